@@ -1,0 +1,81 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Blocked } from '../contracts/task.ts';
+import { BLOCKING_FAILURE } from '../contracts/temporal.ts';
+import { oneLine, shorten } from '../contracts/wording.ts';
+import { redact } from '../lib/config/secrets.ts';
+import type { Settings } from '../lib/config/settings.ts';
+import { type Step, tell } from '../lib/stages/step.ts';
+import type { Store } from '../lib/store/store.ts';
+import { Blocker, InputError, messageOf, PassingFault } from '../lib/system/faults.ts';
+
+const HEARTBEAT_MS = 1_000;
+
+export interface Dependencies {
+  store: Store;
+  /** Called for each activity, so that `resume` goes on with today's settings. */
+  readSettings(): Settings;
+  temporalAddress: string;
+  hasSearchAttributes: boolean;
+}
+
+export function currentRun(): { taskId: string; runId: string } {
+  const { workflowExecution } = Context.current().info;
+  if (!workflowExecution) throw new Error('This activity runs only in a workflow.');
+  return { taskId: workflowExecution.workflowId, runId: workflowExecution.runId };
+}
+
+/** Makes an activity of a plain function: it gains heartbeats, cancellation, a time sheet and sorted failures. */
+export function asActivity<Input, Output>(
+  { store, readSettings }: Dependencies,
+  work: (step: Step, input: Input) => Promise<Output>,
+  { isWaiting = false } = {},
+): (input: Input) => Promise<Output> {
+  return async (input) => {
+    const context = Context.current();
+    const { taskId, runId } = currentRun();
+    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const started = performance.now();
+    let step: Step | undefined;
+
+    try {
+      const key = `${runId}:${context.info.activityId}`;
+      const task = await store.tasks.get(taskId);
+      step = { store, settings: readSettings(), task, key, signal: context.cancellationSignal };
+      return await work(step, input);
+    } catch (error) {
+      context.cancellationSignal.throwIfAborted();
+      if (step && error instanceof PassingFault) await tell(step, 'note', error.message);
+      throw toFailure(error, step?.settings);
+    } finally {
+      clearInterval(heartbeat);
+      // Losing a few seconds from the budget is better than losing the step's result.
+      if (!isWaiting) await store.ledger.addWork(taskId, performance.now() - started).catch(() => {});
+    }
+  };
+}
+
+function toFailure(error: unknown, settings: Settings | undefined): ApplicationFailure {
+  const { code, reason, advice } = toBlocked(error);
+  const message = shorten(oneLine(settings ? redact(reason, settings) : reason), 1_000);
+  const isPassing = error instanceof PassingFault || code === 'internal';
+  if (code === 'internal')
+    Context.current().log.error(message, { stack: error instanceof Error && error.stack });
+
+  const failure = ApplicationFailure.create({
+    message,
+    type: BLOCKING_FAILURE,
+    nonRetryable: !isPassing,
+    nextRetryDelay: error instanceof PassingFault ? error.retryAfterMs : undefined,
+    details: [{ code, reason: message, advice } satisfies Blocked],
+  });
+  // The stack of this wrapper would tell a reader of the history nothing.
+  failure.stack = '';
+  return failure;
+}
+
+function toBlocked(error: unknown): Blocked {
+  if (error instanceof Blocker) return error.blocked;
+  if (error instanceof InputError)
+    return { code: 'settings', reason: error.message, advice: 'Mend the setting.' };
+  return { code: 'internal', reason: messageOf(error), advice: "The worker's log has the details." };
+}

@@ -1,0 +1,158 @@
+import { z } from 'zod';
+import {
+  API_PATH,
+  diffQuerySchema,
+  eventsQuerySchema,
+  problemSchema,
+  serviceStatusSchema,
+  waitQuerySchema,
+} from '../contracts/api.ts';
+import { COMMAND_NAMES, COMMAND_SCHEMAS, type CommandName } from '../contracts/commands.ts';
+import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
+import { eventSchema } from '../contracts/events.ts';
+import { newTaskSchema, taskFilterSchema, taskPageSchema, taskSchema } from '../contracts/task.ts';
+import { VERSION } from '../lib/system/installation.ts';
+
+interface Operation {
+  method: 'get' | 'post';
+  path: string;
+  id: string;
+  summary: string;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  responses: Record<number, object | undefined>;
+}
+
+const SCHEMAS = {
+  Task: taskSchema,
+  TaskPage: taskPageSchema,
+  Revision: revisionSchema,
+  Revisions: z.object({ revisions: z.array(revisionHeadSchema) }),
+  Events: z.object({ events: z.array(eventSchema) }),
+  Status: serviceStatusSchema,
+  Problem: problemSchema,
+};
+
+const COMMAND_SUMMARIES: Record<CommandName, string> = {
+  approve: 'Approve the revision that awaits review',
+  revise: 'Have this stage, or an earlier one, generated again',
+  edit: 'Make your own version a new revision',
+  resume: 'Go on from a block',
+  cancel: 'End the task',
+  wake: 'Look at the forge and the base again',
+};
+
+function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.JSONSchema {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io });
+  return rest;
+}
+
+function json(description: string, name: keyof typeof SCHEMAS, otherTypes: object = {}): object {
+  const type = name === 'Problem' ? 'application/problem+json' : 'application/json';
+  return {
+    description,
+    content: { [type]: { schema: { $ref: `#/components/schemas/${name}` } }, ...otherTypes },
+  };
+}
+
+function textOf(type: string): object {
+  return { [type]: { schema: { type: 'string' } } };
+}
+
+function read(path: string, id: string, summary: string, response: object, query?: z.ZodObject): Operation {
+  return { method: 'get', path, id, summary, query, responses: { 200: response } };
+}
+
+const OPERATIONS: Operation[] = [
+  {
+    method: 'post',
+    path: '/tasks',
+    id: 'startTask',
+    summary: 'Start a task',
+    query: waitQuerySchema,
+    body: newTaskSchema,
+    responses: {
+      200: json('The task that was already open for this repository and issue', 'Task'),
+      201: json('The new task', 'Task'),
+    },
+  },
+  read('/tasks', 'listTasks', 'List tasks, newest first', json('One page', 'TaskPage'), taskFilterSchema),
+  read('/tasks/{id}', 'getTask', 'Read a task', json('The task', 'Task'), waitQuerySchema),
+  read(
+    '/tasks/{id}/events',
+    'listEvents',
+    'Read the timeline, or follow it as server-sent events',
+    json('The events in order', 'Events', textOf('text/event-stream')),
+    eventsQuerySchema,
+  ),
+  read('/tasks/{id}/revisions', 'listRevisions', 'List the revisions', json('Oldest first', 'Revisions')),
+  read('/tasks/{id}/revisions/{number}', 'getRevision', 'Read a revision', json('The revision', 'Revision')),
+  read(
+    '/tasks/{id}/diff',
+    'getDiff',
+    "Read a code revision's patch",
+    { description: 'A patch for `git apply`', content: textOf('text/x-diff') },
+    diffQuerySchema,
+  ),
+  ...COMMAND_NAMES.map(
+    (name): Operation => ({
+      method: 'post',
+      path: `/tasks/{id}/${name}`,
+      id: name,
+      summary: COMMAND_SUMMARIES[name],
+      query: waitQuerySchema,
+      body: COMMAND_SCHEMAS[name],
+      responses: {
+        200: name === 'wake' ? undefined : json('Taken', 'Task'),
+        202: json('Stored, and not yet judged by a worker', 'Task'),
+        409: json('Refused: stale, early, closed, not-allowed, invalid or id-reused', 'Problem'),
+      },
+    }),
+  ),
+  read('/blobs/{hash}', 'getBlob', 'Read a log, a prompt, a reply or a patch', {
+    description: 'The content',
+    content: textOf('text/plain'),
+  }),
+  read('/status', 'getStatus', 'See whether a model and workers are there', json('The status', 'Status')),
+];
+
+function describe({ path, id, summary, query, body, responses }: Operation): object {
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+    name,
+    in: 'path',
+    required: true,
+    schema: { type: name === 'number' ? 'integer' : 'string' },
+  }));
+  const inQuery = Object.entries(query ? (toJsonSchema(query, 'input').properties ?? {}) : {}).map(
+    ([name, schema]) => ({ name, in: 'query', schema }),
+  );
+  return {
+    operationId: id,
+    summary,
+    parameters: [...inPath, ...inQuery],
+    requestBody: body && { content: { 'application/json': { schema: toJsonSchema(body, 'input') } } },
+    responses: { ...responses, default: json('An error', 'Problem') },
+  };
+}
+
+/** Made from the schemas that the routes validate with, so the two cannot drift apart. */
+export function openApiDocument(): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const operation of OPERATIONS) {
+    paths[operation.path] = { ...paths[operation.path], [operation.method]: describe(operation) };
+  }
+
+  return {
+    openapi: '3.1.0',
+    info: { title: 'HULA', version: VERSION },
+    servers: [{ url: API_PATH }],
+    security: [{ token: [] }],
+    paths,
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      schemas: Object.fromEntries(
+        Object.entries(SCHEMAS).map(([name, schema]) => [name, toJsonSchema(schema, 'output')]),
+      ),
+    },
+  };
+}

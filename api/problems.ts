@@ -1,0 +1,59 @@
+import { STATUS_CODES } from 'node:http';
+import type { ErrorRequestHandler } from 'express';
+import type { z } from 'zod';
+import type { Problem } from '../contracts/api.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { type Validated, validate } from '../contracts/validation.ts';
+import { InputError } from '../lib/system/faults.ts';
+import type { Logger } from '../lib/system/log.ts';
+
+export class HttpProblem extends Error {
+  readonly problem: Problem;
+
+  constructor(status: number, code: string, detail: string, errors?: Problem['errors']) {
+    super(detail);
+    this.problem = { title: STATUS_CODES[status] ?? 'Error', status, code, detail, errors };
+  }
+}
+
+export function accepted<T>(result: Validated<T>): T {
+  if (result.ok) return result.value;
+  const errors = result.errors.map(({ field, message }) => ({ field, message }));
+  throw new HttpProblem(400, 'invalid', result.message, errors);
+}
+
+export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
+  return accepted(validate(schema, input));
+}
+
+function toProblem(error: unknown): HttpProblem | undefined {
+  if (error instanceof HttpProblem) return error;
+  if (error instanceof InputError) return new HttpProblem(400, error.code, error.message);
+
+  // Express and its body parser mark the faults that are the sender's.
+  const { status, type, message } = Object(error);
+  if (type === 'entity.too.large') {
+    return new HttpProblem(
+      413,
+      'too-large',
+      `The body is larger than the limit of ${LIMITS.requestBytes} bytes.`,
+    );
+  }
+  if (type === 'entity.parse.failed')
+    return new HttpProblem(400, 'invalid', `The body is not JSON: ${message}`);
+  return status >= 400 && status < 500 ? new HttpProblem(status, 'invalid', message) : undefined;
+}
+
+export function answerWithProblem(logger: Logger): ErrorRequestHandler {
+  return (error, request, response, _next) => {
+    const known = toProblem(error);
+    if (!known) logger.error({ err: error, path: request.path }, 'A request failed');
+    if (response.headersSent) {
+      response.end();
+      return;
+    }
+    const { problem } =
+      known ?? new HttpProblem(500, 'internal', "Something went wrong. The API's log has the details.");
+    response.status(problem.status).type('application/problem+json').json(problem);
+  };
+}

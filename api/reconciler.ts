@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../lib/system/faults.ts';
+import type { Services } from './services.ts';
+
+const SWEEP_EVERY_MS = 3_000;
+/** Temporal's lists lag behind, so each sweep looks back over the one before. */
+const OVERLAP_MS = 60_000;
+
+/** Ends a task whose workflow was ended from outside. */
+export async function closeOrphan({ store }: Services, taskId: string): Promise<void> {
+  const { version, progress } = await store.tasks.get(taskId);
+  if (progress.status === 'done') return;
+
+  await store.tasks.project(
+    taskId,
+    version + 1,
+    { ...progress, status: 'done', outcome: 'cancelled', blocked: null, waitingSince: null },
+    [
+      {
+        key: `orphaned:${version}`,
+        type: 'done',
+        text: 'Cancelled: the workflow was terminated in Temporal',
+        data: { outcome: 'cancelled' },
+      },
+    ],
+  );
+}
+
+/** Mends what no workflow can: tasks that were never started, and tasks that were terminated or reset. */
+export async function reconcile(services: Services, signal: AbortSignal): Promise<void> {
+  const { store, workflows, logger } = services;
+  let since = new Date(0);
+  let handled = new Set<string>();
+
+  while (!signal.aborted) {
+    try {
+      for (const task of await store.tasks.listUnstarted()) await workflows.start(task);
+
+      const sweptAt = Date.now();
+      const runs = await workflows.listBrokenOff(since);
+      for (const { workflowId } of runs.filter(({ runId }) => !handled.has(runId))) {
+        if (!(await store.tasks.find(workflowId))) continue;
+        // A reset terminates one run and starts another, which a wake makes write its state again.
+        if (await workflows.isRunning(workflowId)) await workflows.signal(workflowId, 'wake', {});
+        else await closeOrphan(services, workflowId);
+      }
+      handled = new Set(runs.map(({ runId }) => runId));
+      since = new Date(sweptAt - OVERLAP_MS);
+    } catch (error) {
+      logger.warn({ cause: messageOf(error) }, 'Tasks could not be compared with Temporal');
+    }
+    await sleep(SWEEP_EVERY_MS, undefined, { signal }).catch(() => {});
+  }
+}

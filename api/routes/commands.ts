@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { type Response, Router } from 'express';
+import { waitQuerySchema } from '../../contracts/api.ts';
+import { COMMAND_NAMES, editedField, parseCommand, type Refusal } from '../../contracts/commands.ts';
+import { closedRefusal } from '../../contracts/rules.ts';
+import type { RecordedCommand } from '../../lib/store/commands.ts';
+import type { TaskRecord } from '../../lib/store/tasks.ts';
+import { actorOf } from '../auth.ts';
+import { accepted, HttpProblem, parse } from '../problems.ts';
+import { closeOrphan } from '../reconciler.ts';
+import type { Services } from '../services.ts';
+import { answerWithTask, poll, requireTask } from './shared.ts';
+
+const JUDGING_MS = 3_000;
+/** An edit is judged against the repository, which may need a fetch. */
+const EDIT_JUDGING_MS = 10_000;
+const LARGEST_EDIT_IN_HISTORY = 4_000;
+
+export function commandRoutes(services: Services): Router {
+  const router = Router();
+  for (const name of COMMAND_NAMES) {
+    router.post(`/tasks/:id/${name}`, async (request, response) => {
+      const { wait } = parse(waitQuerySchema, request.query);
+      const task = await requireTask(services, request.params.id);
+      const sent = accepted(parseCommand(name, request.body));
+      if (sent.name === 'edit' && sent.stored)
+        throw new HttpProblem(400, 'invalid', 'stored: is set by the API alone');
+
+      const command = { ...sent, id: sent.id ?? randomUUID(), actor: actorOf(response) };
+      const isJudged = await submit(services, response, task, command);
+      response.status(isJudged ? 200 : 202);
+      await answerWithTask(services, response, task.id, isJudged ? wait : 0);
+    });
+  }
+  return router;
+}
+
+/** True if the command was taken, false if it is stored and not yet judged. A refusal is thrown. */
+async function submit(
+  services: Services,
+  response: Response,
+  task: TaskRecord,
+  command: RecordedCommand,
+): Promise<boolean> {
+  const { store } = services;
+  if (!(await store.commands.record(task.id, command))) {
+    throw new HttpProblem(409, 'id-reused', `id: ${command.id} was used for a different command.`);
+  }
+
+  // The workflow writes a command's event together with the state that it led to.
+  const findFate = () => store.timeline.findByCommand(task.id, command.id);
+  if (!(await findFate()) && !(await deliver(services, task, command))) {
+    await closeOrphan(services, task.id);
+    if (!(await findFate())) throw refused(closedRefusal((await store.tasks.get(task.id)).progress.outcome));
+  }
+  if (command.name === 'wake') return false;
+
+  const fate = await poll(response, command.name === 'edit' ? EDIT_JUDGING_MS : JUDGING_MS, findFate);
+  if (fate?.type === 'refused') throw refused(fate.data as unknown as Refusal);
+  return fate !== undefined;
+}
+
+/** False if the task has no running workflow. */
+async function deliver(
+  { workflows }: Services,
+  task: TaskRecord,
+  command: RecordedCommand,
+): Promise<boolean> {
+  if (task.progress.status === 'done') return false;
+  try {
+    if (task.firstRunId === null) await workflows.start(task);
+    return await workflows.signal(task.id, command.name, payloadOf(command));
+  } catch {
+    const advice = `Send it again with "id": "${command.id}", which makes the repeat harmless.`;
+    throw new HttpProblem(
+      503,
+      'temporal-unavailable',
+      `Temporal does not answer, so the command may not be stored. ${advice}`,
+    );
+  }
+}
+
+/** A large edit stays in the database, where the workflow's activity finds it by the command's id. */
+function payloadOf(command: RecordedCommand): object {
+  const { name: _name, ...payload } = command;
+  if (command.name !== 'edit' || JSON.stringify(payload).length <= LARGEST_EDIT_IN_HISTORY) return payload;
+  const field = editedField(command);
+  return { ...payload, [field]: undefined, stored: field };
+}
+
+function refused({ code, reason }: Refusal): HttpProblem {
+  return new HttpProblem(409, code, reason);
+}

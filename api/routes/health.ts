@@ -1,0 +1,39 @@
+import { Router } from 'express';
+import type { ServiceStatus } from '../../contracts/api.ts';
+import { findModel } from '../../lib/config/models.ts';
+import { Blocker } from '../../lib/system/faults.ts';
+import { VERSION } from '../../lib/system/installation.ts';
+import { HttpProblem } from '../problems.ts';
+import type { Services } from '../services.ts';
+
+export function healthRoutes({ store, workflows }: Services): Router {
+  const notReady = (part: string) => (): never => {
+    throw new HttpProblem(503, 'not-ready', `${part} does not answer.`);
+  };
+
+  return Router()
+    .get('/healthz', (_request, response) => {
+      response.json({ status: 'ok' });
+    })
+    .get('/readyz', async (_request, response) => {
+      await store.ping().catch(notReady('The database'));
+      await workflows.countWorkers().catch(notReady('Temporal'));
+      response.json({ status: 'ready' });
+    });
+}
+
+export function statusRoutes(services: Services): Router {
+  return Router().get('/status', async (_request, response) => {
+    const workers = await services.workflows.countWorkers().catch(() => null);
+    response.json({ version: VERSION, model: defaultModel(services), workers } satisfies ServiceStatus);
+  });
+}
+
+function defaultModel(services: Services): string | null {
+  try {
+    return findModel(services.readSettings(), null)?.model ?? null;
+  } catch (error) {
+    if (error instanceof Blocker) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,45 @@
+import { Router } from 'express';
+import { API_PATH, waitQuerySchema } from '../../contracts/api.ts';
+import { newTaskSchema, type TaskPage, taskFilterSchema } from '../../contracts/task.ts';
+import { messageOf } from '../../lib/system/faults.ts';
+import { createTask } from '../../lib/tasks/create.ts';
+import { summaryOf } from '../../lib/tasks/view.ts';
+import { actorOf } from '../auth.ts';
+import { parse } from '../problems.ts';
+import type { Services } from '../services.ts';
+import { answerWithTask, requireTask } from './shared.ts';
+
+export function taskRoutes(services: Services): Router {
+  const { store, settings, workflows, logger } = services;
+  const router = Router();
+
+  router.post('/tasks', async (request, response) => {
+    const { wait } = parse(waitQuerySchema, request.query);
+    const newTask = parse(newTaskSchema, request.body ?? {});
+    const origin = { requester: actorOf(response), isVerified: true };
+    const { task, isNew } = await createTask(store, services.readSettings(), newTask, origin);
+
+    if (task.firstRunId === null) {
+      // The row is safe, and the reconciler starts the workflow once Temporal is back.
+      await workflows.start(task).catch((error) => {
+        logger.warn({ taskId: task.id, cause: messageOf(error) }, 'The workflow could not be started yet');
+      });
+    }
+    response.status(isNew ? 201 : 200).location(`${API_PATH}/tasks/${task.id}`);
+    await answerWithTask(services, response, task.id, wait);
+  });
+
+  router.get('/tasks', async (request, response) => {
+    const { tasks, nextCursor } = await store.tasks.list(parse(taskFilterSchema, request.query));
+    const summaries = await Promise.all(tasks.map((task) => summaryOf(store, settings, task)));
+    response.json({ tasks: summaries, nextCursor } satisfies TaskPage);
+  });
+
+  router.get('/tasks/:id', async (request, response) => {
+    const { wait } = parse(waitQuerySchema, request.query);
+    const task = await requireTask(services, request.params.id);
+    await answerWithTask(services, response, task.id, wait);
+  });
+
+  return router;
+}

@@ -1,0 +1,14 @@
+import type { Settings } from '../lib/config/settings.ts';
+import type { Store } from '../lib/store/store.ts';
+import type { Logger } from '../lib/system/log.ts';
+import type { Workflows } from './workflows.ts';
+
+export interface Services {
+  store: Store;
+  workflows: Workflows;
+  logger: Logger;
+  /** The settings at start-up. */
+  settings: Settings;
+  /** Today's settings, for the defaults of a new task. */
+  readSettings(): Settings;
+}

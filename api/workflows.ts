@@ -1,0 +1,108 @@
+import {
+  Client,
+  Connection,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { inlineText } from '../contracts/markdown.ts';
+import { WORKFLOW_TYPE } from '../contracts/temporal.ts';
+import { shorten } from '../contracts/wording.ts';
+import type { Settings } from '../lib/config/settings.ts';
+import { temporalConnection } from '../lib/config/temporal.ts';
+import type { Store } from '../lib/store/store.ts';
+import type { TaskRecord } from '../lib/store/tasks.ts';
+import { issueOf } from '../lib/tasks/view.ts';
+
+const DEADLINE_MS = 5_000;
+const DESCRIPTION_IN_HISTORY = 1_000;
+
+/** All that the API asks of Temporal. It connects lazily, so the API answers while Temporal is down. */
+export class Workflows {
+  private readonly connection: Connection;
+  private readonly client: Client;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly store: Store,
+  ) {
+    const channelArgs = { 'grpc.max_reconnect_backoff_ms': 1_000 };
+    this.connection = Connection.lazy({ ...temporalConnection(settings), channelArgs });
+    this.client = new Client({ connection: this.connection, namespace: settings.env.TEMPORAL_NAMESPACE });
+  }
+
+  /** The workflow takes its setup from the task's row. Its input is for people who read the history. */
+  async start(task: TaskRecord): Promise<void> {
+    const issue = await issueOf(this.store, task, {});
+    const input = {
+      repo: task.setup.repo,
+      issue: { ...issue, description: shorten(issue.description, DESCRIPTION_IN_HISTORY) },
+      requester: task.requester,
+    };
+    try {
+      await this.soon(() =>
+        this.client.workflow.start(WORKFLOW_TYPE, {
+          workflowId: task.id,
+          workflowIdReusePolicy: 'REJECT_DUPLICATE',
+          taskQueue: this.settings.env.HULA_TASK_QUEUE,
+          staticSummary: inlineText(shorten(issue.title, 80)),
+          args: [input],
+        }),
+      );
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    }
+  }
+
+  /** False if the workflow is closed. */
+  async signal(taskId: string, name: string, payload: object): Promise<boolean> {
+    const signalled = this.soon(() => this.client.workflow.getHandle(taskId).signal(name, payload));
+    return (await unlessGone(signalled.then(() => true))) ?? false;
+  }
+
+  async isRunning(taskId: string): Promise<boolean> {
+    const description = await unlessGone(this.soon(() => this.client.workflow.getHandle(taskId).describe()));
+    return description?.status.name === 'RUNNING';
+  }
+
+  /** Runs that were ended from outside, and so could not record it themselves. */
+  async listBrokenOff(since: Date): Promise<{ workflowId: string; runId: string }[]> {
+    const query = [
+      `WorkflowType = '${WORKFLOW_TYPE}'`,
+      `TaskQueue = ${JSON.stringify(this.settings.env.HULA_TASK_QUEUE)}`,
+      "ExecutionStatus IN ('Terminated', 'TimedOut', 'Failed')",
+      `CloseTime > '${since.toISOString()}'`,
+    ].join(' AND ');
+
+    return this.soon(async () => {
+      const runs = [];
+      for await (const { workflowId, runId } of this.client.workflow.list({ query }))
+        runs.push({ workflowId, runId });
+      return runs;
+    });
+  }
+
+  async countWorkers(): Promise<number> {
+    const { TEMPORAL_NAMESPACE: namespace, HULA_TASK_QUEUE: name } = this.settings.env;
+    const queue = await this.soon(() =>
+      this.client.workflowService.describeTaskQueue({ namespace, taskQueue: { name } }),
+    );
+    return queue.pollers.length;
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private soon<T>(call: () => Promise<T>): Promise<T> {
+    return this.client.withDeadline(Date.now() + DEADLINE_MS, call);
+  }
+}
+
+async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}

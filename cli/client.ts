@@ -1,0 +1,111 @@
+import type { z } from 'zod';
+import { API_PATH, problemSchema, type ServiceStatus } from '../contracts/api.ts';
+import type { CommandInput, CommandName } from '../contracts/commands.ts';
+import type { Revision } from '../contracts/content.ts';
+import type { TaskEvent } from '../contracts/events.ts';
+import type { newTaskSchema, Task, TaskPage } from '../contracts/task.ts';
+import { demoHomeOf, readRunningStack } from '../lib/config/running-stack.ts';
+import { storedAdminToken } from '../lib/config/secrets.ts';
+import { loadSettings, localUrl, type Settings } from '../lib/config/settings.ts';
+import { InputError, rootMessageOf } from '../lib/system/faults.ts';
+import { command } from './terminal.ts';
+
+export class ApiUnreachable extends InputError {}
+
+export class ApiClient {
+  constructor(
+    readonly url: string,
+    private readonly token: string | undefined,
+  ) {}
+
+  async start(newTask: z.input<typeof newTaskSchema>): Promise<{ task: Task; isNew: boolean }> {
+    const response = await this.request('/tasks', newTask);
+    return { task: (await response.json()) as Task, isNew: response.status === 201 };
+  }
+
+  async send<Name extends CommandName>(
+    id: string,
+    name: Name,
+    body: CommandInput<Name>,
+  ): Promise<{ task: Task; isJudged: boolean }> {
+    const response = await this.request(`${taskPath(id)}/${name}`, body);
+    return { task: (await response.json()) as Task, isJudged: response.status === 200 };
+  }
+
+  list(filter: Record<string, string | undefined>): Promise<TaskPage> {
+    const given = Object.entries(filter).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    return this.json(`/tasks?${new URLSearchParams(given)}`);
+  }
+
+  task(id: string, waitSeconds = 0): Promise<Task> {
+    return this.json(`${taskPath(id)}?wait=${waitSeconds}`);
+  }
+
+  async events(id: string, after = 0): Promise<TaskEvent[]> {
+    return (await this.json<{ events: TaskEvent[] }>(`${taskPath(id)}/events?after=${after}`)).events;
+  }
+
+  revision(id: string, number: number): Promise<Revision> {
+    return this.json(`${taskPath(id)}/revisions/${number}`);
+  }
+
+  diff(id: string, revision?: number): Promise<Buffer> {
+    return this.bytes(`${taskPath(id)}/diff${revision === undefined ? '' : `?revision=${revision}`}`);
+  }
+
+  blob(hash: string): Promise<Buffer> {
+    return this.bytes(`/blobs/${hash}`);
+  }
+
+  status(): Promise<ServiceStatus> {
+    return this.json('/status');
+  }
+
+  private async json<T>(path: string): Promise<T> {
+    return (await (await this.request(path)).json()) as T;
+  }
+
+  private async bytes(path: string): Promise<Buffer> {
+    return Buffer.from(await (await this.request(path)).arrayBuffer());
+  }
+
+  private async request(path: string, body?: object): Promise<Response> {
+    const response = await fetch(this.url + API_PATH + path, {
+      method: body ? 'POST' : 'GET',
+      headers: {
+        'content-type': 'application/json',
+        ...(this.token && { authorization: `Bearer ${this.token}` }),
+      },
+      body: body && JSON.stringify(body),
+    }).catch((error) => {
+      const advice = `Start it with \`${command('up')}\`, or set HULA_URL.`;
+      throw new ApiUnreachable(`HULA does not answer at ${this.url} (${rootMessageOf(error)}). ${advice}`);
+    });
+    if (response.ok) return response;
+
+    const { data: problem } = problemSchema.safeParse(await response.json().catch(() => undefined));
+    if (!problem)
+      throw new ApiUnreachable(
+        `${this.url} answered ${response.status}, and not as HULA does. Check HULA_URL.`,
+      );
+    if (problem.code === 'unauthorized')
+      throw new InputError(`HULA_TOKEN: ${this.url} wants a token that it knows.`);
+    throw new InputError(problem.detail, problem.code);
+  }
+}
+
+function taskPath(id: string): string {
+  return `/tasks/${encodeURIComponent(id)}`;
+}
+
+/** A client for HULA_URL, or else for the service that runs on this machine. */
+export function connect(settings: Settings = loadSettings()): ApiClient {
+  const running = readRunningStack(settings.home) ?? readRunningStack(demoHomeOf(settings.home));
+  const url = settings.env.HULA_URL ?? running?.url ?? localUrl(settings);
+
+  // The stored token is this machine's. A stray .env must not send it to another.
+  const isOurs =
+    ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname) ||
+    [running?.url, running?.publicUrl].includes(url);
+  return new ApiClient(url, settings.env.HULA_TOKEN ?? (isOurs ? storedAdminToken(settings) : undefined));
+}

@@ -1,0 +1,34 @@
+import { Command } from 'commander';
+import { errorCode, InputError, messageOf } from '../lib/system/faults.ts';
+import { VERSION } from '../lib/system/installation.ts';
+import { addServiceCommands } from './stack/commands.ts';
+import { addDecidingCommands } from './tasks/decide.ts';
+import { addEditCommand } from './tasks/edit.ts';
+import { addReadingCommands } from './tasks/read.ts';
+import { addReviewCommand } from './tasks/review.ts';
+import { addStartCommand } from './tasks/start.ts';
+import { plain } from './terminal.ts';
+
+// `hula diff | head` closes the pipe early.
+process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? 0 : 1));
+
+const program = new Command('hula')
+  .description('Turns an issue into a pull request, with a person in charge at every step.')
+  .version(VERSION);
+
+program.commandsGroup('Tasks:');
+addStartCommand(program);
+addReadingCommands(program);
+addReviewCommand(program);
+addDecidingCommands(program);
+addEditCommand(program);
+program.commandsGroup('The service:');
+addServiceCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const isDebugging = process.env.HULA_LOG_LEVEL === 'debug' && !(error instanceof InputError);
+  console.error(isDebugging ? error : `error: ${plain(messageOf(error))}`);
+  process.exit(1);
+}

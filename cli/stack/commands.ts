@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { ensureAdminToken } from '../../lib/config/secrets.ts';
+import { loadSettings } from '../../lib/config/settings.ts';
+import { print, printJson } from '../terminal.ts';
+
+/** These load their code on demand: Temporal's SDK would slow every other command down. */
+export function addServiceCommands(program: Command): void {
+  program
+    .command('up')
+    .description('run everything: Temporal, the worker and the API')
+    .option('--demo', 'with a sample repository and a scripted model')
+    .option('--live', 'with --demo: use the configured model')
+    .action(async (options) => (await import('./up.ts')).up(options));
+
+  program
+    .command('demo')
+    .description('take a sample issue to a branch, and exit')
+    .option('--live', 'use the configured model, not the scripted one')
+    .action(async (options) => (await import('./demo.ts')).runDemo(options));
+
+  program
+    .command('api')
+    .description('run the API alone')
+    .action(async () => (await import('./roles.ts')).runApi());
+
+  program
+    .command('worker')
+    .description('run a worker alone')
+    .action(async () => (await import('./roles.ts')).runWorker());
+
+  program
+    .command('token')
+    .description("print the admin's token")
+    .option('--json', 'print JSON')
+    .action(({ json }) => {
+      const token = ensureAdminToken(loadSettings());
+      if (json) printJson({ token });
+      else print(token);
+    });
+
+  program
+    .command('doctor')
+    .description('say what is missing, and how to mend it')
+    .option('--json', 'print JSON')
+    .action(async (options) => (await import('../doctor.ts')).doctor(options));
+}

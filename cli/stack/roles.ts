@@ -1,0 +1,53 @@
+import { sandboxModeFor } from '../../lib/config/repositories.ts';
+import { loadSettings, type Settings } from '../../lib/config/settings.ts';
+import { findSandboxProblem } from '../../lib/sandbox/probe.ts';
+import { openStore, type Store } from '../../lib/store/store.ts';
+import { createLogger, type Logger } from '../../lib/system/log.ts';
+import { killGroup } from '../../lib/system/programs.ts';
+import { untilAskedToStop } from './signals.ts';
+
+interface Role {
+  stopped?: Promise<void>;
+  stop(): Promise<void>;
+}
+
+async function runRole(
+  name: string,
+  start: (store: Store, logger: Logger, settings: Settings) => Promise<Role>,
+): Promise<void> {
+  // Under `hula up`, a role goes with its parent, so that a new `up` never meets an old role.
+  process.on('disconnect', () => {
+    killGroup(process.pid);
+    process.exit(1);
+  });
+
+  const settings = loadSettings();
+  const store = await openStore(settings);
+  const role = await start(store, createLogger(name, settings.env.HULA_LOG_LEVEL), settings);
+  process.send?.('ready');
+
+  await Promise.race([untilAskedToStop(), ...(role.stopped ? [role.stopped] : [])]);
+  await role.stop();
+  await store.close();
+  process.exit(0);
+}
+
+export function runApi(): Promise<void> {
+  return runRole('api', async (store, logger) => {
+    const { startApi } = await import('../../api/server.ts');
+    const api = await startApi(store, loadSettings, logger);
+    logger.info({ url: api.url }, 'The API is listening');
+    return api;
+  });
+}
+
+export function runWorker(): Promise<void> {
+  return runRole('worker', async (store, logger, settings) => {
+    const { installRuntime, startWorker } = await import('../../worker/worker.ts');
+    const problem = sandboxModeFor(settings) === 'none' ? undefined : await findSandboxProblem(settings);
+    if (problem) logger.warn(problem, "No sandbox works, so repositories' checks will be skipped");
+
+    installRuntime(logger);
+    return startWorker(store, loadSettings, logger);
+  });
+}

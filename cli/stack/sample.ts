@@ -1,0 +1,90 @@
+import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { answerSampleIssue, SAMPLE_ISSUE } from '../../examples/sample-script.ts';
+import { startScriptedModel } from '../../examples/scripted-model.ts';
+import { requireModel } from '../../lib/config/models.ts';
+import { ensureAdminToken } from '../../lib/config/secrets.ts';
+import { loadSettings, type Settings, type Variables } from '../../lib/config/settings.ts';
+import { git } from '../../lib/git/run.ts';
+import { Blocker, InputError } from '../../lib/system/faults.ts';
+import { ROOT } from '../../lib/system/installation.ts';
+import { obtainTemporalCli } from '../../worker/temporal-cli.ts';
+import { inform } from '../terminal.ts';
+
+export const SCRIPTED_NOTICE =
+  'The model is SCRIPTED: its answers were written in advance, for the sample issue alone. Everything else is real.\n' +
+  'Add --live to use the model that you have configured.';
+
+export interface Sample {
+  settings: Settings;
+  repo: string;
+  issueFile: string;
+  isScripted: boolean;
+  stop(): Promise<void>;
+}
+
+/** Makes the sample repository in `home`, and settings that keep the demo apart from real tasks. */
+export async function setUpSample(
+  own: Settings,
+  home: string,
+  isLive: boolean,
+  extra: Variables = {},
+): Promise<Sample> {
+  if (isLive) requireConfiguredModel(own);
+  const repo = await createRepository(join(home, 'sample-repo'));
+  const issueFile = join(home, 'issue.md');
+  writeFileSync(issueFile, `# ${SAMPLE_ISSUE.title}\n\n${SAMPLE_ISSUE.description}\n`);
+  writeFileSync(join(home, 'task.json'), JSON.stringify({ repo, issue: SAMPLE_ISSUE }, null, 2));
+
+  const model = isLive ? undefined : await startScriptedModel(answerSampleIssue);
+  // Only scripted code runs without a sandbox. What a live model writes gets the usual one.
+  const config = model
+    ? { models: { scripted: { baseUrl: model.url } }, repositories: [{ repo, sandbox: 'none' }] }
+    : own.config;
+  writeFileSync(join(home, 'hula.yml'), stringify(config));
+
+  // The demo has its own Temporal and database, and moves to its own folder so that no .env brings others back.
+  const { TEMPORAL_ADDRESS: _temporal, HULA_DATABASE_URL: _database, ...variables } = own.variables;
+  const inherited = {
+    ...variables,
+    HULA_HOME: home,
+    HULA_CONFIG: join(home, 'hula.yml'),
+    HULA_TOKEN: extra.HULA_TOKEN ?? ensureAdminToken(own),
+    HULA_TEMPORAL_CLI: await obtainTemporalCli(own, inform),
+    ...(model && { HULA_MODEL: 'scripted' }),
+    ...extra,
+  };
+  process.chdir(home);
+  return {
+    settings: loadSettings(inherited),
+    repo,
+    issueFile,
+    isScripted: !isLive,
+    stop: async () => model?.stop(),
+  };
+}
+
+function requireConfiguredModel(settings: Settings): void {
+  try {
+    requireModel(settings, null);
+  } catch (error) {
+    throw error instanceof Blocker
+      ? new InputError(`--live: ${error.message} ${error.blocked.advice}`)
+      : error;
+  }
+}
+
+async function createRepository(path: string): Promise<string> {
+  if (existsSync(path)) return path;
+
+  const cwd = `${path}.partial`;
+  rmSync(cwd, { recursive: true, force: true });
+  cpSync(join(ROOT, 'examples', 'sample-repo'), cwd, { recursive: true });
+  const config = { 'user.name': 'HULA', 'user.email': 'hula@localhost' };
+  await git(['init', '--initial-branch=main'], { cwd });
+  await git(['add', '--all'], { cwd });
+  await git(['commit', '--message', 'Add the shopping cart'], { cwd, config });
+  renameSync(cwd, path);
+  return path;
+}

@@ -1,0 +1,73 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { CommandInput } from '../../contracts/commands.ts';
+import type { Budget, Gate, PublishMode } from '../../contracts/task.ts';
+import { readUserText } from '../../lib/text/files.ts';
+import { connect } from '../client.ts';
+import { budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';
+import { decide, type OutputOptions } from './present.ts';
+import { lastSeen, requireSeen } from './seen.ts';
+
+type Comments = NonNullable<CommandInput<'revise'>['comments']>;
+
+interface ReviseOptions extends OutputOptions {
+  revision?: number;
+  stage?: Gate;
+  feedback?: string;
+  feedbackFile?: string;
+  comment?: Comments;
+}
+
+function addComment(text: string, earlier: Comments = []): Comments {
+  const [, path, line, words] = /^(.+?):(?:(\d+):)?\s*(\S.*)$/s.exec(text) ?? [];
+  if (!path || !words) throw new InvalidArgumentError('It must read PATH:LINE: TEXT.');
+  return [...earlier, { path, line: line ? Number(line) : undefined, text: words }];
+}
+
+export function addDecidingCommands(program: Command): void {
+  const add = (usage: string, description: string): Command =>
+    withOutputOptions(program.command(usage).description(description));
+
+  withRevisionOption(add('approve <task>', 'approve the revision that awaits review'))
+    .option('--publish <how>', 'at the code gate: pull-request, branch or none')
+    .action(async (id: string, options: OutputOptions & { revision?: number; publish?: PublishMode }) => {
+      const api = connect();
+      const revision = options.revision ?? requireSeen(await api.task(id));
+      await decide(api, id, 'approve', { revision, publish: options.publish }, options);
+    });
+
+  withRevisionOption(add('revise <task> [feedback]', 'have this stage, or an earlier one, done again'))
+    .option('--stage <stage>', 'go back to files, plan or code')
+    .option('-m, --feedback <text>', 'what to change')
+    .option('--feedback-file <file>', 'read the feedback from a file')
+    .option('-c, --comment <path:line: text>', 'a comment on one line; may be repeated', addComment)
+    .action(async (id: string, given: string | undefined, options: ReviseOptions) => {
+      const api = connect();
+      const task = await api.task(id);
+      const feedback =
+        given ?? options.feedback ?? (options.feedbackFile && readUserText(options.feedbackFile));
+      const revision = options.revision ?? lastSeen(task) ?? task.revision;
+      await decide(
+        api,
+        id,
+        'revise',
+        { revision, feedback, stage: options.stage, comments: options.comment },
+        options,
+      );
+    });
+
+  withBudgetOptions(add('resume <task>', 'go on from a block'))
+    .option('--model <name>', 'with another model')
+    .action((id: string, options: OutputOptions & Partial<Budget> & { model?: string }) =>
+      decide(connect(), id, 'resume', { budget: budgetFrom(options), model: options.model }, options),
+    );
+
+  add('cancel <task> [reason]', 'end a task')
+    .option('--reason <text>', 'why')
+    .action((id: string, reason: string | undefined, options: OutputOptions & { reason?: string }) =>
+      decide(connect(), id, 'cancel', { reason: reason ?? options.reason }, options),
+    );
+
+  add('wake <task>', 'look at the pull request and the base again').action(
+    (id: string, options: OutputOptions) => decide(connect(), id, 'wake', {}, options),
+  );
+}

@@ -1,0 +1,99 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { z } from 'zod';
+import type { CommandInput } from '../../contracts/commands.ts';
+import { chosenFileSchema, planSchema } from '../../contracts/content.ts';
+import { filePath } from '../../contracts/fields.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import { latestGate } from '../../contracts/rules.ts';
+import type { Gate, Task } from '../../contracts/task.ts';
+import { InputError, messageOf } from '../../lib/system/faults.ts';
+import { readUserFile, readUserText } from '../../lib/text/files.ts';
+import { parseYaml } from '../../lib/text/yaml.ts';
+import type { ApiClient } from '../client.ts';
+import { command } from '../terminal.ts';
+import { readIssueFile } from './options.ts';
+
+export type EditContent = Omit<CommandInput<'edit'>, 'revision'>;
+export type Editable = 'issue' | 'files' | 'plan' | 'patch';
+
+interface Format {
+  fileName: string;
+  write(task: Task, api: ApiClient): Promise<Buffer> | string;
+  read(path: string): EditContent;
+}
+
+const PLAN_HELP =
+  '# Each step has a path, a change, and an action: modify, create, delete, or rename with `to`.\n';
+
+/** How each thing that a person can edit is written to a file, and read back. */
+export const FORMATS: Record<Editable, Format> = {
+  issue: {
+    fileName: 'issue.md',
+    write: ({ issue }) => `# ${issue.title}\n\n${issue.description}\n`,
+    read: (path) => ({ issue: readIssueFile(path) }),
+  },
+  files: {
+    fileName: 'files.yml',
+    write: ({ files }) =>
+      `# To add a file, add a line: - path/to/file\n${files.length > 0 ? stringify(files) : ''}`,
+    read: (path) => ({
+      files: parseYaml(readUserText(path), z.array(z.union([chosenFileSchema, filePath])), path),
+    }),
+  },
+  plan: {
+    fileName: 'plan.yml',
+    write: ({ plan, files, title }) =>
+      PLAN_HELP +
+      stringify(
+        plan ?? { summary: title, steps: files.map(({ path }) => ({ path, action: 'modify', change: '' })) },
+      ),
+    read: (path) => ({ plan: parseYaml(readUserText(path), planSchema, path) }),
+  },
+  patch: {
+    fileName: 'change.patch',
+    write: ({ code }, api) => (code ? api.blob(code.patch) : ''),
+    read: (path) => ({ patch: { base64: readUserFile(path, LIMITS.patchBytes).toString('base64') } }),
+  },
+};
+
+export function editableAt({ stage }: Task): Editable {
+  return ({ files: 'files', plan: 'plan', code: 'patch' } satisfies Record<Gate, Editable>)[
+    latestGate(stage)
+  ];
+}
+
+/** Opens the content in the person's editor, and sends it. If that fails, their work stays on disk. */
+export async function editInEditor(
+  api: ApiClient,
+  task: Task,
+  what: Editable,
+  send: (content: EditContent) => Promise<void>,
+): Promise<void> {
+  const format = FORMATS[what];
+  const folder = mkdtempSync(join(tmpdir(), 'hula-edit-'));
+  const path = join(folder, format.fileName);
+  const before = Buffer.from(await format.write(task, api));
+  writeFileSync(path, before);
+
+  // The setting may hold arguments, as in `code --wait`, so a shell reads it. The path stays an argument.
+  const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
+  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { stdio: 'inherit' });
+  const isUnchanged = readFileSync(path).equals(before);
+  if (isUnchanged) rmSync(folder, { recursive: true });
+
+  const editorFault = status === 0 ? undefined : `EDITOR: ${editor} ended with code ${status}.`;
+  if (isUnchanged) throw new InputError(editorFault ?? 'Nothing was changed, so nothing was sent.');
+  try {
+    if (editorFault) throw new InputError(editorFault);
+    await send(format.read(path));
+    rmSync(folder, { recursive: true });
+  } catch (error) {
+    throw new InputError(
+      `${messageOf(error)}\nYour version is kept. Send it with: ${command(`edit ${task.id} --${what} ${path}`)}`,
+    );
+  }
+}

@@ -1,0 +1,73 @@
+import { latestGate } from '../../contracts/rules.ts';
+import { GATES, isGate, type Task } from '../../contracts/task.ts';
+import { colour, columns, command } from '../terminal.ts';
+
+type Suggestion = [command: string, purpose: string];
+
+/** The commands that make sense now, ready to type. */
+export function renderNext(task: Task): string {
+  const rows = suggest(task).map(([words, purpose]) => [words, colour.dim(`# ${purpose}`)]);
+  return [colour.bold('Next'), ...columns(rows).map((line) => `  ${line}`)].join('\n');
+}
+
+function suggest(task: Task): Suggestion[] {
+  const { id, status, stage, branch } = task;
+  const hula = (name: string, flags = ''): string => command(`${name} ${id} ${flags}`.trim());
+
+  if (status === 'working') return [[hula('show', '--follow'), 'watch it work']];
+  if (status === 'blocked') return [...waysOutOfBlock(task, hula), [hula('cancel'), 'give up']];
+  if (status === 'review' && isGate(stage)) return choicesAtGate(task, hula);
+  if (status === 'review') return [[hula('wake'), 'once the pull request is merged or closed']];
+
+  const timeline: Suggestion = [hula('log'), 'read the timeline'];
+  if (branch && task.outcome === 'branched') {
+    const fetch = task.repo.startsWith('/') ? '' : 'git fetch && ';
+    return [[`${fetch}git switch ${branch}`, 'in your copy of the repository'], timeline];
+  }
+  return task.code && !branch
+    ? [[`${hula('diff')} | git apply`, 'take the change by hand'], timeline]
+    : [timeline];
+}
+
+function choicesAtGate(task: Task, hula: (name: string, flags?: string) => string): Suggestion[] {
+  const { stage, revision, checks } = task;
+  const earlier = GATES[GATES.indexOf(latestGate(stage)) - 1];
+  const failed = checks.find(({ status, log }) => status !== 'passed' && log);
+
+  const choices: (Suggestion | undefined)[] = [
+    [hula('approve', `--revision ${revision}`), stage === 'code' ? 'publish this' : 'go on'],
+    [hula('revise', '"what to change"'), `have the ${stage} done again`],
+    [hula('edit'), `change the ${stage} yourself, in $EDITOR`],
+    earlier && [hula('revise', `--stage ${earlier} "why"`), 'go back'],
+    failed && [hula('log', `--check ${quoted(failed.name)}`), 'read its output'],
+  ];
+  return choices.filter((choice) => choice !== undefined);
+}
+
+function waysOutOfBlock(
+  { blocked, budget }: Task,
+  hula: (name: string, flags?: string) => string,
+): Suggestion[] {
+  if (blocked?.code === 'budget') {
+    const spent = Object.entries(budget).filter(
+      ([name, limit]) => limit && blocked.reason.includes(`${name}:`),
+    );
+    return [
+      [
+        hula('resume', spent.map(([name, limit]) => `--${name} ${Number(limit) * 2}`).join(' ')),
+        'double the limit',
+      ],
+    ];
+  }
+
+  const resume: Suggestion = [hula('resume'), 'once that is done'];
+  if (blocked?.code === 'base-not-found')
+    return [[hula('edit', '--base BRANCH'), 'choose another base'], resume];
+  if (blocked?.code === 'plan-unusable')
+    return [[hula('revise', '--stage plan "what to change"'), 'go back']];
+  return [resume];
+}
+
+function quoted(word: string): string {
+  return /^[\w.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

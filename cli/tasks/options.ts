@@ -1,0 +1,54 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Issue } from '../../contracts/content.ts';
+import type { Budget } from '../../contracts/task.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { readUserText } from '../../lib/text/files.ts';
+
+export function asNumber(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}
+
+export function asList(text: string): string[] {
+  return text.split(',').flatMap((entry) => entry.trim() || []);
+}
+
+export function withOutputOptions(command: Command): Command {
+  return command
+    .option('--no-wait', 'return at once, without following the work')
+    .option('--json', 'print the task as JSON');
+}
+
+export function withRevisionOption(command: Command): Command {
+  return command.option(
+    '-r, --revision <number>',
+    'the revision that you saw (default: the last one shown to you)',
+    asNumber,
+  );
+}
+
+export function withBudgetOptions(command: Command): Command {
+  return command
+    .option('--calls <number>', 'budget: model calls', asNumber)
+    .option('--tokens <number>', 'budget: tokens', asNumber)
+    .option('--minutes <number>', 'budget: minutes of work', asNumber)
+    .option('--cost <amount>', 'budget: money, where the model has a price', asNumber);
+}
+
+export function budgetFrom({ calls, tokens, minutes, cost }: Partial<Budget>): Partial<Budget> {
+  return { calls, tokens, minutes, cost };
+}
+
+/** The first line is the title, and the rest is the description. */
+export function readIssueFile(path: string): Omit<Issue, 'key'> {
+  const [title = '', ...rest] = readUserText(path).trim().split('\n');
+  if (title === '')
+    throw new InputError(`${path}: is empty. Its first line is the title, and the rest the description.`);
+  return {
+    title: title
+      .replace(/^#+\s+/, '')
+      .replace(/\s+/g, ' ')
+      .trim(),
+    description: rest.join('\n').replace(/^\s*\n/, ''),
+  };
+}

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CommandInput, CommandName } from '../../contracts/commands.ts';
+import type { Task } from '../../contracts/task.ts';
+import { type ApiClient, ApiUnreachable } from '../client.ts';
+import { colour, command, indented, inform, plain, print, printJson } from '../terminal.ts';
+import { renderNext } from './next.ts';
+import { renderCode, renderEvent, renderFiles, renderHeader, renderPlan } from './render.ts';
+import { markSeen } from './seen.ts';
+
+const POLL_MS = 250;
+const PATIENCE_MS = 120_000;
+
+export interface OutputOptions {
+  json?: boolean;
+  wait?: boolean;
+}
+
+/** Prints the timeline as it grows, until the task waits for a person or is done. It outlasts a restart of the API. */
+export async function follow(api: ApiClient, id: string, lastSeen: number, write = print): Promise<Task> {
+  let after = lastSeen;
+  let answeredAt = Date.now();
+  for (;;) {
+    try {
+      const task = await api.task(id);
+      for (const event of await api.events(id, after)) {
+        write(renderEvent(event));
+        after = event.id;
+      }
+      if (task.status !== 'working') return task;
+      answeredAt = Date.now();
+    } catch (error) {
+      // A connection that breaks in the middle of an answer is a TypeError.
+      const isOutage = error instanceof ApiUnreachable || error instanceof TypeError;
+      if (!isOutage || Date.now() - answeredAt > PATIENCE_MS) throw error;
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+/** What the task has come to: the content at its gate, the cause of its block, or its outcome. */
+export async function renderTask(api: ApiClient, task: Task): Promise<string> {
+  const { blocked, code, plan, pullRequest, branch } = task;
+  const parts = [renderHeader(task)];
+
+  if (blocked) {
+    parts.push(
+      [
+        colour.red(`Blocked (${blocked.code})`),
+        indented(blocked.reason, 2),
+        indented(blocked.advice, 2),
+      ].join('\n'),
+    );
+  } else if (task.status === 'review' && !pullRequest) {
+    parts.push(
+      code ? renderCode(code, await api.blob(code.patch)) : plan ? renderPlan(plan) : renderFiles(task.files),
+    );
+  }
+  if (branch)
+    parts.push(plain(`Branch: ${branch}${pullRequest ? `\nPull request: ${pullRequest.url}` : ''}`));
+  return parts.join('\n\n');
+}
+
+export async function present(api: ApiClient, task: Task, { json }: OutputOptions): Promise<void> {
+  if (json) printJson(task);
+  else print(`${await renderTask(api, task)}\n\n${renderNext(task)}`);
+  markSeen(task);
+}
+
+export async function followAndPresent(
+  api: ApiClient,
+  task: Task,
+  lastSeen: number,
+  options: OutputOptions,
+): Promise<void> {
+  const latest =
+    options.wait === false ? task : await follow(api, task.id, lastSeen, options.json ? () => {} : print);
+  if (!options.json && options.wait !== false) print();
+  await present(api, latest, options);
+}
+
+export async function lastEventId(api: ApiClient, id: string): Promise<number> {
+  return (await api.events(id)).at(-1)?.id ?? 0;
+}
+
+/** Sends a command, and shows what comes of it. */
+export async function decide<Name extends CommandName>(
+  api: ApiClient,
+  id: string,
+  name: Name,
+  body: CommandInput<Name>,
+  options: OutputOptions,
+): Promise<void> {
+  const lastSeen = await lastEventId(api, id);
+  const { task, isJudged } = await api.send(id, name, body);
+  if (isJudged) return followAndPresent(api, task, lastSeen, options);
+
+  if (options.json) printJson(task);
+  inform(`Stored. A worker will act on it; \`${command(`log ${id}`)}\` shows when one has.`);
+}

@@ -1,0 +1,109 @@
+import type { Command } from 'commander';
+import type { Revision } from '../../contracts/content.ts';
+import type { TaskPage } from '../../contracts/task.ts';
+import { elapsed, shorten } from '../../contracts/wording.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { type ApiClient, connect } from '../client.ts';
+import { columns, command, indented, plain, print, printJson } from '../terminal.ts';
+import { asNumber } from './options.ts';
+import { followAndPresent, present } from './present.ts';
+import {
+  renderCode,
+  renderDiff,
+  renderEvent,
+  renderFiles,
+  renderPlan,
+  renderRevisionHead,
+  statusOf,
+} from './render.ts';
+
+export function addReadingCommands(program: Command): void {
+  program
+    .command('list')
+    .description('list tasks, newest first')
+    .option('--status <status>', 'working, review, blocked or done')
+    .option('--stage <stage>', 'files, plan, code, publish or pull-request')
+    .option('--repo <address>', 'only those of this repository')
+    .option('--search <text>', 'part of the title, key, id or repository')
+    .option('--limit <number>', 'how many to show')
+    .option('--cursor <cursor>', 'go on from an earlier page')
+    .option('--json', 'print JSON')
+    .action(async ({ json, ...filter }) => {
+      const page = await connect().list(filter);
+      if (json) printJson(page);
+      else printList(page);
+    });
+
+  program
+    .command('show <task>')
+    .description('show what a task has come to')
+    .option('-r, --revision <number>', 'show this revision instead', asNumber)
+    .option('-f, --follow', 'follow the work until the task waits or ends')
+    .option('--json', 'print JSON')
+    .action(async (id: string, options: { revision?: number; follow?: boolean; json?: boolean }) => {
+      const api = connect();
+      if (options.revision !== undefined)
+        return printRevision(api, await api.revision(id, options.revision), options.json);
+      const task = await api.task(id);
+      return options.follow ? followAndPresent(api, task, 0, options) : present(api, task, options);
+    });
+
+  program
+    .command('diff <task>')
+    .description('print the change; piped, it is a patch for git apply')
+    .option('-r, --revision <number>', 'of this revision', asNumber)
+    .action(async (id: string, { revision }: { revision?: number }) => {
+      const patch = await connect().diff(id, revision);
+      process.stdout.write(process.stdout.isTTY ? `${renderDiff(patch)}\n` : patch);
+    });
+
+  program
+    .command('log <task>')
+    .description("print the timeline, or a check's output")
+    .option('--check <name>', 'print the output of this check')
+    .option('--json', 'print JSON')
+    .action(async (id: string, { check, json }: { check?: string; json?: boolean }) => {
+      const api = connect();
+      if (check !== undefined) return printCheck(api, id, check, json);
+      const events = await api.events(id);
+      return json ? printJson({ events }) : print(events.map(renderEvent).join('\n'));
+    });
+}
+
+function printList({ tasks, nextCursor }: TaskPage): void {
+  const rows = tasks.map((task) => [
+    task.id,
+    statusOf(task),
+    task.waitingSince ? elapsed(Date.now() - Date.parse(task.waitingSince)) : '',
+    plain(shorten(task.title, 60)),
+  ]);
+  print(
+    rows.length > 0 ? columns([['TASK', 'STATUS', 'WAITING', 'TITLE'], ...rows]).join('\n') : 'No tasks.',
+  );
+
+  const waiting = tasks.find(({ status }) => status === 'review' || status === 'blocked');
+  print(`\nNext: ${command(waiting ? `review ${waiting.id}` : 'start "Title" -d "Description" --repo URL')}`);
+  if (nextCursor) print(`More: add --cursor ${nextCursor}`);
+}
+
+async function printRevision(api: ApiClient, revision: Revision, json = false): Promise<void> {
+  if (json) return printJson(revision);
+  print(`${renderRevisionHead(revision)}\n`);
+  if (revision.kind === 'issue') print(indented(revision.issue.description, 2));
+  if (revision.kind === 'files') print(renderFiles(revision.files));
+  if (revision.kind === 'plan') print(renderPlan(revision.plan));
+  if (revision.kind === 'code') print(renderCode(revision.code, await api.blob(revision.code.patch)));
+}
+
+async function printCheck(api: ApiClient, id: string, name: string, json = false): Promise<void> {
+  const { checks } = await api.task(id);
+  const check = checks.find((candidate) => candidate.name === name);
+  if (!check)
+    throw new InputError(
+      `--check: must be one of: ${checks.map((other) => other.name).join(', ') || 'none yet'}`,
+    );
+
+  const output = check.log ? (await api.blob(check.log)).toString('utf8') : '';
+  if (json) printJson({ ...check, output });
+  else print(plain(output || check.summary || 'It printed nothing.'));
+}

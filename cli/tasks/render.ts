@@ -1,0 +1,131 @@
+import {
+  type Check,
+  type ChosenFile,
+  type Code,
+  type Plan,
+  type Revision,
+  STOP_REASONS,
+} from '../../contracts/content.ts';
+import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
+import type { Task, TaskSummary } from '../../contracts/task.ts';
+import { count, diffstat, shortHash } from '../../contracts/wording.ts';
+import { colour, indented, plain } from '../terminal.ts';
+
+const CHECK_MARKS: Record<Check['status'], string> = {
+  passed: colour.green('✓'),
+  failed: colour.red('✗'),
+  skipped: colour.yellow('-'),
+};
+
+export function statusOf({ status, stage, outcome }: TaskSummary): string {
+  if (status === 'done') return `done: ${outcome}`;
+  if (stage === 'pull-request' && status === 'review') return 'pull request open';
+  return `${status}: ${stage}`;
+}
+
+export function renderHeader(task: Task): string {
+  const { base, usage, budget } = task;
+  const behind = base?.behind ? colour.yellow(` (${count(base.behind, 'commit')} behind)`) : '';
+  const at = base ? `, ${plain(base.branch ?? 'HEAD')} at ${shortHash(base.commit)}${behind}` : '';
+  const spent = [
+    `${usage.calls} of ${count(budget.calls, 'call')}`,
+    `${usage.tokens.toLocaleString('en-US')} of ${count(budget.tokens, 'token')}`,
+    `${usage.minutes.toFixed(1)} of ${count(budget.minutes, 'minute')}`,
+    ...(usage.cost === null
+      ? []
+      : [`cost ${usage.cost.toFixed(2)}${budget.cost ? ` of ${budget.cost}` : ''}`]),
+    ...(budget.cost && usage.cost === null && usage.calls > 0
+      ? ['cost not counted: the model has no price']
+      : []),
+  ];
+
+  return [
+    colour.bold(plain(task.title)),
+    `  Task      ${task.id} (${statusOf(task)}, revision ${task.revision})`,
+    `  Source    ${plain(task.repo)}${at}`,
+    `  Spent     ${spent.join(', ')}`,
+    ...(task.temporalUrl ? [`  Temporal  ${task.temporalUrl}`] : []),
+  ].join('\n');
+}
+
+export function renderFiles(files: ChosenFile[]): string {
+  const lines = files.flatMap(({ path, reason }) => [
+    `  ${colour.cyan(plain(path))}`,
+    ...(reason ? [indented(reason, 6)] : []),
+  ]);
+  return [colour.bold('Files'), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
+}
+
+export function renderPlan({ summary, steps, questions, split }: Plan): string {
+  const lines = [colour.bold('Plan'), indented(summary, 2), ''];
+  for (const { action, path, to, change } of steps) {
+    lines.push(`  ${action} ${colour.cyan(plain(to ? `${path} -> ${to}` : path))}`, indented(change, 6));
+  }
+  if (questions.length > 0) {
+    lines.push(
+      '',
+      colour.yellow('Questions (answer them as feedback)'),
+      ...questions.map((text) => indented(`- ${text}`, 2)),
+    );
+  }
+  if (split.length > 0) {
+    lines.push('', colour.yellow('This looks too big for one pull request. Proposed split'));
+    lines.push(
+      ...split.map(({ title, description }) => indented(`- ${title}${description && `: ${description}`}`, 2)),
+    );
+  }
+  return lines.join('\n');
+}
+
+export function renderDiff(patch: Buffer): string {
+  let isInHunk = false;
+  return plain(patch.toString('utf8'))
+    .replace(/\n$/, '')
+    .split('\n')
+    .map((line) => {
+      if (line.startsWith('diff --git ')) isInHunk = false;
+      if (line.startsWith('@@')) isInHunk = true;
+      if (!isInHunk) return colour.bold(line);
+      const paint = { '@': colour.cyan, '+': colour.green, '-': colour.red }[line[0] ?? ''];
+      return paint ? paint(line) : line;
+    })
+    .join('\n');
+}
+
+export function renderCode(code: Code, patch: Buffer): string {
+  const { checks, attempts, outsidePlan, untouched, notes } = code;
+  const warn = (title: string, paths: string[]): string[] =>
+    paths.length > 0 ? [colour.yellow(`${title}: ${plain(paths.join(', '))}`)] : [];
+  const attempt = attempts.length > 1 ? ` This is attempt ${code.chosenAttempt} of ${attempts.length}.` : '';
+
+  return [
+    renderDiff(patch),
+    '',
+    colour.bold(diffstat(code.files)),
+    ...(notes ? [indented(notes, 2)] : []),
+    ...warn('Changed outside the plan', outsidePlan),
+    ...warn('In the plan, and not changed', untouched),
+    '',
+    colour.bold('Checks'),
+    ...checks.map(
+      ({ name, status, summary }) =>
+        `  ${CHECK_MARKS[status]} ${plain(name)} ${status}${summary && `: ${plain(summary)}`}`,
+    ),
+    `  ${STOP_REASONS[code.stopReason]}${attempt}`,
+  ].join('\n');
+}
+
+export function renderRevisionHead({ number, author, summary, superseded }: Revision): string {
+  return colour.bold(
+    plain(`Revision ${number} by ${author}: ${summary}${superseded ? ' (superseded)' : ''}`),
+  );
+}
+
+export function renderEvent(event: TaskEvent): string {
+  const who =
+    [SYSTEM_ACTOR, POLICY_ACTOR].includes(event.actor) && event.verified ? '' : `${actorLabel(event)}: `;
+  const text = plain(who + event.text);
+  const isDetail = event.type === 'model-call' || event.type === 'step';
+  const paint = ['blocked', 'refused'].includes(event.type) ? colour.red : isDetail ? colour.dim : String;
+  return `${colour.dim(new Date(event.at).toTimeString().slice(0, 8))} ${paint(text)}`;
+}

@@ -1,0 +1,104 @@
+import { createInterface } from 'node:readline';
+import type { Command } from 'commander';
+import type { CommandInput, CommandName } from '../../contracts/commands.ts';
+import { latestGate } from '../../contracts/rules.ts';
+import { type Gate, isGate, type Task } from '../../contracts/task.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { type ApiClient, connect } from '../client.ts';
+import { colour, command, plain, print } from '../terminal.ts';
+import { editableAt, editInEditor } from './editor.ts';
+import { renderNext } from './next.ts';
+import { follow, lastEventId, renderTask } from './present.ts';
+import { markSeen } from './seen.ts';
+
+class Quit extends Error {}
+
+type Ask = (question: string) => Promise<string>;
+
+export function addReviewCommand(program: Command): void {
+  program
+    .command('review [task]')
+    .description('go through the gates of a task, one question at a time')
+    .action(async (given: string | undefined) => {
+      const api = connect();
+      const waiting = async () =>
+        (await api.list({ status: 'review' })).tasks.find(({ stage }) => isGate(stage))?.id;
+      const id = given ?? (await waiting());
+      if (!id) return print(`No task waits for review.\n\nNext: ${command('list')}`);
+
+      const input = createInterface({ input: process.stdin, terminal: false });
+      const lines = input[Symbol.asyncIterator]();
+      try {
+        await review(api, id, async (question) => {
+          process.stdout.write(colour.bold(`${question} `));
+          const { value, done } = await lines.next();
+          if (done) throw new Quit();
+          return value.trim();
+        });
+      } finally {
+        input.close();
+      }
+    });
+}
+
+async function review(api: ApiClient, id: string, ask: Ask): Promise<void> {
+  let lastSeen = await lastEventId(api, id);
+  let shown = '';
+  for (;;) {
+    const task = await follow(api, id, lastSeen);
+    lastSeen = await lastEventId(api, id);
+    const position = `${task.revision} ${task.status} ${task.waitingSince}`;
+    if (position !== shown) print(`\n${await renderTask(api, task)}\n`);
+    shown = position;
+    markSeen(task);
+
+    try {
+      if (task.status === 'done' || (task.status === 'review' && !isGate(task.stage))) throw new Quit();
+      await askForDecision(api, task, ask);
+    } catch (error) {
+      if (error instanceof Quit) return print(renderNext(task));
+      if (!(error instanceof InputError)) throw error;
+      print(colour.red(plain(error.message)));
+    }
+  }
+}
+
+async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<void> {
+  const { id, revision, blocked } = task;
+  const stage = latestGate(task.stage);
+  const send = async <Name extends CommandName>(name: Name, body: CommandInput<Name>): Promise<void> => {
+    if ((await api.send(id, name, body)).isJudged) return;
+    print('Stored. A worker will act on it.');
+    throw new Quit();
+  };
+  const revise = async (target: Gate): Promise<void> =>
+    send('revise', { revision, stage: target, feedback: await ask('What should change?') });
+
+  const resume = async (): Promise<void> => {
+    if (blocked?.code !== 'budget') return send('resume', {});
+    const [name = '', limit] = (await ask('Raise which limit, to what? (such as: calls 100)')).split(/\s+/);
+    return send('resume', { budget: { [name]: Number(limit) } });
+  };
+
+  const choices: Record<string, () => Promise<void>> = {
+    ...(blocked ? { 'go on': resume } : { approve: () => send('approve', { revision }) }),
+    ...(stage === 'code' &&
+      !blocked && { 'push a branch only': () => send('approve', { revision, publish: 'branch' }) }),
+    revise: () => revise(stage),
+    edit: () =>
+      editInEditor(api, task, editableAt(task), (content) => send('edit', { ...content, revision })),
+    ...(stage !== 'files' && {
+      back: async () =>
+        revise(stage === 'plan' ? 'files' : ((await ask('To which stage, files or plan?')) as Gate)),
+    }),
+    'cancel the task': async () => send('cancel', { reason: await ask('Why?') }),
+    quit: () => Promise.reject(new Quit()),
+  };
+
+  const names = Object.keys(choices);
+  const answer = (
+    await ask(`${names.map((name) => `[${name[0]}]${name.slice(1)}`).join(', ')}?`)
+  ).toLowerCase();
+  const choice = names.find((name) => answer !== '' && name.startsWith(answer));
+  if (choice) await choices[choice]?.();
+}

@@ -1,0 +1,36 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Task } from '../../contracts/task.ts';
+import { loadSettings } from '../../lib/config/settings.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { sha256 } from '../../lib/system/hash.ts';
+import { command } from '../terminal.ts';
+
+/** With the time of its start, since another server can have a task of the same id. */
+function fileOf({ id, createdAt }: Task): string {
+  return join(loadSettings().home, 'seen', sha256(`${id} ${createdAt}`).slice(0, 20));
+}
+
+/** Notes which revision this person was shown, so that a later command can name it for them. */
+export function markSeen(task: Task): void {
+  const file = fileOf(task);
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(file, String(task.revision));
+}
+
+export function lastSeen(task: Task): number | undefined {
+  try {
+    return Number(readFileSync(fileOf(task), 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
+
+/** An approval never stands for "whatever is newest". */
+export function requireSeen(task: Task): number {
+  const revision = lastSeen(task);
+  if (revision !== undefined) return revision;
+  throw new InputError(
+    `--revision: is needed until you have looked at the task with \`${command(`show ${task.id}`)}\`.`,
+  );
+}

@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { Budget, Gate, PublishMode, StrategyName } from '../../contracts/task.ts';
+import { gitText, unlessRefused } from '../../lib/git/run.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { connect } from '../client.ts';
+import { inform } from '../terminal.ts';
+import { asList, budgetFrom, readIssueFile, withBudgetOptions, withOutputOptions } from './options.ts';
+import { followAndPresent, lastEventId, type OutputOptions } from './present.ts';
+
+interface StartOptions extends OutputOptions, Partial<Budget> {
+  repo: string;
+  base?: string;
+  title?: string;
+  description?: string;
+  issueFile?: string;
+  key?: string;
+  strategy?: StrategyName;
+  model?: string;
+  review?: string[];
+  reviewers?: string[];
+  publish?: PublishMode;
+  remindAfter?: string;
+  expireAfter?: string;
+}
+
+export function addStartCommand(program: Command): void {
+  const start = program
+    .command('start')
+    .description('start a task, and follow it to its first gate')
+    .argument('[title]', "the issue's title")
+    .option('--repo <address>', 'a git URL or a local path', '.')
+    .option('--base <ref>', "a branch, tag or commit (default: the repository's default branch)")
+    .option('-t, --title <text>', "the issue's title")
+    .option('-d, --description <text>', "the issue's description")
+    .option('-f, --issue-file <file>', 'a file with the title on its first line; - is standard input')
+    .option('--key <key>', "the issue's key in your tracker")
+    .option('--strategy <name>', 'how the work is done (default: hula)')
+    .option('--model <name>', 'a model, or a profile in hula.yml')
+    .option(
+      '--review <gates>',
+      'the gates that wait for a person, or none (default: files,plan,code)',
+      asList,
+    )
+    .option('--reviewers <names>', 'who is to review', asList)
+    .option('--publish <how>', 'pull-request, branch or none')
+    .option('--remind-after <time>', 'remind at this interval while it waits, such as 12h')
+    .option('--expire-after <time>', 'end the task after it has waited this long, such as 7d');
+
+  withOutputOptions(withBudgetOptions(start)).action(
+    async (titleArgument: string | undefined, options: StartOptions) => {
+      const { base, key, strategy, model, reviewers, publish, remindAfter, expireAfter } = options;
+      const fromFile = options.issueFile === undefined ? undefined : readIssueFile(options.issueFile);
+      const title = titleArgument ?? options.title ?? fromFile?.title;
+      if (!title) throw new InputError('title: is required. Give it as an argument, or use --issue-file.');
+
+      const api = connect();
+      const { task, isNew } = await api.start({
+        repo: await resolveRepo(options.repo),
+        issue: { title, key, description: options.description ?? fromFile?.description },
+        review: options.review?.filter((gate) => gate !== 'none') as Gate[] | undefined,
+        budget: budgetFrom(options),
+        timers: { remindAfter, expireAfter },
+        ...{ base, strategy, model, reviewers, publish },
+      });
+
+      if (!isNew) inform(`The task ${task.id} is already open for this issue.`);
+      else if (!options.json) inform(`Started ${task.id}. It goes on if you press Ctrl-C.`);
+      await followAndPresent(api, task, isNew ? 1 : await lastEventId(api, task.id), options);
+    },
+  );
+}
+
+/** A folder here becomes the root of its working copy. Anything else is for the service to judge. */
+async function resolveRepo(repo: string): Promise<string> {
+  if (!existsSync(repo)) return /^\.\.?\//.test(repo) ? resolve(repo) : repo;
+  const root = await unlessRefused(gitText(['rev-parse', '--show-toplevel'], { cwd: resolve(repo) })).catch(
+    () => undefined,
+  );
+  return root || resolve(repo);
+}

@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { blobHash, filePath, line, name } from './fields.ts';
+import { LIMITS } from './limits.ts';
+
+export const issueSchema = z.strictObject({
+  title: line(LIMITS.title),
+  description: z.string().max(LIMITS.description).default(''),
+  key: name.optional(),
+});
+export type Issue = z.infer<typeof issueSchema>;
+
+export const baseSchema = z.object({
+  commit: z.string(),
+  branch: z.string().nullable().describe('The branch that a pull request is opened against'),
+});
+export type Base = z.infer<typeof baseSchema>;
+
+const planText = z.string().trim().max(LIMITS.planText);
+
+export const chosenFileSchema = z.strictObject({ path: filePath, reason: planText.default('') });
+export type ChosenFile = z.infer<typeof chosenFileSchema>;
+export const filesSchema = z.array(chosenFileSchema).max(LIMITS.files);
+
+export const planStepSchema = z
+  .strictObject({
+    path: filePath,
+    action: z.enum(['modify', 'create', 'delete', 'rename']),
+    change: planText,
+    to: filePath.optional(),
+  })
+  .refine((step) => (step.action === 'rename') === (step.to !== undefined), {
+    path: ['to'],
+    message: 'is needed for a rename, and for nothing else',
+  });
+export type PlanStep = z.infer<typeof planStepSchema>;
+
+export const planSchema = z.strictObject({
+  summary: planText.min(1),
+  steps: z.array(planStepSchema).max(LIMITS.files),
+  questions: z.array(planText.min(1)).max(20).default([]),
+  split: z
+    .array(z.strictObject({ title: line(LIMITS.title), description: planText.default('') }))
+    .max(20)
+    .default([])
+    .describe('Smaller issues, proposed where this one is too big for one pull request'),
+});
+export type Plan = z.infer<typeof planSchema>;
+
+export const checkSchema = z.object({
+  name: z.string(),
+  status: z.enum(['passed', 'failed', 'skipped']),
+  summary: z.string(),
+  log: blobHash.nullable(),
+});
+export type Check = z.infer<typeof checkSchema>;
+
+export const changedFileSchema = z.object({
+  path: z.string(),
+  action: z.enum(['modify', 'create', 'delete', 'rename']),
+  from: z.string().optional(),
+  added: z.int(),
+  removed: z.int(),
+});
+export type ChangedFile = z.infer<typeof changedFileSchema>;
+
+export const changeSchema = z.object({
+  parents: z.array(z.string()),
+  tree: z.string(),
+  patch: blobHash,
+  files: z.array(changedFileSchema),
+  notes: z.string().describe('What the model said beside its edits'),
+});
+export type Change = z.infer<typeof changeSchema>;
+
+export const STOP_REASONS = {
+  passed: 'All checks pass.',
+  incomplete: 'No check fails, but some were skipped.',
+  stalled: 'Checks still fail. Repairs stopped improving, so this is the best attempt.',
+  exhausted: 'Checks still fail. The repair attempts ran out, so this is the best attempt.',
+  unrepaired: 'Checks fail. A change that a person supplied or chose is not repaired unless they ask.',
+} as const;
+export type StopReason = keyof typeof STOP_REASONS;
+
+export const codeSchema = changeSchema.extend({
+  checks: z.array(checkSchema),
+  stopReason: z.enum(Object.keys(STOP_REASONS) as StopReason[]),
+  attempts: z.array(z.object({ change: blobHash, patch: blobHash, checks: z.array(checkSchema) })),
+  chosenAttempt: z.int().describe('Counted from 1'),
+  outsidePlan: z.array(z.string()).describe('Files changed in a way that the approved plan does not name'),
+  untouched: z.array(z.string()).describe('Files that the approved plan names and the change leaves alone'),
+});
+export type Code = z.infer<typeof codeSchema>;
+
+export const revisionHeadSchema = z.object({
+  number: z.int(),
+  kind: z.enum(['issue', 'base', 'files', 'plan', 'code']),
+  author: z.string(),
+  createdAt: z.string(),
+  summary: z.string(),
+  superseded: z.boolean(),
+});
+export type RevisionHead = z.infer<typeof revisionHeadSchema>;
+
+export const revisionSchema = z.discriminatedUnion('kind', [
+  revisionHeadSchema.extend({ kind: z.literal('issue'), issue: issueSchema }),
+  revisionHeadSchema.extend({ kind: z.literal('base'), base: baseSchema }),
+  revisionHeadSchema.extend({ kind: z.literal('files'), files: filesSchema }),
+  revisionHeadSchema.extend({ kind: z.literal('plan'), plan: planSchema }),
+  revisionHeadSchema.extend({ kind: z.literal('code'), code: codeSchema }),
+]);
+export type Revision = z.infer<typeof revisionSchema>;
+export type RevisionKind = Revision['kind'];
+
+export interface RevisionContent {
+  issue: Issue;
+  base: Base;
+  files: ChosenFile[];
+  plan: Plan;
+  code: Code;
+}
+
+/** The revision of each kind that is in force. All others are superseded. */
+export type LiveRevisions = Partial<Record<RevisionKind, number>>;

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+
+export const EVENT_TYPES = [
+  'created',
+  'base-pinned',
+  'step',
+  'model-call',
+  'note',
+  'revision',
+  'review-requested',
+  'approved',
+  'revised',
+  'edited',
+  'refused',
+  'reminder',
+  'blocked',
+  'resumed',
+  'pushed',
+  'pull-request-opened',
+  'done',
+] as const;
+export type EventType = (typeof EVENT_TYPES)[number];
+
+export const SYSTEM_ACTOR = 'hula';
+export const POLICY_ACTOR = 'policy';
+export const UNNAMED_ACTOR = 'unknown';
+
+export const eventSchema = z.object({
+  id: z.int().describe('Counts up from 1 within the task'),
+  at: z.string(),
+  type: z.enum(EVENT_TYPES),
+  actor: z.string(),
+  verified: z.boolean().describe('False where the actor is only what a direct signal claimed'),
+  text: z.string(),
+  data: z.record(z.string(), z.unknown()),
+});
+export type TaskEvent = z.infer<typeof eventSchema>;
+
+/** Who sent a command, as far as the workflow can tell. The store decides whether that is verified. */
+export interface Sender {
+  actor: string;
+  command: string;
+  commandId: string | null;
+}
+
+export interface NewEvent {
+  /** A second event with the same key is dropped, which makes retries harmless. */
+  key: string;
+  type: EventType;
+  text: string;
+  data?: Record<string, unknown>;
+  /** A plain name is an actor that HULA itself vouches for. */
+  sender?: Sender | string;
+}
+
+export function actorLabel({ actor, verified }: Pick<TaskEvent, 'actor' | 'verified'>): string {
+  return verified ? actor : `${actor} (unverified)`;
+}

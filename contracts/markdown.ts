@@ -1,0 +1,44 @@
+const CODE_SPAN = /((?<!`)`[^`\n]+`(?!`))/;
+
+/** Mentions, issue references and slash commands, which a forge would act on. */
+const ACTIVE_WORD =
+  /((?<![\w`])@[\w/-]+|(?:\b[\w.-]+\/[\w.-]+)?[#!]\d+\b|\bGH-\d+\b|\bhttps?:\/\/[^\s`]+\/(?:issues|pulls?)\/\d+|(?<=^[ \t]{0,8})\/\w+)/gim;
+
+/** Puts active words in code spans, where forges leave them alone. For commit messages and titles. */
+export function defuse(text: string): string {
+  return outsideCode(text, (prose) => prose.replace(ACTIVE_WORD, '`$1`'));
+}
+
+/** Makes one line of other people's text show as itself in Markdown. Code spans are kept. */
+export function inlineText(text: string): string {
+  const escapeMarkup = (prose: string): string => prose.replace(/[\\`*_[\]<>|~&#]|^[-+]/g, '\\$&');
+  return outsideCode(text.replace(/\s+/g, ' ').trim(), (prose) =>
+    prose
+      .split(ACTIVE_WORD)
+      .map((part, index) => (index % 2 ? codeSpan(part) : escapeMarkup(part)))
+      .join(''),
+  );
+}
+
+export function codeSpan(text: string): string {
+  const ticks = '`'.repeat(longestTickRun(text) + 1);
+  const padding = ticks.length > 1 ? ' ' : '';
+  return `${ticks}${padding}${text.replace(/\s/g, ' ')}${padding}${ticks}`;
+}
+
+/** A fenced block that its own content cannot close. */
+export function codeBlock(text: string, language = ''): string {
+  const fence = '`'.repeat(Math.max(3, longestTickRun(text) + 1));
+  return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
+}
+
+function longestTickRun(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+}
+
+function outsideCode(text: string, rewrite: (prose: string) => string): string {
+  return text
+    .split(CODE_SPAN)
+    .map((part, index) => (index % 2 ? part : rewrite(part)))
+    .join('');
+}

@@ -1,0 +1,94 @@
+import { type Command, type CommandOf, type EditField, editedField, type Refusal } from './commands.ts';
+import type { Progress } from './state.ts';
+import { type Gate, isGate, STAGES, type Stage } from './task.ts';
+
+type Position = Pick<Progress, 'stage' | 'status' | 'outcome' | 'revision' | 'live' | 'base' | 'branch'>;
+
+const STAGE_OF_FIELD: Record<EditField, Gate> = {
+  issue: 'files',
+  base: 'files',
+  files: 'files',
+  plan: 'plan',
+  patch: 'code',
+  candidate: 'code',
+  checks: 'code',
+};
+
+/** The stage that is generated again when a command names none. */
+export function latestGate(stage: Stage): Gate {
+  return isGate(stage) ? stage : 'code';
+}
+
+export function closedRefusal(outcome: Position['outcome']): Refusal {
+  return { code: 'closed', reason: `The task has ended (${outcome}).` };
+}
+
+/** Says why a command is not valid now, or nothing if it is. */
+export function findRefusal(task: Position, command: Command): Refusal | undefined {
+  if (task.status === 'done') return closedRefusal(task.outcome);
+
+  switch (command.name) {
+    case 'cancel':
+    case 'wake':
+      return undefined;
+    case 'resume':
+      return task.status === 'blocked' ? undefined : notAllowed('The task is not blocked.');
+    case 'approve':
+      return wrongRevision(task, command.revision) ?? cannotApprove(task, command);
+    case 'revise':
+      return wrongRevision(task, command.revision) ?? cannotGoBack(task, command.stage);
+    case 'edit':
+      return wrongRevision(task, command.revision) ?? cannotEdit(task, command);
+  }
+}
+
+function wrongRevision(task: Position, revision: number): Refusal | undefined {
+  if (revision < task.revision) {
+    return { code: 'stale', reason: `Revision ${revision} is stale: the latest is ${task.revision}.` };
+  }
+  if (revision > task.revision) {
+    return {
+      code: 'early',
+      reason: `Revision ${revision} does not exist yet: the latest is ${task.revision}.`,
+    };
+  }
+  return undefined;
+}
+
+function cannotApprove(task: Position, { publish }: CommandOf<'approve'>): Refusal | undefined {
+  if (task.status !== 'review' || !isGate(task.stage)) {
+    const doing = task.status === 'review' ? 'waiting' : task.status;
+    return notAllowed(`Nothing awaits approval: the task is ${doing} at the ${task.stage} stage.`);
+  }
+  if (publish && task.stage !== 'code') return notAllowed('publish: can be chosen only at the code gate.');
+  return undefined;
+}
+
+function cannotGoBack(task: Position, stage: Gate | undefined): Refusal | undefined {
+  if (task.branch) return notAllowed(`The change is already on the branch ${task.branch}.`);
+  if (task.stage === 'publish' && task.status === 'working') return notAllowed('The change is being pushed.');
+  if (stage && STAGES.indexOf(stage) > STAGES.indexOf(task.stage)) {
+    return { code: 'early', reason: `The task has not reached the ${stage} stage: it is at ${task.stage}.` };
+  }
+  return undefined;
+}
+
+function cannotEdit(task: Position, edit: CommandOf<'edit'>): Refusal | undefined {
+  const field = editedField(edit);
+  const changesPremise = field === 'issue' || field === 'base';
+
+  if (edit.stage && !changesPremise)
+    return notAllowed('stage: goes only with an edit of the issue or the base.');
+  if (task.status === 'working') {
+    return notAllowed('The task is working. Wait for its next gate, or interrupt it with revise.');
+  }
+  if (!task.base && !changesPremise) return notAllowed('The repository has not been read yet.');
+  if ((field === 'candidate' || field === 'checks') && task.live.code === undefined) {
+    return { code: 'early', reason: `${field}: there is no code revision yet.` };
+  }
+  return cannotGoBack(task, edit.stage ?? STAGE_OF_FIELD[field]);
+}
+
+function notAllowed(reason: string): Refusal {
+  return { code: 'not-allowed', reason };
+}

@@ -1,0 +1,53 @@
+import type { Base, LiveRevisions, StopReason } from './content.ts';
+import type { Attempt } from './state.ts';
+import type { Budget } from './task.ts';
+
+/** What a step needs from the workflow. Content stays in the database, behind revision numbers. */
+export interface StepInput {
+  taskId: string;
+  baseCommit: string;
+  live: LiveRevisions;
+}
+
+export interface ModelStepInput extends StepInput {
+  model: string | null;
+  budget: Budget;
+  promptLimit: number | null;
+  /** The blob that says what was wrong with the last reply, when the model is asked again. */
+  correction: string | null;
+}
+
+export interface CodeStepInput extends ModelStepInput {
+  /** The change that the edits go on top of. */
+  amends: string | null;
+  /** The results of the checks, when this is a repair. */
+  report?: string;
+}
+
+export interface AskAgain {
+  reason: string;
+  correction: string | null;
+  promptLimit?: number;
+}
+
+/** The blob that holds a usable result, or the reason to ask again. */
+export type Answer = { result: string } | { again: AskAgain };
+
+/** A result that is about to become a revision. */
+export type Proposal =
+  | { kind: 'issue' | 'base' | 'files' | 'plan'; content: string }
+  | { kind: 'code'; attempts: Attempt[]; chosen: number; stopReason: StopReason };
+
+export interface SavedRevision {
+  number: number;
+  summary: string;
+  preview: string;
+}
+
+/** A person's edit, once it has been checked against the repository. */
+export type CheckedEdit =
+  | { kind: 'refused'; reason: string }
+  | { kind: 'issue'; content: string; title: string }
+  | { kind: 'base'; content: string; base: Base; change: string | null }
+  | { kind: 'files' | 'plan'; content: string }
+  | { kind: 'code'; change: string; onlyChecks?: string[] };

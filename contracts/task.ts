@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { baseSchema, checkSchema, codeSchema, filesSchema, issueSchema, planSchema } from './content.ts';
+import { duration, gitRef, line, name, repoAddress } from './fields.ts';
+import { LIMITS } from './limits.ts';
+
+export const GATES = ['files', 'plan', 'code'] as const;
+export const STAGES = [...GATES, 'publish', 'pull-request'] as const;
+export const STATUSES = ['working', 'review', 'blocked', 'done'] as const;
+export const OUTCOMES = ['merged', 'closed', 'branched', 'unpublished', 'cancelled', 'expired'] as const;
+export const PUBLISH_MODES = ['pull-request', 'branch', 'none'] as const;
+export const STRATEGIES = ['hula'] as const;
+
+export type Gate = (typeof GATES)[number];
+export type Stage = (typeof STAGES)[number];
+export type Status = (typeof STATUSES)[number];
+export type Outcome = (typeof OUTCOMES)[number];
+export type PublishMode = (typeof PUBLISH_MODES)[number];
+export type StrategyName = (typeof STRATEGIES)[number];
+
+export function isGate(stage: string): stage is Gate {
+  return GATES.some((gate) => gate === stage);
+}
+
+export const budgetSchema = z.strictObject({
+  calls: z.int().positive(),
+  tokens: z.int().positive(),
+  cost: z
+    .number()
+    .positive()
+    .nullable()
+    .describe('In the currency of the configured prices; null is no limit'),
+  minutes: z.number().positive().describe('Minutes of work, not of waiting'),
+});
+export type Budget = z.infer<typeof budgetSchema>;
+
+export const usageSchema = z.object({
+  calls: z.int(),
+  tokens: z.int(),
+  cost: z.number().nullable().describe('Null until a model with a configured price is called'),
+  minutes: z.number(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export const timersSchema = z.strictObject({
+  remindAfter: duration.nullable(),
+  expireAfter: duration.nullable(),
+  pollEvery: duration.describe('How often an open pull request is looked at'),
+});
+export type Timers = z.infer<typeof timersSchema>;
+
+export const blockedSchema = z.object({ code: z.string(), reason: z.string(), advice: z.string() });
+export type Blocked = z.infer<typeof blockedSchema>;
+
+export const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
+export type PullRequest = z.infer<typeof pullRequestSchema>;
+
+export const newTaskSchema = z.strictObject({
+  repo: repoAddress,
+  base: gitRef.optional(),
+  issue: z.union([issueSchema, line(LIMITS.repo)]),
+  strategy: z.enum(STRATEGIES).optional(),
+  model: name.optional(),
+  review: z.array(z.enum(GATES)).max(GATES.length).optional(),
+  reviewers: z.array(name).max(50).optional(),
+  publish: z.enum(PUBLISH_MODES).optional(),
+  budget: budgetSchema.partial().optional(),
+  timers: timersSchema.partial().optional(),
+});
+export type NewTask = z.infer<typeof newTaskSchema>;
+
+export const taskSummarySchema = z.object({
+  id: z.string(),
+  stage: z.enum(STAGES),
+  status: z.enum(STATUSES),
+  outcome: z.enum(OUTCOMES).nullable(),
+  revision: z.int(),
+  title: z.string(),
+  repo: z.string(),
+  base: baseSchema
+    .extend({ behind: z.int().nullable().describe('Commits that the branch has gained; null if unknown') })
+    .nullable(),
+  strategy: z.enum(STRATEGIES),
+  model: z.string().nullable(),
+  review: z.array(z.enum(GATES)),
+  publish: z.enum(PUBLISH_MODES),
+  requester: z.string(),
+  reviewers: z.array(z.string()),
+  blocked: blockedSchema.nullable(),
+  budget: budgetSchema,
+  usage: usageSchema,
+  branch: z.string().nullable(),
+  commit: z.string().nullable(),
+  pullRequest: pullRequestSchema.nullable(),
+  temporalUrl: z.string().nullable(),
+  waitingSince: z.string().nullable(),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+});
+export type TaskSummary = z.infer<typeof taskSummarySchema>;
+
+export const taskSchema = taskSummarySchema.extend({
+  issue: issueSchema,
+  files: filesSchema,
+  plan: planSchema.nullable(),
+  code: codeSchema.nullable(),
+  checks: z.array(checkSchema),
+});
+export type Task = z.infer<typeof taskSchema>;
+
+export const taskFilterSchema = z.strictObject({
+  status: z.enum(STATUSES).optional(),
+  stage: z.enum(STAGES).optional(),
+  outcome: z.enum(OUTCOMES).optional(),
+  repo: line(LIMITS.repo).optional(),
+  requester: name.optional(),
+  search: name.optional().describe('Part of the title, key, id or repository'),
+  cursor: line(LIMITS.path).optional(),
+  limit: z.coerce.number().int().min(1).max(LIMITS.pageSize).default(50),
+});
+export type TaskFilter = z.infer<typeof taskFilterSchema>;
+
+export const taskPageSchema = z.object({
+  tasks: z.array(taskSummarySchema),
+  nextCursor: z.string().nullable(),
+});
+export type TaskPage = z.infer<typeof taskPageSchema>;

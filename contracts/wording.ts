@@ -1,0 +1,33 @@
+import type { ChangedFile } from './content.ts';
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function shorten(text: string, length: number): string {
+  if (text.length <= length) return text;
+  // A cut must not leave half of a surrogate pair behind.
+  return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+}
+
+export function shortHash(commit: string): string {
+  return commit.slice(0, 10);
+}
+
+export function diffstat(files: ChangedFile[]): string {
+  const added = files.reduce((sum, file) => sum + file.added, 0);
+  const removed = files.reduce((sum, file) => sum + file.removed, 0);
+  return `${count(files.length, 'file')} changed, +${added} -${removed}`;
+}
+
+export function elapsed(milliseconds: number): string {
+  const minutes = Math.floor(milliseconds / 60_000);
+  if (minutes < 1) return count(Math.floor(milliseconds / 1000), 'second');
+  if (minutes < 120) return count(minutes, 'minute');
+  if (minutes < 48 * 60) return count(Math.floor(minutes / 60), 'hour');
+  return count(Math.floor(minutes / (24 * 60)), 'day');
+}

@@ -1,0 +1,58 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { errorCode } from '../system/faults.ts';
+import type { Settings, Variables } from './settings.ts';
+
+const SHORTEST_SECRET = 8;
+
+function secretNames({ config }: Settings): string[] {
+  return [
+    'OPENAI_API_KEY',
+    'HULA_TOKEN',
+    'HULA_DATABASE_URL',
+    'TEMPORAL_API_KEY',
+    'GITHUB_TOKEN',
+    ...config.connections.map((connection) => connection.tokenEnv),
+    ...Object.values(config.models).flatMap((profile) => profile.apiKeyEnv ?? []),
+  ];
+}
+
+/** Servers sometimes quote a key back in their error. */
+export function redact(text: string, settings: Settings): string {
+  return secretNames(settings)
+    .map((name) => settings.variables[name] ?? '')
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
+}
+
+export function inheritedWithoutSecrets(settings: Settings): Variables {
+  const secret = new Set(secretNames(settings));
+  return Object.fromEntries(Object.entries(settings.inherited).filter(([name]) => !secret.has(name)));
+}
+
+export function storedAdminToken({ home }: Settings): string | undefined {
+  const path = join(home, 'token');
+  return existsSync(path) ? readFileSync(path, 'utf8').trim() || undefined : undefined;
+}
+
+/** The admin's token: the setting, or else one that is made at first start. */
+export function ensureAdminToken(settings: Settings): string {
+  const known = settings.env.HULA_TOKEN ?? storedAdminToken(settings);
+  if (known) return known;
+
+  const token = `hula_${randomBytes(24).toString('base64url')}`;
+  const path = join(settings.home, 'token');
+  const draft = `${path}.${process.pid}`;
+  mkdirSync(settings.home, { recursive: true, mode: 0o700 });
+  writeFileSync(draft, `${token}\n`, { mode: 0o600 });
+  try {
+    // A link appears whole or not at all, and fails if another process was first.
+    linkSync(draft, path);
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  } finally {
+    rmSync(draft);
+  }
+  return storedAdminToken(settings) ?? token;
+}

@@ -1,0 +1,72 @@
+import { existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parse as parseDotenv } from 'dotenv';
+import { validate } from '../../contracts/validation.ts';
+import { InputError } from '../system/faults.ts';
+import { readUserText } from '../text/files.ts';
+import { parseYaml } from '../text/yaml.ts';
+import { type Config, configSchema, type Environment, environmentSchema } from './schema.ts';
+
+export const DEFAULT_PORT = 4852;
+
+export type Variables = Record<string, string | undefined>;
+
+export interface Settings {
+  home: string;
+  env: Environment;
+  config: Config;
+  /** The environment over the `.env` files, for the secrets that `hula.yml` names. */
+  variables: Variables;
+  /** The process's own environment, for the programs that we start. */
+  inherited: Variables;
+  /** The files that settings were read from. */
+  sources: string[];
+}
+
+/** Reads the settings afresh, so that a change to `.env` or `hula.yml` needs no restart. */
+export function loadSettings(inherited: Variables = process.env, folder = process.cwd()): Settings {
+  const localFile = join(folder, '.env');
+  const local = { ...readDotenv(localFile), ...withoutBlanks(inherited) };
+  const toPath = (path: string): string =>
+    resolve(folder, path.replace(/^~(?=\/|$)/, local.HOME ?? homedir()));
+
+  const home = toPath(local.HULA_HOME ?? '~/.hula');
+  const homeFile = join(home, '.env');
+  const variables = { ...readDotenv(homeFile), ...local };
+
+  const env = validate(environmentSchema, variables);
+  if (!env.ok) throw new InputError(env.message);
+
+  const configFile = env.value.HULA_CONFIG
+    ? toPath(env.value.HULA_CONFIG)
+    : [join(folder, 'hula.yml'), join(home, 'hula.yml')].find(isFile);
+  const config = parseYaml(configFile ? readUserText(configFile) : '', configSchema, configFile ?? '');
+
+  const sources = [localFile, homeFile, configFile].filter((path): path is string => !!path && isFile(path));
+  return { home, env: env.value, config, variables, inherited, sources: [...new Set(sources)] };
+}
+
+/** The address at which this machine reaches the API. */
+export function localUrl({ env }: Settings, port = env.HULA_PORT ?? DEFAULT_PORT): string {
+  const host = ['0.0.0.0', '::'].includes(env.HULA_HOST) ? '127.0.0.1' : env.HULA_HOST;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
+/** The address that goes into links. */
+export function publicUrl(settings: Settings): string {
+  return settings.env.HULA_URL ?? localUrl(settings);
+}
+
+function isFile(path: string): boolean {
+  // Python projects often keep a virtual environment in a folder named .env.
+  return existsSync(path) && statSync(path).isFile();
+}
+
+function readDotenv(path: string): Variables {
+  return isFile(path) ? withoutBlanks(parseDotenv(readUserText(path))) : {};
+}
+
+function withoutBlanks(variables: Variables): Variables {
+  return Object.fromEntries(Object.entries(variables).filter(([, value]) => value?.trim()));
+}

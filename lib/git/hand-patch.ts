@@ -1,0 +1,41 @@
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import { InputError } from '../system/faults.ts';
+import { decodeText } from '../text/encoding.ts';
+import type { Mirror } from './mirror.ts';
+import { GitFailure } from './run.ts';
+import { applyPatch } from './trees.ts';
+
+/** Undoes what editors and shells do to a saved patch. The file's own bytes inside it are kept. */
+function asGitWroteIt(patch: Buffer): string {
+  const decoded = decodeText(patch);
+  const wasRecoded = decoded !== undefined && decoded.encoding.byteOrderMark.length > 0;
+  const text = (wasRecoded ? Buffer.from(decoded.text) : patch).toString('latin1');
+
+  // git ends its own hunk headers with LF, even for a file that has CRLF.
+  const lineEnd = /(?:^|[\r\n])(?:diff --git|@@ )[^\r\n]*(\r\n|\r|\n)/.exec(text)?.[1] ?? '\n';
+  const restored = text.replaceAll(lineEnd, '\n');
+  return restored.endsWith('\n') ? restored : `${restored}\n`;
+}
+
+/** Applies a patch that a person made or changed by hand, and gives the tree. */
+export async function applyHandPatch(mirror: Mirror, base: string, patch: Buffer): Promise<string> {
+  const text = asGitWroteIt(patch);
+
+  // Lines added or removed by hand leave the counts in a hunk's header wrong. git may then drop the
+  // hunk's last lines in silence, so it counts again first. A mail signature would be counted too.
+  const hunks = text.replace(/\n-- ?\n\d[^\n]*\n*(?=From |$)/g, '\n').replace(/\n+$/, '\n');
+  try {
+    return await applyPatch(mirror, base, Buffer.from(hunks, 'latin1'), ['--recount']).catch(() =>
+      applyPatch(mirror, base, Buffer.from(text, 'latin1')),
+    );
+  } catch (error) {
+    if (!(error instanceof GitFailure)) throw error;
+    const causes = error.message
+      .split('\n')
+      .filter((line) => /^(error|fatal): (?!while searching)/.test(line));
+    const words = shorten(oneLine(causes.map((line) => line.replace(/^\w+: /, '')).join('; ')), 400);
+    throw new InputError(
+      `does not apply to the base (${words}). It must hold the whole change against the base.`,
+    );
+  }
+}

@@ -1,0 +1,151 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Base } from '../../contracts/content.ts';
+import { repoIdentity } from '../config/repositories.ts';
+import type { Settings } from '../config/settings.ts';
+import { Blocker } from '../system/faults.ts';
+import { sha256 } from '../system/hash.ts';
+import { withLock } from '../system/lock.ts';
+import { Remote } from './remote.ts';
+import { type GitOptions, git, gitText, unlessRefused } from './run.ts';
+
+const ALL_REFS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+
+/** One bare copy of a repository. It is a cache: any worker can make it again. */
+export class Mirror {
+  readonly path: string;
+  readonly remote: Remote;
+  private readonly lockPath: string;
+
+  constructor(
+    readonly repo: string,
+    settings: Settings,
+    readonly signal?: AbortSignal,
+  ) {
+    const name = sha256(repoIdentity(repo)).slice(0, 20);
+    this.path = join(settings.home, 'mirrors', `${name}.git`);
+    this.lockPath = join(settings.home, 'locks', `mirror-${name}`);
+    this.remote = new Remote(repo, settings, signal);
+  }
+
+  bytes(args: string[], options: Partial<GitOptions> = {}): Promise<Buffer> {
+    return git(args, this.localOptions(options));
+  }
+
+  text(args: string[], options: Partial<GitOptions> = {}): Promise<string> {
+    return gitText(args, this.localOptions(options));
+  }
+
+  /** Asks the remote what a branch, tag or commit stands for. With no name, it is the default branch. */
+  async resolveBase(ref: string | null): Promise<Base> {
+    const named = ref === null ? [] : [`refs/heads/${ref}`, `refs/tags/${ref}`, `refs/tags/${ref}^{}`, ref];
+    const { heads, defaultBranch } = await this.remote.refs('HEAD', ...named);
+
+    const wanted =
+      ref === null ? ['HEAD'] : [`refs/heads/${ref}`, `refs/tags/${ref}^{}`, `refs/tags/${ref}`, ref];
+    const match = wanted.find((name) => heads.has(name));
+    const target = match ? heads.get(match) : /^[0-9a-f]{7,64}$/i.exec(ref ?? '')?.[0];
+    const commit = target && (await this.obtain(target));
+    if (!commit) throw await this.missingBase(ref, defaultBranch);
+
+    return {
+      commit,
+      branch: match?.startsWith('refs/heads/') ? match.slice('refs/heads/'.length) : defaultBranch,
+    };
+  }
+
+  async ensureCommit(commit: string): Promise<void> {
+    if (await this.obtain(commit)) return;
+    throw new Blocker(
+      'base-not-found',
+      `The commit ${commit} is no longer in ${this.repo}.`,
+      'Choose another base with `edit`.',
+    );
+  }
+
+  async hasObject(hash: string): Promise<boolean> {
+    return (await unlessRefused(this.text(['cat-file', '-t', hash]))) !== undefined;
+  }
+
+  /** The commits that the base's branch has gained since the base. */
+  async commitsBehind({ commit, branch }: Base): Promise<number | null> {
+    const head = branch && (await this.remote.headOf(branch));
+    if (!head) return null;
+    if (head === commit) return 0;
+
+    await this.ensureCommit(head);
+    await this.ensureCommit(commit);
+    return this.countCommits(commit, head);
+  }
+
+  /** How many commits `to` has that `from` lacks. */
+  async countCommits(from: string, to: string): Promise<number> {
+    return Number(await this.text(['rev-list', '--count', `${from}..${to}`]));
+  }
+
+  private localOptions(options: Partial<GitOptions>): GitOptions {
+    return { cwd: this.path, signal: this.signal, ...options, env: { GIT_DIR: this.path, ...options.env } };
+  }
+
+  private async findCommit(hash: string): Promise<string | undefined> {
+    if (!existsSync(this.path)) return undefined;
+    return unlessRefused(this.text(['rev-parse', '--verify', `${hash}^{commit}`]));
+  }
+
+  /** Fetches only when the commit is not here yet. */
+  private async obtain(hash: string): Promise<string | undefined> {
+    const fetchUntilFound = async (): Promise<string | undefined> => {
+      if (!existsSync(this.path)) await this.clone();
+      else if (!(await this.findCommit(hash))) await this.fetch(ALL_REFS);
+      return (await this.findCommit(hash)) ?? this.fetchUnlisted(hash);
+    };
+    return (await this.findCommit(hash)) ?? withLock(this.lockPath, fetchUntilFound, this.signal);
+  }
+
+  /** A detached HEAD, or a commit on no branch, has to be asked for by its hash. */
+  private async fetchUnlisted(hash: string): Promise<string | undefined> {
+    if (hash.length < 40) return undefined;
+    try {
+      await this.fetch([`+${hash}:refs/hula/${hash}`]);
+    } catch (error) {
+      if (error instanceof Blocker && /not our ref|unadvertised|find remote ref/i.test(error.message))
+        return undefined;
+      throw error;
+    }
+    return this.findCommit(hash);
+  }
+
+  private async clone(): Promise<void> {
+    const draft = `${this.path}.partial`;
+    await rm(draft, { recursive: true, force: true });
+    await mkdir(dirname(draft), { recursive: true, mode: 0o700 });
+    await this.remote.run(['clone', '--bare', '--progress', '--template=', '--', this.remote.address, draft]);
+    await rename(draft, this.path);
+  }
+
+  private async fetch(refspecs: string[]): Promise<void> {
+    // We hold the mirror's lock, so any of git's own were left by a killed process.
+    const refFiles = await readdir(join(this.path, 'refs'), { recursive: true });
+    const leftovers = ['packed-refs.lock', 'shallow.lock', ...refFiles.map((file) => join('refs', file))];
+    for (const file of leftovers.filter((name) => name.endsWith('.lock'))) {
+      await rm(join(this.path, file), { force: true });
+    }
+
+    const flags = ['--progress', '--prune', '--no-tags', '--update-shallow', '--no-recurse-submodules'];
+    await this.remote.run(['fetch', ...flags, '--', this.remote.address, ...refspecs], this.path);
+  }
+
+  private async missingBase(ref: string | null, defaultBranch: string | null): Promise<Blocker> {
+    if ((await this.remote.refs('HEAD', 'refs/heads/*')).heads.size === 0) {
+      return new Blocker('repo-empty', `${this.repo} has no commits yet.`, 'Push a first commit.');
+    }
+    const missing = ref === null ? 'default branch' : `branch, tag or commit named ${ref}`;
+    const hint = defaultBranch && ref !== null ? ` Its default branch is ${defaultBranch}.` : '';
+    return new Blocker(
+      'base-not-found',
+      `${this.repo} has no ${missing}.${hint}`,
+      'Push it, or choose another base with `edit`.',
+    );
+  }
+}

@@ -1,0 +1,67 @@
+import { Blocker, PassingFault } from '../system/faults.ts';
+import type { Mirror } from './mirror.ts';
+
+const PUSH_FLAGS = ['--porcelain', '--progress', '--no-verify', '--no-signed', '--no-follow-tags'];
+
+/**
+ * Puts a commit on a new branch, and gives the branch's name. It looks first, so a second try finds
+ * the first one's work, and it never moves a branch that exists.
+ */
+export async function pushNewBranch(mirror: Mirror, commit: string, wantedName: string): Promise<string> {
+  const { remote } = mirror;
+  const { branch, isPushed } = await chooseBranch(mirror, commit, wantedName);
+  if (isPushed) return branch;
+
+  const ref = `refs/heads/${branch}`;
+  // An empty lease makes the push fail if someone has made the branch since we looked.
+  const flags = [
+    ...PUSH_FLAGS,
+    '--recurse-submodules=no',
+    `--force-with-lease=${ref}:`,
+    ...remote.pushArguments(),
+  ];
+  let failure: unknown;
+  try {
+    await remote.run(['push', ...flags, '--', remote.address, `${commit}:${ref}`], mirror.path);
+  } catch (error) {
+    if (!(error instanceof Blocker)) throw error;
+    failure = error;
+  }
+
+  // A push can fail after it has landed, and report success when it has not.
+  const head = await remote.headOf(branch);
+  if (head === commit) return branch;
+  if (failure && head === undefined) throw failure;
+  throw new PassingFault(
+    'push-failed',
+    `After the push, ${branch} on ${mirror.repo} is not at our commit.`,
+    "Check the remote's hooks and its log.",
+  );
+}
+
+async function chooseBranch(
+  mirror: Mirror,
+  commit: string,
+  wantedName: string,
+): Promise<{ branch: string; isPushed: boolean }> {
+  const { heads } = await mirror.remote.refs('refs/heads/*');
+
+  // git cannot have both a branch `hula` and a branch `hula/x`.
+  const isFolderTaken = heads.has(`refs/heads/${wantedName.split('/')[0]}`);
+  const stem = isFolderTaken ? wantedName.replaceAll('/', '-') : wantedName;
+
+  for (let attempt = 1; ; attempt++) {
+    const branch = attempt === 1 ? stem : `${stem}.${attempt}`;
+    const head = heads.get(`refs/heads/${branch}`);
+    const isFolder = [...heads.keys()].some((ref) => ref.startsWith(`refs/heads/${branch}/`));
+    if (head === undefined && !isFolder) return { branch, isPushed: false };
+    if (head !== undefined && (await contains(mirror, head, commit))) return { branch, isPushed: true };
+  }
+}
+
+/** A person may have built on our commit between our push and our retry. */
+async function contains(mirror: Mirror, head: string, commit: string): Promise<boolean> {
+  if (head === commit) return true;
+  await mirror.ensureCommit(head);
+  return (await mirror.countCommits(head, commit)) === 0;
+}

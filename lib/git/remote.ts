@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { devNull, tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import { findConnection, localPathOf } from '../config/repositories.ts';
+import { inheritedWithoutSecrets } from '../config/secrets.ts';
+import type { Settings, Variables } from '../config/settings.ts';
+import { Blocker, PassingFault } from '../system/faults.ts';
+import { GitFailure, type GitOptions, gitText, unlessRefused } from './run.ts';
+
+/** Variables that would point git at another repository, or make it write a token to a trace. */
+const MISLEADING_VARIABLE =
+  /^GIT_(?!SSH|SSL_|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|PROXY_SSL|EXEC_PATH)/;
+const NEEDED_LOCALLY = /^(PATH|HOME|XDG_CONFIG_HOME|GIT_CONFIG_\w+)$/;
+
+const NEVER_PROMPT: Variables = {
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+};
+
+const ACCESS_REFUSED =
+  /Authentication failed|could not read (Username|Password)|Permission denied \(|Permission to .* denied|Host key verification|returned error: 40[13]|dubious ownership/i;
+const NOT_FOUND =
+  /repository .*(not found|does not exist)|not appear to be a git repository|not a git repository|returned error: (404|30\d)|not valid: is this a git/i;
+const PUSH_REFUSED = /\[(remote )?rejected\]|hook declined|protected branch/i;
+
+/** The other end: a URL or a local path, and how to reach it. */
+export class Remote {
+  readonly address: string;
+  readonly localPath: string | undefined;
+
+  constructor(
+    private readonly repo: string,
+    private readonly settings: Settings,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.localPath = localPathOf(repo);
+    this.address = this.localPath ?? repo;
+  }
+
+  /** Runs a command that talks to the remote, and sorts its failure into passing or blocking. */
+  async run(args: string[], cwd = tmpdir()): Promise<string> {
+    try {
+      return await gitText(args, await this.options(cwd));
+    } catch (error) {
+      throw error instanceof GitFailure ? this.explain(error) : error;
+    }
+  }
+
+  /** The heads of the named refs. `HEAD` also tells the default branch. */
+  async refs(...patterns: string[]): Promise<{ heads: Map<string, string>; defaultBranch: string | null }> {
+    const listing = await this.run(['ls-remote', '--symref', '--', this.address, ...patterns]);
+    const heads = [...listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(
+      ([, commit = '', ref = '']) => [ref, commit] as const,
+    );
+    return {
+      heads: new Map(heads),
+      defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1] ?? null,
+    };
+  }
+
+  async headOf(branch: string): Promise<string | undefined> {
+    return (await this.refs(`refs/heads/${branch}`)).heads.get(`refs/heads/${branch}`);
+  }
+
+  /** A working copy's hooks are repository code, so they stay off. A bare repository's are its server policy. */
+  pushArguments(): string[] {
+    const path = this.localPath;
+    const isWorkingCopy = path && (basename(path) === '.git' || existsSync(join(path, '.git')));
+    if (!isWorkingCopy) return [];
+    return [`--receive-pack=git -c core.hooksPath=${devNull} -c receive.autogc=false receive-pack`];
+  }
+
+  private async options(cwd: string): Promise<GitOptions> {
+    const isPassedOn = (name: string): boolean =>
+      this.localPath ? NEEDED_LOCALLY.test(name) : !MISLEADING_VARIABLE.test(name);
+    const inherited = Object.fromEntries(
+      Object.entries(inheritedWithoutSecrets(this.settings)).filter(([name]) => isPassedOn(name)),
+    );
+    const env = { ...NEVER_PROMPT, ...(await this.batchSsh(inherited, cwd)) };
+    return { cwd, inherited, env, config: this.tokenConfig(), signal: this.signal };
+  }
+
+  /** ssh asks its questions on the terminal itself, unless it is in batch mode. */
+  private async batchSsh(inherited: Variables, cwd: string): Promise<Variables> {
+    if (this.localPath || (inherited.GIT_SSH && !inherited.GIT_SSH_COMMAND)) return {};
+    const command =
+      inherited.GIT_SSH_COMMAND ??
+      (await unlessRefused(
+        gitText(['config', '--default', 'ssh', '--get', 'core.sshCommand'], { cwd, inherited }),
+      ));
+    return { GIT_SSH_COMMAND: `${command ?? 'ssh'} -o BatchMode=yes -o ConnectTimeout=30` };
+  }
+
+  private tokenConfig(): Record<string, string> {
+    const connection = /^https?:/i.test(this.repo) ? findConnection(this.settings, this.repo) : undefined;
+    if (!connection) return {};
+    const basic = Buffer.from(`x-access-token:${connection.token}`).toString('base64');
+    return {
+      [`http.${connection.url}/.extraHeader`]: `Authorization: Basic ${basic}`,
+      // git would carry the header along to wherever a redirect points.
+      'http.followRedirects': 'false',
+    };
+  }
+
+  private explain({ message }: GitFailure): Blocker {
+    const telling = message
+      .split(/[\r\n]+/)
+      .filter((line) => /^(fatal|error|remote|ssh|!)|denied|failed/i.test(line));
+    const words = shorten(oneLine(telling.join(' ') || message), 600);
+
+    if (PUSH_REFUSED.test(message)) {
+      const advice = "Allow HULA to create branches named hula/*, or meet the remote's rule.";
+      return new Blocker('push-refused', `${this.repo} refused the push: ${words}`, advice);
+    }
+    if (ACCESS_REFUSED.test(message)) {
+      const advice =
+        "Give the worker access: a connection in hula.yml, or git's own SSH agent or credential helper.";
+      return new Blocker('git-auth', `${this.repo} refused access: ${words}`, advice);
+    }
+    if (NOT_FOUND.test(message)) {
+      const advice =
+        'Check the address, and that the worker may read it. For another address, start a new task.';
+      return new Blocker('repo-not-found', `There is no git repository at ${this.repo}: ${words}`, advice);
+    }
+    const advice = 'Check that the remote is up and that the worker can reach it.';
+    return new PassingFault('git-unavailable', `git failed on ${this.repo}: ${words}`, advice);
+  }
+}

@@ -1,0 +1,84 @@
+import { readableText } from '../text/encoding.ts';
+import type { Mirror } from './mirror.ts';
+
+export const MODE = { file: '100644', executable: '100755', symlink: '120000', submodule: '160000' } as const;
+
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  oid: string;
+  size: number;
+}
+
+const BATCH_BYTES = 8 * 1024 * 1024;
+
+export function isRegularFile({ mode }: Pick<TreeEntry, 'mode'>): boolean {
+  return mode.startsWith('100');
+}
+
+/** The files of one tree, read straight from git's objects, so no filter or line-end setting touches them. */
+export class Snapshot {
+  private constructor(
+    private readonly mirror: Mirror,
+    readonly treeish: string,
+    readonly entries: ReadonlyMap<string, TreeEntry>,
+  ) {}
+
+  static async of(mirror: Mirror, treeish: string): Promise<Snapshot> {
+    const listing = await mirror.bytes(['ls-tree', '-r', '-z', '--long', treeish]);
+    const entries = new Map<string, TreeEntry>();
+    for (const row of listing.toString('utf8').split('\0').filter(Boolean)) {
+      const tab = row.indexOf('\t');
+      const [mode = '', , oid = '', size] = row.slice(0, tab).split(/ +/);
+      const path = row.slice(tab + 1);
+      entries.set(path, { path, mode, oid, size: Number(size) || 0 });
+    }
+    return new Snapshot(mirror, treeish, entries);
+  }
+
+  async read(path: string): Promise<Buffer | undefined> {
+    const entry = this.entries.get(path);
+    if (!entry || entry.mode === MODE.submodule) return undefined;
+    const [file] = await this.readBatch([entry]);
+    return file?.bytes;
+  }
+
+  /** Gives nothing for a file that is missing, binary or not a regular file. */
+  async readText(path: string): Promise<string | undefined> {
+    const entry = this.entries.get(path);
+    const bytes = entry && isRegularFile(entry) ? await this.read(path) : undefined;
+    return bytes && readableText(bytes);
+  }
+
+  /** Reads in batches, so that memory stays flat however large the tree is. */
+  async *readMany(entries: TreeEntry[]): AsyncGenerator<{ path: string; bytes: Buffer }> {
+    let batch: TreeEntry[] = [];
+    let size = 0;
+    for (const entry of entries) {
+      batch.push(entry);
+      size += entry.size;
+      if (size < BATCH_BYTES) continue;
+      yield* await this.readBatch(batch);
+      batch = [];
+      size = 0;
+    }
+    if (batch.length > 0) yield* await this.readBatch(batch);
+  }
+
+  private async readBatch(entries: TreeEntry[]): Promise<{ path: string; bytes: Buffer }[]> {
+    const input = entries.map(({ oid }) => `${oid}\n`).join('');
+    const output = await this.mirror.bytes(['cat-file', '--batch'], { input });
+
+    let offset = 0;
+    return entries.flatMap(({ path }) => {
+      const headerEnd = output.indexOf('\n', offset);
+      const [, type, size] = output.toString('latin1', offset, headerEnd).split(' ');
+      offset = headerEnd + 1;
+      if (type === 'missing') return [];
+
+      const bytes = output.subarray(offset, offset + Number(size));
+      offset += bytes.length + 1;
+      return [{ path, bytes }];
+    });
+  }
+}

@@ -1,0 +1,125 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { ChangedFile } from '../../contracts/content.ts';
+import type { Mirror } from './mirror.ts';
+import type { GitOptions } from './run.ts';
+
+/** New content for a path, an object that the repository has already, or null to delete the path. */
+export type FileChange = { mode: string; bytes: Buffer } | { mode: string; oid: string } | null;
+
+type IndexCommand = (args: string[], input: GitOptions['input']) => Promise<string>;
+
+/** Builds a tree in an index of its own, so that tasks on one mirror never meet. */
+async function buildTree(
+  mirror: Mirror,
+  start: string,
+  fill: (run: IndexCommand) => Promise<unknown>,
+): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), 'hula-index-'));
+  const env = { GIT_INDEX_FILE: join(folder, 'index') };
+  try {
+    await mirror.text(['read-tree', start], { env });
+    await fill((args, input) => mirror.text(args, { env, input }));
+    return await mirror.text(['write-tree', '--missing-ok'], { env });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+export function writeTree(
+  mirror: Mirror,
+  start: string,
+  changes: ReadonlyMap<string, FileChange>,
+): Promise<string> {
+  return buildTree(mirror, start, async (run) => {
+    const rows: string[] = [];
+    for (const [path, change] of changes) {
+      // Deletions go first, because a new file may take a deleted folder's name.
+      if (change === null) {
+        rows.unshift(`0 ${'0'.repeat(start.length)}\t${path}\0`);
+        continue;
+      }
+      const oid =
+        'oid' in change
+          ? change.oid
+          : await run(['hash-object', '-w', '--no-filters', '--stdin'], change.bytes);
+      rows.push(`${change.mode} ${oid}\t${path}\0`);
+    }
+    await run(['update-index', '-z', '--index-info'], rows.join(''));
+  });
+}
+
+export function applyPatch(
+  mirror: Mirror,
+  start: string,
+  patch: Buffer,
+  flags: string[] = [],
+): Promise<string> {
+  return buildTree(mirror, start, (run) =>
+    run(['apply', '--cached', '--verbose', '--whitespace=nowarn', ...flags, '-'], patch),
+  );
+}
+
+/** A patch that gives back the same tree, binary files included. */
+export function diffTrees(mirror: Mirror, from: string, to: string): Promise<Buffer> {
+  return mirror.bytes([
+    'diff-tree',
+    '-r',
+    '-M',
+    '--patch',
+    '--binary',
+    '--no-ext-diff',
+    '--no-textconv',
+    from,
+    to,
+  ]);
+}
+
+const ACTIONS: Record<string, ChangedFile['action']> = { A: 'create', D: 'delete', R: 'rename' };
+
+export async function listChanges(mirror: Mirror, from: string, to: string): Promise<ChangedFile[]> {
+  const output = await mirror.bytes(['diff-tree', '-r', '-M', '-z', '--raw', '--numstat', from, to]);
+  const fields = output.toString('utf8').split('\0');
+  let position = 0;
+  const next = (): string => fields[position++] ?? '';
+
+  // All the raw rows come first, and then the line counts in the same order.
+  const files: Omit<ChangedFile, 'added' | 'removed'>[] = [];
+  while (fields[position]?.startsWith(':')) {
+    const action = ACTIONS[next().split(' ').at(-1)?.[0] ?? ''] ?? 'modify';
+    const source = action === 'rename' ? { from: next() } : {};
+    files.push({ path: next(), action, ...source });
+  }
+  return files.map((file) => {
+    const [added, removed] = next().split('\t');
+    if (file.action === 'rename') position += 2;
+    return { ...file, added: Number(added) || 0, removed: Number(removed) || 0 };
+  });
+}
+
+export interface NewCommit {
+  tree: string;
+  parents: string[];
+  message: string;
+  author: { name: string; email: string };
+  /** Given by the caller, so that a second try makes the very same commit. */
+  time: number;
+}
+
+export function commitTree(
+  mirror: Mirror,
+  { tree, parents, message, author, time }: NewCommit,
+): Promise<string> {
+  const env = Object.fromEntries(
+    ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+      [`GIT_${role}_NAME`, author.name],
+      [`GIT_${role}_EMAIL`, author.email],
+      [`GIT_${role}_DATE`, `@${Math.floor(time / 1000)} +0000`],
+    ]),
+  );
+  return mirror.text(['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree], {
+    env,
+    input: message,
+  });
+}

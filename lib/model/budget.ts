@@ -1,0 +1,33 @@
+import type { Budget, Usage } from '../../contracts/task.ts';
+import type { Model } from '../config/models.ts';
+import type { Charge } from '../store/ledger.ts';
+import { Blocker } from '../system/faults.ts';
+
+export function chargeFor({ price }: Model, input: number, output: number, cachedInput = 0): Charge {
+  const millionths =
+    price &&
+    (input - cachedInput) * price.input +
+      cachedInput * (price.cachedInput ?? price.input) +
+      output * price.output;
+  return {
+    inputTokens: input,
+    outputTokens: output,
+    cost: millionths === undefined ? null : millionths / 1e6,
+  };
+}
+
+/** Blocks unless the next call's prompt fits in what is left. Its reply may still go over. */
+export function requireBudget(budget: Budget, usage: Usage, next: Charge): void {
+  const spent = (Object.keys(budget) as (keyof Budget)[]).filter((limit) => {
+    const needed = { calls: 1, tokens: next.inputTokens, cost: next.cost ?? 0, minutes: 0 }[limit];
+    return (usage[limit] ?? 0) + needed > (budget[limit] ?? Number.POSITIVE_INFINITY);
+  });
+  if (spent.length === 0) return;
+
+  const figures = spent.map((limit) => `${limit}: ${usage[limit] ?? 0} used of ${budget[limit]}`);
+  throw new Blocker(
+    'budget',
+    `The budget does not cover the next model call (${figures.join('; ')}).`,
+    `Raise the limit on ${spent.join(' and ')} as you resume.`,
+  );
+}

@@ -1,0 +1,85 @@
+import type { Budget } from '../../contracts/task.ts';
+import { count } from '../../contracts/wording.ts';
+import type { Model } from '../config/models.ts';
+import type { Charge } from '../store/ledger.ts';
+import type { Store } from '../store/store.ts';
+import { chargeFor, requireBudget } from './budget.ts';
+import { complete, type ModelRequest, type Prompt, type Reply } from './client.ts';
+import { type Parameter, ParameterRefused } from './errors.ts';
+import { CHARACTERS_PER_TOKEN, estimateTokens } from './tokens.ts';
+
+export interface Call extends Omit<ModelRequest, 'refused'> {
+  /** The run and activity. A reply that is stored under this key is never asked for again. */
+  key: string;
+  model: Model;
+  budget: Budget;
+}
+
+export interface Exchange {
+  prompt: Prompt;
+  reply: Reply;
+}
+
+/** What each server and model has refused, so that a worker adapts only once. */
+const refusedParameters = new Map<string, Set<Parameter>>();
+
+export function promptText({ system, user }: Prompt): string {
+  return `${system}\n\n${user}`;
+}
+
+/** Asks the model within the budget, and stores the reply before anything is done with it. */
+export async function callModel(store: Store, call: Call): Promise<Exchange> {
+  const { taskId, key, step, model } = call;
+  const blobs = (await store.ledger.findReply(taskId, key)) ?? (await requestUntilAccepted(store, call));
+  const prompt = await store.blobs.getJson<Prompt>(blobs.promptBlob);
+  const reply = await store.blobs.getJson<Reply>(blobs.replyBlob);
+
+  const charge = chargeOf(model, prompt, reply);
+  await store.timeline.append(taskId, {
+    key: `${key}:model-call`,
+    type: 'model-call',
+    text: `${model.model} answered (${count(charge.inputTokens, 'token')} in, ${charge.outputTokens} out)`,
+    data: { step, model: model.model, prompt: blobs.promptBlob, reply: blobs.replyBlob, ...charge },
+  });
+  return { prompt, reply };
+}
+
+async function requestUntilAccepted(
+  store: Store,
+  call: Call,
+): Promise<{ promptBlob: string; replyBlob: string }> {
+  const { taskId, key, step, model, prompt } = call;
+  const server = `${model.baseUrl} ${model.model}`;
+  const refused = refusedParameters.get(server) ?? new Set();
+  refusedParameters.set(server, refused);
+
+  const promptBlob = await store.blobs.putJson(prompt);
+  const estimate = chargeFor(model, estimateTokens(promptText(prompt)), 0);
+
+  // Each turn drops a parameter that was sent, so the turns are few.
+  for (;;) {
+    call.signal?.throwIfAborted();
+    requireBudget(call.budget, await store.ledger.usageOf(taskId), estimate);
+    const id = await store.ledger.openCall(taskId, { key, step, model: model.model, promptBlob }, estimate);
+
+    const { reply, failure } = await complete(model, { ...call, refused });
+    const replyBlob = failure ? null : await store.blobs.putJson(reply);
+    const isUnanswered = call.signal?.aborted && !reply.hasBegun;
+    await store.ledger.closeCall(
+      taskId,
+      id,
+      isUnanswered ? estimate : chargeOf(model, prompt, reply),
+      replyBlob,
+    );
+
+    if (replyBlob) return { promptBlob, replyBlob };
+    if (!(failure instanceof ParameterRefused)) throw failure;
+    refused.add(failure.parameter);
+  }
+}
+
+function chargeOf(model: Model, prompt: Prompt, { usage, hasBegun, writtenCharacters }: Reply): Charge {
+  if (usage) return chargeFor(model, usage.input, usage.output, usage.cachedInput);
+  const input = hasBegun ? estimateTokens(promptText(prompt)) : 0;
+  return chargeFor(model, input, Math.ceil(writtenCharacters / CHARACTERS_PER_TOKEN));
+}

@@ -1,0 +1,88 @@
+import { APIConnectionError, APIError } from 'openai';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import type { Model } from '../config/models.ts';
+import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../system/faults.ts';
+
+export const OPTIONAL_PARAMETERS = [
+  'max_completion_tokens',
+  'max_tokens',
+  'temperature',
+  'response_format',
+  'stream_options',
+  'stream',
+] as const;
+export type Parameter = (typeof OPTIONAL_PARAMETERS)[number];
+
+export class PromptTooLong extends Error {
+  /** The window in tokens, where the server names it. */
+  readonly window: number | undefined;
+
+  constructor(words: string, window: number | undefined) {
+    super(words);
+    this.window = window;
+  }
+}
+
+export class ParameterRefused extends Error {
+  readonly parameter: Parameter;
+
+  constructor(words: string, parameter: Parameter) {
+    super(words);
+    this.parameter = parameter;
+  }
+}
+
+const TOO_LONG =
+  /context.?(length|window|size)|prompt is too long|input token count|too many (input )?tokens|request too large|reduce the length/i;
+const NAMED_WINDOW =
+  /(?:maximum context length is|"n_ctx":|tokens >|tokens allowed \(|limit(?: of)?) ?(\d{4,})/i;
+const NO_QUOTA =
+  /insufficient_quota|credit.balance|spend_limit_exceeded|exceeded your current quota.*billing|insufficient (credits|balance)/i;
+
+/** Sorts what a model server said, once, into what should happen next. */
+export function sortFailure(error: unknown, model: Model, sent: Parameter[]): Error {
+  const server = new URL(model.baseUrl).host;
+  const outage = (words: string, waitMs?: number): PassingFault =>
+    new PassingFault(
+      'model-unavailable',
+      `The model server at ${server} failed: ${words}`,
+      'Check that it is up, and that OPENAI_BASE_URL is right.',
+      waitMs,
+    );
+  if (!(error instanceof APIError) || error instanceof APIConnectionError)
+    return outage(rootMessageOf(error));
+
+  // An error inside a 200 has no status of its own, but often carries one as its code.
+  const status = error.status ?? (Number(error.code) || undefined);
+  const words = shorten(oneLine(error.message), 500);
+  const everything = `${error.message} ${JSON.stringify(error.error ?? '')}`;
+  const refused = (code: string, advice: string): Blocker =>
+    new Blocker(code, `The model server at ${server} said: ${words}`, advice);
+
+  if (status === 402 || NO_QUOTA.test(everything)) {
+    return refused('model-quota', "Add credit or raise the account's limit, or resume with another model.");
+  }
+  if (status === 401 || status === 403 || /invalid_api_key|API key not valid/i.test(everything)) {
+    return refused(
+      'model-auth',
+      `Check ${model.apiKeyEnv ?? 'OPENAI_API_KEY'} and its access to ${model.model}.`,
+    );
+  }
+  if (status === 413 || TOO_LONG.test(everything)) {
+    return new PromptTooLong(words, Number(NAMED_WINDOW.exec(everything)?.[1]) || undefined);
+  }
+
+  const parameter = sent.find(
+    (name) => error.param === name || new RegExp(`\\b${name}\\b`).test(error.message),
+  );
+  if (parameter && (status === 400 || status === 422)) return new ParameterRefused(words, parameter);
+
+  if (status === 404) {
+    const advice = `Check HULA_MODEL (${model.model}) and OPENAI_BASE_URL, which usually ends in /v1.`;
+    return refused('model-not-found', advice);
+  }
+  if (status === undefined || status >= 500 || [408, 409, 429].includes(status)) {
+    return outage(words, retryAfterMs(error.headers));
+  }
+  return refused('model-rejected', "Mend the model's settings, or resume with another model.");
+}

@@ -1,0 +1,97 @@
+import type { Plan } from '../../contracts/content.ts';
+import { codeBlock } from '../../contracts/markdown.ts';
+import { hasMarkerLines } from '../edit/blocks.ts';
+import type { Prompt } from '../model/client.ts';
+import type { Span } from './excerpt.ts';
+import { type FileView, showFiles } from './file-views.ts';
+import { type Brief, closingSections, describePlan, layOut, openingSections, ROLE } from './sections.ts';
+
+const EDIT_FORMAT = `Write each edit as a SEARCH/REPLACE block under the file's path:
+
+src/dates.py
+\`\`\`
+<<<<<<< SEARCH
+    return parse(text)
+=======
+    return parse(text, keep_zone=True)
+>>>>>>> REPLACE
+\`\`\`
+
+- SEARCH is whole lines, copied exactly from the file as shown, and must stand in only one place. Add lines around it until it does.
+- Use several small blocks, not one large one. They are applied in order, and if one fails none is applied.
+- Write every new line out. Never put a comment such as "rest unchanged" in place of code.
+- To create a file, leave SEARCH empty. To add to a file, search for the lines beside the new ones and repeat them.
+- To delete or rename a file, write a line "DELETE FILE: path" or "RENAME FILE: old -> new".
+- If you need a file or lines that are not shown, send no edits, only lines such as "SHOW: src/dates.py 120-180". Do not guess.
+
+Before the blocks, tell the reviewer in a sentence or two what you did, and anything that you could not do.`;
+
+const LONG_MARKERS = `Some of these files hold lines that look like the markers. Where a block's text includes such a line, \
+write that block's three markers with 12 characters: <<<<<<<<<<<< SEARCH, ============ and >>>>>>>>>>>> REPLACE.`;
+
+const WRITE = `This step: write the code for the approved plan. Carry out every step, tests included, in the style of the \
+code around it. Change nothing else: the reviewer is shown every edit outside the plan.`;
+
+const REPAIR = `This step: the change fails some checks. Mend the cause with the smallest edits. Never weaken, skip or \
+delete a test or a check to make it pass; change a test only where the test itself is wrong, and say so. If the change \
+is not the cause, or you cannot mend it, say why and send no edits.`;
+
+export interface CodeBrief extends Brief {
+  plan: Plan;
+  views: FileView[];
+  checks: string;
+  /** What the files as shown already hold, as a diff against the base. */
+  applied: string;
+  /** A superseded change, which the files as shown do not hold. */
+  superseded: string;
+  /** The output of the failing checks. With it, this is a repair. */
+  failures: string;
+}
+
+export function codePrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
+  const needsLongMarkers = brief.views.some(({ text }) => hasMarkerLines(text ?? ''));
+  const system = [
+    ROLE,
+    brief.failures ? REPAIR : WRITE,
+    EDIT_FORMAT,
+    ...(needsLongMarkers ? [LONG_MARKERS] : []),
+  ];
+  const asDiff = (patch: string): string => patch && codeBlock(patch, 'diff');
+
+  return layOut(
+    system.join('\n\n'),
+    [
+      ...openingSections(brief),
+      { title: 'Approved plan', text: describePlan(brief.plan), share: 0.12 },
+      { title: 'Checks that the change must pass', text: brief.failures ? '' : brief.checks, share: 0.02 },
+      {
+        title: 'An earlier change, NOT in the files below (write again what still fits the plan)',
+        text: asDiff(brief.superseded),
+        share: 0.12,
+      },
+      {
+        title: 'The change so far, already in the files below (send only further edits)',
+        text: asDiff(brief.applied),
+        share: 0.12,
+      },
+      { title: 'The files as they are now', fill: (room) => showFiles(brief.views, room) },
+      { title: 'Failing checks', text: brief.failures, share: 0.14 },
+      ...closingSections(brief),
+    ],
+    tokens,
+  );
+}
+
+export interface ShowRequest {
+  path: string;
+  span: Span | undefined;
+}
+
+export function readShowRequests(text: string): ShowRequest[] {
+  return [...text.matchAll(/^\s*`?SHOW: *(\S.*?)(?:[: ]+(?:lines )?(\d+) ?- ?(\d+))?`? *$/gm)].map(
+    ([, path = '', from, to]) => ({
+      path,
+      span: from ? { start: Number(from) - 1, end: Number(to) - 1 } : undefined,
+    }),
+  );
+}

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import type { ChosenFile } from '../../contracts/content.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import { shorten } from '../../contracts/wording.ts';
+import type { Prompt } from '../model/client.ts';
+import { Bm25 } from '../search/bm25.ts';
+import { readJson, UnusableReply } from './replies.ts';
+import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+
+const SYSTEM = `${ROLE}
+
+This step: choose the files that must change to resolve the issue, and the existing test file where its test belongs. \
+Add a file that stays as it is only if the change cannot be understood without it. Most issues need one to four files.
+
+The candidates come from a text search, each with its lines that best match the issue. You may name another file if you \
+are sure that it exists. Leave out files that do not exist yet: the plan adds those.
+
+Answer with one JSON object and nothing else, most important file first:
+{"files": [{"path": "src/dates.py", "reason": "Defines parse_date, which drops the time zone."}]}`;
+
+const SHOWN_LINES = 6;
+
+export interface FilesBrief extends Brief {
+  candidates: { path: string; text: string }[];
+  query: string;
+  previous: ChosenFile[] | undefined;
+}
+
+export function filesPrompt(brief: FilesBrief, tokens: number): Promise<Prompt> {
+  const previous = brief.previous?.map(({ path, reason }) => `- ${path}: ${reason}`).join('\n');
+  return layOut(
+    SYSTEM,
+    [
+      ...openingSections(brief),
+      { title: 'Candidates', fill: (room) => showCandidates(brief, room) },
+      { title: 'The list so far (keep what is still right)', text: previous, share: 0.08 },
+      ...closingSections(brief),
+    ],
+    tokens,
+  );
+}
+
+/** Every path is shown. The best candidates get their matching lines for as long as there is room. */
+function showCandidates({ candidates, query }: FilesBrief, room: number): string {
+  let left = room - candidates.reduce((sum, { path }) => sum + path.length + 4, 0);
+  return candidates
+    .map(({ path, text }) => {
+      const lines = matchingLines(text, query);
+      if (lines.length > left) return `## ${path}`;
+      left -= lines.length;
+      return `## ${path}${lines}`;
+    })
+    .join('\n');
+}
+
+function matchingLines(text: string, query: string): string {
+  const lines = text.split('\n').map((line) => shorten(line.trim(), 140));
+  const index = new Bm25<number>(query);
+  for (const [number, line] of lines.entries()) {
+    if (line) index.add(number, line);
+  }
+  return index
+    .rank()
+    .slice(0, SHOWN_LINES)
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => a.key - b.key)
+    .map(({ key }) => `\n${key + 1}: ${lines[key]}`)
+    .join('');
+}
+
+const listSchema = z.array(
+  z.union([
+    z.object({ path: z.string(), reason: z.string().catch('') }),
+    z.string().transform((path) => ({ path, reason: '' })),
+  ]),
+);
+const replySchema = z.union([z.object({ files: listSchema }).transform(({ files }) => files), listSchema]);
+
+/** Splits the model's choice into the files that exist and the paths that it made up. */
+export function parseFilesReply(
+  reply: string,
+  exists: (path: string) => boolean,
+): { files: ChosenFile[]; missing: string[] } {
+  const named = readJson(reply, replySchema)
+    .map(({ path, reason }) => ({
+      path: path.trim().replace(/^\.?\//, ''),
+      reason: shorten(reason.trim(), 1_000),
+    }))
+    .filter(({ path }, index, all) => all.findIndex((other) => other.path === path) === index);
+
+  const files = named.filter(({ path }) => exists(path)).slice(0, LIMITS.files);
+  const missing = named.filter(({ path }) => !exists(path)).map(({ path }) => path);
+  if (files.length === 0 && missing.length > 0) {
+    throw new UnusableReply(`none of the files that it names exists (${missing.slice(0, 5).join(', ')})`);
+  }
+  return { files, missing };
+}

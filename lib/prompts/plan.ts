@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { type ChosenFile, type Plan, planSchema } from '../../contracts/content.ts';
+import { validate } from '../../contracts/validation.ts';
+import type { Prompt } from '../model/client.ts';
+import { type FileView, showFiles } from './file-views.ts';
+import { readJson, UnusableReply } from './replies.ts';
+import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+
+const SYSTEM = `${ROLE}
+
+This step: plan the change. The plan is all that the reviewer approves and all that the coding step goes by.
+- "summary": two to four sentences: what happens today and why, what should happen, and how the change gets there.
+- "steps": one for each file that changes. "action" is "modify", "create", "delete" or "rename" (a rename has "to"). \
+"change" says in words what changes, and names every function and class that it touches, because large files are \
+shown to the coding step only around those names.
+- Include a step for tests that fail without the change, in the repository's own style, unless the change cannot be tested.
+- Make the smallest change that resolves the issue. The approved files need not all change, and you may add others.
+- "questions": only where the issue is too thin to decide something that matters. Plan on your best guess and say \
+what it is; the answers come back as feedback. Never repeat a question that has been answered.
+- "split": only where the issue is too big for one pull request. List the smaller issues, and plan the first of them.
+
+Answer with one JSON object and nothing else:
+{"summary": "...", "steps": [{"path": "src/dates.py", "action": "modify", "change": "..."}], "questions": [], "split": []}
+An entry of "split" is {"title": "...", "description": "..."}.`;
+
+export interface PlanBrief extends Brief {
+  chosen: ChosenFile[];
+  views: FileView[];
+  /** Paths beside the chosen files, and tests named after them, so that new files land in the right place. */
+  neighbours: string[];
+  checks: string;
+  previous: Plan | undefined;
+}
+
+export function planPrompt(brief: PlanBrief, tokens: number): Promise<Prompt> {
+  const chosen = brief.chosen.map(({ path, reason }) => `- ${path}${reason ? `: ${reason}` : ''}`).join('\n');
+  const previous = brief.previous && JSON.stringify(brief.previous, null, 1);
+  return layOut(
+    SYSTEM,
+    [
+      ...openingSections(brief),
+      { title: 'Approved files', text: chosen || 'None: the change may need only new files.', share: 0.05 },
+      { title: 'File contents', fill: (room) => showFiles(brief.views, room) },
+      { title: 'Other files nearby', text: brief.neighbours.join('\n'), share: 0.04 },
+      { title: 'Checks that the change must pass', text: brief.checks, share: 0.02 },
+      { title: 'The previous plan (amend it, and keep what is still right)', text: previous, share: 0.12 },
+      ...closingSections(brief),
+    ],
+    tokens,
+  );
+}
+
+const ACTION_SYNONYMS: Record<string, string> = {
+  edit: 'modify',
+  update: 'modify',
+  add: 'create',
+  remove: 'delete',
+  move: 'rename',
+};
+
+/** Forgives what models get wrong without changing the meaning. The plan's own schema has the last word. */
+const replySchema = z.object({
+  summary: z.string(),
+  steps: z.array(
+    z
+      .object({
+        path: z.string(),
+        action: z.string().trim().toLowerCase().default('modify'),
+        change: z.union([z.string(), z.array(z.string()).transform((lines) => lines.join('\n'))]).default(''),
+        to: z.string().nullish(),
+      })
+      .transform(({ to, ...step }) => {
+        const action = Object.hasOwn(ACTION_SYNONYMS, step.action)
+          ? ACTION_SYNONYMS[step.action]
+          : step.action;
+        return { ...step, action, ...(action === 'rename' && to ? { to } : {}) };
+      }),
+  ),
+  questions: z.array(z.string()).nullish(),
+  split: z
+    .array(
+      z.union([
+        z.object({ title: z.string(), description: z.string().optional() }),
+        z.string().transform((title) => ({ title })),
+      ]),
+    )
+    .nullish(),
+});
+
+export function parsePlanReply(reply: string): Plan {
+  const { questions, split, ...rest } = readJson(reply, replySchema);
+  const plan = validate(planSchema, { ...rest, questions: questions?.filter(Boolean), split: split ?? [] });
+  if (!plan.ok) throw new UnusableReply(`the plan is not valid (${plan.message})`);
+
+  const { steps, questions: asked, split: parts } = plan.value;
+  if (steps.length + asked.length + parts.length === 0) {
+    throw new UnusableReply(
+      'the plan has no steps',
+      'The plan has no steps. Give steps, or ask what you need to know.',
+    );
+  }
+  return plan.value;
+}

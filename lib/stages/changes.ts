@@ -1,0 +1,31 @@
+import type { Change } from '../../contracts/content.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { applyPatch, diffTrees, listChanges } from '../git/trees.ts';
+import type { Step } from './step.ts';
+
+/** Stores a tree as a patch against the base, from which any worker can make it again. */
+export async function storeChange(
+  { store }: Step,
+  mirror: Mirror,
+  base: string,
+  tree: string,
+  notes: string,
+): Promise<string> {
+  const patch = await store.blobs.put(await diffTrees(mirror, base, tree));
+  const files = await listChanges(mirror, base, tree);
+  return store.blobs.putJson<Change>({ parents: [base], tree, patch, files, notes });
+}
+
+/** Makes sure that this worker's mirror holds the change's tree. */
+export async function restoreChange({ store }: Step, mirror: Mirror, change: Change): Promise<void> {
+  const [parent = ''] = change.parents;
+  await mirror.ensureCommit(parent);
+  if (await mirror.hasObject(change.tree)) return;
+
+  const tree = await applyPatch(mirror, parent, await store.blobs.get(change.patch));
+  if (tree !== change.tree) throw new Error(`The stored patch gives the tree ${tree}, not ${change.tree}.`);
+}
+
+export async function isUnchanged(mirror: Mirror, base: string, tree: string): Promise<boolean> {
+  return tree === (await mirror.text(['rev-parse', `${base}^{tree}`]));
+}

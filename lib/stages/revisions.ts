@@ -1,0 +1,103 @@
+import type {
+  Base,
+  Change,
+  Check,
+  ChosenFile,
+  Code,
+  Issue,
+  LiveRevisions,
+  Plan,
+} from '../../contracts/content.ts';
+import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
+import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
+import { count, diffstat, shortHash } from '../../contracts/wording.ts';
+import { compareWithPlan } from '../edit/plan-steps.ts';
+import type { Store } from '../store/store.ts';
+import { type Extent, previewCode, previewFiles, previewPlan } from './previews.ts';
+
+/** A preview goes into the workflow's history, which must stay small whatever the size of the change. */
+const IN_HISTORY: Extent = { entries: 8, characters: 160 };
+
+export interface RevisionInput {
+  live: LiveRevisions;
+  /** The revision before this one. With the run and the content, it tells a retry from a new revision. */
+  after: number;
+  proposal: Proposal;
+  sender?: Sender;
+}
+
+export async function saveRevision(
+  store: Store,
+  taskId: string,
+  runId: string,
+  input: RevisionInput,
+): Promise<SavedRevision> {
+  const { proposal, sender } = input;
+  const contentBlob =
+    proposal.kind === 'code' ? await assembleCode(store, taskId, input.live, proposal) : proposal.content;
+  const { summary, preview } = describe(proposal.kind, await store.blobs.getJson(contentBlob));
+
+  const number = await store.revisions.add(taskId, {
+    key: `${runId}:${input.after}:${contentBlob}`,
+    kind: proposal.kind,
+    author: sender ? await store.timeline.labelOf(taskId, sender) : SYSTEM_ACTOR,
+    summary,
+    contentBlob,
+  });
+  return { number, summary, preview };
+}
+
+async function assembleCode(
+  store: Store,
+  taskId: string,
+  live: LiveRevisions,
+  proposal: Proposal & { kind: 'code' },
+): Promise<string> {
+  const attempts: Code['attempts'] = [];
+  for (const { change, verdict } of proposal.attempts) {
+    const checks = verdict ? await store.blobs.getJson<Check[]>(verdict.report) : [];
+    attempts.push({ change, patch: (await store.blobs.getJson<Change>(change)).patch, checks });
+  }
+
+  const chosen = attempts[proposal.chosen];
+  if (!chosen) throw new Error('The chosen attempt does not exist.');
+  const change = await store.blobs.getJson<Change>(chosen.change);
+  return store.blobs.putJson<Code>({
+    ...change,
+    checks: chosen.checks,
+    stopReason: proposal.stopReason,
+    attempts,
+    chosenAttempt: proposal.chosen + 1,
+    ...compareWithPlan(await store.revisions.require(taskId, 'plan', live), change.files),
+  });
+}
+
+function describe(kind: Proposal['kind'], content: unknown): Omit<SavedRevision, 'number'> {
+  switch (kind) {
+    case 'issue':
+      return { summary: `the issue, now "${(content as Issue).title}"`, preview: '' };
+    case 'base':
+      return { summary: `the base, now ${shortHash((content as Base).commit)}`, preview: '' };
+    case 'files': {
+      const files = content as ChosenFile[];
+      return {
+        summary: `a list of ${count(files.length, 'file')}`,
+        preview: previewFiles(files, IN_HISTORY),
+      };
+    }
+    case 'plan': {
+      const plan = content as Plan;
+      const questions = plan.questions.length > 0 ? ` and ${count(plan.questions.length, 'question')}` : '';
+      return {
+        summary: `a plan with ${count(plan.steps.length, 'step')}${questions}`,
+        preview: previewPlan(plan, IN_HISTORY),
+      };
+    }
+    case 'code': {
+      const code = content as Code;
+      const failed = code.checks.filter(({ status }) => status === 'failed').length;
+      const verdict = failed > 0 ? `, ${count(failed, 'check')} failing` : '';
+      return { summary: `code, ${diffstat(code.files)}${verdict}`, preview: previewCode(code, IN_HISTORY) };
+    }
+  }
+}

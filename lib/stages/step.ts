@@ -1,0 +1,41 @@
+import type { EventType } from '../../contracts/events.ts';
+import type { StepInput } from '../../contracts/steps.ts';
+import { redact } from '../config/secrets.ts';
+import type { Settings } from '../config/settings.ts';
+import { Mirror } from '../git/mirror.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import type { Store } from '../store/store.ts';
+import type { TaskRecord } from '../store/tasks.ts';
+import { sha256 } from '../system/hash.ts';
+
+/** One try at one piece of a task's work. */
+export interface Step {
+  store: Store;
+  settings: Settings;
+  task: TaskRecord;
+  /** The same for every try at this piece of work, and for no other piece. */
+  key: string;
+  signal: AbortSignal;
+}
+
+export function mirrorOf({ task, settings, signal }: Step): Mirror {
+  return new Mirror(task.setup.repo, settings, signal);
+}
+
+export async function openBase(
+  step: Step,
+  { baseCommit }: StepInput,
+): Promise<{ mirror: Mirror; base: Snapshot }> {
+  const mirror = mirrorOf(step);
+  await mirror.ensureCommit(baseCommit);
+  return { mirror, base: await Snapshot.of(mirror, baseCommit) };
+}
+
+/** Puts a line on the timeline. Another try at the same step does not repeat it. */
+export function tell({ store, settings, task, key }: Step, type: EventType, text: string): Promise<void> {
+  return store.timeline.append(task.id, {
+    key: `${key}:${sha256(text).slice(0, 12)}`,
+    type,
+    text: redact(text, settings),
+  });
+}

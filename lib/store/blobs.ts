@@ -1,0 +1,45 @@
+import { sha256 } from '../system/hash.ts';
+import type { Database } from './tables.ts';
+
+/** Content under its own hash. Storing it twice is harmless. */
+export class Blobs {
+  constructor(private readonly database: Database) {}
+
+  async put(content: Buffer | string): Promise<string> {
+    const hash = sha256(content);
+    await this.database
+      .insertInto('blobs')
+      .values({ hash, content: Buffer.from(content) })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    return hash;
+  }
+
+  putJson<T>(value: T): Promise<string> {
+    return this.put(JSON.stringify(value));
+  }
+
+  async find(hash: string): Promise<Buffer | undefined> {
+    const row = await this.database
+      .selectFrom('blobs')
+      .select('content')
+      .where('hash', '=', hash)
+      .executeTakeFirst();
+    // SQLite hands back an ArrayBuffer.
+    return row && Buffer.from(row.content);
+  }
+
+  async get(hash: string): Promise<Buffer> {
+    const content = await this.find(hash);
+    if (!content) throw new Error(`The database has no blob ${hash}.`);
+    return content;
+  }
+
+  async getText(hash: string): Promise<string> {
+    return (await this.get(hash)).toString('utf8');
+  }
+
+  async getJson<T>(hash: string): Promise<T> {
+    return JSON.parse(await this.getText(hash));
+  }
+}

@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import type { Usage } from '../../contracts/task.ts';
+import type { Database } from './tables.ts';
+
+export interface Charge {
+  inputTokens: number;
+  outputTokens: number;
+  cost: number | null;
+}
+
+export interface NewCall {
+  /** The run and activity that make the call. */
+  key: string;
+  step: string;
+  model: string;
+  promptBlob: string;
+}
+
+function chargeColumns({ inputTokens, outputTokens, cost }: Charge) {
+  return { input_tokens: inputTokens, output_tokens: outputTokens, cost };
+}
+
+/** What each task has spent, and the replies that it paid for. */
+export class Ledger {
+  constructor(private readonly database: Database) {}
+
+  /** Written before the request is sent, so that a call counts even if the worker dies in it. */
+  async openCall(taskId: string, { promptBlob, ...call }: NewCall, estimate: Charge): Promise<string> {
+    const id = randomUUID();
+    await this.database
+      .insertInto('model_calls')
+      .values({
+        ...call,
+        ...chargeColumns(estimate),
+        task_id: taskId,
+        id,
+        prompt_blob: promptBlob,
+        created_at: new Date().toISOString(),
+      })
+      .execute();
+    return id;
+  }
+
+  async closeCall(taskId: string, id: string, charge: Charge, replyBlob: string | null): Promise<void> {
+    await this.database
+      .updateTable('model_calls')
+      .set({ ...chargeColumns(charge), reply_blob: replyBlob })
+      .where('task_id', '=', taskId)
+      .where('id', '=', id)
+      .execute();
+  }
+
+  async findReply(
+    taskId: string,
+    key: string,
+  ): Promise<{ promptBlob: string; replyBlob: string } | undefined> {
+    const row = await this.database
+      .selectFrom('model_calls')
+      .select(['prompt_blob', 'reply_blob'])
+      .where('task_id', '=', taskId)
+      .where('key', '=', key)
+      .where('reply_blob', 'is not', null)
+      .orderBy('created_at')
+      .executeTakeFirst();
+    return row?.reply_blob ? { promptBlob: row.prompt_blob, replyBlob: row.reply_blob } : undefined;
+  }
+
+  async addWork(taskId: string, milliseconds: number): Promise<void> {
+    await this.database
+      .updateTable('tasks')
+      .set((update) => ({ work_ms: update('work_ms', '+', milliseconds) }))
+      .where('id', '=', taskId)
+      .execute();
+  }
+
+  async usageOf(taskId: string): Promise<Usage> {
+    const totals = await this.database
+      .selectFrom('tasks')
+      .leftJoin('model_calls', 'model_calls.task_id', 'tasks.id')
+      .select(({ fn }) => [
+        fn.max('work_ms').as('work'),
+        fn.count('model_calls.id').as('calls'),
+        fn.sum(sql`input_tokens + output_tokens`).as('tokens'),
+        fn.sum<number | null>('cost').as('cost'),
+      ])
+      .where('tasks.id', '=', taskId)
+      .executeTakeFirstOrThrow();
+
+    // PostgreSQL gives counts and sums as text.
+    return {
+      calls: Number(totals.calls),
+      tokens: Number(totals.tokens),
+      cost: totals.cost === null ? null : Number(Number(totals.cost).toFixed(6)),
+      minutes: Number((Number(totals.work) / 60_000).toFixed(4)),
+    };
+  }
+}

@@ -1,0 +1,106 @@
+import { type ColumnDefinitionBuilder, type Kysely, type Migration, Migrator } from 'kysely';
+import { InputError, messageOf } from '../system/faults.ts';
+import type { Database } from './tables.ts';
+
+export type Engine = 'sqlite' | 'postgres';
+
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
+const ofTask = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder =>
+  column.notNull().references('tasks.id');
+
+async function createTables(database: Kysely<unknown>, engine: Engine): Promise<void> {
+  // SQLite runs a migration outside a transaction, so one that was killed must be able to run again.
+  const table = (name: string) => database.schema.createTable(name).ifNotExists();
+  const index = (name: string) => database.schema.createIndex(name).ifNotExists();
+
+  const statements = [
+    table('blobs')
+      .addColumn('hash', 'text', (column) => column.primaryKey())
+      .addColumn('content', engine === 'postgres' ? 'bytea' : 'blob', required),
+
+    table('tasks')
+      .addColumn('id', 'text', (column) => column.primaryKey())
+      .addColumn('open_key', 'text', (column) => column.unique())
+      .addColumn('repo', 'text', required)
+      .addColumn('requester', 'text', required)
+      .addColumn('setup', 'text', required)
+      .addColumn('issue_blob', 'text', required)
+      .addColumn('progress', 'text', required)
+      .addColumn('version', 'double precision', required)
+      .addColumn('stage', 'text', required)
+      .addColumn('status', 'text', required)
+      .addColumn('outcome', 'text')
+      .addColumn('search_text', 'text', required)
+      .addColumn('first_run_id', 'text')
+      .addColumn('last_event', 'integer', required)
+      .addColumn('last_revision', 'integer', required)
+      .addColumn('work_ms', 'double precision', required)
+      .addColumn('created_at', 'text', required)
+      .addColumn('updated_at', 'text', required),
+    index('tasks_by_age').on('tasks').columns(['created_at', 'id']),
+    index('tasks_by_status').on('tasks').columns(['status', 'created_at', 'id']),
+    index('tasks_by_first_run').on('tasks').columns(['first_run_id', 'status']),
+
+    table('events')
+      .addColumn('task_id', 'text', ofTask)
+      .addColumn('id', 'integer', required)
+      .addColumn('key', 'text', required)
+      .addColumn('at', 'text', required)
+      .addColumn('type', 'text', required)
+      .addColumn('actor', 'text', required)
+      .addColumn('verified', 'integer', required)
+      .addColumn('command_id', 'text')
+      .addColumn('text', 'text', required)
+      .addColumn('data', 'text', required)
+      .addPrimaryKeyConstraint('events_primary', ['task_id', 'id'])
+      .addUniqueConstraint('events_once', ['task_id', 'key']),
+
+    table('revisions')
+      .addColumn('task_id', 'text', ofTask)
+      .addColumn('number', 'integer', required)
+      .addColumn('key', 'text', required)
+      .addColumn('kind', 'text', required)
+      .addColumn('author', 'text', required)
+      .addColumn('summary', 'text', required)
+      .addColumn('content_blob', 'text', required)
+      .addColumn('created_at', 'text', required)
+      .addPrimaryKeyConstraint('revisions_primary', ['task_id', 'number'])
+      .addUniqueConstraint('revisions_once', ['task_id', 'key']),
+
+    table('commands')
+      .addColumn('task_id', 'text', ofTask)
+      .addColumn('id', 'text', required)
+      .addColumn('name', 'text', required)
+      .addColumn('actor', 'text', required)
+      .addColumn('body_blob', 'text', required)
+      .addPrimaryKeyConstraint('commands_primary', ['task_id', 'id']),
+
+    table('model_calls')
+      .addColumn('task_id', 'text', ofTask)
+      .addColumn('id', 'text', required)
+      .addColumn('key', 'text', required)
+      .addColumn('step', 'text', required)
+      .addColumn('model', 'text', required)
+      .addColumn('input_tokens', 'integer', required)
+      .addColumn('output_tokens', 'integer', required)
+      .addColumn('cost', 'double precision')
+      .addColumn('prompt_blob', 'text', required)
+      .addColumn('reply_blob', 'text')
+      .addColumn('created_at', 'text', required)
+      .addPrimaryKeyConstraint('model_calls_primary', ['task_id', 'id']),
+  ];
+  for (const statement of statements) await statement.execute();
+}
+
+export async function migrate(database: Database, engine: Engine): Promise<void> {
+  const migrations: Record<string, Migration> = {
+    '0001-tables': { up: (connection) => createTables(connection, engine) },
+  };
+
+  const migrator = new Migrator({ db: database, provider: { getMigrations: async () => migrations } });
+  const { error } = await migrator.migrateToLatest();
+  if (messageOf(error).startsWith('corrupted migrations')) {
+    throw new InputError('The database was written by a newer version of HULA. Upgrade HULA to open it.');
+  }
+  if (error) throw error;
+}

@@ -1,0 +1,175 @@
+import { type Selectable, sql } from 'kysely';
+import { z } from 'zod';
+import type { NewEvent } from '../../contracts/events.ts';
+import type { Progress, TaskSetup } from '../../contracts/state.ts';
+import type { TaskFilter } from '../../contracts/task.ts';
+import { InputError } from '../system/faults.ts';
+import type { Database, Tables } from './tables.ts';
+import { appendEvents, withTaskLocked } from './timeline.ts';
+
+export interface TaskRecord {
+  id: string;
+  requester: string;
+  setup: TaskSetup;
+  /** The issue as it stood at the start. An amended one is a revision. */
+  issueBlob: string;
+  progress: Progress;
+  version: number;
+  /** Null until a workflow has taken the task on. */
+  firstRunId: string | null;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface NewTaskRecord
+  extends Pick<TaskRecord, 'id' | 'requester' | 'setup' | 'issueBlob' | 'progress'> {
+  openKey: string;
+  searchText: string;
+}
+
+function toRecord(row: Selectable<Tables['tasks']>): TaskRecord {
+  return {
+    id: row.id,
+    requester: row.requester,
+    setup: JSON.parse(row.setup),
+    issueBlob: row.issue_blob,
+    progress: JSON.parse(row.progress),
+    version: row.version,
+    firstRunId: row.first_run_id,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+  };
+}
+
+function progressColumns(progress: Progress) {
+  const { stage, status, outcome } = progress;
+  return { progress: JSON.stringify(progress), stage, status, outcome };
+}
+
+const cursorSchema = z.tuple([z.iso.datetime(), z.string().regex(/^[\w.-]+$/)]);
+
+function readCursor(cursor: string): [string, string] {
+  const parsed = cursorSchema.safeParse(Buffer.from(cursor, 'base64url').toString().split(' '));
+  if (!parsed.success) throw new InputError('cursor: is not one that an earlier page gave');
+  return parsed.data;
+}
+
+export class Tasks {
+  constructor(private readonly database: Database) {}
+
+  /** False if the id is taken, or another task is open for the same issue. */
+  insert(task: NewTaskRecord, events: NewEvent[]): Promise<boolean> {
+    const now = new Date().toISOString();
+    return this.database.transaction().execute(async (transaction) => {
+      const row = await transaction
+        .insertInto('tasks')
+        .values({
+          id: task.id,
+          open_key: task.openKey,
+          repo: task.setup.repo,
+          requester: task.requester,
+          setup: JSON.stringify(task.setup),
+          issue_blob: task.issueBlob,
+          ...progressColumns(task.progress),
+          version: 0,
+          search_text: task.searchText.toLowerCase(),
+          last_event: 0,
+          last_revision: 0,
+          work_ms: 0,
+          created_at: now,
+          updated_at: now,
+        })
+        .onConflict((conflict) => conflict.doNothing())
+        .returning(['id', 'last_event'])
+        .executeTakeFirst();
+      if (row) await appendEvents(transaction, row, events);
+      return row !== undefined;
+    });
+  }
+
+  async find(id: string): Promise<TaskRecord | undefined> {
+    const row = await this.all().where('id', '=', id).executeTakeFirst();
+    return row && toRecord(row);
+  }
+
+  async get(id: string): Promise<TaskRecord> {
+    const task = await this.find(id);
+    if (!task) throw new Error(`The database has no task ${id}.`);
+    return task;
+  }
+
+  async findOpen(openKey: string): Promise<TaskRecord | undefined> {
+    const row = await this.all().where('open_key', '=', openKey).executeTakeFirst();
+    return row && toRecord(row);
+  }
+
+  async listUnstarted(): Promise<TaskRecord[]> {
+    const query = this.all().where('first_run_id', 'is', null).where('status', '=', 'working');
+    return (await query.execute()).map(toRecord);
+  }
+
+  /** False if another workflow has had this task already. */
+  async claim(id: string, firstRunId: string): Promise<boolean> {
+    const claimed = await this.database
+      .updateTable('tasks')
+      .set({ first_run_id: firstRunId })
+      .where('id', '=', id)
+      .where((where) =>
+        where.or([
+          where.and([where('first_run_id', 'is', null), where('status', '!=', 'done')]),
+          where('first_run_id', '=', firstRunId),
+        ]),
+      )
+      .returning('id')
+      .executeTakeFirst();
+    return claimed !== undefined;
+  }
+
+  /** Writes the events and the state that they led to in one step. An older state never replaces a newer. */
+  project(id: string, version: number, progress: Progress, events: NewEvent[]): Promise<void> {
+    return withTaskLocked(this.database, id, async (transaction, task) => {
+      await appendEvents(transaction, task, events);
+      if (version <= task.version) return;
+
+      const title = progress.title.toLowerCase();
+      await transaction
+        .updateTable('tasks')
+        .set({
+          ...progressColumns(progress),
+          version,
+          open_key: progress.status === 'done' ? null : task.open_key,
+          search_text: task.search_text.includes(title) ? task.search_text : `${task.search_text} ${title}`,
+        })
+        .where('id', '=', id)
+        .execute();
+    });
+  }
+
+  /** Newest first. */
+  async list(filter: TaskFilter): Promise<{ tasks: TaskRecord[]; nextCursor: string | null }> {
+    let query = this.all().orderBy('created_at', 'desc').orderBy('id', 'desc');
+    for (const column of ['status', 'stage', 'outcome', 'repo', 'requester'] as const) {
+      const wanted = filter[column];
+      if (wanted) query = query.where(column, '=', wanted);
+    }
+    if (filter.search) {
+      const pattern = `%${filter.search.toLowerCase().replace(/[!%_]/g, '!$&')}%`;
+      query = query.where(sql<boolean>`search_text like ${pattern} escape '!'`);
+    }
+    if (filter.cursor) {
+      const [createdAt, id] = readCursor(filter.cursor);
+      query = query.where(sql<boolean>`(created_at, id) < (${createdAt}, ${id})`);
+    }
+
+    const rows = await query.limit(filter.limit + 1).execute();
+    const last = rows.length > filter.limit ? rows[filter.limit - 1] : undefined;
+    return {
+      tasks: rows.slice(0, filter.limit).map(toRecord),
+      nextCursor: last ? Buffer.from(`${last.created_at} ${last.id}`).toString('base64url') : null,
+    };
+  }
+
+  private all() {
+    return this.database.selectFrom('tasks').selectAll();
+  }
+}

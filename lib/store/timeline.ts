@@ -1,0 +1,122 @@
+import type { Selectable, Transaction } from 'kysely';
+import {
+  actorLabel,
+  type EventType,
+  type NewEvent,
+  type Sender,
+  SYSTEM_ACTOR,
+  type TaskEvent,
+} from '../../contracts/events.ts';
+import { oneLine } from '../../contracts/wording.ts';
+import type { Database, Tables } from './tables.ts';
+
+/**
+ * Runs a transaction that holds the task's row from its first statement. Numbers taken inside it
+ * have no gaps, and become visible in order.
+ */
+export function withTaskLocked<T>(
+  database: Database,
+  taskId: string,
+  work: (transaction: Transaction<Tables>, task: Selectable<Tables['tasks']>) => Promise<T>,
+): Promise<T> {
+  return database.transaction().execute(async (transaction) => {
+    const task = await transaction
+      .updateTable('tasks')
+      .set({ updated_at: new Date().toISOString() })
+      .where('id', '=', taskId)
+      .returningAll()
+      .executeTakeFirstOrThrow(() => new Error(`The database has no task ${taskId}.`));
+    return work(transaction, task);
+  });
+}
+
+/** The API writes each command down before it signals. A sender who is not on that record is unverified. */
+async function isOnRecord(database: Database, taskId: string, sender: Sender): Promise<boolean> {
+  if (sender.commandId === null) return false;
+  const command = await database
+    .selectFrom('commands')
+    .select(['name', 'actor'])
+    .where('task_id', '=', taskId)
+    .where('id', '=', sender.commandId)
+    .executeTakeFirst();
+  return command?.name === sender.command && command.actor === sender.actor;
+}
+
+export async function appendEvents(
+  transaction: Transaction<Tables>,
+  task: { id: string; last_event: number },
+  events: NewEvent[],
+): Promise<void> {
+  let last = task.last_event;
+  for (const { key, type, text, data = {}, sender = SYSTEM_ACTOR } of events) {
+    const isCommand = typeof sender === 'object';
+    const inserted = await transaction
+      .insertInto('events')
+      .values({
+        task_id: task.id,
+        id: last + 1,
+        key,
+        at: new Date().toISOString(),
+        type,
+        actor: isCommand ? sender.actor : sender,
+        verified: Number(!isCommand || (await isOnRecord(transaction, task.id, sender))),
+        command_id: isCommand ? sender.commandId : null,
+        text: oneLine(text),
+        data: JSON.stringify(data),
+      })
+      .onConflict((conflict) => conflict.columns(['task_id', 'key']).doNothing())
+      .returning('id')
+      .executeTakeFirst();
+    if (inserted) last += 1;
+  }
+  if (last > task.last_event) {
+    await transaction.updateTable('tasks').set({ last_event: last }).where('id', '=', task.id).execute();
+  }
+}
+
+function toEvent(row: Selectable<Tables['events']>): TaskEvent {
+  const { id, at, actor, text } = row;
+  return {
+    id,
+    at,
+    type: row.type as EventType,
+    actor,
+    verified: row.verified === 1,
+    text,
+    data: JSON.parse(row.data),
+  };
+}
+
+/** Who did what, and when. It is only ever added to. */
+export class Timeline {
+  constructor(private readonly database: Database) {}
+
+  append(taskId: string, event: NewEvent): Promise<void> {
+    return withTaskLocked(this.database, taskId, (transaction, task) =>
+      appendEvents(transaction, task, [event]),
+    );
+  }
+
+  async list(
+    taskId: string,
+    { after = 0, type }: { after?: number; type?: EventType } = {},
+  ): Promise<TaskEvent[]> {
+    let query = this.eventsOf(taskId).where('id', '>', after);
+    if (type) query = query.where('type', '=', type);
+    return (await query.execute()).map(toEvent);
+  }
+
+  /** The event that tells whether a command was taken or refused. */
+  async findByCommand(taskId: string, commandId: string): Promise<TaskEvent | undefined> {
+    const row = await this.eventsOf(taskId).where('command_id', '=', commandId).executeTakeFirst();
+    return row && toEvent(row);
+  }
+
+  async labelOf(taskId: string, sender: Sender): Promise<string> {
+    return actorLabel({ actor: sender.actor, verified: await isOnRecord(this.database, taskId, sender) });
+  }
+
+  private eventsOf(taskId: string) {
+    return this.database.selectFrom('events').selectAll().where('task_id', '=', taskId).orderBy('id');
+  }
+}

@@ -1,0 +1,62 @@
+import type { Blocked } from '../../contracts/task.ts';
+
+/** Something that only a person can mend. It parks the task. */
+export class Blocker extends Error {
+  readonly blocked: Blocked;
+
+  constructor(code: string, reason: string, advice: string) {
+    super(reason);
+    this.blocked = { code, reason, advice };
+  }
+}
+
+/** An outage or a rate limit. It is retried, and parks the task only when the tries run out. */
+export class PassingFault extends Blocker {
+  readonly retryAfterMs: number | undefined;
+
+  constructor(code: string, reason: string, advice: string, retryAfterMs?: number) {
+    super(code, reason, advice);
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** Bad input or settings. The message names the cause, and is shown with no stack trace. */
+export class InputError extends Error {
+  readonly code: string;
+
+  constructor(message: string, code = 'invalid') {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Network errors keep their telling part, such as ECONNREFUSED, at the end of a chain of causes. */
+export function rootMessageOf(error: unknown): string {
+  if (error instanceof AggregateError && error.errors[0]) return rootMessageOf(error.errors[0]);
+  if (error instanceof Error && error.cause instanceof Error) return rootMessageOf(error.cause);
+  return messageOf(error);
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+}
+
+const LONGEST_WAIT_MS = 60 * 60_000;
+
+/** How long a server asks us to wait, from the headers that it may say so in. */
+export function retryAfterMs(headers: Pick<Headers, 'get'> | undefined): number | undefined {
+  const after = headers?.get('retry-after');
+  const isSpent = headers?.get('x-ratelimit-remaining') === '0';
+  const waits = [
+    Number(headers?.get('retry-after-ms')),
+    Number(after) * 1000,
+    Date.parse(after ?? '') - Date.now(),
+    isSpent ? Number(headers?.get('x-ratelimit-reset')) * 1000 - Date.now() : 0,
+  ];
+  const wait = waits.find((milliseconds) => milliseconds > 0);
+  return wait && Math.min(Math.ceil(wait), LONGEST_WAIT_MS);
+}

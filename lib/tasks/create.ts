@@ -1,0 +1,112 @@
+import type { Issue } from '../../contracts/content.ts';
+import type { NewEvent } from '../../contracts/events.ts';
+import type { Progress, TaskSetup } from '../../contracts/state.ts';
+import { type Budget, GATES, type NewTask, type Timers } from '../../contracts/task.ts';
+import { oneLine } from '../../contracts/wording.ts';
+import { repoIdentity } from '../config/repositories.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Store } from '../store/store.ts';
+import type { TaskRecord } from '../store/tasks.ts';
+import { InputError } from '../system/faults.ts';
+import { sha256 } from '../system/hash.ts';
+
+const DEFAULT_BUDGET: Budget = { calls: 50, tokens: 2_000_000, cost: null, minutes: 120 };
+const DEFAULT_TIMERS: Timers = { remindAfter: '24h', expireAfter: null, pollEvery: '10m' };
+const SLUG_LENGTH = 32;
+
+export interface Origin {
+  requester: string;
+  isVerified: boolean;
+  /** Given where the workflow was started directly, and so has its id already. */
+  id?: string;
+}
+
+/** Makes the task's row, or gives the task that is open for this repository and issue. */
+export async function createTask(
+  store: Store,
+  settings: Settings,
+  request: NewTask,
+  origin: Origin,
+): Promise<{ task: TaskRecord; isNew: boolean }> {
+  const { issue } = request;
+  if (typeof issue === 'string') {
+    throw new InputError(
+      'issue: no tracker is connected, so give it as { title, description }',
+      'no-tracker',
+    );
+  }
+
+  const setup = setupFor(request, settings);
+  const identity = issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)];
+  const openKey = sha256(JSON.stringify([repoIdentity(request.repo), identity]));
+  const stem = `${slugOf(issue)}-${openKey.slice(0, 6)}`;
+  const row = {
+    openKey,
+    setup,
+    requester: origin.isVerified ? origin.requester : `${origin.requester} (unverified)`,
+    issueBlob: await store.blobs.putJson(issue),
+    progress: firstProgress(request, issue, settings),
+  };
+
+  for (let attempt = 1; ; attempt++) {
+    const open = await store.tasks.findOpen(openKey);
+    if (open) return { task: open, isNew: false };
+
+    const id = origin.id ?? (attempt === 1 ? stem : `${stem}-${attempt}`);
+    const searchText = [id, issue.key, issue.title, request.repo].join(' ');
+    const isNew = await store.tasks.insert({ ...row, id, searchText }, [createdEvent(issue, origin)]);
+    if (isNew) return { task: await store.tasks.get(id), isNew };
+    if (origin.id && attempt > 1) throw new InputError(`The id ${id} is taken.`);
+  }
+}
+
+function setupFor(request: NewTask, { config }: Settings): TaskSetup {
+  const review = GATES.filter((gate) => request.review?.includes(gate) ?? true);
+  const missing = config.policy.requiredGates.filter((gate) => !review.includes(gate));
+  if (missing.length > 0) {
+    throw new InputError(`review: the operator requires a person at ${missing.join(', ')}`, 'gate-required');
+  }
+
+  return {
+    repo: request.repo,
+    baseRef: request.base ?? null,
+    strategy: request.strategy ?? 'hula',
+    review,
+    reviewers: request.reviewers ?? [],
+    timers: { ...DEFAULT_TIMERS, ...config.timers, ...request.timers },
+    tries: config.tries,
+    repairAttempts: config.checks.repairAttempts,
+  };
+}
+
+function firstProgress(request: NewTask, issue: Issue, { config }: Settings): Progress {
+  return {
+    stage: 'files',
+    status: 'working',
+    outcome: null,
+    revision: 0,
+    live: {},
+    title: issue.title,
+    base: null,
+    baseBehind: null,
+    model: request.model ?? null,
+    publish: request.publish ?? 'pull-request',
+    budget: { ...DEFAULT_BUDGET, ...config.budget, ...request.budget },
+    blocked: null,
+    branch: null,
+    commit: null,
+    pullRequest: null,
+    waitingSince: null,
+  };
+}
+
+function createdEvent(issue: Issue, { requester, isVerified }: Origin): NewEvent {
+  const sender = isVerified ? requester : { actor: requester, command: 'start', commandId: null };
+  return { key: 'created', type: 'created', text: `Started: ${issue.title}`, sender };
+}
+
+function slugOf({ key, title }: Issue): string {
+  const plain = `${key ?? ''} ${title}`.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  const slug = plain.match(/[a-z0-9]+/g)?.join('-') ?? 'task';
+  return slug.length <= SLUG_LENGTH ? slug : slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, '');
+}

@@ -1,0 +1,44 @@
+import type { Issue, LiveRevisions } from '../../contracts/content.ts';
+import type { Task, TaskSummary } from '../../contracts/task.ts';
+import type { Settings } from '../config/settings.ts';
+import { temporalUrlOf } from '../config/temporal.ts';
+import type { Store } from '../store/store.ts';
+import type { TaskRecord } from '../store/tasks.ts';
+
+/** The issue as amended, or else as it was pinned at the start. */
+export async function issueOf(store: Store, task: TaskRecord, live: LiveRevisions): Promise<Issue> {
+  return (await store.revisions.live(task.id, 'issue', live)) ?? store.blobs.getJson(task.issueBlob);
+}
+
+export async function summaryOf(store: Store, settings: Settings, task: TaskRecord): Promise<TaskSummary> {
+  const { id, requester, setup, createdAt, updatedAt } = task;
+  const { live: _live, base, baseBehind, waitingSince, ...progress } = task.progress;
+  return {
+    id,
+    ...progress,
+    repo: setup.repo,
+    base: base && { ...base, behind: baseBehind },
+    strategy: setup.strategy,
+    review: setup.review,
+    requester,
+    reviewers: setup.reviewers,
+    usage: await store.ledger.usageOf(id),
+    temporalUrl: temporalUrlOf(settings, id),
+    waitingSince: waitingSince === null ? null : new Date(waitingSince).toISOString(),
+    createdAt,
+    updatedAt,
+  };
+}
+
+export async function viewOf(store: Store, settings: Settings, task: TaskRecord): Promise<Task> {
+  const { live } = task.progress;
+  const code = (await store.revisions.live(task.id, 'code', live)) ?? null;
+  return {
+    ...(await summaryOf(store, settings, task)),
+    issue: await issueOf(store, task, live),
+    files: (await store.revisions.live(task.id, 'files', live)) ?? [],
+    plan: (await store.revisions.live(task.id, 'plan', live)) ?? null,
+    code,
+    checks: code?.checks ?? [],
+  };
+}

@@ -1,0 +1,75 @@
+import {
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+} from '@temporalio/worker';
+import { stepActivities } from '../activities/index.ts';
+import { recordActivities } from '../activities/record.ts';
+import type { Settings } from '../lib/config/settings.ts';
+import { temporalConnection } from '../lib/config/temporal.ts';
+import { removeAbandonedFolders } from '../lib/sandbox/scratch.ts';
+import type { Store } from '../lib/store/store.ts';
+import { InputError, messageOf } from '../lib/system/faults.ts';
+import { builtFile } from '../lib/system/installation.ts';
+import type { Logger } from '../lib/system/log.ts';
+import { ensureSearchAttributes } from './namespace.ts';
+
+export interface RunningWorker {
+  /** Settles when the worker has stopped, for whatever reason. */
+  stopped: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Once a process, before its first worker. */
+export function installRuntime(logger: Logger): void {
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger('INFO', ({ level, message, meta }) => {
+      logger[level.toLowerCase() as Lowercase<typeof level>]({ ...meta, taskToken: undefined }, message);
+    }),
+    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN' }), forward: {} } },
+  });
+}
+
+export async function startWorker(
+  store: Store,
+  readSettings: () => Settings,
+  logger: Logger,
+): Promise<RunningWorker> {
+  const settings = readSettings();
+  const { TEMPORAL_NAMESPACE: namespace, HULA_TASK_QUEUE: taskQueue } = settings.env;
+  const options = temporalConnection(settings);
+  const connection = await NativeConnection.connect(options).catch((error) => {
+    throw new InputError(`TEMPORAL_ADDRESS: ${options.address} cannot be reached: ${messageOf(error)}`);
+  });
+
+  const hasSearchAttributes = await ensureSearchAttributes(connection, namespace, logger);
+  const dependencies = { store, readSettings, hasSearchAttributes, temporalAddress: options.address };
+  await removeAbandonedFolders(settings.home);
+
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    taskQueue,
+    workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+    activities: { ...stepActivities(dependencies), ...recordActivities(dependencies) },
+    maxCachedWorkflows: 100,
+    maxConcurrentActivityTaskExecutions: 16,
+    // How long a task is kept for a worker that may have died.
+    stickyQueueScheduleToStartTimeout: '1 second',
+    // An activity hears that it was interrupted only when it sends a heartbeat.
+    maxHeartbeatThrottleInterval: '1 second',
+    shutdownGraceTime: '1 second',
+  });
+
+  const stopped = worker.run().finally(() => connection.close());
+  return {
+    stopped,
+    async stop() {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      await stopped;
+    },
+  };
+}

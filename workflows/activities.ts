@@ -1,0 +1,47 @@
+import {
+  ActivityCancellationType,
+  type ActivityOptions,
+  CancellationScope,
+  CancelledFailure,
+  proxyActivities,
+  proxyLocalActivities,
+} from '@temporalio/workflow';
+import type { RecordActivities, StepActivities } from '../activities/types.ts';
+import type { TaskState } from '../contracts/state.ts';
+import type { StepInput } from '../contracts/steps.ts';
+
+/** The activities, to be called once under a summary that the Temporal UI shows. */
+export function steps(state: TaskState, summary: string, options: ActivityOptions = {}): StepActivities {
+  return proxyActivities<StepActivities>({
+    summary,
+    // Each step has its own, shorter limits. A dead worker is noticed by the heartbeat.
+    startToCloseTimeout: '12 hours',
+    heartbeatTimeout: '10 seconds',
+    cancellationType: ActivityCancellationType.TRY_CANCEL,
+    retry: { maximumInterval: '2 minutes', maximumAttempts: state.setup.tries },
+    ...options,
+  });
+}
+
+/** With the database down nothing can be recorded, a block included, so these wait until it is back. */
+export function records(summary: string): RecordActivities {
+  return proxyLocalActivities<RecordActivities>({
+    summary,
+    startToCloseTimeout: '30 seconds',
+    retry: { maximumInterval: '30 seconds' },
+  });
+}
+
+/**
+ * A result can arrive together with the signal that made it obsolete. Cancelling comes too late for
+ * it, so it is dropped here.
+ */
+export async function unlessInterrupted<T>(result: Promise<T>): Promise<T> {
+  const value = await result;
+  if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('Interrupted by a command');
+  return value;
+}
+
+export function stepInput({ id, base, live }: TaskState): StepInput {
+  return { taskId: id, baseCommit: base?.commit ?? '', live };
+}

@@ -1,0 +1,61 @@
+import { workflowInfo } from '@temporalio/workflow';
+import { codeBlock, codeSpan, inlineText } from '../contracts/markdown.ts';
+import type { TaskState } from '../contracts/state.ts';
+import { isGate } from '../contracts/task.ts';
+import { count } from '../contracts/wording.ts';
+
+/** The "current details" in the Temporal UI: what awaits a person, and the exact signal that answers it. */
+export function describeState(state: TaskState): string {
+  return [...describeStatus(state), `[Open this task in HULA](${state.site.pageUrl})`].join('\n\n');
+}
+
+function describeStatus(state: TaskState): string[] {
+  const { stage, status, revision, blocked, pullRequest, branch } = state;
+  const links = [
+    ...(branch ? [`Branch: ${codeSpan(branch)}`] : []),
+    ...(pullRequest ? [`Pull request: <${pullRequest.url}>`] : []),
+  ];
+
+  if (status === 'done') return [`### Done: ${state.outcome}`, ...links];
+  if (status === 'working') return [`### Working on the ${stage} stage`, ...links];
+  if (blocked) {
+    const input = blocked.code === 'budget' ? { budget: doubled(state) } : {};
+    return [
+      `### Blocked at the ${stage} stage`,
+      inlineText(blocked.reason),
+      inlineText(blocked.advice),
+      codeBlock(signalCommand(state, 'resume', input)),
+    ];
+  }
+  if (!isGate(stage)) return ['### Waiting for the pull request to be merged or closed', ...links];
+
+  return [
+    `### Review the ${stage} (revision ${revision})`,
+    state.preview,
+    ...(state.baseBehind ? [`The base is ${count(state.baseBehind, 'commit')} behind its branch.`] : []),
+    'To approve, or to ask for changes:',
+    codeBlock(signalCommand(state, 'approve', { revision })),
+    codeBlock(signalCommand(state, 'revise', { revision, feedback: 'What to change' })),
+  ];
+}
+
+function doubled({ budget }: TaskState): object {
+  return Object.fromEntries(
+    Object.entries(budget).flatMap(([name, limit]) => (limit ? [[name, limit * 2]] : [])),
+  );
+}
+
+function signalCommand({ id, site }: TaskState, name: string, input: object): string {
+  const { namespace } = workflowInfo();
+  const server = [
+    ...(/^(127\.0\.0\.1|localhost):7233$/.test(site.temporalAddress)
+      ? []
+      : [`--address ${site.temporalAddress}`]),
+    ...(namespace === 'default' ? [] : [`--namespace ${namespace}`]),
+  ];
+  return [
+    'temporal workflow signal',
+    ...server,
+    `-w ${id} --name ${name} --input '${JSON.stringify(input)}'`,
+  ].join(' ');
+}

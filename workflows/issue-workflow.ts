@@ -1,0 +1,70 @@
+import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import type { TaskState } from '../contracts/state.ts';
+import { pinBase } from './base.ts';
+import { applyEdit } from './edits.ts';
+import { submitForReview, waitForPerson } from './gates.ts';
+import { followPullRequest, publish } from './publish.ts';
+import { listenForCommands, receive } from './signals.ts';
+import { STRATEGIES } from './strategies/index.ts';
+import { openTask, type Task } from './task.ts';
+import { block } from './transitions.ts';
+
+const LONG_HISTORY_EVENTS = 1_000;
+
+type Result = Pick<TaskState, 'outcome' | 'branch' | 'pullRequest'>;
+
+/** One issue's life: files, plan and code, each behind a gate, and then a branch and a pull request. */
+export function issueWorkflow(input: unknown, carried?: TaskState): Promise<Result> {
+  const { cancelRequested } = CancellationScope.current();
+
+  // Cancelling from Temporal is one more way to send `cancel`, so that the task still ends on record.
+  return CancellationScope.nonCancellable(async () => {
+    const task = await openTask(input, carried);
+    listenForCommands(task);
+    cancelRequested.catch(() =>
+      receive(task, 'cancel', { actor: 'temporal', reason: 'The workflow was cancelled.' }),
+    );
+    return Promise.race([live(task), task.recorder.run()]);
+  });
+}
+
+async function live(task: Task): Promise<Result> {
+  const { state } = task;
+  for (;;) {
+    // Steps read feedback from the timeline, so the record comes first.
+    await task.recorder.settle();
+    if (state.status === 'done')
+      return { outcome: state.outcome, branch: state.branch, pullRequest: state.pullRequest };
+    if (historyIsLong() && !task.pendingEdit) return continueAsNew<typeof issueWorkflow>(null, state);
+
+    // A command changes the state and interrupts the turn. The next turn starts from wherever that left it.
+    const blocked = await task.turn(() => takeTurn(task));
+    if (blocked) block(task, blocked);
+  }
+}
+
+async function takeTurn(task: Task): Promise<void> {
+  const { stage, status, base, setup } = task.state;
+  const strategy = STRATEGIES[setup.strategy];
+
+  if (task.pendingEdit) return applyEdit(task, task.pendingEdit);
+  if (stage === 'pull-request' && status !== 'blocked') return followPullRequest(task);
+  if (status !== 'working') return waitForPerson(task);
+  if (!base) return pinBase(task);
+
+  switch (stage) {
+    case 'files':
+      return submitForReview(task, await strategy.localize(task));
+    case 'plan':
+      return submitForReview(task, await strategy.plan(task));
+    case 'code':
+      return submitForReview(task, await strategy.code(task));
+    default:
+      return publish(task);
+  }
+}
+
+function historyIsLong(): boolean {
+  const { continueAsNewSuggested, historyLength } = workflowInfo();
+  return continueAsNewSuggested || historyLength > LONG_HISTORY_EVENTS;
+}

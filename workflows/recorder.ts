@@ -1,0 +1,80 @@
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { condition, setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
+import type { NewEvent } from '../contracts/events.ts';
+import type { Progress, TaskState } from '../contracts/state.ts';
+import { SEARCH_ATTRIBUTES } from '../contracts/temporal.ts';
+import { shorten } from '../contracts/wording.ts';
+import { records } from './activities.ts';
+import { describeState } from './details.ts';
+
+/** Mirrors the state and its events to the database and the Temporal UI, in the background and in order. */
+export class Recorder {
+  private events: NewEvent[] = [];
+  private readonly eventCounts: Record<string, number> = {};
+  private isDirty = false;
+  private isWriting = false;
+  private shown = '';
+
+  constructor(private readonly state: TaskState) {}
+
+  get isSettled(): boolean {
+    return !this.isDirty && !this.isWriting;
+  }
+
+  /** Keys count by type, so that a step which runs again beside a new signal still gets the same ones. */
+  add(event: Omit<NewEvent, 'key'>): void {
+    const number = (this.eventCounts[event.type] ?? 0) + 1;
+    this.eventCounts[event.type] = number;
+    this.events.push({ ...event, key: `${event.type}:${number}` });
+    this.touch();
+  }
+
+  touch(): void {
+    this.isDirty = true;
+  }
+
+  async settle(): Promise<void> {
+    while (!this.isSettled) await condition(() => this.isSettled);
+  }
+
+  async run(): Promise<never> {
+    const { state } = this;
+    this.show();
+    for (;;) {
+      await condition(() => this.isDirty);
+      this.show();
+
+      const { events } = this;
+      this.events = [];
+      this.isDirty = false;
+      this.isWriting = true;
+      // A counter alone would run backward after a reset; the workflow's clock does not.
+      state.version = Math.max(state.version + 1, Date.now());
+      const summary = shorten(events.map(({ text }) => text).join(' · '), 120) || 'Progress';
+      await records(summary).recordProgress(state.version, progressOf(state), events);
+      this.isWriting = false;
+    }
+  }
+
+  private show(): void {
+    const { stage, status, setup, site } = this.state;
+    setCurrentDetails(describeState(this.state));
+    if (!site.hasSearchAttributes || this.shown === `${stage} ${status}`) return;
+
+    const values = { stage, status, ...(this.shown ? {} : { repo: shorten(setup.repo, 250) }) };
+    this.shown = `${stage} ${status}`;
+    upsertSearchAttributes(
+      Object.entries(values).map(([name, value]) => ({
+        key: defineSearchAttributeKey(SEARCH_ATTRIBUTES[name as keyof typeof values], 'KEYWORD'),
+        value,
+      })),
+    );
+  }
+}
+
+function progressOf(state: TaskState): Progress {
+  const { stage, status, outcome, revision, live, title, base, baseBehind } = state;
+  const { model, publish, budget, blocked, branch, commit, pullRequest, waitingSince } = state;
+  const position = { stage, status, outcome, revision, live, title, base, baseBehind };
+  return { ...position, model, publish, budget, blocked, branch, commit, pullRequest, waitingSince };
+}
