@@ -25,6 +25,7 @@ export interface CodeStepInput extends ModelStepInput {
 }
 
 export interface AskAgain {
+  cause: 'unusable' | 'wants-more' | 'too-long';
   reason: string;
   correction: string | null;
   promptLimit?: number;

@@ -12,7 +12,8 @@ export async function pinBase(task: Task): Promise<void> {
 
   state.base = base;
   const name = baseRef ?? base.branch ?? 'HEAD';
-  task.note('base-pinned', `Working from ${name} at ${shortHash(base.commit)}`, { data: { ...base } });
+  const place = base.commit.startsWith(name) ? 'commit' : `${name} at`;
+  task.note('base-pinned', `Working from ${place} ${shortHash(base.commit)}`, { data: { ...base } });
 }
 
 /** Finds out how far the base has fallen behind. A slow remote is not waited for. */

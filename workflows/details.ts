@@ -53,9 +53,10 @@ function signalCommand({ id, site }: TaskState, name: string, input: object): st
       : [`--address ${site.temporalAddress}`]),
     ...(namespace === 'default' ? [] : [`--namespace ${namespace}`]),
   ];
-  return [
-    'temporal workflow signal',
-    ...server,
-    `-w ${id} --name ${name} --input '${JSON.stringify(input)}'`,
-  ].join(' ');
+  const lines = [
+    ['temporal workflow signal', ...server].join(' '),
+    `-w ${id} --name ${name}`,
+    `--input '${JSON.stringify(input)}'`,
+  ];
+  return lines.join(' \\\n  ');
 }

@@ -3,6 +3,7 @@ import { API_PATH } from '../../contracts/api.ts';
 import { demoHomeOf } from '../../lib/config/running-stack.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import { InputError } from '../../lib/system/faults.ts';
+import { findTemporalCli } from '../../worker/temporal-cli.ts';
 import { checkModelSetting, checkSandbox, renderFinding } from '../doctor.ts';
 import { colour, columns, command, inform, print } from '../terminal.ts';
 import { type Sample, SCRIPTED_NOTICE, setUpSample } from './sample.ts';
@@ -30,9 +31,11 @@ export async function up({ demo = false, live = false }: { demo?: boolean; live?
 
 async function welcome(stack: Stack, settings: Settings, sample: Sample | undefined): Promise<void> {
   const findings = sample?.isScripted ? [] : [checkModelSetting(settings), await checkSandbox(settings)];
+  const temporalCli = settings.env.TEMPORAL_ADDRESS ? undefined : findTemporalCli(settings);
   const links = [
     ['API', `${stack.publicUrl}${API_PATH}  (described at ${API_PATH}/openapi.json)`],
     ['Temporal', `${stack.temporalUiUrl ?? ''}  (server at ${stack.temporalAddress})`.trim()],
+    ...(temporalCli ? [['Its CLI', temporalCli]] : []),
     ['Token', `\`${command('token')}\` prints it`],
     ['Data', `${settings.home}  (logs in ${join(settings.home, 'logs')})`],
   ];

@@ -2,9 +2,9 @@ import type { Plan } from '../../contracts/content.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import { hasMarkerLines } from '../edit/blocks.ts';
 import type { Prompt } from '../model/client.ts';
-import type { Span } from './excerpt.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { type Brief, closingSections, describePlan, layOut, openingSections, ROLE } from './sections.ts';
+import { SHOW_RULE } from './show.ts';
 
 const EDIT_FORMAT = `Write each edit as a SEARCH/REPLACE block under the file's path:
 
@@ -22,9 +22,10 @@ src/dates.py
 - Write every new line out. Never put a comment such as "rest unchanged" in place of code.
 - To create a file, leave SEARCH empty. To add to a file, search for the lines beside the new ones and repeat them.
 - To delete or rename a file, write a line "DELETE FILE: path" or "RENAME FILE: old -> new".
-- If you need a file or lines that are not shown, send no edits, only lines such as "SHOW: src/dates.py 120-180". Do not guess.
 
-Before the blocks, tell the reviewer in a sentence or two what you did, and anything that you could not do.`;
+Before the blocks, tell the reviewer in a sentence or two what you did, and anything that you could not do.
+
+${SHOW_RULE}`;
 
 const LONG_MARKERS = `Some of these files hold lines that look like the markers. Where a block's text includes such a line, \
 write that block's three markers with 12 characters: <<<<<<<<<<<< SEARCH, ============ and >>>>>>>>>>>> REPLACE.`;
@@ -79,19 +80,5 @@ export function codePrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
       ...closingSections(brief),
     ],
     tokens,
-  );
-}
-
-export interface ShowRequest {
-  path: string;
-  span: Span | undefined;
-}
-
-export function readShowRequests(text: string): ShowRequest[] {
-  return [...text.matchAll(/^\s*`?SHOW: *(\S.*?)(?:[: ]+(?:lines )?(\d+) ?- ?(\d+))?`? *$/gm)].map(
-    ([, path = '', from, to]) => ({
-      path,
-      span: from ? { start: Number(from) - 1, end: Number(to) - 1 } : undefined,
-    }),
   );
 }

@@ -4,6 +4,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { shorten } from '../../contracts/wording.ts';
 import type { Prompt } from '../model/client.ts';
 import { Bm25 } from '../search/bm25.ts';
+import { wordsOf } from '../search/terms.ts';
 import { readJson, UnusableReply } from './replies.ts';
 import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
 
@@ -19,6 +20,7 @@ Answer with one JSON object and nothing else, most important file first:
 {"files": [{"path": "src/dates.py", "reason": "Defines parse_date, which drops the time zone."}]}`;
 
 const SHOWN_LINES = 6;
+const DEFINED_NAME = /\b(?:class|def|enum|fn|fun|func|function|interface|struct|trait|type) +(\w+)/;
 
 export interface FilesBrief extends Brief {
   candidates: { path: string; text: string }[];
@@ -53,18 +55,22 @@ function showCandidates({ candidates, query }: FilesBrief, room: number): string
     .join('\n');
 }
 
+/** The lines that define a name from the issue, and then those that share the most with it. */
 function matchingLines(text: string, query: string): string {
   const lines = text.split('\n').map((line) => shorten(line.trim(), 140));
   const index = new Bm25<number>(query);
   for (const [number, line] of lines.entries()) {
     if (line) index.add(number, line);
   }
-  return index
-    .rank()
+
+  const names = new Set(wordsOf(query));
+  const definesName = (number: number): boolean =>
+    names.has(DEFINED_NAME.exec(lines[number] ?? '')?.[1] ?? '');
+  const ranked = index.rank().flatMap(({ key, score }) => (score > 0 ? [key] : []));
+  return [...new Set([...ranked.filter(definesName).slice(0, SHOWN_LINES / 2), ...ranked])]
     .slice(0, SHOWN_LINES)
-    .filter(({ score }) => score > 0)
-    .sort((a, b) => a.key - b.key)
-    .map(({ key }) => `\n${key + 1}: ${lines[key]}`)
+    .sort((a, b) => a - b)
+    .map((number) => `\n${number + 1}: ${lines[number]}`)
     .join('');
 }
 

@@ -5,6 +5,7 @@ import type { Prompt } from '../model/client.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { readJson, UnusableReply } from './replies.ts';
 import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+import { SHOW_RULE } from './show.ts';
 
 const SYSTEM = `${ROLE}
 
@@ -21,12 +22,14 @@ what it is; the answers come back as feedback. Never repeat a question that has 
 
 Answer with one JSON object and nothing else:
 {"summary": "...", "steps": [{"path": "src/dates.py", "action": "modify", "change": "..."}], "questions": [], "split": []}
-An entry of "split" is {"title": "...", "description": "..."}.`;
+An entry of "split" is {"title": "...", "description": "..."}.
+
+${SHOW_RULE}`;
 
 export interface PlanBrief extends Brief {
   chosen: ChosenFile[];
   views: FileView[];
-  /** Paths beside the chosen files, and tests named after them, so that new files land in the right place. */
+  /** Paths at the root and beside the chosen files, so that new files land in the right place. */
   neighbours: string[];
   checks: string;
   previous: Plan | undefined;
@@ -96,7 +99,7 @@ export function parsePlanReply(reply: string): Plan {
   if (steps.length + asked.length + parts.length === 0) {
     throw new UnusableReply(
       'the plan has no steps',
-      'The plan has no steps. Give steps, or ask what you need to know.',
+      'the plan has no steps. Give steps, or ask what you need to know.',
     );
   }
   return plan.value;

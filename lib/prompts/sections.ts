@@ -96,7 +96,7 @@ export function closingSections({ feedback, correction }: Brief): Section[] {
       share: 0.05,
     },
     { title: 'New feedback from the reviewer (act on all of it)', text: given(true), share: 0.12 },
-    { title: 'Your last reply could not be used', text: correction, share: 0.12 },
+    { title: 'About your last reply', text: correction, share: 0.12 },
   ];
 }
 

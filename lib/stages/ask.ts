@@ -6,8 +6,8 @@ import { callModel, promptText } from '../model/call.ts';
 import type { Prompt, Reply } from '../model/client.ts';
 import { PromptTooLong } from '../model/errors.ts';
 import { estimateTokens, wasTruncated } from '../model/tokens.ts';
-import type { ShowRequest } from '../prompts/code.ts';
 import { UnusableReply, withoutThinking } from '../prompts/replies.ts';
+import { WantsToSee } from '../prompts/show.ts';
 import { Blocker } from '../system/faults.ts';
 import { type Correction, loadCorrection } from './brief.ts';
 import { type Step, tell } from './step.ts';
@@ -18,18 +18,8 @@ const MOST_REPLY_ROOM = 16_000;
 export interface Question {
   name: 'files' | 'plan' | 'code' | 'repair';
   prompt(tokens: number): Promise<Prompt>;
-  /** Gives the blob of the result, or throws `UnusableReply`. */
+  /** Gives the blob of the result, or throws `UnusableReply` or `WantsToSee`. */
   read(reply: string): Promise<string>;
-}
-
-/** The model has asked to see more before it answers. */
-export class WantsToSee extends UnusableReply {
-  readonly requests: ShowRequest[];
-
-  constructor(requests: ShowRequest[], correction: string) {
-    super(`it asks to see more of ${[...new Set(requests.map(({ path }) => path))].join(', ')}`, correction);
-    this.requests = requests;
-  }
 }
 
 /** Makes one model call. Asking again is the workflow's decision. */
@@ -58,7 +48,7 @@ export async function askModel(step: Step, input: ModelStepInput, question: Ques
     return { result: await question.read(usableText(reply, model)) };
   } catch (error) {
     if (error instanceof PromptTooLong) return shrink(step, input, error, size);
-    if (error instanceof UnusableReply) return correct(step, input, error);
+    if (error instanceof UnusableReply || error instanceof WantsToSee) return correct(step, input, error);
     throw error;
   }
 }
@@ -74,12 +64,12 @@ function usableText({ text, refusal, finishReason }: Reply, model: Model): strin
   if (finishReason === 'length') {
     throw new UnusableReply(
       'it was cut off at the limit of its length',
-      'It was cut off. Answer more briefly: think less, explain nothing, and keep every part as small as it can be.',
+      'it was cut off. Answer more briefly: think less, explain nothing, and keep every part as small as it can be.',
     );
   }
 
   const answer = withoutThinking(text);
-  if (answer.trim() === '') throw new UnusableReply('it is empty', 'It was empty.');
+  if (answer.trim() === '') throw new UnusableReply('it is empty');
   return answer;
 }
 
@@ -99,17 +89,23 @@ async function shrink(
     );
   }
   await tell(step, 'note', `${reason}. Prompts are now kept under ${count(promptLimit, 'token')}.`);
-  return { again: { reason, correction: input.correction, promptLimit } };
+  return { again: { cause: 'too-long', reason, correction: input.correction, promptLimit } };
 }
 
-async function correct(step: Step, input: ModelStepInput, fault: UnusableReply): Promise<Answer> {
+async function correct(
+  step: Step,
+  input: ModelStepInput,
+  fault: UnusableReply | WantsToSee,
+): Promise<Answer> {
   const reason = shorten(oneLine(fault.message), 500);
-  await tell(step, 'note', `The reply was not used: ${reason}`);
+  const { places = [] } = await loadCorrection(step, input);
+  const isRequest = fault instanceof WantsToSee;
+  await tell(step, 'note', `${isRequest ? 'The model needs more' : 'The reply was not used'}: ${reason}`);
 
-  const { requests = [] } = await loadCorrection(step, input);
-  const correction = await step.store.blobs.putJson<Correction>({
-    text: fault.correction,
-    requests: fault instanceof WantsToSee ? [...fault.requests, ...requests] : requests,
-  });
-  return { again: { reason, correction } };
+  const correction = await step.store.blobs.putJson<Correction>(
+    isRequest
+      ? { text: fault.answer, places: [...fault.places, ...places] }
+      : { text: `It could not be used: ${fault.correction}`, places },
+  );
+  return { again: { cause: isRequest ? 'wants-more' : 'unusable', reason, correction } };
 }

@@ -4,8 +4,8 @@ import type { Gate } from '../../contracts/task.ts';
 import { readRepoConfig } from '../checks/repo-config.ts';
 import { LARGEST_EDITED_FILE } from '../edit/working-tree.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import type { ShowRequest } from '../prompts/code.ts';
 import type { Brief, Feedback } from '../prompts/sections.ts';
+import type { Place } from '../prompts/show.ts';
 import { InputError } from '../system/faults.ts';
 import { issueOf } from '../tasks/view.ts';
 import type { Step } from './step.ts';
@@ -13,7 +13,7 @@ import type { Step } from './step.ts';
 /** What one ask hands on to the next. */
 export interface Correction {
   text?: string;
-  requests?: ShowRequest[];
+  places?: Place[];
 }
 
 export async function loadCorrection({ store }: Step, { correction }: ModelStepInput): Promise<Correction> {

@@ -1,9 +1,9 @@
 import { parsePatch } from 'diff';
 import type { ChosenFile, Plan } from '../../contracts/content.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import type { ShowRequest } from '../prompts/code.ts';
 import type { FileView } from '../prompts/file-views.ts';
 import { type Brief, feedbackText } from '../prompts/sections.ts';
+import { type Place, spansIn } from '../prompts/show.ts';
 import { issueQuery } from '../search/shortlist.ts';
 import { textForPrompt } from './brief.ts';
 
@@ -16,7 +16,7 @@ export interface CodeSubject {
   /** The patch that the files already hold. */
   applied: string;
   failures: string;
-  requests: ShowRequest[];
+  requests: Place[];
 }
 
 /** Chooses the files that the coding step sees, and the places in them that it must see. */
@@ -41,18 +41,18 @@ export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Pro
       focus: {
         query: issueQuery(brief.issue, plan.summary),
         names: [...(steps.length > 0 ? steps : [plan.summary]), feedbackText(brief)].join('\n'),
-        pinned: places.flatMap((place) => (place.path === path && place.span ? [place.span] : [])),
+        pinned: spansIn(places, path),
       },
     });
   }
   return views;
 }
 
-function around(path: string, line: number | undefined): ShowRequest {
+function around(path: string, line: number | undefined): Place {
   return { path, span: line === undefined ? undefined : { start: line - 4, end: line + 2 } };
 }
 
-function placesInPatch(patch: string): ShowRequest[] {
+function placesInPatch(patch: string): Place[] {
   return (patch ? parsePatch(patch) : []).flatMap(({ newFileName = '', hunks }) => {
     const path = newFileName.replace(/^b\//, '');
     return hunks.map(({ newStart, newLines }) => ({
@@ -63,7 +63,7 @@ function placesInPatch(patch: string): ShowRequest[] {
 }
 
 /** Finds `path:12`, `path(12,3)` and `"path", line 12`. */
-function placesInFailures(failures: string, snapshot: Snapshot): ShowRequest[] {
+function placesInFailures(failures: string, snapshot: Snapshot): Place[] {
   return [...failures.matchAll(/(?<![\w./-])(?:\.\/)?([\w./-]{1,300})(?::|\(|", line )(\d+)/g)]
     .filter(([, path = '']) => snapshot.entries.has(path))
     .slice(0, MOST_PLACES_IN_FAILURES)

@@ -8,11 +8,12 @@ import { mechanicalEdits } from '../edit/plan-steps.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { writeTree } from '../git/trees.ts';
-import { codePrompt, readShowRequests } from '../prompts/code.ts';
+import { codePrompt } from '../prompts/code.ts';
 import { UnusableReply } from '../prompts/replies.ts';
+import { throwIfAskingToSee } from '../prompts/show.ts';
 import { Blocker } from '../system/faults.ts';
 import { clip } from '../text/clip.ts';
-import { askModel, WantsToSee } from './ask.ts';
+import { askModel } from './ask.ts';
 import { describeChecks, loadBrief, loadCorrection } from './brief.ts';
 import { isUnchanged, restoreChange, storeChange } from './changes.ts';
 import { chooseViews } from './code-views.ts';
@@ -48,7 +49,7 @@ export async function writeCode(step: Step, input: CodeStepInput): Promise<Answe
     chosen: (await store.revisions.live(task.id, 'files', input.live)) ?? [],
     applied: await readablePatch(step, amended),
     failures: input.report ? await describeFailures(step, input.report) : '',
-    requests: (await loadCorrection(step, input)).requests ?? [],
+    requests: (await loadCorrection(step, input)).places ?? [],
   };
   const views = await chooseViews(start, subject);
   const extras = { superseded: await readablePatch(step, earlier), checks: await describeChecks(step, base) };
@@ -82,10 +83,7 @@ async function applyReply(step: Step, input: CodeStepInput, bench: Bench, reply:
 
   const tree = await writeTree(mirror, start.treeish, applied.changes);
   if (await isUnchanged(mirror, input.baseCommit, tree)) {
-    throw new UnusableReply(
-      'its edits leave the repository as it was',
-      'Its edits leave the repository as it was.',
-    );
+    throw new UnusableReply('its edits leave the repository as it was');
   }
   if (tree === amended?.tree) {
     await tell(step, 'note', `The model changed nothing. ${shorten(prose, 500)}`);
@@ -97,21 +95,13 @@ async function applyReply(step: Step, input: CodeStepInput, bench: Bench, reply:
 }
 
 function requireNoEditsToBeFine({ plan, start, amended }: Bench, prose: string): void {
-  const requests = readShowRequests(prose).slice(0, 20);
-  if (requests.length > 0) {
-    const missing = requests.filter(({ path }) => !start.entries.has(path)).map(({ path }) => path);
-    const answer = missing.length > 0 ? `These do not exist: ${missing.join(', ')}. The rest is` : 'It is';
-    throw new WantsToSee(
-      requests,
-      `You asked to see more. ${answer} now shown above, as far as there is room. Send the edits.`,
-    );
-  }
+  throwIfAskingToSee(prose, (path) => start.entries.has(path));
 
   const needsEdits = !amended && mechanicalEdits(plan).length < plan.steps.length;
   if (needsEdits || prose.includes('\n@@ ') || prose.length > NOTE_CHARACTERS) {
     throw new UnusableReply(
       `it holds no edits: "${shorten(prose, 300)}"`,
-      'It held no SEARCH/REPLACE block. Send the edits in exactly that form.',
+      'it held no SEARCH/REPLACE block. Send the edits in exactly that form.',
     );
   }
 }
@@ -130,7 +120,7 @@ function afterMechanicalSteps(edits: Edit[], plan: Plan, start: Snapshot): Edit[
 function editsRefused(problems: string[]): UnusableReply {
   const firstLines = problems.map((problem) => problem.split('\n', 1)[0]).join(' ');
   const correction = [
-    'None of its edits was applied, because of these faults. Send all of the edits again.',
+    'none of its edits was applied, because of these faults. Send all of the edits again.',
     ...problems,
   ];
   return new UnusableReply(`its edits do not apply: ${firstLines}`, correction.join('\n\n'));

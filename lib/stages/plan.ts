@@ -7,12 +7,13 @@ import type { FileView } from '../prompts/file-views.ts';
 import { parsePlanReply, planPrompt } from '../prompts/plan.ts';
 import { UnusableReply } from '../prompts/replies.ts';
 import { feedbackText } from '../prompts/sections.ts';
+import { spansIn, throwIfAskingToSee } from '../prompts/show.ts';
 import { issueQuery, testsOf } from '../search/shortlist.ts';
 import { askModel } from './ask.ts';
-import { describeChecks, loadBrief, textForPrompt } from './brief.ts';
+import { describeChecks, loadBrief, loadCorrection, textForPrompt } from './brief.ts';
 import { openBase, type Step, tell } from './step.ts';
 
-const MOST_NEIGHBOURS = 60;
+const MOST_IN_A_FOLDER = 30;
 
 export async function generatePlan(step: Step, input: ModelStepInput): Promise<Answer> {
   const { store, task } = step;
@@ -24,10 +25,14 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
   const previous = (await store.revisions.latest(task.id, 'plan'))?.content;
 
   const query = issueQuery(brief.issue, feedbackText(brief));
+  const { places = [] } = await loadCorrection(step, input);
   const views: FileView[] = [];
-  for (const { path, reason } of chosen.filter((file) => base.entries.has(file.path))) {
-    const focus = { query, names: `${reason}\n${brief.issue.title}\n${feedbackText(brief)}`, pinned: [] };
-    views.push({ path, text: await textForPrompt(base, path), focus, isContext: false });
+  for (const path of new Set([...chosen, ...places].map((file) => file.path))) {
+    if (!base.entries.has(path)) continue;
+    const file = chosen.find((other) => other.path === path);
+    const names = [file?.reason, brief.issue.title, feedbackText(brief)].join('\n');
+    const focus = { query, names, pinned: spansIn(places, path) };
+    views.push({ path, text: await textForPrompt(base, path), focus, isContext: !file });
   }
   const neighbours = neighboursOf(
     base,
@@ -39,6 +44,7 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
     name: 'plan',
     prompt: (tokens) => planPrompt({ ...brief, chosen, views, neighbours, checks, previous }, tokens),
     read(reply) {
+      throwIfAskingToSee(reply, (path) => base.entries.has(path));
       const plan = withTrueActions(parsePlanReply(reply), base);
       const problems = findPlanProblems(base, plan);
       if (problems.length > 0)
@@ -49,10 +55,13 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
 }
 
 function neighboursOf(base: Snapshot, paths: string[]): string[] {
-  const folders = new Set(paths.length > 0 ? paths.map(posix.dirname) : ['.']);
-  const siblings = [...base.entries.keys()].filter((path) => folders.has(posix.dirname(path)));
-  const nearby = new Set([...testsOf(base, paths).slice(0, 10), ...siblings]);
-  return [...nearby].filter((path) => !paths.includes(path)).slice(0, MOST_NEIGHBOURS);
+  const others = [...base.entries.keys()].filter((path) => !paths.includes(path));
+  const folders = new Set([...paths.map(posix.dirname), '.']);
+  const siblings = [...folders].flatMap((folder) =>
+    others.filter((path) => posix.dirname(path) === folder).slice(0, MOST_IN_A_FOLDER),
+  );
+  const tests = testsOf(base, paths).filter((path) => !paths.includes(path));
+  return [...new Set([...tests.slice(0, 10), ...siblings])];
 }
 
 /** A model cannot know every file. One that it would create, and that exists, is to be added to. */

@@ -3,7 +3,8 @@ import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
 import { stepInput, steps, unlessInterrupted } from '../activities.ts';
 import { blockingFailure, type Task } from '../task.ts';
 
-const MOST_ASKS = 3;
+/** Shrinking a prompt has a floor of its own. */
+const MOST_ASKS = { unusable: 3, 'wants-more': 4, 'too-long': Number.POSITIVE_INFINITY };
 
 export const UNUSABLE_REPLIES = 'model-unusable';
 
@@ -14,7 +15,7 @@ export async function ask(
   call: (activities: StepActivities, input: ModelStepInput) => Promise<Answer>,
 ): Promise<string> {
   let correction: string | null = null;
-  let asks = 0;
+  const asks = { unusable: 0, 'wants-more': 0, 'too-long': 0 };
 
   for (let isFirst = true; ; isFirst = false) {
     const { model, budget, promptLimit } = state;
@@ -24,15 +25,15 @@ export async function ask(
     );
     if ('result' in answer) return answer.result;
 
+    const { cause } = answer.again;
     correction = answer.again.correction;
-    // Shrinking has a floor of its own, and is no fault of the model's.
-    if (answer.again.promptLimit) state.promptLimit = answer.again.promptLimit;
-    else asks += 1;
+    state.promptLimit = answer.again.promptLimit ?? promptLimit;
+    asks[cause] += 1;
+    if (asks[cause] < MOST_ASKS[cause]) continue;
 
-    if (asks < MOST_ASKS) continue;
     throw blockingFailure({
       code: UNUSABLE_REPLIES,
-      reason: `The model gave no usable reply in ${MOST_ASKS} tries. The last: ${answer.again.reason}`,
+      reason: `The model gave no usable reply in ${asks[cause]} tries. The last: ${answer.again.reason}`,
       advice:
         'Resume to try again, perhaps with another model; or revise with a hint; or edit this stage yourself.',
     });

@@ -1,0 +1,42 @@
+import type { Span } from './excerpt.ts';
+
+/** A file, or some lines of one, that a prompt must show. */
+export interface Place {
+  path: string;
+  span: Span | undefined;
+}
+
+const MOST_REQUESTS = 20;
+
+export const SHOW_RULE = `If you need a file or lines that are not shown, do not guess. Answer with nothing but lines \
+such as "SHOW: src/zones.py" or "SHOW: src/dates.py 120-180", and you will be asked again with them.`;
+
+/** The model has asked to see more before it answers. */
+export class WantsToSee extends Error {
+  readonly places: Place[];
+  /** What it is told when it is asked again. */
+  readonly answer: string;
+
+  constructor(places: Place[], exists: (path: string) => boolean) {
+    const paths = [...new Set(places.map(({ path }) => path))];
+    super(`it asked to see ${paths.join(', ')}`);
+    this.places = places;
+
+    const missing = paths.filter((path) => !exists(path));
+    const rest = missing.length > 0 ? `These do not exist: ${missing.join(', ')}. The rest` : 'It';
+    this.answer = `You asked to see more. ${rest} is now shown above, as far as there is room. Now give your answer.`;
+  }
+}
+
+export function throwIfAskingToSee(reply: string, exists: (path: string) => boolean): void {
+  const requests = [...reply.matchAll(/^[ `]*SHOW: *(\S.*?)(?:[: ]+(?:lines )?(\d+) ?- ?(\d+))?`? *$/gm)];
+  const places = requests.slice(0, MOST_REQUESTS).map(([, path = '', from, to]) => ({
+    path,
+    span: from ? { start: Number(from) - 1, end: Number(to) - 1 } : undefined,
+  }));
+  if (places.length > 0) throw new WantsToSee(places, exists);
+}
+
+export function spansIn(places: Place[], path: string): Span[] {
+  return places.flatMap((place) => (place.path === path && place.span ? [place.span] : []));
+}
