@@ -56,6 +56,8 @@ export function isLocalRepo(repo: string): boolean {
 }
 
 function repoProblem(repo: string): string | undefined {
+  if (repo.includes('://') && (!URL.canParse(repo) || /%2f|%00|%(?![0-9a-f]{2})/i.test(repo)))
+    return 'is not a valid address';
   if (isLocalRepo(repo) || SCP_ADDRESS.test(repo)) return undefined;
 
   const [, scheme, user] = REMOTE_URL.exec(repo) ?? [];

@@ -30,5 +30,6 @@ export function killProcess(pid: number): void {
 
 /** Kills a process that was started detached, and all that it started. */
 export function killGroup(leader: number | undefined): void {
-  if (leader !== undefined) killProcess(-leader);
+  // To kill(2), 0 means our own group and -1 every process there is.
+  if (leader !== undefined && leader > 1) killProcess(-leader);
 }

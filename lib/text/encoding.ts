@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import chardet from 'chardet';
 import iconv from 'iconv-lite';
 
@@ -34,9 +34,11 @@ export function decodeText(bytes: Buffer): DecodedText | undefined {
   if (decoded) return decoded.text.includes('\0') ? undefined : decoded;
 
   if (bytes.includes(0)) return undefined;
-  if (isUtf8(bytes)) return { text: bytes.toString('utf8'), encoding: UTF8 };
+  // A file that is plain ASCII so far may still have declared another encoding for what is added to it.
+  const declared = declaredEncoding(bytes);
+  if (isUtf8(bytes) && !(declared && isAscii(bytes))) return { text: bytes.toString('utf8'), encoding: UTF8 };
 
-  for (const name of legacyCandidates(bytes)) {
+  for (const name of declared ? [declared, ...likelyEncodings(bytes)] : likelyEncodings(bytes)) {
     const legacy = decodeExactly(bytes, { name, byteOrderMark: NO_MARK });
     if (legacy) return legacy;
   }
@@ -60,24 +62,28 @@ export function readableText(bytes: Buffer): string | undefined {
 }
 
 function decodeExactly(bytes: Buffer, encoding: Encoding): DecodedText | undefined {
-  if (!iconv.encodingExists(encoding.name)) return undefined;
   const text = iconv.decode(bytes.subarray(encoding.byteOrderMark.length), encoding.name, {
     stripBOM: false,
   });
   return encodeText(text, encoding).equals(bytes) ? { text, encoding } : undefined;
 }
 
-function legacyCandidates(bytes: Buffer): string[] {
-  const sample = bytes.subarray(0, 256 * 1024).toString('latin1');
-  const declared = /(?:coding|charset)\s*[:=]\s*["']?([\w-]+)/i.exec(sample.slice(0, 300))?.[1];
+function isLegacy(name: string): boolean {
+  return iconv.encodingExists(name) && !/^(utf|ucs|base64|hex)/i.test(name);
+}
 
+/** As Python, Ruby and XML declare it, in the first two lines. */
+function declaredEncoding(bytes: Buffer): string | undefined {
+  const head = bytes.toString('latin1', 0, 300);
+  const name = /^(?:.*\r?\n)?\s*(?:#|<\?xml).*?coding\s*[:=]\s*["']?([\w-]+)/.exec(head)?.[1];
+  return name && isLegacy(name) ? name : undefined;
+}
+
+function likelyEncodings(bytes: Buffer): string[] {
   // Code is mostly ASCII, which misleads the detector, so it sees only the other words. Accents that
   // stand alone are too little to go on, and Western European is the likeliest for them.
-  const words = sample.match(/[\x80-\xff][\x40-\xff]*/g) ?? [];
+  const words = bytes.toString('latin1', 0, 256 * 1024).match(/[\x80-\xff][\x40-\xff]*/g) ?? [];
   const hasOtherScript = words.some((word) => /[\x80-\xff]{3}/.test(word));
   const detected = hasOtherScript ? chardet.analyse(Buffer.from(words.join(' '), 'latin1')) : [];
-
-  return [declared, ...detected.map((match) => match.name), 'windows-1252', 'latin1'].filter(
-    (name): name is string => name !== undefined && !/^(utf|ucs|base64|hex)/i.test(name),
-  );
+  return [...detected.map((match) => match.name).filter(isLegacy), 'windows-1252', 'latin1'];
 }

@@ -1,0 +1,79 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import iconv from 'iconv-lite';
+import { describe, expect, test } from 'vitest';
+import { findConnection, sandboxModeFor } from '../lib/config/repositories.ts';
+import { ensureAdminToken } from '../lib/config/secrets.ts';
+import { loadSettings } from '../lib/config/settings.ts';
+import { cleanEnv, scratchFolder, testSettings } from './support/files.ts';
+
+function load(files, env = {}) {
+  const folder = scratchFolder(files);
+  return loadSettings(cleanEnv(folder, env), folder);
+}
+
+test('with nothing set, the API is on loopback and the sandbox is on', () => {
+  const settings = load({});
+  expect(settings.env.HULA_HOST).toBe('127.0.0.1');
+  expect(sandboxModeFor(settings, '/repo')).toBe('bubblewrap');
+});
+
+test('the environment wins over .env, unless it is blank', () => {
+  const { env } = load({ '.env': 'HULA_MODEL=a\nHULA_PORT=1000\n' }, { HULA_MODEL: 'b', HULA_PORT: '' });
+  expect(env).toMatchObject({ HULA_MODEL: 'b', HULA_PORT: 1000 });
+});
+
+test.each([
+  ['CRLF', (text) => text.replaceAll('\n', '\r\n')],
+  ['a byte-order mark', (text) => `\ufeff${text}`],
+  ['UTF-16', (text) => iconv.encode(`\ufeff${text}`, 'utf-16le')],
+  ['Windows-1252', (text) => iconv.encode(text, 'windows-1252')],
+])('settings saved with %s read the same', (_name, save) => {
+  const { env, config } = load({
+    '.env': save('HULA_MODEL=café\n'),
+    'hula.yml': save('tries: 2\nmodels:\n  café: {}\n'),
+  });
+  expect([env.HULA_MODEL, config.tries, Object.keys(config.models)]).toEqual(['café', 2, ['café']]);
+});
+
+test('a section whose entries are commented out is empty, and null stays null', () => {
+  const { config } = load({ 'hula.yml': 'connections:\n#  - type: gitea\ntimers:\n  remindAfter: null\n' });
+  expect(config).toMatchObject({ connections: [], timers: { remindAfter: null } });
+});
+
+test.each([
+  [{ 'hula.yml': 'tries: 2\nbudget:\n  cals: 5\n' }, 'line 3: budget.cals: is not a known field'],
+  [{ 'hula.yml': 'timers:\n  expireAfter: 7\n' }, 'line 2: timers.expireAfter: must be a length of time'],
+  [{ 'hula.yml': 'tries: 2\ntries: 3\n' }, 'line 2: Map keys must be unique'],
+  [
+    { 'hula.yml': 'connections:\n  - type: gitea\n    url: http://a\n    tokenEnv: ghp_abc\n' },
+    'not the secret itself',
+  ],
+  [{ '.env': 'HULA_PORT=http' }, 'HULA_PORT: must be a port number'],
+  [{ '.env': 'HULA_SANDBOX=off' }, 'HULA_SANDBOX: must be one of bubblewrap, none'],
+  [{ '.env': 'OPENAI_BASE_URL=localhost:8080' }, 'OPENAI_BASE_URL: must be an address'],
+])('%j is refused', (files, message) => expect(() => load(files)).toThrow(message));
+
+test('the token is made once, for its owner alone', () => {
+  const settings = load({});
+  expect(ensureAdminToken(settings)).toBe(ensureAdminToken(settings));
+  expect(statSync(join(settings.home, 'token')).mode & 0o777).toBe(0o600);
+});
+
+describe("a connection's token goes to its own repositories", () => {
+  test.each([
+    ['https://example.com/git/team/app.git', 'team/app'],
+    ['git@example.com:team/app.git', 'team/app'],
+    ['https://github.com/team/app/', 'team/app'],
+    ['http://example.com/git/team/app', undefined],
+    ['https://example.com/gitlab/team/app', undefined],
+    ['https://example.com/git/../team/app', undefined],
+    ['https://example.com.evil.test/git/team/app', undefined],
+    ['https://example.com:8443/git/team/app', undefined],
+  ])('%s', (repo, project) => {
+    const connections = [{ type: 'gitea', url: 'https://example.com/git/', tokenEnv: 'TOKEN' }];
+    expect(
+      findConnection(testSettings({ TOKEN: 't', GITHUB_TOKEN: 'g' }, { connections }), repo)?.project,
+    ).toBe(project);
+  });
+});

@@ -1,0 +1,35 @@
+import { editBlock } from '../../examples/scripted-model.ts';
+
+/** A tiny project, and the answers of a model that mends it at the first try. */
+export const GREETER = {
+  'src/greet.js': "export function greet(name) {\n  return 'Helo ' + name;\n}\n",
+  'src/farewell.js': "export const farewell = 'Bye';\n",
+  'README.md': '# Greeter\n',
+};
+
+export const FIXED = GREETER['src/greet.js'].replace('Helo', 'Hello');
+
+export const PLAN = {
+  summary: 'The greeting is misspelt.',
+  steps: [{ path: 'src/greet.js', action: 'modify', change: 'Spell Hello with two l in greet.' }],
+  questions: [],
+};
+
+export function changeGreeting(from, to) {
+  return editBlock('src/greet.js', `  return '${from} ' + name;`, `  return '${to} ' + name;`);
+}
+
+export const ANSWERS = {
+  files: JSON.stringify({ files: [{ path: 'src/greet.js', reason: 'Holds the greeting.' }] }),
+  plan: JSON.stringify(PLAN),
+  code: changeGreeting('Helo', 'Hello'),
+};
+
+export function httpError(status, error, headers = {}) {
+  return (response) => {
+    response.writeHead(status, { 'content-type': 'application/json', ...headers });
+    response.end(JSON.stringify({ error }));
+  };
+}
+
+export const neverAnswer = () => {};

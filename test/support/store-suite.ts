@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { openStore } from '../../lib/store/store.ts';
+import { createTask } from '../../lib/tasks/create.ts';
+
+/** What the store promises, on whichever database the settings name. */
+export function testStore(makeSettings) {
+  let settings;
+  let store;
+  beforeAll(async () => {
+    settings = await makeSettings();
+    store = await openStore(settings);
+  });
+  afterAll(() => store.close());
+
+  const create = (issue = {}, repo = '/repo') =>
+    createTask(
+      store,
+      settings,
+      { repo, issue: { title: randomUUID(), description: '', ...issue } },
+      { requester: 'admin', isVerified: true },
+    );
+  const event = (key) => ({ key, type: 'note', text: `${key}\0`, data: { text: '\0 😀' } });
+
+  test('blobs keep every byte', async () => {
+    const bytes = Buffer.from([0, 255, 13, 10]);
+    expect(await store.blobs.put(bytes)).toBe(await store.blobs.put(bytes));
+    expect(await store.blobs.get(await store.blobs.put(bytes))).toEqual(bytes);
+    expect(await store.blobs.get(await store.blobs.put(''))).toHaveLength(0);
+  });
+
+  test('one task is open for an issue, and an id is never used again', async () => {
+    const issue = { title: 'Crème brûlée & <b>', key: 'SHOP-7' };
+    const starts = await Promise.all([
+      create(issue),
+      create({ key: 'shop-7', title: issue.title }, '/repo/'),
+      create(issue),
+    ]);
+    const { id, progress } = starts[0].task;
+    expect(id).toMatch(/^shop-7-creme-brulee-b-[0-9a-f]{6}$/);
+    expect(starts.map(({ task }) => task.id)).toEqual([id, id, id]);
+    expect(starts.filter(({ isNew }) => isNew)).toHaveLength(1);
+
+    await store.tasks.project(id, 1, { ...progress, status: 'done', outcome: 'cancelled' }, []);
+    expect((await create(issue)).task.id).toBe(`${id}-2`);
+  });
+
+  test('events have no gap and no double, and an old state never replaces a new one', async () => {
+    const { id, progress } = (await create()).task;
+    await Promise.all(['a', 'b', 'a', 'c'].map((key) => store.timeline.append(id, event(key))));
+    await store.tasks.project(id, 1.7e12 + 1, { ...progress, stage: 'code' }, [event('d')]);
+    await store.tasks.project(id, 1.7e12, { ...progress, stage: 'plan' }, [event('d'), event('e')]);
+
+    const events = await store.timeline.list(id);
+    expect(events.map((entry) => entry.id)).toEqual([1, 2, 3, 4, 5, 6]);
+    expect(events.at(-1).data).toEqual({ text: '\0 😀' });
+    expect((await store.tasks.get(id)).progress.stage).toBe('code');
+  });
+
+  test('revision numbers go up, and a retry gets its own again', async () => {
+    const { id } = (await create()).task;
+    const contentBlob = await store.blobs.putJson([]);
+    const add = (key) =>
+      store.revisions.add(id, { key, kind: 'files', author: 'hula', summary: '', contentBlob });
+    const [first, second, again] = await Promise.all([add('a'), add('b'), add('a')]);
+    expect([first, second].sort()).toEqual([1, 2]);
+    expect(again).toBe(first);
+  });
+
+  test('usage adds up', async () => {
+    const { id } = (await create()).task;
+    expect(await store.ledger.usageOf(id)).toEqual({ calls: 0, tokens: 0, cost: null, minutes: 0 });
+
+    const call = { key: 'k', step: 'plan', model: 'm', promptBlob: 'p' };
+    for (const cost of [0.1, 0.2])
+      await store.ledger.openCall(id, call, { inputTokens: 10, outputTokens: 5, cost });
+    await store.ledger.addWork(id, 30_000.5);
+    expect(await store.ledger.usageOf(id)).toEqual({ calls: 2, tokens: 30, cost: 0.3, minutes: 0.5 });
+  });
+
+  test('lists page to the end, and a search is plain text in any case', async () => {
+    for (const title of ['Äpfel 100%', 'Äpfel 1000', 'Äpfel 3']) await create({ title });
+    const first = await store.tasks.list({ search: 'äPFEL', limit: 2 });
+    const second = await store.tasks.list({ search: 'äPFEL', limit: 2, cursor: first.nextCursor });
+
+    expect(new Set([...first.tasks, ...second.tasks].map(({ id }) => id)).size).toBe(3);
+    expect(second.nextCursor).toBeNull();
+    expect((await store.tasks.list({ search: 'pfel 100%', limit: 9 })).tasks).toHaveLength(1);
+  });
+}

@@ -1,0 +1,168 @@
+import { randomUUID } from 'node:crypto';
+import { Client, Connection } from '@temporalio/client';
+import { afterAll, beforeAll, expect, inject } from 'vitest';
+import { stringify } from 'yaml';
+import { startApi } from '../../api/server.ts';
+import { taskSchema } from '../../contracts/task.ts';
+import { startScriptedModel } from '../../examples/scripted-model.ts';
+import { loadSettings } from '../../lib/config/settings.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { createLogger } from '../../lib/system/log.ts';
+import { freePort } from '../../lib/system/ports.ts';
+import { installRuntime, startWorker } from '../../worker/worker.ts';
+import { cleanEnv, scratchFolder, writeFiles } from './files.ts';
+import { ANSWERS, GREETER } from './greeter.ts';
+import { Repo } from './repo.ts';
+
+export const TOKEN = 'token-of-the-tests';
+
+const logger = createLogger('test', 'error');
+installRuntime(logger);
+
+/** The real API, worker and store in this process, on the shared Temporal server, with a scripted model. */
+class System {
+  home = scratchFolder();
+  requests = [];
+  scripts = new Map();
+  readSettings = () => loadSettings(this.env, this.home);
+
+  async open(env) {
+    this.model = await startScriptedModel((request) => this.answer(request));
+    this.env = cleanEnv(this.home, {
+      TEMPORAL_ADDRESS: inject('temporalAddress'),
+      HULA_TASK_QUEUE: randomUUID(),
+      HULA_PORT: String(await freePort(0)),
+      HULA_TOKEN: TOKEN,
+      HULA_SANDBOX: 'none',
+      HULA_MODEL: 'scripted',
+      OPENAI_BASE_URL: this.model.url,
+      ...env,
+    });
+    this.store = await openStore(this.readSettings());
+    this.connection = await Connection.connect({ address: inject('temporalAddress') });
+    this.temporal = new Client({ connection: this.connection });
+    await Promise.all([this.startApi(), this.startWorker()]);
+  }
+
+  async close() {
+    await Promise.all([this.api.stop(), this.worker.stop(), this.model.stop(), this.connection.close()]);
+    await this.store.close();
+  }
+
+  async startApi() {
+    this.api = await startApi(this.store, this.readSettings, logger);
+  }
+
+  async startWorker() {
+    this.worker = await startWorker(this.store, this.readSettings, logger);
+  }
+
+  configure(config) {
+    writeFiles(this.home, { 'hula.yml': stringify(config) });
+  }
+
+  /** A script gives, for each step, one answer or a list of which the last is repeated. */
+  answer(request) {
+    const script = [...this.scripts].find(([marker]) => request.prompt.includes(marker))?.[1];
+    const answers = [script?.[request.step] ?? ANSWERS[request.step]].flat();
+    const earlier = this.requests.filter(
+      ({ taskId, step }) => taskId === request.taskId && step === request.step,
+    );
+    this.requests.push(request);
+    return answers[Math.min(earlier.length, answers.length - 1)];
+  }
+
+  async request(method, path, body, headers = {}) {
+    const response = await fetch(`${this.api.url}/api/v1${path}`, {
+      method,
+      headers: { authorization: `Bearer ${TOKEN}`, ...headers },
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+    });
+    const bytes = Buffer.from(await response.arrayBuffer());
+    const isJson = response.headers.get('content-type')?.includes('json');
+    return {
+      status: response.status,
+      headers: response.headers,
+      bytes,
+      body: isJson ? JSON.parse(bytes) : `${bytes}`,
+    };
+  }
+
+  /** Starts a task. The marker in its description ties the model's requests to its script. */
+  async start({ script = {}, repo = Repo.create(GREETER), ...request } = {}) {
+    const marker = randomUUID();
+    this.scripts.set(marker, script);
+    const issue = { title: 'Mend the greeting', description: `greet says Helo. ${marker}`, ...request.issue };
+    const { status, body } = await this.request('POST', '/tasks', {
+      repo: repo.path ?? repo,
+      ...request,
+      issue,
+    });
+    expect(status, body.detail).toBe(201);
+    return Object.assign(this.task(body.id), { repo, issue });
+  }
+
+  task(id) {
+    return new TaskHandle(this, id);
+  }
+}
+
+class TaskHandle {
+  constructor(
+    readonly system,
+    readonly id,
+  ) {
+    this.workflow = system.temporal.workflow.getHandle(id);
+  }
+
+  async get(path = '') {
+    return (await this.system.request('GET', `/tasks/${this.id}${path}`)).body;
+  }
+
+  /** The task once it has stopped working. Every task that a test sees is held to the public schema. */
+  async atRest() {
+    return taskSchema.strict().parse(await this.get('?wait=100'));
+  }
+
+  async until(expected) {
+    await expect.poll(() => this.get()).toMatchObject(expected);
+    return this.get();
+  }
+
+  /** A busy machine may answer 202. Sending the same id again then gives the verdict. */
+  async send(name, body = {}) {
+    const command = { id: randomUUID(), ...body };
+    for (;;) {
+      const answer = await this.system.request('POST', `/tasks/${this.id}/${name}`, command);
+      if (answer.status !== 202 || name === 'wake') return answer;
+    }
+  }
+
+  /** Sends a command for the current revision, and gives the task at its next stop. */
+  async decide(name, body = {}) {
+    const { revision } = await this.atRest();
+    const answer = await this.send(name, ['resume', 'cancel'].includes(name) ? body : { revision, ...body });
+    expect(answer.status, answer.body.detail).toBe(200);
+    return this.atRest();
+  }
+
+  async events(type) {
+    return (await this.get('/events')).events.filter((event) => !type || event.type === type);
+  }
+
+  async timeline() {
+    return (await this.events()).map(({ text }) => text).join('\n');
+  }
+
+  prompts(step) {
+    const own = this.system.requests.filter(({ taskId }) => taskId === this.id);
+    return own.filter((request) => !step || request.step === step).map(({ prompt }) => prompt);
+  }
+}
+
+export function useSystem(env = () => ({})) {
+  const system = new System();
+  beforeAll(async () => system.open(await env()));
+  afterAll(() => system.close());
+  return system;
+}
