@@ -8,6 +8,7 @@ export interface FieldError {
 
 export type Validated<T> = { ok: true; value: T } | { ok: false; message: string; errors: FieldError[] };
 
+const MISSING = 'is required';
 const SHOWN_ERRORS = 5;
 const SHOWN_FIELD_LENGTH = 100;
 
@@ -35,9 +36,9 @@ export function describeFieldError({ field, message }: FieldError): string {
 }
 
 function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined && issue.path?.length && issue.code !== 'custom') return MISSING;
   switch (issue.code) {
     case 'invalid_type':
-      if (issue.input === undefined && issue.path?.length) return 'is required';
       return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
     case 'invalid_value':
       return `must be one of ${issue.values.join(', ')}`;
@@ -58,7 +59,7 @@ function toFieldErrors(issue: z.core.$ZodIssue, parent: PropertyKey[]): FieldErr
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.slice(0, SHOWN_ERRORS).map((key) => fieldError([...path, key], 'is not a known field'));
   }
-  if (issue.code === 'invalid_union') {
+  if (issue.code === 'invalid_union' && issue.message !== MISSING) {
     // The alternative whose type fits is the one that the sender meant.
     const isWrongType = (inner: z.core.$ZodIssue): boolean =>
       inner.code === 'invalid_type' && inner.path.length === 0;

@@ -1,4 +1,4 @@
-import { chmodSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadSettings } from '../../lib/config/settings.ts';
@@ -9,8 +9,6 @@ import { startTemporalServer } from '../../worker/temporal-server.ts';
 /** One real Temporal server for the whole run. Each test file has a task queue of its own on it. */
 export default async function setUp(project) {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'hula-test-')));
-  // Servers that refuse to run as root need to reach their folders in here.
-  chmodSync(scratch, 0o755);
 
   const cli = await obtainTemporalCli(loadSettings(process.env, scratch), console.error);
   const port = await freePort(0);

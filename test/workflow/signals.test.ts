@@ -195,7 +195,8 @@ test('after a reset, an old approval does not fit the new content', async () => 
     requestId: randomUUID(),
   });
 
-  await task.until({ stage: 'plan', status: 'review', revision: 4, code: null });
+  // The files were saved in the workflow task that the reset undid, so they are saved again, as revision 4.
+  await task.until({ stage: 'plan', status: 'review', revision: 5, code: null });
   expect(await task.events('refused')).toMatchObject([{ data: { command: 'approve' } }]);
-  expect((await task.decide('approve')).revision).toBe(5);
+  expect((await task.decide('approve')).revision).toBe(6);
 });

@@ -1,0 +1,13 @@
+#!/bin/sh
+# Installs what the integration suite needs and the machine lacks. Programs from conda-forge go into .tools/.
+set -eu
+cd "$(dirname "$0")/.."
+. scripts/installers.sh
+
+has bwrap || install_system_package bubblewrap
+has curl || install_system_package curl
+has ps || install_system_package procps
+
+has gitea || install_from_conda gitea
+has docker-compose || install_from_conda docker-compose
+has initdb || install_from_conda postgresql

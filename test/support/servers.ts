@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { vi } from 'vitest';
+import { ROOT } from '../../lib/system/installation.ts';
+import { freePort } from '../../lib/system/ports.ts';
+import { findOnPath } from '../../lib/system/programs.ts';
+import { scratchFolder, writeFiles } from './files.ts';
+
+const UNTIL_READY = { timeout: 90_000, interval: 100 };
+
+export function requireTool(name) {
+  const path = findOnPath(name, `${join(ROOT, '.tools/bin')}:${process.env.PATH}`);
+  if (!path) throw new Error(`${name} is missing. \`npm run test:integration\` installs it.`);
+  return path;
+}
+
+/** Gitea and PostgreSQL refuse root. As nobody in a user namespace, they can still read root's clone. */
+const NOT_AS_ROOT = process.getuid() === 0 ? ['unshare', '--map-user=65534', '--map-group=65534'] : [];
+
+function serverHome() {
+  const folder = scratchFolder();
+  const env = { PATH: process.env.PATH, HOME: folder };
+  function run(tool, args, options) {
+    const [program, ...rest] = [...NOT_AS_ROOT, requireTool(tool), ...args];
+    return execa(program, rest, { env, extendEnv: false, cwd: folder, ...options });
+  }
+  return { folder, run };
+}
+
+function stopper(server) {
+  return () => {
+    server.kill('SIGINT');
+    return server;
+  };
+}
+
+export async function startPostgres() {
+  const { folder, run } = serverHome();
+  const data = join(folder, 'data');
+  const port = String(await freePort(0));
+  await run('initdb', ['--pgdata', data, '--username', 'hula', '--encoding', 'UTF8', '--no-sync']);
+
+  const server = run('postgres', ['-D', data, '-p', port, '-h', '127.0.0.1', '-k', ''], { reject: false });
+  const address = ['--host', '127.0.0.1', '--port', port, '--username', 'hula'];
+  await vi.waitFor(() => run('pg_isready', address), UNTIL_READY);
+  return {
+    stop: stopper(server),
+    sql: (text) => run('psql', [...address, '--dbname', 'postgres', '--command', text]),
+    urlOf: (database) => `postgres://hula@127.0.0.1:${port}/${database}`,
+  };
+}
+
+export async function startGitea() {
+  const { folder, run } = serverHome();
+  const port = await freePort(0);
+  const url = `http://127.0.0.1:${port}`;
+  const config = `
+    [server]
+    HTTP_ADDR = 127.0.0.1
+    HTTP_PORT = ${port}
+    ROOT_URL = ${url}/
+    DISABLE_SSH = true
+    OFFLINE_MODE = true
+    [database]
+    DB_TYPE = sqlite3
+    [security]
+    INSTALL_LOCK = true
+    [cron.update_checker]
+    ENABLED = false
+  `;
+  const gitea = (args, options) =>
+    run('gitea', ['--work-path', folder, '--config', join(folder, 'app.ini'), ...args], options);
+  writeFiles(folder, { 'app.ini': config.replace(/^ +/gm, '') });
+
+  await gitea(['migrate']);
+  const user = ['--username', 'team'];
+  const details = ['--email', 'team@example.com', '--random-password', '--must-change-password=false'];
+  await gitea(['admin', 'user', 'create', ...user, ...details]);
+  const { stdout } = await gitea([
+    'admin',
+    'user',
+    'generate-access-token',
+    ...user,
+    '--scopes=all',
+    '--raw',
+  ]);
+  const token = stdout.trim().split('\n').at(-1);
+
+  async function request(method, path, body) {
+    const response = await fetch(`${url}/api/v1${path}`, {
+      method,
+      headers: { authorization: `token ${token}`, 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
+    const text = await response.text();
+    return { status: response.status, body: text && JSON.parse(text) };
+  }
+
+  const server = gitea(['web'], { reject: false, stdout: 'ignore' });
+  await vi.waitFor(() => request('GET', '/version'), UNTIL_READY);
+  return { url, token, request, stop: stopper(server) };
+}
