@@ -36,6 +36,11 @@ test.each([
   expect([env.HULA_MODEL, config.tries, Object.keys(config.models)]).toEqual(['café', 2, ['café']]);
 });
 
+test('settings that were pasted with a code fence and no-break spaces read the same', () => {
+  const pasted = '```yaml\nbudget:\n\u00a0\u00a0calls:\u00a05\n```\n';
+  expect(load({ 'hula.yml': pasted }).config.budget).toEqual({ calls: 5 });
+});
+
 test('a section whose entries are commented out is empty, and null stays null', () => {
   const { config } = load({ 'hula.yml': 'connections:\n#  - type: gitea\ntimers:\n  remindAfter: null\n' });
   expect(config).toMatchObject({ connections: [], timers: { remindAfter: null } });

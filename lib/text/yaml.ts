@@ -6,7 +6,7 @@ import { InputError, messageOf } from '../system/faults.ts';
 /** Reads YAML or JSON against a schema. A fault is named with its file, line and key. */
 export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(withoutPasteMarks(text), { lineCounter, prettyErrors: false, merge: true });
   const faultAt = (offset: number, message: string): InputError =>
     new InputError(`${fileName}, line ${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
@@ -29,6 +29,13 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
   // A mistyped key also shows up as a missing one; the typing fault is the one to name.
   const error = result.errors.find(({ message }) => message.includes('known field')) ?? result.errors[0];
   throw faultAt(offsetOf(document, error?.path ?? []), error ? describeFieldError(error) : result.message);
+}
+
+/** Text from a web page or a chat brings no-break spaces and a code fence along. Lines keep their numbers. */
+function withoutPasteMarks(text: string): string {
+  return text
+    .replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, '$1$2')
+    .replace(/^[ \u00a0-]*(?:[\w"]+:[ \u00a0]*)?/gm, (start) => start.replaceAll('\u00a0', ' '));
 }
 
 function isBlank(document: Document, topLevelKey: unknown): boolean {
