@@ -17,7 +17,7 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/bin bin
-COPY --from=build /app/examples/sample-repo examples/sample-repo
+COPY --from=build /app/examples examples
 
 USER node
 ENV NODE_ENV=production HULA_HOME=/data

@@ -10,5 +10,5 @@ export const shared = {
 };
 
 export default defineConfig({
-  test: { ...shared, include: ['test/**/*.test.ts'], exclude: ['test/integration/**'] },
+  test: { ...shared, include: ['test/**/*.test.ts'], exclude: ['test/integration/**', 'test/browser/**'] },
 });

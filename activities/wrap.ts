@@ -1,7 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Blocked } from '../contracts/task.ts';
 import { BLOCKING_FAILURE } from '../contracts/temporal.ts';
-import { oneLine, shorten } from '../contracts/wording.ts';
+import { elapsed, oneLine, shorten } from '../contracts/wording.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { type Step, tell } from '../lib/stages/step.ts';
@@ -44,7 +44,10 @@ export function asActivity<Input, Output>(
       return await work(step, input);
     } catch (error) {
       context.cancellationSignal.throwIfAborted();
-      if (step && error instanceof PassingFault) await tell(step, 'note', error.message);
+      if (step && error instanceof PassingFault) {
+        const wait = error.retryAfterMs ? ` It asks us to wait ${elapsed(error.retryAfterMs)}.` : '';
+        await tell(step, 'note', error.message + wait);
+      }
       throw toFailure(error, step?.settings);
     } finally {
       clearInterval(heartbeat);

@@ -2,23 +2,39 @@ import express, { type Express } from 'express';
 import { API_PATH } from '../contracts/api.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { shorten } from '../contracts/wording.ts';
-import { requireToken } from './auth.ts';
 import { openApiDocument } from './openapi.ts';
 import { answerWithProblem, HttpProblem } from './problems.ts';
+import { codeRoutes } from './routes/code.ts';
 import { commandRoutes } from './routes/commands.ts';
 import { contentRoutes } from './routes/content.ts';
 import { eventRoutes } from './routes/events.ts';
 import { healthRoutes, statusRoutes } from './routes/health.ts';
+import { pageRoutes } from './routes/page.ts';
+import { repositoryRoutes } from './routes/repositories.ts';
+import { sessionRoutes } from './routes/session.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import type { Services } from './services.ts';
 
 const SAFE_HEADERS = {
   'Cache-Control': 'no-store',
   'Content-Security-Policy': "default-src 'none'; frame-ancestors 'none'",
+  'Cross-Origin-Resource-Policy': 'same-origin',
+  'Referrer-Policy': 'no-referrer',
   'X-Content-Type-Options': 'nosniff',
 };
 
-export function createApp(services: Services, adminToken: string): Express {
+const ROUTES = [
+  taskRoutes,
+  commandRoutes,
+  eventRoutes,
+  contentRoutes,
+  codeRoutes,
+  repositoryRoutes,
+  sessionRoutes,
+  statusRoutes,
+];
+
+export function createApp(services: Services): Express {
   const app = express().disable('x-powered-by');
   const document = openApiDocument();
 
@@ -30,21 +46,14 @@ export function createApp(services: Services, adminToken: string): Express {
   app.get(`${API_PATH}/openapi.json`, (_request, response) => {
     response.json(document);
   });
-  app.get(['/', '/tasks/:id'], (request, response) => {
-    const command = request.params.id
-      ? `hula review ${shorten(String(request.params.id), 120)}`
-      : 'hula list';
-    response
-      .type('text/plain')
-      .send(`HULA\n\nIn a terminal: ${command}\nThe API: ${API_PATH}/openapi.json\n`);
-  });
+  app.use(pageRoutes(services));
 
   app.use(
     API_PATH,
-    requireToken(adminToken),
+    services.auth.guard,
     // Every body is JSON, whatever its type says, so that `curl -d` needs no more flags.
     express.json({ limit: LIMITS.requestBytes, type: () => true }),
-    [taskRoutes, commandRoutes, eventRoutes, contentRoutes, statusRoutes].map((routes) => routes(services)),
+    ROUTES.map((routes) => routes(services)),
   );
 
   app.use((request) => {

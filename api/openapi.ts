@@ -1,20 +1,32 @@
 import { z } from 'zod';
 import {
   API_PATH,
-  diffQuerySchema,
   eventsQuerySchema,
   problemSchema,
   serviceStatusSchema,
+  sessionSchema,
   waitQuerySchema,
 } from '../contracts/api.ts';
 import { COMMAND_NAMES, COMMAND_SCHEMAS, type CommandName } from '../contracts/commands.ts';
 import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
 import { eventSchema } from '../contracts/events.ts';
+import {
+  codeQuerySchema,
+  diffQuerySchema,
+  fileContentSchema,
+  fileDiffSchema,
+  fileQuerySchema,
+  pathsQuerySchema,
+  sampleSchema,
+  suggestionRequestSchema,
+  suggestionsSchema,
+  threadSchema,
+} from '../contracts/review.ts';
 import { newTaskSchema, taskFilterSchema, taskPageSchema, taskSchema } from '../contracts/task.ts';
 import { VERSION } from '../lib/system/installation.ts';
 
 interface Operation {
-  method: 'get' | 'post';
+  method: 'get' | 'post' | 'delete';
   path: string;
   id: string;
   summary: string;
@@ -29,6 +41,14 @@ const SCHEMAS = {
   Revision: revisionSchema,
   Revisions: z.object({ revisions: z.array(revisionHeadSchema) }),
   Events: z.object({ events: z.array(eventSchema) }),
+  Diff: z.object({ files: z.array(fileDiffSchema) }),
+  Comments: z.object({ comments: z.array(threadSchema) }),
+  File: fileContentSchema,
+  Paths: z.object({ paths: z.array(z.string()) }),
+  Repositories: z.object({ repositories: z.array(z.string()) }),
+  Suggestions: suggestionsSchema,
+  Sample: sampleSchema,
+  Session: sessionSchema,
   Status: serviceStatusSchema,
   Problem: problemSchema,
 };
@@ -63,6 +83,10 @@ function read(path: string, id: string, summary: string, response: object, query
   return { method: 'get', path, id, summary, query, responses: { 200: response } };
 }
 
+function post(path: string, id: string, summary: string, response: object, body?: z.ZodType): Operation {
+  return { method: 'post', path, id, summary, body, responses: { 200: response } };
+}
+
 const OPERATIONS: Operation[] = [
   {
     method: 'post',
@@ -76,7 +100,7 @@ const OPERATIONS: Operation[] = [
       201: json('The new task', 'Task'),
     },
   },
-  read('/tasks', 'listTasks', 'List tasks, newest first', json('One page', 'TaskPage'), taskFilterSchema),
+  read('/tasks', 'listTasks', 'List tasks', json('One page', 'TaskPage'), taskFilterSchema),
   read('/tasks/{id}', 'getTask', 'Read a task', json('The task', 'Task'), waitQuerySchema),
   read(
     '/tasks/{id}/events',
@@ -90,9 +114,24 @@ const OPERATIONS: Operation[] = [
   read(
     '/tasks/{id}/diff',
     'getDiff',
-    "Read a code revision's patch",
-    { description: 'A patch for `git apply`', content: textOf('text/x-diff') },
+    'Compare a code revision with its base, or with another',
+    json('A patch for `git apply`; or its files, if JSON is asked for', 'Diff', textOf('text/x-diff')),
     diffQuerySchema,
+  ),
+  read(
+    '/tasks/{id}/comments',
+    'listComments',
+    'Read the comments, placed in a code revision',
+    json('Oldest first', 'Comments'),
+    codeQuerySchema,
+  ),
+  read('/tasks/{id}/file', 'getFile', 'Read a file', json('The file', 'File'), fileQuerySchema),
+  read(
+    '/tasks/{id}/paths',
+    'findPaths',
+    'Find paths in the base',
+    json('Best first', 'Paths'),
+    pathsQuerySchema,
   ),
   ...COMMAND_NAMES.map(
     (name): Operation => ({
@@ -113,6 +152,24 @@ const OPERATIONS: Operation[] = [
     description: 'The content',
     content: textOf('text/plain'),
   }),
+  read('/repositories', 'listRepositories', 'List recent repositories', json('Newest first', 'Repositories')),
+  post(
+    '/suggestions',
+    'suggestFiles',
+    'Search a repository for an issue, with no model and no task',
+    json('Best first', 'Suggestions'),
+    suggestionRequestSchema,
+  ),
+  post('/sample', 'makeSample', 'Make the sample repository', json('It, and its issue', 'Sample')),
+  read('/session', 'getSession', 'See who you are', json('The user', 'Session')),
+  post('/session', 'signIn', 'Get a session cookie', json('The user', 'Session')),
+  {
+    method: 'delete',
+    path: '/session',
+    id: 'signOut',
+    summary: 'Drop the session cookie',
+    responses: { 204: { description: 'Dropped' } },
+  },
   read('/status', 'getStatus', 'See whether a model and workers are there', json('The status', 'Status')),
 ];
 
@@ -123,9 +180,13 @@ function describe({ path, id, summary, query, body, responses }: Operation): obj
     required: true,
     schema: { type: name === 'number' ? 'integer' : 'string' },
   }));
-  const inQuery = Object.entries(query ? (toJsonSchema(query, 'input').properties ?? {}) : {}).map(
-    ([name, schema]) => ({ name, in: 'query', schema }),
-  );
+  const { properties = {}, required = [] } = query ? toJsonSchema(query, 'input') : {};
+  const inQuery = Object.entries(properties).map(([name, schema]) => ({
+    name,
+    in: 'query',
+    required: required.includes(name),
+    schema,
+  }));
   return {
     operationId: id,
     summary,

@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import type { Problem } from '../contracts/api.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { type Validated, validate } from '../contracts/validation.ts';
-import { InputError } from '../lib/system/faults.ts';
+import { Blocker, InputError, PassingFault } from '../lib/system/faults.ts';
 import type { Logger } from '../lib/system/log.ts';
 
 export class HttpProblem extends Error {
@@ -29,6 +29,10 @@ export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
 function toProblem(error: unknown): HttpProblem | undefined {
   if (error instanceof HttpProblem) return error;
   if (error instanceof InputError) return new HttpProblem(400, error.code, error.message);
+  if (error instanceof Blocker) {
+    const { code, reason, advice } = error.blocked;
+    return new HttpProblem(error instanceof PassingFault ? 502 : 422, code, `${reason} ${advice}`);
+  }
 
   // Express and its body parser mark the faults that are the sender's.
   const { status, type, message } = Object(error);

@@ -1,11 +1,12 @@
 import { createServer } from 'node:http';
 import { ensureAdminToken } from '../lib/config/secrets.ts';
-import { DEFAULT_PORT, localUrl, type Settings } from '../lib/config/settings.ts';
+import { DEFAULT_PORT, localUrl, publicUrl, type Settings } from '../lib/config/settings.ts';
 import type { Store } from '../lib/store/store.ts';
 import { InputError, messageOf } from '../lib/system/faults.ts';
 import type { Logger } from '../lib/system/log.ts';
 import { listen } from '../lib/system/ports.ts';
 import { createApp } from './app.ts';
+import { Auth } from './auth.ts';
 import { HttpProblem } from './problems.ts';
 import { reconcile } from './reconciler.ts';
 import type { Services } from './services.ts';
@@ -24,13 +25,14 @@ export async function startApi(
   const settings = readSettings();
   const workflows = new Workflows(settings, store);
   const services: Services = {
+    auth: new Auth(ensureAdminToken(settings), publicUrl(settings)),
     store,
     workflows,
     logger,
     settings,
     readSettings: orUnavailable(readSettings),
   };
-  const server = createServer(createApp(services, ensureAdminToken(settings)));
+  const server = createServer(createApp(services));
 
   const { HULA_HOST: host, HULA_PORT: port = DEFAULT_PORT } = settings.env;
   await listen(server, port, host).catch((error) => {

@@ -1,9 +1,11 @@
 import type { Settings } from '../lib/config/settings.ts';
 import type { Store } from '../lib/store/store.ts';
 import type { Logger } from '../lib/system/log.ts';
+import type { Auth } from './auth.ts';
 import type { Workflows } from './workflows.ts';
 
 export interface Services {
+  auth: Auth;
   store: Store;
   workflows: Workflows;
   logger: Logger;

@@ -27,12 +27,13 @@ interface Result {
 
 async function replay(row: Row, mirror: Mirror): Promise<Result> {
   await mirror.ensureCommit(row.base_commit);
-  const { edits, problems } = parseEdits(row.reply);
+  const base = await Snapshot.of(mirror, row.base_commit);
+  const { edits, problems } = parseEdits(row.reply, (path) => base.entries.has(path));
   if (problems.length > 0 || edits.length === 0) {
     return { row, problems: problems.length > 0 ? problems : ['no edits'], isExpectedTree: false };
   }
 
-  const applied = await applyEdits(await Snapshot.of(mirror, row.base_commit), edits);
+  const applied = await applyEdits(base, edits);
   if (!applied.ok) return { row, problems: applied.problems, isExpectedTree: false };
 
   const expected =

@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
+import { budgetSchema, GATES, STRATEGIES } from './task.ts';
 
 export const API_PATH = '/api/v1';
+
+/** A request that changes something on a session cookie must carry this. Other sites cannot send it. */
+export const PAGE_HEADER = 'X-Hula-Page';
 
 export const problemSchema = z.object({
   title: z.string(),
@@ -26,13 +30,16 @@ export const eventsQuerySchema = z.strictObject({
   after: numberInUrl.default(0).describe('Only events with a higher id'),
 });
 
-export const diffQuerySchema = z.strictObject({
-  revision: numberInUrl.optional().describe('A code revision; by default the newest'),
-});
-
 export const serviceStatusSchema = z.object({
   version: z.string(),
   model: z.string().nullable().describe('The default model; null if none is configured'),
   workers: z.int().nullable().describe('Workers that have asked for work lately; null if Temporal is down'),
+  profiles: z.array(z.string()).describe('The model profiles in hula.yml'),
+  strategies: z.array(z.enum(STRATEGIES)),
+  budget: budgetSchema.describe('What a new task gets by default'),
+  requiredGates: z.array(z.enum(GATES)),
 });
 export type ServiceStatus = z.infer<typeof serviceStatusSchema>;
+
+export const sessionSchema = z.object({ user: z.string() });
+export type Session = z.infer<typeof sessionSchema>;

@@ -19,8 +19,23 @@ export const commentSchema = z.strictObject({
   side: z.enum(['old', 'new']).default('new'),
   text: z.string().trim().min(1).max(LIMITS.commentText),
   resolved: z.boolean().default(false),
+  revision: z
+    .int()
+    .positive()
+    .optional()
+    .describe('The code revision that `line` counts in; by default the newest'),
 });
 export type Comment = z.infer<typeof commentSchema>;
+
+/** What a reviewer says along with a verdict. */
+const remarks = {
+  feedback: z.string().trim().max(LIMITS.feedback).default(''),
+  comments: z.array(commentSchema).max(LIMITS.comments).default([]),
+};
+export interface Remarks {
+  feedback: string;
+  comments: Comment[];
+}
 
 export const EDIT_FIELDS = ['issue', 'base', 'files', 'plan', 'patch', 'candidate', 'checks'] as const;
 export type EditField = (typeof EDIT_FIELDS)[number];
@@ -58,13 +73,8 @@ const editSchema = envelope
   );
 
 export const COMMAND_SCHEMAS = {
-  approve: envelope.extend({ revision, publish: z.enum(PUBLISH_MODES).optional() }),
-  revise: envelope.extend({
-    revision,
-    feedback: z.string().trim().max(LIMITS.feedback).default(''),
-    comments: z.array(commentSchema).max(LIMITS.comments).default([]),
-    stage: z.enum(GATES).optional(),
-  }),
+  approve: envelope.extend({ revision, ...remarks, publish: z.enum(PUBLISH_MODES).optional() }),
+  revise: envelope.extend({ revision, ...remarks, stage: z.enum(GATES).optional() }),
   edit: editSchema,
   resume: envelope.extend({ budget: budgetSchema.partial().optional(), model: name.optional() }),
   cancel: envelope.extend({ reason: z.string().trim().max(LIMITS.commentText).default('') }),

@@ -35,6 +35,10 @@ export const planStepSchema = z
 export type PlanStep = z.infer<typeof planStepSchema>;
 
 export const planSchema = z.strictObject({
+  understanding: z
+    .strictObject({ issue: planText, current: planText, intended: planText })
+    .optional()
+    .describe("The issue in a sentence, today's behaviour, and the intended behaviour"),
   summary: planText.min(1),
   steps: z.array(planStepSchema).max(LIMITS.files),
   questions: z.array(planText.min(1)).max(20).default([]),
@@ -50,6 +54,7 @@ export const checkSchema = z.object({
   name: z.string(),
   status: z.enum(['passed', 'failed', 'skipped']),
   summary: z.string(),
+  command: z.string().nullable().describe('Null for a check that is built in'),
   log: blobHash.nullable(),
 });
 export type Check = z.infer<typeof checkSchema>;
@@ -69,6 +74,9 @@ export const changeSchema = z.object({
   patch: blobHash,
   files: z.array(changedFileSchema),
   notes: z.string().describe('What the model said beside its edits'),
+  answers: z
+    .array(z.object({ comment: z.string(), text: z.string() }))
+    .describe('Its answers to comments, by id'),
 });
 export type Change = z.infer<typeof changeSchema>;
 

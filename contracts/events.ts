@@ -31,6 +31,7 @@ export const eventSchema = z.object({
   type: z.enum(EVENT_TYPES),
   actor: z.string(),
   verified: z.boolean().describe('False where the actor is only what a direct signal claimed'),
+  commandId: z.string().nullable().describe('The `id` of the command that caused it'),
   text: z.string(),
   data: z.record(z.string(), z.unknown()),
 });
@@ -55,4 +56,18 @@ export interface NewEvent {
 
 export function actorLabel({ actor, verified }: Pick<TaskEvent, 'actor' | 'verified'>): string {
   return verified ? actor : `${actor} (unverified)`;
+}
+
+/** Code that the model has written, before its checks have made it a revision. */
+export interface Written {
+  paths: string[];
+  patch: string;
+}
+
+/** What has been written since the last revision or decision, if anything. */
+export function latestWritten(events: TaskEvent[]): Written | undefined {
+  const last = events.findLast(
+    ({ type, data }) => data.written || ['revision', 'revised', 'edited'].includes(type),
+  );
+  return last?.data.written as Written | undefined;
 }

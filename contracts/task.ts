@@ -99,6 +99,7 @@ export const taskSummarySchema = z.object({
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
 
 export const taskSchema = taskSummarySchema.extend({
+  forge: z.string().nullable().describe('The connected forge that the repository is on, if any'),
   issue: issueSchema,
   files: filesSchema,
   plan: planSchema.nullable(),
@@ -113,6 +114,11 @@ export const taskFilterSchema = z.strictObject({
   outcome: z.enum(OUTCOMES).optional(),
   repo: line(LIMITS.repo).optional(),
   requester: name.optional(),
+  turn: z
+    .enum(['mine', 'others'])
+    .optional()
+    .describe('Tasks that wait for review: at a gate and with you or nobody as reviewer, or the rest'),
+  order: z.enum(['newest', 'longest-wait']).optional().describe('By default, newest first'),
   search: name.optional().describe('Part of the title, key, id or repository'),
   cursor: line(LIMITS.path).optional(),
   limit: z.coerce.number().int().min(1).max(LIMITS.pageSize).default(50),

@@ -1,11 +1,5 @@
 import { editBlock, type ScriptedRequest } from './scripted-model.ts';
 
-export const SAMPLE_ISSUE = {
-  title: 'A gift code makes the total negative',
-  description:
-    'With one mug at $12.50 in the cart, the code GIFT20 gives a total of -$7.50. The total should stop at zero.',
-};
-
 export const SAMPLE_FEEDBACK = 'Add a test for a gift that is worth more than the cart.';
 
 const FILES = [
@@ -14,8 +8,12 @@ const FILES = [
   { path: 'test/cart.test.js', reason: 'Tests the totals.' },
 ];
 
-const SUMMARY =
-  'discountFor returns the whole value of a gift code, so a smaller cart goes below zero. Cap the discount at the amount.';
+const UNDERSTANDING = {
+  issue: 'A gift code that is worth more than the cart takes the total below zero.',
+  current: '`discountFor` returns the whole value of a gift code, and `total` subtracts it.',
+  intended: 'The discount is at most what the cart is worth, so the total stops at zero.',
+};
+const SUMMARY = 'Cap a fixed discount at the amount that it is taken from.';
 const FIX_STEP = {
   path: 'src/discounts.js',
   action: 'modify',
@@ -51,6 +49,7 @@ export function answerSampleIssue({ step, prompt }: ScriptedRequest): string {
       // The first plan forgets the test, which gives the reviewer something to ask for.
       const hasFeedback = prompt.includes('- On the plan:');
       return JSON.stringify({
+        understanding: UNDERSTANDING,
         summary: SUMMARY,
         steps: hasFeedback ? [FIX_STEP, TEST_STEP] : [FIX_STEP],
         questions: [],
@@ -64,8 +63,13 @@ export function answerSampleIssue({ step, prompt }: ScriptedRequest): string {
 }
 
 function writeCode(prompt: string): string {
-  if (prompt.includes('# The change so far'))
-    return 'I am scripted, and have no other version of this change.';
+  if (prompt.includes('# The change so far')) {
+    const excuse = 'I am scripted, and have no other version of this change.';
+    const answers = [...prompt.matchAll(/^- Comment (\d+),/gm)].map(
+      ([, number]) => `ANSWER ${number}: ${excuse}`,
+    );
+    return [excuse, ...answers].join('\n');
+  }
   if (!prompt.includes(`- modify ${TEST_STEP.path}`))
     return `Capped the discount.\n\n${editBlock(FIX_STEP.path, BUG, RIGHT_FIX)}`;
   return [

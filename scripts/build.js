@@ -1,9 +1,10 @@
-// Compiles the source, copies the grammars and bundles the workflows, all into dist/.
+// Compiles the source, copies the grammars, and bundles the page and the workflows, all into dist/.
 import { spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { build as buildPage } from 'vite';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
@@ -19,6 +20,8 @@ for (const name of Object.keys(devDependencies).filter((dependency) => dependenc
     copyFileSync(join(folder, file), join('dist/grammars', file));
   }
 }
+
+await buildPage({ root: 'web', logLevel: 'warn' });
 
 // Written last: its presence tells that the build is whole.
 const { code } = await bundleWorkflowCode({

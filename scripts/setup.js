@@ -20,8 +20,8 @@ function run(title, program, args) {
 }
 
 const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 5)) {
-  console.error(`HULA needs Node 20.5 or later; this is ${process.version}.`);
+if (major < 20 || (major === 20 && minor < 19)) {
+  console.error(`HULA needs Node 20.19 or later; this is ${process.version}.`);
   process.exit(1);
 }
 
@@ -41,6 +41,7 @@ if (installedAt < changedAt('package-lock.json') || !existsSync('node_modules/ty
 const { include } = JSON.parse(readFileSync('tsconfig.json', 'utf8'));
 const inputs = [
   ...include.map((pattern) => pattern.split('/')[0]),
+  'web',
   'scripts',
   'tsconfig.json',
   'package-lock.json',

@@ -95,13 +95,16 @@ test('every read in the OpenAPI document answers as it is described', async () =
   const { code } = await task.atRest();
   const { paths, components } = (await system.request('GET', '/openapi.json')).body;
   const reads = Object.entries(paths).filter(([, operations]) => operations.get);
-  expect(reads).toHaveLength(8);
+  expect(reads).toHaveLength(13);
 
   for (const [path, { get }] of reads) {
+    const query = get.parameters.filter((parameter) => parameter.required && parameter.in === 'query');
+    const address = path.replace('{id}', task.id).replace('{number}', '3').replace('{hash}', code.patch);
     const answer = await system.request(
       'GET',
-      path.replace('{id}', task.id).replace('{number}', '3').replace('{hash}', code.patch),
+      `${address}?${query.map(({ name }) => `${name}=README.md`).join('&')}`,
     );
+    expect(answer.status, path).toBe(200);
     const { schema } = get.responses[answer.status].content[answer.headers.get('content-type').split(';')[0]];
     const described = z.fromJSONSchema(
       schema.$ref ? components.schemas[schema.$ref.split('/').at(-1)] : schema,

@@ -1,8 +1,10 @@
+import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkSyntax } from '../lib/checks/syntax.ts';
 import { findDefinitions } from '../lib/syntax/definitions.ts';
+import { builtFile } from '../lib/system/installation.ts';
 import { runChecks } from './support/checks.ts';
 import { programFolder, scratchFolder, testSettings } from './support/files.ts';
 import { stillRunning } from './support/processes.ts';
@@ -88,6 +90,19 @@ describe('commands', () => {
     interruption.abort();
 
     await expect(running).rejects.toThrow();
+    await expect.poll(() => stillRunning([Number(readFileSync(pidFile, 'utf8'))])).toEqual([]);
+  });
+
+  test('one that runs with no sandbox ends when its worker is killed', async () => {
+    const folder = scratchFolder();
+    const pidFile = join(folder, 'pid');
+    const workspace = JSON.stringify({ settings: unsandboxed(), mode: 'none', folder });
+    const script = `(await import('${builtFile('lib/sandbox/run.js')}')).runCommand(${workspace}, process.argv[1], 600_000)`;
+    const command = `echo $$ > ${pidFile}.new; mv ${pidFile}.new ${pidFile}; exec sleep 600`;
+    const worker = spawn(process.execPath, ['--input-type=module', '-e', script, command]);
+    await expect.poll(() => existsSync(pidFile)).toBe(true);
+
+    worker.kill('SIGKILL');
     await expect.poll(() => stillRunning([Number(readFileSync(pidFile, 'utf8'))])).toEqual([]);
   });
 

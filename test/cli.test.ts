@@ -37,7 +37,9 @@ test('typing the next command each time takes an issue to a branch', async () =>
     issue: { title: 'Grüße', description: 'greet says Helo.' },
   });
   expect((await run(['diff', id])).stdout).toBe(repo.git('diff', 'main', done.branch));
-  expect((await run(['list', '--status', 'done'])).stdout).toContain(`${id}  done: branched`);
+  expect((await run(['list', '--status', 'done', '--repo', '.'], {}, { cwd: repo.path })).stdout).toContain(
+    `${id}  done: branched`,
+  );
 });
 
 test('approve names the revision that was shown, never a newer one', async () => {
@@ -51,6 +53,9 @@ test('approve names the revision that was shown, never a newer one', async () =>
     exitCode: 1,
     stderr: 'error: Revision 1 is stale: the latest is 2.',
   });
+
+  await run(['show', task.id, '--revision', '2']);
+  expect((await run(['approve', task.id, '--no-wait'])).exitCode).toBe(0);
 });
 
 test('a plan is edited in $EDITOR, and a version that is refused is kept', async () => {
@@ -99,6 +104,13 @@ test('a spent budget is raised by the command that is offered', async () => {
   const blocked = await run(['show', task.id, '--follow']);
   expect(nextIn(blocked)).toEqual(['resume', task.id, '--calls', '2']);
   expect((await run(nextIn(blocked))).stdout).toContain('review: plan');
+});
+
+test('code that was written before a block can be read', async () => {
+  const script = { code: changeGreeting('Helo', "Hel'lo") };
+  const task = await system.start({ review: ['code'], budget: { calls: 3 }, script });
+  expect((await task.atRest()).blocked.code).toBe('budget');
+  expect((await run(['diff', task.id])).stdout).toContain("+  return 'Hel'lo '");
 });
 
 test("a model's text cannot drive the terminal", async () => {

@@ -97,7 +97,6 @@ describe('loose matching', () => {
     ['curly quotes from the model', 'x = "a"\n', 'x = “a”', 'x = “b”', 'x = "b"\n'],
     ['curly quotes in the file', '# it’s\nx = 1\n', "# it's\nx = 1", "# it's\nx = 2", '# it’s\nx = 2\n'],
     ['blank lines at the edges', 'a\nb\nc\n', '\nb\n', '\nx\n', 'a\nx\nc\n'],
-    ['part of a line', 'call(one, two)\n', 'one, two', 'two, one', 'call(two, one)\n'],
   ])('%s', async (_name, before, search, replace, after) => {
     expect(`${await edited(before, search, replace)}`).toBe(after);
   });
@@ -108,6 +107,8 @@ describe('loose matching', () => {
 
   test.each([
     ['a similar line', 'total = price * count\n', 'total = price * amount'],
+    ['the start of a line', 'timeout = 1.5\n', 'timeout = 1'],
+    ['the end of a line', '# x = f(1)\nx = f(2)\n', 'x = f(1)'],
     ['part of a word', 'recount = 1\n', 'count = 1'],
     ['lines that are nested differently', 'if a:\n    b()\nc()\n', 'if a:\n    b()\n    c()'],
   ])('never %s', async (_name, content, search) => {
@@ -158,6 +159,12 @@ describe('refusals', () => {
     '<!-- existing content -->',
     '# other methods stay the same',
     '[... rest of file ...]',
+    '# ... (keep the rest as is)',
+    '// ...remaining cases',
+    'pass  # rest unchanged',
+    '"""... rest unchanged ..."""',
+    'rest unchanged',
+    '# Existing validation logic stays here',
     '# ...',
     '...',
   ])('%s in place of code', async (line) => {
@@ -211,7 +218,7 @@ describe('refusals', () => {
 describe('text stays literal', () => {
   test('replacement patterns', async () => {
     expect(`${await edited('a\nf(x)\n', 'a', "$& $$ $1 $'")}`).toBe("$& $$ $1 $'\nf(x)\n");
-    expect(`${await edited('f(x, y)\n', 'x, y', '$&, $$')}`).toBe('f($&, $$)\n');
+    expect(`${await edited('f(x, y)\n', 'f(x, y)', 'f($&, $$)')}`).toBe('f($&, $$)\n');
   });
 
   test('code fences', async () => {
@@ -282,4 +289,19 @@ describe('finding the path', () => {
       'b.py: the SEARCH text is not',
     );
   });
+});
+
+test.each([
+  ['Makefile:', ['Makefile']],
+  ['Now in `b.py`:', ['b.py']],
+  ['Create the file tests/test_a.py:', ['tests/test_a.py']],
+  ['tests/t.py (new file)', ['tests/t.py']],
+  ['My notes.md', ['My notes.md']],
+  ['Then use os.path here:', ['a.py']],
+  ['As in a.py, so in b.py:', []],
+])('a block under the heading "%s" goes to %j', (heading, paths) => {
+  const isKnown = (path) => ['a.py', 'b.py', 'Makefile', 'My notes.md'].includes(path);
+  const { edits, problems } = parseEdits(editBlock('a.py', 'x', 'y') + editBlock(heading, 'x', 'y'), isKnown);
+  expect(edits.slice(1).map(({ path }) => path)).toEqual(paths);
+  expect(problems).toHaveLength(1 - paths.length);
 });

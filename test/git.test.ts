@@ -52,6 +52,18 @@ describe('the base', () => {
     expect(await mirror.commitsBehind({ commit: first, branch: 'trunk' })).toBe(1);
   });
 
+  test('that the default branch lacks has no branch, even by the name of a remote one', async () => {
+    const repo = Repo.create(FILES);
+    repo.git('switch', '--detach');
+    const commit = repo.commit({ 'b.txt': 'b' });
+    repo.git('update-ref', 'refs/remotes/origin/release', commit);
+    repo.git('switch', 'main');
+    expect(await new Mirror(repo.path, testSettings()).resolveBase('origin/release')).toEqual({
+      commit,
+      branch: null,
+    });
+  });
+
   test('may be a detached HEAD', async () => {
     const repo = Repo.create(FILES);
     const mirror = new Mirror(repo.path, testSettings());
@@ -145,6 +157,18 @@ describe('a patch from a person', () => {
     expect(await apply(`${patch}+four\n`)).toBe(`${AFTER}four\n`);
   });
 
+  test('keeps a binary file at its end, with or without the last empty line, and is refused if that is damaged', async () => {
+    const repo = Repo.create(FILES);
+    const { mirror, base } = await prepare(repo.path);
+    const patch = `${repo.patchFor({ 'a.txt': 'b\n', 'z.png': Buffer.from([0, 1]) })}`;
+    for (const saved of [patch, patch.trimEnd()]) {
+      const tree = await Snapshot.of(mirror, await applyHandPatch(mirror, base, Buffer.from(saved)));
+      expect(await tree.read('z.png')).toEqual(Buffer.from([0, 1]));
+    }
+    const damaged = Buffer.from(patch.replace('literal 2\n', 'literal 2\n!'));
+    await expect(applyHandPatch(mirror, base, damaged)).rejects.toThrow('binary');
+  });
+
   test("keeps a file's own CRLF", async () => {
     expect(await apply(repo.patchFor({ 'dos.txt': 'a\r\nc\r\n' }), 'dos.txt')).toBe('a\r\nc\r\n');
   });
@@ -207,6 +231,7 @@ describe('pushing', () => {
       `[core]\nautocrlf = true\nhooksPath = ${hooks}`,
       '[filter "shout"]\nclean = tr a-z A-Z\nsmudge = tr a-z A-Z\nrequired = true',
       '[commit]\ngpgSign = true\n[push]\ngpgSign = true\n[gpg]\nprogram = false',
+      '[safe]\nbareRepository = explicit',
       '[user]\nuseConfigOnly = true\n[diff]\nnoprefix = true\n[clone]\ndefaultRemoteName = up',
     ];
     writeFiles(settings.home, { '.gitconfig': `${config.join('\n')}\n` });

@@ -256,3 +256,13 @@ describe('the budget', () => {
     expect(requests).toHaveLength(0);
   });
 });
+
+test('a stream is whole once it has a finish reason or [DONE], whatever it says of usage', async () => {
+  const cut = await serve([stream({ ...delta('half'), usage: { prompt_tokens: 80, completion_tokens: 1 } })]);
+  expect((await cut.fail()).message).toContain('the stream ended before the reply did');
+
+  const whole = await serve([
+    raw('text/event-stream', `data: ${JSON.stringify(delta('all'))}\n\ndata: [DONE]\n\n`),
+  ]);
+  expect((await whole.call()).reply.text).toBe('all');
+});

@@ -19,10 +19,10 @@ import { name } from '../contracts/fields.ts';
 import { closedRefusal, findRefusal, latestGate } from '../contracts/rules.ts';
 import type { TaskState } from '../contracts/state.ts';
 import { STATE_QUERY } from '../contracts/temporal.ts';
-import { count, oneLine, shorten } from '../contracts/wording.ts';
+import { oneLine, shorten } from '../contracts/wording.ts';
 import { refuse, rememberFate, senderOf } from './fates.ts';
 import type { Task } from './task.ts';
-import { approve, end, goBack, startWork } from './transitions.ts';
+import { approve, end, goBack, startWork, withRemarks } from './transitions.ts';
 
 /** Far below the size at which Temporal terminates a workflow. */
 const DANGEROUS_HISTORY_BYTES = 16 * 1024 * 1024;
@@ -84,7 +84,7 @@ function take(task: Task, command: Command, sender: Sender): void {
   switch (command.name) {
     case 'approve':
       state.publish = command.publish ?? state.publish;
-      approve(task, latestGate(state.stage), sender);
+      approve(task, latestGate(state.stage), sender, command);
       return;
     case 'revise':
       revise(task, command, sender);
@@ -120,10 +120,7 @@ function revise(
   // With no word on what to change, the code is written afresh.
   if (stage === 'code' && (feedback || comments.length > 0)) state.draft.amends = latestChange;
 
-  const words = [shorten(feedback, 300), comments.length > 0 && count(comments.length, 'comment')].filter(
-    Boolean,
-  );
-  const text = `Asked for the ${stage} again${words.length > 0 ? `: ${words.join('; ')}` : ''}`;
+  const text = withRemarks(`Asked for the ${stage} again`, { feedback, comments });
   task.note('revised', text, { sender, data: { stage, revision, feedback, comments } });
 }
 

@@ -1,6 +1,8 @@
+import type { Remarks } from '../contracts/commands.ts';
 import { POLICY_ACTOR, type Sender } from '../contracts/events.ts';
 import type { TaskState } from '../contracts/state.ts';
 import { type Blocked, GATES, type Gate, type Outcome, type Stage } from '../contracts/task.ts';
+import { count, shorten } from '../contracts/wording.ts';
 import type { Task } from './task.ts';
 
 const STAGE_AFTER: Record<Gate, Stage> = { files: 'plan', plan: 'code', code: 'publish' };
@@ -34,14 +36,23 @@ export function goBack(state: TaskState, stage: Gate): void {
   startWork(state, stage);
 }
 
+export function withRemarks(text: string, { feedback, comments }: Remarks): string {
+  const words = [shorten(feedback, 300), comments.length > 0 && count(comments.length, 'comment')];
+  return [text, words.filter(Boolean).join('; ')].filter(Boolean).join(': ');
+}
+
 /** A null sender is the operator's policy, for a gate that the task was started without. */
-export function approve(task: Task, stage: Gate, sender: Sender | null): void {
+export function approve(task: Task, stage: Gate, sender: Sender | null, remarks?: Remarks): void {
+  const { feedback = '', comments = [] } = remarks ?? {};
   const { state } = task;
   const { revision } = state;
   const text = sender
-    ? `Approved the ${stage}, revision ${revision}`
+    ? withRemarks(`Approved the ${stage}, revision ${revision}`, { feedback, comments })
     : `Revision ${revision} (${stage}) approved by policy`;
-  task.note('approved', text, { sender: sender ?? POLICY_ACTOR, data: { stage, revision } });
+  task.note('approved', text, {
+    sender: sender ?? POLICY_ACTOR,
+    data: { stage, revision, feedback, comments },
+  });
 
   if (stage === 'code') state.approval = { revision, sender, at: Date.now() };
   startWork(state, STAGE_AFTER[stage]);

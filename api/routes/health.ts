@@ -1,8 +1,11 @@
 import { Router } from 'express';
 import type { ServiceStatus } from '../../contracts/api.ts';
+import { STRATEGIES } from '../../contracts/task.ts';
 import { findModel } from '../../lib/config/models.ts';
+import type { Settings } from '../../lib/config/settings.ts';
 import { Blocker } from '../../lib/system/faults.ts';
 import { VERSION } from '../../lib/system/installation.ts';
+import { defaultBudget } from '../../lib/tasks/create.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 
@@ -24,14 +27,22 @@ export function healthRoutes({ store, workflows }: Services): Router {
 
 export function statusRoutes(services: Services): Router {
   return Router().get('/status', async (_request, response) => {
-    const workers = await services.workflows.countWorkers().catch(() => null);
-    response.json({ version: VERSION, model: defaultModel(services), workers } satisfies ServiceStatus);
+    const settings = services.readSettings();
+    response.json({
+      version: VERSION,
+      model: defaultModel(settings),
+      workers: await services.workflows.countWorkers().catch(() => null),
+      profiles: Object.keys(settings.config.models),
+      strategies: [...STRATEGIES],
+      budget: defaultBudget(settings),
+      requiredGates: settings.config.policy.requiredGates,
+    } satisfies ServiceStatus);
   });
 }
 
-function defaultModel(services: Services): string | null {
+function defaultModel(settings: Settings): string | null {
   try {
-    return findModel(services.readSettings(), null)?.model ?? null;
+    return findModel(settings, null)?.model ?? null;
   } catch (error) {
     if (error instanceof Blocker) return null;
     throw error;

@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Response } from 'express';
+import type { Code, Revision } from '../../contracts/content.ts';
 import { taskId } from '../../contracts/fields.ts';
 import { shorten } from '../../contracts/wording.ts';
+import type { Settings } from '../../lib/config/settings.ts';
+import { Mirror } from '../../lib/git/mirror.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { viewOf } from '../../lib/tasks/view.ts';
 import { HttpProblem } from '../problems.ts';
@@ -13,6 +16,45 @@ export async function requireTask({ store }: Services, id: string): Promise<Task
   const task = taskId.safeParse(id).success ? await store.tasks.find(id) : undefined;
   if (!task) throw new HttpProblem(404, 'task-not-found', `There is no task ${shorten(id, 120)}.`);
   return task;
+}
+
+export async function requireRevision(
+  { store }: Services,
+  task: TaskRecord,
+  number: number,
+): Promise<Revision> {
+  const revision = await store.revisions.find(task.id, number, task.progress.live);
+  if (!revision) throw new HttpProblem(404, 'revision-not-found', `The task has no revision ${number}.`);
+  return revision;
+}
+
+/** With no number, it is the code in force, or else the newest. */
+export async function requireCode(
+  services: Services,
+  task: TaskRecord,
+  asked: number | undefined,
+): Promise<Code> {
+  const number =
+    asked ?? task.progress.live.code ?? (await services.store.revisions.latest(task.id, 'code'))?.number;
+  if (number === undefined) throw new HttpProblem(404, 'no-code', 'The task has no code yet.');
+
+  const revision = await requireRevision(services, task, number);
+  if (revision.kind !== 'code') throw new HttpProblem(404, 'no-code', `Revision ${number} is not code.`);
+  return revision.code;
+}
+
+/** What is stored must stay readable while someone has broken the settings. */
+export function latestSettings(services: Services): Settings {
+  try {
+    return services.readSettings();
+  } catch {
+    return services.settings;
+  }
+}
+
+/** It takes no signal: a first clone goes on though its caller has gone, since the next one needs it too. */
+export function mirrorOf(services: Services, repo: string): Mirror {
+  return new Mirror(repo, latestSettings(services));
 }
 
 /** Looks until there is an answer, the time is up, or the caller has gone. Workers write; the API only reads. */
@@ -35,10 +77,10 @@ export async function answerWithTask(
   id: string,
   waitSeconds: number,
 ): Promise<void> {
-  const { store, settings } = services;
+  const { store } = services;
   const atRest = await poll(response, waitSeconds * 1000, async () => {
     const task = await store.tasks.get(id);
     return task.progress.status === 'working' ? undefined : task;
   });
-  response.json(await viewOf(store, settings, atRest ?? (await store.tasks.get(id))));
+  response.json(await viewOf(store, latestSettings(services), atRest ?? (await store.tasks.get(id))));
 }

@@ -30,7 +30,10 @@ export function taskRoutes(services: Services): Router {
   });
 
   router.get('/tasks', async (request, response) => {
-    const { tasks, nextCursor } = await store.tasks.list(parse(taskFilterSchema, request.query));
+    const { tasks, nextCursor } = await store.tasks.list(
+      parse(taskFilterSchema, request.query),
+      actorOf(response),
+    );
     const summaries = await Promise.all(tasks.map((task) => summaryOf(store, settings, task)));
     response.json({ tasks: summaries, nextCursor } satisfies TaskPage);
   });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { SAMPLE_FEEDBACK, SAMPLE_ISSUE } from '../../examples/sample-script.ts';
+import { SAMPLE_FEEDBACK } from '../../examples/sample-script.ts';
 import { loadSettings, type Variables } from '../../lib/config/settings.ts';
 import { gitText } from '../../lib/git/run.ts';
 import { InputError } from '../../lib/system/faults.ts';
@@ -10,7 +10,7 @@ import { freePort } from '../../lib/system/ports.ts';
 import { ApiClient } from '../client.ts';
 import { follow, lastEventId, renderTask } from '../tasks/present.ts';
 import { colour, indented, print } from '../terminal.ts';
-import { SCRIPTED_NOTICE, setUpSample } from './sample.ts';
+import { type Demo, SCRIPTED_NOTICE, setUpSample } from './sample.ts';
 import { untilAskedToStop } from './signals.ts';
 import { startStack } from './stack.ts';
 
@@ -26,7 +26,7 @@ export async function runDemo({ live = false }: { live?: boolean }): Promise<voi
   print('\nStarting Temporal, a worker and the API…');
   const stack = await startStack(sample.settings);
   try {
-    await playReviewer(new ApiClient(stack.url, stack.token), sample.repo);
+    await playReviewer(new ApiClient(stack.url, stack.token), sample);
   } finally {
     await stack.stop();
     await sample.stop();
@@ -43,11 +43,9 @@ async function privateSettings(): Promise<Variables> {
   return settings;
 }
 
-async function playReviewer(api: ApiClient, repo: string): Promise<void> {
-  print(
-    `\n${colour.bold('The issue')}\n${indented(`${SAMPLE_ISSUE.title}\n${SAMPLE_ISSUE.description}`, 2)}\n`,
-  );
-  const { id } = (await api.start({ repo, issue: SAMPLE_ISSUE })).task;
+async function playReviewer(api: ApiClient, { repo, issue }: Demo): Promise<void> {
+  print(`\n${colour.bold('The issue')}\n${indented(`${issue.title}\n${issue.description}`, 2)}\n`);
+  const { id } = (await api.start({ repo, issue })).task;
   let lastSeen = 0;
   let hasRevised = false;
 

@@ -1,14 +1,14 @@
-import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { answerSampleIssue, SAMPLE_ISSUE } from '../../examples/sample-script.ts';
+import type { Sample } from '../../contracts/review.ts';
+import { answerSampleIssue } from '../../examples/sample-script.ts';
 import { startScriptedModel } from '../../examples/scripted-model.ts';
 import { requireModel } from '../../lib/config/models.ts';
 import { ensureAdminToken } from '../../lib/config/secrets.ts';
 import { loadSettings, type Settings, type Variables } from '../../lib/config/settings.ts';
-import { git } from '../../lib/git/run.ts';
 import { Blocker, InputError } from '../../lib/system/faults.ts';
-import { ROOT } from '../../lib/system/installation.ts';
+import { ensureSample } from '../../lib/tasks/sample.ts';
 import { obtainTemporalCli } from '../../worker/temporal-cli.ts';
 import { inform } from '../terminal.ts';
 
@@ -16,9 +16,8 @@ export const SCRIPTED_NOTICE =
   'The model is SCRIPTED: its answers were written in advance, for the sample issue alone. Everything else is real.\n' +
   'Add --live to use the model that you have configured.';
 
-export interface Sample {
+export interface Demo extends Sample {
   settings: Settings;
-  repo: string;
   issueFile: string;
   isScripted: boolean;
   stop(): Promise<void>;
@@ -30,12 +29,12 @@ export async function setUpSample(
   home: string,
   isLive: boolean,
   extra: Variables = {},
-): Promise<Sample> {
+): Promise<Demo> {
   if (isLive) requireConfiguredModel(own);
-  const repo = await createRepository(join(home, 'sample-repo'));
+  const { repo, issue } = await ensureSample(home);
   const issueFile = join(home, 'issue.md');
-  writeFileSync(issueFile, `# ${SAMPLE_ISSUE.title}\n\n${SAMPLE_ISSUE.description}\n`);
-  writeFileSync(join(home, 'task.json'), JSON.stringify({ repo, issue: SAMPLE_ISSUE }, null, 2));
+  writeFileSync(issueFile, `# ${issue.title}\n\n${issue.description}\n`);
+  writeFileSync(join(home, 'task.json'), JSON.stringify({ repo, issue }, null, 2));
 
   const model = isLive ? undefined : await startScriptedModel(answerSampleIssue);
   // Only scripted code runs without a sandbox. What a live model writes gets the usual one.
@@ -59,6 +58,7 @@ export async function setUpSample(
   return {
     settings: loadSettings(inherited),
     repo,
+    issue,
     issueFile,
     isScripted: !isLive,
     stop: async () => model?.stop(),
@@ -73,18 +73,4 @@ function requireConfiguredModel(settings: Settings): void {
       ? new InputError(`--live: ${error.message} ${error.blocked.advice}`)
       : error;
   }
-}
-
-async function createRepository(path: string): Promise<string> {
-  if (existsSync(path)) return path;
-
-  const cwd = `${path}.partial`;
-  rmSync(cwd, { recursive: true, force: true });
-  cpSync(join(ROOT, 'examples', 'sample-repo'), cwd, { recursive: true });
-  const config = { 'user.name': 'HULA', 'user.email': 'hula@localhost' };
-  await git(['init', '--initial-branch=main'], { cwd });
-  await git(['add', '--all'], { cwd });
-  await git(['commit', '--message', 'Add the shopping cart'], { cwd, config });
-  renameSync(cwd, path);
-  return path;
 }

@@ -6,7 +6,7 @@ import { InputError } from '../../lib/system/faults.ts';
 import { findTemporalCli } from '../../worker/temporal-cli.ts';
 import { checkModelSetting, checkSandbox, renderFinding } from '../doctor.ts';
 import { colour, columns, command, inform, print } from '../terminal.ts';
-import { type Sample, SCRIPTED_NOTICE, setUpSample } from './sample.ts';
+import { type Demo, SCRIPTED_NOTICE, setUpSample } from './sample.ts';
 import { untilAskedToStop } from './signals.ts';
 import { lockHome, type Stack, startStack } from './stack.ts';
 
@@ -29,10 +29,11 @@ export async function up({ demo = false, live = false }: { demo?: boolean; live?
   unlock();
 }
 
-async function welcome(stack: Stack, settings: Settings, sample: Sample | undefined): Promise<void> {
+async function welcome(stack: Stack, settings: Settings, sample: Demo | undefined): Promise<void> {
   const findings = sample?.isScripted ? [] : [checkModelSetting(settings), await checkSandbox(settings)];
   const temporalCli = settings.env.TEMPORAL_ADDRESS ? undefined : findTemporalCli(settings);
   const links = [
+    ['Page', `${stack.publicUrl}/?token=${encodeURIComponent(stack.token)}`],
     ['API', `${stack.publicUrl}${API_PATH}  (described at ${API_PATH}/openapi.json)`],
     ['Temporal', `${stack.temporalUiUrl ?? ''}  (server at ${stack.temporalAddress})`.trim()],
     ...(temporalCli ? [['Its CLI', temporalCli]] : []),
@@ -51,7 +52,7 @@ async function welcome(stack: Stack, settings: Settings, sample: Sample | undefi
         .join('\n'),
       ...findings.filter(({ level }) => level !== 'ok').map(renderFinding),
       ...(sample?.isScripted ? [colour.yellow(SCRIPTED_NOTICE)] : []),
-      `Next, in another terminal:\n  ${command(start)}`,
+      `Next, open the page; or, in another terminal:\n  ${command(start)}`,
       'Ctrl-C stops it.',
     ].join('\n\n'),
   );

@@ -16,6 +16,7 @@ import { parseYaml } from '../../lib/text/yaml.ts';
 import type { ApiClient } from '../client.ts';
 import { command } from '../terminal.ts';
 import { readIssueFile } from './options.ts';
+import { unfinishedPatch } from './present.ts';
 
 export type EditContent = Omit<CommandInput<'edit'>, 'revision'>;
 export type Editable = 'issue' | 'files' | 'plan' | 'patch';
@@ -55,7 +56,8 @@ export const FORMATS: Record<Editable, Format> = {
   },
   patch: {
     fileName: 'change.patch',
-    write: ({ code }, api) => (code ? api.blob(code.patch) : ''),
+    write: async (task, api) =>
+      task.code ? api.blob(task.code.patch) : ((await unfinishedPatch(api, task)) ?? Buffer.alloc(0)),
     read: (path) => ({ patch: { base64: readUserFile(path, LIMITS.patchBytes).toString('base64') } }),
   },
 };

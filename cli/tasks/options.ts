@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Issue } from '../../contracts/content.ts';
 import type { Budget } from '../../contracts/task.ts';
+import { gitText, unlessRefused } from '../../lib/git/run.ts';
 import { InputError } from '../../lib/system/faults.ts';
 import { readUserText } from '../../lib/text/files.ts';
 
@@ -51,4 +54,13 @@ export function readIssueFile(path: string): Omit<Issue, 'key'> {
       .trim(),
     description: rest.join('\n').replace(/^\s*\n/, ''),
   };
+}
+
+/** A folder here becomes the root of its working copy. Anything else is for the service to judge. */
+export async function repoAddressOf(repo: string): Promise<string> {
+  if (!existsSync(repo)) return /^\.\.?\//.test(repo) ? resolve(repo) : repo;
+  const root = await unlessRefused(gitText(['rev-parse', '--show-toplevel'], { cwd: resolve(repo) })).catch(
+    () => undefined,
+  );
+  return root || resolve(repo);
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
+import { latestWritten } from '../../contracts/events.ts';
 import type { Task } from '../../contracts/task.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
 import { colour, command, indented, inform, plain, print, printJson } from '../terminal.ts';
@@ -76,6 +77,12 @@ export async function followAndPresent(
     options.wait === false ? task : await follow(api, task.id, lastSeen, options.json ? () => {} : print);
   if (!options.json && options.wait !== false) print();
   await present(api, latest, options);
+}
+
+/** Code that was written before the task blocked, and so is no revision yet. */
+export async function unfinishedPatch(api: ApiClient, task: Task): Promise<Buffer | undefined> {
+  const patch = task.blocked && task.stage === 'code' && latestWritten(await api.events(task.id))?.patch;
+  return patch ? api.blob(patch) : undefined;
 }
 
 export async function lastEventId(api: ApiClient, id: string): Promise<number> {

@@ -5,8 +5,8 @@ import { elapsed, shorten } from '../../contracts/wording.ts';
 import { InputError } from '../../lib/system/faults.ts';
 import { type ApiClient, connect } from '../client.ts';
 import { columns, command, indented, plain, print, printJson } from '../terminal.ts';
-import { asNumber } from './options.ts';
-import { followAndPresent, present } from './present.ts';
+import { asNumber, repoAddressOf } from './options.ts';
+import { followAndPresent, present, unfinishedPatch } from './present.ts';
 import {
   renderCode,
   renderDiff,
@@ -16,6 +16,7 @@ import {
   renderRevisionHead,
   statusOf,
 } from './render.ts';
+import { markSeen } from './seen.ts';
 
 export function addReadingCommands(program: Command): void {
   program
@@ -29,7 +30,10 @@ export function addReadingCommands(program: Command): void {
     .option('--cursor <cursor>', 'go on from an earlier page')
     .option('--json', 'print JSON')
     .action(async ({ json, ...filter }) => {
-      const page = await connect().list(filter);
+      const page = await connect().list({
+        ...filter,
+        repo: filter.repo && (await repoAddressOf(filter.repo)),
+      });
       if (json) printJson(page);
       else printList(page);
     });
@@ -42,9 +46,11 @@ export function addReadingCommands(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (id: string, options: { revision?: number; follow?: boolean; json?: boolean }) => {
       const api = connect();
-      if (options.revision !== undefined)
-        return printRevision(api, await api.revision(id, options.revision), options.json);
       const task = await api.task(id);
+      if (options.revision !== undefined) {
+        await printRevision(api, await api.revision(id, options.revision), options.json);
+        return options.revision === task.revision ? markSeen(task) : undefined;
+      }
       return options.follow ? followAndPresent(api, task, 0, options) : present(api, task, options);
     });
 
@@ -53,7 +59,10 @@ export function addReadingCommands(program: Command): void {
     .description('print the change; piped, it is a patch for git apply')
     .option('-r, --revision <number>', 'of this revision', asNumber)
     .action(async (id: string, { revision }: { revision?: number }) => {
-      const patch = await connect().diff(id, revision);
+      const api = connect();
+      const patch =
+        (revision === undefined && (await unfinishedPatch(api, await api.task(id)))) ||
+        (await api.diff(id, revision));
       process.stdout.write(process.stdout.isTTY ? `${renderDiff(patch)}\n` : patch);
     });
 

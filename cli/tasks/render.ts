@@ -26,7 +26,9 @@ export function statusOf({ status, stage, outcome }: TaskSummary): string {
 export function renderHeader(task: Task): string {
   const { base, usage, budget } = task;
   const behind = base?.behind ? colour.yellow(` (${count(base.behind, 'commit')} behind)`) : '';
-  const at = base ? `, ${plain(base.branch ?? 'HEAD')} at ${shortHash(base.commit)}${behind}` : '';
+  const at = base
+    ? `,${plain(base.branch ? ` ${base.branch}` : '')} at ${shortHash(base.commit)}${behind}`
+    : '';
   const spent = [
     `${usage.calls} of ${count(budget.calls, 'call')}`,
     `${usage.tokens.toLocaleString('en-US')} of ${count(budget.tokens, 'token')}`,
@@ -56,8 +58,11 @@ export function renderFiles(files: ChosenFile[]): string {
   return [colour.bold('Files'), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
 }
 
-export function renderPlan({ summary, steps, questions, split }: Plan): string {
-  const lines = [colour.bold('Plan'), indented(summary, 2), ''];
+export function renderPlan({ understanding, summary, steps, questions, split }: Plan): string {
+  const reading = understanding
+    ? [understanding.issue, `Today: ${understanding.current}`, `Intended: ${understanding.intended}`]
+    : [];
+  const lines = [colour.bold('Plan'), ...[...reading, summary].map((text) => indented(text, 2)), ''];
   for (const { action, path, to, change } of steps) {
     lines.push(`  ${action} ${colour.cyan(plain(to ? `${path} -> ${to}` : path))}`, indented(change, 6));
   }

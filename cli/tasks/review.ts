@@ -88,8 +88,11 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
     edit: () =>
       editInEditor(api, task, editableAt(task), (content) => send('edit', { ...content, revision })),
     ...(stage !== 'files' && {
-      back: async () =>
-        revise(stage === 'plan' ? 'files' : ((await ask('To which stage, files or plan?')) as Gate)),
+      async back() {
+        const target = stage === 'plan' ? 'files' : await ask('To which stage, files or plan?');
+        if (!isGate(target)) throw new InputError('The stage must be files or plan.');
+        return revise(target);
+      },
     }),
     'cancel the task': async () => send('cancel', { reason: await ask('Why?') }),
     quit: () => Promise.reject(new Quit()),

@@ -1,12 +1,16 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Budget, Gate, PublishMode, StrategyName } from '../../contracts/task.ts';
-import { gitText, unlessRefused } from '../../lib/git/run.ts';
 import { InputError } from '../../lib/system/faults.ts';
 import { connect } from '../client.ts';
 import { inform } from '../terminal.ts';
-import { asList, budgetFrom, readIssueFile, withBudgetOptions, withOutputOptions } from './options.ts';
+import {
+  asList,
+  budgetFrom,
+  readIssueFile,
+  repoAddressOf,
+  withBudgetOptions,
+  withOutputOptions,
+} from './options.ts';
 import { followAndPresent, lastEventId, type OutputOptions } from './present.ts';
 
 interface StartOptions extends OutputOptions, Partial<Budget> {
@@ -57,7 +61,7 @@ export function addStartCommand(program: Command): void {
 
       const api = connect();
       const { task, isNew } = await api.start({
-        repo: await resolveRepo(options.repo),
+        repo: await repoAddressOf(options.repo),
         issue: { title, key, description: options.description ?? fromFile?.description },
         review: options.review?.filter((gate) => gate !== 'none') as Gate[] | undefined,
         budget: budgetFrom(options),
@@ -70,13 +74,4 @@ export function addStartCommand(program: Command): void {
       await followAndPresent(api, task, isNew ? 1 : await lastEventId(api, task.id), options);
     },
   );
-}
-
-/** A folder here becomes the root of its working copy. Anything else is for the service to judge. */
-async function resolveRepo(repo: string): Promise<string> {
-  if (!existsSync(repo)) return /^\.\.?\//.test(repo) ? resolve(repo) : repo;
-  const root = await unlessRefused(gitText(['rev-parse', '--show-toplevel'], { cwd: resolve(repo) })).catch(
-    () => undefined,
-  );
-  return root || resolve(repo);
 }

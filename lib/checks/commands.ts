@@ -37,7 +37,7 @@ export async function runCommandChecks(
     for (const command of setup) {
       const result = await runCommand(workspace, command, toMilliseconds(defaultTimeout));
       if (result.exitCode === 0) continue;
-      const hint = mode === 'none' ? '' : ' The sandbox has no network.';
+      const hint = mode === 'none' ? '' : ' Mind that the sandbox has no network.';
       return skipAll(
         `Set-up failed: \`${shorten(command, 80)}\` ${ending(result, defaultTimeout)}.${hint}`,
         result.output,
@@ -70,6 +70,10 @@ function judge(name: string, result: CommandResult, timeout: string): CheckRun {
     );
   }
 
-  const findings = output.split('\n').filter((line) => FINDING.test(line.slice(0, 500))).length;
-  return { name, status: 'failed', summary, output, findings: Math.max(1, findings) };
+  const findings = Math.max(1, findingsIn(output).length);
+  return { name, status: 'failed', summary, output, findings, wasStopped: stoppedFor !== undefined };
+}
+
+export function findingsIn(output: string): string[] {
+  return output.split('\n').filter((line) => FINDING.test(line.slice(0, 500)));
 }

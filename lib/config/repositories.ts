@@ -44,19 +44,24 @@ export function listConnections({ config, variables }: Settings): ConnectionConf
   return isImplied ? [...config.connections, PUBLIC_GITHUB] : config.connections;
 }
 
-export function findConnection(settings: Settings, repo: string): Connection | undefined {
+/** The connection that a repository lies on, whether or not it has its token. */
+export function matchConnection(settings: Settings, repo: string): Omit<Connection, 'token'> | undefined {
   if (isLocalRepo(repo)) return undefined;
-
   for (const connection of listConnections(settings)) {
     const project = projectOn(new URL(`${connection.url}/`), toUrl(repo));
-    if (!project) continue;
-
-    const token = settings.variables[connection.tokenEnv];
-    if (token) return { ...connection, token, project };
-    const reason = `The connection to ${connection.url} has no token.`;
-    throw new Blocker('forge-auth', reason, `Set ${connection.tokenEnv} in .env.`);
+    if (project) return { ...connection, project };
   }
   return undefined;
+}
+
+export function findConnection(settings: Settings, repo: string): Connection | undefined {
+  const connection = matchConnection(settings, repo);
+  if (!connection) return undefined;
+
+  const token = settings.variables[connection.tokenEnv];
+  if (token) return { ...connection, token };
+  const reason = `The connection to ${connection.url} has no token.`;
+  throw new Blocker('forge-auth', reason, `Set ${connection.tokenEnv} in .env.`);
 }
 
 function projectOn(forge: URL, repo: URL): string | undefined {

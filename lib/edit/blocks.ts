@@ -27,8 +27,11 @@ export function hasMarkerLines(text: string): boolean {
   return /^ *(<{5,} ?SEARCH|={7}|>{5,} ?REPLACE)[ \t]*$/m.test(text);
 }
 
-/** Reads SEARCH/REPLACE blocks, each under its path, and lines that delete or rename a file. */
-export function parseEdits(reply: string): ParsedReply {
+/**
+ * Reads SEARCH/REPLACE blocks, each under its path, and lines that delete or rename a file.
+ * `isKnown` tells the paths of the repository and the plan, for a heading that is more than a path.
+ */
+export function parseEdits(reply: string, isKnown: (path: string) => boolean = () => false): ParsedReply {
   const lines = reply.split(/\r?\n/);
   const edits: Edit[] = [];
   const problems: string[] = [];
@@ -47,7 +50,9 @@ export function parseEdits(reply: string): ParsedReply {
       continue;
     }
 
-    path = takePath(gap) ?? path;
+    const named = takePaths(gap, isKnown);
+    // With no path before it, a block stays in the last file. Between several, we do not guess.
+    if (named.length > 0) path = named.length === 1 ? named[0] : undefined;
     prose.push(...gap);
     gap = [];
 
@@ -86,25 +91,25 @@ function undecorate(text: string): string {
     .replace(/^(\.\/)+/, '');
 }
 
-/** Removes the path line from the lines before a block. With none there, the block stays in the last file. */
-function takePath(gap: string[]): string | undefined {
+/** The files that the line before a block names. A line that is only a path is taken out of the prose. */
+function takePaths(gap: string[], isKnown: (path: string) => boolean): string[] {
   for (let index = gap.length - 1; index >= 0; index--) {
     const line = gap[index] ?? '';
     const inFenceLine = /^\s*`{3,}(?:\w+[: ])?([\w./-]+\.\w+)\s*$/.exec(line)?.[1];
     if (!inFenceLine && (line.trim() === '' || FENCE.test(line))) continue;
 
     const candidate = inFenceLine ?? undecorate(line);
-    const isSentence = /\s/.test(candidate)
-      ? !/\.\w+$/.test(candidate) || /`|: /.test(candidate)
-      : /^\w+[:.,]$/.test(line);
-    if (!isSentence) {
+    const looksLikePath = /\s/.test(candidate)
+      ? /^[\w.-]+\/[\w ./-]+\.\w+$/.test(candidate)
+      : !/^\w+[:.,]$/.test(line);
+    if (isKnown(candidate) || looksLikePath) {
       gap.splice(index, 1);
-      return candidate;
+      return [candidate];
     }
-    const quoted = [...line.matchAll(/`([^`\s]+\/[^`\s]+\.\w+)`/g)];
-    return quoted.length === 1 ? quoted[0]?.[1] : undefined;
+    const words = line.split(/[\s`'"*(),:]+/).map((word) => undecorate(word).replace(/\.$/, ''));
+    return [...new Set(words.filter((word) => isKnown(word) || /^[\w.-]+\/[\w./-]*\w\.[a-z]+$/i.test(word)))];
   }
-  return undefined;
+  return [];
 }
 
 /** As with code fences, shorter markers inside a block are content, and so are whole nested blocks. */

@@ -2,7 +2,7 @@ import type { Split } from './blocks.ts';
 import { findReindent } from './indentation.ts';
 import { isBlank } from './lines.ts';
 
-/** Where a block's SEARCH text stands, with both of its sides as whole lines. */
+/** Where a block's SEARCH text stands, always as whole lines: part of a line may be part of another statement. */
 export interface Match extends Split {
   start: number;
   /** Fits a new line to the file. */
@@ -44,7 +44,7 @@ export function findMatches(file: string[], split: Split): Match[] {
       if (matches.length > 0) return matches;
     }
   }
-  return findWithinLines(file, withoutBlankEdges(split));
+  return [];
 }
 
 function findWholeLines(file: string[], split: Split, normalise: (line: string) => string): Match[] {
@@ -83,37 +83,4 @@ function withoutBlankEdges({ search, replace }: Split): Split {
       replace.length - Math.min(after, leading(replace.toReversed())),
     ),
   };
-}
-
-/** Exact text that starts or ends inside a line, though never inside a word. */
-function findWithinLines(file: string[], { search, replace }: Split): Match[] {
-  // New lines beside a partial line could not be placed or indented without guessing.
-  if (replace.length > search.length) return [];
-
-  const text = file.join('\n');
-  const wanted = search.join('\n');
-  const cutsWord = (at: number): boolean => at > 0 && /^[\p{L}\p{N}_]{2}$/u.test(text.slice(at - 1, at + 1));
-
-  const matches: Match[] = [];
-  for (
-    let at = text.indexOf(wanted);
-    at >= 0 && matches.length < MOST_MATCHES;
-    at = text.indexOf(wanted, at + 1)
-  ) {
-    const end = at + wanted.length;
-    if (cutsWord(at) || cutsWord(end)) continue;
-
-    const linesBefore = text.slice(0, at).split('\n');
-    const prefix = linesBefore.at(-1) ?? '';
-    const suffix = text.slice(end).split('\n', 1)[0] ?? '';
-
-    const start = linesBefore.length - 1;
-    matches.push({
-      start,
-      search: file.slice(start, start + search.length),
-      replace: (prefix + replace.join('\n') + suffix).split('\n'),
-      adapt: (line) => line,
-    });
-  }
-  return matches;
 }

@@ -17,15 +17,32 @@ function asGitWroteIt(patch: Buffer): string {
   return restored.endsWith('\n') ? restored : `${restored}\n`;
 }
 
+/** A binary part must end in an empty line, and a hunk must not. */
+function withRightEnd(text: string): string {
+  const isBinary = text.lastIndexOf('\nGIT binary patch\n') > text.lastIndexOf('\n@@ ');
+  return text.replace(/(?<!\n)\n+$/, isBinary ? '\n\n' : '\n');
+}
+
+/** git stops at a binary part that is damaged, applies what came before it, and reports success. */
+async function requireAllRead(mirror: Mirror, patch: Buffer): Promise<void> {
+  const parts = patch.toString('latin1').split('\nGIT binary patch\n').length - 1;
+  if (parts === 0) return;
+  const read = (await mirror.text(['apply', '--numstat', '--recount', '-'], { input: patch })).match(
+    /^-\t-\t/gm,
+  );
+  if ((read?.length ?? 0) < parts) throw new GitFailure('error: a binary part is damaged');
+}
+
 /** Applies a patch that a person made or changed by hand, and gives the tree. */
 export async function applyHandPatch(mirror: Mirror, base: string, patch: Buffer): Promise<string> {
   const text = asGitWroteIt(patch);
 
   // Lines added or removed by hand leave the counts in a hunk's header wrong. git may then drop the
   // hunk's last lines in silence, so it counts again first. A mail signature would be counted too.
-  const hunks = text.replace(/\n-- ?\n\d[^\n]*\n*(?=From |$)/g, '\n').replace(/\n+$/, '\n');
+  const hunks = Buffer.from(withRightEnd(text.replace(/\n-- ?\n\d[^\n]*\n*(?=From |$)/g, '\n')), 'latin1');
   try {
-    return await applyPatch(mirror, base, Buffer.from(hunks, 'latin1'), ['--recount']).catch(() =>
+    await requireAllRead(mirror, hunks);
+    return await applyPatch(mirror, base, hunks, ['--recount']).catch(() =>
       applyPatch(mirror, base, Buffer.from(text, 'latin1')),
     );
   } catch (error) {

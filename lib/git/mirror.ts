@@ -39,20 +39,22 @@ export class Mirror {
 
   /** Asks the remote what a branch, tag or commit stands for. With no name, it is the default branch. */
   async resolveBase(ref: string | null): Promise<Base> {
-    const named = ref === null ? [] : [`refs/heads/${ref}`, `refs/tags/${ref}`, `refs/tags/${ref}^{}`, ref];
-    const { heads, defaultBranch } = await this.remote.refs('HEAD', ...named);
-
     const wanted =
-      ref === null ? ['HEAD'] : [`refs/heads/${ref}`, `refs/tags/${ref}^{}`, `refs/tags/${ref}`, ref];
+      ref === null
+        ? ['HEAD']
+        : [`refs/heads/${ref}`, `refs/tags/${ref}^{}`, `refs/tags/${ref}`, `refs/remotes/${ref}`, ref];
+    const { heads, defaultBranch } = await this.remote.refs('HEAD', ...wanted);
     const match = wanted.find((name) => heads.has(name));
     const target = match ? heads.get(match) : /^[0-9a-f]{7,64}$/i.exec(ref ?? '')?.[0];
     const commit = target && (await this.obtain(target));
     if (!commit) throw await this.missingBase(ref, defaultBranch);
 
-    return {
-      commit,
-      branch: match?.startsWith('refs/heads/') ? match.slice('refs/heads/'.length) : defaultBranch,
-    };
+    if (match?.startsWith('refs/heads/')) return { commit, branch: match.slice('refs/heads/'.length) };
+
+    // A pull request against a branch that lacks the base would carry commits that nobody reviewed here.
+    const head = heads.get('HEAD');
+    const isOnDefault = head && (await this.obtain(head)) && (await this.countCommits(head, commit)) === 0;
+    return { commit, branch: isOnDefault ? defaultBranch : null };
   }
 
   async ensureCommit(commit: string): Promise<void> {

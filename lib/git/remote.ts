@@ -40,9 +40,9 @@ export class Remote {
   }
 
   /** Runs a command that talks to the remote, and sorts its failure into passing or blocking. */
-  async run(args: string[], cwd = tmpdir()): Promise<string> {
+  async run(args: string[], mirror?: string): Promise<string> {
     try {
-      return await gitText(args, await this.options(cwd));
+      return await gitText(args, await this.options(mirror));
     } catch (error) {
       throw error instanceof GitFailure ? this.explain(error) : error;
     }
@@ -72,13 +72,19 @@ export class Remote {
     return [`--receive-pack=git -c core.hooksPath=${devNull} -c receive.autogc=false receive-pack`];
   }
 
-  private async options(cwd: string): Promise<GitOptions> {
+  private async options(mirror: string | undefined): Promise<GitOptions> {
+    const cwd = mirror ?? tmpdir();
     const isPassedOn = (name: string): boolean =>
       this.localPath ? NEEDED_LOCALLY.test(name) : !MISLEADING_VARIABLE.test(name);
     const inherited = Object.fromEntries(
       Object.entries(inheritedWithoutSecrets(this.settings)).filter(([name]) => isPassedOn(name)),
     );
-    const env = { ...NEVER_PROMPT, ...(await this.batchSsh(inherited, cwd)) };
+    // With `safe.bareRepository = explicit`, git opens a bare repository only if it is named.
+    const env = {
+      ...(mirror && { GIT_DIR: mirror }),
+      ...NEVER_PROMPT,
+      ...(await this.batchSsh(inherited, cwd)),
+    };
     return { cwd, inherited, env, config: this.tokenConfig(), signal: this.signal };
   }
 

@@ -62,18 +62,11 @@ export function applyPatch(
 }
 
 /** A patch that gives back the same tree, binary files included. */
-export function diffTrees(mirror: Mirror, from: string, to: string): Promise<Buffer> {
-  return mirror.bytes([
-    'diff-tree',
-    '-r',
-    '-M',
-    '--patch',
-    '--binary',
-    '--no-ext-diff',
-    '--no-textconv',
-    from,
-    to,
-  ]);
+export function diffTrees(mirror: Mirror, from: string, to: string, paths: string[] = []): Promise<Buffer> {
+  const flags = ['-r', '-M', '--patch', '--binary', '--no-ext-diff', '--no-textconv'];
+  return mirror.bytes(['diff-tree', ...flags, from, to, '--', ...paths], {
+    env: { GIT_LITERAL_PATHSPECS: '1' },
+  });
 }
 
 const ACTIONS: Record<string, ChangedFile['action']> = { A: 'create', D: 'delete', R: 'rename' };

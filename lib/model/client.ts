@@ -154,7 +154,18 @@ async function readResponse(response: Response, client: OpenAI, reply: Reply): P
     return;
   }
 
-  for await (const piece of Stream.fromSSEResponse(response, new AbortController(), client)) {
+  // The SDK keeps the stream's last word to itself.
+  let tail = '';
+  const watched = response.body?.pipeThrough(
+    new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, stream) {
+        tail = (tail + Buffer.from(chunk.subarray(-32)).toString('latin1')).slice(-32);
+        stream.enqueue(chunk);
+      },
+    }),
+  );
+
+  for await (const piece of Stream.fromSSEResponse(new Response(watched), new AbortController(), client)) {
     absorb(piece, reply);
     if (reply.writtenCharacters > LONGEST_REPLY) {
       reply.finishReason = 'length';
@@ -162,7 +173,8 @@ async function readResponse(response: Response, client: OpenAI, reply: Reply): P
     }
   }
   // Half a reply can look whole, as when it ends between two edits.
-  if (!reply.finishReason && !reply.usage) throw new Error('the stream ended before the reply did');
+  if (!reply.finishReason && !/data: ?\[DONE\]\s*$/.test(tail))
+    throw new Error('the stream ended before the reply did');
 }
 
 function absorb(raw: unknown, reply: Reply): void {

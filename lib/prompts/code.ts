@@ -2,8 +2,17 @@ import type { Plan } from '../../contracts/content.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import { hasMarkerLines } from '../edit/blocks.ts';
 import type { Prompt } from '../model/client.ts';
+import { ANSWER_RULE } from './answers.ts';
 import { type FileView, showFiles } from './file-views.ts';
-import { type Brief, closingSections, describePlan, layOut, openingSections, ROLE } from './sections.ts';
+import {
+  type Brief,
+  closingSections,
+  describePlan,
+  layOut,
+  openComments,
+  openingSections,
+  ROLE,
+} from './sections.ts';
 import { SHOW_RULE } from './show.ts';
 
 const EDIT_FORMAT = `Write each edit as a SEARCH/REPLACE block under the file's path:
@@ -55,6 +64,7 @@ export function codePrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
     ROLE,
     brief.failures ? REPAIR : WRITE,
     EDIT_FORMAT,
+    ...(!brief.failures && openComments(brief).length > 0 ? [ANSWER_RULE] : []),
     ...(needsLongMarkers ? [LONG_MARKERS] : []),
   ];
   const asDiff = (patch: string): string => patch && codeBlock(patch, 'diff');

@@ -10,7 +10,9 @@ import { SHOW_RULE } from './show.ts';
 const SYSTEM = `${ROLE}
 
 This step: plan the change. The plan is all that the reviewer approves and all that the coding step goes by.
-- "summary": two to four sentences: what happens today and why, what should happen, and how the change gets there.
+- "understanding": how you read the issue, so that a wrong reading is caught early. "issue" is the issue in one \
+sentence, "current" what happens today and why, and "intended" what should happen.
+- "summary": one to three sentences on how the change gets there. It goes into the commit message.
 - "steps": one for each file that changes. "action" is "modify", "create", "delete" or "rename" (a rename has "to"). \
 "change" says in words what changes, and names every function and class that it touches, because large files are \
 shown to the coding step only around those names.
@@ -21,7 +23,8 @@ what it is; the answers come back as feedback. Never repeat a question that has 
 - "split": only where the issue is too big for one pull request. List the smaller issues, and plan the first of them.
 
 Answer with one JSON object and nothing else:
-{"summary": "...", "steps": [{"path": "src/dates.py", "action": "modify", "change": "..."}], "questions": [], "split": []}
+{"understanding": {"issue": "...", "current": "...", "intended": "..."}, "summary": "...", \
+"steps": [{"path": "src/dates.py", "action": "modify", "change": "..."}], "questions": [], "split": []}
 An entry of "split" is {"title": "...", "description": "..."}.
 
 ${SHOW_RULE}`;
@@ -63,6 +66,10 @@ const ACTION_SYNONYMS: Record<string, string> = {
 
 /** Forgives what models get wrong without changing the meaning. The plan's own schema has the last word. */
 const replySchema = z.object({
+  understanding: z
+    .object({ issue: z.string().default(''), current: z.string(), intended: z.string() })
+    .optional()
+    .catch(undefined),
   summary: z.string(),
   steps: z.array(
     z

@@ -1,14 +1,17 @@
-import type { Comment } from '../../contracts/commands.ts';
 import type { Issue, Plan } from '../../contracts/content.ts';
+import type { Thread } from '../../contracts/review.ts';
 import type { Gate } from '../../contracts/task.ts';
 import type { Prompt } from '../model/client.ts';
 import { CHARACTERS_PER_TOKEN } from '../model/tokens.ts';
 import { clip } from '../text/clip.ts';
 
+/** An unresolved comment, with the number by which the model answers it. */
+export type OpenComment = Thread & { number: number };
+
 export interface Feedback {
   stage: Gate;
   feedback: string;
-  comments: Comment[];
+  comments: OpenComment[];
   /** False once a revision of its stage has been made after it. */
   isNew: boolean;
 }
@@ -87,7 +90,7 @@ export function closingSections({ feedback, correction }: Brief): Section[] {
   const given = (isNew: boolean): string =>
     feedback
       .filter((entry) => entry.isNew === isNew)
-      .map(describeFeedback)
+      .flatMap(describeFeedback)
       .join('\n');
   return [
     {
@@ -100,14 +103,21 @@ export function closingSections({ feedback, correction }: Brief): Section[] {
   ];
 }
 
-function describeFeedback({ stage, feedback, comments }: Feedback): string {
-  const open = comments
-    .filter((comment) => !comment.resolved)
-    .map(({ path, line, side, text }) => {
-      const place = line ? `, line ${line}${side === 'old' ? ' before the change' : ''}` : '';
-      return `- On ${path}${place}: ${text}`;
-    });
-  return [...(feedback ? [`- On the ${stage}: ${feedback}`] : []), ...open].join('\n');
+function describeFeedback({ stage, feedback, comments }: Feedback): string[] {
+  return [...(feedback ? [`- On the ${stage}: ${feedback}`] : []), ...comments.map(describeComment)];
+}
+
+function describeComment({ number, path, line, side, quote, text, answers }: OpenComment): string {
+  const place = line ? `, line ${line}${side === 'old' ? ' before the change' : ''}` : '';
+  return [
+    `- Comment ${number}, on ${path}${place}: ${text}`,
+    ...(quote === null ? [] : [`  The line${line ? '' : ', which has changed since'}: ${quote.trim()}`]),
+    ...answers.slice(-1).map((answer) => `  You answered: ${answer.text}`),
+  ].join('\n');
+}
+
+export function openComments({ feedback }: Brief): OpenComment[] {
+  return feedback.flatMap(({ comments }) => comments);
 }
 
 export function feedbackText({ feedback }: Brief): string {
@@ -116,9 +126,10 @@ export function feedbackText({ feedback }: Brief): string {
     .join('\n');
 }
 
-export function describePlan({ summary, steps }: Plan): string {
+export function describePlan({ understanding, summary, steps }: Plan): string {
+  const aim = understanding ? [`Today: ${understanding.current}`, `Intended: ${understanding.intended}`] : [];
   const lines = steps.map(
     ({ path, action, change, to }) => `- ${action} ${path}${to ? ` to ${to}` : ''}: ${change}`,
   );
-  return [summary, ...lines].join('\n');
+  return [...aim, summary, ...lines].join('\n');
 }

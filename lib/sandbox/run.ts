@@ -13,6 +13,10 @@ const KEPT_START_BYTES = 16 * 1024;
 const KEPT_END_BYTES = 112 * 1024;
 const FLOOD_BYTES = 64 * 1024 * 1024;
 
+/** However we end, its standard input closes, and it kills its own process group. */
+const DIE_WITH_PARENT =
+  'exec 3<&0 </dev/null; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-';
+
 export interface Workspace {
   settings: Settings;
   mode: SandboxMode;
@@ -69,10 +73,12 @@ export async function runCommand(
   await Promise.all([cwd, env.HOME].map((path) => mkdir(path, { recursive: true })));
   signal?.throwIfAborted();
 
-  const shell = ['/bin/sh', '-c', command];
   const [program = '', ...args] =
-    mode === 'none' ? shell : ['bwrap', ...bubblewrapArguments(settings, folder, cwd), ...shell];
-  const child = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    mode === 'none'
+      ? ['/bin/sh', '-c', DIE_WITH_PARENT, 'sh', command]
+      : ['bwrap', ...bubblewrapArguments(settings, folder, cwd), '/bin/sh', '-c', command];
+  const child = spawn(program, args, { cwd, env, detached: true });
+  if (mode !== 'none') child.stdin.destroy();
 
   const output = new CappedOutput();
   let stoppedFor: CommandResult['stoppedFor'];

@@ -1,6 +1,6 @@
 import { basename, extname } from 'node:path';
 import { setImmediate as yieldToHeartbeat } from 'node:timers/promises';
-import type { Issue } from '../../contracts/content.ts';
+import type { ChosenFile, Issue } from '../../contracts/content.ts';
 import { isRegularFile, type Snapshot } from '../git/snapshot.ts';
 import { languageOf } from '../syntax/parser.ts';
 import { readableText } from '../text/encoding.ts';
@@ -99,4 +99,15 @@ export function testsOf(snapshot: Snapshot, paths: string[]): string[] {
   return [...snapshot.entries.keys()].filter(
     (path) => kindOf(path) === 'test' && languageOf(path) && stems.has(stemOf(path)),
   );
+}
+
+const FILES_FROM_SEARCH = 5;
+
+export function fromSearch(candidates: Candidate[]): ChosenFile[] {
+  const matches = candidates.filter(({ reason }) => reason !== '');
+  const isFavoured = ({ kind, isNamed }: Candidate): boolean => isNamed || kind === 'source';
+  return [...matches.filter(isFavoured), ...matches.filter((file) => !isFavoured(file))]
+    .sort((a, b) => Number(b.isNamed) - Number(a.isNamed))
+    .slice(0, FILES_FROM_SEARCH)
+    .map(({ path, reason }) => ({ path, reason }));
 }

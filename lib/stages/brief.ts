@@ -1,14 +1,14 @@
-import type { Comment } from '../../contracts/commands.ts';
 import type { ModelStepInput } from '../../contracts/steps.ts';
-import type { Gate } from '../../contracts/task.ts';
+import { GATES } from '../../contracts/task.ts';
 import { readRepoConfig } from '../checks/repo-config.ts';
 import { LARGEST_EDITED_FILE } from '../edit/working-tree.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Brief, Feedback } from '../prompts/sections.ts';
 import type { Place } from '../prompts/show.ts';
 import { InputError } from '../system/faults.ts';
+import { listThreads, listVerdicts } from '../tasks/threads.ts';
 import { issueOf } from '../tasks/view.ts';
-import type { Step } from './step.ts';
+import { mirrorOf, type Step } from './step.ts';
 
 /** What one ask hands on to the next. */
 export interface Correction {
@@ -34,24 +34,22 @@ export async function textForPrompt(snapshot: Snapshot, path: string): Promise<s
   return size > LARGEST_EDITED_FILE ? undefined : snapshot.readText(path);
 }
 
-async function loadFeedback({ store, task }: Step): Promise<Feedback[]> {
+async function loadFeedback(step: Step): Promise<Feedback[]> {
+  const { store, task } = step;
   const revisions = await store.revisions.list(task.id, {});
-  const events = await store.timeline.list(task.id, { type: 'revised' });
-  const given = events.map(
-    ({ data }) => data as { stage: Gate; revision: number; feedback: string; comments: Comment[] },
-  );
+  const threads = await listThreads(store, mirrorOf(step), task.id);
+  const numbered = threads.map((thread, index) => ({ ...thread, number: index + 1 }));
 
-  // A comment that is sent again, or marked resolved, replaces its earlier self.
-  const isRepeated = ({ id }: Comment, index: number): boolean =>
-    id !== undefined &&
-    given.slice(index + 1).some(({ comments }) => comments.some((later) => later.id === id));
-
-  return given.map(({ stage, revision, feedback, comments }, index) => ({
-    stage,
-    feedback,
-    comments: comments.filter((comment) => !isRepeated(comment, index)),
-    isNew: !revisions.some(({ kind, number }) => kind === stage && number > revision),
-  }));
+  return (await listVerdicts(store, task.id)).map(({ id, type, data: { stage, revision, feedback } }) => {
+    // What is said with an approval is for the next stage to act on.
+    const addressee = type === 'approved' ? GATES[GATES.indexOf(stage) + 1] : stage;
+    return {
+      stage,
+      feedback,
+      comments: numbered.filter(({ event, resolved }) => event === id && !resolved),
+      isNew: !revisions.some(({ kind, number }) => kind === (addressee ?? stage) && number > revision),
+    };
+  });
 }
 
 export async function describeChecks({ settings, task }: Step, base: Snapshot): Promise<string> {

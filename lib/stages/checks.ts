@@ -1,9 +1,9 @@
 import type { Change, Check } from '../../contracts/content.ts';
 import type { Verdict } from '../../contracts/state.ts';
 import type { StepInput } from '../../contracts/steps.ts';
-import { runCommandChecks } from '../checks/commands.ts';
+import { runAgainstBase } from '../checks/baseline.ts';
 import { readRepoConfig } from '../checks/repo-config.ts';
-import { type CheckRun, skipped } from '../checks/result.ts';
+import { type CheckRun, skipped, withoutNumbers } from '../checks/result.ts';
 import { checkSyntax } from '../checks/syntax.ts';
 import { SYNTAX_CHECK } from '../config/schema.ts';
 import { redact } from '../config/secrets.ts';
@@ -11,7 +11,7 @@ import type { Mirror } from '../git/mirror.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { InputError } from '../system/faults.ts';
 import { sha256 } from '../system/hash.ts';
-import { restoreChange } from './changes.ts';
+import { restoreChange } from '../tasks/changes.ts';
 import { openBase, type Step, tell } from './step.ts';
 
 export interface ChecksInput extends StepInput {
@@ -23,14 +23,28 @@ export async function runChecks(step: Step, input: ChecksInput): Promise<Verdict
   await tell(step, 'step', 'Running the checks');
   const { mirror, base } = await openBase(step, input);
   const change = await step.store.blobs.getJson<Change>(input.change);
-  await restoreChange(step, mirror, change);
+  await restoreChange(step.store, mirror, change);
 
   const runs = [
     await checkSyntax(base, await Snapshot.of(mirror, change.tree), change.files),
-    ...(await runRepositoryChecks(step, mirror, base, change, input.only)),
+    ...(await runRepositoryChecks(step, mirror, base, change, await resultsToKeep(step, input))),
   ];
   await tell(step, 'note', `Checks: ${runs.map(({ name, status }) => `${name} ${status}`).join(', ')}`);
   return toVerdict(step, runs);
+}
+
+/** When only some checks run again, the others keep the result that they had on this same change. */
+async function resultsToKeep({ store, task }: Step, { only, change }: ChecksInput): Promise<CheckRun[]> {
+  if (!only) return [];
+  const { attempts = [] } = (await store.revisions.latest(task.id, 'code'))?.content ?? {};
+  const earlier = attempts.find((attempt) => attempt.change === change)?.checks ?? [];
+
+  const kept: CheckRun[] = [];
+  for (const { name, status, summary, log } of earlier.filter((check) => !only.includes(check.name))) {
+    const output = log ? await store.blobs.getText(log) : '';
+    kept.push({ name, status, summary, output, findings: Number(status === 'failed') });
+  }
+  return kept;
 }
 
 async function runRepositoryChecks(
@@ -38,14 +52,14 @@ async function runRepositoryChecks(
   mirror: Mirror,
   base: Snapshot,
   change: Change,
-  only: string[] | undefined,
+  kept: CheckRun[],
 ): Promise<CheckRun[]> {
   try {
     const { setup, checks } = await readRepoConfig(settings, mirror.repo, base);
-    const chosen = checks.filter(({ name }) => only?.includes(name) ?? true);
-    const runs = await runCommandChecks(settings, mirror, change, { setup, checks: chosen });
-    return checks.map(
-      ({ name }) => runs.find((run) => run.name === name) ?? skipped(name, 'Not chosen for this run.'),
+    const due = checks.filter(({ name }) => !kept.some((run) => run.name === name));
+    const runs = [...kept, ...(await runAgainstBase(settings, mirror, change, { setup, checks: due }))];
+    return checks.flatMap(({ name, run: command }) =>
+      runs.filter((run) => run.name === name).map((run) => ({ ...run, command })),
     );
   } catch (error) {
     if (error instanceof InputError) return [skipped('.hula.yml', error.message)];
@@ -55,18 +69,18 @@ async function runRepositoryChecks(
 
 async function toVerdict({ store, settings }: Step, runs: CheckRun[]): Promise<Verdict> {
   const checks: Check[] = [];
-  for (const { name, status, summary, output } of runs) {
+  for (const { name, status, summary, command = null, output } of runs) {
     checks.push({
       name,
       status,
       summary,
+      command,
       log: output ? await store.blobs.put(redact(output, settings)) : null,
     });
   }
 
   const failed = runs.filter(({ status }) => status === 'failed');
-  // Times and line numbers differ between two runs that fail alike.
-  const failures = failed.map(({ name, output }) => name + output.replace(/\d[\d.]*/g, '0'));
+  const failures = failed.map(({ name, output }) => name + withoutNumbers(output));
   return {
     report: await store.blobs.putJson(checks),
     syntaxErrors: runs.find(({ name }) => name === SYNTAX_CHECK)?.findings ?? 0,

@@ -24,7 +24,7 @@ export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Pro
   const { brief, plan, chosen, applied, failures, requests } = subject;
   const commented = brief.feedback
     .flatMap(({ comments, isNew }) => (isNew ? comments : []))
-    .map(({ path, line }) => around(path, line));
+    .map(({ path, line }) => around(path, line ?? undefined));
   const edited = placesInPatch(applied);
   const places = [...requests, ...commented, ...placesInFailures(failures, snapshot), ...edited];
 

@@ -1,21 +1,24 @@
 import type { Change, Check, Plan } from '../../contracts/content.ts';
+import type { Written } from '../../contracts/events.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import type { Answer, CodeStepInput } from '../../contracts/steps.ts';
-import { shorten } from '../../contracts/wording.ts';
+import { diffstat, shorten } from '../../contracts/wording.ts';
 import { applyEdits } from '../edit/apply.ts';
 import { type Edit, parseEdits } from '../edit/blocks.ts';
 import { mechanicalEdits } from '../edit/plan-steps.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { writeTree } from '../git/trees.ts';
+import { readAnswers } from '../prompts/answers.ts';
 import { codePrompt } from '../prompts/code.ts';
 import { UnusableReply } from '../prompts/replies.ts';
+import { type OpenComment, openComments } from '../prompts/sections.ts';
 import { throwIfAskingToSee } from '../prompts/show.ts';
 import { Blocker } from '../system/faults.ts';
+import { isUnchanged, restoreChange, storeChange } from '../tasks/changes.ts';
 import { clip } from '../text/clip.ts';
 import { askModel } from './ask.ts';
 import { describeChecks, loadBrief, loadCorrection } from './brief.ts';
-import { isUnchanged, restoreChange, storeChange } from './changes.ts';
 import { chooseViews } from './code-views.ts';
 import { openBase, type Step, tell } from './step.ts';
 
@@ -28,6 +31,7 @@ interface Bench {
   /** The tree that the edits go on top of. */
   start: Snapshot;
   amended: Change | undefined;
+  comments: OpenComment[];
 }
 
 /** Writes the code, amends it after feedback, or repairs it after failing checks. */
@@ -38,7 +42,7 @@ export async function writeCode(step: Step, input: CodeStepInput): Promise<Answe
   const { mirror, base } = await openBase(step, input);
   const plan = await store.revisions.require(task.id, 'plan', input.live);
   const amended = input.amends ? await store.blobs.getJson<Change>(input.amends) : undefined;
-  if (amended) await restoreChange(step, mirror, amended);
+  if (amended) await restoreChange(step.store, mirror, amended);
   const start = await Snapshot.of(mirror, amended?.tree ?? (await applyMechanicalSteps(mirror, base, plan)));
 
   const brief = await loadBrief(step, input, base);
@@ -57,7 +61,8 @@ export async function writeCode(step: Step, input: CodeStepInput): Promise<Answe
   return askModel(step, input, {
     name: input.report ? 'repair' : 'code',
     prompt: (tokens) => codePrompt({ ...brief, ...subject, ...extras, views }, tokens),
-    read: (reply) => applyReply(step, input, { mirror, plan, start, amended }, reply),
+    read: (reply) =>
+      applyReply(step, input, { mirror, plan, start, amended, comments: openComments(brief) }, reply),
   });
 }
 
@@ -73,10 +78,12 @@ async function applyMechanicalSteps(mirror: Mirror, base: Snapshot, plan: Plan):
 
 async function applyReply(step: Step, input: CodeStepInput, bench: Bench, reply: string): Promise<string> {
   const { mirror, plan, start, amended } = bench;
-  const { edits, problems, prose } = parseEdits(reply);
-  const notes = shorten(prose, NOTE_CHARACTERS);
+  const isKnown = (path: string): boolean =>
+    start.entries.has(path) || plan.steps.some((planned) => planned.path === path);
+  const { edits, problems, prose } = parseEdits(reply, isKnown);
+  const said = readAnswers(prose, bench.comments);
   if (problems.length > 0) throw editsRefused(problems);
-  if (edits.length === 0) requireNoEditsToBeFine(bench, prose);
+  if (edits.length === 0) requireNoEditsToBeFine(bench, said.notes);
 
   const applied = await applyEdits(start, afterMechanicalSteps(edits, plan, start));
   if (!applied.ok) throw editsRefused(applied.problems);
@@ -86,12 +93,22 @@ async function applyReply(step: Step, input: CodeStepInput, bench: Bench, reply:
     throw new UnusableReply('its edits leave the repository as it was');
   }
   if (tree === amended?.tree) {
-    await tell(step, 'note', `The model changed nothing. ${shorten(prose, 500)}`);
+    await tell(step, 'note', `The model changed nothing. ${shorten(said.notes, 500)}`);
     if (input.report && input.amends) return input.amends;
   }
 
-  const allNotes = input.report ? [amended?.notes, notes && `Repair: ${notes}`] : [notes];
-  return storeChange(step, mirror, input.baseCommit, tree, allNotes.filter(Boolean).join('\n\n'));
+  const notes = shorten(said.notes, NOTE_CHARACTERS);
+  const repaired = input.report ? amended : undefined;
+  const words = repaired
+    ? { ...repaired, notes: [repaired.notes, notes && `Repair: ${notes}`].filter(Boolean).join('\n\n') }
+    : { ...said, notes };
+  const change = await storeChange(step.store, mirror, input.baseCommit, tree, words);
+
+  const { files, patch } = await step.store.blobs.getJson<Change>(change);
+  await tell(step, 'note', diffstat(files), {
+    written: { paths: files.map(({ path }) => path), patch } satisfies Written,
+  });
+  return change;
 }
 
 function requireNoEditsToBeFine({ plan, start, amended }: Bench, prose: string): void {

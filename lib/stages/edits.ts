@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type CommandOf, editedField } from '../../contracts/commands.ts';
 import type { ChosenFile, Issue, LiveRevisions, Plan } from '../../contracts/content.ts';
 import type { CheckedEdit, StepInput } from '../../contracts/steps.ts';
@@ -7,8 +8,8 @@ import { applyHandPatch } from '../git/hand-patch.ts';
 import { unlessRefused } from '../git/run.ts';
 import { applyPatch } from '../git/trees.ts';
 import { Blocker, InputError } from '../system/faults.ts';
+import { isUnchanged, storeChange } from '../tasks/changes.ts';
 import { issueOf } from '../tasks/view.ts';
-import { isUnchanged, storeChange } from './changes.ts';
 import { mirrorOf, openBase, type Step } from './step.ts';
 
 type Edit = CommandOf<'edit'>;
@@ -52,6 +53,7 @@ async function amendIssue(
   const current = await issueOf(store, task, live);
   if (parts.key !== undefined && parts.key !== current.key) throw new InputError('its key cannot change.');
   const issue = { ...current, ...parts };
+  if (isDeepStrictEqual(issue, current)) throw new InputError('changes nothing.');
   return { kind: 'issue', content: await store.blobs.putJson(issue), title: issue.title };
 }
 
@@ -60,11 +62,12 @@ async function moveBase(step: Step, live: LiveRevisions, ref: string): Promise<C
   const { store, task } = step;
   const mirror = mirrorOf(step);
   const base = await mirror.resolveBase(ref);
+  if (isDeepStrictEqual(base, task.progress.base)) throw new InputError('changes nothing.');
 
   const code = await store.revisions.live(task.id, 'code', live);
   const tree =
     code && (await unlessRefused(applyPatch(mirror, base.commit, await store.blobs.get(code.patch))));
-  const change = code && tree ? await storeChange(step, mirror, base.commit, tree, code.notes) : null;
+  const change = code && tree ? await storeChange(step.store, mirror, base.commit, tree, code) : null;
   return { kind: 'base', content: await store.blobs.putJson(base), base, change };
 }
 
@@ -101,7 +104,7 @@ async function takePatch(
   const bytes = typeof patch === 'string' ? Buffer.from(patch) : Buffer.from(patch.base64, 'base64');
   const tree = await applyHandPatch(mirror, baseCommit, bytes);
   if (await isUnchanged(mirror, baseCommit, tree)) throw new InputError('changes nothing.');
-  return { kind: 'code', change: await storeChange(step, mirror, baseCommit, tree, '') };
+  return { kind: 'code', change: await storeChange(step.store, mirror, baseCommit, tree) };
 }
 
 async function takeAttempt(

@@ -1,17 +1,14 @@
-import type { ChosenFile } from '../../contracts/content.ts';
 import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { findModel } from '../config/models.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { filesPrompt, parseFilesReply } from '../prompts/files.ts';
 import { feedbackText } from '../prompts/sections.ts';
-import { type Candidate, issueQuery, shortlist } from '../search/shortlist.ts';
+import { type Candidate, fromSearch, issueQuery, shortlist } from '../search/shortlist.ts';
 import { readableText } from '../text/encoding.ts';
 import { askModel } from './ask.ts';
 import { loadBrief } from './brief.ts';
 import { openBase, type Step, tell } from './step.ts';
-
-const FILES_FROM_SEARCH = 5;
 
 export async function localizeFiles(step: Step, input: ModelStepInput): Promise<Answer> {
   const { store, task } = step;
@@ -40,15 +37,6 @@ export async function localizeFiles(step: Step, input: ModelStepInput): Promise<
       return store.blobs.putJson(files);
     },
   });
-}
-
-function fromSearch(candidates: Candidate[]): ChosenFile[] {
-  const matches = candidates.filter(({ reason }) => reason !== '');
-  const isFavoured = ({ kind, isNamed }: Candidate): boolean => isNamed || kind === 'source';
-  return [...matches.filter(isFavoured), ...matches.filter((file) => !isFavoured(file))]
-    .sort((a, b) => Number(b.isNamed) - Number(a.isNamed))
-    .slice(0, FILES_FROM_SEARCH)
-    .map(({ path, reason }) => ({ path, reason }));
 }
 
 async function withText(base: Snapshot, candidates: Candidate[]): Promise<{ path: string; text: string }[]> {

@@ -8,8 +8,8 @@ import { commitTree } from '../git/trees.ts';
 import { ensurePullRequest, type PullRequestState } from '../services/forge.ts';
 import { findForge } from '../services/forges.ts';
 import { Blocker, PassingFault } from '../system/faults.ts';
+import { restoreChange } from '../tasks/changes.ts';
 import { issueOf } from '../tasks/view.ts';
-import { restoreChange } from './changes.ts';
 import { commitMessage, type Published, pullRequestBody, titleOf } from './publish-text.ts';
 import { mirrorOf, type Step, tell } from './step.ts';
 
@@ -42,7 +42,7 @@ export async function pushBranch(
   await tell(step, 'step', 'Pushing the branch');
   const approved = await loadApproved(step, input);
   const mirror = mirrorOf(step);
-  await restoreChange(step, mirror, approved.code);
+  await restoreChange(step.store, mirror, approved.code);
 
   const commit = await commitTree(mirror, {
     tree: approved.code.tree,
@@ -61,7 +61,10 @@ export async function openPullRequest(
 ): Promise<PullRequest | null> {
   const forge = findForge(step.settings, step.task.setup.repo, step.signal);
   if (!forge || !input.base.branch) {
-    await tell(step, 'note', 'No pull request is opened: the repository is not on a connected forge.');
+    const cause = forge
+      ? 'the base is not on the default branch; name its branch as the base'
+      : 'the repository is not on a connected forge';
+    await tell(step, 'note', `No pull request is opened: ${cause}.`);
     return null;
   }
 

@@ -1,4 +1,4 @@
-import type { EventType } from '../../contracts/events.ts';
+import type { EventType, NewEvent } from '../../contracts/events.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { redact } from '../config/secrets.ts';
 import type { Settings } from '../config/settings.ts';
@@ -32,10 +32,16 @@ export async function openBase(
 }
 
 /** Puts a line on the timeline. Another try at the same step does not repeat it. */
-export function tell({ store, settings, task, key }: Step, type: EventType, text: string): Promise<void> {
+export function tell(
+  { store, settings, task, key }: Step,
+  type: EventType,
+  text: string,
+  data?: NewEvent['data'],
+): Promise<void> {
   return store.timeline.append(task.id, {
     key: `${key}:${sha256(text).slice(0, 12)}`,
     type,
     text: redact(text, settings),
+    data,
   });
 }

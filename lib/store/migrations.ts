@@ -30,6 +30,8 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('stage', 'text', required)
       .addColumn('status', 'text', required)
       .addColumn('outcome', 'text')
+      .addColumn('reviewers', 'text', required)
+      .addColumn('waiting_since', 'text', required)
       .addColumn('search_text', 'text', required)
       .addColumn('first_run_id', 'text')
       .addColumn('last_event', 'integer', required)
@@ -39,6 +41,7 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('updated_at', 'text', required),
     index('tasks_by_age').on('tasks').columns(['created_at', 'id']),
     index('tasks_by_status').on('tasks').columns(['status', 'created_at', 'id']),
+    index('tasks_by_wait').on('tasks').columns(['status', 'waiting_since', 'id']),
     index('tasks_by_first_run').on('tasks').columns(['first_run_id', 'status']),
 
     table('events')

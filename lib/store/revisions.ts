@@ -89,6 +89,18 @@ export class Revisions {
     return content;
   }
 
+  /** Every one of its kind by number, oldest first. */
+  async all<Kind extends RevisionKind>(
+    taskId: string,
+    kind: Kind,
+  ): Promise<Map<number, RevisionContent[Kind]>> {
+    const contents = new Map<number, RevisionContent[Kind]>();
+    for (const row of await this.of(taskId).where('kind', '=', kind).orderBy('number').execute()) {
+      contents.set(row.number, await this.blobs.getJson(row.content_blob));
+    }
+    return contents;
+  }
+
   /** The newest of its kind, whether superseded or not. */
   async latest<Kind extends RevisionKind>(
     taskId: string,

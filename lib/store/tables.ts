@@ -15,6 +15,10 @@ export interface Tables {
     stage: string;
     status: string;
     outcome: string | null;
+    /** Each name between line breaks. Empty if nobody is named. */
+    reviewers: string;
+    /** When it began to wait, or else when it was created. */
+    waiting_since: string;
     search_text: string;
     first_run_id: string | null;
     last_event: number;

@@ -1,10 +1,9 @@
-import { type Selectable, sql } from 'kysely';
-import { z } from 'zod';
+import type { Selectable } from 'kysely';
 import type { NewEvent } from '../../contracts/events.ts';
 import type { Progress, TaskSetup } from '../../contracts/state.ts';
 import type { TaskFilter } from '../../contracts/task.ts';
-import { InputError } from '../system/faults.ts';
 import type { Database, Tables } from './tables.ts';
+import { readPage } from './task-pages.ts';
 import { appendEvents, withTaskLocked } from './timeline.ts';
 
 export interface TaskRecord {
@@ -41,17 +40,10 @@ function toRecord(row: Selectable<Tables['tasks']>): TaskRecord {
   };
 }
 
-function progressColumns(progress: Progress) {
-  const { stage, status, outcome } = progress;
-  return { progress: JSON.stringify(progress), stage, status, outcome };
-}
-
-const cursorSchema = z.tuple([z.iso.datetime(), z.string().regex(/^[\w.-]+$/)]);
-
-function readCursor(cursor: string): [string, string] {
-  const parsed = cursorSchema.safeParse(Buffer.from(cursor, 'base64url').toString().split(' '));
-  if (!parsed.success) throw new InputError('cursor: is not one that an earlier page gave');
-  return parsed.data;
+function progressColumns(progress: Progress, createdAt: string) {
+  const { stage, status, outcome, waitingSince } = progress;
+  const since = waitingSince === null ? createdAt : new Date(waitingSince).toISOString();
+  return { progress: JSON.stringify(progress), stage, status, outcome, waiting_since: since };
 }
 
 export class Tasks {
@@ -70,7 +62,8 @@ export class Tasks {
           requester: task.requester,
           setup: JSON.stringify(task.setup),
           issue_blob: task.issueBlob,
-          ...progressColumns(task.progress),
+          reviewers: task.setup.reviewers.map((name) => `\n${name}\n`).join(''),
+          ...progressColumns(task.progress, now),
           version: 0,
           search_text: task.searchText.toLowerCase(),
           last_event: 0,
@@ -135,7 +128,7 @@ export class Tasks {
       await transaction
         .updateTable('tasks')
         .set({
-          ...progressColumns(progress),
+          ...progressColumns(progress, task.created_at),
           version,
           open_key: progress.status === 'done' ? null : task.open_key,
           search_text: task.search_text.includes(title) ? task.search_text : `${task.search_text} ${title}`,
@@ -145,28 +138,15 @@ export class Tasks {
     });
   }
 
-  /** Newest first. */
-  async list(filter: TaskFilter): Promise<{ tasks: TaskRecord[]; nextCursor: string | null }> {
-    let query = this.all().orderBy('created_at', 'desc').orderBy('id', 'desc');
-    for (const column of ['status', 'stage', 'outcome', 'repo', 'requester'] as const) {
-      const wanted = filter[column];
-      if (wanted) query = query.where(column, '=', wanted);
-    }
-    if (filter.search) {
-      const pattern = `%${filter.search.toLowerCase().replace(/[!%_]/g, '!$&')}%`;
-      query = query.where(sql<boolean>`search_text like ${pattern} escape '!'`);
-    }
-    if (filter.cursor) {
-      const [createdAt, id] = readCursor(filter.cursor);
-      query = query.where(sql<boolean>`(created_at, id) < (${createdAt}, ${id})`);
-    }
+  async list(filter: TaskFilter, user = ''): Promise<{ tasks: TaskRecord[]; nextCursor: string | null }> {
+    const { rows, nextCursor } = await readPage(this.database, filter, user);
+    return { tasks: rows.map(toRecord), nextCursor };
+  }
 
-    const rows = await query.limit(filter.limit + 1).execute();
-    const last = rows.length > filter.limit ? rows[filter.limit - 1] : undefined;
-    return {
-      tasks: rows.slice(0, filter.limit).map(toRecord),
-      nextCursor: last ? Buffer.from(`${last.created_at} ${last.id}`).toString('base64url') : null,
-    };
+  /** The repositories of the latest tasks, the newest first. */
+  async recentRepositories(): Promise<string[]> {
+    const latest = this.database.selectFrom('tasks').select('repo').orderBy('created_at', 'desc').limit(500);
+    return [...new Set((await latest.execute()).map(({ repo }) => repo))].slice(0, 20);
   }
 
   private all() {

@@ -82,6 +82,7 @@ function toEvent(row: Selectable<Tables['events']>): TaskEvent {
     type: row.type as EventType,
     actor,
     verified: row.verified === 1,
+    commandId: row.command_id,
     text,
     data: JSON.parse(row.data),
   };
@@ -99,10 +100,10 @@ export class Timeline {
 
   async list(
     taskId: string,
-    { after = 0, type }: { after?: number; type?: EventType } = {},
+    { after = 0, types }: { after?: number; types?: EventType[] } = {},
   ): Promise<TaskEvent[]> {
     let query = this.eventsOf(taskId).where('id', '>', after);
-    if (type) query = query.where('type', '=', type);
+    if (types) query = query.where('type', 'in', types);
     return (await query.execute()).map(toEvent);
   }
 

@@ -79,7 +79,11 @@ function setupFor(request: NewTask, { config }: Settings): TaskSetup {
   };
 }
 
-function firstProgress(request: NewTask, issue: Issue, { config }: Settings): Progress {
+export function defaultBudget({ config }: Settings): Budget {
+  return { ...DEFAULT_BUDGET, ...config.budget };
+}
+
+function firstProgress(request: NewTask, issue: Issue, settings: Settings): Progress {
   return {
     stage: 'files',
     status: 'working',
@@ -91,7 +95,7 @@ function firstProgress(request: NewTask, issue: Issue, { config }: Settings): Pr
     baseBehind: null,
     model: request.model ?? null,
     publish: request.publish ?? 'pull-request',
-    budget: { ...DEFAULT_BUDGET, ...config.budget, ...request.budget },
+    budget: { ...defaultBudget(settings), ...request.budget },
     blocked: null,
     branch: null,
     commit: null,

@@ -1,5 +1,6 @@
 import type { Issue, LiveRevisions } from '../../contracts/content.ts';
 import type { Task, TaskSummary } from '../../contracts/task.ts';
+import { matchConnection } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import { temporalUrlOf } from '../config/temporal.ts';
 import type { Store } from '../store/store.ts';
@@ -35,6 +36,7 @@ export async function viewOf(store: Store, settings: Settings, task: TaskRecord)
   const code = (await store.revisions.live(task.id, 'code', live)) ?? null;
   return {
     ...(await summaryOf(store, settings, task)),
+    forge: matchConnection(settings, task.setup.repo)?.type ?? null,
     issue: await issueOf(store, task, live),
     files: (await store.revisions.live(task.id, 'files', live)) ?? [],
     plan: (await store.revisions.live(task.id, 'plan', live)) ?? null,

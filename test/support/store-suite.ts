@@ -13,11 +13,11 @@ export function testStore(makeSettings) {
   });
   afterAll(() => store.close());
 
-  const create = (issue = {}, repo = '/repo') =>
+  const create = (issue = {}, repo = '/repo', more = {}) =>
     createTask(
       store,
       settings,
-      { repo, issue: { title: randomUUID(), description: '', ...issue } },
+      { repo, issue: { title: randomUUID(), description: '', ...issue }, ...more },
       { requester: 'admin', isVerified: true },
     );
   const event = (key) => ({ key, type: 'note', text: `${key}\0`, data: { text: '\0 😀' } });
@@ -76,6 +76,29 @@ export function testStore(makeSettings) {
       await store.ledger.openCall(id, call, { inputTokens: 10, outputTokens: 5, cost });
     await store.ledger.addWork(id, 30_000.5);
     expect(await store.ledger.usageOf(id)).toEqual({ calls: 2, tokens: 30, cost: 0.3, minutes: 0.5 });
+  });
+
+  test('tasks that wait are listed by whose turn it is, the longest wait first', async () => {
+    const waiting = [
+      ['code', ['Admin'], 3],
+      ['plan', [], 1],
+      ['plan', ['administrators'], 2],
+      ['pull-request', [], 4],
+    ];
+    const ids = [];
+    for (const [stage, reviewers, waitingSince] of waiting) {
+      const { id, progress } = (await create({}, '/turns', { reviewers })).task;
+      await store.tasks.project(id, 1, { ...progress, stage, status: 'review', waitingSince }, []);
+      ids.push(id);
+    }
+
+    const page = (turn, more) =>
+      store.tasks.list({ turn, order: 'longest-wait', limit: 1, ...more }, 'admin');
+    const first = await page('mine');
+    const second = await page('mine', { cursor: first.nextCursor });
+    expect([first.tasks[0].id, second.tasks[0].id, second.nextCursor]).toEqual([ids[1], ids[0], null]);
+    expect((await page('others', { limit: 9 })).tasks.map(({ id }) => id)).toEqual([ids[2], ids[3]]);
+    expect((await store.tasks.recentRepositories())[0]).toBe('/turns');
   });
 
   test('lists page to the end, and a search is plain text in any case', async () => {

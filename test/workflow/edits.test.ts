@@ -1,5 +1,8 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { editBlock } from '../../examples/scripted-model.ts';
+import { scratchFolder } from '../support/files.ts';
 import { ANSWERS, FIXED, GREETER, PLAN } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
@@ -134,15 +137,30 @@ test('moving the base takes the code along as a new revision, or has it written 
   expect(await task.get('/diff')).toContain("+  return 'Hello, '");
 });
 
-test('chosen checks run again as a new revision', async () => {
-  const config = 'checks:\n  - { name: one, run: "true" }\n  - { name: two, run: "true" }\n';
-  const task = await system.start({
-    review: ['code'],
-    repo: Repo.create({ ...GREETER, '.hula.yml': config }),
-  });
-  const { tree } = (await task.atRest()).code;
+test('chosen checks run again as a new revision, and the others keep their result', async () => {
+  const log = join(scratchFolder(), 'runs');
+  const checks = [
+    { name: 'one', run: `echo one >> ${log}; ! grep Hello src/greet.js` },
+    { name: 'two', run: `echo two >> ${log}` },
+  ];
+  const repo = Repo.create({ ...GREETER, '.hula.yml': JSON.stringify({ checks }) });
+  const task = await system.start({ review: ['code'], repo, script: { repair: 'No.' } });
+  const before = (await task.atRest()).code;
+  rmSync(log);
 
   const { code, revision } = await task.decide('edit', { checks: ['two'] });
-  expect([revision, code.tree]).toEqual([4, tree]);
-  expect(code.checks.map(({ status }) => status)).toEqual(['passed', 'skipped', 'passed']);
+  expect([revision, code.tree, readFileSync(log, 'utf8')]).toEqual([4, before.tree, 'two\n']);
+  expect(code.checks).toEqual(before.checks);
+  expect(code).toMatchObject({
+    stopReason: 'unrepaired',
+    checks: [{}, { status: 'failed' }, { command: checks[1].run }],
+  });
+});
+
+test('an edit of the issue or the base that changes nothing is refused', async () => {
+  const task = await system.start();
+  const { revision } = await task.atRest();
+  for (const edit of [{ issue: {} }, { base: 'main' }]) {
+    expect((await task.send('edit', { revision, ...edit })).body.detail).toContain('changes nothing');
+  }
 });

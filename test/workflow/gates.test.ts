@@ -138,7 +138,7 @@ describe('revising', () => {
 
     expect(await task.get('/diff')).toMatch(/-.*'Helo '.*\n\+.*'Hello, '/);
     expect(await task.get('/diff?revision=3')).toContain("'Hello '");
-    expect(task.prompts('code')[1]).toContain('On src/greet.js, line 2: Needs a comma.');
+    expect(task.prompts('code')[1]).toContain('on src/greet.js, line 2: Needs a comma.');
     expect(task.prompts('code')[1]).not.toContain('Settled.');
   });
 

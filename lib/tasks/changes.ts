@@ -1,23 +1,30 @@
 import type { Change } from '../../contracts/content.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { applyPatch, diffTrees, listChanges } from '../git/trees.ts';
-import type { Step } from './step.ts';
+import type { Store } from '../store/store.ts';
 
 /** Stores a tree as a patch against the base, from which any worker can make it again. */
 export async function storeChange(
-  { store }: Step,
+  store: Store,
   mirror: Mirror,
   base: string,
   tree: string,
-  notes: string,
+  words: Pick<Change, 'notes' | 'answers'> = { notes: '', answers: [] },
 ): Promise<string> {
   const patch = await store.blobs.put(await diffTrees(mirror, base, tree));
   const files = await listChanges(mirror, base, tree);
-  return store.blobs.putJson<Change>({ parents: [base], tree, patch, files, notes });
+  return store.blobs.putJson<Change>({
+    parents: [base],
+    tree,
+    patch,
+    files,
+    notes: words.notes,
+    answers: words.answers,
+  });
 }
 
 /** Makes sure that this worker's mirror holds the change's tree. */
-export async function restoreChange({ store }: Step, mirror: Mirror, change: Change): Promise<void> {
+export async function restoreChange(store: Store, mirror: Mirror, change: Change): Promise<void> {
   const [parent = ''] = change.parents;
   await mirror.ensureCommit(parent);
   if (await mirror.hasObject(change.tree)) return;

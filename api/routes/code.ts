@@ -1,0 +1,43 @@
+import { Router } from 'express';
+import type { Change, Code } from '../../contracts/content.ts';
+import { codeQuerySchema, diffQuerySchema } from '../../contracts/review.ts';
+import { count } from '../../contracts/wording.ts';
+import { compareChanges, patchBetween } from '../../lib/tasks/compare.ts';
+import { listThreads } from '../../lib/tasks/threads.ts';
+import { HttpProblem, parse } from '../problems.ts';
+import type { Services } from '../services.ts';
+import { mirrorOf, requireCode, requireTask } from './shared.ts';
+
+export function codeRoutes(services: Services): Router {
+  const { store } = services;
+  const router = Router();
+
+  function attemptOf({ attempts }: Code, number: number): Promise<Change> {
+    const attempt = attempts[number - 1];
+    if (attempt) return store.blobs.getJson(attempt.change);
+    throw new HttpProblem(404, 'no-code', `attempt: this revision has ${count(attempts.length, 'attempt')}.`);
+  }
+
+  router.get('/tasks/:id/diff', async (request, response) => {
+    const task = await requireTask(services, request.params.id);
+    const query = parse(diffQuerySchema, request.query);
+    const code = await requireCode(services, task, query.revision);
+    const to = query.attempt === undefined ? code : await attemptOf(code, query.attempt);
+    const from = query.from === undefined ? undefined : await requireCode(services, task, query.from);
+    const mirror = mirrorOf(services, task.setup.repo);
+
+    if (request.accepts(['text/x-diff', 'json']) === 'json') {
+      response.json({ files: await compareChanges(store, mirror, from, to) });
+    } else {
+      response.type('text/x-diff').send(await patchBetween(store, mirror, from, to));
+    }
+  });
+
+  router.get('/tasks/:id/comments', async (request, response) => {
+    const { id, setup } = await requireTask(services, request.params.id);
+    const { revision } = parse(codeQuerySchema, request.query);
+    response.json({ comments: await listThreads(store, mirrorOf(services, setup.repo), id, revision) });
+  });
+
+  return router;
+}

@@ -1,0 +1,33 @@
+import express, { Router } from 'express';
+import { builtFile } from '../../lib/system/installation.ts';
+import type { Services } from '../services.ts';
+
+const PAGE_POLICY = [
+  "default-src 'none'",
+  ...['script', 'style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
+  ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
+].join('; ');
+
+/** The page holds no data, so it needs no token. It gets everything from the API. */
+export function pageRoutes({ auth }: Services): Router {
+  const root = builtFile('web');
+  // An asset's name holds the hash of its content.
+  const setHeaders = (response: express.Response): unknown =>
+    response.set('Cache-Control', 'public, max-age=31536000, immutable');
+
+  return Router()
+    .use('/assets', express.static(builtFile('web', 'assets'), { setHeaders }))
+    .get(['/', '/new', '/tasks/:id'], (request, response) => {
+      const address = new URL(request.originalUrl, 'http://page');
+      const token = address.searchParams.get('token');
+      if (token === null) {
+        response.set('Content-Security-Policy', PAGE_POLICY).sendFile('index.html', { root });
+        return;
+      }
+
+      address.searchParams.delete('token');
+      if (auth.isToken(token)) auth.signIn(response);
+      else address.searchParams.set('sign-in', 'failed');
+      response.redirect(303, address.pathname + address.search);
+    });
+}

@@ -1,0 +1,88 @@
+import { Router } from 'express';
+import fuzzysort from 'fuzzysort';
+import {
+  type FileContent,
+  type FileQuery,
+  fileQuerySchema,
+  pathsQuerySchema,
+  type Suggestions,
+  suggestionRequestSchema,
+} from '../../contracts/review.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import { fromSearch, issueQuery, shortlist } from '../../lib/search/shortlist.ts';
+import type { TaskRecord } from '../../lib/store/tasks.ts';
+import { restoreChange } from '../../lib/tasks/changes.ts';
+import { baseOf, readShown } from '../../lib/tasks/compare.ts';
+import { ensureSample } from '../../lib/tasks/sample.ts';
+import { HttpProblem, parse } from '../problems.ts';
+import type { Services } from '../services.ts';
+import { mirrorOf, requireCode, requireTask } from './shared.ts';
+
+const FOUND_PATHS = 20;
+
+/** Routes that read a repository. The API keeps mirrors of its own for them. */
+export function repositoryRoutes(services: Services): Router {
+  const { store, settings } = services;
+  const router = Router();
+
+  router.get('/tasks/:id/paths', async (request, response) => {
+    const task = await requireTask(services, request.params.id);
+    const { search } = parse(pathsQuerySchema, request.query);
+    const { entries } = await openSnapshot(services, task, {});
+    const found = fuzzysort.go(search, [...entries.keys()], { limit: FOUND_PATHS, threshold: 0 });
+    // Its cache would keep every path of every repository.
+    fuzzysort.cleanup();
+    response.json({ paths: found.map(({ target }) => target) });
+  });
+
+  router.get('/tasks/:id/file', async (request, response) => {
+    const task = await requireTask(services, request.params.id);
+    const { path, ...version } = parse(fileQuerySchema, request.query);
+    const snapshot = await openSnapshot(services, task, version);
+    const entry = snapshot.entries.get(path);
+    if (!entry) throw new HttpProblem(404, 'file-not-found', `There is no file ${path} there.`);
+    response.json({
+      path,
+      size: entry.size,
+      text: (await readShown(snapshot, path)) ?? null,
+    } satisfies FileContent);
+  });
+
+  router.get('/repositories', async (_request, response) => {
+    response.json({ repositories: await store.tasks.recentRepositories() });
+  });
+
+  router.post('/suggestions', async (request, response) => {
+    const { repo, base, issue } = parse(suggestionRequestSchema, request.body ?? {});
+    const mirror = mirrorOf(services, repo);
+    const { commit } = await mirror.resolveBase(base ?? null);
+    if (response.closed) return;
+
+    const found = await shortlist(await Snapshot.of(mirror, commit), issueQuery(issue));
+    response.json({ files: fromSearch(found) } satisfies Suggestions);
+  });
+
+  router.post('/sample', async (_request, response) => {
+    response.json(await ensureSample(settings.home));
+  });
+
+  return router;
+}
+
+async function openSnapshot(
+  services: Services,
+  task: TaskRecord,
+  { revision, side }: Partial<FileQuery>,
+): Promise<Snapshot> {
+  const mirror = mirrorOf(services, task.setup.repo);
+  if (revision !== undefined) {
+    const code = await requireCode(services, task, revision);
+    await restoreChange(services.store, mirror, code);
+    return Snapshot.of(mirror, side === 'old' ? baseOf(code) : code.tree);
+  }
+
+  const { base } = task.progress;
+  if (!base) throw new HttpProblem(404, 'no-base', 'The repository has not been read yet.');
+  await mirror.ensureCommit(base.commit);
+  return Snapshot.of(mirror, base.commit);
+}

@@ -1,0 +1,56 @@
+import { type RawBuilder, type Selectable, sql } from 'kysely';
+import { z } from 'zod';
+import type { TaskFilter } from '../../contracts/task.ts';
+import { InputError } from '../system/faults.ts';
+import type { Database, Tables } from './tables.ts';
+
+const ORDERS = {
+  newest: { column: 'created_at', direction: 'desc', later: '<' },
+  'longest-wait': { column: 'waiting_since', direction: 'asc', later: '>' },
+} as const;
+
+const cursorSchema = z.tuple([z.iso.datetime(), z.string().regex(/^[\w.-]+$/)]);
+
+function readCursor(cursor: string): [string, string] {
+  const parsed = cursorSchema.safeParse(Buffer.from(cursor, 'base64url').toString().split(' '));
+  if (!parsed.success) throw new InputError('cursor: is not one that an earlier page gave');
+  return parsed.data;
+}
+
+function holds(column: keyof Tables['tasks'], text: string): RawBuilder<boolean> {
+  const pattern = `%${text.toLowerCase().replace(/[!%_]/g, '!$&')}%`;
+  return sql`lower(${sql.ref(column)}) like ${pattern} escape '!'`;
+}
+
+/** One page of the tasks that a filter lets through. `user` is whose turn `mine` means. */
+export async function readPage(
+  database: Database,
+  filter: TaskFilter,
+  user: string,
+): Promise<{ rows: Selectable<Tables['tasks']>[]; nextCursor: string | null }> {
+  const { column, direction, later } = ORDERS[filter.order ?? 'newest'];
+  let query = database.selectFrom('tasks').selectAll().orderBy(column, direction).orderBy('id', direction);
+
+  for (const name of ['status', 'stage', 'outcome', 'repo', 'requester'] as const) {
+    const wanted = filter[name];
+    if (wanted) query = query.where(name, '=', wanted);
+  }
+  if (filter.search) query = query.where(holds('search_text', filter.search));
+  if (filter.turn) {
+    const isMine = sql<boolean>`(stage <> 'pull-request' and (reviewers = '' or ${holds('reviewers', `\n${user}\n`)}))`;
+    query = query
+      .where('status', '=', 'review')
+      .where(filter.turn === 'mine' ? isMine : sql<boolean>`not ${isMine}`);
+  }
+  if (filter.cursor) {
+    const [time, id] = readCursor(filter.cursor);
+    query = query.where(sql<boolean>`(${sql.ref(column)}, id) ${sql.raw(later)} (${time}, ${id})`);
+  }
+
+  const rows = await query.limit(filter.limit + 1).execute();
+  const last = rows.length > filter.limit ? rows[filter.limit - 1] : undefined;
+  return {
+    rows: rows.slice(0, filter.limit),
+    nextCursor: last ? Buffer.from(`${last[column]} ${last.id}`).toString('base64url') : null,
+  };
+}

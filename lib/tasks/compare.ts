@@ -1,0 +1,64 @@
+import { structuredPatch } from 'diff';
+import type { Change } from '../../contracts/content.ts';
+import type { FileDiff } from '../../contracts/review.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { countLines, readPatch } from '../git/read-patch.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import { diffTrees } from '../git/trees.ts';
+import type { Store } from '../store/store.ts';
+import { restoreChange } from './changes.ts';
+
+export const LARGEST_SHOWN_FILE = 2 * 1024 * 1024;
+const LONGEST_DIFF_MS = 2_000;
+
+export function baseOf({ parents }: Change): string {
+  return parents[0] ?? '';
+}
+
+/** The patch from one change to another, or from the base. That one is stored, and needs no repository. */
+export async function patchBetween(
+  store: Store,
+  mirror: Mirror,
+  from: Change | undefined,
+  to: Change,
+): Promise<Buffer> {
+  if (!from) return store.blobs.get(to.patch);
+  await restoreChange(store, mirror, from);
+  await restoreChange(store, mirror, to);
+
+  // Across a move of the base, what others did to other files is not under review.
+  const touched = [...from.files, ...to.files].flatMap(({ path, from: source }) => [path, source ?? path]);
+  return diffTrees(mirror, from.tree, to.tree, baseOf(from) === baseOf(to) ? [] : [...new Set(touched)]);
+}
+
+export async function compareChanges(
+  store: Store,
+  mirror: Mirror,
+  from: Change | undefined,
+  to: Change,
+): Promise<FileDiff[]> {
+  const files = readPatch(await patchBetween(store, mirror, from, to));
+  if (!files.some(({ binary }) => binary)) return files;
+
+  await restoreChange(store, mirror, to);
+  const before = await Snapshot.of(mirror, from?.tree ?? baseOf(to));
+  const after = await Snapshot.of(mirror, to.tree);
+  const shown: FileDiff[] = [];
+  for (const file of files) shown.push(file.binary ? await asText(file, before, after) : file);
+  return shown;
+}
+
+/** Git takes UTF-16 for binary, and a reviewer still has to see it. */
+async function asText(file: FileDiff, before: Snapshot, after: Snapshot): Promise<FileDiff> {
+  const oldText = file.action === 'create' ? '' : await readShown(before, file.from ?? file.path);
+  const newText = file.action === 'delete' ? '' : await readShown(after, file.path);
+  if (oldText === undefined || newText === undefined) return file;
+
+  const { hunks } =
+    structuredPatch('', '', oldText, newText, '', '', { context: 3, timeout: LONGEST_DIFF_MS }) ?? {};
+  return hunks?.length ? { ...file, binary: false, hunks, ...countLines(hunks) } : file;
+}
+
+export async function readShown(snapshot: Snapshot, path: string): Promise<string | undefined> {
+  return (snapshot.entries.get(path)?.size ?? 0) > LARGEST_SHOWN_FILE ? undefined : snapshot.readText(path);
+}

@@ -1,0 +1,170 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';
+import { FORGE_TOKEN, startFakeGithub } from '../support/fake-github.ts';
+import { ANSWERS, changeGreeting, FIXED, GREETER, PLAN } from '../support/greeter.ts';
+import { Repo } from '../support/repo.ts';
+import { useSystem } from '../support/system.ts';
+
+const system = useSystem(() => ({ FORGE_TOKEN }));
+const visit = useBrowser(system);
+const open = (task) => visit(`/tasks/${task.id}`);
+
+test('when a colleague decides first, the page says so, stays, and keeps the drafts for the next revision', async () => {
+  const code = [ANSWERS.code, changeGreeting('Hello', 'Hi'), changeGreeting('Hi', 'Yo')];
+  const task = await system.start({ review: ['code'], script: { code } });
+  const [slow, quick] = [await open(task), await open(task)];
+  await button(slow, 'Comment on line 1').click();
+  await slow.getByLabel('Your comment').fill('Name it better.');
+  await slow.getByLabel('Feedback').fill('Half a thought');
+
+  await quick.getByLabel('Feedback').fill('Shorter.');
+  await button(quick, 'Request changes').click();
+  await see(button(quick, 'Approve revision 4')).toBeVisible();
+  await see(quick.getByText('decided first')).toHaveCount(0);
+
+  await see(slow.getByText(/admin decided first.*Shorter/)).toBeVisible();
+  await see(slow.getByText('Revision 4 has arrived')).toBeVisible();
+  await see(slow).toHaveURL(/revision=3/);
+  await see(slow.getByLabel('Feedback')).toHaveValue('Half a thought');
+  await see(button(slow, /^Approve/)).toHaveCount(0);
+  await inspect(slow, 'collision');
+
+  await slow.getByRole('link', { name: 'Go to the latest' }).first().click();
+  await slow.reload();
+  await see(slow.getByRole('article')).toHaveText(/Line 1 of revision 3.*Name it better/);
+  await button(slow, 'Request changes').click();
+  await see(button(slow, 'Approve revision 5')).toBeVisible();
+  expect(task.prompts('code')[2]).toMatch(/Half a thought.*line 1: Name it better/s);
+});
+
+test('a decision from a page that has not heard the news is refused, and loses nothing', async () => {
+  const task = await system.start();
+  await task.atRest();
+  const page = await open(task);
+  await page.getByLabel('Feedback').fill('Mine');
+  await page.route('**/events*', () => {});
+  await task.decide('revise');
+
+  await button(page, 'Approve revision 1').click();
+  await see(page.getByRole('alert')).toHaveText('Revision 1 is stale: the latest is 2.');
+  await see(page.getByLabel('Feedback')).toHaveValue('Mine');
+});
+
+test('progress goes on through a restart of the API, and a decision waits for a worker', async () => {
+  const task = await system.start({ review: ['files', 'plan'] });
+  const page = await open(task);
+  await see(button(page, 'Approve revision 1')).toBeVisible();
+
+  await system.api.stop();
+  await see(page.getByText('Reconnecting…')).toBeVisible();
+  await inspect(page, 'offline');
+  await system.worker.stop();
+  await system.startApi();
+  await see(page.getByText('Reconnecting…')).toHaveCount(0);
+
+  await button(page, 'Approve revision 1').click();
+  await see(page.getByText('Your decision is stored')).toBeVisible();
+  await system.startWorker();
+  await see(button(page, 'Approve revision 2')).toBeVisible();
+});
+
+test('a plan is reworded, extended and reordered in place, and its questions are answered', async () => {
+  const asking = {
+    ...PLAN,
+    questions: ['Which **language**?'],
+    split: [{ title: 'Greeting' }, { title: 'Farewell' }],
+  };
+  const task = await system.start({
+    review: ['plan'],
+    script: { plan: [JSON.stringify(asking), ANSWERS.plan] },
+  });
+  const page = await open(task);
+
+  await button(page, 'Edit: What changes in src/greet.js').click();
+  await page.getByRole('textbox', { name: 'What changes in src/greet.js' }).fill('Mend it.');
+  await page.getByRole('combobox', { name: 'Add a step' }).fill('test/greet.test.js');
+  await page.getByRole('option', { name: 'Create test/greet.test.js' }).click();
+  await page.getByRole('textbox', { name: 'What changes in test/greet.test.js' }).fill('Test it.');
+  await button(page, 'Move test/greet.test.js up').click();
+  await page.getByRole('textbox', { name: /^Answer/ }).fill('English');
+  await inspect(page, 'plan-edited');
+
+  await page.getByLabel('Action for test/greet.test.js').selectOption('delete');
+  await button(page, 'Save as a new revision').click();
+  await see(page.getByRole('alert')).toContainText('test/greet.test.js');
+  await page.getByLabel('Action for test/greet.test.js').selectOption('create');
+  await button(page, 'Save as a new revision').click();
+  await see(button(page, 'Approve revision 3')).toBeVisible();
+  expect((await task.get()).plan.steps).toEqual([
+    { path: 'test/greet.test.js', action: 'create', change: 'Test it.' },
+    { path: 'src/greet.js', action: 'modify', change: 'Mend it.' },
+  ]);
+
+  await button(page, 'Request changes').click();
+  await see(button(page, 'Approve revision 4')).toBeVisible();
+  expect(task.prompts('plan')[1]).toContain('Q: Which **language**?\nA: English');
+});
+
+test('a patch is downloaded, changed and uploaded, and becomes a pull request', async ({
+  onTestFinished,
+}) => {
+  const forge = await startFakeGithub();
+  onTestFinished(() => forge.stop());
+  system.configure({ connections: [{ type: 'github', url: forge.url, tokenEnv: 'FORGE_TOKEN' }] });
+  const local = Repo.create(GREETER);
+  const task = await system.start({ review: ['code'], repo: forge.host(local, 'team/app').url });
+  const page = await open(task);
+
+  const download = page.waitForEvent('download');
+  await page.getByRole('link', { name: 'Download patch' }).click();
+  expect(readFileSync(await (await download).path(), 'utf8')).toBe(await task.get('/diff'));
+
+  async function upload(buffer) {
+    const chooser = page.waitForEvent('filechooser');
+    await button(page, 'Upload patch').click();
+    await (await chooser).setFiles({ name: 'mine.patch', mimeType: 'text/x-diff', buffer });
+  }
+  await upload(Buffer.from('Not a patch'));
+  await see(page.getByRole('alert')).toContainText('patch:');
+  await upload(local.patchFor({ 'src/greet.js': FIXED, 'README.md': '# Mine\n' }));
+  await see(region(page, 'README.md')).toContainText('Outside the plan');
+  await button(page, 'Split').click();
+  await see(page.getByLabel('Approving')).toHaveValue('pull-request');
+  await inspect(page, 'code-split');
+
+  await button(page, 'Approve revision 4').click();
+  const link = await page.getByRole('link', { name: 'Open pull request 1' }).getAttribute('href');
+  expect(link).toBe(forge.pulls[0].html_url);
+  await inspect(page, 'pull-request');
+});
+
+test('a block shows its cause and resumes; the issue is amended, the base moved, and the task cancelled', async () => {
+  const task = await system.start({ review: ['plan'], budget: { calls: 1 } });
+  const page = await open(task);
+  await see(region(page, 'Blocked')).toContainText((await task.atRest()).blocked.reason);
+  await inspect(page, 'blocked');
+  await page.getByLabel('Model calls').fill('9');
+  const commit = task.repo.commit({ 'README.md': '# Moved\n' });
+  await button(page, 'Resume').click();
+
+  await see(page.getByText('1 commit behind')).toBeVisible();
+  await button(page, 'Move the base').click();
+  await button(page.getByRole('dialog'), 'Move the base').click();
+  await see(button(page, 'Approve revision 4')).toBeVisible();
+
+  await step(page, 'Issue').click();
+  await button(page, 'Amend').click();
+  await page.getByLabel('Title').fill('Greet warmly');
+  await page.getByLabel('Start again from').selectOption('plan');
+  await inspect(page, 'issue-amended');
+  await button(page, 'Amend the issue').click();
+  await see(button(page, 'Approve revision 6')).toBeVisible();
+
+  await button(page, 'Cancel task').click();
+  await page.getByLabel('Reason').fill('Not needed');
+  await inspect(page, 'cancel');
+  await button(page, 'Cancel the task').click();
+  await see(page.getByText('Cancelled: Not needed')).toBeVisible();
+  expect(await task.get()).toMatchObject({ title: 'Greet warmly', base: { commit }, outcome: 'cancelled' });
+});

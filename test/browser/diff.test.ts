@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { largeChange } from '../../bench/large-change.ts';
+import { editBlock } from '../../examples/scripted-model.ts';
+import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';
+import { ANSWERS, GREETER, PLAN } from '../support/greeter.ts';
+import { Repo } from '../support/repo.ts';
+import { useSystem } from '../support/system.ts';
+
+const system = useSystem();
+const visit = useBrowser(system);
+
+async function withPatch(before, after) {
+  const repo = Repo.create({ ...GREETER, ...before });
+  const task = await system.start({ review: ['code'], repo });
+  await task.decide('edit', { patch: `${repo.patchFor(after)}` });
+  return task;
+}
+
+test('of 44 files and 5,000 lines, only those near the screen are rendered, and a link finds its line', async () => {
+  const { before, after } = largeChange();
+  const task = await withPatch(before, after);
+  const page = await visit(`/tasks/${task.id}`);
+  await see(page.getByRole('heading', { name: '44 files' })).toBeVisible();
+  await see(page.locator('.toolbar .counts')).toHaveText('+2,508−2,508');
+  await see(page.locator('.diff-code-edit').first()).toHaveText('total');
+  expect(await page.locator('.diff-line').count()).toBeLessThan(600);
+
+  await button(page, /module-43\.ts \+/).click();
+  await see(region(page, 'src/area-4/module-43.ts').locator('.diff-code-insert').first()).toBeInViewport();
+  expect(await page.locator('.diff-line').count()).toBeLessThan(1_200);
+  await inspect(page, 'large-diff');
+
+  const linked = await visit(`/tasks/${task.id}?revision=4&file=src/area-2/module-20.ts&line=107`);
+  await see(linked.locator('.diff-code-selected')).toBeInViewport();
+  await see(linked.locator('.diff-code-selected')).toContainText('line.netCents');
+});
+
+test('a review takes the keyboard alone', async () => {
+  const lines = (changed) =>
+    Array.from({ length: 200 }, (_, index) => `${index === 99 ? changed : 'line'} ${index + 1}\r\n`).join('');
+  const task = await withPatch({ 'a.txt': lines('old') }, { 'a.txt': lines('new'), 'b.txt': 'b\n' });
+  const page = await visit(`/tasks/${task.id}`);
+  const file = region(page, 'a.txt');
+  const { keyboard } = page;
+  async function tabTo(target) {
+    await target.waitFor();
+    for (
+      let presses = 0;
+      presses < 40 && !(await target.evaluate((node) => node.matches(':focus')));
+      presses++
+    )
+      await keyboard.press('Tab');
+    await see(target).toBeFocused();
+  }
+
+  await see(file.locator('.diff-code-insert')).toHaveText('new 100');
+  await keyboard.press('j');
+  await tabTo(file.getByRole('group'));
+  for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await keyboard.press(key);
+  await keyboard.type('jk is text here');
+  await keyboard.press('Control+Enter');
+
+  await tabTo(button(file, 'Show more below'));
+  await keyboard.press('Enter');
+  await see(file.locator('.diff-line').last()).toHaveText('143143line 143');
+  await keyboard.press('j');
+  await keyboard.press('v');
+  await see(region(page, 'b.txt').getByLabel('Viewed')).toBeChecked();
+
+  await tabTo(button(page, 'Approve revision 4'));
+  await keyboard.press('Enter');
+  await see(page.getByText('The change is on a branch')).toBeVisible();
+  expect((await task.get('/comments')).comments).toMatchObject([
+    { path: 'a.txt', line: 98, text: 'jk is text here' },
+  ]);
+});
+
+test("people's and models' text stays text", async () => {
+  const tag = '<img src=x onerror=alert(1)>';
+  const text = `${tag} ![pixel](${system.api.url}/pixel.png) [click](javascript:alert(2))`;
+  const path = `${tag}.js`;
+  const script = {
+    files: JSON.stringify({ files: [{ path, reason: text }] }),
+    plan: JSON.stringify({ ...PLAN, summary: text, questions: [text] }),
+    code: `${text}\n\n${ANSWERS.code}${editBlock('constructor', '', `${tag} \u202eevil`)}`,
+    repair: 'No.',
+  };
+  const checks = [{ name: tag, run: `echo '${tag}'; test ! -e constructor` }];
+  const repo = Repo.create({ ...GREETER, [path]: `// ${tag}`, '.hula.yml': JSON.stringify({ checks }) });
+  const task = await system.start({ review: ['code'], repo, script, issue: { title: tag } });
+  const { revision } = await task.atRest();
+  const page = await visit(`/tasks/${task.id}`);
+
+  await see(region(page, 'constructor')).toContainText(`${tag} ⟨U+202E⟩evil`);
+  await see(region(page, `Output of ${tag}`)).toHaveText(tag);
+  await inspect(page, 'failing-check');
+  await task.decide('edit', {
+    revision,
+    issue: { description: `# Steps\n\n${text}\n\n- [x] one\n\n\`\`\`\nlog\n\`\`\`` },
+    stage: 'code',
+  });
+  for (const name of ['Code', 'Files', 'Plan', 'Timeline', 'Issue']) {
+    await step(page, name).click();
+    await see(page.locator('main').getByText(tag).nth(1)).toBeVisible();
+    await see(page.locator('main :is(img, script, a[href^="javascript"])')).toHaveCount(0);
+  }
+  await see(region(page, 'Issue')).toContainText('[image: pixel]');
+  await inspect(page, 'issue');
+
+  const policy = (await fetch(page.url())).headers.get('content-security-policy');
+  expect(policy).toMatch(/default-src 'none'; script-src 'self'; style-src 'self'/);
+  expect(policy).not.toMatch(/unsafe|data:|\*/);
+});

@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import { AxeBuilder } from '@axe-core/playwright';
+import { expect as playwrightExpect } from '@playwright/test';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { launchChromium } from '../../bench/chromium.ts';
+import { TOKEN } from './system.ts';
+
+const PATIENCE_MS = 45_000;
+const DESKTOP = { width: 1360, height: 900 };
+const PHONE = { width: 375, height: 780 };
+
+export const see = playwrightExpect.configure({ timeout: PATIENCE_MS });
+
+export const button = (page, name) => page.getByRole('button', { name, exact: typeof name === 'string' });
+export const region = (page, name) => page.getByRole('region', { name, exact: true });
+export const step = (page, name) =>
+  page.getByRole('navigation', { name: 'Stages' }).getByRole('link', { name });
+
+/** Gives a function that opens the page as a reviewer with a browser profile of their own. */
+export function useBrowser(system) {
+  let browser;
+  const faults = [];
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(faults.splice(0)).toEqual([]);
+  });
+  afterAll(() => browser.close());
+
+  return async function visit(path, { token = TOKEN } = {}) {
+    const context = await browser.newContext({ viewport: DESKTOP, reducedMotion: 'reduce' });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('dialog', (dialog) => faults.push(`A script ran: ${dialog.message()}`));
+    page.on(
+      'console',
+      (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()),
+    );
+    page.on('request', (request) => request.url().startsWith(system.api.url) || faults.push(request.url()));
+
+    const address = new URL(path, system.api.url);
+    if (token) address.searchParams.set('token', token);
+    await page.goto(address.href);
+    return page;
+  };
+}
+
+/**
+ * Holds a screen to axe in both themes, and to the width of a phone. With SCREENSHOTS set to a
+ * folder, it also saves a picture of each.
+ */
+export async function inspect(page, name) {
+  const looks = [
+    ['light', DESKTOP],
+    ['dark', DESKTOP],
+    ['light', PHONE],
+  ];
+  await see(page.getByRole('status', { name: 'Loading' })).toHaveCount(0);
+
+  for (const [colorScheme, viewport] of looks) {
+    const look = `${name}-${viewport === PHONE ? 'phone' : colorScheme}`;
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize(viewport);
+    if (process.env.SCREENSHOTS)
+      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${look}.png`) });
+
+    if (viewport === PHONE) {
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), look).toBeLessThanOrEqual(
+        PHONE.width,
+      );
+    } else {
+      const { violations } = await new AxeBuilder({ page }).analyze();
+      const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+      expect(
+        serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+        look,
+      ).toEqual([]);
+    }
+  }
+  await page.setViewportSize(DESKTOP);
+}
+
+/** An answer of the model that is held back until the test lets it go. */
+export function heldAnswer(text) {
+  const held = {};
+  held.answer = new Promise((resolve) => {
+    held.release = () => resolve(text);
+  });
+  return held;
+}

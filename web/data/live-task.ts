@@ -1,0 +1,83 @@
+import { queryOptions, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { useEffect, useSyncExternalStore } from 'react';
+import { API_PATH } from '../../contracts/api.ts';
+import type { RevisionHead } from '../../contracts/content.ts';
+import type { TaskEvent } from '../../contracts/events.ts';
+import type { Task } from '../../contracts/task.ts';
+import { get, taskPath, withQuery } from './client.ts';
+import { queryClient } from './queries.ts';
+
+const RECONNECT_MS = 1_500;
+
+export interface LiveTask {
+  task: Task;
+  revisions: RevisionHead[];
+  events: TaskEvent[];
+}
+
+export function liveTaskKey(id: string): string[] {
+  return ['task', id];
+}
+
+function knownEvents(id: string): TaskEvent[] {
+  return queryClient.getQueryData<LiveTask>(liveTaskKey(id))?.events ?? [];
+}
+
+function liveTaskQuery(id: string) {
+  return queryOptions({
+    queryKey: liveTaskKey(id),
+    // In this order, the task is never older than the events that tell of it.
+    async queryFn({ signal }): Promise<LiveTask> {
+      const known = knownEvents(id);
+      const after = known.at(-1)?.id;
+      const { events } = await get<Pick<LiveTask, 'events'>>(taskPath(id, '/events'), { after }, signal);
+      const task = await get<Task>(taskPath(id), {}, signal);
+      const { revisions } = await get<Pick<LiveTask, 'revisions'>>(taskPath(id, '/revisions'), {}, signal);
+      const adopted = revisions.filter(({ number }) => number <= task.revision);
+      return { task, revisions: adopted, events: [...known, ...events] };
+    },
+  });
+}
+
+function onVisibilityChange(listener: () => void): () => void {
+  document.addEventListener('visibilitychange', listener);
+  return () => document.removeEventListener('visibilitychange', listener);
+}
+
+/** The task, read again whenever its event stream says that something has happened. */
+export function useLiveTask(id: string): UseQueryResult<LiveTask> {
+  const query = useQuery(liveTaskQuery(id));
+  // A browser has six connections to a host, so hidden tabs give theirs back.
+  const isVisible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
+  const isFollowed = isVisible && query.data !== undefined && query.data.task.status !== 'done';
+
+  useEffect(() => (isFollowed ? follow(id) : undefined), [id, isFollowed]);
+  return query;
+}
+
+function follow(id: string): () => void {
+  let source: EventSource;
+  let timer: number | undefined;
+  const refresh = (cancelRefetch: boolean): unknown =>
+    queryClient.invalidateQueries({ queryKey: liveTaskKey(id) }, { cancelRefetch });
+
+  function connect(): void {
+    source = new EventSource(
+      API_PATH + withQuery(taskPath(id, '/events'), { after: knownEvents(id).at(-1)?.id }),
+    );
+    source.onopen = () => refresh(true);
+    source.onmessage = () => refresh(true);
+    // The browser's own retry gives up for good at a proxy's 502.
+    source.onerror = () => {
+      source.close();
+      refresh(false);
+      timer = window.setTimeout(connect, RECONNECT_MS);
+    };
+  }
+
+  connect();
+  return () => {
+    source.close();
+    clearTimeout(timer);
+  };
+}

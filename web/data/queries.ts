@@ -1,0 +1,76 @@
+import { MutationCache, QueryCache, QueryClient, queryOptions } from '@tanstack/react-query';
+import type { ServiceStatus, Session } from '../../contracts/api.ts';
+import type { Revision } from '../../contracts/content.ts';
+import type { DiffQuery, FileContent, FileDiff, FileQuery } from '../../contracts/review.ts';
+import { get, hasCode, request, taskPath, UNREACHABLE } from './client.ts';
+
+const NEVER_CHANGES = { staleTime: Number.POSITIVE_INFINITY };
+
+/** Null while nobody is signed in. */
+export const sessionQuery = queryOptions({
+  queryKey: ['session'],
+  queryFn: () =>
+    get<Session>('/session').catch((error) => {
+      if (hasCode(error, 'unauthorized')) return null;
+      throw error;
+    }),
+  ...NEVER_CHANGES,
+});
+
+function noticeSignOut(error: unknown): void {
+  if (hasCode(error, 'unauthorized')) queryClient.setQueryData(sessionQuery.queryKey, null);
+}
+
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: noticeSignOut }),
+  mutationCache: new MutationCache({ onError: noticeSignOut }),
+  defaultOptions: {
+    // HULA may be on this very machine, whatever the browser thinks of the network.
+    queries: {
+      networkMode: 'always',
+      retry: (failures, error) => failures < 2 && hasCode(error, UNREACHABLE),
+    },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+export const statusQuery = queryOptions({
+  queryKey: ['status'],
+  queryFn: () => get<ServiceStatus>('/status'),
+});
+
+export function revisionQuery(taskId: string, number: number) {
+  return queryOptions({
+    queryKey: ['revision', taskId, number],
+    queryFn: () => get<Revision>(taskPath(taskId, `/revisions/${number}`)),
+    ...NEVER_CHANGES,
+  });
+}
+
+export function diffQuery(taskId: string, query: DiffQuery) {
+  return queryOptions({
+    queryKey: ['diff', taskId, query],
+    queryFn: async () => (await get<{ files: FileDiff[] }>(taskPath(taskId, '/diff'), query)).files,
+    ...NEVER_CHANGES,
+  });
+}
+
+export function fileQuery(taskId: string, query: Partial<FileQuery>) {
+  return queryOptions({
+    queryKey: ['file', taskId, query],
+    queryFn: () => get<FileContent>(taskPath(taskId, '/file'), query),
+  });
+}
+
+export function blobQuery(hash: string) {
+  return queryOptions({
+    queryKey: ['blob', hash],
+    queryFn: async () => (await request(`/blobs/${hash}`)).text(),
+    ...NEVER_CHANGES,
+  });
+}
+
+export const repositoriesQuery = queryOptions({
+  queryKey: ['repositories'],
+  queryFn: async () => (await get<{ repositories: string[] }>('/repositories')).repositories,
+});

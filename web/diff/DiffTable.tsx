@@ -1,0 +1,151 @@
+import { UnfoldVertical } from 'lucide-react';
+import { type KeyboardEvent, type ReactElement, type ReactNode, useCallback, useMemo } from 'react';
+import {
+  type ChangeData,
+  Decoration,
+  Diff,
+  type GutterOptions,
+  getChangeKey,
+  Hunk,
+  type HunkData,
+  type ViewType,
+} from 'react-diff-view';
+import { count } from '../../contracts/wording.ts';
+import { isTyping } from '../hooks/shortcuts.ts';
+import { type Gap, paired, placeOf } from './hunks.ts';
+import { tokensOf } from './tokens.ts';
+
+const LINES_AT_A_TIME = 40;
+const ARROWS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
+
+interface Props {
+  path: string;
+  hunks: HunkData[];
+  layout: ViewType;
+  /** What stands under a line, by the line's key. */
+  widgets?: Record<string, ReactNode>;
+  selected?: ChangeData;
+  /** Makes the line numbers buttons, which are named by `lineAction`. */
+  onLine?(change: ChangeData): void;
+  lineAction?: string;
+  /** Makes the hidden lines openable. `oldLength` is unknown until the file has been read. */
+  context?: { oldLength: number | undefined; open(gap: Gap): void };
+}
+
+/** The table is one stop for Tab. The arrow keys go from line to line. */
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const step = ARROWS[event.key];
+  if (!step || isTyping(event)) return;
+  const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>('.line-number')];
+  const next = buttons[buttons.indexOf(document.activeElement as HTMLElement) + step];
+  if (next) event.preventDefault();
+  next?.focus();
+}
+
+export function DiffTable({
+  path,
+  hunks,
+  layout,
+  widgets,
+  selected,
+  onLine,
+  lineAction,
+  context,
+}: Props): ReactNode {
+  const tokens = useMemo(() => tokensOf(path, hunks), [path, hunks]);
+  const laidOut = useMemo(() => (layout === 'split' ? hunks.map(paired) : hunks), [layout, hunks]);
+
+  const renderGutter = useCallback(
+    ({ change, side, renderDefault }: GutterOptions): ReactNode => {
+      const place = placeOf(change);
+      if (!onLine || side !== place.side) return renderDefault();
+      const label = `${lineAction} ${side === 'old' ? 'removed ' : ''}line ${place.line}`;
+      return (
+        <button
+          type="button"
+          className="line-number"
+          tabIndex={-1}
+          aria-label={label}
+          onClick={() => onLine(change)}
+        >
+          {place.line}
+        </button>
+      );
+    },
+    [onLine, lineAction],
+  );
+
+  function rows(): ReactElement[] {
+    const ends = laidOut.map(({ oldStart, oldLines }) => oldStart + oldLines);
+    const gapRow = (start: number, end: number | undefined): ReactElement[] =>
+      context && start < (end ?? Number.POSITIVE_INFINITY)
+        ? [<GapRow key={`gap${start}`} start={start} end={end} open={context.open} />]
+        : [];
+    // Git shows three lines after the last change, unless the file ends there.
+    const mayGoOn = laidOut
+      .at(-1)
+      ?.changes.slice(-3)
+      .every(({ type }) => type === 'normal');
+    return [
+      ...laidOut.flatMap((hunk, index) => [
+        ...gapRow(ends[index - 1] ?? 1, hunk.oldStart),
+        <Hunk key={hunk.oldStart} hunk={hunk} />,
+      ]),
+      ...(mayGoOn
+        ? gapRow(ends.at(-1) ?? 1, context?.oldLength === undefined ? undefined : context.oldLength + 1)
+        : []),
+    ];
+  }
+
+  return (
+    <fieldset
+      className="diff-frame"
+      aria-label={`Lines of ${path || 'the comparison'}`}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and holds the focus for the arrow keys
+      tabIndex={0}
+      onKeyDown={moveFocus}
+    >
+      <Diff
+        diffType="modify"
+        viewType={layout}
+        hunks={laidOut}
+        tokens={tokens}
+        widgets={widgets}
+        selectedChanges={selected && [getChangeKey(selected)]}
+        renderGutter={renderGutter}
+        optimizeSelection
+      >
+        {rows}
+      </Diff>
+    </fieldset>
+  );
+}
+
+function GapRow({
+  start,
+  end,
+  open,
+}: {
+  start: number;
+  end: number | undefined;
+  open(gap: Gap): void;
+}): ReactNode {
+  const button = (label: string, gap: Gap): ReactNode => (
+    <button type="button" className="link" onClick={() => open(gap)}>
+      {label}
+    </button>
+  );
+  const isLong = end === undefined || end - start > LINES_AT_A_TIME * 1.5;
+
+  return (
+    <Decoration>
+      <span className="gap">
+        <UnfoldVertical />
+        {isLong && start > 1 && button('Show more below', [start, start + LINES_AT_A_TIME])}
+        {isLong && end !== undefined && button('Show more above', [end - LINES_AT_A_TIME, end])}
+        {end !== undefined &&
+          button(`Show ${isLong ? 'all ' : ''}${count(end - start, 'hidden line')}`, [start, end])}
+      </span>
+    </Decoration>
+  );
+}

@@ -1,0 +1,123 @@
+import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { Inbox as InboxIcon, SearchX } from 'lucide-react';
+import { type ReactNode, useRef } from 'react';
+import { Link } from 'wouter';
+import { LIMITS } from '../../contracts/limits.ts';
+import { STAGES } from '../../contracts/task.ts';
+import { repositoriesQuery } from '../data/queries.ts';
+import { setParameters, useParameters } from '../hooks/address.ts';
+import { useShortcuts } from '../hooks/shortcuts.ts';
+import { useSettled } from '../hooks/timing.ts';
+import { useTitle } from '../hooks/title.ts';
+import { Empty } from '../ui/Empty.tsx';
+import { Loaded } from '../ui/Loaded.tsx';
+import { Offline } from '../ui/Notice.tsx';
+import { capitalised, repoName } from '../ui/text.ts';
+import { GROUPS, tasksQuery } from './groups.ts';
+import { TaskGroup } from './TaskGroup.tsx';
+
+export function Inbox(): ReactNode {
+  useTitle('Inbox');
+  const parameters = useParameters();
+  const search = useSettled(parameters.get('search')?.trim(), 200);
+  const filter = { search, repo: parameters.get('repo'), stage: parameters.get('stage') };
+  const chosen = GROUPS.find(({ name }) => name === parameters.get('show'));
+  const isFiltered = chosen !== undefined || Object.values(filter).some(Boolean);
+  const matches = useInfiniteQuery(tasksQuery({ ...filter, ...chosen?.filter }));
+
+  return (
+    <div className="page stack loose">
+      <h1>Inbox</h1>
+      {(isFiltered || matches.data?.pages[0]?.tasks.length !== 0 || matches.isPlaceholderData) && <Filters />}
+      <Loaded query={matches}>
+        {({ pages }) => {
+          if (pages[0]?.tasks.length === 0) return isFiltered ? <NoMatch /> : <NoTasks />;
+          return (chosen ? [chosen] : GROUPS).map((group) => (
+            <TaskGroup
+              key={group.name}
+              group={group}
+              filter={filter}
+              showsEmpty={group.name === 'mine' && !isFiltered}
+            />
+          ));
+        }}
+      </Loaded>
+      {matches.isRefetchError && <Offline />}
+    </div>
+  );
+}
+
+function Filters(): ReactNode {
+  const parameters = useParameters();
+  const repositories = useQuery(repositoriesQuery).data ?? [];
+  const searchField = useRef<HTMLInputElement>(null);
+  useShortcuts({ '/': () => searchField.current?.focus() });
+
+  const bound = (name: string) => ({
+    value: parameters.get(name) ?? '',
+    onChange: ({ target }: { target: { value: string } }) => setParameters({ [name]: target.value }),
+  });
+  const choice = (name: string, label: string, any: string, options: [string, string][]): ReactNode => (
+    <select aria-label={label} {...bound(name)}>
+      {[['', any], ...options].map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+
+  return (
+    <search className="filters">
+      <input
+        ref={searchField}
+        type="search"
+        aria-label="Search"
+        placeholder="Search by title, key or repository"
+        maxLength={LIMITS.name}
+        {...bound('search')}
+      />
+      {choice(
+        'show',
+        'Status',
+        'Any status',
+        GROUPS.map(({ name, title }) => [name, title]),
+      )}
+      {choice(
+        'stage',
+        'Stage',
+        'Any stage',
+        STAGES.map((stage) => [stage, capitalised(stage.replace('-', ' '))]),
+      )}
+      {choice(
+        'repo',
+        'Repository',
+        'Any repository',
+        repositories.map((repo) => [repo, repoName(repo)]),
+      )}
+    </search>
+  );
+}
+
+function NoMatch(): ReactNode {
+  return (
+    <Empty icon={SearchX} title="No task matches">
+      <Link href="/" className="button">
+        Clear the filters
+      </Link>
+    </Empty>
+  );
+}
+
+function NoTasks(): ReactNode {
+  return (
+    <Empty icon={InboxIcon} title="No tasks yet">
+      <p>
+        Give HULA an issue. It finds the files, plans and writes the code, and waits for you after each step.
+      </p>
+      <Link href="/new" className="button primary">
+        Start the first task
+      </Link>
+    </Empty>
+  );
+}

@@ -1,0 +1,130 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import { LIMITS } from '../../contracts/limits.ts';
+import type { Task } from '../../contracts/task.ts';
+import { post, taskPath } from '../data/client.ts';
+import { repositoriesQuery, statusQuery } from '../data/queries.ts';
+import { useStored } from '../hooks/stored.ts';
+import { useTitle } from '../hooks/title.ts';
+import { Combobox } from '../ui/Combobox.tsx';
+import { Input, TextArea } from '../ui/Field.tsx';
+import { Failure } from '../ui/Notice.tsx';
+import { Segments } from '../ui/Segments.tsx';
+import { BLANK_FORM, type FormProps, type TaskForm, toRequest } from './form.ts';
+import { Hints } from './Hints.tsx';
+import { Options } from './Options.tsx';
+import { Readiness } from './Readiness.tsx';
+
+export function NewTask(): ReactNode {
+  useTitle('New task');
+  const [form, setForm] = useStored('new-task', BLANK_FORM);
+  const change = (changes: Partial<TaskForm>): void => setForm({ ...form, ...changes });
+  // Search reads the repository, so it waits until the address is whole.
+  const [source, setSource] = useState({ repo: form.repo, base: form.base });
+  const confirmSource = (repo = form.repo): void => setSource({ repo, base: form.base });
+  const chooseRepo = (changes: Partial<TaskForm>): void => {
+    change(changes);
+    confirmSource(changes.repo);
+  };
+
+  const status = useQuery(statusQuery).data;
+  const recent = useQuery(repositoriesQuery).data;
+  const start = useMutation({
+    mutationFn: () => post<Task>('/tasks', toRequest(form, status?.requiredGates ?? [])),
+    onSuccess({ id }) {
+      navigate(taskPath(id));
+      setForm({ ...BLANK_FORM, repo: form.repo });
+    },
+  });
+
+  return (
+    <div className="page stack loose">
+      <h1>New task</h1>
+      {status && (
+        <Readiness
+          status={status}
+          isFirstRun={recent?.length === 0}
+          onSample={({ repo, issue }) => chooseRepo({ repo, ...issue, source: 'text' })}
+        />
+      )}
+      <div className="with-aside">
+        <form
+          className="card padded stack"
+          onSubmit={(event) => {
+            event.preventDefault();
+            start.mutate();
+          }}
+        >
+          <div className="fields source">
+            <Combobox
+              label="Repository"
+              placeholder="https://github.com/team/app, or /path/to/app"
+              isRequired
+              value={form.repo}
+              options={recent?.filter((repo) => repo.includes(form.repo) || recent.includes(form.repo)) ?? []}
+              onChange={(repo) => change({ repo })}
+              onChoose={(repo) => chooseRepo({ repo })}
+              onBlur={() => confirmSource()}
+            />
+            <Input
+              label="Base"
+              className="mono"
+              placeholder="default branch"
+              value={form.base}
+              onChange={(base) => change({ base })}
+              onBlur={() => confirmSource()}
+            />
+          </div>
+          <IssueFields form={form} change={change} />
+          {status && <Options form={form} change={change} status={status} />}
+          <Failure error={start.error} />
+          <div className="row end">
+            <button type="submit" className="primary" disabled={start.isPending}>
+              {start.isPending ? 'Starting…' : 'Start the task'}
+            </button>
+          </div>
+        </form>
+        {form.source === 'text' && <Hints source={source} issue={form} />}
+      </div>
+    </div>
+  );
+}
+
+function IssueFields({ form, change }: FormProps): ReactNode {
+  return (
+    <>
+      <Segments
+        label="The issue"
+        options={{ text: 'Write the issue', link: 'Link to it' }}
+        value={form.source}
+        onChange={(source) => change({ source })}
+      />
+      {form.source === 'link' ? (
+        <Input
+          label="Link or key in a connected tracker"
+          required
+          value={form.link}
+          onChange={(link) => change({ link })}
+        />
+      ) : (
+        <>
+          <Input
+            label="Title"
+            required
+            maxLength={LIMITS.title}
+            value={form.title}
+            onChange={(title) => change({ title })}
+          />
+          <TextArea
+            label="Description"
+            className="tall"
+            placeholder="What happens, what should happen, and where. Markdown works."
+            value={form.description}
+            onChange={(description) => change({ description })}
+          />
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import type { ReactNode } from 'react';
+import type { ServiceStatus } from '../../contracts/api.ts';
+import { GATES, type Gate, type StrategyName } from '../../contracts/task.ts';
+import { BudgetFields } from '../ui/BudgetFields.tsx';
+import { Input, Select } from '../ui/Field.tsx';
+import { ModelSelect } from '../ui/ModelSelect.tsx';
+import { capitalised } from '../ui/text.ts';
+import type { FormProps } from './form.ts';
+
+export function Options({ form, change, status }: FormProps & { status: ServiceStatus }): ReactNode {
+  const isRequired = (gate: Gate): boolean => status.requiredGates.includes(gate);
+  const waits = (gate: Gate): boolean => isRequired(gate) || form.review.includes(gate);
+  const toggle = (gate: Gate): void =>
+    change({ review: GATES.filter((other) => waits(other) !== (other === gate)) });
+
+  return (
+    <>
+      <fieldset className="field">
+        <legend>Wait for a person to review</legend>
+        <div className="row wrap loose">
+          {GATES.map((gate) => (
+            <label key={gate} className="check">
+              <input
+                type="checkbox"
+                checked={waits(gate)}
+                disabled={isRequired(gate)}
+                onChange={() => toggle(gate)}
+              />
+              {capitalised(gate)}
+              {isRequired(gate) && <small>(required)</small>}
+            </label>
+          ))}
+        </div>
+        {!waits('code') && (
+          <small className="warning">The code will be pushed without anyone having seen it.</small>
+        )}
+      </fieldset>
+
+      <details>
+        <summary>Strategy, model, reviewers and budget</summary>
+        <div className="stack">
+          <div className="fields">
+            <Select
+              label="Strategy"
+              value={form.strategy}
+              onChange={(strategy) => change({ strategy: strategy as StrategyName })}
+            >
+              <option value="">Default</option>
+              {status.strategies.map((name) => (
+                <option key={name}>{name}</option>
+              ))}
+            </Select>
+            <ModelSelect status={status} value={form.model} onChange={(model) => change({ model })} />
+            <Input
+              label="Reviewers"
+              placeholder="Anyone"
+              value={form.reviewers}
+              onChange={(reviewers) => change({ reviewers })}
+            />
+          </div>
+          <BudgetFields
+            value={form.budget}
+            defaults={status.budget}
+            onChange={(budget) => change({ budget })}
+          />
+        </div>
+      </details>
+    </>
+  );
+}

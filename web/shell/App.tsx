@@ -1,0 +1,41 @@
+import { useQuery } from '@tanstack/react-query';
+import { lazy, type ReactNode, Suspense } from 'react';
+import { Route, Switch } from 'wouter';
+import { sessionQuery } from '../data/queries.ts';
+import { Inbox } from '../inbox/Inbox.tsx';
+import { NewTask } from '../new-task/NewTask.tsx';
+import { Loaded, Skeleton } from '../ui/Loaded.tsx';
+import { ErrorBoundary } from './ErrorBoundary.tsx';
+import { SignIn } from './SignIn.tsx';
+import { TopBar } from './TopBar.tsx';
+
+const TaskPage = lazy(async () => ({ default: (await import('../task/TaskPage.tsx')).TaskPage }));
+
+export function App(): ReactNode {
+  const session = useQuery(sessionQuery);
+  return (
+    <>
+      <a className="skip" href="#main">
+        Skip to the content
+      </a>
+      <TopBar user={session.data?.user} />
+      <main id="main">
+        <ErrorBoundary>
+          <Loaded query={session}>{(signedIn) => (signedIn ? <Pages /> : <SignIn />)}</Loaded>
+        </ErrorBoundary>
+      </main>
+    </>
+  );
+}
+
+function Pages(): ReactNode {
+  return (
+    <Suspense fallback={<Skeleton />}>
+      <Switch>
+        <Route path="/new" component={NewTask} />
+        <Route path="/tasks/:id">{({ id }) => <TaskPage key={id} id={id} />}</Route>
+        <Route component={Inbox} />
+      </Switch>
+    </Suspense>
+  );
+}

@@ -1,0 +1,25 @@
+import { Component, type ReactNode } from 'react';
+import { Notice } from '../ui/Notice.tsx';
+
+/** A page that was open through an upgrade asks for scripts that are gone, among other things. */
+export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    if (!this.state.error) return this.props.children;
+    const reload = (
+      <button type="button" onClick={() => location.reload()}>
+        Reload
+      </button>
+    );
+    return (
+      <Notice tone="danger" action={reload}>
+        This page could not be shown. Your drafts are kept. {this.state.error.message}
+      </Notice>
+    );
+  }
+}

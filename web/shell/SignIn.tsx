@@ -1,0 +1,53 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { request } from '../data/client.ts';
+import { queryClient, sessionQuery } from '../data/queries.ts';
+import { setParameters, useParameters } from '../hooks/address.ts';
+import { useTitle } from '../hooks/title.ts';
+import { Input } from '../ui/Field.tsx';
+import { Notice } from '../ui/Notice.tsx';
+
+export function SignIn(): ReactNode {
+  useTitle('Sign in');
+  const [token, setToken] = useState('');
+  const hadWrongLink = useParameters().has('sign-in');
+  const signIn = useMutation({
+    async mutationFn() {
+      const headers = { authorization: `Bearer ${token.trim()}` };
+      return (await request('/session', { method: 'POST', headers })).json();
+    },
+    onSuccess(session) {
+      setParameters({ 'sign-in': undefined });
+      queryClient.setQueryData(sessionQuery.queryKey, session);
+    },
+  });
+  const fault = signIn.error?.message.split(' `')[0] ?? (hadWrongLink && 'The token in that link is wrong.');
+
+  return (
+    <form
+      className="card padded stack sign-in"
+      onSubmit={(event) => {
+        event.preventDefault();
+        signIn.mutate();
+      }}
+    >
+      <h1>Sign in</h1>
+      <p className="muted">
+        Open the link that <code>hula up</code> printed, or paste the token from <code>hula token</code>.
+      </p>
+      <Input
+        label="Token"
+        type="password"
+        required
+        pattern="\s*[!-~]+\s*"
+        autoComplete="current-password"
+        value={token}
+        onChange={setToken}
+      />
+      {fault && <Notice tone="danger">{fault}</Notice>}
+      <button type="submit" className="primary" disabled={signIn.isPending}>
+        Sign in
+      </button>
+    </form>
+  );
+}

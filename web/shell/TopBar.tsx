@@ -1,0 +1,65 @@
+import { useMutation } from '@tanstack/react-query';
+import { LogOut, Moon, Plus, Sun, SunMoon } from 'lucide-react';
+import { type ReactNode, useLayoutEffect } from 'react';
+import { Link } from 'wouter';
+import { request } from '../data/client.ts';
+import { useStored } from '../hooks/stored.ts';
+import logo from './logo.svg';
+
+const THEMES = {
+  system: { icon: SunMoon, next: 'light' },
+  light: { icon: Sun, next: 'dark' },
+  dark: { icon: Moon, next: 'system' },
+} as const;
+
+export function TopBar({ user }: { user: string | undefined }): ReactNode {
+  const signOut = useMutation({
+    mutationFn: () => request('/session', { method: 'DELETE' }),
+    onSuccess: () => location.reload(),
+  });
+
+  return (
+    <header className="top-bar">
+      <Link href="/" className="brand">
+        <img src={logo} alt="" width={24} height={24} />
+        HULA
+      </Link>
+      {user && (
+        <nav className="row" aria-label="Pages">
+          <Link href="/" className="button quiet">
+            Inbox
+          </Link>
+          <Link href="/new" className="button quiet">
+            <Plus /> New task
+          </Link>
+        </nav>
+      )}
+      <span className="grow" />
+      <ThemeButton />
+      {user && (
+        <button type="button" className="icon" title={`Sign out (${user})`} onClick={() => signOut.mutate()}>
+          <LogOut />
+        </button>
+      )}
+    </header>
+  );
+}
+
+function ThemeButton(): ReactNode {
+  const [theme, setTheme] = useStored<keyof typeof THEMES>('theme', 'system');
+  const { icon: Icon, next } = THEMES[theme];
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+  }, [theme]);
+
+  return (
+    <button
+      type="button"
+      className="icon"
+      title={`Theme: ${theme}. Switch to ${next}`}
+      onClick={() => setTheme(next)}
+    >
+      <Icon />
+    </button>
+  );
+}

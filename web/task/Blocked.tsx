@@ -1,0 +1,45 @@
+import { useQuery } from '@tanstack/react-query';
+import { CircleAlert } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Blocked as Cause, Task } from '../../contracts/task.ts';
+import { useCommander } from '../data/commands.ts';
+import { statusQuery } from '../data/queries.ts';
+import { BudgetFields, type BudgetText, readBudget } from '../ui/BudgetFields.tsx';
+import { ModelSelect } from '../ui/ModelSelect.tsx';
+import { CommandForm } from './CommandForm.tsx';
+
+/** Doubles the limit that is nearest to being spent. */
+function raised({ budget, usage }: Task): BudgetText {
+  const share = (name: keyof BudgetText): number =>
+    (usage[name] ?? 0) / (budget[name] ?? Number.POSITIVE_INFINITY);
+  const [name = 'calls'] = (Object.keys(budget) as (keyof BudgetText)[]).sort((a, b) => share(b) - share(a));
+  return { [name]: String(Math.max(budget[name] ?? 0, usage[name] ?? 0) * 2) };
+}
+
+export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): ReactNode {
+  const commander = useCommander(task.id);
+  const status = useQuery(statusQuery).data;
+  const isBudget = blocked.code === 'budget';
+  const [budget, setBudget] = useState(isBudget ? raised(task) : {});
+  const [model, setModel] = useState('');
+  const resume = (): void =>
+    commander.send('resume', { budget: readBudget(budget), model: model || undefined });
+
+  return (
+    <section className="card padded blocked" aria-label="Blocked">
+      <CommandForm commander={commander} action="Resume" onSubmit={resume}>
+        <div className="stack tight">
+          <h2 className="row danger">
+            <CircleAlert /> Blocked at the {task.stage} stage
+          </h2>
+          <p>{blocked.reason}</p>
+          <p className="muted">{blocked.advice}</p>
+        </div>
+        {isBudget && <BudgetFields value={budget} defaults={task.budget} onChange={setBudget} />}
+        {blocked.code.includes('model') && !!status?.profiles.length && (
+          <ModelSelect status={status} current={task.model} value={model} onChange={setModel} />
+        )}
+      </CommandForm>
+    </section>
+  );
+}

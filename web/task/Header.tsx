@@ -1,0 +1,91 @@
+import { Coins, ExternalLink, FolderGit2, GitBranch } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import type { Task } from '../../contracts/task.ts';
+import { count, shortHash } from '../../contracts/wording.ts';
+import { taskPath } from '../data/client.ts';
+import { StatusBadge } from '../ui/StatusBadge.tsx';
+import { Time } from '../ui/Time.tsx';
+import { repoName } from '../ui/text.ts';
+import { CancelDialog, MoveBaseDialog } from './dialogs.tsx';
+
+export function Header({ task }: { task: Task }): ReactNode {
+  const [dialog, setDialog] = useState<'cancel' | 'base'>();
+  const { base, issue, status, waitingSince, temporalUrl } = task;
+  const close = (): void => setDialog(undefined);
+  const canMoveBase = !task.branch && (status === 'review' || status === 'blocked');
+
+  return (
+    <header className="task-header">
+      <h1>
+        {issue.key && <span className="muted">{issue.key} </span>}
+        {task.title}
+      </h1>
+      <div className="row actions">
+        {temporalUrl && (
+          <a className="button quiet" href={temporalUrl} target="_blank" rel="noreferrer">
+            Temporal <ExternalLink />
+          </a>
+        )}
+        {status !== 'done' && (
+          <button type="button" className="quiet" onClick={() => setDialog('cancel')}>
+            Cancel task
+          </button>
+        )}
+      </div>
+
+      <ul className="facts">
+        <li>
+          <Link href={taskPath(task.id)} title="What the task needs next" aria-live="polite">
+            <StatusBadge task={task} />
+          </Link>
+          {waitingSince && (
+            <span>
+              {task.reviewers.length > 0 && status === 'review'
+                ? `${task.reviewers.join(', ')}, for `
+                : 'for '}
+              <Time at={waitingSince} isSpan />
+            </span>
+          )}
+        </li>
+        <li title={task.repo}>
+          <FolderGit2 /> {repoName(task.repo)}
+        </li>
+        {base && (
+          <li>
+            <GitBranch /> {base.branch} <span className="mono">{shortHash(base.commit).slice(0, 7)}</span>
+            {!!base.behind && status !== 'done' && (
+              <span className="warning">{count(base.behind, 'commit')} behind</span>
+            )}
+          </li>
+        )}
+        {canMoveBase && (!base || !!base.behind) && (
+          <li>
+            <button type="button" className="link" onClick={() => setDialog('base')}>
+              {base ? 'Move the base' : 'Choose another base'}
+            </button>
+          </li>
+        )}
+        <Spent task={task} />
+      </ul>
+
+      {dialog === 'cancel' && <CancelDialog task={task} onClose={close} />}
+      {dialog === 'base' && <MoveBaseDialog task={task} onClose={close} />}
+    </header>
+  );
+}
+
+function Spent({ task: { usage, budget } }: { task: Task }): ReactNode {
+  const cost = usage.cost === null ? [] : [`cost ${usage.cost.toFixed(usage.cost < 0.1 ? 4 : 2)}`];
+  const limits = [
+    count(budget.calls, 'call'),
+    count(budget.tokens, 'token'),
+    count(budget.minutes, 'minute'),
+  ];
+  const priced = usage.cost === null ? ' No cost is counted: the model has no price in hula.yml.' : '';
+  return (
+    <li title={`The budget is ${limits.join(', ')}${budget.cost ? `, cost ${budget.cost}` : ''}.${priced}`}>
+      <Coins /> {[count(usage.calls, 'call'), count(usage.tokens, 'token'), ...cost].join(' · ')}
+    </li>
+  );
+}

@@ -1,0 +1,88 @@
+import { Pencil } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { LIMITS } from '../../contracts/limits.ts';
+import { GATES, type Gate } from '../../contracts/task.ts';
+import { useCommander } from '../data/commands.ts';
+import type { LiveTask } from '../data/live-task.ts';
+import { useStored } from '../hooks/stored.ts';
+import { Input, Select, TextArea } from '../ui/Field.tsx';
+import { Markdown } from '../ui/Markdown.tsx';
+import { Time } from '../ui/Time.tsx';
+import { CommandForm } from './CommandForm.tsx';
+import { allows } from './standing.ts';
+
+interface Amendment {
+  title: string;
+  description: string;
+  stage: Gate;
+}
+
+export function IssueView({ live }: { live: LiveTask }): ReactNode {
+  const { id, issue, revision, requester, createdAt } = live.task;
+  const commander = useCommander(id);
+  const [draft, setDraft] = useStored<Amendment | null>(`${id}:issue`, null);
+  const stages = GATES.filter((stage) => allows(live, { name: 'edit', revision, issue: {}, stage }));
+  const discard = (): void => setDraft(undefined);
+
+  if (draft) {
+    const { stage, ...text } = draft;
+    return (
+      <section className="card padded">
+        <CommandForm
+          commander={commander}
+          action="Amend the issue"
+          onCancel={discard}
+          onSubmit={() => commander.send('edit', { revision, issue: text, stage }, discard)}
+        >
+          <Input
+            label="Title"
+            required
+            maxLength={LIMITS.title}
+            value={text.title}
+            onChange={(title) => setDraft({ ...draft, title })}
+          />
+          <TextArea
+            label="Description"
+            className="tall"
+            value={text.description}
+            onChange={(description) => setDraft({ ...draft, description })}
+          />
+          <Select
+            label="Start again from"
+            value={stage}
+            onChange={(from) => setDraft({ ...draft, stage: from as Gate })}
+          >
+            {[...new Set([stage, ...stages])]
+              .sort((a, b) => GATES.indexOf(a) - GATES.indexOf(b))
+              .map((gate) => (
+                <option key={gate} value={gate}>{`The ${gate}`}</option>
+              ))}
+          </Select>
+        </CommandForm>
+      </section>
+    );
+  }
+
+  return (
+    <section className="card padded stack" aria-label="Issue">
+      <div className="row">
+        <small className="grow">
+          Started by {requester}, <Time at={createdAt} />
+        </small>
+        {stages.length > 0 && (
+          <button
+            type="button"
+            onClick={() => setDraft({ title: issue.title, description: issue.description, stage: 'files' })}
+          >
+            <Pencil /> Amend
+          </button>
+        )}
+      </div>
+      {issue.description ? (
+        <Markdown text={issue.description} />
+      ) : (
+        <p className="muted">The issue has no description.</p>
+      )}
+    </section>
+  );
+}

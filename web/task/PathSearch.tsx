@@ -1,0 +1,56 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { pathProblem } from '../../contracts/fields.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import { get, taskPath } from '../data/client.ts';
+import { useSettled } from '../hooks/timing.ts';
+import { Combobox } from '../ui/Combobox.tsx';
+
+const SHOWN_PATHS = 8;
+
+interface Props {
+  taskId: string;
+  label: string;
+  taken?: string[];
+  /** Also offers the text as typed, for a file that is to be created. */
+  allowsNew?: boolean;
+  onChoose(path: string, exists: boolean): void;
+}
+
+export function PathSearch({ taskId, label, taken = [], allowsNew, onChoose }: Props): ReactNode {
+  const [typed, setTyped] = useState('');
+  const text = typed.trim();
+  const search = useSettled(text.slice(0, LIMITS.name), 120);
+  const query = useQuery({
+    queryKey: ['paths', taskId, search],
+    queryFn: ({ signal }) => get<{ paths: string[] }>(taskPath(taskId, '/paths'), { search }, signal),
+    enabled: search !== '',
+    placeholderData: keepPreviousData,
+  });
+
+  const found = text && search ? (query.data?.paths ?? []) : [];
+  const isAnswered = text !== '' && text === search && query.isSuccess && !query.isPlaceholderData;
+  const creation = `Create ${text}`;
+  const offersNew = allowsNew && isAnswered && !found.includes(text) && !pathProblem(text);
+  const options = [
+    ...found.filter((path) => !taken.includes(path)).slice(0, SHOWN_PATHS),
+    ...(offersNew ? [creation] : []),
+  ];
+
+  return (
+    <Combobox
+      label={label}
+      placeholder="Type a few letters of its path"
+      value={typed}
+      options={options}
+      note={
+        query.error?.message ?? (isAnswered && options.length === 0 ? 'No other file matches.' : undefined)
+      }
+      onChange={setTyped}
+      onChoose={(option) => {
+        onChoose(option === creation ? text : option, option !== creation);
+        setTyped('');
+      }}
+    />
+  );
+}

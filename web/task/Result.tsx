@@ -1,0 +1,55 @@
+import { Ban, GitBranch, GitMerge, GitPullRequest, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Outcome } from '../../contracts/task.ts';
+import { shortHash } from '../../contracts/wording.ts';
+import { useCommander } from '../data/commands.ts';
+import type { LiveTask } from '../data/live-task.ts';
+import { Empty } from '../ui/Empty.tsx';
+import { CommandState } from './CommandForm.tsx';
+
+const ENDINGS: Record<Outcome, [LucideIcon, string]> = {
+  merged: [GitMerge, 'The pull request was merged'],
+  closed: [GitPullRequest, 'The pull request was closed'],
+  branched: [GitBranch, 'The change is on a branch'],
+  unpublished: [Ban, 'The change was approved, and not published'],
+  cancelled: [Ban, 'The task was cancelled'],
+  expired: [Ban, 'The task expired'],
+};
+
+export function Result({ live: { task, events } }: { live: LiveTask }): ReactNode {
+  const { outcome, branch, commit, pullRequest } = task;
+  const commander = useCommander(task.id);
+  const open: [LucideIcon, string] = pullRequest
+    ? [GitPullRequest, 'The pull request is open']
+    : [GitBranch, 'The change is approved'];
+  const [icon, title] = outcome ? ENDINGS[outcome] : open;
+
+  return (
+    <div className={branch ? 'card published' : 'card'}>
+      <Empty icon={icon} title={title}>
+        {(outcome === 'cancelled' || outcome === 'expired') && (
+          <p>{events.findLast(({ type }) => type === 'done')?.text}</p>
+        )}
+        {branch && (
+          <p>
+            Commit <code>{shortHash(commit ?? '')}</code> is on <code className="whole">{branch}</code> in{' '}
+            {task.repo}
+          </p>
+        )}
+        {pullRequest && (
+          <div className="row">
+            <a className="button primary" href={pullRequest.url} target="_blank" rel="noreferrer">
+              Open pull request {pullRequest.number}
+            </a>
+            {!outcome && (
+              <button type="button" onClick={() => commander.send('wake', {})}>
+                Look at it again
+              </button>
+            )}
+          </div>
+        )}
+        <CommandState commander={commander} />
+      </Empty>
+    </div>
+  );
+}

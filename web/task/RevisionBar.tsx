@@ -1,0 +1,50 @@
+import type { ReactNode } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import { actorLabel, SYSTEM_ACTOR } from '../../contracts/events.ts';
+import { withQuery } from '../data/client.ts';
+import { setParameters } from '../hooks/address.ts';
+import { Time } from '../ui/Time.tsx';
+import type { Standing } from './standing.ts';
+
+export function RevisionBar({ standing, from }: { standing: Standing; from: number | undefined }): ReactNode {
+  const { stage, head, revisions, events } = standing;
+  if (!head) return null;
+  const ofStage = revisions.filter(({ kind }) => kind === stage).reverse();
+  const others = ofStage.filter(({ number }) => number !== head.number);
+  const approval = events.findLast(({ type, data }) => type === 'approved' && data.revision === head.number);
+
+  return (
+    <div className="row wrap revision-bar">
+      {others.length === 0 ? (
+        <h2>Revision {head.number}</h2>
+      ) : (
+        <>
+          <select
+            aria-label="Revision"
+            value={head.number}
+            onChange={({ target }) => navigate(withQuery(location.pathname, { revision: target.value }))}
+          >
+            {ofStage.map(({ number }) => (
+              <option key={number} value={number}>{`Revision ${number}`}</option>
+            ))}
+          </select>
+          <select
+            aria-label="Compare with"
+            value={from ?? ''}
+            onChange={({ target }) => setParameters({ from: target.value, attempt: undefined })}
+          >
+            <option value="">{stage === 'code' ? 'against the base' : 'on its own'}</option>
+            {others.map(({ number }) => (
+              <option key={number} value={number}>{`against revision ${number}`}</option>
+            ))}
+          </select>
+        </>
+      )}
+      {head.superseded && <span className="badge warning">Superseded</span>}
+      {approval && <span className="badge success">Approved by {actorLabel(approval)}</span>}
+      <small>
+        by {head.author === SYSTEM_ACTOR ? 'HULA' : head.author}, <Time at={head.createdAt} />
+      </small>
+    </div>
+  );
+}

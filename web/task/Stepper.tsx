@@ -1,0 +1,71 @@
+import { Check, CircleAlert, FileText, History, LoaderCircle } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { GATES, type Gate, isGate, STAGES } from '../../contracts/task.ts';
+import { type Parameters, taskPath, withQuery } from '../data/client.ts';
+import type { LiveTask } from '../data/live-task.ts';
+import { capitalised } from '../ui/text.ts';
+
+type Step = Gate | 'publish';
+export type View = Step | 'issue' | 'timeline';
+type StepState = 'passed' | 'review' | 'working' | 'blocked' | 'ahead';
+
+const STEPS: Step[] = [...GATES, 'publish'];
+
+const MARKS: Partial<Record<StepState, ReactNode>> = {
+  passed: <Check aria-label="Done:" />,
+  working: <LoaderCircle className="spin" aria-label="Working:" />,
+  blocked: <CircleAlert aria-label="Blocked:" />,
+};
+
+function stateOf({ task }: LiveTask, step: Step): StepState {
+  const distance = STAGES.indexOf(task.stage) - STAGES.indexOf(step);
+  if (distance !== 0) return distance > 0 ? 'passed' : 'ahead';
+  if (task.status !== 'done') return task.status;
+  return task.branch ? 'passed' : 'ahead';
+}
+
+/** Nothing for a step that has nothing to show yet. */
+function addressOf(live: LiveTask, step: Step): Parameters | undefined {
+  const { task, revisions } = live;
+  if (step === 'publish') return isGate(task.stage) && task.status !== 'done' ? undefined : { view: step };
+  if (['working', 'blocked'].includes(stateOf(live, step))) return {};
+
+  const latest = revisions.findLast(({ kind }) => kind === step);
+  return latest && { revision: latest.number };
+}
+
+export function Stepper({ live, view }: { live: LiveTask; view: View }): ReactNode {
+  const tab = (name: View, address: Parameters | undefined, mark: ReactNode): ReactNode => {
+    const label = (
+      <>
+        {mark}
+        <span className="label">{capitalised(name)}</span>
+      </>
+    );
+    if (!address) return <span className="step">{label}</span>;
+    return (
+      <Link
+        className="step"
+        href={withQuery(taskPath(live.task.id), address)}
+        aria-current={name === view ? 'page' : undefined}
+      >
+        {label}
+      </Link>
+    );
+  };
+
+  return (
+    <nav className="stepper" aria-label="Stages">
+      {tab('issue', { view: 'issue' }, <FileText />)}
+      <ol>
+        {STEPS.map((step, index) => {
+          const state = stateOf(live, step);
+          const mark = <span className={`mark ${state}`}>{MARKS[state] ?? index + 1}</span>;
+          return <li key={step}>{tab(step, addressOf(live, step), mark)}</li>;
+        })}
+      </ol>
+      {tab('timeline', { view: 'timeline' }, <History />)}
+    </nav>
+  );
+}

@@ -1,0 +1,86 @@
+import { FileQuestion } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { Link } from 'wouter';
+import { isGate } from '../../contracts/task.ts';
+import { hasCode, taskPath } from '../data/client.ts';
+import { type LiveTask, useLiveTask } from '../data/live-task.ts';
+import { numberIn, setParameters, useParameters } from '../hooks/address.ts';
+import { useTitle } from '../hooks/title.ts';
+import { Empty } from '../ui/Empty.tsx';
+import { Loaded } from '../ui/Loaded.tsx';
+import { Offline } from '../ui/Notice.tsx';
+import { Blocked } from './Blocked.tsx';
+import { Header } from './Header.tsx';
+import { IssueView } from './IssueView.tsx';
+import { News } from './News.tsx';
+import { Result } from './Result.tsx';
+import { StageView } from './StageView.tsx';
+import { Stepper, type View } from './Stepper.tsx';
+import { standingAt } from './standing.ts';
+import { Timeline } from './Timeline.tsx';
+import { Working } from './Working.tsx';
+
+export function TaskPage({ id }: { id: string }): ReactNode {
+  const query = useLiveTask(id);
+  useTitle(query.data?.task.title ?? 'Task');
+
+  if (hasCode(query.error, 'task-not-found')) return <Missing title="There is no such task" back="/" />;
+  return (
+    <>
+      <Loaded query={query}>{(live) => <TaskScreen live={live} />}</Loaded>
+      {query.data && (query.isRefetchError || query.failureCount > 0) && <Offline />}
+    </>
+  );
+}
+
+/**
+ * With no revision in the address, the page follows the work. When a gate opens, its revision goes
+ * into the address, and from then on nothing that happens elsewhere moves the page.
+ */
+function TaskScreen({ live }: { live: LiveTask }): ReactNode {
+  const { task, revisions } = live;
+  const parameters = useParameters();
+  const asked = numberIn(parameters, 'revision');
+  const side = (['issue', 'publish', 'timeline'] as const).find((name) => name === parameters.get('view'));
+
+  const isAtGate = task.status === 'review' && isGate(task.stage);
+  const number = side ? undefined : (asked ?? (isAtGate ? task.revision : undefined));
+  const head = revisions.find((revision) => revision.number === number);
+  const pinned = head?.number;
+  useEffect(() => {
+    if (pinned !== undefined && asked === undefined) setParameters({ revision: pinned });
+  }, [pinned, asked]);
+
+  const followed = isGate(task.stage) && task.status !== 'done' ? task.stage : 'publish';
+  const view: View = side ?? (head ? (isGate(head.kind) ? head.kind : 'issue') : followed);
+
+  function content(): ReactNode {
+    if (view === 'timeline') return <Timeline events={live.events} />;
+    if (view === 'issue') return <IssueView live={live} />;
+    if (asked !== undefined && !head)
+      return <Missing title={`There is no revision ${asked}`} back={taskPath(task.id)} />;
+    if (!head && (task.status === 'working' || isAtGate)) return <Working live={live} />;
+    if (view === 'publish') return <Result live={live} />;
+    return task.base && <StageView key={pinned ?? view} standing={standingAt(live, view, head)} />;
+  }
+
+  return (
+    <div className="task stack">
+      <Header task={task} />
+      <Stepper live={live} view={view} />
+      {head && <News key={head.number} live={live} />}
+      {task.blocked && <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />}
+      {content()}
+    </div>
+  );
+}
+
+function Missing({ title, back }: { title: string; back: string }): ReactNode {
+  return (
+    <Empty icon={FileQuestion} title={title}>
+      <Link href={back} className="button">
+        {back === '/' ? 'Go to the inbox' : 'Go to the latest'}
+      </Link>
+    </Empty>
+  );
+}

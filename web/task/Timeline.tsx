@@ -1,0 +1,119 @@
+import {
+  Ban,
+  Bell,
+  Check,
+  CircleAlert,
+  Dot,
+  Eye,
+  Flag,
+  GitBranch,
+  GitCommitVertical,
+  GitPullRequest,
+  type LucideIcon,
+  MessageSquare,
+  Pencil,
+  Play,
+  Sparkles,
+} from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import type { Remarks } from '../../contracts/commands.ts';
+import {
+  actorLabel,
+  type EventType,
+  POLICY_ACTOR,
+  SYSTEM_ACTOR,
+  type TaskEvent,
+} from '../../contracts/events.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Log } from '../ui/Log.tsx';
+import { Time } from '../ui/Time.tsx';
+import { capitalised } from '../ui/text.ts';
+
+const LOOKS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
+  created: [Play, 'info'],
+  'model-call': [Sparkles, 'muted'],
+  revision: [GitCommitVertical, 'info'],
+  'review-requested': [Eye, 'warning'],
+  approved: [Check, 'success'],
+  revised: [MessageSquare, 'info'],
+  edited: [Pencil, 'info'],
+  refused: [Ban, 'danger'],
+  reminder: [Bell, 'warning'],
+  blocked: [CircleAlert, 'danger'],
+  resumed: [Play, 'info'],
+  pushed: [GitBranch, 'success'],
+  'pull-request-opened': [GitPullRequest, 'success'],
+  done: [Flag, 'info'],
+};
+
+const READERS = {
+  prompt(content: string): string {
+    const { system, user } = JSON.parse(content);
+    return `${system}\n\n${user}`;
+  },
+  reply(content: string): string {
+    const { text, refusal } = JSON.parse(content);
+    return text || refusal || '(The reply is empty.)';
+  },
+};
+type Part = keyof typeof READERS;
+
+export function Timeline({ events }: { events: TaskEvent[] }): ReactNode {
+  return (
+    <ol className="card timeline" aria-label="Timeline">
+      {events.map((event) => (
+        <Entry key={event.id} event={event} />
+      ))}
+    </ol>
+  );
+}
+
+function Entry({ event }: { event: TaskEvent }): ReactNode {
+  const { type, actor, verified, text, data, at } = event;
+  const [Icon, tone] = LOOKS[type] ?? [Dot, 'muted'];
+  const isPerson = !verified || ![SYSTEM_ACTOR, POLICY_ACTOR].includes(actor);
+  const { feedback = '', comments = [] } = data as Partial<Remarks>;
+
+  return (
+    <li>
+      <Icon className={tone} />
+      <div className={tone === 'muted' ? 'grow muted' : 'grow'}>
+        {isPerson && <strong>{actorLabel(event)} </strong>}
+        {type === 'revision' ? (
+          <Link href={`${location.pathname}?revision=${data.revision}`}>{text}</Link>
+        ) : (
+          text
+        )}
+        {type === 'model-call' && <Exchange data={data} />}
+        {!text.includes(feedback) && <blockquote>{feedback}</blockquote>}
+        {comments.map(({ id, path, line, text: words, resolved }) => (
+          <blockquote key={id ?? `${path}${line}${words}`}>
+            <span className="mono">{line ? `${path}:${line}` : path}</span> {words} {resolved && '(resolved)'}
+          </blockquote>
+        ))}
+      </div>
+      <small>
+        <Time at={at} />
+      </small>
+    </li>
+  );
+}
+
+function Exchange({ data }: { data: TaskEvent['data'] }): ReactNode {
+  const [open, setOpen] = useState<Part>();
+  return (
+    <>
+      {(Object.keys(READERS) as Part[]).map((part) => (
+        <button key={part} type="button" className="link spaced" onClick={() => setOpen(part)}>
+          {capitalised(part)}
+        </button>
+      ))}
+      {open && (
+        <Dialog title={`The ${open} of the ${data.step} step`} isWide onClose={() => setOpen(undefined)}>
+          <Log hash={String(data[open])} label={open} read={READERS[open]} />
+        </Dialog>
+      )}
+    </>
+  );
+}

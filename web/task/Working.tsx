@@ -1,0 +1,69 @@
+import { useQuery } from '@tanstack/react-query';
+import { CircleCheck, CircleDashed, LoaderCircle } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Plan } from '../../contracts/content.ts';
+import { latestWritten, type TaskEvent } from '../../contracts/events.ts';
+import { isGate } from '../../contracts/task.ts';
+import type { LiveTask } from '../data/live-task.ts';
+import { statusQuery } from '../data/queries.ts';
+import { Notice } from '../ui/Notice.tsx';
+import { Path } from '../ui/Path.tsx';
+import { DecisionBar } from './DecisionBar.tsx';
+import { standingAt } from './standing.ts';
+import { Timeline } from './Timeline.tsx';
+
+const STARTS_WORK = ['created', 'approved', 'revised', 'edited', 'resumed'];
+
+export function Working({ live }: { live: LiveTask }): ReactNode {
+  const { task, events } = live;
+  const recent = events.slice(
+    Math.max(
+      0,
+      events.findLastIndex(({ type }) => STARTS_WORK.includes(type)),
+    ),
+  );
+  const doing = recent.findLast(({ type }) => type === 'step')?.text ?? 'Getting started';
+  const workers = useQuery({ ...statusQuery, refetchInterval: 10_000 }).data?.workers;
+
+  return (
+    <>
+      {(workers === 0 || workers === null) && (
+        <Notice tone="warning">No worker can be reached. The task goes on when one is back.</Notice>
+      )}
+      <h2 className="row" role="status">
+        <LoaderCircle className="spin info" /> {doing}…
+      </h2>
+      {task.stage === 'code' && task.plan && <PlanProgress plan={task.plan} events={events} />}
+      <Timeline events={recent} />
+      {isGate(task.stage) && <DecisionBar standing={standingAt(live, task.stage, undefined)} />}
+    </>
+  );
+}
+
+function PlanProgress({ plan, events }: { plan: Plan; events: TaskEvent[] }): ReactNode {
+  const written = latestWritten(events)?.paths;
+
+  function progressOf(path: string): [ReactNode, string] {
+    if (!written) return [<LoaderCircle key="" className="spin muted" />, 'Being written'];
+    return written.includes(path)
+      ? [<CircleCheck key="" className="success" />, 'Written']
+      : [<CircleDashed key="" className="muted" />, 'Not changed'];
+  }
+
+  return (
+    <ul className="card rows" aria-label="Progress of the plan">
+      {[...new Set(plan.steps.map(({ path, to }) => to ?? path))].map((path) => {
+        const [icon, label] = progressOf(path);
+        return (
+          <li key={path} className="row line">
+            {icon}
+            <span className="grow">
+              <Path path={path} />
+            </span>
+            <small>{label}</small>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

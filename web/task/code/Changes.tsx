@@ -1,0 +1,176 @@
+import { replaceEqualDeep, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useCallback, useEffect, useMemo, useRef } from 'react';
+import type { ViewType } from 'react-diff-view';
+import type { FileDiff, Thread } from '../../../contracts/review.ts';
+import { count } from '../../../contracts/wording.ts';
+import { get, taskPath } from '../../data/client.ts';
+import { numberIn, setParameters, useParameters } from '../../hooks/address.ts';
+import { useShortcuts } from '../../hooks/shortcuts.ts';
+import { readStored, useStored, writeStored } from '../../hooks/stored.ts';
+import { Failure } from '../../ui/Notice.tsx';
+import { Path } from '../../ui/Path.tsx';
+import { Segments } from '../../ui/Segments.tsx';
+import { useDraftComments } from '../drafts.ts';
+import { Counts } from './Counts.tsx';
+import { FileCard } from './FileCard.tsx';
+import { FileTree } from './FileTree.tsx';
+import { NoteCard } from './NoteCard.tsx';
+import { isOpen, type Note, notesByPath, type Scope } from './notes.ts';
+
+const NO_NOTES: Note[] = [];
+const NONE_VIEWED: string[] = [];
+
+interface Props {
+  files: FileDiff[];
+  scope: Scope;
+  outsidePlan: string[];
+  /** The last event that may have brought comments. */
+  lastVerdict: number | undefined;
+  tools: ReactNode;
+}
+
+/** A mark is of a file's content, so it clears when the file changes. */
+function markOf({ path, fingerprint }: FileDiff): string {
+  return `${fingerprint} ${path}`;
+}
+
+function cardOf(path: string | null): HTMLElement | null {
+  return document.querySelector(`[data-path="${CSS.escape(path ?? '')}"]`);
+}
+
+function goTo(file: FileDiff | undefined): void {
+  if (!file) return;
+  setParameters({ file: file.path, line: undefined, side: undefined });
+  cardOf(file.path)?.scrollIntoView();
+  cardOf(file.path)?.querySelector<HTMLElement>('.fold')?.focus({ preventScroll: true });
+}
+
+function useNotes(
+  scope: Scope,
+  lastVerdict: number | undefined,
+): { notes: Record<string, Note[]>; error: Error | null } {
+  const { taskId, revision } = scope;
+  const { data, error } = useQuery({
+    queryKey: ['comments', taskId, revision, lastVerdict],
+    queryFn: () => get<{ comments: Thread[] }>(taskPath(taskId, '/comments'), { revision }),
+  });
+  const [drafts] = useDraftComments(taskId);
+  // Files whose notes stay the same are not rendered again while someone types.
+  const notes = useRef<Record<string, Note[]>>({});
+  notes.current = replaceEqualDeep(notes.current, notesByPath(data?.comments ?? [], drafts, scope));
+  return { notes: notes.current, error };
+}
+
+export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props): ReactNode {
+  const { notes, error } = useNotes(scope, lastVerdict);
+  const notesOf = ({ path }: FileDiff): Note[] => notes[`/${path}`] ?? NO_NOTES;
+  const elsewhere = Object.values(notes)
+    .flat()
+    .filter((note) => !files.some(({ path }) => path === note.path));
+  const [layout, setLayout] = useStored<ViewType>('layout', 'unified');
+
+  const viewedKey = `${scope.taskId}:viewed`;
+  const [viewed] = useStored(viewedKey, NONE_VIEWED);
+  const isViewed = (file: FileDiff): boolean => viewed.includes(markOf(file));
+  const toggleViewed = useCallback(
+    (file: FileDiff) => {
+      const marks = new Set(readStored<string[]>(viewedKey));
+      if (!marks.delete(markOf(file))) marks.add(markOf(file));
+      writeStored(viewedKey, [...marks]);
+      // A long file that folds away would leave the reader somewhere below it.
+      if ((cardOf(file.path)?.getBoundingClientRect().top ?? 0) < 0) cardOf(file.path)?.scrollIntoView();
+    },
+    [viewedKey],
+  );
+
+  const parameters = useParameters();
+  const current = parameters.get('file');
+  const [line, side] = [
+    numberIn(parameters, 'line'),
+    parameters.get('side') === 'old' ? 'old' : 'new',
+  ] as const;
+  const target = useMemo(() => (line ? { side, line } : undefined), [side, line]);
+  useEffect(() => {
+    if (!document.querySelector('.diff-code-selected'))
+      cardOf(new URLSearchParams(location.search).get('file'))?.scrollIntoView();
+  }, []);
+
+  const index = files.findLastIndex(({ path }) => path === current);
+  useShortcuts({
+    j: () => goTo(files[index + 1]),
+    k: () => goTo(files[files.findIndex(({ path }) => path === current) - 1]),
+    v: () => files[index] && toggleViewed(files[index]),
+    s: () => setLayout(layout === 'split' ? 'unified' : 'split'),
+  });
+
+  const total = (name: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[name], 0);
+  return (
+    <>
+      <div className="row wrap toolbar">
+        <h2>{count(files.length, 'file')}</h2>
+        <Counts added={total('added')} removed={total('removed')} />
+        <small className="grow">{`${files.filter(isViewed).length} viewed`}</small>
+        {tools}
+        <Segments<ViewType>
+          label="Layout"
+          options={{ unified: 'Unified', split: 'Split' }}
+          value={layout}
+          onChange={setLayout}
+        />
+      </div>
+      <Failure error={error} />
+      <div className="changes">
+        <div className="sidebar">
+          <FileTree
+            files={files}
+            current={current}
+            isViewed={isViewed}
+            hasOpenComments={(file) => notesOf(file).some(isOpen)}
+            onChoose={goTo}
+          />
+          <Keys />
+        </div>
+        <div className="stack">
+          {files.length === 0 && <p className="card padded muted">The two revisions have the same code.</p>}
+          {files.map((file) => (
+            <FileCard
+              key={`${file.action} ${file.path}`}
+              file={file}
+              scope={scope}
+              layout={layout}
+              notes={notesOf(file)}
+              target={file.path === current ? target : undefined}
+              isViewed={isViewed(file)}
+              isOutsidePlan={outsidePlan.includes(file.path)}
+              toggleViewed={toggleViewed}
+            />
+          ))}
+          {elsewhere.map((note) => (
+            <section key={note.id} className="card file">
+              <header className="row">
+                <Path path={note.path} /> <small>is not in this diff</small>
+              </header>
+              <NoteCard note={note} scope={scope} isAdrift />
+            </section>
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Keys(): ReactNode {
+  return (
+    <ul className="keys" aria-label="Keys">
+      <li>
+        <kbd>j</kbd> <kbd>k</kbd> next and previous file
+      </li>
+      <li>
+        <kbd>↑</kbd> <kbd>↓</kbd> line, <kbd>Enter</kbd> comment
+      </li>
+      <li>
+        <kbd>v</kbd> viewed, <kbd>s</kbd> split
+      </li>
+    </ul>
+  );
+}

@@ -1,0 +1,52 @@
+import { type ReactNode, useState } from 'react';
+import type { Code } from '../../../contracts/content.ts';
+import type { PublishMode } from '../../../contracts/task.ts';
+import { count } from '../../../contracts/wording.ts';
+import { DecisionBar } from '../DecisionBar.tsx';
+import type { Standing } from '../standing.ts';
+import { CheckMark } from './Checks.tsx';
+
+/** Beside the button: how this revision did in its checks, and what approving it will publish. */
+export function CodeDecision({ standing, code }: { standing: Standing; code: Code }): ReactNode {
+  const { task } = standing;
+  const canOpen = task.forge !== null && !!task.base?.branch;
+  const [publish, setPublish] = useState<PublishMode>(
+    task.publish === 'pull-request' && !canOpen ? 'branch' : task.publish,
+  );
+  const commands = code.checks.filter(({ command, status }) => command !== null || status === 'failed');
+  const files = count(code.files.length, 'file');
+
+  return (
+    <DecisionBar standing={standing} publish={publish}>
+      <div className="row wrap consequences">
+        <ul className="row wrap grow" aria-label="Results">
+          {commands.map(({ name, status, command }) => (
+            <li key={name} className="row">
+              <CheckMark status={status} />
+              <code className="one-line">{command ?? name}</code> {status}
+            </li>
+          ))}
+          {commands.length === 0 && (
+            <li className="warning">No tests ran: the repository has no checks in .hula.yml.</li>
+          )}
+        </ul>
+        <label className="row">
+          Approving
+          <select
+            value={publish}
+            title={`The branch is hula/${task.id}`}
+            onChange={({ target }) => setPublish(target.value as PublishMode)}
+          >
+            <option value="pull-request" disabled={!canOpen}>
+              {canOpen
+                ? `opens a pull request of ${files} to ${task.base?.branch}`
+                : 'opens a pull request (needs a forge)'}
+            </option>
+            <option value="branch">{`pushes ${files} to a new branch`}</option>
+            <option value="none">publishes nothing</option>
+          </select>
+        </label>
+      </div>
+    </DecisionBar>
+  );
+}

@@ -1,0 +1,108 @@
+import { useQuery } from '@tanstack/react-query';
+import { Sparkles } from 'lucide-react';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import type { Code } from '../../../contracts/content.ts';
+import { diffQuery } from '../../data/queries.ts';
+import { numberIn, setParameters, useParameters } from '../../hooks/address.ts';
+import { readStored, writeStored } from '../../hooks/stored.ts';
+import { Loaded } from '../../ui/Loaded.tsx';
+import { Markdown } from '../../ui/Markdown.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { withVisibleControls } from '../../ui/text.ts';
+import type { Standing } from '../standing.ts';
+import { Changes } from './Changes.tsx';
+import { Checks } from './Checks.tsx';
+import { CodeDecision } from './CodeDecision.tsx';
+import { PatchButtons } from './PatchButtons.tsx';
+
+interface Props {
+  standing: Standing;
+  number: number;
+  code: Code;
+  from: number | undefined;
+}
+
+/** The newest earlier code revision that this browser has shown. */
+function useLastLook(taskId: string, number: number): number | undefined {
+  const key = `${taskId}:looked`;
+  const [lastLook] = useState(() => readStored<number[]>(key)?.findLast((seen) => seen < number));
+  useEffect(() => {
+    writeStored(
+      key,
+      [...new Set(readStored<number[]>(key)).add(number)].sort((a, b) => a - b),
+    );
+  }, [key, number]);
+  return lastLook;
+}
+
+export function CodeView({ standing, number, code, from }: Props): ReactNode {
+  const { task, events, canRevise } = standing;
+  const asked = numberIn(useParameters(), 'attempt');
+  const attempt = asked !== code.chosenAttempt && code.attempts[(asked ?? 0) - 1] ? asked : undefined;
+  const scope = useMemo(
+    () => ({ taskId: task.id, revision: number, from, attempt, canComment: canRevise && !attempt }),
+    [task.id, number, from, attempt, canRevise],
+  );
+  const diff = useQuery(diffQuery(task.id, { revision: number, from, attempt }));
+  const lastLook = useLastLook(task.id, number);
+  const list = (paths: string[]): string => withVisibleControls(paths.join(', '));
+
+  return (
+    <>
+      {lastLook && from === undefined && (
+        <Notice
+          tone="info"
+          action={
+            <button
+              type="button"
+              className="small"
+              onClick={() => setParameters({ from: lastLook, attempt: undefined })}
+            >
+              Show what changed since
+            </button>
+          }
+        >
+          You last looked at revision {lastLook}.
+        </Notice>
+      )}
+      {code.notes && (
+        <section className="row top account" aria-label="What the model says">
+          <Sparkles className="info" />
+          <Markdown text={code.notes} />
+        </section>
+      )}
+      {code.outsidePlan.length + code.untouched.length > 0 && (
+        <Notice tone="warning">
+          {code.outsidePlan.length > 0 && (
+            <p>
+              <strong>Changed outside the plan:</strong> {list(code.outsidePlan)}
+            </p>
+          )}
+          {code.untouched.length > 0 && (
+            <p>
+              <strong>In the plan, and not changed:</strong> {list(code.untouched)}
+            </p>
+          )}
+        </Notice>
+      )}
+      <Checks standing={standing} code={code} attempt={attempt} />
+      <Loaded query={diff}>
+        {(files) => (
+          <Changes
+            key={`${from} ${attempt}`}
+            files={files}
+            scope={scope}
+            outsidePlan={code.outsidePlan}
+            lastVerdict={events.findLast(({ type }) => type === 'revised' || type === 'approved')?.id}
+            tools={<PatchButtons standing={standing} attempt={attempt} />}
+          />
+        )}
+      </Loaded>
+      {/* What is approved has to be what is on the screen. */}
+      <CodeDecision
+        standing={{ ...standing, canApprove: standing.canApprove && diff.isSuccess && !attempt }}
+        code={code}
+      />
+    </>
+  );
+}

@@ -1,0 +1,134 @@
+import { Sparkles } from 'lucide-react';
+import { type ReactNode, useRef, useState } from 'react';
+import { LIMITS } from '../../../contracts/limits.ts';
+import type { Thread } from '../../../contracts/review.ts';
+import { Markdown } from '../../ui/Markdown.tsx';
+import { Time } from '../../ui/Time.tsx';
+import { withVisibleControls } from '../../ui/text.ts';
+import { type DraftComment, putDraftComment } from '../drafts.ts';
+import { isOpen, type Note, type Scope } from './notes.ts';
+
+interface Props {
+  note: Note;
+  scope: Scope;
+  /** Set where the note does not stand under its line, and so has to quote it. */
+  isAdrift?: boolean;
+}
+
+export function NoteCard({ note, scope, isAdrift }: Props): ReactNode {
+  const { thread, draft } = note;
+  const { quote = null, line, revision } = thread ?? draft ?? {};
+  const origin =
+    thread && !line
+      ? `This line of revision ${revision} has changed since`
+      : `Line ${line}${thread ? '' : ` of revision ${revision}`}`;
+
+  return (
+    <article
+      className="note stack tight"
+      aria-label={thread ? 'Comment' : 'Draft comment'}
+      data-open={isOpen(note)}
+    >
+      {isAdrift && quote !== null && (
+        <p className="quote">
+          <small>{origin}</small>
+          <span className="mono">{withVisibleControls(quote.trim())}</span>
+        </p>
+      )}
+      {thread ? (
+        <SentComment thread={thread} note={note} scope={scope} />
+      ) : (
+        draft && <Draft draft={draft} taskId={scope.taskId} />
+      )}
+    </article>
+  );
+}
+
+function SentComment({ thread, note, scope }: { thread: Thread; note: Note; scope: Scope }): ReactNode {
+  const { id, path, side, text, author, createdAt, answers } = thread;
+  const resolved = !isOpen(note);
+  const toggled = { id, path, side, text, resolved: !thread.resolved, isNew: false, quote: null };
+
+  return (
+    <>
+      <header className="row wrap">
+        <strong>{author}</strong>
+        <small className="grow">
+          <Time at={createdAt} />
+        </small>
+        {resolved && (
+          <span className="badge success">{note.draft ? 'Resolved, not sent yet' : 'Resolved'}</span>
+        )}
+        {scope.canComment && (
+          <button
+            type="button"
+            className="small"
+            onClick={() => putDraftComment(scope.taskId, id, note.draft ? undefined : toggled)}
+          >
+            {resolved ? 'Reopen' : 'Resolve'}
+          </button>
+        )}
+      </header>
+      <Markdown text={text} />
+      {answers.map((answer) => (
+        <div key={answer.revision} className="answer">
+          <small className="row">
+            <Sparkles /> HULA, in revision {answer.revision}
+          </small>
+          <Markdown text={answer.text} />
+        </div>
+      ))}
+    </>
+  );
+}
+
+function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): ReactNode {
+  const [isEditing, setEditing] = useState(draft.text === '');
+  const header = useRef<HTMLElement>(null);
+
+  function remove(): void {
+    header.current
+      ?.closest('tr')
+      ?.previousElementSibling?.querySelector<HTMLElement>('.line-number')
+      ?.focus();
+    putDraftComment(taskId, draft.id);
+  }
+  function finish(): void {
+    header.current?.querySelector('button')?.focus();
+    if (draft.text.trim()) setEditing(false);
+    else remove();
+  }
+
+  return (
+    <>
+      <header ref={header} className="row wrap">
+        <span className="badge info">Draft</span>
+        <small className="grow">It goes out with your decision</small>
+        <button type="button" className="small" onClick={isEditing ? finish : () => setEditing(true)}>
+          {isEditing ? 'Done' : 'Edit'}
+        </button>
+        <button type="button" className="small quiet" onClick={remove}>
+          Delete
+        </button>
+      </header>
+      {isEditing ? (
+        <textarea
+          // biome-ignore lint/a11y/noAutofocus: it opens because someone asked to comment
+          autoFocus
+          aria-label="Your comment"
+          maxLength={LIMITS.commentText}
+          value={draft.text}
+          onChange={({ target }) => putDraftComment(taskId, draft.id, { ...draft, text: target.value })}
+          onKeyDown={(event) => {
+            if (event.key !== 'Escape' && !(event.key === 'Enter' && (event.ctrlKey || event.metaKey)))
+              return;
+            event.preventDefault();
+            finish();
+          }}
+        />
+      ) : (
+        <Markdown text={draft.text} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+import { type ReactNode, useState } from 'react';
+import { LIMITS } from '../../contracts/limits.ts';
+import type { Task } from '../../contracts/task.ts';
+import { useCommander } from '../data/commands.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Input, TextArea } from '../ui/Field.tsx';
+import { CommandForm } from './CommandForm.tsx';
+
+interface Props {
+  task: Task;
+  onClose(): void;
+}
+
+export function CancelDialog({ task, onClose }: Props): ReactNode {
+  const commander = useCommander(task.id);
+  const [reason, setReason] = useState('');
+  return (
+    <Dialog title="Cancel this task?" onClose={onClose}>
+      <CommandForm
+        commander={commander}
+        action="Cancel the task"
+        isDangerous
+        onSubmit={() => commander.send('cancel', { reason }, onClose)}
+      >
+        <p className="muted">
+          The work stops for good. Its revisions stay readable, and a pushed branch stays where it is.
+        </p>
+        <TextArea
+          label="Reason"
+          required
+          maxLength={LIMITS.commentText}
+          value={reason}
+          onChange={setReason}
+        />
+      </CommandForm>
+    </Dialog>
+  );
+}
+
+export function MoveBaseDialog({ task, onClose }: Props): ReactNode {
+  const commander = useCommander(task.id);
+  const [base, setBase] = useState(task.base?.branch ?? '');
+  const move = (): void => commander.send('edit', { revision: task.revision, base }, onClose);
+  return (
+    <Dialog title="Move the base" onClose={onClose}>
+      <CommandForm commander={commander} action="Move the base" onSubmit={move}>
+        <p className="muted">
+          The current stage is done again on the new base. Code that still applies moves along, for you to
+          review.
+        </p>
+        <Input label="Branch, tag or commit" className="mono" required value={base} onChange={setBase} />
+      </CommandForm>
+    </Dialog>
+  );
+}

@@ -1,0 +1,75 @@
+import type { Comment, Remarks } from '../../contracts/commands.ts';
+import type { Gate } from '../../contracts/task.ts';
+import { readStored, useStored, writeStored } from '../hooks/stored.ts';
+import type { Standing } from './standing.ts';
+
+/** A comment that is not sent yet, or a sent one whose `resolved` is to change. */
+export interface DraftComment extends Comment {
+  id: string;
+  isNew: boolean;
+  quote: string | null;
+}
+
+type Answers = Record<string, string>;
+type Setter<T> = (value: T | undefined) => void;
+
+const NO_COMMENTS: DraftComment[] = [];
+const NO_ANSWERS: Answers = {};
+
+// Remarks belong to a stage and not to a revision, so that they outlive a colleague's decision.
+export function useFeedback(taskId: string, stage: Gate): [string, Setter<string>] {
+  return useStored(`${taskId}:feedback:${stage}`, '');
+}
+
+export function useAnswers(taskId: string): [Answers, Setter<Answers>] {
+  return useStored(`${taskId}:answers`, NO_ANSWERS);
+}
+
+export function useDraftComments(taskId: string): [DraftComment[], Setter<DraftComment[]>] {
+  return useStored(`${taskId}:comments`, NO_COMMENTS);
+}
+
+/** Adds a draft, replaces it, or with no comment, removes it. */
+export function putDraftComment(taskId: string, id: string, comment?: DraftComment): void {
+  const drafts = new Map(readStored<DraftComment[]>(`${taskId}:comments`)?.map((draft) => [draft.id, draft]));
+  if (comment) drafts.set(id, comment);
+  else drafts.delete(id);
+  writeStored(`${taskId}:comments`, [...drafts.values()]);
+}
+
+/** A person's unsaved version of a revision. It stops being a draft once it is the same again. */
+export function useEdited<T>(
+  { task, stage, head }: Standing,
+  original: T,
+): { value: T; isEdited: boolean; set: Setter<T> } {
+  const [value, store] = useStored(`${task.id}:edit:${head?.number ?? stage}`, original);
+  const set: Setter<T> = (next) =>
+    store(JSON.stringify(next) === JSON.stringify(original) ? undefined : next);
+  return { value, isEdited: value !== original, set };
+}
+
+/** All that would go out with a verdict on this stage. */
+export function useRemarks({ task, stage }: Standing): Remarks & { isEmpty: boolean; clear(): void } {
+  const [typed, setFeedback] = useFeedback(task.id, stage);
+  const [answers, setAnswers] = useAnswers(task.id);
+  const [drafts, setDrafts] = useDraftComments(task.id);
+
+  const answered = Object.entries(stage === 'plan' ? answers : {})
+    .filter(([, answer]) => answer.trim())
+    .map(([question, answer]) => `Q: ${question}\nA: ${answer.trim()}`);
+  const feedback = [...answered, typed.trim()].filter(Boolean).join('\n\n');
+  const comments = (stage === 'code' ? drafts : [])
+    .filter(({ text }) => text.trim())
+    .map(({ isNew: _isNew, quote: _quote, ...comment }) => comment);
+
+  return {
+    feedback,
+    comments,
+    isEmpty: feedback === '' && comments.length === 0,
+    clear() {
+      setFeedback(undefined);
+      if (stage === 'plan') setAnswers(undefined);
+      if (stage === 'code') setDrafts(undefined);
+    },
+  };
+}

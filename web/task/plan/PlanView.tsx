@@ -1,0 +1,125 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { Plan } from '../../../contracts/content.ts';
+import { revisionQuery } from '../../data/queries.ts';
+import { Markdown } from '../../ui/Markdown.tsx';
+import { Notice } from '../../ui/Notice.tsx';
+import { Path } from '../../ui/Path.tsx';
+import { DecisionBar } from '../DecisionBar.tsx';
+import { useAnswers, useEdited } from '../drafts.ts';
+import type { Standing } from '../standing.ts';
+import { EditableText } from './EditableText.tsx';
+import { Steps } from './Steps.tsx';
+
+const READING = { issue: 'The issue', current: 'Today', intended: 'Intended' };
+
+export function PlanView({ standing, original }: { standing: Standing; original: Plan }): ReactNode {
+  const { value: plan, isEdited, set } = useEdited(standing, original);
+  const { understanding, summary, steps, questions, split } = plan;
+  const change = standing.canEdit ? (changes: Partial<Plan>) => set({ ...plan, ...changes }) : undefined;
+
+  return (
+    <>
+      <dl className="card rows reading">
+        {understanding &&
+          (Object.keys(READING) as (keyof typeof READING)[]).map((part) => (
+            <Row key={part} term={READING[part]}>
+              <EditableText
+                label={READING[part]}
+                text={understanding[part]}
+                onChange={change && ((text) => change({ understanding: { ...understanding, [part]: text } }))}
+              />
+            </Row>
+          ))}
+        <Row term="Approach">
+          <EditableText
+            label="Approach"
+            text={summary}
+            onChange={change && ((text) => change({ summary: text }))}
+          />
+        </Row>
+        <Consulted standing={standing} />
+      </dl>
+
+      {questions.length > 0 && <Questions standing={standing} questions={questions} />}
+      {split.length > 0 && (
+        <Notice tone="warning">
+          <strong>This looks too big for one pull request.</strong> It could be split like this:
+          <ol className="numbered">
+            {split.map(({ title, description }) => (
+              <li key={title}>{description ? `${title}: ${description}` : title}</li>
+            ))}
+          </ol>
+        </Notice>
+      )}
+
+      <Steps
+        taskId={standing.task.id}
+        steps={steps}
+        onChange={change && ((next) => change({ steps: next }))}
+      />
+      <DecisionBar
+        standing={standing}
+        unsaved={isEdited && { content: { plan }, discard: () => set(undefined) }}
+      />
+    </>
+  );
+}
+
+function Row({ term, children }: { term: string; children: ReactNode }): ReactNode {
+  return (
+    <div>
+      <dt>{term}</dt>
+      <dd>{children}</dd>
+    </div>
+  );
+}
+
+/** The file list that this plan was made from, which is not today's if the plan is superseded. */
+function Consulted({ standing: { task, revisions, head } }: { standing: Standing }): ReactNode {
+  const list = revisions.findLast(
+    ({ kind, number }) => kind === 'files' && number < (head?.number ?? Number.POSITIVE_INFINITY),
+  );
+  const { data } = useQuery({ ...revisionQuery(task.id, list?.number ?? 0), enabled: list !== undefined });
+  if (data?.kind !== 'files' || data.files.length === 0) return null;
+
+  return (
+    <Row term="Files consulted">
+      <ul className="row wrap">
+        {data.files.map(({ path, reason }) => (
+          <li key={path} className="chip" title={reason}>
+            <Path path={path} />
+          </li>
+        ))}
+      </ul>
+    </Row>
+  );
+}
+
+function Questions({ standing, questions }: { standing: Standing; questions: string[] }): ReactNode {
+  const [answers, setAnswers] = useAnswers(standing.task.id);
+  const answerTo = (question: string): string =>
+    (Object.hasOwn(answers, question) && answers[question]) || '';
+
+  return (
+    <section className="stack tight">
+      <h2>Questions for you</h2>
+      <ul className="card rows questions">
+        {questions.map((question) => (
+          <li key={question} className="padded stack tight">
+            <Markdown text={question} />
+            {(standing.canRevise || answerTo(question)) && (
+              <textarea
+                rows={1}
+                aria-label={`Answer: ${question}`}
+                placeholder="Your answer goes out with your decision"
+                value={answerTo(question)}
+                onChange={({ target }) => setAnswers({ ...answers, [question]: target.value })}
+              />
+            )}
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

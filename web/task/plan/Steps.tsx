@@ -1,0 +1,149 @@
+import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { type PlanStep, planStepSchema } from '../../../contracts/content.ts';
+import { Path } from '../../ui/Path.tsx';
+import { capitalised } from '../../ui/text.ts';
+import { PathSearch } from '../PathSearch.tsx';
+import { EditableText } from './EditableText.tsx';
+
+interface Props {
+  taskId: string;
+  steps: PlanStep[];
+  onChange: ((steps: PlanStep[]) => void) | undefined;
+}
+
+export function Steps({ taskId, steps, onChange }: Props): ReactNode {
+  // A key that follows its step keeps the focus on the button that moved it.
+  const keyOf = ({ path }: PlanStep, index: number): string =>
+    `${path} ${steps.slice(0, index).filter((step) => step.path === path).length}`;
+
+  return (
+    <section className="stack tight">
+      <h2>Steps</h2>
+      <ol className="card rows" aria-label="Steps">
+        {steps.map((step, index) => {
+          const replace = onChange && ((next: PlanStep) => onChange(steps.with(index, next)));
+          return (
+            <li key={keyOf(step, index)} className="plan-step">
+              <div className="row wrap">
+                <Target step={step} onChange={replace} />
+                {onChange && <StepButtons steps={steps} index={index} onChange={onChange} />}
+              </div>
+              <EditableText
+                label={`What changes in ${step.path}`}
+                text={step.change}
+                onChange={replace && ((change) => replace({ ...step, change }))}
+              />
+            </li>
+          );
+        })}
+        {steps.length === 0 && <li className="padded muted">The plan has no steps yet.</li>}
+      </ol>
+      {onChange && (
+        <PathSearch
+          taskId={taskId}
+          label="Add a step for a file"
+          allowsNew
+          onChoose={(path, exists) =>
+            onChange([...steps, { path, action: exists ? 'modify' : 'create', change: '' }])
+          }
+        />
+      )}
+    </section>
+  );
+}
+
+function Target({
+  step,
+  onChange,
+}: {
+  step: PlanStep;
+  onChange: ((step: PlanStep) => void) | undefined;
+}): ReactNode {
+  const { path, action, change, to } = step;
+  if (!onChange) {
+    return (
+      <>
+        <span className={`badge action ${action}`}>{capitalised(action)}</span>
+        <Path path={path} />
+        {to && (
+          <span>
+            → <Path path={to} />
+          </span>
+        )}
+      </>
+    );
+  }
+
+  const setAction = (next: string): void =>
+    onChange({ path, action: next as PlanStep['action'], change, ...(next === 'rename' && { to: path }) });
+  return (
+    <>
+      <select
+        className={`action ${action}`}
+        aria-label={`Action for ${path}`}
+        value={action}
+        onChange={({ target }) => setAction(target.value)}
+      >
+        {planStepSchema.shape.action.options.map((option) => (
+          <option key={option} value={option}>
+            {capitalised(option)}
+          </option>
+        ))}
+      </select>
+      <span className="grow">
+        <Path path={path} />
+      </span>
+      {to !== undefined && (
+        <input
+          className="mono new-path"
+          aria-label={`New path for ${path}`}
+          value={to}
+          onChange={({ target }) => onChange({ ...step, to: target.value })}
+        />
+      )}
+    </>
+  );
+}
+
+function StepButtons({
+  steps,
+  index,
+  onChange,
+}: {
+  steps: PlanStep[];
+  index: number;
+  onChange(steps: PlanStep[]): void;
+}): ReactNode {
+  const step = steps[index] as PlanStep;
+  const others = steps.toSpliced(index, 1);
+  const mover = (direction: string, to: number, icon: ReactNode): ReactNode => {
+    const isPossible = to >= 0 && to < steps.length;
+    return (
+      <button
+        type="button"
+        className="icon"
+        title={`Move ${step.path} ${direction}`}
+        aria-disabled={!isPossible}
+        onClick={() => isPossible && onChange(others.toSpliced(to, 0, step))}
+      >
+        {icon}
+      </button>
+    );
+  };
+
+  return (
+    <span className="row close">
+      {mover('up', index - 1, <ArrowUp />)}
+      {mover('down', index + 1, <ArrowDown />)}
+      <button
+        type="button"
+        className="icon"
+        title={`Remove the step for ${step.path}`}
+        onClick={() => onChange(others)}
+      >
+        <Trash2 />
+      </button>
+    </span>
+  );
+}

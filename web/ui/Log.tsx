@@ -1,0 +1,24 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { blobQuery } from '../data/queries.ts';
+import { Loaded } from './Loaded.tsx';
+
+interface Props {
+  hash: string;
+  label: string;
+  read?(content: string): string;
+}
+
+/** A stored text, as it is. */
+export function Log({ hash, label, read = (content) => content }: Props): ReactNode {
+  return (
+    <Loaded query={useQuery(blobQuery(hash))}>
+      {(content) => (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it
+        <section className="log" aria-label={label} tabIndex={0}>
+          <pre>{read(content)}</pre>
+        </section>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,36 @@
+import { memo, type ReactNode } from 'react';
+import ReactMarkdown, { type Components } from 'react-markdown';
+import remarkGfm from 'remark-gfm';
+
+function OutsideLink({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
+  if (!href || !/^(https?|mailto):/i.test(href)) return children;
+  return (
+    <a href={href} target="_blank" rel="noreferrer" title={href}>
+      {children}
+    </a>
+  );
+}
+
+/** An issue's headings must not pass for the page's own. */
+function Heading({ children }: { children?: ReactNode }): ReactNode {
+  return <p className="heading">{children}</p>;
+}
+
+const COMPONENTS: Components = {
+  a: OutsideLink,
+  // Loading an image would tell its host that someone is looking, and could carry data out in its address.
+  img: ({ src, alt }) => <OutsideLink href={src}>[image{alt ? `: ${alt}` : ''}]</OutsideLink>,
+  input: ({ checked }) => (checked ? '☑' : '☐'),
+  ...Object.fromEntries(['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((name) => [name, Heading])),
+};
+
+/** HTML in the text is shown as text. */
+export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
+  return (
+    <div className="markdown">
+      <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+        {text}
+      </ReactMarkdown>
+    </div>
+  );
+});
