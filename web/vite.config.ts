@@ -1,4 +1,4 @@
-import { defineConfig } from 'vite';
+import { defaultClientConditions, defineConfig } from 'vite';
 
 export default defineConfig({
   build: {
@@ -11,5 +11,7 @@ export default defineConfig({
     // "use client" means nothing to a page that no server renders.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
+  // The entity decoder's browser build needs a document, which a worker lacks.
+  resolve: { conditions: ['worker', ...defaultClientConditions] },
   server: { proxy: { '/api/v1': 'http://127.0.0.1:4852' } },
 });

@@ -36,7 +36,7 @@ export async function runDemo({ live = false }: { live?: boolean }): Promise<voi
   );
 }
 
-async function privateSettings(): Promise<Variables> {
+export async function privateSettings(): Promise<Variables> {
   const settings: Variables = { HULA_TOKEN: randomUUID(), HULA_HOST: '127.0.0.1', HULA_URL: undefined };
   for (const name of ['HULA_PORT', 'HULA_TEMPORAL_PORT', 'HULA_TEMPORAL_UI_PORT'])
     settings[name] = String(await freePort(0));

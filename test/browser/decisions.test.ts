@@ -63,6 +63,8 @@ test('progress goes on through a restart of the API, and a decision waits for a 
   await system.startApi();
   await see(page.getByText('Reconnecting…')).toHaveCount(0);
 
+  await see(region(page, 'Preview')).toContainText('Helo');
+
   await button(page, 'Approve revision 1').click();
   await see(page.getByText('Your decision is stored')).toBeVisible();
   await system.startWorker();

@@ -22,13 +22,15 @@ test('of 44 files and 5,000 lines, only those near the screen are rendered, and 
   const page = await visit(`/tasks/${task.id}`);
   await see(page.getByRole('heading', { name: '44 files' })).toBeVisible();
   await see(page.locator('.toolbar .counts')).toHaveText('+2,508−2,508');
-  await see(page.locator('.diff-code-edit').first()).toHaveText('total');
+  await see(page.locator('.diff-code-insert').nth(1).locator('.diff-code-edit')).toHaveText([
+    'amount',
+    'netCents',
+  ]);
   expect(await page.locator('.diff-line').count()).toBeLessThan(600);
 
   await button(page, /module-43\.ts \+/).click();
   await see(region(page, 'src/area-4/module-43.ts').locator('.diff-code-insert').first()).toBeInViewport();
   expect(await page.locator('.diff-line').count()).toBeLessThan(1_200);
-  await inspect(page, 'large-diff');
 
   const linked = await visit(`/tasks/${task.id}?revision=4&file=src/area-2/module-20.ts&line=107`);
   await see(linked.locator('.diff-code-selected')).toBeInViewport();
@@ -105,6 +107,7 @@ test("people's and models' text stays text", async () => {
     await see(page.locator('main :is(img, script, a[href^="javascript"])')).toHaveCount(0);
   }
   await see(region(page, 'Issue')).toContainText('[image: pixel]');
+  await see(page.getByText('decided first')).toHaveCount(0);
   await inspect(page, 'issue');
 
   const policy = (await fetch(page.url())).headers.get('content-security-policy');

@@ -100,7 +100,7 @@ test('the sample goes from a new task to a branch, by way of a step back and a l
   await see(discounts.getByLabel('Viewed')).not.toBeChecked();
   await see(tests.getByLabel('Viewed')).toBeChecked();
   await tests.getByLabel('Viewed').uncheck();
-  await button(page, 'Show what changed since').click();
+  await button(page, 'Show what changed since you saw revision 6').click();
   await see(page.locator('.diff-code-insert')).toHaveText(['  // A gift is not paid out.']);
   await page.getByLabel('Compare with').selectOption('');
   await inspect(page, 'code');

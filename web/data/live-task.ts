@@ -4,7 +4,7 @@ import { API_PATH } from '../../contracts/api.ts';
 import type { RevisionHead } from '../../contracts/content.ts';
 import type { TaskEvent } from '../../contracts/events.ts';
 import type { Task } from '../../contracts/task.ts';
-import { get, taskPath, withQuery } from './client.ts';
+import { get, hasCode, taskPath, UNREACHABLE, withQuery } from './client.ts';
 import { queryClient } from './queries.ts';
 
 const RECONNECT_MS = 1_500;
@@ -65,7 +65,10 @@ function follow(id: string): () => void {
     source = new EventSource(
       API_PATH + withQuery(taskPath(id, '/events'), { after: knownEvents(id).at(-1)?.id }),
     );
-    source.onopen = () => refresh(true);
+    source.onopen = () => {
+      refresh(true);
+      queryClient.invalidateQueries({ predicate: ({ state }) => hasCode(state.error, UNREACHABLE) });
+    };
     source.onmessage = () => refresh(true);
     // The browser's own retry gives up for good at a proxy's 502.
     source.onerror = () => {

@@ -13,7 +13,7 @@ import {
 import { count } from '../../contracts/wording.ts';
 import { isTyping } from '../hooks/shortcuts.ts';
 import { type Gap, paired, placeOf } from './hunks.ts';
-import { tokensOf } from './tokens.ts';
+import { useTokens } from './use-tokens.ts';
 
 const LINES_AT_A_TIME = 40;
 const ARROWS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
@@ -52,13 +52,13 @@ export function DiffTable({
   lineAction,
   context,
 }: Props): ReactNode {
-  const tokens = useMemo(() => tokensOf(path, hunks), [path, hunks]);
+  const tokens = useTokens(path, hunks);
   const laidOut = useMemo(() => (layout === 'split' ? hunks.map(paired) : hunks), [layout, hunks]);
 
   const renderGutter = useCallback(
     ({ change, side, renderDefault }: GutterOptions): ReactNode => {
       const place = placeOf(change);
-      if (!onLine || side !== place.side) return renderDefault();
+      if (!onLine || side !== place.side) return <span className="line-label">{renderDefault()}</span>;
       const label = `${lineAction} ${side === 'old' ? 'removed ' : ''}line ${place.line}`;
       return (
         <button

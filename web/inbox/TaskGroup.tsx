@@ -61,7 +61,8 @@ function TaskRow({ task }: { task: TaskSummary }): ReactNode {
         </span>
         <StatusBadge task={task} />
         <small className="age">
-          {waitingSince ? <Time at={waitingSince} isSpan /> : <Time at={updatedAt} />}
+          {waitingSince && 'waiting '}
+          <Time at={waitingSince ?? updatedAt} isSpan={waitingSince !== null} />
         </small>
       </Link>
     </li>

@@ -1,3 +1,4 @@
+import { useIsMutating } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
@@ -19,10 +20,10 @@ function isColleaguesDecision({ type, actor, verified, commandId }: TaskEvent): 
 export function News({ live: { task, events, revisions } }: { live: LiveTask }): ReactNode {
   const now = { event: events.at(-1)?.id ?? 0, revision: task.revision };
   const [seen, setSeen] = useState(now);
-  const fresh = events.filter(({ id }) => id > seen.event);
-  const decision = fresh.find(isColleaguesDecision);
-  const isOwnDoing = !decision && task.status === 'review' && fresh.at(-3)?.type === 'edited';
-  const newest = isOwnDoing ? undefined : revisions.findLast(({ number }) => number > seen.revision);
+  const decision = events.find((event) => event.id > seen.event && isColleaguesDecision(event));
+  // While one's own command is under way, the revision that arrives is its result.
+  const isSending = useIsMutating() > 0;
+  const newest = isSending ? undefined : revisions.findLast(({ number }) => number > seen.revision);
 
   const actions = (
     <span className="row">

@@ -1,13 +1,15 @@
-import type { ReactNode } from 'react';
+import { GitCompare } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { actorLabel, SYSTEM_ACTOR } from '../../contracts/events.ts';
 import { withQuery } from '../data/client.ts';
 import { setParameters } from '../hooks/address.ts';
+import { readStored, writeStored } from '../hooks/stored.ts';
 import { Time } from '../ui/Time.tsx';
 import type { Standing } from './standing.ts';
 
 export function RevisionBar({ standing, from }: { standing: Standing; from: number | undefined }): ReactNode {
-  const { stage, head, revisions, events } = standing;
+  const { task, stage, head, revisions, events } = standing;
   if (!head) return null;
   const ofStage = revisions.filter(({ kind }) => kind === stage).reverse();
   const others = ofStage.filter(({ number }) => number !== head.number);
@@ -45,6 +47,29 @@ export function RevisionBar({ standing, from }: { standing: Standing; from: numb
       <small>
         by {head.author === SYSTEM_ACTOR ? 'HULA' : head.author}, <Time at={head.createdAt} />
       </small>
+      {from === undefined && <SinceLastLook storageKey={`${task.id}:looked:${stage}`} number={head.number} />}
     </div>
+  );
+}
+
+/** Offers the comparison with the newest earlier revision that this browser has shown. */
+function SinceLastLook({ storageKey, number }: { storageKey: string; number: number }): ReactNode {
+  const [lastLook] = useState(() => readStored<number[]>(storageKey)?.findLast((seen) => seen < number));
+  useEffect(() => {
+    writeStored(
+      storageKey,
+      [...new Set(readStored<number[]>(storageKey)).add(number)].sort((a, b) => a - b),
+    );
+  }, [storageKey, number]);
+
+  if (!lastLook) return null;
+  return (
+    <button
+      type="button"
+      className="small offer"
+      onClick={() => setParameters({ from: lastLook, attempt: undefined })}
+    >
+      <GitCompare /> Show what changed since you saw revision {lastLook}
+    </button>
   );
 }

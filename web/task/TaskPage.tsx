@@ -68,7 +68,7 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
     <div className="task stack">
       <Header task={task} />
       <Stepper live={live} view={view} />
-      {head && <News key={head.number} live={live} />}
+      {head && <News key={`news ${head.number}`} live={live} />}
       {task.blocked && <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />}
       {content()}
     </div>

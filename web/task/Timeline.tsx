@@ -73,6 +73,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
   const { type, actor, verified, text, data, at } = event;
   const [Icon, tone] = LOOKS[type] ?? [Dot, 'muted'];
   const isPerson = !verified || ![SYSTEM_ACTOR, POLICY_ACTOR].includes(actor);
+  const sentence = isPerson ? text.charAt(0).toLowerCase() + text.slice(1) : text;
   const { feedback = '', comments = [] } = data as Partial<Remarks>;
 
   return (
@@ -83,7 +84,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
         {type === 'revision' ? (
           <Link href={`${location.pathname}?revision=${data.revision}`}>{text}</Link>
         ) : (
-          text
+          sentence
         )}
         {type === 'model-call' && <Exchange data={data} />}
         {!text.includes(feedback) && <blockquote>{feedback}</blockquote>}

@@ -1,5 +1,5 @@
 import { replaceEqualDeep, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useCallback, useEffect, useMemo, useRef } from 'react';
+import { type ReactNode, useCallback, useDeferredValue, useEffect, useMemo, useRef } from 'react';
 import type { ViewType } from 'react-diff-view';
 import type { FileDiff, Thread } from '../../../contracts/review.ts';
 import { count } from '../../../contracts/wording.ts';
@@ -54,7 +54,10 @@ function useNotes(
     queryKey: ['comments', taskId, revision, lastVerdict],
     queryFn: () => get<{ comments: Thread[] }>(taskPath(taskId, '/comments'), { revision }),
   });
-  const [drafts] = useDraftComments(taskId);
+  // Typing need not wait for the diff around it, but a new field must be there for the first key.
+  const [latest] = useDraftComments(taskId);
+  const lagging = useDeferredValue(latest);
+  const drafts = lagging.length === latest.length ? lagging : latest;
   // Files whose notes stay the same are not rendered again while someone types.
   const notes = useRef<Record<string, Note[]>>({});
   notes.current = replaceEqualDeep(notes.current, notesByPath(data?.comments ?? [], drafts, scope));

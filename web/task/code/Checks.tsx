@@ -37,11 +37,14 @@ export function Checks({ standing: { task, canEdit }, code, attempt }: Props): R
   const { attempts, chosenAttempt } = code;
   const shown = attempt ?? chosenAttempt;
   const checks = attempts[shown - 1]?.checks ?? code.checks;
+  const [isUnfolded, setUnfolded] = useState(false);
+  const allPass = worstOf(checks) === 'passed';
   const edit = attempt ? { candidate: attempt } : { checks: checks.map(({ name }) => name) };
 
   return (
     <section className="card rows checks" aria-label="Checks">
       <div className="row wrap line">
+        <CheckMark status={worstOf(checks)} />
         <strong className="grow">
           {attempt ? `Attempt ${attempt} is not the one under review.` : STOP_REASONS[code.stopReason]}
         </strong>
@@ -71,11 +74,18 @@ export function Checks({ standing: { task, canEdit }, code, attempt }: Props): R
             {attempt ? 'Take this attempt' : 'Run again'}
           </button>
         )}
+        {allPass && (
+          <Disclosure
+            name="Details"
+            label="Details of the checks"
+            isOpen={isUnfolded}
+            onChange={setUnfolded}
+          />
+        )}
       </div>
       <CommandState commander={commander} />
-      {checks.map((check) => (
-        <CheckRow key={`${shown} ${check.name}`} check={check} />
-      ))}
+      {(isUnfolded || !allPass) &&
+        checks.map((check) => <CheckRow key={`${shown} ${check.name}`} check={check} />)}
     </section>
   );
 }
@@ -89,19 +99,29 @@ function CheckRow({ check: { name, status, summary, command, log } }: { check: C
         <span>{name}</span>
         {command && <code>{command}</code>}
         <small className="grow">{summary}</small>
-        {log && (
-          <button
-            type="button"
-            className="small quiet disclosure"
-            aria-label={`Log of ${name}`}
-            aria-expanded={isOpen}
-            onClick={() => setOpen(!isOpen)}
-          >
-            Log <ChevronRight />
-          </button>
-        )}
+        {log && <Disclosure name="Log" label={`Log of ${name}`} isOpen={isOpen} onChange={setOpen} />}
       </div>
       {log && isOpen && <Log hash={log} label={`Output of ${name}`} />}
     </div>
+  );
+}
+
+function Disclosure(props: {
+  name: string;
+  label: string;
+  isOpen: boolean;
+  onChange(isOpen: boolean): void;
+}): ReactNode {
+  const { name, label, isOpen, onChange } = props;
+  return (
+    <button
+      type="button"
+      className="small quiet disclosure"
+      aria-label={label}
+      aria-expanded={isOpen}
+      onClick={() => onChange(!isOpen)}
+    >
+      {name} <ChevronRight />
+    </button>
   );
 }

@@ -1,10 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { Sparkles } from 'lucide-react';
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import type { Code } from '../../../contracts/content.ts';
 import { diffQuery } from '../../data/queries.ts';
-import { numberIn, setParameters, useParameters } from '../../hooks/address.ts';
-import { readStored, writeStored } from '../../hooks/stored.ts';
+import { numberIn, useParameters } from '../../hooks/address.ts';
 import { Loaded } from '../../ui/Loaded.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
 import { Notice } from '../../ui/Notice.tsx';
@@ -15,24 +14,13 @@ import { Checks } from './Checks.tsx';
 import { CodeDecision } from './CodeDecision.tsx';
 import { PatchButtons } from './PatchButtons.tsx';
 
+const LISTED_PATHS = 6;
+
 interface Props {
   standing: Standing;
   number: number;
   code: Code;
   from: number | undefined;
-}
-
-/** The newest earlier code revision that this browser has shown. */
-function useLastLook(taskId: string, number: number): number | undefined {
-  const key = `${taskId}:looked`;
-  const [lastLook] = useState(() => readStored<number[]>(key)?.findLast((seen) => seen < number));
-  useEffect(() => {
-    writeStored(
-      key,
-      [...new Set(readStored<number[]>(key)).add(number)].sort((a, b) => a - b),
-    );
-  }, [key, number]);
-  return lastLook;
 }
 
 export function CodeView({ standing, number, code, from }: Props): ReactNode {
@@ -44,27 +32,12 @@ export function CodeView({ standing, number, code, from }: Props): ReactNode {
     [task.id, number, from, attempt, canRevise],
   );
   const diff = useQuery(diffQuery(task.id, { revision: number, from, attempt }));
-  const lastLook = useLastLook(task.id, number);
-  const list = (paths: string[]): string => withVisibleControls(paths.join(', '));
+  const list = (paths: string[]): string =>
+    withVisibleControls(paths.slice(0, LISTED_PATHS).join(', ')) +
+    (paths.length > LISTED_PATHS ? ` and ${paths.length - LISTED_PATHS} more` : '');
 
   return (
     <>
-      {lastLook && from === undefined && (
-        <Notice
-          tone="info"
-          action={
-            <button
-              type="button"
-              className="small"
-              onClick={() => setParameters({ from: lastLook, attempt: undefined })}
-            >
-              Show what changed since
-            </button>
-          }
-        >
-          You last looked at revision {lastLook}.
-        </Notice>
-      )}
       {code.notes && (
         <section className="row top account" aria-label="What the model says">
           <Sparkles className="info" />

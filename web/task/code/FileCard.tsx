@@ -100,8 +100,17 @@ function WhenNear(props: LinesProps): ReactNode {
     return () => observer.disconnect();
   }, [isLong]);
 
-  if (isShown) return <FileLines {...props} />;
-  if (!isLong) return <div ref={room} style={{ height: length * LINE_HEIGHT }} />;
+  const height = length * LINE_HEIGHT;
+  if (isShown) {
+    // The line that a link names has to be laid out before it can be scrolled to.
+    const contentVisibility = props.target ? 'visible' : 'auto';
+    return (
+      <div style={{ contentVisibility, containIntrinsicHeight: `auto ${height}px` }}>
+        <FileLines {...props} />
+      </div>
+    );
+  }
+  if (!isLong) return <div ref={room} style={{ height }} />;
   return (
     <button type="button" className="quiet more" onClick={() => startTransition(() => setShown(true))}>
       Show this long diff of {count(length, 'line')}

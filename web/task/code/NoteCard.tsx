@@ -85,6 +85,7 @@ function SentComment({ thread, note, scope }: { thread: Thread; note: Note; scop
 function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): ReactNode {
   const [isEditing, setEditing] = useState(draft.text === '');
   const header = useRef<HTMLElement>(null);
+  const field = useRef<HTMLTextAreaElement>(null);
 
   function remove(): void {
     header.current
@@ -95,7 +96,7 @@ function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): Reac
   }
   function finish(): void {
     header.current?.querySelector('button')?.focus();
-    if (draft.text.trim()) setEditing(false);
+    if (field.current?.value.trim()) setEditing(false);
     else remove();
   }
 
@@ -115,9 +116,10 @@ function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): Reac
         <textarea
           // biome-ignore lint/a11y/noAutofocus: it opens because someone asked to comment
           autoFocus
+          ref={field}
           aria-label="Your comment"
           maxLength={LIMITS.commentText}
-          value={draft.text}
+          defaultValue={draft.text}
           onChange={({ target }) => putDraftComment(taskId, draft.id, { ...draft, text: target.value })}
           onKeyDown={(event) => {
             if (event.key !== 'Escape' && !(event.key === 'Enter' && (event.ctrlKey || event.metaKey)))

@@ -1,0 +1,20 @@
+import { startTransition, useEffect, useState } from 'react';
+import type { HunkData, HunkTokens } from 'react-diff-view';
+
+let worker: Worker | undefined;
+
+/** Colours come from another thread, so that scrolling never waits for them. Until then the text is plain. */
+export function useTokens(path: string, hunks: HunkData[]): HunkTokens | undefined {
+  const [result, setResult] = useState<{ hunks: HunkData[]; tokens: HunkTokens | undefined }>();
+
+  useEffect(() => {
+    worker ??= new Worker(new URL('./tokens.worker.ts', import.meta.url), { type: 'module' });
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = ({ data: tokens }) => startTransition(() => setResult({ hunks, tokens }));
+    worker.postMessage({ path, hunks }, [port2]);
+    return () => port1.close();
+  }, [path, hunks]);
+
+  // Tokens hold the text too, so those of other hunks must never be shown.
+  return result?.hunks === hunks ? result.tokens : undefined;
+}
