@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { errorCode, InputError, messageOf } from '../lib/system/faults.ts';
 import { VERSION } from '../lib/system/installation.ts';
+import { addLocateCommand } from './locate.ts';
 import { addServiceCommands } from './stack/commands.ts';
 import { addDecidingCommands } from './tasks/decide.ts';
 import { addEditCommand } from './tasks/edit.ts';
@@ -22,6 +23,8 @@ addReadingCommands(program);
 addReviewCommand(program);
 addDecidingCommands(program);
 addEditCommand(program);
+program.commandsGroup('With no server:');
+addLocateCommand(program);
 program.commandsGroup('The service:');
 addServiceCommands(program);
 

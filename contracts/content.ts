@@ -129,3 +129,11 @@ export interface RevisionContent {
 
 /** The revision of each kind that is in force. All others are superseded. */
 export type LiveRevisions = Partial<Record<RevisionKind, number>>;
+
+/** "All checks pass" would mislead where nothing ran but the parser. */
+export function verdictOf({ stopReason, checks }: Pick<Code, 'stopReason' | 'checks'>): string {
+  const isParsedOnly = stopReason === 'passed' && checks.every(({ command }) => command === null);
+  return isParsedOnly
+    ? 'The syntax is sound. The repository has no checks of its own.'
+    : STOP_REASONS[stopReason];
+}

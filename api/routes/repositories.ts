@@ -9,7 +9,8 @@ import {
   suggestionRequestSchema,
 } from '../../contracts/review.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import { fromSearch, issueQuery, shortlist } from '../../lib/search/shortlist.ts';
+import { openCorpus } from '../../lib/search/index/corpus.ts';
+import { suggestFiles } from '../../lib/search/locate.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { restoreChange } from '../../lib/tasks/changes.ts';
 import { baseOf, readShown } from '../../lib/tasks/compare.ts';
@@ -56,10 +57,8 @@ export function repositoryRoutes(services: Services): Router {
     const { repo, base, issue } = parse(suggestionRequestSchema, request.body ?? {});
     const mirror = mirrorOf(services, repo);
     const { commit } = await mirror.resolveBase(base ?? null);
-    if (response.closed) return;
-
-    const found = await shortlist(await Snapshot.of(mirror, commit), issueQuery(issue));
-    response.json({ files: fromSearch(found) } satisfies Suggestions);
+    const corpus = await openCorpus(mirror, settings.home, commit);
+    if (!response.closed) response.json({ files: await suggestFiles(mirror, corpus, issue) } satisfies Suggestions);
   });
 
   router.post('/sample', async (_request, response) => {

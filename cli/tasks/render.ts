@@ -4,7 +4,7 @@ import {
   type Code,
   type Plan,
   type Revision,
-  STOP_REASONS,
+  verdictOf,
 } from '../../contracts/content.ts';
 import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
 import type { Task, TaskSummary } from '../../contracts/task.ts';
@@ -116,7 +116,7 @@ export function renderCode(code: Code, patch: Buffer): string {
       ({ name, status, summary }) =>
         `  ${CHECK_MARKS[status]} ${plain(name)} ${status}${summary && `: ${plain(summary)}`}`,
     ),
-    `  ${STOP_REASONS[code.stopReason]}${attempt}`,
+    `  ${verdictOf(code)}${attempt}`,
   ].join('\n');
 }
 

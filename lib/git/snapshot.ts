@@ -10,6 +10,9 @@ export interface TreeEntry {
   size: number;
 }
 
+/** What it takes to read a repository: a mirror, or someone's own copy. */
+export type GitObjects = Pick<Mirror, 'repo' | 'signal' | 'bytes' | 'text'>;
+
 const BATCH_BYTES = 8 * 1024 * 1024;
 
 export function isRegularFile({ mode }: Pick<TreeEntry, 'mode'>): boolean {
@@ -18,14 +21,14 @@ export function isRegularFile({ mode }: Pick<TreeEntry, 'mode'>): boolean {
 
 /** The files of one tree, read straight from git's objects, so no filter or line-end setting touches them. */
 export class Snapshot {
-  private constructor(
-    private readonly mirror: Mirror,
+  constructor(
+    private readonly objects: GitObjects,
     readonly treeish: string,
     readonly entries: ReadonlyMap<string, TreeEntry>,
   ) {}
 
-  static async of(mirror: Mirror, treeish: string): Promise<Snapshot> {
-    const listing = await mirror.bytes(['ls-tree', '-r', '-z', '--long', treeish]);
+  static async of(objects: GitObjects, treeish: string): Promise<Snapshot> {
+    const listing = await objects.bytes(['ls-tree', '-r', '-z', '--long', treeish]);
     const entries = new Map<string, TreeEntry>();
     for (const row of listing.toString('utf8').split('\0').filter(Boolean)) {
       const tab = row.indexOf('\t');
@@ -33,7 +36,7 @@ export class Snapshot {
       const path = row.slice(tab + 1);
       entries.set(path, { path, mode, oid, size: Number(size) || 0 });
     }
-    return new Snapshot(mirror, treeish, entries);
+    return new Snapshot(objects, treeish, entries);
   }
 
   async read(path: string): Promise<Buffer | undefined> {
@@ -67,7 +70,7 @@ export class Snapshot {
 
   private async readBatch(entries: TreeEntry[]): Promise<{ path: string; bytes: Buffer }[]> {
     const input = entries.map(({ oid }) => `${oid}\n`).join('');
-    const output = await this.mirror.bytes(['cat-file', '--batch'], { input });
+    const output = await this.objects.bytes(['cat-file', '--batch'], { input });
 
     let offset = 0;
     return entries.flatMap(({ path }) => {

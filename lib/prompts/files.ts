@@ -4,6 +4,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { shorten } from '../../contracts/wording.ts';
 import type { Prompt } from '../model/client.ts';
 import { Bm25 } from '../search/bm25.ts';
+import type { Located } from '../search/locate.ts';
 import { wordsOf } from '../search/terms.ts';
 import { readJson, UnusableReply } from './replies.ts';
 import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
@@ -13,7 +14,7 @@ const SYSTEM = `${ROLE}
 This step: choose the files that must change to resolve the issue, and the existing test file where its test belongs. \
 Add a file that stays as it is only if the change cannot be understood without it. Most issues need one to four files.
 
-The candidates come from a text search, each with its lines that best match the issue. You may name another file if you \
+The candidates come from a search, best first, each with why it was found and its lines that best match the issue. You may name another file if you \
 are sure that it exists. Leave out files that do not exist yet: the plan adds those.
 
 Answer with one JSON object and nothing else, most important file first:
@@ -23,7 +24,7 @@ const SHOWN_LINES = 6;
 const DEFINED_NAME = /\b(?:class|def|enum|fn|fun|func|function|interface|struct|trait|type) +(\w+)/;
 
 export interface FilesBrief extends Brief {
-  candidates: { path: string; text: string }[];
+  candidates: (Located & { text: string })[];
   query: string;
   previous: ChosenFile[] | undefined;
 }
@@ -46,8 +47,9 @@ export function filesPrompt(brief: FilesBrief, tokens: number): Promise<Prompt> 
 function showCandidates({ candidates, query }: FilesBrief, room: number): string {
   let left = room - candidates.reduce((sum, { path }) => sum + path.length + 4, 0);
   return candidates
-    .map(({ path, text }) => {
-      const lines = matchingLines(text, query);
+    .map(({ path, reason, symbols, tests, text }) => {
+      const list = (label: string, items: string[]): string => (items.length > 0 ? ` ${label}: ${items.join(', ')}.` : '');
+      const lines = `\n${reason}.${list('Likeliest functions', symbols)}${list('Tests', tests)}${matchingLines(text, query)}`;
       if (lines.length > left) return `## ${path}`;
       left -= lines.length;
       return `## ${path}${lines}`;

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { type ChosenFile, type Plan, planSchema } from '../../contracts/content.ts';
 import { validate } from '../../contracts/validation.ts';
 import type { Prompt } from '../model/client.ts';
+import { shortHash } from '../../contracts/wording.ts';
+import type { Context } from '../search/context.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { readJson, UnusableReply } from './replies.ts';
 import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
@@ -32,6 +34,7 @@ ${SHOW_RULE}`;
 export interface PlanBrief extends Brief {
   chosen: ChosenFile[];
   views: FileView[];
+  context: Context;
   /** Paths at the root and beside the chosen files, so that new files land in the right place. */
   neighbours: string[];
   checks: string;
@@ -41,12 +44,17 @@ export interface PlanBrief extends Brief {
 export function planPrompt(brief: PlanBrief, tokens: number): Promise<Prompt> {
   const chosen = brief.chosen.map(({ path, reason }) => `- ${path}${reason ? `: ${reason}` : ''}`).join('\n');
   const previous = brief.previous && JSON.stringify(brief.previous, null, 1);
+  const { outlines, commits } = brief.context;
+  const used = outlines.map(({ path, lines }) => [`## ${path}`, ...lines].join('\n'));
+  const similar = commits.map(({ oid, subject, paths }) => `- ${shortHash(oid)} ${subject}\n  Changed: ${paths.join(', ')}`);
   return layOut(
     SYSTEM,
     [
       ...openingSections(brief),
       { title: 'Approved files', text: chosen || 'None: the change may need only new files.', share: 0.05 },
       { title: 'File contents', fill: (room) => showFiles(brief.views, room) },
+      { title: 'Definitions elsewhere that these files use', text: used.join('\n'), share: 0.06 },
+      { title: 'Similar past commits', text: similar.join('\n'), share: 0.03 },
       { title: 'Other files nearby', text: brief.neighbours.join('\n'), share: 0.04 },
       { title: 'Checks that the change must pass', text: brief.checks, share: 0.02 },
       { title: 'The previous plan (amend it, and keep what is still right)', text: previous, share: 0.12 },

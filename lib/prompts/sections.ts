@@ -19,7 +19,7 @@ export interface Feedback {
 /** What every prompt is told. */
 export interface Brief {
   issue: Issue;
-  /** The repository's `AGENTS.md`. */
+  /** The repository's `AGENTS.md`, or its like. */
   guide: string | undefined;
   feedback: Feedback[];
   /** What was wrong with the last reply. */
@@ -124,6 +124,11 @@ export function feedbackText({ feedback }: Brief): string {
   return feedback
     .flatMap((entry) => [entry.feedback, ...entry.comments.map(({ path, text }) => `${path} ${text}`)])
     .join('\n');
+}
+
+/** The words by which the relevant parts of a file are chosen. The title counts twice. */
+export function issueQuery({ title, description }: Issue, extra = ''): string {
+  return [title, title, description, extra].join('\n');
 }
 
 export function describePlan({ understanding, summary, steps }: Plan): string {

@@ -6,11 +6,9 @@ const B = 0.75;
 export interface Ranked<Key> {
   key: Key;
   score: number;
-  /** The query's terms that the document holds, weightiest first. */
-  terms: string[];
 }
 
-/** Ranks documents against one query. It keeps only the counts of the query's terms, never the text. */
+/** Ranks a few texts that are in no index, such as the parts of one file, against one query. It keeps only the counts of the query's terms, never the text. */
 export class Bm25<Key> {
   private readonly query = new Map<string, number>();
   private readonly documents: { key: Key; length: number; counts: Map<string, number> }[] = [];
@@ -40,17 +38,10 @@ export class Bm25<Key> {
     return this.documents
       .map(({ key, length, counts }) => {
         const damping = K1 * (1 - B + (B * length) / averageLength);
-        const weights = [...counts]
-          .map(([term, uses]) => ({
-            term,
-            weight: (this.weightOf(term) * uses * (K1 + 1)) / (uses + damping),
-          }))
-          .sort((a, b) => b.weight - a.weight);
-        return {
-          key,
-          score: weights.reduce((sum, { weight }) => sum + weight, 0),
-          terms: weights.map(({ term }) => term),
-        };
+        const weights = [...counts].map(
+          ([term, uses]) => (this.weightOf(term) * uses * (K1 + 1)) / (uses + damping),
+        );
+        return { key, score: weights.reduce((sum, weight) => sum + weight, 0) };
       })
       .sort((a, b) => b.score - a.score);
   }

@@ -1,6 +1,11 @@
-const WORD = /[\p{L}\p{N}_]+/gu;
-const WORD_PART = /\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+|[\p{Lo}\p{Lm}]+/gu;
-const UNSPACED_SCRIPT = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]/u;
+import { stemmer } from 'stemmer';
+
+const WORD = /[\p{L}\p{M}\p{N}_]+/gu;
+const WORD_PART = /\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
+const UNSPACED_SCRIPT =
+  /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}\p{Script=Hangul}]/u;
+const CYRILLIC_ENDING =
+  /(?<=\p{Script=Cyrillic}{3})(ами|ями|ого|его|ому|ов|ев|ах|ях|ой|ей|ый|ий|ая|ые|ых|ом|ем|[аеиоуыьюя])$/u;
 const LONGEST_WORD = 80;
 
 const STOP_WORDS = new Set(
@@ -12,19 +17,76 @@ export function wordsOf(text: string): string[] {
   return text.match(WORD) ?? [];
 }
 
-/** `parseDate` gives `parse`, `date` and `parsedate`. Scripts written without spaces give pairs of characters. */
-export function termsOfWord(word: string): string[] {
+/** `parseDates` gives `pars` and `date`. Scripts that join their words give pairs of characters. */
+export function partsOf(word: string): string[] {
   if (word.length > LONGEST_WORD && !UNSPACED_SCRIPT.test(word)) return [];
 
-  const parts = (word.match(WORD_PART) ?? []).flatMap((part) =>
-    UNSPACED_SCRIPT.test(part)
-      ? [...part].map((_, at, all) => all.slice(at, at + 2).join(''))
-      : [part.toLowerCase()],
-  );
-  const terms = parts.length > 1 ? [...parts, word.toLowerCase().replaceAll('_', '')] : parts;
-  return terms.filter((term) => term.length > 1 && !STOP_WORDS.has(term));
+  return (word.normalize('NFKC').match(WORD_PART) ?? []).flatMap((part) => {
+    if (!UNSPACED_SCRIPT.test(part)) return [stemOf(part.toLowerCase())];
+    return [...part].map((_, at, all) => all.slice(at, at + 2).join(''));
+  });
+}
+
+function stemOf(part: string): string {
+  return STOP_WORDS.has(part) ? part : stemmer(part).replace(CYRILLIC_ENDING, '');
+}
+
+/** The one term that stands for a whole identifier, in any of its spellings. */
+export function wholeTerm(word: string): string {
+  return partsOf(word).join('_');
+}
+
+export function isTelling(term: string): boolean {
+  return term.length > 1 && !STOP_WORDS.has(term);
+}
+
+/** An identifier's parts, each two neighbours, and the whole. */
+export function termsOfWord(word: string): string[] {
+  const parts = partsOf(word);
+  if (UNSPACED_SCRIPT.test(word)) return parts.filter(isTelling);
+
+  const pairs = parts.slice(1).map((part, index) => `${parts[index]}_${part}`);
+  return [...parts.filter(isTelling), ...pairs, ...(parts.length > 2 ? [parts.join('_')] : [])];
 }
 
 export function termsOf(text: string): string[] {
   return wordsOf(text).flatMap(termsOfWord);
+}
+
+export const HASH_BITS = 27;
+
+/** FNV-1a. The index holds these in place of terms, with room beside them for a count. */
+export function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++)
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return ((hash >>> HASH_BITS) ^ hash) & ((1 << HASH_BITS) - 1);
+}
+
+const MOST_REMEMBERED_WORDS = 200_000;
+const hashesByWord = new Map<string, number[]>();
+
+export function hashesOfWord(word: string): number[] {
+  const known = hashesByWord.get(word);
+  if (known) return known;
+
+  if (hashesByWord.size >= MOST_REMEMBERED_WORDS) hashesByWord.clear();
+  const hashes = termsOfWord(word).map(hashOf);
+  // A matched word is a slice that would keep its whole file in memory, so the key is a copy.
+  hashesByWord.set(Buffer.from(word).toString(), hashes);
+  return hashes;
+}
+
+/** Each run of three words, by which a message is known even with values filled into it. */
+export function phrasesOf(text: string): number[] {
+  const words = wordsOf(text.toLowerCase());
+  return words.slice(2).map((word, index) => hashOf(`${words[index]} ${words[index + 1]} ${word}`));
+}
+
+const SHORTEST_QUOTED_LINE = 16;
+
+/** What a line of code is known by when an issue quotes it. Nothing for one that is too short to tell. */
+export function lineHashOf(line: string): number | undefined {
+  const bare = line.replace(/\s+/g, '');
+  return bare.length < SHORTEST_QUOTED_LINE ? undefined : hashOf(bare);
 }

@@ -8,6 +8,7 @@ import type { Place } from '../prompts/show.ts';
 import { InputError } from '../system/faults.ts';
 import { listThreads, listVerdicts } from '../tasks/threads.ts';
 import { issueOf } from '../tasks/view.ts';
+import { readGuides } from './guides.ts';
 import { mirrorOf, type Step } from './step.ts';
 
 /** What one ask hands on to the next. */
@@ -21,9 +22,10 @@ export async function loadCorrection({ store }: Step, { correction }: ModelStepI
 }
 
 export async function loadBrief(step: Step, input: ModelStepInput, base: Snapshot): Promise<Brief> {
+  const chosen = (await step.store.revisions.live(step.task.id, 'files', input.live)) ?? [];
   return {
     issue: await issueOf(step.store, step.task, input.live),
-    guide: await textForPrompt(base, 'AGENTS.md'),
+    guide: await readGuides(base, chosen.map(({ path }) => path)),
     feedback: await loadFeedback(step),
     correction: (await loadCorrection(step, input)).text,
   };

@@ -2,9 +2,8 @@ import { parsePatch } from 'diff';
 import type { ChosenFile, Plan } from '../../contracts/content.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { FileView } from '../prompts/file-views.ts';
-import { type Brief, feedbackText } from '../prompts/sections.ts';
+import { type Brief, feedbackText, issueQuery } from '../prompts/sections.ts';
 import { type Place, spansIn } from '../prompts/show.ts';
-import { issueQuery } from '../search/shortlist.ts';
 import { textForPrompt } from './brief.ts';
 
 const MOST_PLACES_IN_FAILURES = 8;

@@ -1,31 +1,47 @@
+import type { Issue } from '../../contracts/content.ts';
 import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { findModel } from '../config/models.ts';
-import type { Snapshot } from '../git/snapshot.ts';
 import { filesPrompt, parseFilesReply } from '../prompts/files.ts';
-import { feedbackText } from '../prompts/sections.ts';
-import { type Candidate, fromSearch, issueQuery, shortlist } from '../search/shortlist.ts';
-import { readableText } from '../text/encoding.ts';
+import { type Brief, feedbackText, issueQuery } from '../prompts/sections.ts';
+import { openCorpus } from '../search/index/corpus.ts';
+import { locate, type Pick, readTexts, suggestFiles } from '../search/locate.ts';
 import { askModel } from './ask.ts';
 import { loadBrief } from './brief.ts';
 import { openBase, type Step, tell } from './step.ts';
 
+/** Source leads the ranking, so tests and the rest have places of their own on the model's list. */
+const PLACES = { source: 20, test: 4, other: 6 };
+
+function shortlist(): Pick {
+  const left = { ...PLACES };
+  return (kind) => left[kind === 'source' || kind === 'test' ? kind : 'other']-- > 0;
+}
+
+/** Feedback comes first, where it counts as sentences whatever the description leaves open. */
+export function withFeedback(brief: Brief): Issue {
+  return { ...brief.issue, description: `${feedbackText(brief)}\n${brief.issue.description}` };
+}
+
 export async function localizeFiles(step: Step, input: ModelStepInput): Promise<Answer> {
-  const { store, task } = step;
+  const { store, settings, task } = step;
   await tell(step, 'step', 'Looking for the files that matter');
 
-  const { base } = await openBase(step, input);
+  const { mirror, base } = await openBase(step, input);
   const brief = await loadBrief(step, input, base);
-  const query = issueQuery(brief.issue, feedbackText(brief));
-  const found = await shortlist(base, query);
+  const corpus = await openCorpus(mirror, settings.home, input.baseCommit);
 
-  if (!findModel(step.settings, input.model)) {
+  if (!findModel(settings, input.model)) {
     await tell(step, 'note', 'No model is configured, so these files come from search alone.');
-    return { result: await store.blobs.putJson(fromSearch(found)) };
+    return { result: await store.blobs.putJson(await suggestFiles(mirror, corpus, withFeedback(brief))) };
   }
 
-  const candidates = await withText(base, found);
+  const found = await locate(mirror, corpus, withFeedback(brief), shortlist());
+  const texts = await readTexts(mirror, corpus, corpus.files.filter((file) => found.some(({ path }) => path === file.path)));
+  const candidates = found.map((file) => ({ ...file, text: texts.get(file.path) ?? '' }));
+  const query = issueQuery(brief.issue, feedbackText(brief));
   const previous = (await store.revisions.latest(task.id, 'files'))?.content;
+
   return askModel(step, input, {
     name: 'files',
     prompt: (tokens) => filesPrompt({ ...brief, candidates, query, previous }, tokens),
@@ -37,14 +53,4 @@ export async function localizeFiles(step: Step, input: ModelStepInput): Promise<
       return store.blobs.putJson(files);
     },
   });
-}
-
-async function withText(base: Snapshot, candidates: Candidate[]): Promise<{ path: string; text: string }[]> {
-  const files: { path: string; text: string }[] = [];
-  for await (const { path, bytes } of base.readMany(
-    candidates.flatMap(({ path }) => base.entries.get(path) ?? []),
-  )) {
-    files.push({ path, text: readableText(bytes) ?? '' });
-  }
-  return files;
 }

@@ -6,9 +6,11 @@ import type { Snapshot } from '../git/snapshot.ts';
 import type { FileView } from '../prompts/file-views.ts';
 import { parsePlanReply, planPrompt } from '../prompts/plan.ts';
 import { UnusableReply } from '../prompts/replies.ts';
-import { feedbackText } from '../prompts/sections.ts';
+import { feedbackText, issueQuery } from '../prompts/sections.ts';
 import { spansIn, throwIfAskingToSee } from '../prompts/show.ts';
-import { issueQuery, testsOf } from '../search/shortlist.ts';
+import { gatherContext } from '../search/context.ts';
+import { openCorpus } from '../search/index/corpus.ts';
+import { withFeedback } from './files.ts';
 import { askModel } from './ask.ts';
 import { describeChecks, loadBrief, loadCorrection, textForPrompt } from './brief.ts';
 import { openBase, type Step, tell } from './step.ts';
@@ -19,7 +21,7 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
   const { store, task } = step;
   await tell(step, 'step', 'Writing the plan');
 
-  const { base } = await openBase(step, input);
+  const { mirror, base } = await openBase(step, input);
   const brief = await loadBrief(step, input, base);
   const chosen = (await store.revisions.live(task.id, 'files', input.live)) ?? [];
   const previous = (await store.revisions.latest(task.id, 'plan'))?.content;
@@ -34,15 +36,15 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
     const focus = { query, names, pinned: spansIn(places, path) };
     views.push({ path, text: await textForPrompt(base, path), focus, isContext: !file });
   }
-  const neighbours = neighboursOf(
-    base,
-    chosen.map(({ path }) => path),
-  );
+  const paths = chosen.map(({ path }) => path);
+  const corpus = await openCorpus(mirror, step.settings.home, input.baseCommit);
+  const context = await gatherContext(mirror, corpus, withFeedback(brief), paths);
+  const neighbours = neighboursOf(base, paths, context.tests);
   const checks = await describeChecks(step, base);
 
   return askModel(step, input, {
     name: 'plan',
-    prompt: (tokens) => planPrompt({ ...brief, chosen, views, neighbours, checks, previous }, tokens),
+    prompt: (tokens) => planPrompt({ ...brief, chosen, views, context, neighbours, checks, previous }, tokens),
     read(reply) {
       throwIfAskingToSee(reply, (path) => base.entries.has(path));
       const plan = withTrueActions(parsePlanReply(reply), base);
@@ -54,14 +56,13 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
   });
 }
 
-function neighboursOf(base: Snapshot, paths: string[]): string[] {
+function neighboursOf(base: Snapshot, paths: string[], tests: string[]): string[] {
   const others = [...base.entries.keys()].filter((path) => !paths.includes(path));
   const folders = new Set([...paths.map(posix.dirname), '.']);
   const siblings = [...folders].flatMap((folder) =>
     others.filter((path) => posix.dirname(path) === folder).slice(0, MOST_IN_A_FOLDER),
   );
-  const tests = testsOf(base, paths).filter((path) => !paths.includes(path));
-  return [...new Set([...tests.slice(0, 10), ...siblings])];
+  return [...new Set([...tests.filter((path) => !paths.includes(path)), ...siblings])];
 }
 
 /** A model cannot know every file. One that it would create, and that exists, is to be added to. */

@@ -1,4 +1,4 @@
-import { type Check, type ChosenFile, type Code, type Plan, STOP_REASONS } from '../../contracts/content.ts';
+import { type Check, type ChosenFile, type Code, type Plan, verdictOf } from '../../contracts/content.ts';
 import { codeSpan, inlineText } from '../../contracts/markdown.ts';
 import { diffstat, shorten } from '../../contracts/wording.ts';
 
@@ -52,7 +52,7 @@ export function previewChecks({ checks, stopReason, outsidePlan }: Code, extent:
   const describe = ({ name, status, summary }: Check): string =>
     labelled(`${codeSpan(name)} ${status}`, status === 'passed' ? '' : summary, extent);
   return paragraphs(
-    STOP_REASONS[stopReason],
+    verdictOf({ stopReason, checks }),
     list(checks, extent, describe),
     outsidePlan.length > 0 &&
       `**Outside the plan:**\n\n${list(outsidePlan, extent, (path) => pathSpan(path, extent))}`,

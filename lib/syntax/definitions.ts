@@ -4,69 +4,105 @@ import { readSyntax } from './parser.ts';
 /** Lines count from 0, and `end` is the last one. */
 export interface Definition {
   name: string;
+  isType: boolean;
   start: number;
   end: number;
   /** The line that holds the name, below any decorators. */
   header: number;
 }
 
-const DEFINITION_TYPES = [
+const TYPES = [
   'abstract_class_declaration',
+  'annotation_type_declaration',
   'class',
   'class_declaration',
   'class_definition',
   'class_specifier',
-  'constructor_declaration',
   'enum_declaration',
   'enum_item',
+  'enum_specifier',
+  'impl_item',
+  'interface_declaration',
+  'module',
+  'object_declaration',
+  'record_declaration',
+  'struct_declaration',
+  'struct_item',
+  'struct_specifier',
+  'trait_declaration',
+  'trait_item',
+  'type_alias_declaration',
+  'type_item',
+  'type_spec',
+];
+
+const FUNCTIONS = [
+  'constructor_declaration',
   'function_declaration',
   'function_definition',
   'function_item',
   'generator_function_declaration',
-  'impl_item',
-  'interface_declaration',
+  'macro_definition',
   'method',
   'method_declaration',
   'method_definition',
-  'module',
-  'object_declaration',
-  'record_declaration',
   'singleton_method',
-  'struct_declaration',
-  'struct_item',
-  'trait_declaration',
-  'trait_item',
-  'type_alias_declaration',
-  'type_spec',
-  'variable_declarator',
 ];
 
-function nameOf(node: Node): Node | null {
-  const inner = node.childForFieldName('declarator');
-  if (inner) return nameOf(inner) ?? inner;
-  return node.childForFieldName(node.type === 'impl_item' ? 'type' : 'name');
+/** Functions that take their name from what they are assigned to, with the field that holds it. */
+const ANONYMOUS = ['arrow_function', 'function_expression'];
+const HOLDERS: Record<string, string> = {
+  variable_declarator: 'name',
+  assignment_expression: 'left',
+  pair: 'key',
+  field_definition: 'property',
+  public_field_definition: 'name',
+};
+
+const NODE_TYPES = [...TYPES, ...FUNCTIONS, ...ANONYMOUS];
+
+function nameOf(node: Node, type: string): Node | null {
+  // In C and C++, `struct point` is also how a type is used.
+  if (type.endsWith('_specifier') && !node.childForFieldName('body')) return null;
+  const name = node.childForFieldName(type === 'impl_item' ? 'type' : (HOLDERS[type] ?? 'name'));
+  return name ? innermost(name) : innermost(node.childForFieldName('declarator'));
 }
 
-function isDefinition(node: Node): boolean {
-  return node.type !== 'variable_declarator' || /function/.test(node.childForFieldName('value')?.type ?? '');
+/** `a.b.run`, `Queue<T>` and `*Queue::run(int)` each hold one plain name. */
+function innermost(node: Node | null): Node | null {
+  if (!node || node.childCount === 0) return node;
+  const inner = ['declarator', 'property', 'name', 'type']
+    .map((field) => node.childForFieldName(field))
+    .find(Boolean);
+  return inner
+    ? innermost(inner)
+    : node.type === 'reference_declarator'
+      ? innermost(node.lastNamedChild)
+      : node;
+}
+
+function toDefinition(found: Node): Definition[] {
+  const { type } = found;
+  const node = ANONYMOUS.includes(type) ? found.parent : found;
+  const name = node && (node === found || node.type in HOLDERS) && nameOf(node, node.type);
+  if (!node || !name) return [];
+
+  const parent = type.endsWith('_definition') ? node.parent : null;
+  const whole = parent?.type === 'decorated_definition' ? parent : node;
+  return [
+    {
+      name: name.text,
+      isType: TYPES.includes(type),
+      start: whole.startPosition.row,
+      end: node.endPosition.row,
+      header: name.startPosition.row,
+    },
+  ];
 }
 
 /** Classes, functions and their like, in the order of the file. */
 export async function findDefinitions(path: string, text: string): Promise<Definition[]> {
-  const definitions = await readSyntax(path, text, (root) =>
-    root.descendantsOfType(DEFINITION_TYPES).flatMap((node) => {
-      const name = isDefinition(node) ? nameOf(node) : null;
-      if (!name) return [];
-      const whole = node.parent?.type === 'decorated_definition' ? node.parent : node;
-      return [
-        {
-          name: name.text,
-          start: whole.startPosition.row,
-          end: node.endPosition.row,
-          header: name.startPosition.row,
-        },
-      ];
-    }),
+  return (
+    (await readSyntax(path, text, (root) => root.descendantsOfType(NODE_TYPES).flatMap(toDefinition))) ?? []
   );
-  return definitions ?? [];
 }

@@ -3,6 +3,8 @@ import { Language, type Node, Parser } from 'web-tree-sitter';
 import { builtFile } from '../system/installation.ts';
 
 const LARGEST_PARSED_FILE = 1024 * 1024;
+/** Recovering from errors can take very long on a file that is not what its name says. */
+const LONGEST_PARSE_MS = 5_000;
 
 const EXTENSIONS: Record<string, string[]> = {
   typescript: ['.ts', '.mts', '.cts'],
@@ -24,9 +26,14 @@ const EXTENSIONS: Record<string, string[]> = {
 const languages = new Map<string, Promise<Language>>();
 let runtime: Promise<void> | undefined;
 
+const LANGUAGES = new Map(
+  Object.entries(EXTENSIONS).flatMap(([language, extensions]) =>
+    extensions.map((extension) => [extension, language]),
+  ),
+);
+
 export function languageOf(path: string): string | undefined {
-  const extension = extname(path).toLowerCase();
-  return Object.keys(EXTENSIONS).find((language) => EXTENSIONS[language]?.includes(extension));
+  return LANGUAGES.get(extname(path).toLowerCase());
 }
 
 function loadLanguage(name: string): Promise<Language> {
@@ -38,7 +45,7 @@ function loadLanguage(name: string): Promise<Language> {
   return language;
 }
 
-/** Parses a file and reads from its tree. Gives nothing for a file with no grammar, or one over 1 MiB. */
+/** Parses a file and reads from its tree. Gives nothing for a file with no grammar, over 1 MiB, or too slow to parse. */
 export async function readSyntax<T>(
   path: string,
   text: string,
@@ -49,7 +56,8 @@ export async function readSyntax<T>(
 
   const language = await loadLanguage(name);
   const parser = new Parser().setLanguage(language);
-  const tree = parser.parse(text);
+  const deadline = Date.now() + LONGEST_PARSE_MS;
+  const tree = parser.parse(text, null, { progressCallback: () => Date.now() > deadline });
   try {
     return tree ? read(tree.rootNode) : undefined;
   } finally {

@@ -108,6 +108,33 @@ test('a plan is reworded, extended and reordered in place, and its questions are
   expect(task.prompts('plan')[1]).toContain('Q: Which **language**?\nA: English');
 });
 
+test("unsaved edits are never approved past, or lost from view, and saving over a colleague's says so", async () => {
+  const plan = ['One?', 'Two?', 'Three?'].map((question) =>
+    JSON.stringify({ ...PLAN, questions: [question] }),
+  );
+  const task = await system.start({ review: ['plan'], script: { plan } });
+  await task.decide('revise');
+  const page = await open(task);
+  await button(page, 'Edit: Approach').click();
+  await page.getByRole('textbox', { name: 'Approach' }).fill('Mine.');
+  await page.getByLabel('Answer: Two?').fill('Yes');
+  await page.getByLabel('Compare with').selectOption('2');
+  await see(button(page, 'Save as a new revision')).toBeVisible();
+
+  await task.decide('revise');
+  await see(button(page, 'Replace the newer revision with mine')).toBeEnabled();
+  await page.getByRole('link', { name: 'Go to the latest' }).click();
+  await see(region(page, 'Decision')).toContainText('You have unsaved edits on revision 3');
+  await see(page.getByLabel('Answer: Two?')).toHaveValue('Yes');
+
+  await page.getByRole('link', { name: 'New task' }).click();
+  await page.getByRole('combobox', { name: 'Repository' }).fill(task.repo.path);
+  await page.getByLabel('Title').fill(task.issue.title);
+  await page.getByLabel('Description').fill(task.issue.description);
+  await button(page, 'Start the task').click();
+  await see(page.getByText('Nothing was started')).toBeVisible();
+});
+
 test('a patch is downloaded, changed and uploaded, and becomes a pull request', async ({
   onTestFinished,
 }) => {

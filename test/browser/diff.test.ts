@@ -35,6 +35,8 @@ test('of 44 files and 5,000 lines, only those near the screen are rendered, and 
   const linked = await visit(`/tasks/${task.id}?revision=4&file=src/area-2/module-20.ts&line=107`);
   await see(linked.locator('.diff-code-selected')).toBeInViewport();
   await see(linked.locator('.diff-code-selected')).toContainText('line.netCents');
+  await step(linked, 'Timeline').click();
+  await see(linked.getByRole('list', { name: 'Timeline' })).toBeVisible();
 });
 
 test('a review takes the keyboard alone', async () => {
@@ -77,9 +79,23 @@ test('a review takes the keyboard alone', async () => {
   ]);
 });
 
+test('a comment among hidden lines stands on its line after a reload, and the choice to publish is kept', async () => {
+  const lines = Array.from({ length: 100 }, (_, index) => `line ${index + 1}\n`).join('');
+  const task = await withPatch({ 'a.txt': lines }, { 'a.txt': `first\n${lines}` });
+  const page = await visit(`/tasks/${task.id}`);
+  await button(page, 'Show more below').click();
+  for (const line of [29, 30]) await button(page, `Comment on line ${line}`).click();
+  await page.getByLabel('Your comment').fill('Here');
+  await page.getByLabel('Approving').selectOption('none');
+
+  await page.reload();
+  await see(page.locator('.diff-line:has(+ .diff-widget)')).toHaveText(['2930line 29']);
+  await see(page.getByLabel('Approving')).toHaveValue('none');
+});
+
 test("people's and models' text stays text", async () => {
   const tag = '<img src=x onerror=alert(1)>';
-  const text = `${tag} ![pixel](${system.api.url}/pixel.png) [click](javascript:alert(2))`;
+  const text = `${tag} ![pixel](${system.api.url}/pixel.png) [click](javascript:alert(2)) __init__.py a*b*c`;
   const path = `${tag}.js`;
   const script = {
     files: JSON.stringify({ files: [{ path, reason: text }] }),
@@ -106,7 +122,7 @@ test("people's and models' text stays text", async () => {
     await see(page.locator('main').getByText(tag).nth(1)).toBeVisible();
     await see(page.locator('main :is(img, script, a[href^="javascript"])')).toHaveCount(0);
   }
-  await see(region(page, 'Issue')).toContainText('[image: pixel]');
+  await see(region(page, 'Issue')).toContainText('[image: pixel] click __init__.py a*b*c');
   await see(page.getByText('decided first')).toHaveCount(0);
   await inspect(page, 'issue');
 

@@ -1,4 +1,9 @@
-import { type ChangeData, expandFromRawCode, type HunkData } from 'react-diff-view';
+import {
+  type ChangeData,
+  expandFromRawCode,
+  getCorrespondingOldLineNumber,
+  type HunkData,
+} from 'react-diff-view';
 import type { Hunk } from '../../contracts/review.ts';
 import { withVisibleControls } from '../ui/text.ts';
 
@@ -79,4 +84,14 @@ export function paired(hunk: HunkData): HunkData {
 
 export function withGapsOpened(hunks: HunkData[], oldLines: string[], gaps: Gap[]): HunkData[] {
   return gaps.reduce((shown, [start, end]) => expandFromRawCode(shown, oldLines, start, end), hunks);
+}
+
+/** The hidden lines to open so that a place shows. None if it does already. */
+export function gapAround(hunks: HunkData[], place: LinePlace): Gap[] {
+  if (hunks.length === 0 || findChange(hunks, place)) return [];
+  const line = place.side === 'old' ? place.line : getCorrespondingOldLineNumber(hunks, place.line);
+  const endBefore =
+    hunks.map(({ oldStart, oldLines }) => oldStart + oldLines).findLast((end) => end <= line) ?? 1;
+  const startAfter = hunks.find(({ oldStart }) => oldStart > line)?.oldStart ?? Number.POSITIVE_INFINITY;
+  return [[Math.max(endBefore, line - 3), Math.min(startAfter, line + 4)]];
 }

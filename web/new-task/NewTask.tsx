@@ -1,15 +1,16 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { Task } from '../../contracts/task.ts';
-import { post, taskPath } from '../data/client.ts';
+import { request, taskPath } from '../data/client.ts';
 import { repositoriesQuery, statusQuery } from '../data/queries.ts';
 import { useStored } from '../hooks/stored.ts';
 import { useTitle } from '../hooks/title.ts';
 import { Combobox } from '../ui/Combobox.tsx';
 import { Input, TextArea } from '../ui/Field.tsx';
-import { Failure } from '../ui/Notice.tsx';
+import { Failure, Notice } from '../ui/Notice.tsx';
 import { Segments } from '../ui/Segments.tsx';
 import { BLANK_FORM, type FormProps, type TaskForm, toRequest } from './form.ts';
 import { Hints } from './Hints.tsx';
@@ -31,8 +32,13 @@ export function NewTask(): ReactNode {
   const status = useQuery(statusQuery).data;
   const recent = useQuery(repositoriesQuery).data;
   const start = useMutation({
-    mutationFn: () => post<Task>('/tasks', toRequest(form, status?.requiredGates ?? [])),
-    onSuccess({ id }) {
+    async mutationFn(): Promise<{ id: string; isNew: boolean }> {
+      const body = JSON.stringify(toRequest(form, status?.requiredGates ?? []));
+      const response = await request('/tasks', { method: 'POST', body });
+      return { id: ((await response.json()) as Task).id, isNew: response.status === 201 };
+    },
+    onSuccess({ id, isNew }) {
+      if (!isNew) return;
       navigate(taskPath(id));
       setForm({ ...BLANK_FORM, repo: form.repo });
     },
@@ -79,6 +85,12 @@ export function NewTask(): ReactNode {
           <IssueFields form={form} change={change} />
           {status && <Options form={form} change={change} status={status} />}
           <Failure error={start.error} />
+          {start.data?.isNew === false && (
+            <Notice tone="warning">
+              Nothing was started: <Link href={taskPath(start.data.id)}>a task for this issue</Link> is open
+              already.
+            </Notice>
+          )}
           <div className="row end">
             <button type="submit" className="primary" disabled={start.isPending}>
               {start.isPending ? 'Starting…' : 'Start the task'}

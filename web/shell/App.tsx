@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { lazy, type ReactNode, Suspense } from 'react';
-import { Route, Switch } from 'wouter';
+import { Route, Switch, useLocation } from 'wouter';
 import { sessionQuery } from '../data/queries.ts';
 import { Inbox } from '../inbox/Inbox.tsx';
 import { NewTask } from '../new-task/NewTask.tsx';
@@ -12,6 +12,7 @@ import { TopBar } from './TopBar.tsx';
 const TaskPage = lazy(async () => ({ default: (await import('../task/TaskPage.tsx')).TaskPage }));
 
 export function App(): ReactNode {
+  const [path] = useLocation();
   const session = useQuery(sessionQuery);
   return (
     <>
@@ -20,7 +21,7 @@ export function App(): ReactNode {
       </a>
       <TopBar user={session.data?.user} />
       <main id="main">
-        <ErrorBoundary>
+        <ErrorBoundary key={path}>
           <Loaded query={session}>{(signedIn) => (signedIn ? <Pages /> : <SignIn />)}</Loaded>
         </ErrorBoundary>
       </main>

@@ -1,20 +1,17 @@
 import { Check, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { CommandInput } from '../../contracts/commands.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { PublishMode } from '../../contracts/task.ts';
 import { count } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { useCommander } from '../data/commands.ts';
 import { CommandState } from './CommandForm.tsx';
-import { useFeedback, useRemarks } from './drafts.ts';
+import { useFeedback, useRemarks, useUnsaved } from './drafts.ts';
 import type { Standing } from './standing.ts';
 
 interface Props {
   standing: Standing;
-  /** A person's own version that is not saved yet. It has to be, before it can be approved. */
-  unsaved?: { content: Omit<CommandInput<'edit'>, 'revision'>; discard(): void } | false;
   publish?: PublishMode;
   /** What there is to know before approving. */
   children?: ReactNode;
@@ -31,17 +28,19 @@ function placeholderFor({ task, stage, head }: Standing): string {
   return head ? `Feedback on the ${stage}` : `A hint for the ${stage}`;
 }
 
-export function DecisionBar({ standing, unsaved, publish, children }: Props): ReactNode {
+export function DecisionBar({ standing, publish, children }: Props): ReactNode {
   const { task, stage, head, canApprove, canRevise, canSave } = standing;
   const commander = useCommander(task.id);
   const [typed, setTyped] = useFeedback(task.id, stage);
-  const { isEmpty, clear, ...remarks } = useRemarks(standing);
+  const { isEmpty, draftCount, clear, ...remarks } = useRemarks(standing);
+  const unsaved = useUnsaved(standing);
   const { isPending } = commander;
   const { revision } = task;
-  if (!canRevise && isEmpty && !unsaved && !head?.superseded) return null;
+  if (!canRevise && isEmpty && !unsaved.content && !head?.superseded) return null;
 
   function actions(): ReactNode {
-    if (unsaved) {
+    // A person's own version has to be a revision before it can be approved.
+    if (unsaved.content) {
       return (
         <>
           <button type="button" onClick={unsaved.discard}>
@@ -53,7 +52,7 @@ export function DecisionBar({ standing, unsaved, publish, children }: Props): Re
             disabled={isPending || !canSave}
             onClick={() => commander.send('edit', { revision, ...unsaved.content }, unsaved.discard)}
           >
-            Save as a new revision
+            {head?.superseded ? 'Replace the newer revision with mine' : 'Save as a new revision'}
           </button>
         </>
       );
@@ -95,6 +94,12 @@ export function DecisionBar({ standing, unsaved, publish, children }: Props): Re
       {head?.superseded && (
         <p className="warning">Revision {head.number} is superseded, and cannot be approved.</p>
       )}
+      {unsaved.elsewhere.map((number) => (
+        <p key={number}>
+          You have unsaved edits on{' '}
+          <Link href={`${taskPath(task.id)}?revision=${number}`}>revision {number}</Link>.
+        </p>
+      ))}
       {canApprove && children}
       <div className="row wrap bottom">
         {(canRevise || !isEmpty) && (
@@ -108,9 +113,7 @@ export function DecisionBar({ standing, unsaved, publish, children }: Props): Re
           />
         )}
         <div className="row wrap end buttons">
-          {remarks.comments.length > 0 && (
-            <span className="badge info">{count(remarks.comments.length, 'draft')}</span>
-          )}
+          {draftCount > 0 && <span className="badge info">{count(draftCount, 'draft')}</span>}
           {actions()}
         </div>
       </div>

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { X } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
+import { type ReactNode, useMemo, useRef } from 'react';
 import type { ChosenFile } from '../../contracts/content.ts';
 import { count } from '../../contracts/wording.ts';
 import { fileQuery } from '../data/queries.ts';
@@ -18,10 +18,16 @@ const PREVIEWED_LINES = 1_500;
 
 export function FilesView({ standing, original }: { standing: Standing; original: ChosenFile[] }): ReactNode {
   const { task, canEdit } = standing;
-  const { value: files, isEdited, set } = useEdited(standing, original);
+  const [files, set] = useEdited(standing, original);
   const paths = files.map(({ path }) => path);
   const asked = useParameters().get('file');
   const previewed = paths.find((path) => path === asked) ?? paths[0];
+
+  const column = useRef<HTMLDivElement>(null);
+  function remove(path: string): void {
+    set(files.filter((file) => file.path !== path));
+    column.current?.querySelector('ul')?.focus();
+  }
 
   function add(path: string): void {
     set([...files, original.find((file) => file.path === path) ?? { path, reason: '' }]);
@@ -31,8 +37,8 @@ export function FilesView({ standing, original }: { standing: Standing; original
   return (
     <>
       <div className="files">
-        <div className="stack">
-          <ul className="card rows" aria-label="Files">
+        <div ref={column} className="stack">
+          <ul className="card rows" aria-label="Files" tabIndex={-1}>
             {files.map(({ path, reason }) => (
               <li key={path} className="file-choice" data-selected={path === previewed}>
                 <button
@@ -49,7 +55,7 @@ export function FilesView({ standing, original }: { standing: Standing; original
                     type="button"
                     className="icon"
                     title={`Remove ${path}`}
-                    onClick={() => set(files.filter((file) => file.path !== path))}
+                    onClick={() => remove(path)}
                   >
                     <X />
                   </button>
@@ -64,10 +70,7 @@ export function FilesView({ standing, original }: { standing: Standing; original
         </div>
         {previewed && <Preview key={previewed} taskId={task.id} path={previewed} />}
       </div>
-      <DecisionBar
-        standing={standing}
-        unsaved={isEdited && { content: { files }, discard: () => set(undefined) }}
-      />
+      <DecisionBar standing={standing} />
     </>
   );
 }

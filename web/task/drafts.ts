@@ -37,19 +37,47 @@ export function putDraftComment(taskId: string, id: string, comment?: DraftComme
   writeStored(`${taskId}:comments`, [...drafts.values()]);
 }
 
+function editKey({ task, stage }: Standing, revision: number | undefined): string {
+  return `${task.id}:edit:${revision ?? stage}`;
+}
+
+export function dropEmptyDrafts(taskId: string): void {
+  writeStored(
+    `${taskId}:comments`,
+    readStored<DraftComment[]>(`${taskId}:comments`)?.filter(({ text }) => text.trim()),
+  );
+}
+
 /** A person's unsaved version of a revision. It stops being a draft once it is the same again. */
-export function useEdited<T>(
-  { task, stage, head }: Standing,
-  original: T,
-): { value: T; isEdited: boolean; set: Setter<T> } {
-  const [value, store] = useStored(`${task.id}:edit:${head?.number ?? stage}`, original);
+export function useEdited<T>(standing: Standing, original: T): [T, Setter<T>] {
+  const [value, store] = useStored(editKey(standing, standing.head?.number), original);
   const set: Setter<T> = (next) =>
     store(JSON.stringify(next) === JSON.stringify(original) ? undefined : next);
-  return { value, isEdited: value !== original, set };
+  return [value, set];
+}
+
+/** The unsaved version of the revision in view, and the numbers of others of its stage that have one. */
+export function useUnsaved(standing: Standing): {
+  content: object | null;
+  discard(): void;
+  elsewhere: number[];
+} {
+  const { stage, head, revisions } = standing;
+  const [version, store] = useStored<object | null>(editKey(standing, head?.number), null);
+  const elsewhere = revisions
+    .filter(
+      ({ kind, number }) =>
+        kind === stage && number !== head?.number && readStored(editKey(standing, number)),
+    )
+    .map(({ number }) => number);
+  return { content: version && { [stage]: version }, discard: () => store(undefined), elsewhere };
 }
 
 /** All that would go out with a verdict on this stage. */
-export function useRemarks({ task, stage }: Standing): Remarks & { isEmpty: boolean; clear(): void } {
+export function useRemarks({
+  task,
+  stage,
+}: Standing): Remarks & { isEmpty: boolean; draftCount: number; clear(): void } {
   const [typed, setFeedback] = useFeedback(task.id, stage);
   const [answers, setAnswers] = useAnswers(task.id);
   const [drafts, setDrafts] = useDraftComments(task.id);
@@ -65,6 +93,7 @@ export function useRemarks({ task, stage }: Standing): Remarks & { isEmpty: bool
   return {
     feedback,
     comments,
+    draftCount: answered.length + comments.length,
     isEmpty: feedback === '' && comments.length === 0,
     clear() {
       setFeedback(undefined);

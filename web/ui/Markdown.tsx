@@ -16,6 +16,28 @@ function Heading({ children }: { children?: ReactNode }): ReactNode {
   return <p className="heading">{children}</p>;
 }
 
+interface MarkdownNode {
+  type: string;
+  value?: string;
+  children?: MarkdownNode[];
+  position?: { start: { offset?: number }; end: { offset?: number } };
+}
+
+/** `__init__.py` and `a*b*c` are code that was written without backticks, not emphasis. */
+function keepIdentifiers() {
+  return function visit(node: MarkdownNode, file: { value: unknown }): void {
+    const source = String(file.value);
+    const { start, end } = node.position ?? {};
+    const [from = 0, to = 0] = [start?.offset, end?.offset];
+    const isInWord =
+      /\w/.test(source.charAt(from - 1) + source.charAt(to)) || /^_\w+_$/.test(source.slice(from, to));
+    if (['strong', 'emphasis'].includes(node.type) && isInWord) {
+      Object.assign(node, { type: 'text', value: source.slice(from, to), children: undefined });
+    }
+    for (const child of node.children ?? []) visit(child, file);
+  };
+}
+
 const COMPONENTS: Components = {
   a: OutsideLink,
   // Loading an image would tell its host that someone is looking, and could carry data out in its address.
@@ -28,7 +50,7 @@ const COMPONENTS: Components = {
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+      <ReactMarkdown remarkPlugins={[remarkGfm, keepIdentifiers]} components={COMPONENTS}>
         {text}
       </ReactMarkdown>
     </div>

@@ -1,11 +1,12 @@
-import { replaceEqualDeep, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useCallback, useDeferredValue, useEffect, useMemo, useRef } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useCallback, useDeferredValue, useEffect, useMemo } from 'react';
 import type { ViewType } from 'react-diff-view';
 import type { FileDiff, Thread } from '../../../contracts/review.ts';
 import { count } from '../../../contracts/wording.ts';
 import { get, taskPath } from '../../data/client.ts';
 import { numberIn, setParameters, useParameters } from '../../hooks/address.ts';
 import { useShortcuts } from '../../hooks/shortcuts.ts';
+import { useStable } from '../../hooks/stable.ts';
 import { readStored, useStored, writeStored } from '../../hooks/stored.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { Path } from '../../ui/Path.tsx';
@@ -38,6 +39,20 @@ function cardOf(path: string | null): HTMLElement | null {
   return document.querySelector(`[data-path="${CSS.escape(path ?? '')}"]`);
 }
 
+/**
+ * The position of the file that has the focus, or else of the first on the screen. With `mayBeNone`,
+ * a reader who has not reached the first file is before it.
+ */
+function fileInHand(mayBeNone = false): number {
+  const cards = [...document.querySelectorAll('[data-path]')];
+  const shown = cards.filter(
+    (card) => card.getBoundingClientRect().bottom > 60 && card.getBoundingClientRect().top < innerHeight,
+  );
+  const focused = shown.find((card) => card.contains(document.activeElement));
+  const first = mayBeNone && (shown[0]?.getBoundingClientRect().top ?? 0) > 60 ? undefined : shown[0];
+  return cards.indexOf((focused ?? first) as Element);
+}
+
 function goTo(file: FileDiff | undefined): void {
   if (!file) return;
   setParameters({ file: file.path, line: undefined, side: undefined });
@@ -57,11 +72,10 @@ function useNotes(
   // Typing need not wait for the diff around it, but a new field must be there for the first key.
   const [latest] = useDraftComments(taskId);
   const lagging = useDeferredValue(latest);
-  const drafts = lagging.length === latest.length ? lagging : latest;
+  const drafts =
+    lagging.length === latest.length && lagging.at(-1)?.id === latest.at(-1)?.id ? lagging : latest;
   // Files whose notes stay the same are not rendered again while someone types.
-  const notes = useRef<Record<string, Note[]>>({});
-  notes.current = replaceEqualDeep(notes.current, notesByPath(data?.comments ?? [], drafts, scope));
-  return { notes: notes.current, error };
+  return { notes: useStable(notesByPath(data?.comments ?? [], drafts, scope)), error };
 }
 
 export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props): ReactNode {
@@ -98,11 +112,13 @@ export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props
       cardOf(new URLSearchParams(location.search).get('file'))?.scrollIntoView();
   }, []);
 
-  const index = files.findLastIndex(({ path }) => path === current);
   useShortcuts({
-    j: () => goTo(files[index + 1]),
-    k: () => goTo(files[files.findIndex(({ path }) => path === current) - 1]),
-    v: () => files[index] && toggleViewed(files[index]),
+    j: () => goTo(files[fileInHand(true) + 1]),
+    k: () => goTo(files[fileInHand() - 1]),
+    v() {
+      const file = files[fileInHand()];
+      if (file) toggleViewed(file);
+    },
     s: () => setLayout(layout === 'split' ? 'unified' : 'split'),
   });
 
@@ -110,7 +126,7 @@ export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props
   return (
     <>
       <div className="row wrap toolbar">
-        <h2>{count(files.length, 'file')}</h2>
+        <h2>{count(new Set(files.map(({ path }) => path)).size, 'file')}</h2>
         <Counts added={total('added')} removed={total('removed')} />
         <small className="grow">{`${files.filter(isViewed).length} viewed`}</small>
         {tools}

@@ -1,6 +1,6 @@
 import { ChevronRight, CircleCheck, CircleMinus, CircleX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type Check, type Code, STOP_REASONS } from '../../../contracts/content.ts';
+import { type Check, type Code, verdictOf } from '../../../contracts/content.ts';
 import { useCommander } from '../../data/commands.ts';
 import { setParameters } from '../../hooks/address.ts';
 import { Log } from '../../ui/Log.tsx';
@@ -46,7 +46,7 @@ export function Checks({ standing: { task, canEdit }, code, attempt }: Props): R
       <div className="row wrap line">
         <CheckMark status={worstOf(checks)} />
         <strong className="grow">
-          {attempt ? `Attempt ${attempt} is not the one under review.` : STOP_REASONS[code.stopReason]}
+          {attempt ? `Attempt ${attempt} is not the one under review.` : verdictOf(code)}
         </strong>
         {attempts.length > 1 && (
           <fieldset className="segments" aria-label="Attempts">

@@ -1,7 +1,8 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { Code } from '../../../contracts/content.ts';
 import type { PublishMode } from '../../../contracts/task.ts';
 import { count } from '../../../contracts/wording.ts';
+import { useStored } from '../../hooks/stored.ts';
 import { DecisionBar } from '../DecisionBar.tsx';
 import type { Standing } from '../standing.ts';
 import { CheckMark } from './Checks.tsx';
@@ -10,7 +11,8 @@ import { CheckMark } from './Checks.tsx';
 export function CodeDecision({ standing, code }: { standing: Standing; code: Code }): ReactNode {
   const { task } = standing;
   const canOpen = task.forge !== null && !!task.base?.branch;
-  const [publish, setPublish] = useState<PublishMode>(
+  const [publish, setPublish] = useStored<PublishMode>(
+    `${task.id}:publish`,
     task.publish === 'pull-request' && !canOpen ? 'branch' : task.publish,
   );
   const commands = code.checks.filter(({ command, status }) => command !== null || status === 'failed');

@@ -9,6 +9,7 @@ import { DiffTable } from '../../diff/DiffTable.tsx';
 import {
   findChange,
   type Gap,
+  gapAround,
   type LinePlace,
   linesOf,
   placeOf,
@@ -16,8 +17,9 @@ import {
   withGapsOpened,
 } from '../../diff/hunks.ts';
 import { setParameters } from '../../hooks/address.ts';
+import { useStable } from '../../hooks/stable.ts';
 import { Failure } from '../../ui/Notice.tsx';
-import { putDraftComment } from '../drafts.ts';
+import { dropEmptyDrafts, putDraftComment } from '../drafts.ts';
 import { NoteCard } from './NoteCard.tsx';
 import type { Note, Scope } from './notes.ts';
 
@@ -31,6 +33,7 @@ export interface LinesProps {
 }
 
 export function startComment(scope: Scope, path: string, change?: ChangeData): void {
+  dropEmptyDrafts(scope.taskId);
   const id = newId();
   const place = change ? placeOf(change) : { side: 'new' as const };
   const quote = change ? shorten(change.content, 300) : null;
@@ -48,7 +51,11 @@ export function startComment(scope: Scope, path: string, change?: ChangeData): v
 
 export function FileLines({ file, scope, layout, notes, target }: LinesProps): ReactNode {
   const { path, action } = file;
-  const [gaps, setGaps] = useState<Gap[]>([]);
+  const isWhole = action === 'create' || action === 'delete';
+  const changed = useMemo(() => toViewHunks(file.hunks), [file]);
+  const [opened, setOpened] = useState<Gap[]>([]);
+  const places = isWhole ? [] : [target, ...notes.map(({ place }) => place)];
+  const gaps = useStable([...opened, ...places.flatMap((place) => (place ? gapAround(changed, place) : []))]);
   const oldVersion = scope.from
     ? { revision: scope.from }
     : { revision: scope.revision, side: 'old' as const };
@@ -59,8 +66,8 @@ export function FileLines({ file, scope, layout, notes, target }: LinesProps): R
   });
   const oldLines = useMemo(() => old.data && linesOf(old.data.text ?? ''), [old.data]);
   const hunks = useMemo(
-    () => withGapsOpened(toViewHunks(file.hunks), oldLines ?? [], oldLines ? gaps : []),
-    [file, oldLines, gaps],
+    () => withGapsOpened(changed, oldLines ?? [], oldLines ? gaps : []),
+    [changed, oldLines, gaps],
   );
 
   const onLine = useCallback(
@@ -73,10 +80,12 @@ export function FileLines({ file, scope, layout, notes, target }: LinesProps): R
   );
 
   const frame = useRef<HTMLDivElement>(null);
-  useEffect(
-    () => frame.current?.querySelector('.diff-code-selected')?.scrollIntoView({ block: 'center' }),
-    [],
-  );
+  // A link's line may lie among hidden ones, and is then there only once they have been read.
+  const [linked] = useState(target);
+  const isLinkedShown = linked !== undefined && findChange(hunks, linked) !== undefined;
+  useEffect(() => {
+    if (isLinkedShown) frame.current?.querySelector('.diff-code-selected')?.scrollIntoView({ block: 'center' });
+  }, [isLinkedShown]);
 
   const widgets: Record<string, ReactNode[]> = {};
   const adrift: ReactNode[] = [];
@@ -87,7 +96,6 @@ export function FileLines({ file, scope, layout, notes, target }: LinesProps): R
     else adrift.push(card);
   }
 
-  const isWhole = action === 'create' || action === 'delete';
   return (
     <div ref={frame}>
       {adrift}
@@ -102,7 +110,7 @@ export function FileLines({ file, scope, layout, notes, target }: LinesProps): R
           onLine={onLine}
           lineAction={scope.canComment ? 'Comment on' : 'Link to'}
           context={
-            isWhole ? undefined : { oldLength: oldLines?.length, open: (gap) => setGaps([...gaps, gap]) }
+            isWhole ? undefined : { oldLength: oldLines?.length, open: (gap) => setOpened([...opened, gap]) }
           }
         />
       ) : (

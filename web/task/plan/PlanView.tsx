@@ -14,7 +14,7 @@ import { Steps } from './Steps.tsx';
 const READING = { issue: 'The issue', current: 'Today', intended: 'Intended' };
 
 export function PlanView({ standing, original }: { standing: Standing; original: Plan }): ReactNode {
-  const { value: plan, isEdited, set } = useEdited(standing, original);
+  const [plan, set] = useEdited(standing, original);
   const { understanding, summary, steps, questions, split } = plan;
   const change = standing.canEdit ? (changes: Partial<Plan>) => set({ ...plan, ...changes }) : undefined;
 
@@ -41,7 +41,7 @@ export function PlanView({ standing, original }: { standing: Standing; original:
         <Consulted standing={standing} />
       </dl>
 
-      {questions.length > 0 && <Questions standing={standing} questions={questions} />}
+      <Questions standing={standing} asked={questions} />
       {split.length > 0 && (
         <Notice tone="warning">
           <strong>This looks too big for one pull request.</strong> It could be split like this:
@@ -58,10 +58,7 @@ export function PlanView({ standing, original }: { standing: Standing; original:
         steps={steps}
         onChange={change && ((next) => change({ steps: next }))}
       />
-      <DecisionBar
-        standing={standing}
-        unsaved={isEdited && { content: { plan }, discard: () => set(undefined) }}
-      />
+      <DecisionBar standing={standing} />
     </>
   );
 }
@@ -96,10 +93,13 @@ function Consulted({ standing: { task, revisions, head } }: { standing: Standing
   );
 }
 
-function Questions({ standing, questions }: { standing: Standing; questions: string[] }): ReactNode {
+function Questions({ standing, asked }: { standing: Standing; asked: string[] }): ReactNode {
   const [answers, setAnswers] = useAnswers(standing.task.id);
   const answerTo = (question: string): string =>
     (Object.hasOwn(answers, question) && answers[question]) || '';
+  // An answer to an earlier plan's question would go out too, so it stays in view.
+  const questions = [...new Set([...asked, ...Object.keys(answers)])];
+  if (questions.length === 0) return null;
 
   return (
     <section className="stack tight">
@@ -108,6 +108,9 @@ function Questions({ standing, questions }: { standing: Standing; questions: str
         {questions.map((question) => (
           <li key={question} className="padded stack tight">
             <Markdown text={question} />
+            {!asked.includes(question) && (
+              <small>Another revision asked this. Clear your answer to drop it.</small>
+            )}
             {(standing.canRevise || answerTo(question)) && (
               <textarea
                 rows={1}

@@ -1,0 +1,72 @@
+import type { Corpus } from './index/corpus.ts';
+import type { Query } from './query.ts';
+import { type HistoryEvidence, historySignals, pastOf } from './signals/history.ts';
+import { type LinkEvidence, linkSignals } from './signals/links.ts';
+import { type NameEvidence, nameSignals } from './signals/names.ts';
+import { type PathEvidence, pathSignals } from './signals/paths.ts';
+import { priorSignals } from './signals/priors.ts';
+import { quoteSignals } from './signals/quotes.ts';
+import { add, bestOf, noScores, type Scores } from './signals/scores.ts';
+import { TermWeights, textSignals } from './signals/text.ts';
+
+const SOURCE_CANDIDATES = 150;
+const OTHER_CANDIDATES = 60;
+
+/** The files that are worth ranking for an issue, with all that speaks for each. */
+export interface Candidates {
+  /** Positions among the corpus's files. */
+  files: number[];
+  /** Each signal's value for each candidate. */
+  signals: Record<string, Float32Array>;
+  weights: TermWeights;
+  evidence: PathEvidence & { names: NameEvidence; commits: HistoryEvidence; links: LinkEvidence };
+}
+
+function sumOf(corpus: Corpus, signals: Scores[]): Scores {
+  const sum = noScores(corpus);
+  for (const scores of signals)
+    for (let index = 0; index < scores.length; index++) add(sum, index, scores[index] as number);
+  return sum;
+}
+
+export function findCandidates(corpus: Corpus, query: Query): Candidates {
+  const weights = new TermWeights(corpus, query);
+  const past = pastOf(corpus);
+  const paths = pathSignals(corpus, query);
+  const names = nameSignals(corpus, query);
+  const history = historySignals(corpus, past, query);
+  const direct = {
+    ...textSignals(corpus, weights),
+    ...paths.signals,
+    ...names.signals,
+    ...quoteSignals(corpus, query),
+  };
+
+  const match = sumOf(corpus, Object.values(direct));
+  const links = linkSignals(corpus, past, weights, match);
+  const all = { ...direct, ...history.signals, ...links.signals, ...priorSignals(corpus, query) };
+
+  const promise = sumOf(corpus, [
+    match,
+    ...Object.values(links.signals),
+    history.signals.commitsProse as Scores,
+  ]);
+  const isSource = (index: number): boolean => corpus.files[index]?.kind === 'source';
+  const best = [
+    ...bestOf(promise, SOURCE_CANDIDATES, isSource),
+    ...bestOf(promise, OTHER_CANDIDATES, (index) => !isSource(index)),
+  ];
+  const files = [...new Set([...best, ...paths.evidence.pointedAt.keys()])];
+
+  return {
+    files,
+    signals: Object.fromEntries(
+      Object.entries(all).map(([name, scores]) => [
+        name,
+        Float32Array.from(files, (index) => scores[index] as number),
+      ]),
+    ),
+    weights,
+    evidence: { ...paths.evidence, names: names.evidence, commits: history.evidence, links: links.evidence },
+  };
+}

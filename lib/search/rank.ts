@@ -1,0 +1,72 @@
+import type { Candidates } from './candidates.ts';
+import type { Corpus } from './index/corpus.ts';
+import type { FileKind } from './kinds.ts';
+
+export type Weights = Record<string, number>;
+
+/** What ranking needs of the candidates. Training keeps this much of each issue. */
+export interface Ballot {
+  signals: Candidates['signals'];
+  paths: string[];
+  /** For a file that is not source and that the issue points at: the lowest place that it may take, from 0. */
+  reserved: (number | undefined)[];
+}
+
+export interface Placed {
+  /** The position among the candidates. */
+  candidate: number;
+  /** Its share of the likelihood, from 0 to 1. */
+  score: number;
+}
+
+const RESERVED_PLACE = { title: 0, issue: 4 };
+const ALWAYS_RANKED: FileKind[] = ['source'];
+
+export function ballotOf({ files }: Corpus, candidates: Candidates): Ballot {
+  const reserved = candidates.files.map((index) => {
+    const where = candidates.evidence.pointedAt.get(index);
+    return where && !ALWAYS_RANKED.includes(files[index]?.kind ?? 'source')
+      ? RESERVED_PLACE[where]
+      : undefined;
+  });
+  return {
+    signals: candidates.signals,
+    paths: candidates.files.map((index) => files[index]?.path ?? ''),
+    reserved,
+  };
+}
+
+/** Each candidate's share of the likelihood: a softmax of the weighted signals. */
+export function likelihoods({ signals, paths }: Ballot, weights: Weights): Float64Array {
+  const sums = new Float64Array(paths.length);
+  for (const [name, values] of Object.entries(signals)) {
+    const weight = weights[name] ?? 0;
+    for (let index = 0; index < sums.length; index++)
+      sums[index] = (sums[index] as number) + weight * (values[index] as number);
+  }
+  const highest = Math.max(...sums);
+  const odds = sums.map((sum) => Math.exp(sum - highest));
+  const total = odds.reduce((sum, value) => sum + value, 0);
+  return odds.map((value) => value / total);
+}
+
+/** Best first. Most fixes are in source, which must not bury a setting or a document that the issue points at. */
+export function rank(ballot: Ballot, weights: Weights): Placed[] {
+  const placed = [...likelihoods(ballot, weights)]
+    .map((score, candidate) => ({ candidate, score }))
+    .sort((a, b) => b.score - a.score);
+
+  const taken = new Set<number>();
+  for (const entry of [...placed]) {
+    let place = ballot.reserved[entry.candidate];
+    if (place === undefined) continue;
+    while (taken.has(place)) place += 1;
+    const own = placed.indexOf(entry);
+    if (own > place) {
+      placed.splice(own, 1);
+      placed.splice(place, 0, { ...entry, score: placed[place]?.score ?? entry.score });
+    }
+    taken.add(Math.min(own, place));
+  }
+  return placed;
+}
