@@ -44,18 +44,27 @@ function checked<T>(flag: string, schema: z.ZodType<T>, value: unknown): T {
 }
 
 async function find(title: string | undefined, options: Options): Promise<Located[]> {
-  if (!title === !options.issueFile) throw new InputError('Give the issue either as a title or with --issue-file.');
-  const issue = options.issueFile ? readIssueFile(options.issueFile) : { title: title ?? '', description: '' };
+  if (!title === !options.issueFile)
+    throw new InputError('Give the issue either as a title or with --issue-file.');
+  const issue = options.issueFile
+    ? readIssueFile(options.issueFile)
+    : { title: title ?? '', description: '' };
   const count = checked('--top', z.int().min(1).max(LIMITS.files), options.top);
   const settings = loadSettings();
   const { objects, commit } = await openRevision(settings, options);
 
   // The parser takes a while to load, which no other command should wait for.
-  const [{ openCorpus }, { locate, top }] = await Promise.all([import('../lib/search/index/corpus.ts'), import('../lib/search/locate.ts')]);
+  const [{ openCorpus }, { locate, top }] = await Promise.all([
+    import('../lib/search/index/corpus.ts'),
+    import('../lib/search/locate.ts'),
+  ]);
   return locate(objects, await openCorpus(objects, settings.home, commit), issue, top(count));
 }
 
-async function openRevision(settings: Settings, { repo, rev }: Options): Promise<{ objects: GitObjects; commit: string }> {
+async function openRevision(
+  settings: Settings,
+  { repo, rev }: Options,
+): Promise<{ objects: GitObjects; commit: string }> {
   const address = checked('--repo', repoAddress, await repoAddressOf(repo));
   const path = localPathOf(address);
   if (!path) {
@@ -67,11 +76,19 @@ async function openRevision(settings: Settings, { repo, rev }: Options): Promise
   const objects = await openLocal(path);
   const commit = await resolveLocal(objects, checked('--rev', line(LIMITS.name), rev ?? 'HEAD'));
   if (commit) return { objects, commit };
-  throw new InputError(rev ? `--rev: ${path} has no branch, tag or commit named ${rev}.` : `${path} has no commits yet.`);
+  throw new InputError(
+    rev ? `--rev: ${path} has no branch, tag or commit named ${rev}.` : `${path} has no commits yet.`,
+  );
 }
 
 function render({ path, score, reason, symbols, tests }: Located): string {
-  const detail = (label: string, items: string[]): string[] => (items.length > 0 ? [colour.dim(indented(`${label}: ${items.join(', ')}`, 6))] : []);
+  const detail = (label: string, items: string[]): string[] =>
+    items.length > 0 ? [colour.dim(indented(`${label}: ${items.join(', ')}`, 6))] : [];
   const share = `${Math.round(score * 100)}%`.padStart(4);
-  return [`${share}  ${colour.cyan(plain(path))}`, indented(reason, 6), ...detail('Look at', symbols), ...detail('Tests', tests)].join('\n');
+  return [
+    `${share}  ${colour.cyan(plain(path))}`,
+    indented(reason, 6),
+    ...detail('Look at', symbols),
+    ...detail('Tests', tests),
+  ].join('\n');
 }

@@ -36,6 +36,19 @@ describe('syntax', () => {
     expect((await findDefinitions(path, sound)).map(({ name }) => name)).toEqual(['run']);
   });
 
+  test.each([
+    [
+      'a.js',
+      'Cart.prototype.sum = function () {}; const o = { add: () => 1 }; list.map((x) => x);',
+      ['sum', 'add'],
+    ],
+    ['a.cpp', 'struct Cart { int n; }; struct Cart cart; int *Cart::sum() { return 0; }', ['Cart', 'sum']],
+    ['a.rs', 'impl<T> Cart<T> { fn sum() {} } macro_rules! add { () => {} }', ['Cart', 'sum', 'add']],
+    ['a.go', 'package a\ntype Cart struct{}\nfunc (c *Cart) Sum() {}\n', ['Cart', 'Sum']],
+  ])('%s names its definitions plainly', async (path, text, names) => {
+    expect((await findDefinitions(path, text)).map(({ name }) => name)).toEqual(names);
+  });
+
   test('a fault that was there before does not count, and a further one does', async () => {
     const old = 'function a() { let x = ; }\nfunction b() { return [1]; }\n';
     expect((await check('a.js', old, `// moved\n${old}`)).status).toBe('passed');

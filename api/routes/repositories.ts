@@ -58,7 +58,8 @@ export function repositoryRoutes(services: Services): Router {
     const mirror = mirrorOf(services, repo);
     const { commit } = await mirror.resolveBase(base ?? null);
     const corpus = await openCorpus(mirror, settings.home, commit);
-    if (!response.closed) response.json({ files: await suggestFiles(mirror, corpus, issue) } satisfies Suggestions);
+    if (!response.closed)
+      response.json({ files: await suggestFiles(mirror, corpus, issue) } satisfies Suggestions);
   });
 
   router.post('/sample', async (_request, response) => {

@@ -48,7 +48,8 @@ function showCandidates({ candidates, query }: FilesBrief, room: number): string
   let left = room - candidates.reduce((sum, { path }) => sum + path.length + 4, 0);
   return candidates
     .map(({ path, reason, symbols, tests, text }) => {
-      const list = (label: string, items: string[]): string => (items.length > 0 ? ` ${label}: ${items.join(', ')}.` : '');
+      const list = (label: string, items: string[]): string =>
+        items.length > 0 ? ` ${label}: ${items.join(', ')}.` : '';
       const lines = `\n${reason}.${list('Likeliest functions', symbols)}${list('Tests', tests)}${matchingLines(text, query)}`;
       if (lines.length > left) return `## ${path}`;
       left -= lines.length;

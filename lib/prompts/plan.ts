@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type ChosenFile, type Plan, planSchema } from '../../contracts/content.ts';
 import { validate } from '../../contracts/validation.ts';
-import type { Prompt } from '../model/client.ts';
 import { shortHash } from '../../contracts/wording.ts';
+import type { Prompt } from '../model/client.ts';
 import type { Context } from '../search/context.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { readJson, UnusableReply } from './replies.ts';
@@ -46,7 +46,9 @@ export function planPrompt(brief: PlanBrief, tokens: number): Promise<Prompt> {
   const previous = brief.previous && JSON.stringify(brief.previous, null, 1);
   const { outlines, commits } = brief.context;
   const used = outlines.map(({ path, lines }) => [`## ${path}`, ...lines].join('\n'));
-  const similar = commits.map(({ oid, subject, paths }) => `- ${shortHash(oid)} ${subject}\n  Changed: ${paths.join(', ')}`);
+  const similar = commits.map(
+    ({ oid, subject, paths }) => `- ${shortHash(oid)} ${subject}\n  Changed: ${paths.join(', ')}`,
+  );
   return layOut(
     SYSTEM,
     [

@@ -7,7 +7,8 @@ import { type PathEvidence, pathSignals } from './signals/paths.ts';
 import { priorSignals } from './signals/priors.ts';
 import { quoteSignals } from './signals/quotes.ts';
 import { add, bestOf, noScores, type Scores } from './signals/scores.ts';
-import { TermWeights, textSignals } from './signals/text.ts';
+import { TermWeights } from './signals/term-weights.ts';
+import { textSignals } from './signals/text.ts';
 
 const SOURCE_CANDIDATES = 150;
 const OTHER_CANDIDATES = 60;
@@ -49,7 +50,8 @@ export function findCandidates(corpus: Corpus, query: Query): Candidates {
   const promise = sumOf(corpus, [
     match,
     ...Object.values(links.signals),
-    history.signals.commitsProse as Scores,
+    history.signals.similarCommits as Scores,
+    history.signals.logTitle as Scores,
   ]);
   const isSource = (index: number): boolean => corpus.files[index]?.kind === 'source';
   const best = [

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import type { Issue } from '../../contracts/content.ts';
 import { shorten } from '../../contracts/wording.ts';
 import type { GitObjects } from '../git/snapshot.ts';
@@ -7,10 +6,11 @@ import type { PastCommit } from './index/history.ts';
 import { readTexts } from './locate.ts';
 import { type Query, readQuery } from './query.ts';
 import { testsFor } from './related.ts';
-import { resemblance } from './signals/history.ts';
+import { MessageMatches } from './signals/history.ts';
 import { findDefiners } from './signals/names.ts';
 import { bestOf } from './signals/scores.ts';
-import { scoreChunks, TermWeights } from './signals/text.ts';
+import { TermWeights } from './signals/term-weights.ts';
+import { matchFile } from './signals/text.ts';
 import { definitionsOf } from './symbols.ts';
 import { hashOf, wordsOf } from './terms.ts';
 
@@ -62,7 +62,7 @@ function usedElsewhere(
     const lines = (texts.get(file.path) ?? '').split('\n');
     const { chunkLines } = file.document;
     const relevance = new Map<string, number>();
-    for (const [chunk, score] of scoreChunks(file, weights).all.entries()) {
+    for (const [chunk, score] of matchFile(file, weights).repeated.entries()) {
       for (const word of wordsOf(lines.slice(chunkLines[chunk], chunkLines[chunk + 1]).join('\n'))) {
         relevance.set(word, Math.max(relevance.get(word) ?? 0, score));
       }
@@ -70,12 +70,10 @@ function usedElsewhere(
 
     const definers = findDefiners(corpus, relevance.keys());
     for (const [word, score] of relevance) {
-      const holders = [...(definers.get(hashOf(word))?.keys() ?? [])].flatMap(
-        (index) => corpus.files[index] ?? [],
-      );
+      const holders = [...(definers.get(hashOf(word)) ?? [])].flatMap((index) => corpus.files[index] ?? []);
       // A plain word is a use only if the file that defines it is imported, or needs no import.
-      const isReachable = ({ name, path }: IndexedFile): boolean =>
-        relevance.has(name) || /\p{Lu}|_/u.test(word) || posix.dirname(path) === posix.dirname(file.path);
+      const isReachable = ({ name, folder }: IndexedFile): boolean =>
+        relevance.has(name) || /\p{Lu}|_/u.test(word) || folder === file.folder;
       const sources = holders.filter((holder) => holder.kind === 'source' && isReachable(holder));
       if (sources.length > MOST_DEFINERS || holders.includes(file)) continue;
 
@@ -113,8 +111,9 @@ function outline(file: IndexedFile, text: string, names: Set<string>): string[] 
 
 /** Commits whose messages resemble the issue, above all those that changed the chosen files. */
 function similarCommits({ history }: Corpus, query: Query, paths: string[]): PastCommit[] {
-  const byProse = resemblance(history, query, 'prose');
-  const scores = resemblance(history, query, 'title').map((byTitle, age) => {
+  const matches = new MessageMatches(history, query);
+  const byProse = matches.resemblance('prose');
+  const scores = matches.resemblance('title').map((byTitle, age) => {
     const changed = history[age]?.paths ?? [];
     const closeness = changed.some((path) => paths.includes(path)) ? 2 : Math.min(1, changed.length);
     return (byTitle + (byProse[age] as number)) * closeness;

@@ -11,7 +11,6 @@ export type Field = (typeof FIELDS)[number];
 export interface Term {
   /** A word of the issue that it comes from. */
   word: string;
-  isCompound: boolean;
   counts: Record<Field, number>;
 }
 
@@ -31,7 +30,6 @@ export interface Frame {
 }
 
 export interface Mention {
-  /** A path, or a dotted name that may stand for one. */
   text: string;
   field: Field;
   /** In a sentence, and not pasted with other output. */
@@ -40,7 +38,6 @@ export interface Mention {
 
 export interface Query {
   title: string;
-  prose: string;
   terms: Map<number, Term>;
   names: Map<string, Name>;
   /** Each owner and member that are written together, as in `Cart.total`. */
@@ -68,7 +65,7 @@ const PYTHON_FRAME =
 const JVM_FRAME = /\bat (?:[\w.]+\/)?((?:\w+\.)*)[\w$]+\.([\w$<>]+)\((\w+\.\w+):(\d+)\)/g;
 const OTHER_FRAME =
   /(?:\bat (?:[\w.]*?(\w+) \()?|\bat '[^\n]*', |^\s+|--> )(?:\w+:\/\/)?([\w@~./\\-]+\.[a-z]{1,4}):(\d+)/gm;
-const MENTION = /[\p{L}\p{N}_.@-]+(?:(?:[/\\]|::)[\p{L}\p{N}_.@-]+)*/gu;
+const MENTION = /[\p{L}\p{N}_.@-]+(?:[/\\][\p{L}\p{N}_.@-]+)*/gu;
 
 export function readQuery({ title, description }: Pick<Issue, 'title' | 'description'>): Query {
   const cut = description
@@ -85,7 +82,6 @@ export function readQuery({ title, description }: Pick<Issue, 'title' | 'descrip
 
   return {
     title,
-    prose,
     terms: termsIn(texts),
     names: namesIn(texts),
     members: [...texts.all.matchAll(/(?<!\w)(\w+)(?=(?:\.|#|::|\(\)\.)(\w+))/g)].map(
@@ -117,7 +113,7 @@ function noCounts(): Record<Field, number> {
 function termsIn(texts: Record<Field, string>): Map<number, Term> {
   const terms = new Map<number, Term>();
   function add(term: string, word: string, field: Field): void {
-    const known = terms.get(hashOf(term)) ?? { word, isCompound: term.includes('_'), counts: noCounts() };
+    const known = terms.get(hashOf(term)) ?? { word, counts: noCounts() };
     known.counts[field] += 1;
     terms.set(hashOf(term), known);
   }
@@ -189,7 +185,7 @@ function mentionsIn(texts: Record<Field, string>): Mention[] {
       const isInSentence = field === 'title' || (field === 'prose' && line.split(/\s+/).length > 3);
       for (const [found] of line.matchAll(MENTION)) {
         const text = found.replace(/\.+$/, '');
-        if (!mentions.has(text) && /[./\\:]|^[A-Z]\w*file$|^[A-Z]{6,}$/.test(text))
+        if (!mentions.has(text) && /[./\\]|^[A-Z]\w*file$|^[A-Z]{6,}$/.test(text))
           mentions.set(text, { text, field, isInSentence });
       }
     }

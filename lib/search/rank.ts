@@ -8,7 +8,7 @@ export type Weights = Record<string, number>;
 export interface Ballot {
   signals: Candidates['signals'];
   paths: string[];
-  /** For a file that is not source and that the issue points at: the lowest place that it may take, from 0. */
+  /** For a file that is not code and that the issue points at: the lowest place that it may take, from 0. */
   reserved: (number | undefined)[];
 }
 
@@ -19,15 +19,13 @@ export interface Placed {
   score: number;
 }
 
-const RESERVED_PLACE = { title: 0, issue: 4 };
-const ALWAYS_RANKED: FileKind[] = ['source'];
+const RESERVED_PLACE = { title: 2, issue: 4 };
+const RESERVED_FOR: FileKind[] = ['markup', 'doc', 'config', 'foreign'];
 
 export function ballotOf({ files }: Corpus, candidates: Candidates): Ballot {
   const reserved = candidates.files.map((index) => {
     const where = candidates.evidence.pointedAt.get(index);
-    return where && !ALWAYS_RANKED.includes(files[index]?.kind ?? 'source')
-      ? RESERVED_PLACE[where]
-      : undefined;
+    return where && RESERVED_FOR.includes(files[index]?.kind ?? 'source') ? RESERVED_PLACE[where] : undefined;
   });
   return {
     signals: candidates.signals,

@@ -3,7 +3,7 @@ import type { Candidates } from './candidates.ts';
 import type { Corpus, IndexedFile } from './index/corpus.ts';
 import type { Query } from './query.ts';
 import type { Weights } from './rank.ts';
-import { scoreChunks } from './signals/text.ts';
+import { matchFile } from './signals/text.ts';
 
 const MOST_CLAUSES = 2;
 const SHOWN_WORDS = 4;
@@ -18,15 +18,13 @@ export interface Grounds {
 }
 
 function sharedWords({ query, candidates: { weights } }: Grounds, file: IndexedFile): string[] {
-  const counts = new Map<number, number>();
-  scoreChunks(file, weights, counts);
+  const { counts } = matchFile(file, weights);
   for (const hash of [...file.nameTerms, ...file.folderTerms]) counts.set(weights.slotOf(hash), 3);
   counts.delete(-1);
 
   const terms = [...query.terms.values()];
   const weightOf = ([slot, count]: [number, number]): number =>
-    ((weights.title[slot] as number) + (weights.prose[slot] as number) + (weights.all[slot] as number)) *
-    Math.log1p(Math.min(count, 5));
+    (weights.mixed[slot] as number) * Math.log1p(Math.min(count, 5));
   const words = [...counts]
     .sort((a, b) => weightOf(b) - weightOf(a))
     .map(([slot]) => terms[slot]?.word ?? '');
@@ -42,19 +40,14 @@ export function reasonFor(grounds: Grounds, candidate: number): string {
   const index = candidates.files[candidate] as number;
   const file = corpus.files[index] as IndexedFile;
 
-  const has = (pattern: RegExp): boolean =>
-    Object.keys(signals).some((name) => pattern.test(name) && signals[name]?.[candidate]);
-  const counted = (pattern: RegExp): number =>
-    Object.entries(signals).reduce(
-      (sum, [name, values]) =>
-        sum + (pattern.test(name) ? (weights[name] ?? 0) * (values[candidate] as number) : 0),
-      0,
-    );
-  const ifCounted = (pattern: RegExp, clause: string | undefined): [number, string][] =>
-    clause && counted(pattern) >= LEAST_WEIGHT ? [[counted(pattern), clause]] : [];
+  const strengthOf = (signal: string): number => signals[signal]?.[candidate] ?? 0;
+  const ifCounted = (signal: string, clause: string | undefined): [number, string][] => {
+    const counted = (weights[signal] ?? 0) * strengthOf(signal);
+    return clause && counted >= LEAST_WEIGHT ? [[counted, clause]] : [];
+  };
   const lead = (link: string, words: string): [number, string][] => {
     const path = corpus.files[evidence.links[link]?.get(index) ?? -1]?.path;
-    return ifCounted(new RegExp(`^${link}$`), path && `${words} ${path}`);
+    return ifCounted(link, path && `${words} ${path}`);
   };
   const where = (word: string): string => (query.names.get(word)?.counts.title ? 'the title' : 'the issue');
 
@@ -63,21 +56,18 @@ export function reasonFor(grounds: Grounds, candidate: number): string {
   const commit = evidence.commits.get(index);
   const words = sharedWords(grounds, file);
   const outright = [
-    has(/^(path|module)In/) && `its path is in the ${evidence.pointedAt.get(index) ?? 'issue'}`,
+    strengthOf('pathNamed') > 0 && `its path is in the ${evidence.pointedAt.get(index) ?? 'issue'}`,
     frame && `is in the stack trace${frame.line ? `, at line ${frame.line}` : ''}`,
     name && name.weight >= 1 && `defines \`${name.name}\`, named in ${where(name.name)}`,
-    has(/^fileIn/) && name?.name !== file.name && `is called \`${file.name}\`, as in ${where(file.name)}`,
   ];
   const inferred = [
-    ...ifCounted(/^quotedMessage/, 'holds a message that the issue quotes'),
-    ...ifCounted(/^quotedLine/, 'holds a line that the issue quotes'),
+    ...ifCounted('quotedMessage', 'holds a message that the issue quotes'),
+    ...ifCounted('quotedLine', 'holds a line that the issue quotes'),
     ...ifCounted(
-      /^commits/,
+      'similarCommits',
       commit && `was changed by a similar commit, ${shortHash(commit.oid)} "${commit.subject}"`,
     ),
-    ...lead('usedBySource', 'is used by'),
-    ...lead('tested', 'is tested by'),
-    ...lead('changedWithSource', 'often changes with'),
+    ...lead('called', 'defines something that is used in'),
     ...lead('changedWithTest', 'often changes with'),
   ].sort(([a], [b]) => b - a);
 

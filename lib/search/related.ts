@@ -1,11 +1,21 @@
 import type { Corpus, IndexedFile } from './index/corpus.ts';
-import { namedAfter } from './signals/links.ts';
+import { subjectOf } from './kinds.ts';
+import { hashOf, wholeTerm } from './terms.ts';
+
+/** Working it out for every test takes longer than the rest of a query. */
+const subjects = new WeakMap<IndexedFile, number>();
+
+function namedAfter(test: IndexedFile): number {
+  const term = subjects.get(test) ?? hashOf(wholeTerm(subjectOf(test.path)));
+  subjects.set(test, term);
+  return term;
+}
 
 const MOST_TESTS = 3;
 const RECENT_COMMITS = 40;
 
 /** The tests of each source file: those that are named after it, and those that have changed along with it. */
-export function testsFor({ files, history }: Corpus, subjects: IndexedFile[]): Map<IndexedFile, string[]> {
+export function testsFor({ files, history }: Corpus, sources: IndexedFile[]): Map<IndexedFile, string[]> {
   const tests = new Map(
     files
       .filter(({ kind, document }) => kind === 'test' && document.lines.length > 0)
@@ -32,6 +42,6 @@ export function testsFor({ files, history }: Corpus, subjects: IndexedFile[]): M
   }
 
   return new Map(
-    subjects.filter(({ kind }) => kind === 'source').map((subject) => [subject, testsOf(subject)]),
+    sources.filter(({ kind }) => kind === 'source').map((subject) => [subject, testsOf(subject)]),
   );
 }

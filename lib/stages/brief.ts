@@ -25,7 +25,10 @@ export async function loadBrief(step: Step, input: ModelStepInput, base: Snapsho
   const chosen = (await step.store.revisions.live(step.task.id, 'files', input.live)) ?? [];
   return {
     issue: await issueOf(step.store, step.task, input.live),
-    guide: await readGuides(base, chosen.map(({ path }) => path)),
+    guide: await readGuides(
+      base,
+      chosen.map(({ path }) => path),
+    ),
     feedback: await loadFeedback(step),
     correction: (await loadCorrection(step, input)).text,
   };

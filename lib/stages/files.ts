@@ -37,7 +37,11 @@ export async function localizeFiles(step: Step, input: ModelStepInput): Promise<
   }
 
   const found = await locate(mirror, corpus, withFeedback(brief), shortlist());
-  const texts = await readTexts(mirror, corpus, corpus.files.filter((file) => found.some(({ path }) => path === file.path)));
+  const texts = await readTexts(
+    mirror,
+    corpus,
+    corpus.files.filter((file) => found.some(({ path }) => path === file.path)),
+  );
   const candidates = found.map((file) => ({ ...file, text: texts.get(file.path) ?? '' }));
   const query = issueQuery(brief.issue, feedbackText(brief));
   const previous = (await store.revisions.latest(task.id, 'files'))?.content;

@@ -16,7 +16,8 @@ export async function readGuides(base: Snapshot, paths: string[]): Promise<strin
   const guides: string[] = [];
   for (const folder of new Set(['.', ...paths.flatMap(foldersAbove)])) {
     for (const path of NAMES.map((name) => posix.join(folder, name))) {
-      const text = (base.entries.get(path)?.size ?? 0) <= LARGEST_GUIDE && (await base.readText(path))?.trim();
+      const text =
+        (base.entries.get(path)?.size ?? 0) <= LARGEST_GUIDE && (await base.readText(path))?.trim();
       if (!text) continue;
       guides.push(folder === '.' ? text : `## For ${folder}/\n${text}`);
       break;

@@ -10,9 +10,9 @@ import { feedbackText, issueQuery } from '../prompts/sections.ts';
 import { spansIn, throwIfAskingToSee } from '../prompts/show.ts';
 import { gatherContext } from '../search/context.ts';
 import { openCorpus } from '../search/index/corpus.ts';
-import { withFeedback } from './files.ts';
 import { askModel } from './ask.ts';
 import { describeChecks, loadBrief, loadCorrection, textForPrompt } from './brief.ts';
+import { withFeedback } from './files.ts';
 import { openBase, type Step, tell } from './step.ts';
 
 const MOST_IN_A_FOLDER = 30;
@@ -44,7 +44,8 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
 
   return askModel(step, input, {
     name: 'plan',
-    prompt: (tokens) => planPrompt({ ...brief, chosen, views, context, neighbours, checks, previous }, tokens),
+    prompt: (tokens) =>
+      planPrompt({ ...brief, chosen, views, context, neighbours, checks, previous }, tokens),
     read(reply) {
       throwIfAskingToSee(reply, (path) => base.entries.has(path));
       const plan = withTrueActions(parsePlanReply(reply), base);

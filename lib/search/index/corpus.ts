@@ -7,7 +7,7 @@ import { type FileKind, kindOf, nameOf } from '../kinds.ts';
 import { hashesOfWord, hashOf, wholeTerm, wordsOf } from '../terms.ts';
 import { analyseFiles } from './analysts.ts';
 import { Cache } from './cache.ts';
-import { type Document, EMPTY_DOCUMENT, unpack } from './document.ts';
+import { type Document, EMPTY_DOCUMENT, measure, unpack } from './document.ts';
 import { type PastCommit, readHistory } from './history.ts';
 
 /** Raise it when terms or documents change. An index is a cache, and is then made anew. */
@@ -18,6 +18,7 @@ export interface IndexedFile {
   path: string;
   oid: string;
   kind: FileKind;
+  folder: string;
   name: string;
   /** Hashes: of the name as one term, of its terms, and of its folders' terms. */
   nameTerm: number;
@@ -26,6 +27,10 @@ export interface IndexedFile {
   document: Document;
   /** The number of its terms. */
   length: number;
+  /** The share of its terms that stand outside comments. */
+  codeShare: number;
+  /** The lines of its longest function. */
+  longestFunction: number;
 }
 
 /** All that search knows of one commit. */
@@ -121,17 +126,18 @@ async function readFiles(
 
 function describe(path: string, oid: string, kind: FileKind, document: Document): IndexedFile {
   const name = nameOf(path);
+  const folder = path.slice(0, path.lastIndexOf('/') + 1);
   const hashesOf = (text: string): number[] => [...new Set(wordsOf(text).flatMap(hashesOfWord))];
-  const length = document.chunkLengths.reduce((sum, chunk) => sum + chunk, 0);
   return {
     path,
     oid,
     kind: document.chunkEnds.length === 0 ? 'foreign' : kind,
+    folder,
     name,
     nameTerm: hashOf(wholeTerm(name)),
     nameTerms: hashesOf(name),
-    folderTerms: hashesOf(path.slice(0, path.lastIndexOf('/') + 1)),
+    folderTerms: hashesOf(folder),
     document,
-    length,
+    ...measure(document),
   };
 }

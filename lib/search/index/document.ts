@@ -55,6 +55,27 @@ function pack(fields: Partial<Record<keyof Document, number[]>>): Uint32Array {
 
 export const EMPTY_DOCUMENT = unpack(pack({}));
 
+export function measure({
+  terms,
+  chunkLengths,
+  names,
+  spans,
+}: Document): Record<'length' | 'codeShare' | 'longestFunction', number> {
+  let inCode = 0;
+  for (let at = 0; at < terms.length; at++) if ((terms[at] as number) & ENTRY.flag) inCode += 1;
+
+  let longestFunction = 0;
+  for (let index = 0; index < names.length; index++) {
+    const lines = (spans[index * 3 + 2] as number) - (spans[index * 3] as number);
+    if (!((names[index] as number) & ENTRY.flag)) longestFunction = Math.max(longestFunction, lines);
+  }
+  return {
+    length: chunkLengths.reduce((sum, chunk) => sum + chunk, 0),
+    codeShare: inCode / (terms.length || 1),
+    longestFunction,
+  };
+}
+
 class Counter {
   total = 0;
   private readonly values = new Map<number, number>();

@@ -1,83 +1,146 @@
 import { type Corpus, fileNameOf } from '../index/corpus.ts';
 import type { PastCommit } from '../index/history.ts';
-import type { Query } from '../query.ts';
-import { add, bestOf, HashSlots, noScores, raise, rarityOf, relative, type Scores } from './scores.ts';
+import type { Field, Query } from '../query.ts';
+import { hashOf } from '../terms.ts';
+import { add, bestOf, HashSlots, noScores, rarityOf, relative, type Scores } from './scores.ts';
 
 const SIMILAR_COMMITS = 30;
 const USUAL_MESSAGE_TERMS = 12;
+const USUAL_LOG_COMMITS = 40;
 const RECENT_COMMITS = 300;
+const FIX_TERMS = new Set(['fix', 'bug', 'regress', 'crash', 'issu'].map(hashOf));
 
-export interface Past extends PastCommit {
+export interface Past {
+  commit: PastCommit;
   /** Its paths as positions among today's files. */
   files: number[];
+  /** What each of them has of the commit: less, the more source it touched. */
+  share: number;
 }
 
 /** A path that is gone is taken for the only file of that name, which is how most moves look. */
 export function pastOf({ files, byFileName, history }: Corpus): Past[] {
   const positions = new Map(files.map(({ path }, index) => [path, index]));
-  function find(path: string): number | number[] {
-    const namesakes = byFileName.get(fileNameOf(path)) ?? [];
-    return positions.get(path) ?? (namesakes.length === 1 ? namesakes : []);
+  function find(path: string): number {
+    const position = positions.get(path);
+    if (position !== undefined) return position;
+    const namesakes = byFileName.get(fileNameOf(path));
+    return namesakes?.length === 1 ? (namesakes[0] as number) : -1;
   }
-  return history.map((commit) => ({ ...commit, files: commit.paths.flatMap(find) }));
-}
 
-/** How much each commit's message resembles one field of the issue. */
-export function resemblance(past: PastCommit[], query: Query, field: 'title' | 'prose'): Scores {
-  const slots = new HashSlots(query.terms.keys());
-  const holders = new Uint32Array(query.terms.size);
-  const hits = past.map(({ terms }) => terms.map((hash) => slots.slotOf(hash)).filter((slot) => slot >= 0));
-  for (const slot of hits.flat()) holders[slot] = (holders[slot] as number) + 1;
-
-  const weights = [...query.terms.values()].map(({ counts }, slot) =>
-    counts[field] ? rarityOf(holders[slot] as number, past.length) * (1 + Math.log(counts[field])) : 0,
-  );
-  return Float32Array.from(hits, (shared, index) => {
-    const length = (past[index]?.terms.length ?? 0) / USUAL_MESSAGE_TERMS;
-    return shared.reduce((sum, slot) => sum + (weights[slot] as number), 0) / (0.7 + 0.3 * length);
+  return history.map((commit) => {
+    const changed = commit.paths.map(find).filter((index) => index >= 0);
+    return {
+      commit,
+      files: changed,
+      share: 1 / Math.max(1, changed.filter((index) => files[index]?.kind === 'source').length),
+    };
   });
 }
 
+/** The query's terms in commit messages. */
+export class MessageMatches {
+  /** The slots of the terms that each message has. */
+  readonly hits: number[][];
+  private readonly holders: Float32Array;
+
+  constructor(
+    private readonly history: PastCommit[],
+    private readonly query: Query,
+  ) {
+    const slots = new HashSlots(query.terms.keys());
+    this.hits = history.map(({ terms }) =>
+      terms.map((hash) => slots.slotOf(hash)).filter((slot) => slot >= 0),
+    );
+    this.holders = new Float32Array(query.terms.size);
+    for (const shared of this.hits) for (const slot of shared) add(this.holders, slot, 1);
+  }
+
+  weightsOf(field: Field): number[] {
+    return [...this.query.terms.values()].map(({ counts }, slot) =>
+      counts[field]
+        ? rarityOf(this.holders[slot] as number, this.history.length) * (1 + Math.log(counts[field]))
+        : 0,
+    );
+  }
+
+  /** How much each message resembles one field of the issue. */
+  resemblance(field: Field): Scores {
+    const weights = this.weightsOf(field);
+    return Float32Array.from(this.hits, (shared, age) => {
+      const length = (this.history[age]?.terms.length ?? 0) / USUAL_MESSAGE_TERMS;
+      return shared.reduce((sum, slot) => sum + (weights[slot] as number), 0) / (0.7 + 0.3 * length);
+    });
+  }
+}
+
 /** For each file, the most similar commit that changed it. */
-export type HistoryEvidence = Map<number, Past>;
+export type HistoryEvidence = Map<number, PastCommit>;
 
 export function historySignals(
   corpus: Corpus,
   past: Past[],
   query: Query,
 ): { signals: Record<string, Scores>; evidence: HistoryEvidence } {
+  const matches = new MessageMatches(corpus.history, query);
   const evidence: HistoryEvidence = new Map();
-  function bySimilarCommits(field: 'title' | 'prose'): Scores {
-    const scores = noScores(corpus);
-    const similarity = resemblance(past, query, field);
-    for (const age of bestOf(similarity, SIMILAR_COMMITS, (index) => past[index]?.files.length !== 0)) {
-      const commit = past[age] as Past;
-      const sources = commit.files.filter((index) => corpus.files[index]?.kind === 'source').length;
-      for (const index of commit.files) {
-        add(scores, index, (similarity[age] as number) ** 2 / Math.sqrt(sources || commit.files.length));
-        if (!evidence.has(index)) evidence.set(index, commit);
-      }
+  const similarCommits = noScores(corpus);
+  const similarity = matches.resemblance('prose');
+  for (const age of bestOf(similarity, SIMILAR_COMMITS, (index) => past[index]?.files.length !== 0)) {
+    const { commit, files, share } = past[age] as Past;
+    for (const index of files) {
+      add(similarCommits, index, (similarity[age] as number) ** 2 * Math.sqrt(share));
+      if (!evidence.has(index)) evidence.set(index, commit);
     }
-    return relative(corpus, scores).map(Math.sqrt);
   }
 
-  const [churn, recentChurn, recency] = [noScores(corpus), noScores(corpus), noScores(corpus)];
-  for (const [age, { files }] of past.entries()) {
+  const signals = {
+    similarCommits: relative(corpus, similarCommits).map(Math.sqrt),
+    ...logSignals(corpus, past, matches),
+    ...churnSignals(corpus, past),
+  };
+  return { signals, evidence };
+}
+
+/** BM25 of the issue against all that has been said of a file in commit messages. */
+function logSignals(corpus: Corpus, past: Past[], matches: MessageMatches): Record<string, Scores> {
+  const lengths = noScores(corpus);
+  const logs = new Map<number, Map<number, number>>();
+  for (const [age, { files, share }] of past.entries()) {
     for (const index of files) {
-      add(churn, index, 1 / Math.sqrt(files.length));
-      add(recentChurn, index, Math.exp(-age / RECENT_COMMITS) / Math.sqrt(files.length));
-      raise(recency, index, 1 / Math.log2(age + 2));
+      add(lengths, index, share);
+      const log = logs.get(index) ?? new Map<number, number>();
+      logs.set(index, log);
+      for (const slot of matches.hits[age] ?? []) log.set(slot, (log.get(slot) ?? 0) + share);
     }
   }
-  const logged = (scores: Scores): Scores => relative(corpus, scores.map(Math.log1p));
-  return {
-    signals: {
-      commitsTitle: bySimilarCommits('title'),
-      commitsProse: bySimilarCommits('prose'),
-      churn: logged(churn),
-      recentChurn: logged(recentChurn),
-      recency,
-    },
-    evidence,
-  };
+
+  function scoresBy(field: Field): Scores {
+    const weights = matches.weightsOf(field);
+    const scores = noScores(corpus);
+    for (const [index, log] of logs) {
+      const damping = 0.7 + (lengths[index] as number) / USUAL_LOG_COMMITS;
+      for (const [slot, count] of log)
+        add(scores, index, ((weights[slot] as number) * count) / (count + damping));
+    }
+    return relative(corpus, scores);
+  }
+  return { logTitle: scoresBy('title'), logProse: scoresBy('prose') };
+}
+
+function churnSignals(corpus: Corpus, past: Past[]): Record<string, Scores> {
+  const signals = { churn: noScores(corpus), recentChurn: noScores(corpus), testedFixes: noScores(corpus) };
+  for (const [age, { commit, files, share }] of past.entries()) {
+    const isTestedFix =
+      commit.terms.some((term) => FIX_TERMS.has(term)) &&
+      files.some((index) => corpus.files[index]?.kind === 'test');
+    for (const index of files) {
+      add(signals.churn, index, 1 / Math.sqrt(files.length));
+      add(signals.recentChurn, index, Math.exp(-age / RECENT_COMMITS) / Math.sqrt(files.length));
+      if (isTestedFix) add(signals.testedFixes, index, share);
+    }
+  }
+  return Object.fromEntries(
+    Object.entries(signals).map(([name, scores]) => [name, relative(corpus, scores.map(Math.log1p))]),
+  );
 }

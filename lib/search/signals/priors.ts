@@ -1,7 +1,7 @@
 import type { Corpus } from '../index/corpus.ts';
 import type { FileKind } from '../kinds.ts';
 import type { Query } from '../query.ts';
-import { relative, type Scores } from './scores.ts';
+import type { Scores } from './scores.ts';
 
 /** Words by which a title says that it is about another kind of file than source. */
 const CUES: Partial<Record<FileKind, RegExp>> = {
@@ -16,13 +16,11 @@ const CUES: Partial<Record<FileKind, RegExp>> = {
 /** What is known of a file before any of the words are looked for in it. */
 export function priorSignals(corpus: Corpus, { title }: Query): Record<string, Scores> {
   const each = (score: (file: Corpus['files'][number]) => number | boolean): Scores =>
-    Float32Array.from(corpus.files, (file) => Number(score(file)));
+    new Float32Array(corpus.files.map((file) => Number(score(file))));
   const cued = new Set(Object.entries(CUES).flatMap(([kind, cue]) => (cue.test(title) ? [kind] : [])));
   return {
-    size: relative(
-      corpus,
-      each(({ length }) => Math.log1p(length)),
-    ),
+    codeShare: each(({ codeShare }) => codeShare),
+    longestFunction: each(({ longestFunction }) => Math.log1p(longestFunction) / 5),
     hasFunctions: each(({ document }) => document.names.length > 0),
     isTest: each(({ kind }) => kind === 'test'),
     isExample: each(({ kind }) => kind === 'example'),

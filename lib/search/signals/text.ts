@@ -1,7 +1,7 @@
 import type { Corpus, IndexedFile } from '../index/corpus.ts';
 import { ENTRY } from '../index/document.ts';
-import type { Query } from '../query.ts';
-import { HashSlots, noScores, rarityOf, relative, type Scores } from './scores.ts';
+import { noScores, relative, type Scores } from './scores.ts';
+import type { TermWeights } from './term-weights.ts';
 
 const K1 = 1.2;
 const B = 0.75;
@@ -13,148 +13,93 @@ export function saturation(count: number, relativeLength: number): number {
   return (count * (K1 + 1)) / (count + K1 * (1 - B + B * relativeLength));
 }
 
-/** The query's terms, weighed by how rare they are in a corpus. */
-export class TermWeights extends HashSlots {
-  readonly rarity: Float32Array;
-  readonly title: Float32Array;
-  readonly prose: Float32Array;
-  readonly all: Float32Array;
-  readonly compound: Float32Array;
-
-  constructor({ files }: Corpus, { terms }: Query) {
-    super(terms.keys());
-    const holders = new Uint32Array(terms.size);
-    const lastHolder = new Int32Array(terms.size).fill(-1);
-    let readable = 0;
-    for (const [index, { document }] of files.entries()) {
-      const entries = document.terms;
-      if (entries.length > 0) readable += 1;
-      for (let at = 0; at < entries.length; at++) {
-        const slot = this.slotOf((entries[at] as number) >>> ENTRY.shift);
-        if (slot < 0 || lastHolder[slot] === index) continue;
-        lastHolder[slot] = index;
-        holders[slot] = (holders[slot] as number) + 1;
-      }
-    }
-
-    this.rarity = Float32Array.from(holders, (count) => (count > 0 ? rarityOf(count, readable) : 0));
-    const listed = [...terms.values()];
-    const weighed = (countOf: (term: (typeof listed)[number]) => number): Float32Array =>
-      Float32Array.from(listed, (term, slot) =>
-        countOf(term) > 0 ? (this.rarity[slot] as number) * (1 + Math.log(countOf(term))) : 0,
-      );
-    this.title = weighed(({ counts }) => counts.title);
-    this.prose = weighed(({ counts }) => counts.prose);
-    this.all = weighed(({ counts }) => counts.all);
-    this.compound = weighed(({ counts, isCompound }) => (isCompound ? counts.all : 0));
-  }
-}
-
-export interface ChunkScores {
-  title: number[];
-  prose: number[];
+export interface FileMatch {
+  /** Each chunk's score, by the `all` and by the `repeated` weights. */
   all: number[];
+  repeated: number[];
+  /** How often each of the query's terms stands in the file, by slot. */
+  counts: Map<number, number>;
 }
 
-/** Scores each chunk of a file. The terms' counts in the whole file are added to `counts`. */
-export function scoreChunks(
-  { document }: IndexedFile,
-  weights: TermWeights,
-  counts?: Map<number, number>,
-): ChunkScores {
+export function matchFile({ document }: IndexedFile, weights: TermWeights): FileMatch {
   const { terms, chunkEnds, chunkLengths } = document;
-  const scores: ChunkScores = { title: [], prose: [], all: [] };
+  const match: FileMatch = { all: [], repeated: [], counts: new Map() };
   let at = 0;
   for (let chunk = 0; chunk < chunkEnds.length; chunk++) {
     const length = Math.max(0.5, (chunkLengths[chunk] as number) / USUAL_CHUNK_TERMS);
-    let [title, prose, all] = [0, 0, 0];
+    let [all, repeated] = [0, 0];
     for (const end = chunkEnds[chunk] as number; at < end; at++) {
       const entry = terms[at] as number;
       const slot = weights.slotOf(entry >>> ENTRY.shift);
       if (slot < 0) continue;
       const share = saturation(entry & ENTRY.count, length);
-      title += share * (weights.title[slot] as number);
-      prose += share * (weights.prose[slot] as number);
       all += share * (weights.all[slot] as number);
-      counts?.set(slot, (counts.get(slot) ?? 0) + (entry & ENTRY.count));
+      repeated += share * (weights.repeated[slot] as number);
+      match.counts.set(slot, (match.counts.get(slot) ?? 0) + (entry & ENTRY.count));
     }
-    scores.title.push(title);
-    scores.prose.push(prose);
-    scores.all.push(all);
+    match.all.push(all);
+    match.repeated.push(repeated);
   }
-  return scores;
+  return match;
 }
 
-const SIGNALS = [
-  'fileTitle',
-  'fileProse',
-  'fileAll',
-  'identifiers',
-  'titleCover',
-  'chunkTitle',
-  'chunkProse',
-  'chunkAll',
-  'symbolsTitle',
-  'symbolsAll',
-  'nameTitle',
-  'nameProse',
-  'nameAll',
-  'folderTitle',
-  'folderAll',
-  'massTitle',
-  'massProse',
-] as const;
+function scoreFile(file: IndexedFile, weights: TermWeights, usualLength: number) {
+  const { all, repeated, counts } = matchFile(file, weights);
+  let [fileProse, fileTopics, titleCover, proseMass, symbolsTitle] = [0, 0, 0, 0, 0];
+  for (const [slot, count] of counts) {
+    const share = saturation(count, file.length / usualLength);
+    fileProse += share * (weights.prose[slot] as number);
+    fileTopics += share * (weights.topical[slot] as number);
+    titleCover += weights.title[slot] as number;
+    proseMass += Math.log1p(count) * (weights.prose[slot] as number);
+  }
 
-/** BM25 of the issue against each file, its best chunk, its definitions' names and its path. */
-export function textSignals(corpus: Corpus, weights: TermWeights): Record<(typeof SIGNALS)[number], Scores> {
-  const signals = Object.fromEntries(SIGNALS.map((name) => [name, noScores(corpus)])) as Record<
-    (typeof SIGNALS)[number],
-    Scores
-  >;
+  const { symbols } = file.document;
+  for (const entry of symbols) {
+    const slot = weights.slotOf(entry >>> ENTRY.shift);
+    if (slot >= 0)
+      symbolsTitle +=
+        saturation(entry & ENTRY.count, symbols.length / USUAL_SYMBOL_TERMS) *
+        (weights.title[slot] as number);
+  }
+
+  const sumOf = (hashes: number[], field: Float32Array): number =>
+    hashes.reduce((total, hash) => {
+      const slot = weights.slotOf(hash);
+      return slot < 0 ? total : total + (field[slot] as number);
+    }, 0);
+  const nameLength = Math.sqrt(file.nameTerms.length || 1);
+  const [first = 0, second = 0, third = 0] = repeated.sort((a, b) => b - a);
+  return {
+    fileProse,
+    fileTopics,
+    titleCover,
+    // It weighs against a file that has the issue's words only because it is huge.
+    proseMass,
+    bestChunk: all.reduce((best, score) => Math.max(best, score), 0),
+    bestChunks: first + second + third,
+    symbolsTitle,
+    nameProse: sumOf(file.nameTerms, weights.prose) / nameLength,
+    nameAll: sumOf(file.nameTerms, weights.all) / nameLength,
+    folders: sumOf(file.folderTerms, weights.all),
+  };
+}
+
+/** BM25 of the issue against each file, its best chunks, its definitions' names and its path. */
+export function textSignals(corpus: Corpus, weights: TermWeights): Record<string, Scores> {
   const sources = corpus.files.filter(({ kind }) => kind === 'source');
   const usualLength =
     sources.reduce((sum, { length }) => sum + length, 0) / sources.length || USUAL_CHUNK_TERMS;
+  const rows = corpus.files.map((file) => scoreFile(file, weights, usualLength));
 
-  for (const [index, file] of corpus.files.entries()) {
-    const set = (name: (typeof SIGNALS)[number], value: number): void => {
-      signals[name][index] = (signals[name][index] as number) + value;
-    };
-    const counts = new Map<number, number>();
-    const chunks = scoreChunks(file, weights, counts);
-    set('chunkTitle', Math.max(0, ...chunks.title));
-    set('chunkProse', Math.max(0, ...chunks.prose));
-    set('chunkAll', Math.max(0, ...chunks.all));
-
-    for (const [slot, count] of counts) {
-      const share = saturation(count, file.length / usualLength);
-      set('fileTitle', share * (weights.title[slot] as number));
-      set('fileProse', share * (weights.prose[slot] as number));
-      set('fileAll', share * (weights.all[slot] as number));
-      set('identifiers', share * (weights.compound[slot] as number));
-      set('titleCover', weights.title[slot] as number);
-      set('massTitle', Math.log1p(count) * (weights.title[slot] as number));
-      set('massProse', Math.log1p(count) * (weights.prose[slot] as number));
-    }
-
-    const { symbols } = file.document;
-    for (const entry of symbols) {
-      const slot = weights.slotOf(entry >>> ENTRY.shift);
-      if (slot < 0) continue;
-      const share = saturation(entry & ENTRY.count, symbols.length / USUAL_SYMBOL_TERMS);
-      set('symbolsTitle', share * (weights.title[slot] as number));
-      set('symbolsAll', share * (weights.all[slot] as number));
-    }
-
-    const sum = (hashes: number[], field: Float32Array): number =>
-      hashes.reduce((total, hash) => total + (field[weights.slotOf(hash)] ?? 0), 0);
-    const nameLength = Math.sqrt(file.nameTerms.length || 1);
-    set('nameTitle', sum(file.nameTerms, weights.title) / nameLength);
-    set('nameProse', sum(file.nameTerms, weights.prose) / nameLength);
-    set('nameAll', sum(file.nameTerms, weights.all) / nameLength);
-    set('folderTitle', sum(file.folderTerms, weights.title));
-    set('folderAll', sum(file.folderTerms, weights.all));
-  }
-
-  for (const name of SIGNALS) signals[name] = relative(corpus, signals[name]);
-  return signals;
+  const names = Object.keys(rows[0] ?? {}) as (keyof (typeof rows)[number])[];
+  return Object.fromEntries(
+    names.map((name) => [
+      name,
+      relative(
+        corpus,
+        noScores(corpus).map((_, index) => rows[index]?.[name] ?? 0),
+      ),
+    ]),
+  );
 }

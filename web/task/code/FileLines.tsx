@@ -84,7 +84,8 @@ export function FileLines({ file, scope, layout, notes, target }: LinesProps): R
   const [linked] = useState(target);
   const isLinkedShown = linked !== undefined && findChange(hunks, linked) !== undefined;
   useEffect(() => {
-    if (isLinkedShown) frame.current?.querySelector('.diff-code-selected')?.scrollIntoView({ block: 'center' });
+    if (isLinkedShown)
+      frame.current?.querySelector('.diff-code-selected')?.scrollIntoView({ block: 'center' });
   }, [isLinkedShown]);
 
   const widgets: Record<string, ReactNode[]> = {};

@@ -1,0 +1,110 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import type { Issue } from '../../contracts/content.ts';
+import { openLocal, resolveLocal } from '../../lib/git/local.ts';
+import { readPatch } from '../../lib/git/read-patch.ts';
+import type { GitObjects } from '../../lib/git/snapshot.ts';
+import { findCandidates } from '../../lib/search/candidates.ts';
+import { type Corpus, openCorpus } from '../../lib/search/index/corpus.ts';
+import { kindOf } from '../../lib/search/kinds.ts';
+import { readQuery } from '../../lib/search/query.ts';
+import { type Ballot, ballotOf } from '../../lib/search/rank.ts';
+import { type Details, judgeDetails } from './details.ts';
+
+const ISSUES_FOR_EACH_COMMIT = 3;
+const RECENT_COMMITS = 40;
+
+const rowSchema = z.object({
+  instance_id: z.string(),
+  repo: z.string(),
+  base_commit: z.string(),
+  problem_statement: z.string(),
+  gold_files: z.array(z.string()).min(1),
+  patch: z.string(),
+  test_patch: z.string(),
+});
+
+export interface Example {
+  id: string;
+  repo: string;
+  /** The data file that it comes from: `issues-GROUP.jsonl`. */
+  group: string;
+  /** A whole issue, its title alone, or the subject of a commit that changed no source. */
+  form: 'issue' | 'title' | 'commit';
+  ballot: Ballot;
+  gold: string[];
+  details?: Details;
+}
+
+function readRows(folder: string): (z.infer<typeof rowSchema> & { group: string })[] {
+  return readdirSync(folder).flatMap((name) => {
+    const group = /^issues-(.+)\.jsonl$/.exec(name)?.[1];
+    if (!group) return [];
+    const lines = readFileSync(join(folder, name), 'utf8').trim().split('\n');
+    return lines.map((line) => ({ ...rowSchema.parse(JSON.parse(line)), group }));
+  });
+}
+
+function ballotFor(corpus: Corpus, issue: Issue): Ballot {
+  return ballotOf(corpus, findCandidates(corpus, readQuery(issue)));
+}
+
+/** Every fix in the data is in source. Commits before it show when a document, a test or a setting is the answer. */
+async function commitExample(
+  objects: GitObjects,
+  home: string,
+  { history }: Corpus,
+  taken: Set<string>,
+): Promise<Pick<Example, 'id' | 'ballot' | 'gold'> | undefined> {
+  const commit = history.slice(0, RECENT_COMMITS).find(({ oid, subject, paths }) => {
+    const isOther = paths.every((path) => !['source', 'foreign'].includes(kindOf(path)));
+    return isOther && paths.length === 1 && subject.split(' ').length > 3 && !taken.has(oid);
+  });
+  const parent = commit && (await resolveLocal(objects, `${commit.oid}^`));
+  if (!commit || !parent) return undefined;
+
+  taken.add(commit.oid);
+  const corpus = await openCorpus(objects, home, parent);
+  if (!commit.paths.every((path) => corpus.entries.has(path))) return undefined;
+  return {
+    id: commit.oid,
+    ballot: ballotFor(corpus, { title: commit.subject, description: '' }),
+    gold: commit.paths,
+  };
+}
+
+/** `repositories` holds a clone of each repository, as `owner/name`. */
+export async function collectExamples(data: string, repositories: string, home: string): Promise<Example[]> {
+  // Neighbours in this order share most of their files.
+  const rows = readRows(data).sort((a, b) =>
+    a.instance_id.localeCompare(b.instance_id, 'en', { numeric: true }),
+  );
+  const examples: Example[] = [];
+  const taken = new Set<string>();
+
+  for (const [index, row] of rows.entries()) {
+    if (process.stderr.isTTY) process.stderr.write(`\r${index + 1} of ${rows.length}`);
+    const objects = await openLocal(resolve(repositories, row.repo));
+    const corpus = await openCorpus(objects, home, row.base_commit);
+    const [title = '', ...rest] = row.problem_statement.trim().split('\n');
+    const issue = { title, description: rest.join('\n') };
+    const common = { id: row.instance_id, repo: row.repo, group: row.group, gold: row.gold_files };
+
+    const [fix = [], tests = []] = [row.patch, row.test_patch].map((patch) => readPatch(Buffer.from(patch)));
+    const details = await judgeDetails(
+      objects,
+      corpus,
+      issue,
+      fix.filter(({ path }) => row.gold_files.includes(path)),
+      tests,
+    );
+    examples.push({ ...common, form: 'issue', ballot: ballotFor(corpus, issue), details });
+    examples.push({ ...common, form: 'title', ballot: ballotFor(corpus, { title, description: '' }) });
+
+    const commit =
+      index % ISSUES_FOR_EACH_COMMIT === 0 && (await commitExample(objects, home, corpus, taken));
+    if (commit) examples.push({ ...common, ...commit, form: 'commit' });
+  }
+  return examples;
+}
