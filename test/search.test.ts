@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
@@ -11,7 +11,7 @@ import { locate, top } from '../lib/search/locate.ts';
 import { readQuery } from '../lib/search/query.ts';
 import { termsOf } from '../lib/search/terms.ts';
 import { readGuides } from '../lib/stages/guides.ts';
-import { cleanEnv, scratchFolder } from './support/files.ts';
+import { cleanEnv, scratchFolder, writeFiles } from './support/files.ts';
 import { hula } from './support/processes.ts';
 import { Repo } from './support/repo.ts';
 
@@ -245,6 +245,15 @@ describe('hula locate', () => {
       (await search('parse_date loses the zone', 'Always.')).slice(0, 2),
     );
     expect(readFileSync(join(shop.path, '.git/index'))).toEqual(index);
+  });
+
+  test('makes a damaged index anew', async () => {
+    const home = scratchFolder();
+    const name = readdirSync(join(opened.home, 'indexes')).find((file) => file.endsWith('.db'));
+    writeFiles(home, { [`indexes/${name}`]: 'not a database'.repeat(500) });
+    expect((await hula(['locate', 'parse_date', '--repo', shop.path], cleanEnv(home))).all).toContain(
+      'shop/dates.py',
+    );
   });
 
   test.each([

@@ -22,6 +22,8 @@ interface Timing {
   indexing: number;
   milliseconds: number;
   megabytes: number;
+  /** The longest time for which a heartbeat could not have been sent. */
+  pause: number;
 }
 
 async function timings(program: string, args: string[]): Promise<Timing[]> {
@@ -142,6 +144,7 @@ try {
       median(first, 'indexing'),
     ),
     'ten times: query (ms)': row(median(large.slice(1)), 'Django', median(warm.slice(1))),
+    'ten times: longest pause (ms)': row(median(large.slice(-1), 'pause'), 'Django', median(first, 'pause')),
     'ten times: peak memory (MB)': row(
       median(large.slice(-1), 'megabytes'),
       'Django',

@@ -1,15 +1,9 @@
+import { memoised } from '../system/memo.ts';
 import type { Corpus, IndexedFile } from './index/corpus.ts';
 import { subjectOf } from './kinds.ts';
-import { hashOf, wholeTerm } from './terms.ts';
 
-/** Working it out for every test takes longer than the rest of a query. */
-const subjects = new WeakMap<IndexedFile, number>();
-
-function namedAfter(test: IndexedFile): number {
-  const term = subjects.get(test) ?? hashOf(wholeTerm(subjectOf(test.path)));
-  subjects.set(test, term);
-  return term;
-}
+const plainly = (name: string): string => name.toLowerCase().replace(/[_-]|s$/g, '');
+const namedAfter = memoised((testPath) => plainly(subjectOf(testPath)));
 
 const MOST_TESTS = 3;
 const RECENT_COMMITS = 40;
@@ -23,11 +17,12 @@ export function testsFor({ files, history }: Corpus, sources: IndexedFile[]): Ma
   );
 
   function testsOf(subject: IndexedFile): string[] {
+    const name = plainly(subject.name);
     const scores = new Map<string, number>();
     const add = (path: string, amount: number): unknown => scores.set(path, (scores.get(path) ?? 0) + amount);
 
     for (const test of tests.values()) {
-      if (namedAfter(test) !== subject.nameTerm) continue;
+      if (namedAfter(test.path) !== name) continue;
       const shared = test.folderTerms.filter((term) => subject.folderTerms.includes(term)).length;
       add(test.path, 0.3 + shared / (1 + Math.max(test.folderTerms.length, subject.folderTerms.length)));
     }

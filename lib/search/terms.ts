@@ -1,4 +1,5 @@
 import { stemmer } from 'stemmer';
+import { memoised } from '../system/memo.ts';
 
 const WORD = /[\p{L}\p{M}\p{N}_]+/gu;
 const WORD_PART = /\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+/gu;
@@ -27,12 +28,10 @@ export function partsOf(word: string): string[] {
   });
 }
 
-function stemOf(part: string): string {
-  return STOP_WORDS.has(part) ? part : stemmer(part).replace(CYRILLIC_ENDING, '');
-}
+const stemOf = memoised((part) => (STOP_WORDS.has(part) ? part : stemmer(part).replace(CYRILLIC_ENDING, '')));
 
 /** The one term that stands for a whole identifier, in any of its spellings. */
-export function wholeTerm(word: string): string {
+function wholeTerm(word: string): string {
   return partsOf(word).join('_');
 }
 
@@ -53,7 +52,7 @@ export function termsOf(text: string): string[] {
   return wordsOf(text).flatMap(termsOfWord);
 }
 
-export const HASH_BITS = 27;
+const HASH_BITS = 27;
 
 /** FNV-1a. The index holds these in place of terms, with room beside them for a count. */
 export function hashOf(text: string): number {
@@ -63,19 +62,10 @@ export function hashOf(text: string): number {
   return ((hash >>> HASH_BITS) ^ hash) & ((1 << HASH_BITS) - 1);
 }
 
-const MOST_REMEMBERED_WORDS = 200_000;
-const hashesByWord = new Map<string, number[]>();
+export const hashesOfWord = memoised((word) => termsOfWord(word).map(hashOf));
 
-export function hashesOfWord(word: string): number[] {
-  const known = hashesByWord.get(word);
-  if (known) return known;
-
-  if (hashesByWord.size >= MOST_REMEMBERED_WORDS) hashesByWord.clear();
-  const hashes = termsOfWord(word).map(hashOf);
-  // A matched word is a slice that would keep its whole file in memory, so the key is a copy.
-  hashesByWord.set(Buffer.from(word).toString(), hashes);
-  return hashes;
-}
+/** The hash of an identifier as a whole. */
+export const wholeHashOf = memoised((word) => hashOf(wholeTerm(word)));
 
 /** Each run of three words, by which a message is known even with values filled into it. */
 export function phrasesOf(text: string): number[] {

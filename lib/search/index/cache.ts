@@ -1,12 +1,20 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as yieldToHeartbeat } from 'node:timers/promises';
 import Sqlite from 'libsql';
+import { errorCode } from '../../system/faults.ts';
 import { withLock } from '../../system/lock.ts';
 
 const KEYS_AT_A_TIME = 2_000;
 
 export type Put = (entries: [key: string, value: Uint8Array][]) => void;
+
+function connect(path: string): Sqlite.Database {
+  const database = new Sqlite(path);
+  database.exec(`PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL)`);
+  return database;
+}
 
 /** Values that never change, by a key that says what they were made from. Several processes can share it. */
 export class Cache {
@@ -18,10 +26,13 @@ export class Cache {
   static open(path: string): Promise<Cache> {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     return withLock(`${path}.open.lock`, async () => {
-      const database = new Sqlite(path);
-      database.exec(`PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-        CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL)`);
-      return new Cache(database, path);
+      try {
+        return new Cache(connect(path), path);
+      } catch (error) {
+        if (!/^SQLITE_(NOTADB|CORRUPT)/.test(errorCode(error) ?? '')) throw error;
+        for (const ending of ['', '-wal', '-shm']) rmSync(path + ending, { force: true });
+        return new Cache(connect(path), path);
+      }
     });
   }
 
@@ -51,15 +62,12 @@ export class Cache {
 
   /** Gives the keys that are not there. */
   private async read(keys: string[], found: Map<string, ArrayBuffer>): Promise<string[]> {
-    const select = this.database.prepare(
-      'SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))',
-    );
+    const select = this.database
+      .prepare('SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))')
+      .raw();
     for (let start = 0; start < keys.length; start += KEYS_AT_A_TIME) {
-      const rows = select.all([JSON.stringify(keys.slice(start, start + KEYS_AT_A_TIME))]) as {
-        key: string;
-        value: ArrayBuffer;
-      }[];
-      for (const { key, value } of rows) found.set(key, value);
+      const rows = select.all([JSON.stringify(keys.slice(start, start + KEYS_AT_A_TIME))]);
+      for (const [key, value] of rows as [string, ArrayBuffer][]) found.set(key, value);
       await yieldToHeartbeat();
     }
     return keys.filter((key) => !found.has(key));

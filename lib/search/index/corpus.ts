@@ -3,8 +3,9 @@ import { repoIdentity } from '../../config/repositories.ts';
 import { type GitObjects, isRegularFile, Snapshot, type TreeEntry } from '../../git/snapshot.ts';
 import { languageOf } from '../../syntax/parser.ts';
 import { sha256 } from '../../system/hash.ts';
+import { memoised } from '../../system/memo.ts';
 import { type FileKind, kindOf, nameOf } from '../kinds.ts';
-import { hashesOfWord, hashOf, wholeTerm, wordsOf } from '../terms.ts';
+import { hashesOfWord, wholeHashOf, wordsOf } from '../terms.ts';
 import { analyseFiles } from './analysts.ts';
 import { Cache } from './cache.ts';
 import { type Document, EMPTY_DOCUMENT, measure, unpack } from './document.ts';
@@ -124,17 +125,18 @@ async function readFiles(
   return { entries: snapshot.entries, files: regular.map(({ path }) => known.get(path) as IndexedFile) };
 }
 
+const hashesOf = memoised((text) => [...new Set(wordsOf(text).flatMap(hashesOfWord))]);
+
 function describe(path: string, oid: string, kind: FileKind, document: Document): IndexedFile {
   const name = nameOf(path);
   const folder = path.slice(0, path.lastIndexOf('/') + 1);
-  const hashesOf = (text: string): number[] => [...new Set(wordsOf(text).flatMap(hashesOfWord))];
   return {
     path,
     oid,
     kind: document.chunkEnds.length === 0 ? 'foreign' : kind,
     folder,
     name,
-    nameTerm: hashOf(wholeTerm(name)),
+    nameTerm: wholeHashOf(name),
     nameTerms: hashesOf(name),
     folderTerms: hashesOf(folder),
     document,

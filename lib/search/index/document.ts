@@ -1,7 +1,7 @@
 import { type Definition, findDefinitions } from '../../syntax/definitions.ts';
 import { languageOf } from '../../syntax/parser.ts';
 import { readableText } from '../../text/encoding.ts';
-import { hashesOfWord, hashOf, lineHashOf, phrasesOf, wholeTerm, wordsOf } from '../terms.ts';
+import { hashesOfWord, hashOf, lineHashOf, phrasesOf, wholeHashOf, wordsOf } from '../terms.ts';
 
 const SHORTEST_CHUNK = 20;
 const LONGEST_CHUNK = 50;
@@ -39,13 +39,14 @@ const FIELDS = [
 export type Document = Record<(typeof FIELDS)[number], Uint32Array>;
 
 export function unpack(packed: Uint32Array): Document {
+  const document = {} as Document;
   let end = FIELDS.length;
-  const fields = FIELDS.map((field, index) => {
+  for (const [index, field] of FIELDS.entries()) {
     const start = end;
     end += packed[index] ?? 0;
-    return [field, packed.subarray(start, end)];
-  });
-  return Object.fromEntries(fields);
+    document[field] = packed.subarray(start, end);
+  }
+  return document;
 }
 
 function pack(fields: Partial<Record<keyof Document, number[]>>): Uint32Array {
@@ -138,7 +139,7 @@ export async function analyse(path: string, bytes: Buffer): Promise<Uint32Array>
     chunkLengths: chunks.map(({ length }) => length),
     symbols: symbols.entries(),
     names: definitions.map((definition) => flagged(hashOf(definition.name), definition)),
-    nameTerms: definitions.map((definition) => flagged(hashOf(wholeTerm(definition.name)), definition)),
+    nameTerms: definitions.map((definition) => flagged(wholeHashOf(definition.name), definition)),
     spans: definitions.flatMap(({ header, start, end: last }) => [header, start, last]),
     phrases: isCode ? [...new Set((text.match(STRING) ?? []).flatMap(phrasesOf))] : [],
     lines: isCode ? [...new Set(lines.flatMap((line) => lineHashOf(line) ?? []))] : [],

@@ -90,16 +90,15 @@ export function textSignals(corpus: Corpus, weights: TermWeights): Record<string
   const sources = corpus.files.filter(({ kind }) => kind === 'source');
   const usualLength =
     sources.reduce((sum, { length }) => sum + length, 0) / sources.length || USUAL_CHUNK_TERMS;
-  const rows = corpus.files.map((file) => scoreFile(file, weights, usualLength));
-
-  const names = Object.keys(rows[0] ?? {}) as (keyof (typeof rows)[number])[];
+  const signals: Record<string, Scores> = {};
+  for (const [index, file] of corpus.files.entries()) {
+    const row = scoreFile(file, weights, usualLength);
+    for (const name in row) {
+      signals[name] ??= noScores(corpus);
+      signals[name][index] = row[name as keyof typeof row];
+    }
+  }
   return Object.fromEntries(
-    names.map((name) => [
-      name,
-      relative(
-        corpus,
-        noScores(corpus).map((_, index) => rows[index]?.[name] ?? 0),
-      ),
-    ]),
+    Object.entries(signals).map(([name, scores]) => [name, relative(corpus, scores)]),
   );
 }
