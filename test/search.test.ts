@@ -83,6 +83,7 @@ test.each([
   ['requirements.txt', 'config'],
   ['docs/cart.txt', 'doc'],
   ['vendor/cart.go', 'foreign'],
+  ['src/vendor/onboarding.py', 'source'],
 ])('%s is %s', (path, kind) => expect(kindOf(path)).toBe(kind));
 
 test('stack frames come from where the fault arose outward', () => {
@@ -97,6 +98,29 @@ test('stack frames come from where the fault arose outward', () => {
     '/app/a.js:1',
     '/app/b.ts:2',
   ]);
+});
+
+test('frames of C#, PHP and Ruby are read too', () => {
+  const description = '   at A.B() in C:\\w\\A.cs:line 2\n#0 /x/Pay.php(3): f()\nlib/user.rb:4:in `f`';
+  expect(readQuery({ title: '', description }).frames).toMatchObject([
+    { path: '\\w\\A.cs', line: 2 },
+    { path: '/x/Pay.php', line: 3 },
+    { path: 'lib/user.rb', line: 4 },
+  ]);
+});
+
+test('paths and names are found however they are written', () => {
+  const { mentions, names, terms } = readQuery({
+    title: 'pages/[id].tsx, database.ymlのpool, valid_email?',
+    description: 'refundOrders',
+  });
+  expect(mentions.map(({ text }) => text)).toEqual(
+    expect.arrayContaining(['pages/[id].tsx', 'database.yml']),
+  );
+  expect([...names.keys()]).toEqual(expect.arrayContaining(['valid_email', 'valid_email?']));
+  expect([...terms.values()].map(({ word }) => word)).toEqual(
+    expect.arrayContaining(['Orders', 'refundOrders']),
+  );
 });
 
 describe('locating', () => {

@@ -6,7 +6,7 @@ export const KINDS = ['source', 'test', 'example', 'markup', 'doc', 'config', 'f
 export type FileKind = (typeof KINDS)[number];
 
 const FOREIGN =
-  /(^|\/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|dist|__generated__)\/|[.-](min|bundle)\.(js|css)$|(\.pb\.(go|cc|h)|_pb2\.py)$|\.(map|lock|snap|svg)$|(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$/;
+  /(^|\/)(node_modules|bower_components|_vendor|vendored|third[_-]?party|dist|__generated__)\/|^vendor\/|\/vendor\/(.+\/|[^/]+\.(js|css)$)|[.-](min|bundle)\.(js|css)$|(\.pb\.(go|cc|h)|_pb2\.py)$|\.(map|lock|snap|svg)$|(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$/;
 const BINARY =
   /\.(png|jpe?g|gif|ico|webp|pdf|mo|zip|gz|jar|class|woff2?|ttf|otf|eot|mp[34]|wasm|so|dll|exe)$/i;
 const TEST =

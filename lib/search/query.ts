@@ -1,5 +1,14 @@
 import type { Issue } from '../../contracts/content.ts';
-import { hashOf, isTelling, lineHashOf, partsOf, phrasesOf, termsOfWord, wordsOf } from './terms.ts';
+import {
+  hashOf,
+  isTelling,
+  lineHashOf,
+  partsOf,
+  phrasesOf,
+  spellingOf,
+  termsOfWord,
+  wordsOf,
+} from './terms.ts';
 
 const LONGEST_TEXT = 30_000;
 const LONGEST_LINE = 1_000;
@@ -9,7 +18,7 @@ export const FIELDS = ['title', 'prose', 'all'] as const;
 export type Field = (typeof FIELDS)[number];
 
 export interface Term {
-  /** A word of the issue that it comes from. */
+  /** As the issue spells it. */
   word: string;
   counts: Record<Field, number>;
 }
@@ -52,10 +61,12 @@ export interface Query {
 const TEMPLATE = [
   /<!--[\s\S]{0,3000}?-->/g,
   /!\[[^\]\n]{0,200}\]\([^)\n]{0,500}\)|<img [^>]{0,500}>/g,
-  /^\s*[-*] \[[ xX]\] (I|My|The|This) .*$/gm,
-  /^[\s#*_]*(describe the .{0,40}|(steps |code |how )?to reproduce.{0,20}|(expected|actual|current|observed) (behaviou?r|results?|outcome|output)|(bug |problem )?(description|summary|report)|environment|versions?|additional (context|information)|screenshots?|is your feature request .*)[\s*_:?]*$/gim,
+  /^[ \t]*[-*] \[[ xX]\] (I|My|The|This) .*$/gm,
+  /^[ \t#*_]*(describe the .{0,40}|(steps |code |how )?to reproduce.{0,20}|(expected|actual|current|observed) (behaviou?r|results?|outcome|output)|(bug |problem )?(description|summary|report)|environment|versions?|additional (context|information)|screenshots?|is your feature request .*)[ \t*_:?]*$/gim,
 ];
 const URL = /https?:\/\/[^\s)>\]"']+/g;
+const NAME = /[\p{L}_][\p{L}\p{N}_]+/gu;
+const RUBY_NAME = /\b[a-z]\w{2,80}[?!]/g;
 const FENCE = /^\s*(```|~~~|\{code|\{noformat)/;
 const LOOKS_LIKE_CODE =
   /^(\t| {4}|\s*(>>>|\$ |at \S+ ?\(|File "|import |from \S+ import))|[;{}]\s*$|^\s*[\w.[\]]+ = /;
@@ -64,8 +75,9 @@ const PYTHON_FRAME =
   /File "([^"\n]+)", line (\d+)(?:, in (\w+))?|^(?:File )?(\S+\.py)(?::(\d+))?:?,? in (?:[\w.]+\.)?(\w+)/gm;
 const JVM_FRAME = /\bat (?:[\w.]+\/)?((?:\w+\.)*)[\w$]+\.([\w$<>]+)\((\w+\.\w+):(\d+)\)/g;
 const OTHER_FRAME =
-  /(?:\bat (?:[\w.]*?(\w+) \()?|\bat '[^\n]*', |^\s+|--> )(?:\w+:\/\/)?([\w@~./\\-]+\.[a-z]{1,4}):(\d+)/gm;
-const MENTION = /[\p{L}\p{N}_.@-]+(?:[/\\][\p{L}\p{N}_.@-]+)*/gu;
+  /(?:\bat (?:[\w.]*?(\w+) \()?|\bat '[^\n]*', |^[ \t]+(?:from )?|--> |\) in (?:[A-Z]:)?|^#\d+ |^(?=\S+:\d+:in ))(?:\w+:\/\/)?([\w@~./\\-]+\.[a-z]{1,4})(?::|:line |\()(\d+)/gm;
+/** The second is for a path with brackets, or one that stands in text with no spaces. */
+const MENTIONS = [/[\p{L}\p{N}_.@/\\-]+/gu, /(?:[\w.@+$/-]|\[[\w.]+\])+/g];
 
 export function readQuery({ title, description }: Pick<Issue, 'title' | 'description'>): Query {
   const cut = description
@@ -121,7 +133,7 @@ function termsIn(texts: Record<Field, string>): Map<number, Term> {
   for (const field of FIELDS) {
     let before = { word: '', part: '' };
     for (const word of wordsOf(texts[field])) {
-      for (const term of termsOfWord(word)) add(term, word, field);
+      for (const term of termsOfWord(word)) add(term, spellingOf(term, word), field);
       // What an issue calls "time zone", code calls `timeZone`.
       const parts = partsOf(word);
       const [first = ''] = parts;
@@ -138,7 +150,7 @@ function namesIn(texts: Record<Field, string>): Map<string, Name> {
   let order = 0;
   for (const field of FIELDS) {
     const text = texts[field];
-    for (const { 0: word, index } of text.matchAll(/[\p{L}_][\p{L}\p{N}_]+/gu)) {
+    for (const { 0: word, index } of [...text.matchAll(NAME), ...text.matchAll(RUBY_NAME)]) {
       const isMarked =
         /[`.#]/.test(text[index - 1] ?? '') ||
         /^([`(]|\.\w|::|#\w)/.test(text.substr(index + word.length, 2));
@@ -183,7 +195,7 @@ function mentionsIn(texts: Record<Field, string>): Mention[] {
     for (const line of texts[field].split('\n')) {
       if (/^\s*(at |File ")/.test(line)) continue;
       const isInSentence = field === 'title' || (field === 'prose' && line.split(/\s+/).length > 3);
-      for (const [found] of line.matchAll(MENTION)) {
+      for (const [found] of MENTIONS.flatMap((pattern) => [...line.matchAll(pattern)])) {
         const text = found.replace(/\.+$/, '');
         if (!mentions.has(text) && /[./\\]|^[A-Z]\w*file$|^[A-Z]{6,}$/.test(text))
           mentions.set(text, { text, field, isInSentence });

@@ -48,6 +48,14 @@ export function termsOfWord(word: string): string[] {
   return [...parts.filter(isTelling), ...pairs, ...(parts.length > 2 ? [parts.join('_')] : [])];
 }
 
+/** The part of a word that a term stands for. */
+export function spellingOf(term: string, word: string): string {
+  if (UNSPACED_SCRIPT.test(term)) return term;
+  const parts = word.match(WORD_PART) ?? [];
+  const pairs = parts.slice(1).map((part, index) => `${parts[index]} ${part}`);
+  return [word, ...parts, ...pairs].find((text) => wholeTerm(text) === term) ?? word;
+}
+
 export function termsOf(text: string): string[] {
   return wordsOf(text).flatMap(termsOfWord);
 }

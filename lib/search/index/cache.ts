@@ -62,12 +62,12 @@ export class Cache {
 
   /** Gives the keys that are not there. */
   private async read(keys: string[], found: Map<string, ArrayBuffer>): Promise<string[]> {
-    const select = this.database
-      .prepare('SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))')
-      .raw();
+    const select = this.database.prepare(
+      'SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))',
+    );
     for (let start = 0; start < keys.length; start += KEYS_AT_A_TIME) {
       const rows = select.all([JSON.stringify(keys.slice(start, start + KEYS_AT_A_TIME))]);
-      for (const [key, value] of rows as [string, ArrayBuffer][]) found.set(key, value);
+      for (const { key, value } of rows as { key: string; value: ArrayBuffer }[]) found.set(key, value);
       await yieldToHeartbeat();
     }
     return keys.filter((key) => !found.has(key));
