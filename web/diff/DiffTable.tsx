@@ -131,7 +131,15 @@ function GapRow({
   open(gap: Gap): void;
 }): ReactNode {
   const button = (label: string, gap: Gap): ReactNode => (
-    <button type="button" className="link" onClick={() => open(gap)}>
+    <button
+      type="button"
+      className="link"
+      onClick={({ currentTarget }) => {
+        // This button goes with its gap, and the focus must not go with it.
+        currentTarget.closest<HTMLElement>('.diff-frame')?.focus({ preventScroll: true });
+        open(gap);
+      }}
+    >
       {label}
     </button>
   );
