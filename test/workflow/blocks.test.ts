@@ -1,4 +1,4 @@
-import { afterEach, describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
 import { writeFiles } from '../support/files.ts';
 import { ANSWERS, GREETER, httpError, PLAN } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
@@ -9,11 +9,14 @@ afterEach(() => system.configure({}));
 
 test('with no model the files come from search, the task then says what to set, and .env needs no restart', async () => {
   const url = system.env.OPENAI_BASE_URL;
+  onTestFinished(() => {
+    system.env.OPENAI_BASE_URL = url;
+  });
   system.env.OPENAI_BASE_URL = undefined;
   const task = await system.start();
   expect((await task.atRest()).files[0]).toEqual({
     path: 'src/greet.js',
-    reason: expect.stringContaining('helo'),
+    reason: expect.stringContaining('Helo'),
   });
   expect((await task.decide('approve')).blocked).toMatchObject({
     code: 'no-model',
