@@ -1,10 +1,18 @@
+import { briefAgent, chooseAction } from '../lib/stages/agent.ts';
+import { takeAction } from '../lib/stages/agent-actions.ts';
 import { measureBase, prepareRepository } from '../lib/stages/base.ts';
+import { normaliseCandidates, rankCandidates, writeReproducer } from '../lib/stages/candidates.ts';
 import { runChecks } from '../lib/stages/checks.ts';
 import { writeCode } from '../lib/stages/code.ts';
+import { findSuspects, searchCode } from '../lib/stages/code-search.ts';
 import { checkEdit } from '../lib/stages/edits.ts';
+import { runExternalAgent } from '../lib/stages/external.ts';
 import { localizeFiles } from '../lib/stages/files.ts';
+import { pickFromOutlines, pickFromTree } from '../lib/stages/narrowing.ts';
 import { generatePlan } from '../lib/stages/plan.ts';
 import { checkPullRequest, openPullRequest, pushBranch } from '../lib/stages/publish.ts';
+import { proveChange } from '../lib/stages/reproduction.ts';
+import { planFromFiles, retrieveFiles, takeGivenFiles } from '../lib/stages/retrieval.ts';
 import { asActivity, type Dependencies } from './wrap.ts';
 
 /** The names here are the ones that a task's history shows. */
@@ -13,10 +21,25 @@ export function stepActivities(dependencies: Dependencies) {
     prepareRepository: asActivity(dependencies, prepareRepository),
     measureBase: asActivity(dependencies, measureBase, { isWaiting: true }),
     localizeFiles: asActivity(dependencies, localizeFiles),
+    takeGivenFiles: asActivity(dependencies, takeGivenFiles),
+    retrieveFiles: asActivity(dependencies, retrieveFiles),
+    pickFromTree: asActivity(dependencies, pickFromTree),
+    pickFromOutlines: asActivity(dependencies, pickFromOutlines),
+    findSuspects: asActivity(dependencies, findSuspects),
+    searchCode: asActivity(dependencies, searchCode),
+    planFromFiles: asActivity(dependencies, planFromFiles),
     generatePlan: asActivity(dependencies, generatePlan),
     generateCode: asActivity(dependencies, writeCode),
     repairCode: asActivity(dependencies, writeCode),
+    briefAgent: asActivity(dependencies, briefAgent),
+    chooseAction: asActivity(dependencies, chooseAction),
+    takeAction: asActivity(dependencies, takeAction),
+    runExternalAgent: asActivity(dependencies, runExternalAgent),
+    writeReproducer: asActivity(dependencies, writeReproducer),
+    normaliseCandidates: asActivity(dependencies, normaliseCandidates),
+    rankCandidates: asActivity(dependencies, rankCandidates),
     runChecks: asActivity(dependencies, runChecks),
+    proveChange: asActivity(dependencies, proveChange),
     checkEdit: asActivity(dependencies, checkEdit),
     pushBranch: asActivity(dependencies, pushBranch),
     openPullRequest: asActivity(dependencies, openPullRequest),

@@ -1,6 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Blocked } from '../contracts/task.ts';
-import { BLOCKING_FAILURE } from '../contracts/temporal.ts';
+import { BLOCKING_FAILURE, CHILD_ID_SEPARATOR } from '../contracts/temporal.ts';
 import { elapsed, oneLine, shorten } from '../contracts/wording.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
@@ -21,7 +21,8 @@ export interface Dependencies {
 export function currentRun(): { taskId: string; runId: string } {
   const { workflowExecution } = Context.current().info;
   if (!workflowExecution) throw new Error('This activity runs only in a workflow.');
-  return { taskId: workflowExecution.workflowId, runId: workflowExecution.runId };
+  const [taskId = ''] = workflowExecution.workflowId.split(CHILD_ID_SEPARATOR);
+  return { taskId, runId: workflowExecution.runId };
 }
 
 /** Makes an activity of a plain function: it gains heartbeats, cancellation, a time sheet and sorted failures. */

@@ -49,8 +49,11 @@ export class ApiClient {
     return this.json(`${taskPath(id)}/revisions/${number}`);
   }
 
-  diff(id: string, revision?: number): Promise<Buffer> {
-    return this.bytes(`${taskPath(id)}/diff${revision === undefined ? '' : `?revision=${revision}`}`);
+  diff(id: string, revision?: number, attempt?: number): Promise<Buffer> {
+    const query = Object.entries({ revision, attempt }).flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}=${value}`,
+    );
+    return this.bytes(`${taskPath(id)}/diff?${query.join('&')}`);
   }
 
   blob(hash: string): Promise<Buffer> {

@@ -124,12 +124,12 @@ export async function checkSandbox(settings: Settings): Promise<Finding> {
       detail: 'it is off, so repository code runs with all of your own access',
     };
   }
-  const problem = await findSandboxProblem(settings);
-  if (!problem) return { name, level: 'ok', detail: 'bubblewrap works' };
+  const problem = await findSandboxProblem(settings, sandboxModeFor(settings));
+  if (!problem) return { name, level: 'ok', detail: `${sandboxModeFor(settings)} works` };
   return {
     name,
     level: 'warning',
-    detail: `${problem.reason}, so the checks in .hula.yml will be skipped`,
+    detail: `${problem.reason}, so no repository's commands will run`,
     fix: problem.fix,
   };
 }

@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { z } from 'zod';
 import { gitRef, line, repoAddress } from '../contracts/fields.ts';
 import { LIMITS } from '../contracts/limits.ts';
-import { validate } from '../contracts/validation.ts';
 import { localPathOf } from '../lib/config/repositories.ts';
 import { loadSettings, type Settings } from '../lib/config/settings.ts';
 import { openLocal, resolveLocal } from '../lib/git/local.ts';
@@ -10,7 +9,7 @@ import { Mirror } from '../lib/git/mirror.ts';
 import type { GitObjects } from '../lib/git/snapshot.ts';
 import type { Located } from '../lib/search/locate.ts';
 import { InputError } from '../lib/system/faults.ts';
-import { asNumber, readIssueFile, repoAddressOf } from './tasks/options.ts';
+import { asNumber, checked, readIssueFile, repoAddressOf } from './tasks/options.ts';
 import { colour, indented, plain, print, printJson } from './terminal.ts';
 
 interface Options {
@@ -35,12 +34,6 @@ export function addLocateCommand(program: Command): void {
       if (options.json) printJson({ files });
       else print(files.map(render).join('\n') || 'No file shares a word with the issue.');
     });
-}
-
-function checked<T>(flag: string, schema: z.ZodType<T>, value: unknown): T {
-  const result = validate(schema, value);
-  if (!result.ok) throw new InputError(`${flag}: ${result.message}`);
-  return result.value;
 }
 
 async function find(title: string | undefined, options: Options): Promise<Located[]> {

@@ -61,7 +61,7 @@ const editSchema = envelope
       .optional()
       .describe('The whole change against the base, as `git diff` writes it'),
     candidate: z.int().positive().optional().describe('The attempt to take, counted from 1'),
-    checks: z.array(name).min(1).max(100).optional().describe('The checks to run again'),
+    checks: z.array(name).min(1).max(100).optional().describe('The checks to run, now and from now on'),
     stage: z.enum(GATES).optional().describe('With `issue` or `base`: the stage to start again from'),
     stored: z.enum(EDIT_FIELDS).optional().describe('Set by the API in place of a large field'),
   })

@@ -17,7 +17,15 @@ export type Base = z.infer<typeof baseSchema>;
 
 const planText = z.string().trim().max(LIMITS.planText);
 
-export const chosenFileSchema = z.strictObject({ path: filePath, reason: planText.default('') });
+export const chosenFileSchema = z.strictObject({
+  path: filePath,
+  reason: planText.default(''),
+  symbols: z
+    .array(name)
+    .max(LIMITS.symbols)
+    .optional()
+    .describe('The classes and functions in it that matter most'),
+});
 export type ChosenFile = z.infer<typeof chosenFileSchema>;
 export const filesSchema = z.array(chosenFileSchema).max(LIMITS.files);
 
@@ -50,12 +58,21 @@ export const planSchema = z.strictObject({
 });
 export type Plan = z.infer<typeof planSchema>;
 
+export const findingSchema = z.object({
+  path: z.string().nullable(),
+  line: z.int().nullable(),
+  message: z.string(),
+  test: z.string().nullable().describe('The name of the test, if the finding is that one failed'),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
 export const checkSchema = z.object({
   name: z.string(),
   status: z.enum(['passed', 'failed', 'skipped']),
   summary: z.string(),
   command: z.string().nullable().describe('Null for a check that is built in'),
   log: blobHash.nullable(),
+  findings: z.array(findingSchema).describe('The first 50 of those that the base does not have'),
 });
 export type Check = z.infer<typeof checkSchema>;
 
@@ -68,6 +85,28 @@ export const changedFileSchema = z.object({
 });
 export type ChangedFile = z.infer<typeof changedFileSchema>;
 
+export const reproducerSchema = z.object({
+  command: z.string(),
+  patch: blobHash.nullable().describe('A test that the command needs, and that is no part of the change'),
+});
+export type Reproducer = z.infer<typeof reproducerSchema>;
+
+export const reproductionSchema = z.object({
+  isShown: z.boolean().describe('Whether a test was seen to fail before the change and to pass after it'),
+  summary: z.string(),
+  tests: z.array(z.string()).describe('Their names, where the output gives any'),
+  command: z.string().nullable(),
+  patch: reproducerSchema.shape.patch,
+  before: blobHash.nullable().describe('The output without the change'),
+  after: blobHash.nullable(),
+});
+export type Reproduction = z.infer<typeof reproductionSchema>;
+
+export function noReproduction(reason: string): Reproduction {
+  const summary = `No test fails before this change and passes after it: ${reason}`;
+  return { isShown: false, summary, tests: [], command: null, patch: null, before: null, after: null };
+}
+
 export const changeSchema = z.object({
   parents: z.array(z.string()),
   tree: z.string(),
@@ -77,6 +116,7 @@ export const changeSchema = z.object({
   answers: z
     .array(z.object({ comment: z.string(), text: z.string() }))
     .describe('Its answers to comments, by id'),
+  reproducer: reproducerSchema.optional().describe('What the model says will show the fault'),
 });
 export type Change = z.infer<typeof changeSchema>;
 
@@ -85,6 +125,8 @@ export const STOP_REASONS = {
   incomplete: 'No check fails, but some were skipped.',
   stalled: 'Checks still fail. Repairs stopped improving, so this is the best attempt.',
   exhausted: 'Checks still fail. The repair attempts ran out, so this is the best attempt.',
+  unfit: 'Checks fail for every candidate, so this is the best of them.',
+  unrepairable: 'Checks fail. This strategy asks once and does not repair.',
   unrepaired: 'Checks fail. A change that a person supplied or chose is not repaired unless they ask.',
 } as const;
 export type StopReason = keyof typeof STOP_REASONS;
@@ -92,7 +134,17 @@ export type StopReason = keyof typeof STOP_REASONS;
 export const codeSchema = changeSchema.extend({
   checks: z.array(checkSchema),
   stopReason: z.enum(Object.keys(STOP_REASONS) as StopReason[]),
-  attempts: z.array(z.object({ change: blobHash, patch: blobHash, checks: z.array(checkSchema) })),
+  strategy: z.string().describe("The one that wrote it, which differs from the task's after a fallback"),
+  reproduction: reproductionSchema,
+  attempts: z.array(
+    z.object({
+      change: blobHash,
+      patch: blobHash,
+      checks: z.array(checkSchema),
+      votes: z.int().optional().describe('For a candidate: how many samples came to this change'),
+      reproduction: reproductionSchema.optional(),
+    }),
+  ),
   chosenAttempt: z.int().describe('Counted from 1'),
   outsidePlan: z.array(z.string()).describe('Files changed in a way that the approved plan does not name'),
   untouched: z.array(z.string()).describe('Files that the approved plan names and the change leaves alone'),

@@ -5,6 +5,7 @@ export const EVENT_TYPES = [
   'base-pinned',
   'step',
   'model-call',
+  'tool-call',
   'note',
   'revision',
   'review-requested',

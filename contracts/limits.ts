@@ -8,10 +8,12 @@ export const LIMITS = {
   comments: 100,
   commentText: 2_000,
   files: 200,
+  symbols: 50,
   path: 1_000,
   planText: 10_000,
   name: 200,
   repo: 2_000,
   pageSize: 200,
   waitSeconds: 300,
+  searchRounds: 10,
 } as const;

@@ -92,3 +92,8 @@ function cannotEdit(task: Position, edit: CommandOf<'edit'>): Refusal | undefine
 function notAllowed(reason: string): Refusal {
   return { code: 'not-allowed', reason };
 }
+
+/** A check is chosen by its name, or by the name without its package, which then stands for all packages. */
+export function isChosenCheck(name: string, chosen: string[] | null): boolean {
+  return !chosen || chosen.some((choice) => name === choice || name.startsWith(`${choice} (`));
+}

@@ -25,6 +25,11 @@ export interface TaskSetup {
   /** Tries that a step gets when it meets passing faults. */
   tries: number;
   repairAttempts: number;
+  agentSteps: number;
+  candidates: number;
+  files: string[] | null;
+  failingTests: string[];
+  checks: string[] | null;
 }
 
 /** The part of the workflow's state that the database mirrors for lists and pages. */
@@ -57,21 +62,54 @@ export interface Verdict {
   findings: number;
   /** Equal for two runs that fail in the same way. */
   fingerprint: string;
+  /** The blob that holds the results of the test checks, if any ran. */
+  tests: string | null;
+  hasReproducer: boolean;
+}
+
+/** The search for a test that fails before a change and passes after it. */
+export interface Evidence {
+  reproduction: string;
+  /** Whether that test is the one that the change was held to from the start. */
+  mendsReproducer: boolean;
 }
 
 export interface Attempt {
   change: string;
   verdict?: Verdict;
+  evidence?: Evidence;
+  /** For a candidate: what it is once normalised, and how many samples gave this very tree. */
+  ballot?: { key: string; samples: number };
+  votes?: number;
 }
 
-/** Code that is under way. It outlives a block, so that `resume` pays for nothing twice. */
+/** Where an agent stands. Any worker can go on from here. */
+export interface AgentSession {
+  transcript: string | null;
+  /** The files as they are now. Null while they are as in the base. */
+  change: string | null;
+  /** A reply that is paid for and has not been acted on. */
+  reply: string | null;
+  /** Steps since the agent was last given work. */
+  steps: number;
+  /** The results of the checks that it is working on, if any. */
+  report: string | null;
+}
+
+/** Work that is under way. It outlives a block, so that `resume` pays for nothing twice. */
 export interface Draft {
   /** The change that the next edits go on top of; null starts from the base. */
   amends: string | null;
+  /** Set where a reviewer has asked for amendments, so that interrupted work is built on. */
+  isAmendment?: boolean;
   attempts: Attempt[];
   /** Set where a person supplied or chose the change. */
   sender?: Sender;
-  onlyChecks?: string[];
+  /** Set where the task's strategy cannot be used. */
+  hasFallenBack?: boolean;
+  session?: AgentSession;
+  /** Blobs of the results of single steps, by name. Null is a step that gave nothing. */
+  results?: Record<string, string | null>;
 }
 
 export interface Approval {
@@ -88,6 +126,8 @@ export interface TaskState extends Progress {
   /** The change of the live code revision. */
   change: string | null;
   approval: Approval | null;
+  /** The checks that a person chose. Null is all of them. */
+  checks: string[] | null;
   /** A prompt size, in tokens, that the model server has shown to be its real limit. */
   promptLimit: number | null;
   /** What awaits review, as Markdown for the Temporal UI. */

@@ -1,6 +1,6 @@
 import type { Base, LiveRevisions, StopReason } from './content.ts';
-import type { Attempt } from './state.ts';
-import type { Budget } from './task.ts';
+import type { AgentSession, Attempt } from './state.ts';
+import type { Blocked, Budget, StrategyName } from './task.ts';
 
 /** What a step needs from the workflow. Content stays in the database, behind revision numbers. */
 export interface StepInput {
@@ -22,6 +22,28 @@ export interface CodeStepInput extends ModelStepInput {
   amends: string | null;
   /** The results of the checks, when this is a repair. */
   report?: string;
+  /** Which of several candidates this is, from 0. */
+  sample?: number;
+  /** The blob of the test that candidates are held to. */
+  reproducer?: string | null;
+  /** The files are shown whole, and the model cannot ask for more. */
+  isOneShot?: boolean;
+}
+
+export interface AgentStepInput extends CodeStepInput {
+  session: AgentSession;
+  mostSteps: number;
+}
+
+/** What a step of an agent came to. With nothing but the session, the agent goes on. */
+export interface AgentProgress {
+  session: AgentSession;
+  /** The finished change. */
+  result?: string;
+  /** Why this model or worker cannot work with tools. */
+  fallback?: string;
+  promptLimit?: number;
+  blocked?: Blocked;
 }
 
 export interface AskAgain {
@@ -37,7 +59,7 @@ export type Answer = { result: string } | { again: AskAgain };
 /** A result that is about to become a revision. */
 export type Proposal =
   | { kind: 'issue' | 'base' | 'files' | 'plan'; content: string }
-  | { kind: 'code'; attempts: Attempt[]; chosen: number; stopReason: StopReason };
+  | { kind: 'code'; attempts: Attempt[]; chosen: number; stopReason: StopReason; strategy: StrategyName };
 
 export interface SavedRevision {
   number: number;
@@ -51,4 +73,4 @@ export type CheckedEdit =
   | { kind: 'issue'; content: string; title: string }
   | { kind: 'base'; content: string; base: Base; change: string | null }
   | { kind: 'files' | 'plan'; content: string }
-  | { kind: 'code'; change: string; onlyChecks?: string[] };
+  | { kind: 'code'; change: string; checks?: string[] | null };

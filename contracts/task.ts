@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { baseSchema, checkSchema, codeSchema, filesSchema, issueSchema, planSchema } from './content.ts';
-import { duration, gitRef, line, name, repoAddress } from './fields.ts';
+import { duration, filePath, gitRef, line, name, repoAddress } from './fields.ts';
 import { LIMITS } from './limits.ts';
 
 export const GATES = ['files', 'plan', 'code'] as const;
@@ -8,7 +8,7 @@ export const STAGES = [...GATES, 'publish', 'pull-request'] as const;
 export const STATUSES = ['working', 'review', 'blocked', 'done'] as const;
 export const OUTCOMES = ['merged', 'closed', 'branched', 'unpublished', 'cancelled', 'expired'] as const;
 export const PUBLISH_MODES = ['pull-request', 'branch', 'none'] as const;
-export const STRATEGIES = ['hula'] as const;
+export const STRATEGIES = ['swe-agent', 'hula', 'agentless', 'autocoderover', 'bm25', 'external'] as const;
 
 export type Gate = (typeof GATES)[number];
 export type Stage = (typeof STAGES)[number];
@@ -60,6 +60,18 @@ export const newTaskSchema = z.strictObject({
   issue: z.union([issueSchema, line(LIMITS.repo)]),
   strategy: z.enum(STRATEGIES).optional(),
   model: name.optional(),
+  files: z
+    .array(filePath)
+    .min(1)
+    .max(LIMITS.files)
+    .optional()
+    .describe('The files to change, in place of a search for them'),
+  failingTests: z
+    .array(line(LIMITS.title))
+    .max(50)
+    .optional()
+    .describe('Tests that show the fault, for `autocoderover`'),
+  checks: z.array(name).max(100).optional().describe('The checks to run; by default all'),
   review: z.array(z.enum(GATES)).max(GATES.length).optional(),
   reviewers: z.array(name).max(50).optional(),
   publish: z.enum(PUBLISH_MODES).optional(),

@@ -9,3 +9,6 @@ export const SEARCH_ATTRIBUTES = {
 
 /** The type of an activity failure whose first detail is a `Blocked`. */
 export const BLOCKING_FAILURE = 'Blocked';
+
+/** A task's child workflows have its id, then this, and then a name of their own. */
+export const CHILD_ID_SEPARATOR = '.';

@@ -1,4 +1,4 @@
-import type { ChangedFile } from './content.ts';
+import type { ChangedFile, Code, Finding } from './content.ts';
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
@@ -30,4 +30,22 @@ export function elapsed(milliseconds: number): string {
   if (minutes < 120) return count(minutes, 'minute');
   if (minutes < 48 * 60) return count(Math.floor(minutes / 60), 'hour');
   return count(Math.floor(minutes / (24 * 60)), 'day');
+}
+
+export function placeOf({ path, line }: Finding): string {
+  return [path, line].filter((part) => part !== null).join(':');
+}
+
+export function describeFinding(finding: Finding): string {
+  return [placeOf(finding), finding.test, finding.message].filter(Boolean).join(': ');
+}
+
+/** What speaks for an attempt and against it. */
+export function describeAttempt({ checks, votes, reproduction }: Code['attempts'][number]): string {
+  const failed = checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
+  return [
+    failed.length > 0 ? `fails ${failed.join(', ')}` : 'fails no check',
+    ...(reproduction ? [reproduction.isShown ? 'mends a failing test' : 'mends no failing test'] : []),
+    ...(votes ? [count(votes, 'vote')] : []),
+  ].join('; ');
 }

@@ -11,3 +11,10 @@ has ps || install_system_package procps
 has gitea || install_from_conda gitea
 has docker-compose || install_from_conda docker-compose
 has initdb || install_from_conda postgresql
+
+has go || install_from_conda go
+has cargo || install_from_conda rust
+has python3 || install_from_conda python
+has gradle || install_from_conda gradle
+has mvn || install_from_conda maven
+has opencode || npm install --global --prefix .tools --no-audit --no-fund --allow-scripts=opencode-ai opencode-ai@1.19.5

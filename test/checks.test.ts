@@ -55,6 +55,14 @@ describe('syntax', () => {
     expect((await check('a.js', old, old.replace(']', ''))).status).toBe('failed');
   });
 
+  test.each([
+    ['a line that is indented too far', 'def a():\n    x = 1\n      y = 2\n', 'a.py:3'],
+    ['a line that fits no block', 'def a():\n    if x:\n        y = 1\n      z = 2\n', 'a.py:4'],
+    ['a block with no body', 'def a():\nreturn 1\n', 'a.py:1'],
+  ])('in Python, %s is a fault', async (_name, text, place) => {
+    expect((await check('a.py', '', text)).output).toContain(place);
+  });
+
   test('is skipped, not passed, where nothing was parsed', async () => {
     expect((await check('notes.txt', '', '{{')).status).toBe('skipped');
   });
@@ -72,7 +80,7 @@ describe('commands', () => {
     };
     const { reads, fails, env } = await runChecks(settings, commands, { setup: ['echo made > built'] });
 
-    expect(reads).toMatchObject({ status: 'passed', output: 'content\nmade\n?? built\n' });
+    expect(reads).toMatchObject({ status: 'passed', output: 'content\nmade\n' });
     expect(fails).toMatchObject({
       status: 'failed',
       summary: 'It ended with code 3.',
@@ -110,7 +118,7 @@ describe('commands', () => {
     const folder = scratchFolder();
     const pidFile = join(folder, 'pid');
     const workspace = JSON.stringify({ settings: unsandboxed(), mode: 'none', folder });
-    const script = `(await import('${builtFile('lib/sandbox/run.js')}')).runCommand(${workspace}, process.argv[1], 600_000)`;
+    const script = `(await import('${builtFile('lib/sandbox/run.js')}')).runCommand(${workspace}, process.argv[1], { timeout: '10m' })`;
     const command = `echo $$ > ${pidFile}.new; mv ${pidFile}.new ${pidFile}; exec sleep 600`;
     const worker = spawn(process.execPath, ['--input-type=module', '-e', script, command]);
     await expect.poll(() => existsSync(pidFile)).toBe(true);
@@ -122,7 +130,7 @@ describe('commands', () => {
   test('a flood is stopped, and only its ends are kept', async () => {
     const { flood } = await runChecks(unsandboxed(), { flood: 'echo first; yes' });
     expect(flood).toMatchObject({ status: 'failed', summary: expect.stringContaining('64 MiB') });
-    expect(flood.output).toMatch(/^first\n.*bytes cut/s);
+    expect(flood.output).toMatch(/^first\n.*characters cut/s);
     expect(flood.output.length).toBeLessThan(140_000);
   });
 

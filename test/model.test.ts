@@ -28,7 +28,7 @@ async function serve(answers, profile = {}, budget = {}) {
 
   const request = { repo: '/repo', issue: { title: 'Title', description: '' }, budget };
   const { task } = await createTask(store, settings, request, { requester: 'admin', isVerified: true });
-  const call = (key = randomUUID(), signal = undefined) =>
+  const call = (key = randomUUID(), signal = undefined, conversation = {}) =>
     callModel(store, {
       key,
       signal,
@@ -37,7 +37,7 @@ async function serve(answers, profile = {}, budget = {}) {
       wantsJson: true,
       model: requireModel(settings, name),
       budget: task.progress.budget,
-      prompt: { system: 'Be brief.', user: 'Say something. '.repeat(20) },
+      prompt: { system: 'Be brief.', user: 'Say something. '.repeat(20), ...conversation },
     });
   return {
     server,
@@ -265,4 +265,88 @@ test('a stream is whole once it has a finish reason or [DONE], whatever it says 
     raw('text/event-stream', `data: ${JSON.stringify(delta('all'))}\n\ndata: [DONE]\n\n`),
   ]);
   expect((await whole.call()).reply.text).toBe('all');
+});
+
+describe('tools', () => {
+  const TOOLS = [{ name: 'view', description: 'Shows a file.', parameters: { type: 'object' } }];
+  const callsIn = (...tool_calls) => ({ choices: [{ delta: { tool_calls } }] });
+
+  test('calls that come with no index stay apart, and their signatures go back to the same model alone', async () => {
+    const signed = {
+      id: 'a',
+      function: { name: 'view', arguments: '{"path":' },
+      extra_content: { google: 'signed' },
+    };
+    const answer = stream(
+      callsIn(signed),
+      callsIn({ function: { arguments: '"x"}' } }),
+      callsIn({ id: 'b', function: { name: 'view', arguments: { path: 'y' } } }),
+      delta('', 'stop'),
+    );
+    const { call, requests } = await serve([answer, 'ok']);
+    const { calls, native } = (await call(undefined, undefined, { tools: TOOLS })).reply;
+    expect(calls.map((made) => made.arguments)).toEqual(['{"path":"x"}', '{"path":"y"}']);
+
+    for (const source of [native.source, 'another model']) {
+      await call(undefined, undefined, {
+        tools: TOOLS,
+        turns: [
+          { text: '', calls: calls.map((made) => ({ ...made, result: '' })), native: { ...native, source } },
+        ],
+      });
+    }
+    const signatures = requests
+      .slice(1)
+      .map(({ body }) => body.messages[2].tool_calls.map((made) => made.extra_content?.google));
+    expect(signatures).toEqual([
+      ['signed', undefined],
+      [undefined, undefined],
+    ]);
+  });
+
+  test('a gateway that refuses them on Chat Completions gets the Responses API', async () => {
+    const refusal = httpError(400, {
+      param: 'reasoning_effort',
+      message: 'Function tools are not supported here. Use /v1/responses.',
+    });
+    const { call, requests } = await serve([refusal, { calls: [{ name: 'view', arguments: {} }] }]);
+    expect((await call(undefined, undefined, { tools: TOOLS })).reply.calls).toMatchObject([
+      { name: 'view', arguments: '{}' },
+    ]);
+    expect(requests[1].body).toMatchObject({
+      input: { length: 2 },
+      tools: [{ type: 'function', name: 'view' }],
+    });
+  });
+
+  test("OpenAI's own server gets the Responses API, and others do not", () => {
+    const apiOf = (env) => requireModel(testSettings({ OPENAI_API_KEY: 'key', ...env }), null).api;
+    expect([apiOf({}), apiOf({ OPENAI_BASE_URL: 'http://127.0.0.1:8080/v1' })]).toEqual([
+      'responses',
+      'chat',
+    ]);
+  });
+
+  test.each([
+    [
+      'fails',
+      stream({
+        type: 'response.failed',
+        response: { status: 'failed', error: { code: 'insufficient_quota', message: 'No.' } },
+      }),
+      'model-quota',
+    ],
+    ['ends early', stream({ type: 'response.output_text.delta', delta: 'Half' }), 'model-unavailable'],
+  ])('a response that %s is not used', async (_name, answer, code) => {
+    expect((await (await serve([answer], { api: 'responses' })).fail()).blocked.code).toBe(code);
+  });
+
+  test('a response that is cut off says so', async () => {
+    const { call } = await serve([{ text: 'Half', finishReason: 'length' }], { api: 'responses' });
+    expect((await call()).reply).toMatchObject({
+      text: 'Half',
+      finishReason: 'length',
+      usage: { output: 1 },
+    });
+  });
 });

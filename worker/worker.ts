@@ -16,6 +16,8 @@ import { builtFile } from '../lib/system/installation.ts';
 import type { Logger } from '../lib/system/log.ts';
 import { ensureSearchAttributes } from './namespace.ts';
 
+const SWEEP_EVERY_MS = 3_600_000;
+
 export interface RunningWorker {
   /** Settles when the worker has stopped, for whatever reason. */
   stopped: Promise<void>;
@@ -48,6 +50,10 @@ export async function startWorker(
   const hasSearchAttributes = await ensureSearchAttributes(connection, namespace, logger);
   const dependencies = { store, readSettings, hasSearchAttributes, temporalAddress: options.address };
   await removeAbandonedFolders(settings.home);
+  const sweeping = setInterval(
+    () => removeAbandonedFolders(settings.home).catch((error) => logger.warn(error)),
+    SWEEP_EVERY_MS,
+  ).unref();
 
   const worker = await Worker.create({
     connection,
@@ -68,6 +74,7 @@ export async function startWorker(
   return {
     stopped,
     async stop() {
+      clearInterval(sweeping);
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await stopped;
     },

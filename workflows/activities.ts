@@ -7,11 +7,15 @@ import {
   proxyLocalActivities,
 } from '@temporalio/workflow';
 import type { RecordActivities, StepActivities } from '../activities/types.ts';
-import type { TaskState } from '../contracts/state.ts';
-import type { StepInput } from '../contracts/steps.ts';
+import type { TaskSetup, TaskState } from '../contracts/state.ts';
+import type { ModelStepInput, StepInput } from '../contracts/steps.ts';
 
 /** The activities, to be called once under a summary that the Temporal UI shows. */
-export function steps(state: TaskState, summary: string, options: ActivityOptions = {}): StepActivities {
+export function steps(
+  state: { setup: Pick<TaskSetup, 'tries'> },
+  summary: string,
+  options: ActivityOptions = {},
+): StepActivities {
   return proxyActivities<StepActivities>({
     summary,
     // Each step has its own, shorter limits. A dead worker is noticed by the heartbeat.
@@ -44,4 +48,9 @@ export async function unlessInterrupted<T>(result: Promise<T>): Promise<T> {
 
 export function stepInput({ id, base, live }: TaskState): StepInput {
   return { taskId: id, baseCommit: base?.commit ?? '', live };
+}
+
+export function modelStepInput(state: TaskState): ModelStepInput {
+  const { model, budget, promptLimit } = state;
+  return { ...stepInput(state), model, budget, promptLimit, correction: null };
 }

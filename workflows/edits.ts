@@ -25,12 +25,8 @@ export async function applyEdit(task: Task, edit: Edit): Promise<void> {
   if (checked.kind === 'code') {
     accept(task, edit, sender);
     goBack(state, 'code');
-    state.draft = {
-      amends: null,
-      attempts: [{ change: checked.change }],
-      sender,
-      onlyChecks: checked.onlyChecks,
-    };
+    state.draft = { amends: null, attempts: [{ change: checked.change }], sender };
+    if (checked.checks !== undefined) state.checks = checked.checks;
     return;
   }
 
@@ -70,7 +66,7 @@ const DEEDS = {
   plan: 'Edited the plan',
   patch: 'Handed in a patch',
   candidate: 'Chose another attempt',
-  checks: 'Asked for checks to run again',
+  checks: 'Chose the checks to run',
 };
 
 function accept(task: Task, edit: Edit, sender: Sender): void {

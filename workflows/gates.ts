@@ -24,11 +24,9 @@ export function adopt(task: Task, proposal: Proposal, { number, summary, preview
   state.preview = preview;
   task.note('revision', `Revision ${number}: ${summary}`, { data: { revision: number, kind } });
 
-  if (proposal.kind === 'code') {
-    state.change = proposal.attempts[proposal.chosen]?.change ?? null;
-    state.draft = { amends: null, attempts: [] };
-  }
+  if (proposal.kind === 'code') state.change = proposal.attempts[proposal.chosen]?.change ?? null;
   if (!isGate(kind)) return;
+  state.draft = { amends: null, attempts: [] };
 
   if (state.setup.review.includes(kind)) {
     startWaiting(state);

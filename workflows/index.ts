@@ -1,1 +1,2 @@
 export { issueWorkflow } from './issue-workflow.ts';
+export { agentWorkflow } from './strategies/agent-workflow.ts';

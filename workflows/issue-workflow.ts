@@ -5,7 +5,7 @@ import { applyEdit } from './edits.ts';
 import { submitForReview, waitForPerson } from './gates.ts';
 import { followPullRequest, publish } from './publish.ts';
 import { listenForCommands, receive } from './signals.ts';
-import { STRATEGIES } from './strategies/index.ts';
+import { strategyOf } from './strategies/index.ts';
 import { openTask, type Task } from './task.ts';
 import { block } from './transitions.ts';
 
@@ -44,8 +44,8 @@ async function live(task: Task): Promise<Result> {
 }
 
 async function takeTurn(task: Task): Promise<void> {
-  const { stage, status, base, setup } = task.state;
-  const strategy = STRATEGIES[setup.strategy];
+  const { stage, status, base } = task.state;
+  const strategy = strategyOf(task.state);
 
   if (task.pendingEdit) return applyEdit(task, task.pendingEdit);
   if (stage === 'pull-request' && status !== 'blocked') return followPullRequest(task);

@@ -114,11 +114,13 @@ function revise(
 ): void {
   const { state } = task;
   const stage = command.stage ?? latestGate(state.stage);
-  const latestChange = state.change ?? state.draft.attempts.at(-1)?.change ?? state.draft.amends;
+  const { session, attempts, amends } = state.draft;
+  const latestChange = state.change ?? session?.change ?? attempts.at(-1)?.change ?? amends;
 
   goBack(state, stage);
   // With no word on what to change, the code is written afresh.
-  if (stage === 'code' && (feedback || comments.length > 0)) state.draft.amends = latestChange;
+  if (stage === 'code' && (feedback || comments.length > 0))
+    Object.assign(state.draft, { amends: latestChange, isAmendment: true });
 
   const text = withRemarks(`Asked for the ${stage} again`, { feedback, comments });
   task.note('revised', text, { sender, data: { stage, revision, feedback, comments } });
@@ -130,6 +132,7 @@ function resume(task: Task, { budget, model }: CommandOf<'resume'>, sender: Send
   if (model || state.blocked?.code !== 'budget') state.promptLimit = null;
   state.budget = { ...state.budget, ...budget };
   state.model = model ?? state.model;
+  if (model && state.draft.attempts.length === 0) state.draft.hasFallenBack = false;
   startWork(state, state.stage);
   task.note('resumed', model ? `Resumed with ${model}` : 'Resumed', { sender, data: { budget, model } });
 }

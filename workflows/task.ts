@@ -1,4 +1,10 @@
-import { ActivityFailure, ApplicationFailure, CancellationScope, workflowInfo } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  ChildWorkflowFailure,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { CommandOf } from '../contracts/commands.ts';
 import type { EventType, NewEvent } from '../contracts/events.ts';
 import type { TaskState } from '../contracts/state.ts';
@@ -54,6 +60,7 @@ export async function openTask(input: unknown, carried: TaskState | undefined): 
     draft: { amends: null, attempts: [] },
     change: null,
     approval: null,
+    checks: setup.checks,
     promptLimit: null,
     preview: '',
     reminders: 0,
@@ -71,6 +78,10 @@ export function blockedBy(error: unknown): Blocked {
   const cause = error instanceof ActivityFailure ? error.cause : error;
   if (cause instanceof ApplicationFailure && cause.type === BLOCKING_FAILURE)
     return cause.details?.[0] as Blocked;
+  if (error instanceof ChildWorkflowFailure) {
+    const reason = `The workflow ${error.execution.workflowId} did not finish: ${error.cause?.message ?? error.message}`;
+    return { code: 'step-lost', reason, advice: 'Resume to run its steps again.' };
+  }
   if (!(error instanceof ActivityFailure)) throw error;
 
   return {

@@ -41,6 +41,12 @@ export function addServiceCommands(program: Command): void {
   program
     .command('doctor')
     .description('say what is missing, and how to mend it')
+    .option('--repo <address>', "run this repository's set-up and checks instead, with no model")
+    .option('--base <ref>', 'with --repo: a branch, tag or commit (default: the default branch)')
     .option('--json', 'print JSON')
-    .action(async (options) => (await import('../doctor.ts')).doctor(options));
+    .action(async (options) =>
+      options.repo || options.base
+        ? (await import('../doctor-repo.ts')).doctorRepo(options)
+        : (await import('../doctor.ts')).doctor(options),
+    );
 }

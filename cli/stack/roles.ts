@@ -44,7 +44,7 @@ export function runApi(): Promise<void> {
 export function runWorker(): Promise<void> {
   return runRole('worker', async (store, logger, settings) => {
     const { installRuntime, startWorker } = await import('../../worker/worker.ts');
-    const problem = sandboxModeFor(settings) === 'none' ? undefined : await findSandboxProblem(settings);
+    const problem = await findSandboxProblem(settings, sandboxModeFor(settings));
     if (problem) logger.warn(problem, "No sandbox works, so repositories' checks will be skipped");
 
     installRuntime(logger);

@@ -39,7 +39,11 @@ export async function setUpSample(
   const model = isLive ? undefined : await startScriptedModel(answerSampleIssue);
   // Only scripted code runs without a sandbox. What a live model writes gets the usual one.
   const config = model
-    ? { models: { scripted: { baseUrl: model.url } }, repositories: [{ repo, sandbox: 'none' }] }
+    ? {
+        strategy: 'hula',
+        models: { scripted: { baseUrl: model.url } },
+        repositories: [{ repo, sandbox: 'none' }],
+      }
     : own.config;
   writeFileSync(join(home, 'hula.yml'), stringify(config));
 

@@ -30,7 +30,7 @@ export function addEditCommand(program: Command): void {
     .option('--base <ref>', 'move the task to this branch, tag or commit')
     .option('--stage <stage>', 'with --issue or --base: the stage to start again from')
     .option('--candidate <number>', 'take another of the attempts', asNumber)
-    .option('--checks <names>', 'run these checks again', asList)
+    .option('--checks <names>', 'run these checks, now and from now on', asList)
     .action(async (id: string, options: EditOptions) => {
       const api = connect();
       const task = await api.task(id);

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
+import type { z } from 'zod';
 import type { Issue } from '../../contracts/content.ts';
 import type { Budget } from '../../contracts/task.ts';
+import { validate } from '../../contracts/validation.ts';
 import { gitText, unlessRefused } from '../../lib/git/run.ts';
 import { InputError } from '../../lib/system/faults.ts';
 import { readUserText } from '../../lib/text/files.ts';
@@ -63,4 +65,10 @@ export async function repoAddressOf(repo: string): Promise<string> {
     () => undefined,
   );
   return root || resolve(repo);
+}
+
+export function checked<T>(flag: string, schema: z.ZodType<T>, value: unknown): T {
+  const result = validate(schema, value);
+  if (!result.ok) throw new InputError(`${flag}: ${result.message}`);
+  return result.value;
 }

@@ -58,11 +58,12 @@ export function addReadingCommands(program: Command): void {
     .command('diff <task>')
     .description('print the change; piped, it is a patch for git apply')
     .option('-r, --revision <number>', 'of this revision', asNumber)
-    .action(async (id: string, { revision }: { revision?: number }) => {
+    .option('--attempt <number>', 'of this attempt or candidate', asNumber)
+    .action(async (id: string, { revision, attempt }: { revision?: number; attempt?: number }) => {
       const api = connect();
       const patch =
-        (revision === undefined && (await unfinishedPatch(api, await api.task(id)))) ||
-        (await api.diff(id, revision));
+        ((revision ?? attempt) === undefined && (await unfinishedPatch(api, await api.task(id)))) ||
+        (await api.diff(id, revision, attempt));
       process.stdout.write(process.stdout.isTTY ? `${renderDiff(patch)}\n` : patch);
     });
 

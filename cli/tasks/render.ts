@@ -8,8 +8,10 @@ import {
 } from '../../contracts/content.ts';
 import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
 import type { Task, TaskSummary } from '../../contracts/task.ts';
-import { count, diffstat, shortHash } from '../../contracts/wording.ts';
+import { count, describeAttempt, describeFinding, diffstat, shortHash } from '../../contracts/wording.ts';
 import { colour, indented, plain } from '../terminal.ts';
+
+const SHOWN_FINDINGS = 10;
 
 const CHECK_MARKS: Record<Check['status'], string> = {
   passed: colour.green('✓'),
@@ -51,8 +53,8 @@ export function renderHeader(task: Task): string {
 }
 
 export function renderFiles(files: ChosenFile[]): string {
-  const lines = files.flatMap(({ path, reason }) => [
-    `  ${colour.cyan(plain(path))}`,
+  const lines = files.flatMap(({ path, reason, symbols }) => [
+    `  ${colour.cyan(plain(path))}${symbols?.length ? `  ${plain(symbols.join(', '))}` : ''}`,
     ...(reason ? [indented(reason, 6)] : []),
   ]);
   return [colour.bold('Files'), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
@@ -97,8 +99,33 @@ export function renderDiff(patch: Buffer): string {
     .join('\n');
 }
 
+export function renderCheck({
+  name,
+  status,
+  summary,
+  findings,
+}: Pick<Check, 'name' | 'status' | 'summary' | 'findings'>): string {
+  const more = findings.length > SHOWN_FINDINGS ? ['…'] : [];
+  return [
+    `  ${CHECK_MARKS[status]} ${plain(name)} ${status}${summary && `: ${plain(summary)}`}`,
+    ...[...findings.slice(0, SHOWN_FINDINGS).map(describeFinding), ...more].map((line) => indented(line, 6)),
+  ].join('\n');
+}
+
+function renderRivals({ attempts, chosenAttempt }: Code): string[] {
+  if (attempts.length < 2) return [];
+  const lines = attempts.map(
+    (attempt, index) =>
+      `    ${index + 1}: ${describeAttempt(attempt)}${index + 1 === chosenAttempt ? ' (shown)' : ''}`,
+  );
+  return [
+    ...lines,
+    colour.dim('  See another with `diff --attempt N`, and take it with `edit --candidate N`.'),
+  ];
+}
+
 export function renderCode(code: Code, patch: Buffer): string {
-  const { checks, attempts, outsidePlan, untouched, notes } = code;
+  const { checks, attempts, outsidePlan, untouched, notes, reproduction } = code;
   const warn = (title: string, paths: string[]): string[] =>
     paths.length > 0 ? [colour.yellow(`${title}: ${plain(paths.join(', '))}`)] : [];
   const attempt = attempts.length > 1 ? ` This is attempt ${code.chosenAttempt} of ${attempts.length}.` : '';
@@ -112,11 +139,14 @@ export function renderCode(code: Code, patch: Buffer): string {
     ...warn('In the plan, and not changed', untouched),
     '',
     colour.bold('Checks'),
-    ...checks.map(
-      ({ name, status, summary }) =>
-        `  ${CHECK_MARKS[status]} ${plain(name)} ${status}${summary && `: ${plain(summary)}`}`,
-    ),
+    ...checks.map(renderCheck),
     `  ${verdictOf(code)}${attempt}`,
+    ...renderRivals(code),
+    '',
+    (reproduction.isShown ? colour.green : colour.yellow)(plain(reproduction.summary)),
+    ...[...reproduction.tests, ...(reproduction.command ? [`Run with: ${reproduction.command}`] : [])].map(
+      (line) => indented(line, 2),
+    ),
   ].join('\n');
 }
 
@@ -130,7 +160,7 @@ export function renderEvent(event: TaskEvent): string {
   const who =
     [SYSTEM_ACTOR, POLICY_ACTOR].includes(event.actor) && event.verified ? '' : `${actorLabel(event)}: `;
   const text = plain(who + event.text);
-  const isDetail = event.type === 'model-call' || event.type === 'step';
+  const isDetail = ['model-call', 'tool-call', 'step'].includes(event.type);
   const paint = ['blocked', 'refused'].includes(event.type) ? colour.red : isDetail ? colour.dim : String;
   return `${colour.dim(new Date(event.at).toTimeString().slice(0, 8))} ${paint(text)}`;
 }

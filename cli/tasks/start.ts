@@ -1,5 +1,11 @@
 import type { Command } from 'commander';
-import type { Budget, Gate, PublishMode, StrategyName } from '../../contracts/task.ts';
+import {
+  type Budget,
+  type Gate,
+  type PublishMode,
+  STRATEGIES,
+  type StrategyName,
+} from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/faults.ts';
 import { connect } from '../client.ts';
 import { inform } from '../terminal.ts';
@@ -21,6 +27,9 @@ interface StartOptions extends OutputOptions, Partial<Budget> {
   issueFile?: string;
   key?: string;
   strategy?: StrategyName;
+  files?: string[];
+  failingTests?: string[];
+  checks?: string[];
   model?: string;
   review?: string[];
   reviewers?: string[];
@@ -40,7 +49,10 @@ export function addStartCommand(program: Command): void {
     .option('-d, --description <text>', "the issue's description")
     .option('-f, --issue-file <file>', 'a file with the title on its first line; - is standard input')
     .option('--key <key>', "the issue's key in your tracker")
-    .option('--strategy <name>', 'how the work is done (default: hula)')
+    .option('--strategy <name>', `how the work is done: ${STRATEGIES.join(', ')}`)
+    .option('--files <paths...>', 'the files to change, in place of a search for them')
+    .option('--failing-tests <ids...>', 'tests that show the fault, for autocoderover')
+    .option('--checks <names>', 'the checks to run (default: all)', asList)
     .option('--model <name>', 'a model, or a profile in hula.yml')
     .option(
       '--review <gates>',
@@ -55,6 +67,7 @@ export function addStartCommand(program: Command): void {
   withOutputOptions(withBudgetOptions(start)).action(
     async (titleArgument: string | undefined, options: StartOptions) => {
       const { base, key, strategy, model, reviewers, publish, remindAfter, expireAfter } = options;
+      const { files, failingTests, checks } = options;
       const fromFile = options.issueFile === undefined ? undefined : readIssueFile(options.issueFile);
       const title = titleArgument ?? options.title ?? fromFile?.title;
       if (!title) throw new InputError('title: is required. Give it as an argument, or use --issue-file.');
@@ -66,7 +79,7 @@ export function addStartCommand(program: Command): void {
         review: options.review?.filter((gate) => gate !== 'none') as Gate[] | undefined,
         budget: budgetFrom(options),
         timers: { remindAfter, expireAfter },
-        ...{ base, strategy, model, reviewers, publish },
+        ...{ base, strategy, files, failingTests, checks, model, reviewers, publish },
       });
 
       if (!isNew) inform(`The task ${task.id} is already open for this issue.`);

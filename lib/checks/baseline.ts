@@ -1,62 +1,51 @@
-import type { Change } from '../../contracts/content.ts';
-import type { RepoConfig } from '../config/schema.ts';
-import type { Settings } from '../config/settings.ts';
-import type { Mirror } from '../git/mirror.ts';
-import { findingsIn, runCommandChecks } from './commands.ts';
-import { type CheckRun, withoutNumbers } from './result.ts';
+import { randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { sha256 } from '../system/hash.ts';
+import { VERSION } from '../system/installation.ts';
+import { setupKeyOf } from '../workspace/setup-cache.ts';
+import type { Worksite } from '../workspace/worksite.ts';
+import { runCommandChecks } from './commands.ts';
+import type { CheckSpec } from './detect/project.ts';
+import type { CheckRun } from './result.ts';
 
-/** Runs the checks on a change. Those that do not pass run on its base too, to see what the change is to blame for. */
-export async function runAgainstBase(
-  settings: Settings,
-  mirror: Mirror,
-  change: Change,
-  config: RepoConfig,
-): Promise<CheckRun[]> {
-  const runs = await runCommandChecks(settings, mirror, change, config);
-  const doubtful = config.checks.filter(({ name }) =>
-    runs.some((run) => run.name === name && run.status !== 'passed' && !run.wasStopped),
-  );
-  if (doubtful.length === 0) return runs;
+/** What the checks say of the base. A result is kept for every task on that commit, unless it is to be made afresh. */
+export async function checkBase(site: Worksite, checks: CheckSpec[], isAfresh = false): Promise<CheckRun[]> {
+  const setup = setupKeyOf(site, site.base);
+  const fileOf = (check: CheckSpec): string =>
+    join(
+      site.settings.home,
+      'baselines',
+      `${sha256(JSON.stringify([VERSION, site.base.treeish, setup, check]))}.json`,
+    );
 
-  const tree = await mirror.text(['rev-parse', `${change.parents[0]}^{tree}`]);
-  const onBase = await runCommandChecks(
-    settings,
-    mirror,
-    { ...change, tree },
-    { ...config, checks: doubtful },
+  const known = await Promise.all(checks.map((check) => (isAfresh ? undefined : load(fileOf(check)))));
+  const due = checks.filter((_, index) => !known[index]);
+  if (due.length > 0) await site.announce?.(`Checking the base: ${due.map(({ name }) => name).join(', ')}`);
+  const { runs } = await runCommandChecks(
+    site,
+    await site.mirror.text(['rev-parse', `${site.base.treeish}^{tree}`]),
+    due,
   );
-  return runs.map((run) => {
-    const base = onBase.find(({ name }) => name === run.name);
-    return base ? blame(run, base) : run;
-  });
+
+  for (const [index, run] of runs.entries()) {
+    // What could not run to its end may do so next time.
+    if (run.status !== 'skipped' && !run.wasStopped) await save(fileOf(due[index] as CheckSpec), run);
+  }
+  return checks.map((check, index) => known[index] ?? (runs[due.indexOf(check)] as CheckRun));
 }
 
-function blame(run: CheckRun, base: CheckRun): CheckRun {
-  if (base.status === 'skipped') return run.status === 'skipped' ? base : run;
-  if (run.status === 'skipped')
-    return { ...run, status: 'failed', summary: `It runs on the base. ${run.summary}`, findings: 1 };
-  if (base.status === 'passed') return run;
-
-  const findings = countNew(run.output, base.output);
-  if (findings > 0)
-    return { ...run, findings, summary: `${run.summary} It fails on the base too, but differently.` };
-  return {
-    ...run,
-    status: 'skipped',
-    findings,
-    summary: 'It fails on the base too, and finds nothing new in this change.',
-  };
+async function load(file: string): Promise<CheckRun | undefined> {
+  try {
+    return JSON.parse(await readFile(file, 'utf8'));
+  } catch {
+    return undefined;
+  }
 }
 
-/** Where no line looks like a finding, every line counts. */
-function countNew(output: string, baseOutput: string): number {
-  const lines = findingsIn(output).length > 0 ? findingsIn(output) : output.split('\n');
-  const old = new Map<string, number>();
-  for (const line of withoutNumbers(baseOutput).split('\n')) old.set(line, (old.get(line) ?? 0) + 1);
-
-  return lines.map(withoutNumbers).filter((line) => {
-    const left = old.get(line) ?? 0;
-    old.set(line, left - 1);
-    return left <= 0;
-  }).length;
+async function save(file: string, run: CheckRun): Promise<void> {
+  const draft = `${file}.${randomUUID()}`;
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  await writeFile(draft, JSON.stringify(run));
+  await rename(draft, file);
 }

@@ -1,79 +1,111 @@
-import type { Change } from '../../contracts/content.ts';
-import { toMilliseconds } from '../../contracts/fields.ts';
-import { shorten } from '../../contracts/wording.ts';
-import { sandboxModeFor } from '../config/repositories.ts';
-import type { RepoConfig } from '../config/schema.ts';
-import type { Settings } from '../config/settings.ts';
-import { checkOut } from '../git/checkout.ts';
-import type { Mirror } from '../git/mirror.ts';
-import { findSandboxProblem } from '../sandbox/probe.ts';
-import { type CommandResult, checkoutIn, runCommand } from '../sandbox/run.ts';
-import { withScratchFolder } from '../sandbox/scratch.ts';
-import { type CheckRun, skipped } from './result.ts';
+import { count, shorten } from '../../contracts/wording.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import { whyCommandsCannotRun } from '../sandbox/probe.ts';
+import type { CommandResult } from '../sandbox/run.ts';
+import { clip } from '../text/clip.ts';
+import type { Worksite } from '../workspace/worksite.ts';
+import { type Workspace, withWorkspace } from '../workspace/workspace.ts';
+import type { CheckSpec } from './detect/project.ts';
+import { linesAsFindings, MOST_LINES, parseFindings } from './findings.ts';
+import { TOOL_IS_MISSING } from './formats.ts';
+import { type CheckRun, type SourcedFinding, skipped } from './result.ts';
 
 const COMMAND_NOT_FOUND = 127;
-const FINDING = /\b(errors?|fail(ed|ures?)?|not ok)\b|\wError\b|[✖✗×]|^\S+:\d+(:\d+)?:/i;
+const LONGEST_LOG = 128 * 1024;
 
-/** Runs the repository's set-up and checks on a throw-away checkout of the change. */
+export interface Checked {
+  /** The tree that was checked, which `fix` may have changed. */
+  tree: string;
+  runs: CheckRun[];
+  /** Set if no check got to run. */
+  obstacle?: 'sandbox' | 'setup';
+}
+
+/** Runs checks on a throw-away checkout of a tree. */
 export async function runCommandChecks(
-  settings: Settings,
-  mirror: Mirror,
-  change: Change,
-  { setup, checks }: RepoConfig,
-): Promise<CheckRun[]> {
-  if (checks.length === 0) return [];
-  const skipAll = (summary: string, output = ''): CheckRun[] =>
-    checks.map(({ name }) => skipped(name, summary, output));
+  site: Worksite,
+  tree: string,
+  checks: CheckSpec[],
+  fix?: (workspace: Workspace) => Promise<string>,
+): Promise<Checked> {
+  if (checks.length === 0) return { tree, runs: [] };
+  const skipAll = (obstacle: Checked['obstacle'], summary: string, output = ''): Checked => ({
+    tree,
+    obstacle,
+    runs: checks.map(({ name }) => skipped(name, summary, asLog(output))),
+  });
 
-  const mode = sandboxModeFor(settings, mirror.repo);
-  const problem = mode === 'none' ? undefined : await findSandboxProblem(settings);
-  if (problem) return skipAll(`No sandbox works here: ${problem.reason}. ${problem.fix}`);
+  const problem = await whyCommandsCannotRun(site.settings, site.mirror.repo);
+  if (problem) return skipAll('sandbox', problem);
 
-  return withScratchFolder(settings.home, async (folder) => {
-    const workspace = { settings, mode, folder, signal: mirror.signal };
-    const defaultTimeout = settings.config.checks.timeout;
-    await checkOut(mirror, change, checkoutIn(workspace));
+  return withWorkspace(site, tree, async (workspace, failure) => {
+    if (failure) return skipAll('setup', failure.message, failure.output);
 
-    for (const command of setup) {
-      const result = await runCommand(workspace, command, toMilliseconds(defaultTimeout));
-      if (result.exitCode === 0) continue;
-      const hint = mode === 'none' ? '' : ' Mind that the sandbox has no network.';
-      return skipAll(
-        `Set-up failed: \`${shorten(command, 80)}\` ${ending(result, defaultTimeout)}.${hint}`,
-        result.output,
-      );
-    }
+    await workspace.showCommitted(tree);
+    const fixed = (await fix?.(workspace)) ?? tree;
+    if (fixed !== tree) await workspace.showCommitted(fixed);
 
+    const snapshot = await Snapshot.of(site.mirror, fixed);
     const runs: CheckRun[] = [];
-    for (const { name, run, timeout = defaultTimeout } of checks) {
-      runs.push(judge(name, await runCommand(workspace, run, toMilliseconds(timeout)), timeout));
-    }
-    return runs;
+    for (const check of checks)
+      runs.push(await judge(check, await workspace.run(check.run, check), snapshot));
+    return { tree: fixed, runs };
   });
 }
 
-function ending({ exitCode, stoppedFor }: CommandResult, timeout: string): string {
-  if (stoppedFor === 'time') return `was stopped after ${timeout}`;
-  if (stoppedFor === 'output') return 'was stopped for printing more than 64 MiB';
-  return exitCode === null ? 'was killed' : `ended with code ${exitCode}`;
+function asLog(output: string): string {
+  return clip(output, LONGEST_LOG, 0.15);
 }
 
-function judge(name: string, result: CommandResult, timeout: string): CheckRun {
-  const { exitCode, stoppedFor, output } = result;
-  const summary = `It ${ending(result, timeout)}.`;
-  if (exitCode === 0 && !stoppedFor) return { name, status: 'passed', summary: '', output, findings: 0 };
-  if (exitCode === COMMAND_NOT_FOUND) {
-    return skipped(
-      name,
-      `A program is missing: ${shorten(output.trim().split('\n').at(-1) ?? '', 200)}`,
-      output,
-    );
+async function judge(
+  check: CheckSpec,
+  { exitCode, ending, output, isCut }: CommandResult,
+  tree: Snapshot,
+): Promise<CheckRun> {
+  const result = { name: check.name, output: asLog(output) };
+  const hasPassed = exitCode === 0 && !(check.failsOn && new RegExp(check.failsOn, 'm').test(output));
+  if (hasPassed) return { ...result, status: 'passed', summary: '', findings: [] };
+
+  const lines = output.trim().split('\n', MOST_LINES + 1);
+  if (exitCode === null || isCut || lines.length > MOST_LINES) {
+    const summary = `It ${ending}${exitCode === null ? '' : ', and printed too much to be compared with the base'}.`;
+    return { ...result, status: 'failed', summary, findings: [], wasStopped: true };
   }
 
-  const findings = Math.max(1, findingsIn(output).length);
-  return { name, status: 'failed', summary, output, findings, wasStopped: stoppedFor !== undefined };
+  const { errors, warnings } = parseFindings(output, tree.entries, check.folder);
+
+  const complaint =
+    exitCode === COMMAND_NOT_FOUND ? lines.at(-1) : lines.find((line) => TOOL_IS_MISSING.test(line));
+  if (complaint !== undefined && errors.length === 0)
+    return skipped(
+      check.name,
+      `Something that it needs is missing: ${shorten(complaint, 200)}`,
+      result.output,
+    );
+
+  // Warnings are the cause only where there is nothing worse, and then they may not be all of it.
+  const isParsed = errors.length > 0;
+  const findings = isParsed ? errors : [...warnings, ...linesAsFindings(output).slice(-1_000)];
+  const summary = isParsed
+    ? `${count(errors.length, 'finding')}.`
+    : `It ${exitCode === 0 ? 'reports a failure' : ending}.`;
+  return {
+    ...result,
+    status: 'failed',
+    summary,
+    findings: await withSources(findings, tree),
+    isParsed,
+  };
 }
 
-export function findingsIn(output: string): string[] {
-  return output.split('\n').filter((line) => FINDING.test(line.slice(0, 500)));
+async function withSources(findings: SourcedFinding[], tree: Snapshot): Promise<SourcedFinding[]> {
+  const texts = await tree.readTexts(findings.flatMap(({ path, line }) => (path && line ? path : [])));
+  const lines = new Map([...texts].map(([path, text]) => [path, text.split('\n')]));
+  return findings.map((finding) => ({
+    ...finding,
+    source: lines
+      .get(finding.path ?? '')
+      ?.[(finding.line ?? 0) - 1]?.trim()
+      .slice(0, 200),
+  }));
 }

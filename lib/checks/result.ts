@@ -1,20 +1,36 @@
-import type { Check } from '../../contracts/content.ts';
+import type { Check, Finding } from '../../contracts/content.ts';
+
+export interface SourcedFinding extends Finding {
+  /** The text of its line, by which it is known again after the lines have moved. */
+  source?: string;
+}
 
 /** A check's result before its output is stored. */
-export interface CheckRun extends Omit<Check, 'log' | 'command'> {
+export interface CheckRun extends Omit<Check, 'log' | 'command' | 'findings'> {
   command?: string;
   output: string;
-  /** How much is wrong, so that two failing attempts can be compared. */
-  findings: number;
-  /** It hung or flooded, so its output is not whole. */
+  findings: SourcedFinding[];
+  /** Whether its findings were in a known format. If not, they are lines of its output. */
+  isParsed?: boolean;
+  /** It hung, flooded or was killed, so its findings are not all. */
   wasStopped?: boolean;
 }
 
 export function skipped(name: string, summary: string, output = ''): CheckRun {
-  return { name, status: 'skipped', summary, output, findings: 0 };
+  return { name, status: 'skipped', summary, output, findings: [] };
 }
 
-/** Times and line numbers differ between two runs that fail alike. */
-export function withoutNumbers(output: string): string {
-  return output.replace(/\d[\d.]*/g, '0');
+/** Times, addresses and line numbers differ between two runs that fail alike. */
+export function withoutNumbers(text: string): string {
+  return text.replace(/\b(0x[\da-f]+|\d[\d.]*)/gi, '0');
+}
+
+/** The same for a finding before and after a change. */
+export function identityOf({ path, message, test }: Finding): string {
+  return test ?? `${path}: ${withoutNumbers(message)}`;
+}
+
+/** A file of tests that did not load is no test that ran and failed. */
+export function isFailedTest({ test, path }: Finding): boolean {
+  return test !== null && !path?.endsWith(test.replace(/ \[ .* \]$/, ''));
 }

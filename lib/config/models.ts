@@ -1,4 +1,5 @@
 import { Blocker } from '../system/faults.ts';
+import { proxyFor } from './network.ts';
 import { type ModelProfile, modelProfileSchema } from './schema.ts';
 import type { Settings } from './settings.ts';
 
@@ -8,13 +9,21 @@ export interface Model extends ModelProfile {
   model: string;
   baseUrl: string;
   apiKey: string | undefined;
+  api: NonNullable<ModelProfile['api']>;
+  /** The company proxy on the way to it. */
+  proxy: string | undefined;
+}
+
+export function isOpenAi(baseUrl: string): boolean {
+  return /(^|\.)(openai|azure)\.com$/.test(new URL(baseUrl).hostname);
 }
 
 export const NO_MODEL_ADVICE =
   'Set OPENAI_API_KEY in .env, or OPENAI_BASE_URL and HULA_MODEL for another OpenAI-compatible server.';
 
 /** A name is a profile in `hula.yml`, or else a model on the default server. */
-export function findModel({ env, config, variables }: Settings, name: string | null): Model | undefined {
+export function findModel(settings: Settings, name: string | null): Model | undefined {
+  const { env, config, variables } = settings;
   const wanted = name ?? env.HULA_MODEL;
   const configured = Object.hasOwn(config.models, wanted) ? config.models[wanted] : undefined;
   const profile = configured ?? modelProfileSchema.parse({});
@@ -26,9 +35,12 @@ export function findModel({ env, config, variables }: Settings, name: string | n
     throw new Blocker('no-model', `The model ${wanted} has no key.`, `Set ${profile.apiKeyEnv} in .env.`);
   }
 
-  const baseUrl = profile.baseUrl ?? env.OPENAI_BASE_URL;
-  if (!apiKey && !baseUrl) return undefined;
-  return { ...profile, model: profile.model ?? wanted, baseUrl: baseUrl ?? OPENAI_URL, apiKey };
+  const server = profile.baseUrl ?? env.OPENAI_BASE_URL;
+  if (!apiKey && !server) return undefined;
+  const baseUrl = server ?? OPENAI_URL;
+  const api = profile.api ?? (/(^|\.)openai\.com$/.test(new URL(baseUrl).hostname) ? 'responses' : 'chat');
+  const proxy = proxyFor(settings, new URL(baseUrl))?.href;
+  return { ...profile, model: profile.model ?? wanted, baseUrl, apiKey, api, proxy };
 }
 
 export function requireModel(settings: Settings, name: string | null): Model {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { duration, name, repoAddress } from '../../contracts/fields.ts';
-import { budgetSchema, GATES, timersSchema } from '../../contracts/task.ts';
+import { duration, filePath, name, repoAddress } from '../../contracts/fields.ts';
+import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
 
 const WEB_ADDRESS_HELP = 'must be an address that starts with http:// or https://';
 const webAddress = z
@@ -12,7 +12,7 @@ const variableName = z
   .string()
   .regex(/^[A-Z_][A-Z0-9_]*$/, 'must be the name of an environment variable, not the secret itself');
 
-const sandboxMode = z.enum(['bubblewrap', 'none']);
+const sandboxMode = z.enum(['bubblewrap', 'sandbox-runtime', 'none']);
 export type SandboxMode = z.infer<typeof sandboxMode>;
 
 const PORT_HELP = 'must be a port number from 1 to 65535';
@@ -59,20 +59,38 @@ const shellCommand = z.string().trim().min(1).max(10_000);
 
 export const SYNTAX_CHECK = 'syntax';
 
-/** A repository's own `.hula.yml`. */
+const plainVariables = z.record(
+  z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable'),
+  z.union([z.string().regex(/^[^\0]*$/), z.number(), z.boolean()]).transform(String),
+);
+
+const commandList = z
+  .union([z.array(shellCommand).max(20), shellCommand])
+  .transform((commands) => [commands].flat());
+
+const checkConfigSchema = z.strictObject({
+  name,
+  run: shellCommand,
+  timeout: duration.optional(),
+  paths: z.array(filePath).max(50).optional(),
+  test: z.boolean().optional(),
+});
+
+/** A repository's own `.hula.yml`. What it leaves out is detected. */
 export const repoConfigSchema = z.strictObject({
-  setup: z
-    .union([z.array(shellCommand).max(20), shellCommand])
-    .default([])
-    .transform((commands) => [commands].flat()),
+  setup: commandList.optional(),
+  setupInputs: z.array(filePath).max(50).default([]),
+  fixers: commandList.optional(),
   checks: z
-    .array(z.strictObject({ name, run: shellCommand, timeout: duration.optional() }))
+    .array(checkConfigSchema)
     .max(50)
     .refine(
       (checks) => new Set([SYNTAX_CHECK, ...checks.map((check) => check.name)]).size === checks.length + 1,
       `each check needs a name of its own, and "${SYNTAX_CHECK}" is taken`,
     )
-    .default([]),
+    .optional(),
+  coverage: shellCommand.optional(),
+  env: plainVariables.default({}),
 });
 export type RepoConfig = z.infer<typeof repoConfigSchema>;
 
@@ -86,6 +104,8 @@ export const modelProfileSchema = z.strictObject({
   maxOutputTokens: z.int().positive().optional(),
   temperature: z.number().min(0).max(2).optional(),
   jsonMode: z.boolean().default(false),
+  api: z.enum(['chat', 'responses']).optional(),
+  tools: z.boolean().default(true),
   timeout: duration.default('10m'),
   price: z
     .strictObject({
@@ -105,6 +125,33 @@ const connectionSchema = z.strictObject({
 });
 export type ConnectionConfig = z.infer<typeof connectionSchema>;
 
+const hostPattern = z
+  .string()
+  .toLowerCase()
+  .regex(
+    /^(\*\.)?[a-z0-9][a-z0-9.-]*(:\d{1,5})?$/,
+    'must be a host name such as example.com, *.example.com or example.com:8443',
+  );
+
+const registrySchema = z.strictObject({
+  url: webAddress,
+  tokenEnv: variableName.optional(),
+  user: name.optional(),
+  replaces: z.enum(['npm', 'pypi', 'go', 'cargo', 'maven']).optional(),
+});
+export type RegistryConfig = z.infer<typeof registrySchema>;
+
+const externalAgentSchema = z
+  .strictObject({
+    preset: z.enum(['opencode']).optional(),
+    run: shellCommand.optional(),
+    env: plainVariables.default({}),
+    allowedHosts: z.array(hostPattern).default([]),
+    timeout: duration.default('30m'),
+  })
+  .refine(({ preset, run }) => !(preset && run), 'takes preset or run, not both');
+export type ExternalAgentConfig = z.infer<typeof externalAgentSchema>;
+
 const gitIdentity = name.regex(/^[^<>]+$/, 'must not hold < or >');
 
 /** The operator's `hula.yml`. */
@@ -114,10 +161,29 @@ export const configSchema = z.strictObject({
   repositories: z
     .array(repoConfigSchema.extend({ repo: repoAddress, sandbox: sandboxMode.optional() }))
     .default([]),
-  sandbox: sandboxMode.default('bubblewrap'),
+  sandbox: sandboxMode.default(process.platform === 'darwin' ? 'sandbox-runtime' : 'bubblewrap'),
+  network: z
+    .strictObject({
+      allowedHosts: z.array(hostPattern).default([]),
+      publicRegistries: z.boolean().default(true),
+      registries: z.array(registrySchema).default([]),
+    })
+    .prefault({}),
+  strategy: z.enum(STRATEGIES).default('swe-agent'),
+  strategies: z
+    .strictObject({
+      'swe-agent': z.strictObject({ steps: z.int().min(1).max(1_000).default(150) }).prefault({}),
+      agentless: z.strictObject({ candidates: z.int().min(1).max(20).default(4) }).prefault({}),
+      bm25: z.strictObject({ tokens: z.int().min(500).default(27_000) }).prefault({}),
+      external: externalAgentSchema.prefault({}),
+    })
+    .prefault({}),
   checks: z
     .strictObject({
       timeout: duration.default('10m'),
+      setupTimeout: duration.default('20m'),
+      memoryMb: z.int().min(64).default(4_096),
+      processes: z.int().min(8).default(512),
       repairAttempts: z.int().min(0).max(10).default(3),
       readablePaths: z.array(z.string().regex(/^\/./, 'must be an absolute path below /')).default([]),
     })

@@ -14,6 +14,7 @@ function secretNames({ config }: Settings): string[] {
     'TEMPORAL_API_KEY',
     'GITHUB_TOKEN',
     ...config.connections.map((connection) => connection.tokenEnv),
+    ...config.network.registries.flatMap((registry) => registry.tokenEnv ?? []),
     ...Object.values(config.models).flatMap((profile) => profile.apiKeyEnv ?? []),
   ];
 }

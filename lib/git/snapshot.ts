@@ -53,6 +53,19 @@ export class Snapshot {
     return bytes && readableText(bytes);
   }
 
+  /** The text of those of the paths that are text files. */
+  async readTexts(paths: Iterable<string>): Promise<Map<string, string>> {
+    const entries = [...new Set(paths)].flatMap((path) => this.entries.get(path) ?? []);
+    const texts = new Map<string, string>();
+    for await (const { path, bytes } of this.readMany(
+      entries.filter((entry) => isRegularFile(entry) && entry.size <= BATCH_BYTES),
+    )) {
+      const text = readableText(bytes);
+      if (text !== undefined) texts.set(path, text);
+    }
+    return texts;
+  }
+
   /** Reads in batches, so that memory stays flat however large the tree is. */
   async *readMany(entries: TreeEntry[]): AsyncGenerator<{ path: string; bytes: Buffer }> {
     let batch: TreeEntry[] = [];

@@ -4,15 +4,17 @@ import type { Model } from '../config/models.ts';
 import type { Charge } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
 import { chargeFor, requireBudget } from './budget.ts';
-import { complete, type ModelRequest, type Prompt, type Reply } from './client.ts';
+import { complete, type ModelRequest } from './client.ts';
 import { type Parameter, ParameterRefused } from './errors.ts';
+import { type Prompt, promptText, type Reply } from './messages.ts';
 import { CHARACTERS_PER_TOKEN, estimateTokens } from './tokens.ts';
 
 export interface Call extends Omit<ModelRequest, 'refused'> {
   /** The run and activity. A reply that is stored under this key is never asked for again. */
   key: string;
-  model: Model;
   budget: Budget;
+  /** What is stored in place of a prompt that mostly repeats the last one. */
+  abridged?: Prompt;
 }
 
 export interface Exchange {
@@ -23,15 +25,11 @@ export interface Exchange {
 /** What each server and model has refused, so that a worker adapts only once. */
 const refusedParameters = new Map<string, Set<Parameter>>();
 
-export function promptText({ system, user }: Prompt): string {
-  return `${system}\n\n${user}`;
-}
-
 /** Asks the model within the budget, and stores the reply before anything is done with it. */
 export async function callModel(store: Store, call: Call): Promise<Exchange> {
   const { taskId, key, step, model } = call;
   const blobs = (await store.ledger.findReply(taskId, key)) ?? (await requestUntilAccepted(store, call));
-  const prompt = await store.blobs.getJson<Prompt>(blobs.promptBlob);
+  const prompt = call.abridged ? call.prompt : await store.blobs.getJson<Prompt>(blobs.promptBlob);
   const reply = await store.blobs.getJson<Reply>(blobs.replyBlob);
 
   const charge = chargeOf(model, prompt, reply);
@@ -53,16 +51,20 @@ async function requestUntilAccepted(
   const refused = refusedParameters.get(server) ?? new Set();
   refusedParameters.set(server, refused);
 
-  const promptBlob = await store.blobs.putJson(prompt);
+  const promptBlob = await store.blobs.putJson(call.abridged ?? prompt);
   const estimate = chargeFor(model, estimateTokens(promptText(prompt)), 0);
 
   // Each turn drops a parameter that was sent, so the turns are few.
   for (;;) {
     call.signal?.throwIfAborted();
-    requireBudget(call.budget, await store.ledger.usageOf(taskId), estimate);
-    const id = await store.ledger.openCall(taskId, { key, step, model: model.model, promptBlob }, estimate);
+    const id = await store.ledger.openCall(
+      taskId,
+      { key, step, model: model.model, promptBlob },
+      estimate,
+      (usage) => requireBudget(call.budget, usage, estimate),
+    );
 
-    const { reply, failure } = await complete(model, { ...call, refused });
+    const { reply, failure } = await complete({ ...call, refused });
     const replyBlob = failure ? null : await store.blobs.putJson(reply);
     const isUnanswered = call.signal?.aborted && !reply.hasBegun;
     await store.ledger.closeCall(

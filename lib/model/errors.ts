@@ -4,10 +4,13 @@ import type { Model } from '../config/models.ts';
 import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../system/faults.ts';
 
 export const OPTIONAL_PARAMETERS = [
+  'reasoning_effort',
+  'max_output_tokens',
   'max_completion_tokens',
   'max_tokens',
   'temperature',
   'response_format',
+  'include',
   'stream_options',
   'stream',
 ] as const;
@@ -32,6 +35,11 @@ export class ParameterRefused extends Error {
   }
 }
 
+/** The model, or the way that its server was started, does not allow tools. */
+export class ToolsRefused extends Blocker {}
+
+const NO_TOOLS =
+  /(not|n't) support (tool|function)|(tools?|function).{0,30}(not supported|unsupported|not enabled)|(unsupported|unknown|unrecognized|extra).{0,40}\btools\b|--enable-auto-tool-choice|--jinja|support tool use/i;
 const TOO_LONG =
   /context.?(length|window|size)|prompt is too long|input token count|too many (input )?tokens|request too large|reduce the length/i;
 const NAMED_WINDOW =
@@ -40,7 +48,7 @@ const NO_QUOTA =
   /insufficient_quota|credit.balance|spend_limit_exceeded|exceeded your current quota.*billing|insufficient (credits|balance)/i;
 
 /** Sorts what a model server said, once, into what should happen next. */
-export function sortFailure(error: unknown, model: Model, sent: Parameter[]): Error {
+export function sortFailure(error: unknown, model: Model, sent: Parameter[], hasTools: boolean): Error {
   const server = new URL(model.baseUrl).host;
   const outage = (words: string, waitMs?: number): PassingFault =>
     new PassingFault(
@@ -77,6 +85,13 @@ export function sortFailure(error: unknown, model: Model, sent: Parameter[]): Er
   );
   if (parameter && (status === 400 || status === 422)) return new ParameterRefused(words, parameter);
 
+  if (hasTools && (error.param === 'tools' || NO_TOOLS.test(everything))) {
+    return new ToolsRefused(
+      'model-rejected',
+      `The model server at ${server} said: ${words}`,
+      'Resume with a model that can call tools.',
+    );
+  }
   if (status === 404) {
     const advice = `Check HULA_MODEL (${model.model}) and OPENAI_BASE_URL, which usually ends in /v1.`;
     return refused('model-not-found', advice);

@@ -1,11 +1,14 @@
-import { Agent, fetch as undiciFetch } from 'undici';
+import { Agent, type Dispatcher, ProxyAgent, fetch as undiciFetch } from 'undici';
 
-const agents = new Map<number, Agent>();
+const agents = new Map<string, Dispatcher>();
 
-/** Node's own fetch gives up after five silent minutes, which a local model can spend on one prompt. */
-function patientAgent(silenceMs: number): Agent {
-  const agent = agents.get(silenceMs) ?? new Agent({ headersTimeout: silenceMs, bodyTimeout: silenceMs });
-  agents.set(silenceMs, agent);
+/** Node's own fetch knows no proxy, and gives up after five silent minutes, which a local model can spend on one prompt. */
+function patientAgent(silenceMs: number, proxy: string | undefined): Dispatcher {
+  const key = `${silenceMs} ${proxy}`;
+  const patience = { headersTimeout: silenceMs, bodyTimeout: silenceMs };
+  const agent =
+    agents.get(key) ?? (proxy ? new ProxyAgent({ ...patience, uri: proxy }) : new Agent(patience));
+  agents.set(key, agent);
   return agent;
 }
 
@@ -19,9 +22,11 @@ function asSdkError(body: string): string {
   }
 }
 
-export function modelFetch(silenceMs: number): typeof fetch {
+export function modelFetch(silenceMs: number, proxy?: string): typeof fetch {
   return async (url, init) => {
-    const options = { ...init, dispatcher: patientAgent(silenceMs) } as Parameters<typeof undiciFetch>[1];
+    const options = { ...init, dispatcher: patientAgent(silenceMs, proxy) } as Parameters<
+      typeof undiciFetch
+    >[1];
     const response = (await undiciFetch(String(url), options)) as Response;
     if (response.ok) return response;
     return new Response(asSdkError(await response.text()) || null, {

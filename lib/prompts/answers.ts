@@ -3,7 +3,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { shorten } from '../../contracts/wording.ts';
 import type { OpenComment } from './sections.ts';
 
-export const ANSWER_RULE = `Before the blocks, answer each new numbered comment on one line of its own, as in \
+export const ANSWER_RULE = `In what you tell the reviewer, answer each new numbered comment on one line of its own, as in \
 "ANSWER 2: Renamed it." Say what you changed, or why you did not. The reviewer reads it beside the comment.`;
 
 const ANSWER = /^[\s*-]*ANSWER (?:to )?(?:comment )?#?(\d+)\**:[\s*]*(\S.*)$/i;

@@ -1,21 +1,23 @@
 import type { Plan } from '../../contracts/content.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import { hasMarkerLines } from '../edit/blocks.ts';
-import type { Prompt } from '../model/client.ts';
+import type { Prompt } from '../model/messages.ts';
 import { ANSWER_RULE } from './answers.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import {
   type Brief,
   closingSections,
   describePlan,
+  type ElasticSection,
   layOut,
   openComments,
   openingSections,
   ROLE,
+  type Section,
 } from './sections.ts';
 import { SHOW_RULE } from './show.ts';
 
-const EDIT_FORMAT = `Write each edit as a SEARCH/REPLACE block under the file's path:
+export const EDIT_FORMAT = `Write each edit as a SEARCH/REPLACE block under the file's path:
 
 src/dates.py
 \`\`\`
@@ -32,9 +34,7 @@ src/dates.py
 - To create a file, leave SEARCH empty. To add to a file, search for the lines beside the new ones and repeat them.
 - To delete or rename a file, write a line "DELETE FILE: path" or "RENAME FILE: old -> new".
 
-Before the blocks, tell the reviewer in a sentence or two what you did, and anything that you could not do.
-
-${SHOW_RULE}`;
+Before the blocks, tell the reviewer in a sentence or two what you did, and anything that you could not do.`;
 
 const LONG_MARKERS = `Some of these files hold lines that look like the markers. Where a block's text includes such a line, \
 write that block's three markers with 12 characters: <<<<<<<<<<<< SEARCH, ============ and >>>>>>>>>>>> REPLACE.`;
@@ -56,6 +56,8 @@ export interface CodeBrief extends Brief {
   superseded: string;
   /** The output of the failing checks. With it, this is a repair. */
   failures: string;
+  /** The model gets no second look, so the files take all the room that there is. */
+  isOneShot?: boolean;
 }
 
 export function codePrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
@@ -64,31 +66,36 @@ export function codePrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
     ROLE,
     brief.failures ? REPAIR : WRITE,
     EDIT_FORMAT,
+    ...(brief.isOneShot ? [] : [SHOW_RULE]),
     ...(!brief.failures && openComments(brief).length > 0 ? [ANSWER_RULE] : []),
     ...(needsLongMarkers ? [LONG_MARKERS] : []),
   ];
-  const asDiff = (patch: string): string => patch && codeBlock(patch, 'diff');
+  const files = {
+    title: 'The files as they are now',
+    fill: (room: number) => showFiles(brief.views, room, brief.isOneShot),
+  };
+  return layOut(system.join('\n\n'), codeSections(brief, files), tokens);
+}
 
-  return layOut(
-    system.join('\n\n'),
-    [
-      ...openingSections(brief),
-      { title: 'Approved plan', text: describePlan(brief.plan), share: 0.12 },
-      { title: 'Checks that the change must pass', text: brief.failures ? '' : brief.checks, share: 0.02 },
-      {
-        title: 'An earlier change, NOT in the files below (write again what still fits the plan)',
-        text: asDiff(brief.superseded),
-        share: 0.12,
-      },
-      {
-        title: 'The change so far, already in the files below (send only further edits)',
-        text: asDiff(brief.applied),
-        share: 0.12,
-      },
-      { title: 'The files as they are now', fill: (room) => showFiles(brief.views, room) },
-      { title: 'Failing checks', text: brief.failures, share: 0.14 },
-      ...closingSections(brief),
-    ],
-    tokens,
-  );
+/** What every writer of code is told, around the files. */
+export function codeSections(brief: CodeBrief, files: ElasticSection): (Section | ElasticSection)[] {
+  const asDiff = (patch: string): string => patch && codeBlock(patch, 'diff');
+  return [
+    ...openingSections(brief),
+    { title: 'Approved plan', text: describePlan(brief.plan), share: 0.12 },
+    { title: 'Checks that the change must pass', text: brief.checks, share: 0.03 },
+    {
+      title: 'An earlier change, NOT in the files below (write again what still fits the plan)',
+      text: asDiff(brief.superseded),
+      share: 0.12,
+    },
+    {
+      title: 'The change so far, already in the files below (make only further edits)',
+      text: asDiff(brief.applied),
+      share: 0.12,
+    },
+    files,
+    { title: 'Failing checks', text: brief.failures, share: 0.14 },
+    ...closingSections(brief),
+  ];
 }

@@ -73,7 +73,7 @@ function rankParts(lines: string[], definitions: Definition[], focus: Focus): Sp
 }
 
 /** The header lines of the definitions, without the deepest ones if there is no room for all. */
-function outlineOf(lines: string[], definitions: Definition[], room: number): string {
+export function outlineOf(lines: string[], definitions: Definition[], room: number): string {
   let rows = [...new Set(definitions.map(({ header }) => header))].map((header) => {
     const text = lines[header] ?? '';
     return { depth: text.search(/\S/), text: `${header + 1}: ${shorten(text.trimEnd(), 100)}` };

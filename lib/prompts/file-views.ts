@@ -16,7 +16,7 @@ const MOST_CHARACTERS = { changed: 36_000, context: 12_000 };
 const HEADING_CHARACTERS = 70;
 
 /** Shows each file whole if its share of the room allows, and in part if not. */
-export async function showFiles(files: FileView[], room: number): Promise<string> {
+export async function showFiles(files: FileView[], room: number, isUncapped = false): Promise<string> {
   const weightOf = (file: FileView): number => (file.isContext ? 1 : 3);
   const sizeOf = (file: FileView): number => file.text?.length ?? 0;
   const views = new Map<FileView, string>();
@@ -26,7 +26,10 @@ export async function showFiles(files: FileView[], room: number): Promise<string
   // Small files go first, so that the room they leave goes to the large ones.
   for (const file of files.toSorted((a, b) => sizeOf(a) / weightOf(a) - sizeOf(b) / weightOf(b))) {
     const most = MOST_CHARACTERS[file.isContext && file.focus.pinned.length === 0 ? 'context' : 'changed'];
-    const view = await showFile(file, Math.min(most, (Math.max(0, left) * weightOf(file)) / weights));
+    const view = await showFile(
+      file,
+      Math.min(isUncapped ? room : most, (Math.max(0, left) * weightOf(file)) / weights),
+    );
     views.set(file, view);
     left -= Math.max(0, view.length - file.path.length - HEADING_CHARACTERS);
     weights -= weightOf(file);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ChosenFile } from '../../contracts/content.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { shorten } from '../../contracts/wording.ts';
-import type { Prompt } from '../model/client.ts';
+import type { Prompt } from '../model/messages.ts';
 import { Bm25 } from '../search/bm25.ts';
 import type { Located } from '../search/locate.ts';
 import { wordsOf } from '../search/terms.ts';
@@ -79,8 +79,8 @@ function matchingLines(text: string, query: string): string {
 
 const listSchema = z.array(
   z.union([
-    z.object({ path: z.string(), reason: z.string().catch('') }),
-    z.string().transform((path) => ({ path, reason: '' })),
+    z.object({ path: z.string(), reason: z.string().catch(''), symbols: z.array(z.string()).catch([]) }),
+    z.string().transform((path) => ({ path, reason: '', symbols: [] })),
   ]),
 );
 const replySchema = z.union([z.object({ files: listSchema }).transform(({ files }) => files), listSchema]);
@@ -91,7 +91,8 @@ export function parseFilesReply(
   exists: (path: string) => boolean,
 ): { files: ChosenFile[]; missing: string[] } {
   const named = readJson(reply, replySchema)
-    .map(({ path, reason }) => ({
+    .map(({ path, reason, symbols }) => ({
+      ...(symbols.length > 0 && { symbols }),
       path: path.trim().replace(/^\.?\//, ''),
       reason: shorten(reason.trim(), 1_000),
     }))

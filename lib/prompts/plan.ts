@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type ChosenFile, type Plan, planSchema } from '../../contracts/content.ts';
 import { validate } from '../../contracts/validation.ts';
 import { shortHash } from '../../contracts/wording.ts';
-import type { Prompt } from '../model/client.ts';
+import type { Prompt } from '../model/messages.ts';
 import type { Context } from '../search/context.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { readJson, UnusableReply } from './replies.ts';

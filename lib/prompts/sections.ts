@@ -1,7 +1,7 @@
 import type { Issue, Plan } from '../../contracts/content.ts';
 import type { Thread } from '../../contracts/review.ts';
 import type { Gate } from '../../contracts/task.ts';
-import type { Prompt } from '../model/client.ts';
+import type { Prompt } from '../model/messages.ts';
 import { CHARACTERS_PER_TOKEN } from '../model/tokens.ts';
 import { clip } from '../text/clip.ts';
 

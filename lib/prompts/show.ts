@@ -11,20 +11,22 @@ const MOST_REQUESTS = 20;
 export const SHOW_RULE = `If you need a file or lines that are not shown, do not guess. Answer with nothing but lines \
 such as "SHOW: src/zones.py" or "SHOW: src/dates.py 120-180", and you will be asked again with them.`;
 
+/** What one ask hands on to the next. */
+export interface Correction {
+  /** What the model is told of its last reply. */
+  text?: string;
+  places?: Place[];
+  /** What each round of searches found. */
+  rounds?: string[];
+}
+
 /** The model has asked to see more before it answers. */
-export class WantsToSee extends Error {
-  readonly places: Place[];
-  /** What it is told when it is asked again. */
-  readonly answer: string;
+export class WantsMore extends Error {
+  readonly more: Correction;
 
-  constructor(places: Place[], exists: (path: string) => boolean) {
-    const paths = [...new Set(places.map(({ path }) => path))];
-    super(`it asked to see ${paths.join(', ')}`);
-    this.places = places;
-
-    const missing = paths.filter((path) => !exists(path));
-    const rest = missing.length > 0 ? `These do not exist: ${missing.join(', ')}. The rest` : 'It';
-    this.answer = `You asked to see more. ${rest} is now shown above, as far as there is room. Now give your answer.`;
+  constructor(reason: string, more: Correction) {
+    super(reason);
+    this.more = more;
   }
 }
 
@@ -34,7 +36,13 @@ export function throwIfAskingToSee(reply: string, exists: (path: string) => bool
     path,
     span: from ? { start: Number(from) - 1, end: Number(to) - 1 } : undefined,
   }));
-  if (places.length > 0) throw new WantsToSee(places, exists);
+  if (places.length === 0) return;
+
+  const paths = [...new Set(places.map(({ path }) => path))];
+  const missing = paths.filter((path) => !exists(path));
+  const rest = missing.length > 0 ? `These do not exist: ${missing.join(', ')}. The rest` : 'It';
+  const text = `You asked to see more. ${rest} is now shown above, as far as there is room. Now give your answer.`;
+  throw new WantsMore(`it asked to see ${paths.join(', ')}`, { text, places });
 }
 
 export function spansIn(places: Place[], path: string): Span[] {

@@ -1,27 +1,24 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
+import { builtFile } from '../system/installation.ts';
+import { inside, type Outlet, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
 /** /etc holds secrets too, so only what programs need to start is shown. */
 const SYSTEM_SETTINGS = [
-  'alternatives',
-  'ld.so.cache',
-  'ld.so.conf',
-  'ld.so.conf.d',
-  'passwd',
-  'group',
-  'hosts',
-]
-  .concat('nsswitch.conf', 'localtime', 'os-release', 'ssl/certs', 'ssl/openssl.cnf', 'fonts', 'mime.types')
-  .map((name) => join('/etc', name));
+  ['alternatives', 'ld.so.cache', 'ld.so.conf', 'ld.so.conf.d', 'passwd', 'group', 'hosts', 'nsswitch.conf'],
+  ['localtime', 'os-release', 'ssl/certs', 'ssl/openssl.cnf', 'pki/ca-trust', 'crypto-policies', 'fonts'],
+  ['mime.types', 'services', 'protocols', 'maven/m2.conf', 'maven/logging'],
+].flat();
+const LANGUAGE_SETTINGS = /^(java|python3)/;
 
-/** Node may be installed under a home folder, of which nothing else may show. */
-function nodeFolders(): string[] {
-  const bin = dirname(process.execPath);
-  return [bin, join(bin, '../lib/node_modules/npm'), join(bin, '../lib/node_modules/corepack')];
-}
+/** The machine's own settings for package managers can hold tokens. */
+const SETTINGS_IN_USR = ['/usr/etc/npmrc', '/usr/local/etc/npmrc', '/usr/local/etc/pip.conf'];
+
+const BRIDGE = '/run/hula/bridge.mjs';
+const SOCKET = '/run/hula/gateway';
 
 function isWithin(path: string, folder: string): boolean {
   return `${path}/`.startsWith(`${folder}/`);
@@ -32,38 +29,69 @@ function readOnly(path: string): string[] {
   return isLink ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path];
 }
 
-/** HULA's data and settings may lie inside a folder that is shown, such as /usr/src/app. */
-function covers({ home, sources, env }: Settings, shown: string[]): string[] {
-  return [...sources, env.TEMPORAL_TLS_CLIENT_KEY_PATH ?? '', home]
-    .filter((path) => existsSync(path))
-    .flatMap((secret) => {
+/** HULA's own data and settings. */
+export function secretPaths({ home, sources, env }: Settings): string[] {
+  return [...sources, env.TEMPORAL_TLS_CLIENT_KEY_PATH ?? '', home].filter((path) => existsSync(path));
+}
+
+/** They may lie inside a folder that is shown, such as /usr/src/app. */
+function covers(settings: Settings, shown: string[]): string[] {
+  return [...SETTINGS_IN_USR.filter((path) => existsSync(path)), ...secretPaths(settings)].flatMap(
+    (secret) => {
       const real = realpathSync(secret);
       const views = shown.flatMap((folder) => {
         const source = realpathSync(folder);
         return isWithin(real, source) ? [join(folder, real.slice(source.length))] : [];
       });
       return views.flatMap((view) =>
-        statSync(real).isDirectory() ? ['--tmpfs', view] : ['--ro-bind', '/dev/null', view],
+        statSync(real).isDirectory() ? ['--tmpfs', view] : ['--dev-bind', '/dev/null', view],
       );
-    });
+    },
+  );
+}
+
+function outermost(paths: string[]): string[] {
+  const existing = [...new Set(paths)].filter((path) => existsSync(path));
+  return existing.filter((path) => !existing.some((outer) => outer !== path && isWithin(path, outer)));
 }
 
 /**
- * Arguments for a sandbox with no network, loopback included, that sees the system's programs and
- * can write only to `folder`.
+ * A command line for a sandbox with a network of its own that leads nowhere, unless there is an
+ * outlet. Each writable part is a mount, so that a command cannot swap it for a link.
  */
-export function bubblewrapArguments(settings: Settings, folder: string, workingDirectory: string): string[] {
-  const system = [...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS];
-  const extra = [...nodeFolders(), ...settings.config.checks.readablePaths].filter(
-    (path) => !system.some((outer) => isWithin(path, outer)),
-  );
-  const shown = [...system, ...extra].filter((path) => existsSync(path));
+export function inBubblewrap(
+  sandbox: Sandbox,
+  command: string[],
+  readable: string[],
+  outlet?: Outlet,
+): string[] {
+  const etc = [...SYSTEM_SETTINGS, ...readdirSync('/etc').filter((name) => LANGUAGE_SETTINGS.test(name))];
+  const shown = outermost([...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name)), ...readable]);
+  const tmp = outside(sandbox, 'tmp');
 
   return [
-    ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
-    ['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
+    [
+      'bwrap',
+      '--unshare-all',
+      '--hostname',
+      'localhost',
+      '--die-with-parent',
+      '--new-session',
+      '--cap-drop',
+      'ALL',
+    ],
+    ['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev'],
+    // Both are on disk, since files in memory would escape the memory limit.
+    ['--bind', tmp, '/tmp', '--bind', tmp, '/dev/shm', '--remount-ro', '/dev'],
     shown.flatMap(readOnly),
-    covers(settings, shown),
-    ['--bind', folder, folder, '--chdir', workingDirectory],
+    covers(sandbox.settings, shown),
+    WRITABLE_PARTS.flatMap((part) => ['--bind', outside(sandbox, part), inside(sandbox, part)]),
+    ['--ro-bind', outside(sandbox, 'given'), inside(sandbox, 'given')],
+    outlet?.socket
+      ? ['--ro-bind', builtFile('lib/sandbox/network/bridge.js'), BRIDGE, '--bind', outlet.socket, SOCKET]
+      : [],
+    ['--remount-ro', '/', '--chdir', inside(sandbox, 'repo')],
+    outlet?.socket ? [process.execPath, BRIDGE, SOCKET, String(outlet.port)] : [],
+    command,
   ].flat();
 }

@@ -1,5 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { oneLine, shorten } from '../../contracts/wording.ts';
+import { sandboxModeFor } from '../config/repositories.ts';
+import type { SandboxMode } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import { findOnPath } from '../system/programs.ts';
 import { runCommand } from './run.ts';
@@ -20,24 +24,50 @@ const INSTALL_COMMANDS: Record<string, string> = {
   apk: 'sudo apk add bubblewrap',
 };
 
-/** Tries the sandbox for real, since many machines have bubblewrap and forbid what it needs. */
-export async function findSandboxProblem(settings: Settings): Promise<SandboxProblem | undefined> {
+const RUNTIME_INSTALL = 'Run `npm install --global @anthropic-ai/sandbox-runtime` and `brew install ripgrep`';
+
+/** A sandbox that has worked is not tried again. If it breaks later, its commands fail; they never run outside it. */
+const proven = new Set<string>();
+
+/** Tries the sandbox for real, since many machines have its program and forbid what that needs. */
+export async function findSandboxProblem(
+  settings: Settings,
+  mode: SandboxMode,
+): Promise<SandboxProblem | undefined> {
   const problem = (reason: string, fix: string): SandboxProblem => ({ reason, fix: `${fix}, or ${WAIVER}` });
   const { PATH } = settings.inherited;
+  if (mode === 'none' || proven.has(`${mode} ${PATH}`)) return undefined;
 
-  if (process.platform !== 'linux') {
-    return problem('bubblewrap runs only on Linux', 'Run HULA on Linux (docker-compose.yml does that)');
-  }
-  if (!findOnPath('bwrap', PATH)) {
+  if (mode === 'sandbox-runtime') {
+    if (!findOnPath('srt', PATH)) return problem('sandbox-runtime is not installed', RUNTIME_INSTALL);
+  } else if (process.platform !== 'linux') {
+    return problem(
+      'bubblewrap runs only on Linux',
+      'On macOS, set HULA_SANDBOX=sandbox-runtime. Elsewhere, use docker-compose.yml',
+    );
+  } else if (!findOnPath('bwrap', PATH)) {
     const command = Object.entries(INSTALL_COMMANDS).find(([manager]) => findOnPath(manager, PATH))?.[1];
     return problem('bubblewrap is not installed', command ? `Run \`${command}\`` : 'Install bubblewrap');
   }
 
-  const { exitCode, output } = await withScratchFolder(settings.home, (folder) =>
-    runCommand({ settings, folder, mode: 'bubblewrap' }, 'true', 30_000),
-  );
-  if (exitCode === 0) return undefined;
-  return problem(`bubblewrap cannot start (${shorten(oneLine(output), 200)})`, fixForBlockedNamespaces());
+  const { exitCode, output } = await withScratchFolder(settings.home, async (folder) => {
+    const bait = join(folder, 'bait');
+    await writeFile(bait, '');
+    const command = `if cat "$BAIT" 2>/dev/null; then echo "it does not hide HULA's data"; exit 1; fi`;
+    return runCommand({ settings, folder, mode }, command, { timeout: '30s', env: { BAIT: bait } });
+  });
+  if (exitCode === 0) {
+    proven.add(`${mode} ${PATH}`);
+    return undefined;
+  }
+  const fix = mode === 'bubblewrap' ? fixForBlockedNamespaces() : RUNTIME_INSTALL;
+  return problem(`${mode} cannot start (${shorten(oneLine(output), 200)})`, fix);
+}
+
+/** Says why a repository's commands may not run here, or nothing if they may. */
+export async function whyCommandsCannotRun(settings: Settings, repo: string): Promise<string | undefined> {
+  const problem = await findSandboxProblem(settings, sandboxModeFor(settings, repo));
+  return problem && `No sandbox works here: ${problem.reason}. ${problem.fix}`;
 }
 
 function fixForBlockedNamespaces(): string {

@@ -1,112 +1,139 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir } from 'node:fs/promises';
-import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stripVTControlCharacters } from 'node:util';
-import type { SandboxMode } from '../config/schema.ts';
-import type { Settings } from '../config/settings.ts';
+import { toMilliseconds } from '../../contracts/fields.ts';
 import { killGroup } from '../system/programs.ts';
-import { bubblewrapArguments } from './bubblewrap.ts';
+import { inBubblewrap } from './bubblewrap.ts';
+import { environmentIn, OFFLINE } from './environment.ts';
+import { CappedOutput } from './output.ts';
+import { inside, makeParts, type Outlet, outside, type Sandbox } from './sandbox.ts';
+import { inSandboxRuntime } from './sandbox-runtime.ts';
+import { findToolchains } from './toolchains.ts';
+import { measureUsage } from './usage.ts';
 
-const KEPT_START_BYTES = 16 * 1024;
-const KEPT_END_BYTES = 112 * 1024;
-const FLOOD_BYTES = 64 * 1024 * 1024;
+const MIB = 1024 * 1024;
+const FLOOD_MIB = 64;
+const MEASURE_EVERY_MS = 200;
 
 /** However we end, its standard input closes, and it kills its own process group. */
 const DIE_WITH_PARENT =
-  'exec 3<&0 </dev/null; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-';
+  'exec 3<&0 </dev/null; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
 
-export interface Workspace {
-  settings: Settings;
-  mode: SandboxMode;
-  /** A throw-away folder. Commands run in its `repo`. */
-  folder: string;
-  signal?: AbortSignal;
+/** One stream keeps the order of the output, which two pipes would lose. */
+const IN_FOLDER = 'exec 2>&1; cd "./$1" && exec /bin/sh -c "$2"';
+
+export interface RunOptions {
+  timeout: string;
+  /** Within the checkout. */
+  folder?: string;
+  env?: Record<string, string>;
+  outlet?: Outlet;
 }
 
 export interface CommandResult {
+  /** Null if it was stopped or killed. */
   exitCode: number | null;
-  stoppedFor: 'time' | 'output' | undefined;
+  /** How it ended, as the predicate of a sentence. */
+  ending: string;
   output: string;
-}
-
-export function checkoutIn({ folder }: Pick<Workspace, 'folder'>): string {
-  return join(folder, 'repo');
-}
-
-/** Keeps the start of the output and its end, where the verdict is. */
-class CappedOutput {
-  total = 0;
-  private start = Buffer.alloc(0);
-  private end = Buffer.alloc(0);
-
-  add(chunk: Buffer): void {
-    const room = KEPT_START_BYTES - this.start.length;
-    this.total += chunk.length;
-    this.start = Buffer.concat([this.start, chunk.subarray(0, room)]);
-    this.end = Buffer.concat([this.end, chunk.subarray(room)]).subarray(-KEPT_END_BYTES);
-  }
-
-  toString(): string {
-    const cut = this.total - this.start.length - this.end.length;
-    const mark = Buffer.from(cut > 0 ? `\n[… ${cut} bytes cut …]\n` : '');
-    return stripVTControlCharacters(Buffer.concat([this.start, mark, this.end]).toString('utf8'));
-  }
+  /** Whether the middle of the output is missing. */
+  isCut: boolean;
 }
 
 /** Runs a shell command with a clean environment, in the sandbox unless the mode is `none`. */
 export async function runCommand(
-  workspace: Workspace,
+  sandbox: Sandbox,
   command: string,
-  timeoutMs: number,
+  options: RunOptions,
 ): Promise<CommandResult> {
-  const { settings, folder, mode, signal } = workspace;
-  const cwd = checkoutIn(workspace);
+  const { settings, mode, signal } = sandbox;
+  const { folder = '.', outlet } = options;
+  const toolchains = findToolchains(settings);
   const env = {
-    PATH: [settings.inherited.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter),
-    HOME: join(folder, 'home'),
-    LANG: 'C.UTF-8',
-    CI: 'true',
-    NO_COLOR: '1',
+    ...environmentIn(sandbox, folder),
+    ...toolchains.env,
+    ...(outlet || mode === 'none' ? {} : OFFLINE),
+    ...sandbox.env,
+    ...options.env,
   };
-  await Promise.all([cwd, env.HOME].map((path) => mkdir(path, { recursive: true })));
-  signal?.throwIfAborted();
+  await makeParts(sandbox);
 
+  // The variables are set inside, because a repository's PATH or LD_PRELOAD must not reach the sandbox's own program.
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const shell = ['/usr/bin/env', ...variables, '/bin/sh', '-c', IN_FOLDER, 'sh', folder, command];
+  const readable = [...toolchains.paths, ...settings.config.checks.readablePaths];
   const [program = '', ...args] =
-    mode === 'none'
-      ? ['/bin/sh', '-c', DIE_WITH_PARENT, 'sh', command]
-      : ['bwrap', ...bubblewrapArguments(settings, folder, cwd), '/bin/sh', '-c', command];
-  const child = spawn(program, args, { cwd, env, detached: true });
-  if (mode !== 'none') child.stdin.destroy();
+    mode === 'bubblewrap'
+      ? inBubblewrap(sandbox, shell, readable, outlet)
+      : [
+          '/bin/sh',
+          '-c',
+          DIE_WITH_PARENT,
+          'sh',
+          ...(mode === 'none' ? shell : await inSandboxRuntime(sandbox, shell, readable, outlet)),
+        ];
 
+  signal?.throwIfAborted();
+  const child = spawn(program, args, {
+    cwd: outside(sandbox, 'repo'),
+    env: { PATH: settings.inherited.PATH },
+    detached: true,
+  });
+  if (mode === 'bubblewrap') child.stdin.destroy();
+
+  const result = await supervise(sandbox, child, options.timeout);
+  // Paths read best from the root of the repository, and the folder's name would make equal failures differ.
+  return {
+    ...result,
+    output: result.output.replace(/file:\/\/(?=\/)/g, '').replaceAll(`${inside(sandbox, 'repo')}/`, ''),
+  };
+}
+
+/** Waits for a command, and ends it with all that it started at the first limit that it passes. */
+async function supervise(
+  { settings, signal }: Sandbox,
+  child: ChildProcessWithoutNullStreams,
+  timeout: string,
+): Promise<CommandResult> {
+  const { memoryMb, processes } = settings.config.checks;
   const output = new CappedOutput();
-  let stoppedFor: CommandResult['stoppedFor'];
+  let stopped: string | undefined;
   const kill = (): void => killGroup(child.pid);
-  const stop = (reason: CommandResult['stoppedFor']): void => {
-    stoppedFor ??= reason;
+  const stop = (reason: string): void => {
+    if (child.exitCode !== null) return;
+    stopped ??= `was stopped ${reason}`;
     kill();
   };
+
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk: Buffer) => {
       output.add(chunk);
-      if (output.total > FLOOD_BYTES) stop('output');
+      if (output.total > FLOOD_MIB * MIB) stop(`for printing more than ${FLOOD_MIB} MiB`);
     });
   }
-  const timer = setTimeout(() => stop('time'), Math.min(timeoutMs, 2 ** 31 - 1));
+  const timer = setTimeout(() => stop(`after ${timeout}`), Math.min(toMilliseconds(timeout), 2 ** 31 - 1));
+  const meter = setInterval(async () => {
+    const usage = await measureUsage(child.pid ?? -1);
+    if (usage.processes > processes) stop(`for running more than ${processes} processes`);
+    if (usage.bytes > memoryMb * MIB) stop(`for using more than ${memoryMb} MiB of memory`);
+  }, MEASURE_EVERY_MS);
   signal?.addEventListener('abort', kill);
 
   try {
     const closed = new Promise((resolve) => child.on('close', resolve));
     await once(child, 'exit');
+    clearInterval(meter);
     // What the command left running goes too. One that left the group could hold the pipes for ever.
     kill();
     await Promise.race([closed, sleep(2_000, undefined, { ref: false })]);
     signal?.throwIfAborted();
-    // The folder's random name would make two equal failures look different.
-    return { exitCode: child.exitCode, stoppedFor, output: output.toString().replaceAll(`${cwd}/`, '') };
+
+    const exitCode = stopped ? null : child.exitCode;
+    const ending = stopped ?? (exitCode === null ? 'was killed' : `ended with code ${exitCode}`);
+    return { exitCode, ending, output: output.toString(), isCut: output.cutBytes > 0 };
   } finally {
     clearTimeout(timer);
+    clearInterval(meter);
     signal?.removeEventListener('abort', kill);
     child.stdout.destroy();
     child.stderr.destroy();

@@ -2,10 +2,10 @@ import { mkdir, mkdtemp, readdir, realpath, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 
-/** Longer than any step may run, so a folder of this age was left by a killed worker. */
-const ABANDONED_AFTER_MS = 24 * 3_600_000;
+/** A day is longer than any step may run. */
+const DAYS_KEPT = { checkouts: 1, setups: 14, baselines: 14 };
 
-async function remove(folder: string): Promise<void> {
+export async function removeFolder(folder: string): Promise<void> {
   try {
     await rm(folder, { recursive: true, force: true });
   } catch {
@@ -15,22 +15,29 @@ async function remove(folder: string): Promise<void> {
   }
 }
 
-/** Lends a throw-away folder for one piece of work. */
-export async function withScratchFolder<T>(home: string, work: (folder: string) => Promise<T>): Promise<T> {
+export async function checkoutsFolder(home: string): Promise<string> {
   const parent = join(home, 'checkouts');
   await mkdir(parent, { recursive: true, mode: 0o700 });
-  const folder = await realpath(await mkdtemp(join(parent, 'work-')));
+  return realpath(parent);
+}
+
+/** Lends a throw-away folder for one piece of work. */
+export async function withScratchFolder<T>(home: string, work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(await checkoutsFolder(home), 'work-'));
   try {
     return await work(folder);
   } finally {
-    await remove(folder);
+    await removeFolder(folder);
   }
 }
 
+/** Removes what killed workers left behind, and the caches that nobody has used for long. */
 export async function removeAbandonedFolders(home: string): Promise<void> {
-  const parent = join(home, 'checkouts');
-  for (const name of await readdir(parent).catch(() => [])) {
-    const status = await stat(join(parent, name)).catch(() => undefined);
-    if (status && Date.now() - status.mtimeMs > ABANDONED_AFTER_MS) await remove(join(parent, name));
+  for (const [kind, days] of Object.entries(DAYS_KEPT)) {
+    for (const name of await readdir(join(home, kind)).catch(() => [])) {
+      const path = join(home, kind, name);
+      const status = await stat(path).catch(() => undefined);
+      if (status && Date.now() - status.mtimeMs > days * 24 * 3_600_000) await removeFolder(path);
+    }
   }
 }

@@ -2,65 +2,91 @@ import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
 import { count, oneLine, shorten } from '../../contracts/wording.ts';
 import { type Model, requireModel } from '../config/models.ts';
 import { redact } from '../config/secrets.ts';
-import { callModel, promptText } from '../model/call.ts';
-import type { Prompt, Reply } from '../model/client.ts';
+import { type Call, callModel } from '../model/call.ts';
 import { PromptTooLong } from '../model/errors.ts';
+import { type Prompt, promptText, type Reply } from '../model/messages.ts';
 import { estimateTokens, wasTruncated } from '../model/tokens.ts';
 import { UnusableReply, withoutThinking } from '../prompts/replies.ts';
-import { WantsToSee } from '../prompts/show.ts';
+import { type Correction, WantsMore } from '../prompts/show.ts';
 import { Blocker } from '../system/faults.ts';
-import { type Correction, loadCorrection } from './brief.ts';
+import { loadCorrection } from './brief.ts';
 import { type Step, tell } from './step.ts';
 
 const SMALLEST_PROMPT_TOKENS = 1_000;
 const MOST_REPLY_ROOM = 16_000;
 
+const ANSWERED_IN_JSON = ['files', 'symbols', 'search', 'plan', 'rank'] as const;
+
 export interface Question {
-  name: 'files' | 'plan' | 'code' | 'repair';
+  name: (typeof ANSWERED_IN_JSON)[number] | 'code' | 'repair' | 'reproduce';
+  temperature?: number;
   prompt(tokens: number): Promise<Prompt>;
-  /** Gives the blob of the result, or throws `UnusableReply` or `WantsToSee`. */
+  /** Gives the blob of the result, or throws `UnusableReply` or `WantsMore`. */
   read(reply: string): Promise<string>;
+}
+
+/** The tokens that a prompt may have. */
+export function promptRoom(
+  { maxOutputTokens, contextTokens }: Model,
+  { promptLimit }: ModelStepInput,
+): number {
+  const replyRoom = Math.min(maxOutputTokens ?? MOST_REPLY_ROOM, contextTokens / 3);
+  return Math.min(contextTokens - replyRoom, promptLimit ?? Number.POSITIVE_INFINITY);
 }
 
 /** Makes one model call. Asking again is the workflow's decision. */
 export async function askModel(step: Step, input: ModelStepInput, question: Question): Promise<Answer> {
   const model = requireModel(step.settings, input.model);
-  const replyRoom = Math.min(model.maxOutputTokens ?? MOST_REPLY_ROOM, model.contextTokens / 3);
-  const limit = Math.min(model.contextTokens - replyRoom, input.promptLimit ?? Number.POSITIVE_INFINITY);
-  const planned = await question.prompt(limit);
-  const size = Math.min(limit, estimateTokens(promptText(planned)));
+  const limit = promptRoom(model, input);
+  const prompt = await question.prompt(limit);
 
   try {
-    const { prompt, reply } = await callModel(step.store, {
-      key: step.key,
-      signal: step.signal,
-      taskId: input.taskId,
-      budget: input.budget,
+    const reply = await getReply(step, input, {
       step: question.name,
-      wantsJson: question.name === 'files' || question.name === 'plan',
-      model,
-      prompt: planned,
+      wantsJson: ANSWERED_IN_JSON.some((name) => name === question.name),
+      model: { ...model, temperature: question.temperature ?? model.temperature },
+      prompt,
     });
-    if (reply.usage && wasTruncated(promptText(prompt), reply.usage.input)) {
-      const words = `it read only ${count(reply.usage.input, 'token')} of about ${size}, and dropped the rest in silence`;
-      throw new PromptTooLong(words, reply.usage.input);
-    }
-    return { result: await question.read(usableText(reply, model)) };
+    return { result: await question.read(usableText(reply)) };
   } catch (error) {
-    if (error instanceof PromptTooLong) return shrink(step, input, error, size);
-    if (error instanceof UnusableReply || error instanceof WantsToSee) return correct(step, input, error);
-    throw error;
+    if (error instanceof UnusableReply || error instanceof WantsMore) return correct(step, input, error);
+    if (!(error instanceof PromptTooLong)) throw error;
+    const promptLimit = await shrink(step, error, prompt, limit);
+    return {
+      again: {
+        cause: 'too-long',
+        reason: 'the prompt was too long',
+        correction: input.correction,
+        promptLimit,
+      },
+    };
   }
 }
 
-function usableText({ text, refusal, finishReason }: Reply, model: Model): string {
+/** Gives the reply to a prompt that the server has read whole, and has not refused. */
+export async function getReply(
+  { store, key, signal }: Step,
+  { taskId, budget }: ModelStepInput,
+  call: Pick<Call, 'step' | 'wantsJson' | 'model' | 'prompt' | 'abridged'>,
+): Promise<Reply> {
+  const { prompt, reply } = await callModel(store, { ...call, key, signal, taskId, budget });
+  const { usage, refusal, finishReason } = reply;
+  const text = promptText(prompt);
+  if (usage && wasTruncated(text, usage.input)) {
+    const words = `it read only ${count(usage.input, 'token')} of about ${estimateTokens(text)}, and dropped the rest in silence`;
+    throw new PromptTooLong(words, usage.input);
+  }
   if (refusal || finishReason === 'content_filter') {
     throw new Blocker(
       'model-refused',
-      `${model.model} refused: ${shorten(oneLine(refusal), 500) || 'its content filter stopped the reply.'}`,
+      `${call.model.model} refused: ${shorten(oneLine(refusal), 500) || 'its content filter stopped the reply.'}`,
       'Reword the issue or the feedback, or resume with another model.',
     );
   }
+  return reply;
+}
+
+function usableText({ text, finishReason }: Reply): string {
   if (finishReason === 'length') {
     throw new UnusableReply(
       'it was cut off at the limit of its length',
@@ -73,12 +99,14 @@ function usableText({ text, refusal, finishReason }: Reply, model: Model): strin
   return answer;
 }
 
-async function shrink(
+/** Gives the size that prompts are to keep under from now on. */
+export async function shrink(
   step: Step,
-  input: ModelStepInput,
   { message, window }: PromptTooLong,
-  size: number,
-): Promise<Answer> {
+  prompt: Prompt,
+  limit: number,
+): Promise<number> {
+  const size = Math.min(limit, estimateTokens(promptText(prompt)));
   const promptLimit = Math.floor(window ? Math.min(window * 0.7, size * 0.8) : size * 0.6);
   const reason = redact(`The prompt was too long for the model server: ${message}`, step.settings);
   if (promptLimit < SMALLEST_PROMPT_TOKENS) {
@@ -89,23 +117,23 @@ async function shrink(
     );
   }
   await tell(step, 'note', `${reason}. Prompts are now kept under ${count(promptLimit, 'token')}.`);
-  return { again: { cause: 'too-long', reason, correction: input.correction, promptLimit } };
+  return promptLimit;
 }
 
-async function correct(
-  step: Step,
-  input: ModelStepInput,
-  fault: UnusableReply | WantsToSee,
-): Promise<Answer> {
-  const reason = shorten(oneLine(fault.message), 500);
-  const { places = [] } = await loadCorrection(step, input);
-  const isRequest = fault instanceof WantsToSee;
+async function correct(step: Step, input: ModelStepInput, fault: UnusableReply | WantsMore): Promise<Answer> {
+  const reason = redact(shorten(oneLine(fault.message), 500), step.settings);
+  const { places = [], rounds = [] } = await loadCorrection(step, input);
+  const isRequest = fault instanceof WantsMore;
   await tell(step, 'note', `${isRequest ? 'The model needs more' : 'The reply was not used'}: ${reason}`);
 
   const correction = await step.store.blobs.putJson<Correction>(
     isRequest
-      ? { text: fault.answer, places: [...fault.places, ...places] }
-      : { text: `It could not be used: ${fault.correction}`, places },
+      ? {
+          text: fault.more.text,
+          places: [...(fault.more.places ?? []), ...places],
+          rounds: [...rounds, ...(fault.more.rounds ?? [])],
+        }
+      : { text: `It could not be used: ${fault.correction}`, places, rounds },
   );
   return { again: { cause: isRequest ? 'wants-more' : 'unusable', reason, correction } };
 }

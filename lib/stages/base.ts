@@ -1,5 +1,5 @@
 import type { Base } from '../../contracts/content.ts';
-import { readRepoConfig } from '../checks/repo-config.ts';
+import { readRepoConfig } from '../checks/toolkit.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { Blocker, InputError } from '../system/faults.ts';
 import { mirrorOf, type Step, tell } from './step.ts';

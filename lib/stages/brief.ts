@@ -1,21 +1,15 @@
 import type { ModelStepInput } from '../../contracts/steps.ts';
 import { GATES } from '../../contracts/task.ts';
-import { readRepoConfig } from '../checks/repo-config.ts';
+import { findToolkit } from '../checks/toolkit.ts';
 import { LARGEST_EDITED_FILE } from '../edit/working-tree.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Brief, Feedback } from '../prompts/sections.ts';
-import type { Place } from '../prompts/show.ts';
+import type { Correction } from '../prompts/show.ts';
 import { InputError } from '../system/faults.ts';
 import { listThreads, listVerdicts } from '../tasks/threads.ts';
 import { issueOf } from '../tasks/view.ts';
 import { readGuides } from './guides.ts';
 import { mirrorOf, type Step } from './step.ts';
-
-/** What one ask hands on to the next. */
-export interface Correction {
-  text?: string;
-  places?: Place[];
-}
 
 export async function loadCorrection({ store }: Step, { correction }: ModelStepInput): Promise<Correction> {
   return correction ? store.blobs.getJson(correction) : {};
@@ -57,10 +51,16 @@ async function loadFeedback(step: Step): Promise<Feedback[]> {
   });
 }
 
-export async function describeChecks({ settings, task }: Step, base: Snapshot): Promise<string> {
+export async function describeChecks(
+  { settings, task }: Step,
+  base: Snapshot,
+  paths: string[],
+): Promise<string> {
   try {
-    const { checks } = await readRepoConfig(settings, task.setup.repo, base);
-    return checks.map(({ name, run }) => `- ${name}: ${run}`).join('\n');
+    const { checks } = await findToolkit(settings, task.setup.repo, base, paths);
+    return checks
+      .map(({ name, run, folder }) => `- ${name}: ${run}${folder === '.' ? '' : ` (run in ${folder})`}`)
+      .join('\n');
   } catch (error) {
     if (error instanceof InputError) return '';
     throw error;

@@ -33,13 +33,14 @@ export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Pro
   const views: FileView[] = [];
   for (const path of [...paths].filter((candidate) => snapshot.entries.has(candidate))) {
     const steps = plan.steps.filter((step) => (step.to ?? step.path) === path).map(({ change }) => change);
+    const symbols = chosen.find((file) => file.path === path)?.symbols ?? [];
     views.push({
       path,
       text: await textForPrompt(snapshot, path),
       isContext: !toChange.some((file) => file.path === path),
       focus: {
         query: issueQuery(brief.issue, plan.summary),
-        names: [...(steps.length > 0 ? steps : [plan.summary]), feedbackText(brief)].join('\n'),
+        names: [...(steps.length > 0 ? steps : [plan.summary]), ...symbols, feedbackText(brief)].join('\n'),
         pinned: spansIn(places, path),
       },
     });

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type CommandOf, editedField } from '../../contracts/commands.ts';
 import type { ChosenFile, Issue, LiveRevisions, Plan } from '../../contracts/content.ts';
+import { isChosenCheck } from '../../contracts/rules.ts';
 import type { CheckedEdit, StepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
+import { SYNTAX_CHECK } from '../config/schema.ts';
 import { findPlanProblems } from '../edit/plan-steps.ts';
 import { applyHandPatch } from '../git/hand-patch.ts';
 import { unlessRefused } from '../git/run.ts';
@@ -76,12 +78,15 @@ async function takeFiles(step: Step, input: StepInput, given: (ChosenFile | stri
   const known = (await step.store.revisions.latest(step.task.id, 'files'))?.content ?? [];
   const files = new Map<string, ChosenFile>();
   for (const file of given) {
-    const { path, reason } = typeof file === 'string' ? { path: file, reason: '' } : file;
+    const { path, reason, symbols }: ChosenFile =
+      typeof file === 'string' ? { path: file, reason: '' } : file;
     if (!base.entries.has(path))
       throw new InputError(`${path} is not in the repository. New files go in the plan.`);
+    const old = known.find((other) => other.path === path);
     files.set(path, {
       path,
-      reason: reason || (known.find((old) => old.path === path)?.reason ?? 'Added by the reviewer'),
+      reason: reason || (old?.reason ?? 'Added by the reviewer'),
+      symbols: symbols ?? old?.symbols,
     });
   }
   return { kind: 'files', content: await step.store.blobs.putJson([...files.values()]) };
@@ -117,7 +122,9 @@ async function takeAttempt(
   if (!attempt) throw new InputError(`this revision has only ${count(code.attempts.length, 'attempt')}.`);
 
   const names = code.checks.map(({ name }) => name);
-  const unknown = checks?.find((name) => !names.includes(name));
+  const unknown = checks?.find((name) => !names.some((known) => isChosenCheck(known, [name])));
   if (unknown) throw new InputError(`there is no check named ${unknown}. There are: ${names.join(', ')}.`);
-  return { kind: 'code', change: attempt.change, onlyChecks: checks };
+  // Whoever chooses all of the checks means those too that a later revision calls for.
+  const isAll = checks && names.every((name) => name === SYNTAX_CHECK || isChosenCheck(name, checks));
+  return { kind: 'code', change: attempt.change, checks: isAll ? null : checks };
 }

@@ -1,11 +1,13 @@
-import type { Issue } from '../../contracts/content.ts';
+import type { ChosenFile, Issue } from '../../contracts/content.ts';
 import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { findModel } from '../config/models.ts';
+import type { Snapshot } from '../git/snapshot.ts';
 import { filesPrompt, parseFilesReply } from '../prompts/files.ts';
 import { type Brief, feedbackText, issueQuery } from '../prompts/sections.ts';
 import { openCorpus } from '../search/index/corpus.ts';
 import { locate, type Pick, readTexts, suggestFiles } from '../search/locate.ts';
+import { existingSymbols, findDefinitions } from '../syntax/definitions.ts';
 import { askModel } from './ask.ts';
 import { loadBrief } from './brief.ts';
 import { openBase, type Step, tell } from './step.ts';
@@ -49,12 +51,21 @@ export async function localizeFiles(step: Step, input: ModelStepInput): Promise<
   return askModel(step, input, {
     name: 'files',
     prompt: (tokens) => filesPrompt({ ...brief, candidates, query, previous }, tokens),
-    async read(reply) {
-      const { files, missing } = parseFilesReply(reply, (path) => base.entries.has(path));
-      if (missing.length > 0) {
-        await tell(step, 'note', `Left out, because they do not exist: ${shorten(missing.join(', '), 500)}`);
-      }
-      return store.blobs.putJson(files);
-    },
+    read: async (reply) => store.blobs.putJson(await readChosenFiles(step, base, reply)),
   });
+}
+
+export async function readChosenFiles(step: Step, base: Snapshot, reply: string): Promise<ChosenFile[]> {
+  const { files, missing } = parseFilesReply(reply, (path) => base.entries.has(path));
+  if (missing.length > 0) {
+    await tell(step, 'note', `Left out, because they do not exist: ${shorten(missing.join(', '), 500)}`);
+  }
+
+  const chosen: ChosenFile[] = [];
+  for (const { symbols = [], ...file } of files) {
+    const definitions =
+      symbols.length > 0 ? await findDefinitions(file.path, (await base.readText(file.path)) ?? '') : [];
+    chosen.push(definitions.length > 0 ? { ...file, symbols: existingSymbols(symbols, definitions) } : file);
+  }
+  return chosen;
 }

@@ -32,7 +32,7 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
   for (const path of new Set([...chosen, ...places].map((file) => file.path))) {
     if (!base.entries.has(path)) continue;
     const file = chosen.find((other) => other.path === path);
-    const names = [file?.reason, brief.issue.title, feedbackText(brief)].join('\n');
+    const names = [file?.reason, file?.symbols, brief.issue.title, feedbackText(brief)].join('\n');
     const focus = { query, names, pinned: spansIn(places, path) };
     views.push({ path, text: await textForPrompt(base, path), focus, isContext: !file });
   }
@@ -40,7 +40,7 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
   const corpus = await openCorpus(mirror, step.settings.home, input.baseCommit);
   const context = await gatherContext(mirror, corpus, withFeedback(brief), paths);
   const neighbours = neighboursOf(base, paths, context.tests);
-  const checks = await describeChecks(step, base);
+  const checks = await describeChecks(step, base, paths);
 
   return askModel(step, input, {
     name: 'plan',

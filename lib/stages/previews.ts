@@ -1,6 +1,7 @@
 import { type Check, type ChosenFile, type Code, type Plan, verdictOf } from '../../contracts/content.ts';
 import { codeSpan, inlineText } from '../../contracts/markdown.ts';
 import { diffstat, shorten } from '../../contracts/wording.ts';
+import { SYNTAX_CHECK } from '../config/schema.ts';
 
 /** How much of a list, and of each entry, is shown. */
 export interface Extent {
@@ -48,12 +49,21 @@ export function previewPlan({ summary, steps, questions, split }: Plan, extent: 
   );
 }
 
-export function previewChecks({ checks, stopReason, outsidePlan }: Code, extent: Extent): string {
+export function previewChecks(
+  { checks, stopReason, outsidePlan, reproduction }: Code,
+  extent: Extent,
+): string {
   const describe = ({ name, status, summary }: Check): string =>
-    labelled(`${codeSpan(name)} ${status}`, status === 'passed' ? '' : summary, extent);
+    labelled(
+      `${codeSpan(name)} ${status}`,
+      name === SYNTAX_CHECK && status === 'passed' ? '' : summary,
+      extent,
+    );
   return paragraphs(
     verdictOf({ stopReason, checks }),
     list(checks, extent, describe),
+    inlineText(reproduction.summary),
+    list(reproduction.tests, extent, (test) => pathSpan(test, extent)),
     outsidePlan.length > 0 &&
       `**Outside the plan:**\n\n${list(outsidePlan, extent, (path) => pathSpan(path, extent))}`,
   );

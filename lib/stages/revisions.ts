@@ -1,12 +1,14 @@
-import type {
-  Base,
-  Change,
-  Check,
-  ChosenFile,
-  Code,
-  Issue,
-  LiveRevisions,
-  Plan,
+import {
+  type Base,
+  type Change,
+  type Check,
+  type ChosenFile,
+  type Code,
+  type Issue,
+  type LiveRevisions,
+  noReproduction,
+  type Plan,
+  type Reproduction,
 } from '../../contracts/content.ts';
 import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
@@ -34,7 +36,7 @@ export async function saveRevision(
 ): Promise<SavedRevision> {
   const { proposal, sender } = input;
   const contentBlob =
-    proposal.kind === 'code' ? await assembleCode(store, taskId, input.live, proposal) : proposal.content;
+    proposal.kind === 'code' ? await assembleCode(store, taskId, input, proposal) : proposal.content;
   const { summary, preview } = describe(proposal.kind, await store.blobs.getJson(contentBlob));
 
   const number = await store.revisions.add(taskId, {
@@ -50,25 +52,44 @@ export async function saveRevision(
 async function assembleCode(
   store: Store,
   taskId: string,
-  live: LiveRevisions,
+  { live, after, sender }: RevisionInput,
   proposal: Proposal & { kind: 'code' },
 ): Promise<string> {
-  const attempts: Code['attempts'] = [];
-  for (const { change, verdict } of proposal.attempts) {
-    const checks = verdict ? await store.blobs.getJson<Check[]>(verdict.report) : [];
-    attempts.push({ change, patch: (await store.blobs.getJson<Change>(change)).patch, checks });
+  const made: Code['attempts'] = [];
+  for (const { change, verdict, evidence, votes } of proposal.attempts) {
+    made.push({
+      change,
+      patch: (await store.blobs.getJson<Change>(change)).patch,
+      checks: verdict ? await store.blobs.getJson<Check[]>(verdict.report) : [],
+      reproduction: evidence && (await store.blobs.getJson<Reproduction>(evidence.reproduction)),
+      votes,
+    });
   }
-
-  const chosen = attempts[proposal.chosen];
+  const chosen = made[proposal.chosen];
   if (!chosen) throw new Error('The chosen attempt does not exist.');
+
+  // A person who takes another attempt, or runs the checks again, can still see the rest.
+  const earlier = sender ? (await store.revisions.latest(taskId, 'code', after))?.content : undefined;
+  const place = earlier?.attempts.findIndex(({ change }) => change === chosen.change) ?? -1;
+  const origin = place >= 0 ? earlier : undefined;
+  const strategy = origin?.strategy ?? proposal.strategy;
+
   const change = await store.blobs.getJson<Change>(chosen.change);
+  const { outsidePlan, untouched } = compareWithPlan(
+    await store.revisions.require(taskId, 'plan', live),
+    change.files,
+  );
   return store.blobs.putJson<Code>({
     ...change,
+    strategy,
     checks: chosen.checks,
+    reproduction: chosen.reproduction ?? noReproduction('no check that runs tests got to run.'),
     stopReason: proposal.stopReason,
-    attempts,
-    chosenAttempt: proposal.chosen + 1,
-    ...compareWithPlan(await store.revisions.require(taskId, 'plan', live), change.files),
+    attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
+    chosenAttempt: (origin ? place : proposal.chosen) + 1,
+    outsidePlan,
+    // That strategy's plan lists the files that may change, not those that must.
+    untouched: strategy === 'bm25' ? [] : untouched,
   });
 }
 

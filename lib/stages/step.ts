@@ -1,5 +1,6 @@
 import type { EventType, NewEvent } from '../../contracts/events.ts';
 import type { StepInput } from '../../contracts/steps.ts';
+import { findToolkit } from '../checks/toolkit.ts';
 import { redact } from '../config/secrets.ts';
 import type { Settings } from '../config/settings.ts';
 import { Mirror } from '../git/mirror.ts';
@@ -7,6 +8,7 @@ import { Snapshot } from '../git/snapshot.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
 import { sha256 } from '../system/hash.ts';
+import type { Worksite } from '../workspace/worksite.ts';
 
 /** One try at one piece of a task's work. */
 export interface Step {
@@ -44,4 +46,12 @@ export function tell(
     text: redact(text, settings),
     data,
   });
+}
+
+/** What it takes to run commands on the task's repository, for a change to these paths. */
+export async function openWorksite(step: Step, input: StepInput, paths?: string[]): Promise<Worksite> {
+  const { settings, task } = step;
+  const { mirror, base } = await openBase(step, input);
+  const toolkit = await findToolkit(settings, mirror.repo, base, paths);
+  return { settings, mirror, base, toolkit, owner: task.id, announce: (text) => tell(step, 'step', text) };
 }

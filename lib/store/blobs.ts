@@ -1,6 +1,10 @@
 import { sha256 } from '../system/hash.ts';
 import type { Database } from './tables.ts';
 
+function missing(hash: string): never {
+  throw new Error(`The database has no blob ${hash}.`);
+}
+
 /** Content under its own hash. Storing it twice is harmless. */
 export class Blobs {
   constructor(private readonly database: Database) {}
@@ -30,9 +34,15 @@ export class Blobs {
   }
 
   async get(hash: string): Promise<Buffer> {
-    const content = await this.find(hash);
-    if (!content) throw new Error(`The database has no blob ${hash}.`);
-    return content;
+    return (await this.find(hash)) ?? missing(hash);
+  }
+
+  /** In the order of the hashes, with one query. */
+  async getEachJson<T>(hashes: string[]): Promise<T[]> {
+    if (hashes.length === 0) return [];
+    const rows = await this.database.selectFrom('blobs').selectAll().where('hash', 'in', hashes).execute();
+    const contents = new Map(rows.map(({ hash, content }) => [hash, Buffer.from(content).toString('utf8')]));
+    return hashes.map((hash) => JSON.parse(contents.get(hash) ?? missing(hash)));
   }
 
   async getText(hash: string): Promise<string> {

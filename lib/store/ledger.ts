@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import type { Usage } from '../../contracts/task.ts';
 import type { Database } from './tables.ts';
+import { withTaskLocked } from './timeline.ts';
 
 export interface Charge {
   inputTokens: number;
@@ -25,21 +26,32 @@ function chargeColumns({ inputTokens, outputTokens, cost }: Charge) {
 export class Ledger {
   constructor(private readonly database: Database) {}
 
-  /** Written before the request is sent, so that a call counts even if the worker dies in it. */
-  async openCall(taskId: string, { promptBlob, ...call }: NewCall, estimate: Charge): Promise<string> {
-    const id = randomUUID();
-    await this.database
-      .insertInto('model_calls')
-      .values({
-        ...call,
-        ...chargeColumns(estimate),
-        task_id: taskId,
-        id,
-        prompt_blob: promptBlob,
-        created_at: new Date().toISOString(),
-      })
-      .execute();
-    return id;
+  /**
+   * Written before the request is sent, so that a call counts even if the worker dies in it. `admit`
+   * may throw, and runs under the task's lock, so that calls side by side cannot all take the last of a budget.
+   */
+  openCall(
+    taskId: string,
+    { promptBlob, ...call }: NewCall,
+    estimate: Charge,
+    admit?: (usage: Usage) => void,
+  ): Promise<string> {
+    return withTaskLocked(this.database, taskId, async (transaction, { updated_at: now }) => {
+      admit?.(await this.usageOf(taskId, transaction));
+      const id = randomUUID();
+      await transaction
+        .insertInto('model_calls')
+        .values({
+          ...call,
+          ...chargeColumns(estimate),
+          task_id: taskId,
+          id,
+          prompt_blob: promptBlob,
+          created_at: now,
+        })
+        .execute();
+      return id;
+    });
   }
 
   async closeCall(taskId: string, id: string, charge: Charge, replyBlob: string | null): Promise<void> {
@@ -74,8 +86,8 @@ export class Ledger {
       .execute();
   }
 
-  async usageOf(taskId: string): Promise<Usage> {
-    const totals = await this.database
+  async usageOf(taskId: string, database = this.database): Promise<Usage> {
+    const totals = await database
       .selectFrom('tasks')
       .leftJoin('model_calls', 'model_calls.task_id', 'tasks.id')
       .select(({ fn }) => [

@@ -105,9 +105,11 @@ export class Revisions {
   async latest<Kind extends RevisionKind>(
     taskId: string,
     kind: Kind,
+    upTo = 2 ** 31 - 1,
   ): Promise<{ number: number; content: RevisionContent[Kind] } | undefined> {
     const row = await this.of(taskId)
       .where('kind', '=', kind)
+      .where('number', '<=', upTo)
       .orderBy('number', 'desc')
       .limit(1)
       .executeTakeFirst();

@@ -1,4 +1,5 @@
 import type { Node } from 'web-tree-sitter';
+import { LIMITS } from '../../contracts/limits.ts';
 import { readSyntax } from './parser.ts';
 
 /** Lines count from 0, and `end` is the last one. */
@@ -105,4 +106,27 @@ export async function findDefinitions(path: string, text: string): Promise<Defin
   return (
     (await readSyntax(path, text, (root) => root.descendantsOfType(NODE_TYPES).flatMap(toDefinition))) ?? []
   );
+}
+
+/** As `Type.member`, for a member of a type. */
+export function fullNameOf(definition: Definition, all: Definition[]): string {
+  const owner = all.findLast(
+    (type) =>
+      type.isType && type !== definition && type.start <= definition.start && definition.end <= type.end,
+  );
+  return owner ? `${owner.name}.${definition.name}` : definition.name;
+}
+
+/** The full names of those of the wanted definitions that exist. One that a model made up is never shown as if it did. */
+export function existingSymbols(wanted: string[], all: Definition[]): string[] {
+  const names = all.map((definition) => fullNameOf(definition, all));
+  const found = wanted.flatMap((symbol) => {
+    const name = symbol.trim().replace(/::|#/g, '.').replace(/\(.*$/s, '');
+    return (
+      names.find((full) => full === name) ??
+      names.find((full) => `.${full}`.endsWith(`.${name.split('.').at(-1)}`)) ??
+      []
+    );
+  });
+  return [...new Set(found)].filter((name) => name.length <= LIMITS.name).slice(0, LIMITS.symbols);
 }

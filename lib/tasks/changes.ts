@@ -9,7 +9,7 @@ export async function storeChange(
   mirror: Mirror,
   base: string,
   tree: string,
-  words: Pick<Change, 'notes' | 'answers'> = { notes: '', answers: [] },
+  words: Pick<Change, 'notes' | 'answers' | 'reproducer'> = { notes: '', answers: [] },
 ): Promise<string> {
   const patch = await store.blobs.put(await diffTrees(mirror, base, tree));
   const files = await listChanges(mirror, base, tree);
@@ -20,6 +20,7 @@ export async function storeChange(
     files,
     notes: words.notes,
     answers: words.answers,
+    reproducer: words.reproducer,
   });
 }
 
@@ -35,4 +36,14 @@ export async function restoreChange(store: Store, mirror: Mirror, change: Change
 
 export async function isUnchanged(mirror: Mirror, base: string, tree: string): Promise<boolean> {
   return tree === (await mirror.text(['rev-parse', `${base}^{tree}`]));
+}
+
+export async function loadChange(store: Store, mirror: Mirror, blob: string): Promise<Change> {
+  const change = await store.blobs.getJson<Change>(blob);
+  await restoreChange(store, mirror, change);
+  return change;
+}
+
+export function pathsOf({ files }: Pick<Change, 'files'>): string[] {
+  return files.flatMap(({ path, from }) => (from ? [path, from] : [path]));
 }

@@ -10,7 +10,7 @@ import type { TaskRecord } from '../store/tasks.ts';
 import { InputError } from '../system/faults.ts';
 import { sha256 } from '../system/hash.ts';
 
-const DEFAULT_BUDGET: Budget = { calls: 50, tokens: 2_000_000, cost: null, minutes: 120 };
+const DEFAULT_BUDGET: Budget = { calls: 200, tokens: 5_000_000, cost: null, minutes: 120 };
 const DEFAULT_TIMERS: Timers = { remindAfter: '24h', expireAfter: null, pollEvery: '10m' };
 const SLUG_LENGTH = 32;
 
@@ -67,15 +67,28 @@ function setupFor(request: NewTask, { config }: Settings): TaskSetup {
     throw new InputError(`review: the operator requires a person at ${missing.join(', ')}`, 'gate-required');
   }
 
+  const { preset, run } = config.strategies.external;
+  if ((request.strategy ?? config.strategy) === 'external' && !preset && !run) {
+    throw new InputError(
+      'strategy: external needs strategies.external.preset or .run in hula.yml',
+      'no-agent',
+    );
+  }
+
   return {
     repo: request.repo,
     baseRef: request.base ?? null,
-    strategy: request.strategy ?? 'hula',
+    strategy: request.strategy ?? config.strategy,
     review,
     reviewers: request.reviewers ?? [],
     timers: { ...DEFAULT_TIMERS, ...config.timers, ...request.timers },
     tries: config.tries,
     repairAttempts: config.checks.repairAttempts,
+    agentSteps: config.strategies['swe-agent'].steps,
+    candidates: config.strategies.agentless.candidates,
+    files: request.files ?? null,
+    failingTests: request.failingTests ?? [],
+    checks: request.checks ?? null,
   };
 }
 

@@ -1,12 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findSandboxProblem } from '../../lib/sandbox/probe.ts';
 import { listen } from '../../lib/system/ports.ts';
-import { runChecks } from '../support/checks.ts';
+import { calling, greet, resultsIn, shell, submit } from '../support/agent.ts';
+import { checkChange, runChecks } from '../support/checks.ts';
 import { scratchFolder, testSettings, writeFiles } from '../support/files.ts';
 import { listProcesses } from '../support/processes.ts';
+import { Repo } from '../support/repo.ts';
+import { useSystem } from '../support/system.ts';
 
 const SECRET = 'sk-made-up-for-this-test';
 const server = createServer((_request, response) => response.end('reached'));
@@ -24,7 +27,7 @@ function settingsWith(mode, config = {}) {
 }
 
 test('the sandbox works here', async () => {
-  expect(await findSandboxProblem(settingsWith('bubblewrap'))).toBeUndefined();
+  expect(await findSandboxProblem(settingsWith('bubblewrap'), 'bubblewrap')).toBeUndefined();
 });
 
 // The run with no sandbox shows that each probe can succeed.
@@ -80,4 +83,88 @@ test('a process that leaves its group still ends with its check', async () => {
   await expect
     .poll(async () => (await listProcesses()).filter(({ command }) => command === marker))
     .toEqual([]);
+});
+
+test.each([
+  [
+    'memory',
+    'node -e "const held = []; setInterval(() => held.push(Buffer.alloc(2e7, 1)) > 25 && held.pop(), 20)"',
+    'using more than 200 MiB of memory',
+  ],
+  [
+    'processes',
+    'for i in $(seq 60); do (setsid sleep 100 &); done; sleep 100',
+    'running more than 40 processes',
+  ],
+])('a check is stopped at the limit on %s', async (_limit, greedy, words) => {
+  const runs = await runChecks(settingsWith('bubblewrap', { checks: { memoryMb: 200, processes: 40 } }), {
+    greedy,
+  });
+  expect(runs.greedy).toMatchObject({ status: 'failed', summary: `It was stopped for ${words}.` });
+});
+
+describe('set-up', () => {
+  const download = () => `curl -fsS http://127.0.0.1:${port} > got`;
+  const allowing = () => ({ network: { allowedHosts: [`127.0.0.1:${port}`] } });
+
+  test('reaches an allowed host, and the checks after it do not', async () => {
+    const runs = await runChecks(
+      settingsWith('bubblewrap', allowing()),
+      { kept: 'cat got', again: download() },
+      { setup: [download()] },
+    );
+    expect(runs).toMatchObject({ kept: { output: 'reached' }, again: { status: 'failed' } });
+  });
+
+  test('is told which host was refused, and has no way around the gateway', async () => {
+    const refused = await runChecks(settingsWith('bubblewrap'), { any: 'true' }, { setup: [download()] });
+    expect(refused.any.summary).toContain(`It did not reach 127.0.0.1:${port} (not an allowed host).`);
+    const direct = await runChecks(
+      settingsWith('bubblewrap', allowing()),
+      { any: 'true' },
+      { setup: [`${download()} --noproxy '*'`] },
+    );
+    expect(direct.any).toMatchObject({
+      status: 'skipped',
+      output: expect.stringContaining('Failed to connect'),
+    });
+  });
+
+  test('is copied for each use, so that no check can spoil it for the next', async () => {
+    const settings = settingsWith('bubblewrap');
+    const repo = Repo.create({
+      '.hula.yml': JSON.stringify({
+        setup: 'echo clean > ~/tool',
+        checks: [{ name: 'spoil', run: 'cat ~/tool; echo spoilt > ~/tool' }],
+      }),
+    });
+    for (const text of ['1', '2'])
+      expect((await checkChange(settings, repo, { 'a.txt': text })).runs.spoil.output).toBe('clean\n');
+  });
+});
+
+describe('a task', () => {
+  const system = useSystem(() => ({ HULA_SANDBOX: 'bubblewrap', OPENAI_API_KEY: SECRET }));
+
+  test("its agent's shell finds no secret, no database, no mirror, and neither the API nor Temporal", async () => {
+    writeFiles(system.home, { '.env': `GITHUB_TOKEN=${SECRET}` });
+    const probes = [
+      `env | grep -c made-up; cat /proc/*/environ | grep -c made-up`,
+      `ls ${system.home} /workspace/*`,
+      `curl -sS ${system.api.url}/healthz; curl -sS http://${system.env.TEMPORAL_ADDRESS}`,
+      'touch /workspace/x /workspace/given/x /usr/x /x; mv /workspace/repo /tmp/moved 2>/dev/null; cd /workspace/repo && cp -a /tmp/moved/. .',
+    ];
+    const code = [calling(...probes.map(shell)), calling(greet('Helo', 'Hello'), submit())];
+    const task = await system.start({ strategy: 'swe-agent', review: ['code'], script: { code } });
+    expect((await task.atRest()).code.files).toMatchObject([{ path: 'src/greet.js' }]);
+
+    const [secrets, folders, services, writes] = resultsIn(task.requests('code')[1]);
+    expect(secrets).toMatch(/\n0\n(.*denied\n)*0$/);
+    expect(folders).toContain(`cannot access '${system.home}'`);
+    expect(folders.match(/^\/workspace\/.*/gm)).toEqual(
+      ['given', 'home', 'repo', 'tmp'].map((part) => `/workspace/${part}:`),
+    );
+    expect(services.match(/Failed to connect/g)).toHaveLength(2);
+    expect(writes.match(/Read-only file system/g)).toHaveLength(4);
+  });
 });

@@ -1,15 +1,50 @@
+import { blameChange } from '../../lib/checks/blame.ts';
 import { runCommandChecks } from '../../lib/checks/commands.ts';
+import { applyFixers } from '../../lib/checks/fixers.ts';
+import { findToolkit } from '../../lib/checks/toolkit.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import { listChanges, writeTree } from '../../lib/git/trees.ts';
 import { Repo } from './repo.ts';
 
-/** Runs commands as the checks of a small repository, and gives the results by name. */
-export async function runChecks(settings, commands, { setup = [], timeout, signal } = {}) {
-  const repo = Repo.create({ 'a.txt': 'content\n' });
-  const mirror = new Mirror(repo.path, settings, signal);
-  const { commit } = await mirror.resolveBase(null);
-  const change = { tree: repo.git('rev-parse', 'HEAD^{tree}'), parents: [commit] };
+const byName = (runs) => Object.fromEntries(runs.map((run) => [run.name, run]));
 
+/** A repository as the checks see it. `announced` collects the slow steps that were not spared by a cache. */
+export async function openSite(settings, repo, { paths, signal, owner = 'task' } = {}) {
+  const mirror = new Mirror(repo.path, settings, signal);
+  const base = await Snapshot.of(mirror, (await mirror.resolveBase(null)).commit);
+  const toolkit = await findToolkit(settings, repo.path, base, paths);
+  const announced = [];
+  return { settings, mirror, base, toolkit, owner, announced, announce: (text) => void announced.push(text) };
+}
+
+/** The base with these files written, or deleted where the content is null. */
+export function treeWith({ mirror, base }, files) {
+  const changes = Object.entries(files).map(([path, text]) => [
+    path,
+    text === null ? null : { mode: '100644', bytes: Buffer.from(text) },
+  ]);
+  return writeTree(mirror, base.treeish, new Map(changes));
+}
+
+/** Fixes and checks a change, and holds it against the base. */
+export async function checkChange(settings, repo, files, options = {}) {
+  const site = await openSite(settings, repo, { paths: Object.keys(files), ...options });
+  const written = await treeWith(site, files);
+  const changed = await listChanges(site.mirror, site.base.treeish, written);
+  const { checks } = site.toolkit;
+
+  const checked = await runCommandChecks(site, written, checks, (workspace) =>
+    applyFixers(workspace, written, changed),
+  );
+  const tree = await Snapshot.of(site.mirror, checked.tree);
+  return { site, tree, runs: byName(await blameChange(site, { checks, checked, tree, files: changed })) };
+}
+
+/** Runs commands as the checks of a small repository, and gives the results by name. */
+export async function runChecks(settings, commands, { setup = [], timeout, signal, env } = {}) {
   const checks = Object.entries(commands).map(([name, run]) => ({ name, run, timeout }));
-  const runs = await runCommandChecks(settings, mirror, change, { setup, checks });
-  return Object.fromEntries(runs.map((run) => [run.name, run]));
+  const repo = Repo.create({ 'a.txt': 'content\n', '.hula.yml': JSON.stringify({ setup, checks, env }) });
+  const site = await openSite(settings, repo, { signal });
+  return byName((await runCommandChecks(site, await treeWith(site, {}), site.toolkit.checks)).runs);
 }

@@ -8,8 +8,11 @@ import { scratchFolder, writeFiles } from './files.ts';
 
 const UNTIL_READY = { timeout: 90_000, interval: 100 };
 
+/** The machine's own programs, and then those that were installed for the tests. */
+export const toolsPath = `${process.env.PATH}:${join(ROOT, '.tools/bin')}`;
+
 export function requireTool(name) {
-  const path = findOnPath(name, `${join(ROOT, '.tools/bin')}:${process.env.PATH}`);
+  const path = findOnPath(name, toolsPath);
   if (!path) throw new Error(`${name} is missing. \`npm run test:integration\` installs it.`);
   return path;
 }

@@ -38,6 +38,7 @@ class System {
       OPENAI_BASE_URL: this.model.url,
       ...env,
     });
+    this.configure({});
     this.store = await openStore(this.readSettings());
     this.connection = await Connection.connect({ address: inject('temporalAddress') });
     this.temporal = new Client({ connection: this.connection });
@@ -57,8 +58,9 @@ class System {
     this.worker = await startWorker(this.store, this.readSettings, logger);
   }
 
+  /** Most scripts answer with edit blocks. */
   configure(config) {
-    writeFiles(this.home, { 'hula.yml': stringify(config) });
+    writeFiles(this.home, { 'hula.yml': stringify({ strategy: 'hula', ...config }) });
   }
 
   /** A script gives, for each step, one answer or a list of which the last is repeated. */
@@ -70,6 +72,10 @@ class System {
     );
     this.requests.push(request);
     return answers[Math.min(earlier.length, answers.length - 1)];
+  }
+
+  async blob(hash) {
+    return (await this.request('GET', `/blobs/${hash}`)).body;
   }
 
   async request(method, path, body, headers = {}) {
@@ -154,9 +160,22 @@ class TaskHandle {
     return (await this.events()).map(({ text }) => text).join('\n');
   }
 
+  requests(step) {
+    return this.system.requests.filter(
+      (request) => request.taskId === this.id && (!step || request.step === step),
+    );
+  }
+
   prompts(step) {
-    const own = this.system.requests.filter(({ taskId }) => taskId === this.id);
-    return own.filter((request) => !step || request.step === step).map(({ prompt }) => prompt);
+    return this.requests(step).map(({ prompt }) => prompt);
+  }
+
+  /** The task once it has stopped working, for work that takes minutes. */
+  async atLast() {
+    await expect
+      .poll(async () => (await this.get()).status, { timeout: 600_000, interval: 500 })
+      .not.toBe('working');
+    return this.atRest();
   }
 }
 

@@ -39,7 +39,7 @@ export function FilesView({ standing, original }: { standing: Standing; original
       <div className="files">
         <div ref={column} className="stack">
           <ul className="card rows" aria-label="Files" tabIndex={-1}>
-            {files.map(({ path, reason }) => (
+            {files.map(({ path, reason, symbols = [] }) => (
               <li key={path} className="file-choice" data-selected={path === previewed}>
                 <button
                   type="button"
@@ -49,6 +49,7 @@ export function FilesView({ standing, original }: { standing: Standing; original
                 >
                   <Path path={path} />
                   <small>{reason || 'Added by you'}</small>
+                  {symbols.length > 0 && <small className="mono">{symbols.join(', ')}</small>}
                 </button>
                 {canEdit && (
                   <button

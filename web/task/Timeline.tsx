@@ -14,6 +14,7 @@ import {
   Pencil,
   Play,
   Sparkles,
+  Terminal,
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
@@ -33,6 +34,7 @@ import { capitalised } from '../ui/text.ts';
 const LOOKS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
   created: [Play, 'info'],
   'model-call': [Sparkles, 'muted'],
+  'tool-call': [Terminal, 'muted'],
   revision: [GitCommitVertical, 'info'],
   'review-requested': [Eye, 'warning'],
   approved: [Check, 'success'],
@@ -53,9 +55,11 @@ const READERS = {
     return `${system}\n\n${user}`;
   },
   reply(content: string): string {
-    const { text, refusal } = JSON.parse(content);
-    return text || refusal || '(The reply is empty.)';
+    const { text, refusal, calls } = JSON.parse(content);
+    const made = calls.map((call: { name: string; arguments: string }) => `${call.name} ${call.arguments}`);
+    return [text, refusal, ...made].filter(Boolean).join('\n\n') || '(The reply is empty.)';
   },
+  output: (content: string): string => content,
 };
 type Part = keyof typeof READERS;
 
@@ -86,7 +90,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
         ) : (
           sentence
         )}
-        {type === 'model-call' && <Exchange data={data} />}
+        {(type === 'model-call' || type === 'tool-call') && <Exchange data={data} />}
         {!text.includes(feedback) && <blockquote>{feedback}</blockquote>}
         {comments.map(({ id, path, line, text: words, resolved }) => (
           <blockquote key={id ?? `${path}${line}${words}`}>
@@ -105,13 +109,19 @@ function Exchange({ data }: { data: TaskEvent['data'] }): ReactNode {
   const [open, setOpen] = useState<Part>();
   return (
     <>
-      {(Object.keys(READERS) as Part[]).map((part) => (
-        <button key={part} type="button" className="link spaced" onClick={() => setOpen(part)}>
-          {capitalised(part)}
-        </button>
-      ))}
+      {(Object.keys(READERS) as Part[])
+        .filter((part) => data[part])
+        .map((part) => (
+          <button key={part} type="button" className="link spaced" onClick={() => setOpen(part)}>
+            {capitalised(part)}
+          </button>
+        ))}
       {open && (
-        <Dialog title={`The ${open} of the ${data.step} step`} isWide onClose={() => setOpen(undefined)}>
+        <Dialog
+          title={`The ${open} of the ${data.step ?? data.tool} step`}
+          isWide
+          onClose={() => setOpen(undefined)}
+        >
           <Log hash={String(data[open])} label={open} read={READERS[open]} />
         </Dialog>
       )}

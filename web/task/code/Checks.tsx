@@ -1,29 +1,14 @@
-import { ChevronRight, CircleCheck, CircleMinus, CircleX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type Check, type Code, verdictOf } from '../../../contracts/content.ts';
+import { type Code, verdictOf } from '../../../contracts/content.ts';
+import { count, describeAttempt } from '../../../contracts/wording.ts';
 import { useCommander } from '../../data/commands.ts';
 import { setParameters } from '../../hooks/address.ts';
-import { Log } from '../../ui/Log.tsx';
+import { Disclosure } from '../../ui/Disclosure.tsx';
 import { CommandState } from '../CommandForm.tsx';
 import type { Standing } from '../standing.ts';
-
-const LOOKS = {
-  passed: [CircleCheck, 'success'],
-  failed: [CircleX, 'danger'],
-  skipped: [CircleMinus, 'warning'],
-} as const;
-
-export function CheckMark({ status }: Pick<Check, 'status'>): ReactNode {
-  const [Icon, tone] = LOOKS[status];
-  return <Icon className={tone} aria-label={status} />;
-}
-
-function worstOf(checks: Check[]): Check['status'] {
-  return (
-    (['failed', 'skipped'] as const).find((worst) => checks.some(({ status }) => status === worst)) ??
-    'passed'
-  );
-}
+import { CheckMark, CheckRow, worstOf } from './CheckRow.tsx';
+import { ChooseChecks } from './ChooseChecks.tsx';
+import { ReproductionRow } from './Reproduction.tsx';
 
 interface Props {
   standing: Standing;
@@ -34,46 +19,36 @@ interface Props {
 
 export function Checks({ standing: { task, canEdit }, code, attempt }: Props): ReactNode {
   const commander = useCommander(task.id);
-  const { attempts, chosenAttempt } = code;
-  const shown = attempt ?? chosenAttempt;
-  const checks = attempts[shown - 1]?.checks ?? code.checks;
   const [isUnfolded, setUnfolded] = useState(false);
+  const [isChoosing, setChoosing] = useState(false);
+  const other = code.attempts[(attempt ?? 0) - 1];
+  const { checks, reproduction } = other ?? code;
+  const noun = code.attempts.some(({ votes }) => votes) ? 'Candidate' : 'Attempt';
   const allPass = worstOf(checks) === 'passed';
-  const edit = attempt ? { candidate: attempt } : { checks: checks.map(({ name }) => name) };
+
+  const send = (edit: { candidate: number } | { checks: string[] }): void =>
+    void commander.send('edit', { revision: task.revision, ...edit });
+  const button = (label: string, onClick: () => void): ReactNode => (
+    <button type="button" className="small" disabled={commander.isPending} onClick={onClick}>
+      {label}
+    </button>
+  );
 
   return (
     <section className="card rows checks" aria-label="Checks">
       <div className="row wrap line">
         <CheckMark status={worstOf(checks)} />
         <strong className="grow">
-          {attempt ? `Attempt ${attempt} is not the one under review.` : verdictOf(code)}
+          {other
+            ? `${noun} ${attempt} is not the one under review: it ${describeAttempt({ ...other, votes: undefined })}.`
+            : verdictOf(code)}
         </strong>
-        {attempts.length > 1 && (
-          <fieldset className="segments" aria-label="Attempts">
-            {attempts.map(({ change, checks: results }, index) => (
-              <button
-                key={change}
-                type="button"
-                aria-pressed={index + 1 === shown}
-                onClick={() =>
-                  setParameters({ attempt: index + 1 === chosenAttempt ? undefined : index + 1 })
-                }
-              >
-                <CheckMark status={worstOf(results)} /> Attempt {index + 1}
-              </button>
-            ))}
-          </fieldset>
+        {code.attempts.length > 1 && (
+          <Attempts code={code} noun={noun} shown={attempt ?? code.chosenAttempt} />
         )}
-        {canEdit && (
-          <button
-            type="button"
-            className="small"
-            disabled={commander.isPending}
-            onClick={() => commander.send('edit', { revision: task.revision, ...edit })}
-          >
-            {attempt ? 'Take this attempt' : 'Run again'}
-          </button>
-        )}
+        {canEdit && attempt && button(`Take this ${noun.toLowerCase()}`, () => send({ candidate: attempt }))}
+        {canEdit && !attempt && button('Run again', () => send({ checks: checks.map(({ name }) => name) }))}
+        {canEdit && !attempt && checks.length > 1 && button('Choose…', () => setChoosing(true))}
         {allPass && (
           <Disclosure
             name="Details"
@@ -85,43 +60,35 @@ export function Checks({ standing: { task, canEdit }, code, attempt }: Props): R
       </div>
       <CommandState commander={commander} />
       {(isUnfolded || !allPass) &&
-        checks.map((check) => <CheckRow key={`${shown} ${check.name}`} check={check} />)}
+        checks.map((check) => <CheckRow key={`${attempt} ${check.name}`} check={check} />)}
+      {reproduction && <ReproductionRow key={attempt} reproduction={reproduction} />}
+      {isChoosing && (
+        <ChooseChecks
+          checks={checks}
+          onRun={(names) => send({ checks: names })}
+          onClose={() => setChoosing(false)}
+        />
+      )}
     </section>
   );
 }
 
-function CheckRow({ check: { name, status, summary, command, log } }: { check: Check }): ReactNode {
-  const [isOpen, setOpen] = useState(status === 'failed');
+function Attempts({ code, noun, shown }: { code: Code; noun: string; shown: number }): ReactNode {
+  const numbered = code.attempts.map((attempt, index) => ({ ...attempt, number: index + 1 }));
   return (
-    <div>
-      <div className="row wrap line">
-        <CheckMark status={status} />
-        <span>{name}</span>
-        {command && <code>{command}</code>}
-        <small className="grow">{summary}</small>
-        {log && <Disclosure name="Log" label={`Log of ${name}`} isOpen={isOpen} onChange={setOpen} />}
-      </div>
-      {log && isOpen && <Log hash={log} label={`Output of ${name}`} />}
-    </div>
-  );
-}
-
-function Disclosure(props: {
-  name: string;
-  label: string;
-  isOpen: boolean;
-  onChange(isOpen: boolean): void;
-}): ReactNode {
-  const { name, label, isOpen, onChange } = props;
-  return (
-    <button
-      type="button"
-      className="small quiet disclosure"
-      aria-label={label}
-      aria-expanded={isOpen}
-      onClick={() => onChange(!isOpen)}
-    >
-      {name} <ChevronRight />
-    </button>
+    <fieldset className="segments" aria-label={`${noun}s`}>
+      {numbered.map(({ number, ...attempt }) => (
+        <button
+          key={number}
+          type="button"
+          title={describeAttempt(attempt)}
+          aria-pressed={number === shown}
+          onClick={() => setParameters({ attempt: number === code.chosenAttempt ? undefined : number })}
+        >
+          <CheckMark status={worstOf(attempt.checks)} /> {noun} {number}
+          {attempt.votes && <small>{count(attempt.votes, 'vote')}</small>}
+        </button>
+      ))}
+    </fieldset>
   );
 }

@@ -5,7 +5,7 @@ import { count } from '../../../contracts/wording.ts';
 import { useStored } from '../../hooks/stored.ts';
 import { DecisionBar } from '../DecisionBar.tsx';
 import type { Standing } from '../standing.ts';
-import { CheckMark } from './Checks.tsx';
+import { CheckMark } from './CheckRow.tsx';
 
 /** Beside the button: how this revision did in its checks, and what approving it will publish. */
 export function CodeDecision({ standing, code }: { standing: Standing; code: Code }): ReactNode {

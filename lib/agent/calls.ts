@@ -1,0 +1,59 @@
+import { jsonrepair } from 'jsonrepair';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import type { Reply, ToolCall } from '../model/messages.ts';
+import { UnusableReply } from '../prompts/replies.ts';
+import { TOOLS } from '../tools/index.ts';
+import type { Tool } from '../tools/tool.ts';
+
+const MOST_CALLS = 10;
+
+export interface ReadCall extends ToolCall {
+  tool: Tool;
+  input: object;
+}
+
+function readArguments(text: string): object | undefined {
+  const bare = text.trim().replace(/^```\w*\s*|\s*```$/g, '') || '{}';
+  // Mending arguments that were cut short would make half an edit look whole.
+  if (!/\}"?$/.test(bare)) return undefined;
+  for (const read of [(json: string) => json, jsonrepair]) {
+    try {
+      const value = JSON.parse(read(bare));
+      const input = typeof value === 'string' ? JSON.parse(value) : value;
+      if (input && typeof input === 'object' && !Array.isArray(input)) return input;
+    } catch {
+      // The next reader may do better.
+    }
+  }
+  return undefined;
+}
+
+/** The calls of a reply, with arguments that any server takes back. If one is broken, none is used. */
+export function readCalls({ calls, finishReason }: Reply, position: number): ReadCall[] {
+  if (finishReason === 'length')
+    throw new UnusableReply('it was cut off', 'it was cut off. Think less, and make smaller edits.');
+  if (calls.length === 0)
+    throw new UnusableReply(
+      'it calls no tool',
+      'it called no tool. Call one, or call submit if you are done.',
+    );
+  if (calls.length > MOST_CALLS) throw new UnusableReply(`it makes more than ${MOST_CALLS} calls at once`);
+
+  return calls.map((call, index) => {
+    const tool = TOOLS.find(({ name }) => name === call.name);
+    if (!tool) {
+      throw new UnusableReply(
+        `there is no tool named "${shorten(oneLine(call.name), 60)}". There are: ${TOOLS.map(({ name }) => name).join(', ')}`,
+      );
+    }
+    const input = readArguments(call.arguments);
+    if (!input) throw new UnusableReply(`the arguments for ${tool.name} are not a JSON object`);
+    return {
+      id: call.id || `call_${position}_${index}`,
+      name: tool.name,
+      arguments: JSON.stringify(input),
+      tool,
+      input,
+    };
+  });
+}

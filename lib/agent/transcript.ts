@@ -1,0 +1,68 @@
+import { type Prompt, type Turn, turnText } from '../model/messages.ts';
+import { estimateTokens } from '../model/tokens.ts';
+import type { Blobs } from '../store/blobs.ts';
+import { type TurnSize, windowOf } from './window.ts';
+
+const SHORT_RESULT = 200;
+
+export interface Entry extends TurnSize {
+  blob: string;
+  /** Equal for two steps that do the same to the same files. Null for a step that did nothing usable. */
+  signature: string | null;
+}
+
+/** An agent's conversation. Each turn is a blob of its own, so that a step stores only what it adds. */
+export interface Transcript {
+  /** The blob of the prompt that it starts with. */
+  opening: string;
+  /** The change that the agent was first given to work on. */
+  amends: string | null;
+  /** The paths whose projects are set up for it. */
+  paths: string[];
+  entries: Entry[];
+}
+
+function trimmed(turn: Turn): Turn {
+  const calls = turn.calls.map((call) =>
+    call.result.length <= SHORT_RESULT
+      ? call
+      : {
+          ...call,
+          result: `${call.result.split('\n', 1)[0]?.slice(0, SHORT_RESULT)}\n(The rest of this old result is left out.)`,
+        },
+  );
+  return { ...turn, calls };
+}
+
+export async function append(
+  blobs: Blobs,
+  transcript: Transcript,
+  turn: Turn,
+  signature: Entry['signature'],
+): Promise<Transcript> {
+  const entry = {
+    blob: await blobs.putJson(turn),
+    signature,
+    tokens: estimateTokens(turnText(turn)),
+    trimmedTokens: estimateTokens(turnText(trimmed(turn))),
+  };
+  return { ...transcript, entries: [...transcript.entries, entry] };
+}
+
+/** As much of the conversation as fits in a number of tokens. */
+export async function promptFrom(
+  blobs: Blobs,
+  { opening, entries }: Transcript,
+  tokens: number,
+): Promise<Prompt> {
+  const start = await blobs.getJson<Prompt>(opening);
+  const { dropped, trimmedUpTo } = windowOf(entries, tokens - estimateTokens(JSON.stringify(start)));
+  const turns = await blobs.getEachJson<Turn>(entries.slice(dropped).map(({ blob }) => blob));
+
+  const gap = `\n\n# Steps left out\nYour first ${dropped} steps no longer fit here. Their edits stand: \`git status\` and \`git diff\` show them.`;
+  return {
+    ...start,
+    user: start.user + (dropped > 0 ? gap : ''),
+    turns: turns.map((turn, index) => (dropped + index < trimmedUpTo ? trimmed(turn) : turn)),
+  };
+}

@@ -1,0 +1,96 @@
+import type { ChangedFile } from '../../contracts/content.ts';
+import { count } from '../../contracts/wording.ts';
+import type { Snapshot } from '../git/snapshot.ts';
+import { setupKeyOf } from '../workspace/setup-cache.ts';
+import type { Worksite } from '../workspace/worksite.ts';
+import { checkBase } from './baseline.ts';
+import type { Checked } from './commands.ts';
+import type { CheckSpec } from './detect/project.ts';
+import { type CheckRun, identityOf, isFailedTest, type SourcedFinding } from './result.ts';
+
+export interface Blamed {
+  checks: CheckSpec[];
+  checked: Checked;
+  tree: Snapshot;
+  files: ChangedFile[];
+  isAfresh?: boolean;
+}
+
+/** Holds each check that did not pass against the base, so that only what the change is to blame for counts. */
+export async function blameChange(
+  site: Worksite,
+  { checks, checked, tree, files, isAfresh }: Blamed,
+): Promise<CheckRun[]> {
+  const { runs, obstacle } = checked;
+  const isSameObstacle =
+    obstacle === 'sandbox' || (obstacle && setupKeyOf(site, tree) === setupKeyOf(site, site.base));
+  if (isSameObstacle) return runs;
+
+  const doubtful = checks.filter((_, index) => runs[index]?.status !== 'passed' && !runs[index]?.wasStopped);
+  const onBase = doubtful.length > 0 ? await checkBase(site, doubtful, isAfresh) : [];
+  const renamed = new Map(files.flatMap(({ from, path }) => (from ? [[from, path]] : [])));
+
+  return runs.map((run, index) => {
+    const check = checks[index] as CheckSpec;
+    const base = onBase[doubtful.indexOf(check)];
+    if (!base) return run;
+    const findings = base.findings.map((old) => ({ ...old, path: renamed.get(old.path ?? '') ?? old.path }));
+    return blame(check, run, { ...base, findings });
+  });
+}
+
+function blame({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
+  if (base.status === 'skipped') return run;
+  if (run.status === 'skipped')
+    return { ...run, status: 'failed', summary: `It runs on the base. ${run.summary}` };
+  if (base.status === 'passed') return run;
+
+  const findings = findNew(run.findings, base.findings);
+  const old = run.findings.length - findings.length;
+  if (findings.length > 0) {
+    const counted = `${count(findings.length, 'new finding')}, beside ${old} that the base has too.`;
+    return {
+      ...run,
+      findings,
+      summary: run.isParsed ? counted : `${run.summary} It fails on the base too, but differently.`,
+    };
+  }
+
+  // Tests that an old fault keeps from running have not passed.
+  const hasRun = run.isParsed && (!isTest || run.findings.some(isFailedTest));
+  return hasRun
+    ? {
+        ...run,
+        findings,
+        status: 'passed',
+        summary: `Nothing new, beside ${count(old, 'finding')} that the base has too.`,
+      }
+    : {
+        ...run,
+        findings,
+        status: 'skipped',
+        summary: 'It fails on the base too, and finds nothing new in this change.',
+      };
+}
+
+/** Pairs findings off, first those that stand on the very same text. The ones left over are new. */
+export function findNew(findings: SourcedFinding[], known: SourcedFinding[]): SourcedFinding[] {
+  let [fresh, old] = [findings, known];
+  for (const keyOf of [
+    (finding: SourcedFinding) => `${identityOf(finding)}\n${finding.source}`,
+    identityOf,
+  ]) {
+    [fresh, old] = [subtract(fresh, old, keyOf), subtract(old, fresh, keyOf)];
+  }
+  return fresh;
+}
+
+function subtract<T>(items: T[], others: T[], keyOf: (item: T) => string): T[] {
+  const left = new Map<string, number>();
+  for (const key of others.map(keyOf)) left.set(key, (left.get(key) ?? 0) + 1);
+  return items.filter((item) => {
+    const key = keyOf(item);
+    left.set(key, (left.get(key) ?? 0) - 1);
+    return (left.get(key) ?? 0) < 0;
+  });
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { validate } from '../../../contracts/validation.ts';
+import { give, inside, takeBack } from '../../sandbox/sandbox.ts';
+import { InputError } from '../../system/faults.ts';
+import type { Worksite } from '../../workspace/worksite.ts';
+import { withWorkspace } from '../../workspace/workspace.ts';
+import type { Command } from '../detect/project.ts';
+import { PLUGIN_NAME, PYTEST_PLUGIN } from './pytest-plugin.ts';
+
+const FILE = 'hula-coverage.jsonl';
+const MOST_BYTES = 128 * 1024 * 1024;
+
+const rowSchema = z.object({
+  test: z.string(),
+  passed: z.boolean(),
+  lines: z.record(z.string(), z.array(z.int())),
+});
+export type TestCoverage = z.infer<typeof rowSchema>;
+
+/** One JSON object a line. The last may have been cut short by a limit. */
+export function parseCoverage(text: string): TestCoverage[] {
+  const lines = text.replace(/^\uFEFF/, '').split('\n');
+  return lines.flatMap((line, index) => {
+    if (!line.trim()) return [];
+    let row: unknown;
+    try {
+      row = JSON.parse(line);
+    } catch {
+      if (index > 0 && index === lines.length - 1) return [];
+      throw new InputError(`Line ${index + 1} of the coverage file is not JSON.`);
+    }
+    const parsed = validate(rowSchema, row);
+    if (!parsed.ok) throw new InputError(`Line ${index + 1} of the coverage file: ${parsed.message}`);
+    return parsed.value;
+  });
+}
+
+function commandsFor({ toolkit }: Worksite): Command[] {
+  if (toolkit.coverage) return [{ run: toolkit.coverage, folder: '.' }];
+  return toolkit.checks.filter(({ run }) => /\bpytest\b/.test(run));
+}
+
+/** Runs the tests on the base, and gives the lines that each of them ran. */
+export async function measureCoverage(site: Worksite, failingTests: string[]): Promise<TestCoverage[]> {
+  const commands = commandsFor(site);
+  if (commands.length === 0)
+    throw new InputError('No check runs pytest, and .hula.yml has no `coverage` command.');
+
+  return withWorkspace(site, site.base.treeish, async (workspace, failure) => {
+    if (failure) throw new InputError(failure.message);
+    const { sandbox } = workspace;
+    await workspace.checkout.attachHistory(site.base.treeish);
+    await give(sandbox, `${PLUGIN_NAME}.py`, PYTEST_PLUGIN);
+    const env = {
+      HULA_REPO: inside(sandbox, 'repo'),
+      HULA_FAILING_TESTS: failingTests.join('\n'),
+      HULA_COVERAGE_FILE: inside(sandbox, 'tmp', FILE),
+      PYTHONPATH: [inside(sandbox, 'given'), sandbox.env?.PYTHONPATH].filter(Boolean).join(':'),
+      PYTEST_PLUGINS: PLUGIN_NAME,
+    };
+
+    const endings: string[] = [];
+    for (const { run, folder } of commands)
+      endings.push(`\`${run}\` ${(await workspace.run(run, { folder, env })).ending}`);
+    const rows = parseCoverage((await takeBack(sandbox, FILE, MOST_BYTES)) ?? '');
+    if (rows.length === 0) throw new InputError(`${endings.join(', and ')}, with no coverage written.`);
+    return rows;
+  });
+}

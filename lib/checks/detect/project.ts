@@ -1,0 +1,123 @@
+import { posix } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { parse as parseYaml } from 'yaml';
+import type { z } from 'zod';
+import { kindOf } from '../../search/kinds.ts';
+
+export interface Command {
+  run: string;
+  /** Where it runs, from the root of the repository. */
+  folder: string;
+}
+
+export interface SetupCommand extends Command {
+  /** It builds in order to download, and so may fail on faults in the code. */
+  isBuild?: boolean;
+}
+
+export interface Fixer extends Command {
+  /** The changed files that it is run for. They take the place of `{files}` in the command. */
+  files?: RegExp;
+}
+
+export interface CheckSpec extends Command {
+  name: string;
+  isTest?: boolean;
+  timeout?: string;
+  /** For a tool that ends with code 0 whatever it finds: a regular expression for output that means failure. */
+  failsOn?: string;
+}
+
+export interface Detected {
+  setup: SetupCommand[];
+  fixers: Fixer[];
+  checks: CheckSpec[];
+}
+
+export interface Package {
+  folder: string;
+  name: string;
+  /** The names of the packages that it needs. */
+  needs: string[];
+}
+
+/** What is installed as one: a package, or a workspace of them. */
+export interface Project {
+  folder: string;
+  packages: Package[];
+  commandsFor(affected: Package[]): Detected;
+}
+
+export interface Ecosystem {
+  /** The files that detection reads. */
+  manifests: RegExp;
+  /** The files that concern this ecosystem and no other. */
+  sources: RegExp;
+  findProjects(files: RepoFiles): Project[];
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return folder === '.' || `${path}/`.startsWith(`${folder}/`);
+}
+
+export function relativeTo(folder: string, path: string): string {
+  return posix.relative(`/${folder}`, `/${path}`) || '.';
+}
+
+export function outermost(folders: string[]): string[] {
+  return folders.filter((folder) => !folders.some((outer) => outer !== folder && isWithin(folder, outer)));
+}
+
+/** A check's name says which package it is for, unless that is the whole repository. */
+export function nameIn(tool: string, folder: string): string {
+  return folder === '.' ? tool : `${tool} (${folder})`;
+}
+
+const PARSERS: Record<string, (text: string) => unknown> = {
+  '.json': JSON.parse,
+  '.toml': parseToml,
+  '.yaml': parseYaml,
+};
+
+/** The paths of a repository, and the text of its manifests. */
+export class RepoFiles {
+  constructor(
+    readonly paths: string[],
+    private readonly texts: Map<string, string>,
+  ) {}
+
+  /** The folders that hold a file of this name, with those of samples, fixtures and vendored code. */
+  allFoldersWith(name: RegExp): string[] {
+    return [...new Set(this.paths.filter((path) => name.test(posix.basename(path))).map(posix.dirname))];
+  }
+
+  foldersWith(name: RegExp): string[] {
+    return this.allFoldersWith(name).filter((folder) => kindOf(posix.join(folder, 'main.js')) === 'source');
+  }
+
+  /** The names of the files in a folder that match. */
+  namesIn(folder: string, name: RegExp): string[] {
+    return this.paths.flatMap((path) =>
+      isWithin(path, folder) && posix.dirname(path) === folder && name.test(posix.basename(path))
+        ? posix.basename(path)
+        : [],
+    );
+  }
+
+  has(folder: string, name: RegExp): boolean {
+    return this.namesIn(folder, name).length > 0;
+  }
+
+  text(folder: string, ...names: string[]): string {
+    return names.map((name) => this.texts.get(posix.join(folder, name)) ?? '').join('\n');
+  }
+
+  /** A manifest that is missing or broken reads as an empty one. Its own tool says what is wrong with it. */
+  read<T>(folder: string, name: string, schema: z.ZodType<T>): T {
+    try {
+      return schema.parse(PARSERS[posix.extname(name)]?.(this.text(folder, name)));
+    } catch {
+      return schema.parse({});
+    }
+  }
+}

@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import { shellPath, shellWord } from '../../text/shell.ts';
+import { type Detected, type Ecosystem, isWithin, nameIn, type RepoFiles } from './project.ts';
+
+const MARKERS =
+  /^(pyproject\.toml|setup\.(py|cfg)|requirements[\w-]*\.txt|pytest\.ini|tox\.ini|\.?ruff\.toml|\.?mypy\.ini)$/;
+const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_](dev|tests?|testing|lint))?\.txt$/;
+const FOR_DEVELOPERS = /^(dev|develop|development|tests?|testing|lint|linting|typing)$/;
+const SOURCES = /\.pyi?$/;
+
+const table = z.record(z.string(), z.unknown()).catch({});
+const pyprojectSchema = z.object({
+  project: z
+    .object({ dependencies: z.array(z.string()).catch([]), 'optional-dependencies': table })
+    .optional(),
+  'build-system': z.unknown().optional(),
+  'dependency-groups': table,
+  tool: table,
+});
+
+function installCommands(files: RepoFiles, folder: string): string[] {
+  if (files.has(folder, /^uv\.lock$/)) return [...withOwnEnvironment('uv'), 'uv sync --all-extras --inexact'];
+  const pyproject = files.read(folder, 'pyproject.toml', pyprojectSchema);
+  if (files.has(folder, /^poetry\.lock$/) || 'poetry' in pyproject.tool)
+    return [...withOwnEnvironment('poetry'), 'poetry install --all-extras'];
+
+  const extras = Object.entries(pyproject.project?.['optional-dependencies'] ?? {}).filter(([name]) =>
+    FOR_DEVELOPERS.test(name),
+  );
+  const groups = Object.entries(pyproject['dependency-groups']).filter(([name]) => FOR_DEVELOPERS.test(name));
+  const listed = [
+    ...(pyproject.project?.dependencies ?? []),
+    ...[...extras, ...groups].flatMap(([, list]) => list),
+  ];
+  const requirements = [
+    ...files.namesIn(folder, REQUIREMENTS).map((name) => `-r ${shellPath(name)}`),
+    ...listed.filter((entry): entry is string => typeof entry === 'string').map(shellWord),
+  ];
+
+  const hasSetupScript = files.has(folder, /^setup\.py$/);
+  const hasSources = files.paths.some((path) => path.startsWith(folder === '.' ? 'src/' : `${folder}/src/`));
+  // pip only warns of an extra that a project lacks.
+  const itself = hasSetupScript ? "-e '.[test,tests,testing]'" : '-e .';
+  const isPackage = hasSetupScript || (pyproject.project && (pyproject['build-system'] || hasSources));
+  const wanted = [...(isPackage ? [itself] : []), ...requirements];
+  return wanted.length > 0 ? [`pip install ${wanted.join(' ')}`] : [];
+}
+
+/** An installer must not share the project's environment, whose versions it may change. */
+function withOwnEnvironment(tool: string): string[] {
+  return [
+    `python3 -m venv ~/${tool} && ~/${tool}/bin/pip install ${tool} && ln -sf ~/${tool}/bin/${tool} .venv/bin/`,
+  ];
+}
+
+function commandsIn(files: RepoFiles, folder: string): Detected {
+  const settings = [
+    files.text(folder, ...files.namesIn(folder, MARKERS)),
+    files.text('.', '.pre-commit-config.yaml'),
+    ...files.namesIn(folder, MARKERS),
+  ].join('\n');
+  const uses = (tool: string): boolean => new RegExp(`(^|["'[.]|id: )${tool}\\b`, 'm').test(settings);
+
+  const hasTests = files.paths.some(
+    (path) => isWithin(path, folder) && /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path),
+  );
+  const tools = [...['ruff', 'mypy'].filter(uses), ...(hasTests ? ['pytest'] : [])];
+  const ruffFormats = !/\[tool\.(black|yapf|autopep8)\]|id: (black|yapf)/.test(settings);
+  const mypyTarget = /^files *=/m.test(settings) ? '' : ' .';
+
+  const commands = [
+    {
+      tool: 'ruff',
+      name: 'ruff',
+      run: 'ruff check --no-fix --output-format=concise',
+      fix: 'ruff check --fix --force-exclude',
+    },
+    ...(ruffFormats
+      ? [
+          {
+            tool: 'ruff',
+            name: 'ruff format',
+            run: 'ruff format --check',
+            fix: 'ruff format --force-exclude',
+          },
+        ]
+      : []),
+    { tool: 'mypy', name: 'mypy', run: `mypy --no-pretty${mypyTarget}` },
+    {
+      tool: 'pytest',
+      name: 'pytest',
+      run: 'python -m pytest -q -rfE --tb=short --continue-on-collection-errors',
+    },
+  ].filter(({ tool }) => tools.includes(tool));
+
+  // A tool that the project's own requirements have installed keeps its version.
+  const setup = [
+    'python3 -m venv .venv',
+    ...installCommands(files, folder),
+    ...(tools.length > 0 ? [`pip install ${tools.join(' ')}`] : []),
+  ];
+  return {
+    setup: setup.map((run) => ({ run, folder })),
+    fixers: commands.flatMap(({ fix }) => (fix ? { run: `${fix} {files}`, folder, files: SOURCES } : [])),
+    checks: commands.map(({ tool, name, run }) => ({
+      name: nameIn(name, folder),
+      run,
+      folder,
+      isTest: tool === 'pytest',
+    })),
+  };
+}
+
+export const python: Ecosystem = {
+  manifests:
+    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|[\w-]*requirements[\w-]*\.txt|tox\.ini|\.?mypy\.ini|\.pre-commit-config\.yaml)$/,
+  sources: SOURCES,
+  findProjects: (files) =>
+    files
+      .foldersWith(MARKERS)
+      // A module may be named setup.py too.
+      .filter((folder) => !files.has(folder, /^__init__\.py$/))
+      .filter((folder) => files.paths.some((path) => isWithin(path, folder) && SOURCES.test(path)))
+      .map((folder) => ({
+        folder,
+        packages: [{ folder, name: folder, needs: [] }],
+        commandsFor: () => commandsIn(files, folder),
+      })),
+};

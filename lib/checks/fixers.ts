@@ -1,0 +1,83 @@
+import type { ChangedFile } from '../../contracts/content.ts';
+import { isRegularFile, Snapshot } from '../git/snapshot.ts';
+import { type FileChange, writeTree } from '../git/trees.ts';
+import { shellPath } from '../text/shell.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { isWithin, relativeTo } from './detect/project.ts';
+import { onlyWhereTouched } from './touched-lines.ts';
+
+/**
+ * Runs the repository's formatters and fixing linters on the changed files, and gives the tree with
+ * those of their edits that the change calls for.
+ */
+export async function applyFixers(workspace: Workspace, tree: string, files: ChangedFile[]): Promise<string> {
+  const { mirror, base, toolkit } = workspace.site;
+  const written = await Snapshot.of(mirror, tree);
+  const paths = files
+    .map(({ path }) => path)
+    .filter((path) => isRegularFile(written.entries.get(path) ?? { mode: '' }));
+  if (toolkit.fixers.length === 0 || paths.length === 0) return tree;
+
+  const treeWith = (contents: Map<string, Buffer>): Promise<string> => {
+    const changes = [...contents].map(([path, bytes]): [string, FileChange] => [
+      path,
+      { mode: written.entries.get(path)?.mode ?? '', bytes },
+    ]);
+    return writeTree(mirror, tree, new Map(changes));
+  };
+  const fix = async (contents: Map<string, Buffer>): Promise<Map<string, Buffer>> =>
+    contents.size > 0 ? runFixers(workspace, await treeWith(contents), [...contents.keys()]) : contents;
+
+  const whole = new Map<string, Buffer>();
+  const partial = new Map<string, Buffer>();
+  const originals = new Map<string, Buffer>();
+  for (const [path, fixed] of await runFixers(workspace, tree, paths)) {
+    const current = (await written.read(path)) ?? fixed;
+    if (fixed.equals(current)) continue;
+    const original = await base.read(files.find((file) => file.path === path)?.from ?? path);
+    const narrow = original ? onlyWhereTouched(original, current, fixed) : fixed;
+
+    whole.set(path, fixed);
+    if (!original || narrow.equals(fixed)) continue;
+    partial.set(path, narrow);
+    originals.set(path, original);
+  }
+
+  // In a file that the fixers were content with before, all that they now do follows from the change.
+  for (const [path, fixed] of await fix(originals))
+    if (originals.get(path)?.equals(fixed)) partial.delete(path);
+
+  // Half of a fix, such as an import taken out and not put back, shows in that the fixers then end elsewhere.
+  const finished = await fix(partial);
+  const taken = new Map(whole);
+  for (const [path, narrow] of partial) {
+    if (finished.get(path)?.equals(whole.get(path) ?? narrow)) taken.set(path, narrow);
+    else taken.delete(path);
+  }
+
+  const result = await treeWith(taken);
+  await workspace.checkout.show(result);
+  return result;
+}
+
+async function runFixers(workspace: Workspace, tree: string, paths: string[]): Promise<Map<string, Buffer>> {
+  const { site, checkout } = workspace;
+  await checkout.show(tree);
+  for (const { run, folder, files } of site.toolkit.fixers) {
+    const own = paths.filter((path) => isWithin(path, folder) && (files?.test(path) ?? true));
+    if (own.length === 0) continue;
+    const words = own.map((path) => shellPath(relativeTo(folder, path))).join(' ');
+    const { exitCode } = await workspace.run(
+      run.replaceAll('{files}', () => words),
+      { folder },
+    );
+    // One that was stopped may have left a file half written.
+    if (exitCode === null) return new Map();
+  }
+
+  const fixed = await Snapshot.of(site.mirror, (await checkout.capture(paths)).tree);
+  const entries = paths.flatMap((path) => fixed.entries.get(path) ?? []).filter(isRegularFile);
+  const contents = new Map<string, Buffer>();
+  for await (const { path, bytes } of fixed.readMany(entries)) contents.set(path, bytes);
+  return contents;
+}

@@ -1,0 +1,66 @@
+/** How tools print what they find. A pattern names the parts of a finding that it has. */
+export interface Format {
+  pattern: RegExp;
+  /** For a tool that says nothing but the place. */
+  message?: string;
+  /** The line that holds the message, counted from this one. */
+  messageAt?: number;
+}
+
+const NOT_FORMATTED = 'is not formatted';
+
+export const FAILED_TESTS: Format[] = [
+  // pytest
+  { pattern: /^(?:FAILED|ERROR) (?<test>(?<path>[^\s:]+\.py)(?:::.+?)?)(?: - (?<message>.*))?$/ },
+  // unittest
+  { pattern: /^(?:FAIL|ERROR): (?<test>\w+ \([\w.]+\).*)$/ },
+  // Go
+  { pattern: /^\s*--- FAIL: (?<test>\S+)/, messageAt: 1 },
+  // Cargo
+  { pattern: /^test (?<test>.+?)(?: \(line \d+\))? \.\.\. FAILED$/ },
+  // TAP, which is what Node's runner writes to a pipe, and its other reporter
+  { pattern: /^\s*not ok \d+ (?:- )?(?<test>(?!.*# TODO).+)$/ },
+  { pattern: /^\s*✖ (?<test>.+) \([\d.]+m?s\)$/ },
+  // Vitest and Jest
+  { pattern: /^\s*FAIL +(?:\|\S+\| )?(?<test>(?<path>\S+) (?:> .+|\[ .+ \]))$/, messageAt: 1 },
+  { pattern: /^ {2}● (?<test>(?!Console$).+)$/, messageAt: 2 },
+  // Mocha
+  { pattern: /^ {4,}\d+\) (?<test>.+)$/ },
+  // Maven's Surefire, new and old
+  { pattern: /^\[ERROR\] {3}(?<test>[\w$.>]+\.[\w$]+)\S*(?: (?<message>.*))?$/ },
+  { pattern: /^(?<test>\w\S*\([\w$.]+\)) +Time elapsed: .*<<< (?:FAILURE|ERROR)!$/, messageAt: 1 },
+  // Gradle
+  { pattern: /^(?<test>[\w$.]+ > .+) FAILED$/, messageAt: 1 },
+];
+
+export const PLACED: Format[] = [
+  // tsc
+  { pattern: /^(?<path>[^(]+)\((?<line>\d+),\d+\): (?<message>.+)$/ },
+  // Maven's compiler and Checkstyle
+  { pattern: /^\[(?:ERROR|WARN(?:ING)?)\] (?<path>.+?):\[(?<line>\d+)(?:,\d+)?\] (?<message>.+)$/ },
+  // Biome, and all else that writes for GitHub
+  { pattern: /^::(?:error|warning) .*?file=(?<path>[^,]+),line=(?<line>\d+).*?::(?<message>.+)$/ },
+  { pattern: /^(?<path>\S+?)(?::(?<line>\d+):\d+)? (?<message>[\w/]+) +(?:FIXABLE +)?━/ },
+  // rustc and ruff, in their long forms
+  { pattern: /^\s*--> (?<path>.+?):(?<line>\d+):\d+$/, messageAt: -1 },
+  // Prettier, ruff, rustfmt and Spotless
+  { pattern: /^(?:\[warn\] |Would reformat: |\[ERROR\] {5})(?<path>\S.*)$/, message: NOT_FORMATTED },
+  { pattern: /^Diff in (?<path>.+?)(?::| at line )\d+:$/, message: NOT_FORMATTED },
+  // Most others: ruff, mypy, Go, Cargo, javac, kotlinc, gcc
+  {
+    pattern:
+      /^(?:vet: |[ew]: |\[(?:ERROR|WARN|ant:checkstyle)\] )*(?<path>[^\s:][^:]*):(?<line>\d+)(?::\d+)?(?::| -)? +(?<message>(?!in \S+$|note: |\w*(?:Error|Exception|Failed)$)\S.*)$/,
+  },
+];
+
+/** ESLint prints a path, and then its findings below it. Formatters list paths with nothing below. */
+export const BELOW_A_PATH = /^\s+(?<line>\d+):\d+\s+(?<message>(?:error|warning)\s.+)$/;
+export const LISTED_PATH = NOT_FORMATTED;
+
+export const WARNING = /^(::warning |\[WARNING\] |w: )|[:\d]\s+warning\b/;
+
+/** The last resort, for a tool that none of the formats fits. */
+export const LOOKS_WRONG = /\b(errors?|fail(ed|ures?)?|not ok|panic)\b|\wError\b|[✖✗×]|^\S+:\d+(:\d+)?:/i;
+
+export const TOOL_IS_MISSING =
+  /No module named '?(pytest|mypy|ruff)\b|no such (sub)?command:|is not installed for the toolchain|in offline mode|No cached version .*offline|disabled by GOPROXY=off|but --offline was specified|JAVA_HOME.* (is not|invalid)/;

@@ -1,0 +1,60 @@
+export type Api = 'chat' | 'responses';
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote them, which need not be JSON. */
+  arguments: string;
+}
+
+/** What a server wants to have sent back with its own reply, such as encrypted reasoning. It fits no other. */
+export interface Native {
+  source: string;
+  parts: Record<string, unknown>[];
+}
+
+/** One round of a conversation: what the model said, and what it was told then. */
+export interface Turn {
+  text: string;
+  calls: (ToolCall & { result: string })[];
+  native?: Native;
+  remark?: string;
+}
+
+export interface Prompt {
+  system: string;
+  user: string;
+  tools?: ToolSpec[];
+  turns?: Turn[];
+}
+
+export interface Reply {
+  text: string;
+  calls: ToolCall[];
+  native: Native;
+  refusal: string;
+  finishReason: string | null;
+  /** How much the model wrote, its reasoning included. It is the estimate where no usage is reported. */
+  writtenCharacters: number;
+  usage: { input: number; cachedInput: number; output: number } | null;
+  /** Whether the server began to answer, and so has charged for the prompt. */
+  hasBegun: boolean;
+  /** The answer as it came, where it is to be relayed. */
+  raw?: { type: string; body: string };
+}
+
+export function turnText({ text, calls, remark }: Turn): string {
+  return [text, ...calls.flatMap((call) => [`${call.name} ${call.arguments}`, call.result]), remark]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function promptText({ system, user, turns = [] }: Prompt): string {
+  return [system, user, ...turns.map(turnText)].join('\n\n');
+}

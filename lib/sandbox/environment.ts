@@ -1,0 +1,48 @@
+import { delimiter, dirname, join, posix } from 'node:path';
+import { inside, type Sandbox } from './sandbox.ts';
+
+/** Without these, a tool waits long for a network that is not there. */
+export const OFFLINE = {
+  CARGO_NET_OFFLINE: 'true',
+  GOPROXY: 'off',
+  npm_config_offline: 'true',
+  UV_OFFLINE: '1',
+  MAVEN_ARGS: '--offline',
+};
+
+function foldersUpFrom(folder: string): string[] {
+  return folder === '.' ? ['.'] : [folder, ...foldersUpFrom(posix.dirname(folder))];
+}
+
+/** All that a command in `folder` of the checkout knows of its surroundings. The project's own tools come first. */
+export function environmentIn(sandbox: Sandbox, folder: string): Record<string, string> {
+  const home = inside(sandbox, 'home');
+  const installed = foldersUpFrom(folder).flatMap((place) =>
+    ['node_modules/.bin', '.venv/bin'].map((tools) => inside(sandbox, 'repo', place, tools)),
+  );
+  const path = [
+    ...installed,
+    join(home, '.local/bin'),
+    sandbox.settings.inherited.PATH,
+    dirname(process.execPath),
+  ];
+
+  return {
+    PATH: path.filter(Boolean).join(delimiter),
+    HOME: home,
+    TMPDIR: sandbox.mode === 'bubblewrap' ? '/tmp' : inside(sandbox, 'tmp'),
+    LANG: 'C.UTF-8',
+    CI: 'true',
+    NO_COLOR: '1',
+    GIT_PAGER: 'cat',
+    // pytest cuts the message of a failure to the width of the terminal.
+    COLUMNS: '200',
+    // Python tells a changed file by its size and its second, which a quick edit can leave as they were.
+    PYTHONDONTWRITEBYTECODE: '1',
+    npm_config_update_notifier: 'false',
+    CARGO_TARGET_DIR: join(home, 'cargo-target'),
+    // Java takes its home from the system's list of users.
+    MAVEN_OPTS: `-Duser.home=${home}`,
+    GRADLE_USER_HOME: join(home, '.gradle'),
+  };
+}

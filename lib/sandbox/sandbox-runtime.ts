@@ -1,0 +1,37 @@
+import { realpathSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { findOnPath } from '../system/programs.ts';
+import { shellWord } from '../text/shell.ts';
+import { secretPaths } from './bubblewrap.ts';
+import { type Outlet, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
+
+const PEOPLES_FOLDERS = ['/Users', '/Volumes', '/home', '/root', '/tmp', '/private/tmp'];
+
+/** A command line for `srt`, of the package @anthropic-ai/sandbox-runtime, which is the sandbox on macOS. */
+export async function inSandboxRuntime(
+  sandbox: Sandbox,
+  command: string[],
+  readable: string[],
+  outlet?: Outlet,
+): Promise<string[]> {
+  const { settings, folder } = sandbox;
+  const program = realpathSync(findOnPath('srt', settings.inherited.PATH) ?? 'srt');
+  const writable = WRITABLE_PARTS.map((part) => outside(sandbox, part));
+
+  const rules = join(folder, 'sandbox-runtime.json');
+  await writeFile(
+    rules,
+    JSON.stringify({
+      network: { allowedDomains: [], deniedDomains: [], httpProxyPort: outlet?.port },
+      filesystem: {
+        denyRead: [...PEOPLES_FOLDERS, homedir(), tmpdir(), ...secretPaths(settings)],
+        allowRead: [...writable, outside(sandbox, 'given'), dirname(dirname(program)), ...readable],
+        allowWrite: writable,
+        denyWrite: [],
+      },
+    }),
+  );
+  return [process.execPath, program, '--settings', rules, '-c', command.map(shellWord).join(' ')];
+}

@@ -1,0 +1,116 @@
+import { expect, test } from 'vitest';
+import { detect } from '../lib/checks/detect/index.ts';
+
+async function detected(files, changed) {
+  const texts = new Map(
+    Object.entries(files).map(([path, text]) => [
+      path,
+      typeof text === 'string' ? text : JSON.stringify(text),
+    ]),
+  );
+  const found = await detect({ entries: texts, readTexts: async () => texts }, changed);
+  const lines = (commands) => commands.map(({ run, folder }) => (folder === '.' ? run : `${folder}: ${run}`));
+  return {
+    setup: lines(found.setup),
+    fixers: lines(found.fixers),
+    checks: lines(found.checks),
+    names: found.checks.map(({ name }) => name),
+  };
+}
+
+const WORKSPACE = {
+  'package.json': { workspaces: ['packages/*', '!packages/old'], scripts: { test: 'turbo test' } },
+  'packages/core/package.json': { name: 'core', scripts: { test: 'jest' } },
+  'packages/app/package.json': { name: 'app', scripts: { test: 'jest' }, dependencies: { core: '*' } },
+  'packages/site/package.json': { name: 'site', scripts: { test: 'jest' }, devDependencies: { app: '*' } },
+  'test/fixtures/x/package.json': { scripts: { test: 'no' } },
+  'service/pyproject.toml': '',
+  'service/test_a.py': '',
+};
+
+test.each([
+  [['packages/site/a.ts'], ['test (packages/site)']],
+  [['packages/core/a.ts'], ['test (packages/core)', 'test (packages/app)', 'test (packages/site)']],
+  [['tsconfig.base.json'], ['test (packages/core)', 'test (packages/app)', 'test (packages/site)']],
+  [['service/a.py', 'service/data.json'], ['pytest (service)']],
+])('in a monorepo, %j calls for %j', async (changed, names) => {
+  expect((await detected(WORKSPACE, changed)).names).toEqual(names);
+});
+
+test('npm, with Biome and its own type check', async () => {
+  const manifest = {
+    scripts: { typecheck: 'tsc', test: 'echo "Error: no test specified"' },
+    devDependencies: { '@biomejs/biome': '2' },
+  };
+  expect(await detected({ 'package.json': manifest, 'biome.json': {} })).toMatchObject({
+    setup: ['npm install --no-audit --no-fund'],
+    fixers: [expect.stringMatching(/^biome check --write .*\{files\}$/)],
+    checks: [expect.stringMatching(/^biome check /), 'npm run typecheck'],
+  });
+});
+
+test.each([
+  [{ 'yarn.lock': '# yarn lockfile v1' }, {}, 'yarn@1', 'tsc'],
+  [
+    { 'yarn.lock': '__metadata:' },
+    { packageManager: 'yarn@4.5.0+sha512.ab' },
+    '@yarnpkg/cli-dist@4.5.0',
+    'yarn run -T tsc',
+  ],
+  [{ 'pnpm-lock.yaml': "lockfileVersion: '6.0'" }, {}, 'pnpm@8', 'tsc'],
+  [{}, { packageManager: 'pnpm@9.1.0; rm -rf' }, 'pnpm@9.1.0', 'tsc'],
+])('%j with %j installs %s', async (lockfile, fields, spec, tsc) => {
+  const { setup, checks } = await detected({
+    ...lockfile,
+    'package.json': { ...fields, devDependencies: { typescript: '5' } },
+    'tsconfig.json': {},
+  });
+  expect(setup[0].split(' ').at(-1)).toBe(spec);
+  expect(checks).toEqual([`${tsc} --noEmit --pretty false`]);
+});
+
+test("Python gets its developers' requirements, and no second formatter", async () => {
+  const pyproject =
+    '[build-system]\n[project]\n[project.optional-dependencies]\ntest = ["hypothesis>=6"]\ngpu = ["torch"]\n[tool.ruff]\n[tool.black]\n';
+  expect(
+    await detected({ 'pyproject.toml': pyproject, 'requirements-dev.txt': 'mypy==1.0', 'a.py': '' }),
+  ).toMatchObject({
+    setup: [
+      'python3 -m venv .venv',
+      "pip install -e . -r requirements-dev.txt 'hypothesis>=6'",
+      'pip install ruff mypy',
+    ],
+    names: ['ruff', 'mypy'],
+  });
+});
+
+test('Maven and Gradle build the changed modules and those that need them', async () => {
+  const pom = (name, needs = '') =>
+    `<parent><artifactId>all</artifactId></parent><artifactId>${name}</artifactId><artifactId>${needs}</artifactId>`;
+  const maven = {
+    'pom.xml': '<artifactId>all</artifactId><module>a</module><module>b</module><module>c</module>',
+    'a/pom.xml': pom('a'),
+    'b/pom.xml': pom('b', 'a'),
+    'c/pom.xml': pom('c'),
+    mvnw: '',
+  };
+  expect((await detected(maven, ['a/A.java'])).checks).toEqual([
+    'sh mvnw -B --offline -pl a,b -am test -Dmaven.test.failure.ignore',
+  ]);
+
+  const gradle = {
+    'settings.gradle': "include 'a', ':b', 'c'",
+    'a/build.gradle': '',
+    'b/build.gradle.kts': 'api(project(":a"))',
+    'c/build.gradle': '',
+  };
+  expect((await detected(gradle, ['a/A.kt'])).checks).toEqual([
+    'gradle --no-daemon --continue --offline :a:check :b:check',
+  ]);
+});
+
+test('a broken manifest, or none, gives no checks', async () => {
+  expect(
+    (await detected({ 'package.json': '{"scripts": ', 'Cargo.toml': '[[', 'notes.txt': '' })).checks,
+  ).toEqual([]);
+});

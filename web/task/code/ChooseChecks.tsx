@@ -1,0 +1,50 @@
+import { type ReactNode, useState } from 'react';
+import type { Check } from '../../../contracts/content.ts';
+import { Dialog } from '../../ui/Dialog.tsx';
+
+interface Props {
+  checks: Check[];
+  onRun(names: string[]): void;
+  onClose(): void;
+}
+
+/** A check that is built in always runs. */
+export function ChooseChecks({ checks, onRun, onClose }: Props): ReactNode {
+  const [leftOut, setLeftOut] = useState<string[]>([]);
+  const toggle = (name: string): void =>
+    setLeftOut(leftOut.includes(name) ? leftOut.filter((other) => other !== name) : [...leftOut, name]);
+
+  return (
+    <Dialog title="Choose the checks" onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          onRun(checks.map(({ name }) => name).filter((name) => !leftOut.includes(name)));
+          onClose();
+        }}
+      >
+        {checks.map(({ name, command }) => (
+          <label key={name} className="check">
+            <input
+              type="checkbox"
+              checked={!leftOut.includes(name)}
+              disabled={command === null}
+              onChange={() => toggle(name)}
+            />
+            {name}
+          </label>
+        ))}
+        <small>
+          These run now, and on this task's later revisions. The others keep their result on this change, and
+          are then skipped.
+        </small>
+        <div className="row">
+          <button type="submit" className="primary end">
+            Run these
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,60 @@
+import type { StopReason } from '../../contracts/content.ts';
+import type { Attempt, Verdict } from '../../contracts/state.ts';
+import type { Proposal } from '../../contracts/steps.ts';
+import { stepInput, steps, unlessInterrupted } from '../activities.ts';
+import type { Task } from '../task.ts';
+
+export type Checked = Attempt & { verdict: Verdict };
+
+/** Checks the draft's attempts that have not been checked yet. */
+export async function checkAll({ state }: Task): Promise<Checked[]> {
+  const { attempts, sender } = state.draft;
+  for (const [index, attempt] of attempts.entries()) {
+    if (attempt.verdict) continue;
+    const input = {
+      ...stepInput(state),
+      change: attempt.change,
+      chosen: state.checks,
+      isFromPerson: !!sender,
+    };
+    Object.assign(
+      attempt,
+      await unlessInterrupted(steps(state, `Check attempt ${index + 1}`).runChecks(input)),
+    );
+  }
+  return attempts as Checked[];
+}
+
+export async function prove({ state }: Task, attempt: Checked): Promise<void> {
+  const { tests, hasReproducer } = attempt.verdict;
+  if (attempt.evidence || !(tests || hasReproducer)) return;
+  const summary = `Look for a test that attempt ${state.draft.attempts.indexOf(attempt) + 1} mends`;
+  attempt.evidence = await unlessInterrupted(
+    steps(state, summary).proveChange({ ...stepInput(state), change: attempt.change, tests }),
+  );
+}
+
+/** Below zero if less is wrong with the first. */
+export function compareVerdicts(a: Verdict, b: Verdict): number {
+  return (
+    a.syntaxErrors - b.syntaxErrors ||
+    // A check that no longer runs has not been mended.
+    a.failed + a.skipped - (b.failed + b.skipped) ||
+    a.skipped - b.skipped ||
+    a.findings - b.findings
+  );
+}
+
+/** Puts an attempt forward. `ifFailing` says why the work stops although its checks fail. */
+export async function propose(task: Task, attempt: Checked, ifFailing: StopReason): Promise<Proposal> {
+  const { draft, setup } = task.state;
+  await prove(task, attempt);
+  const { failed, skipped } = attempt.verdict;
+  return {
+    kind: 'code',
+    attempts: draft.attempts,
+    chosen: draft.attempts.indexOf(attempt),
+    stopReason: failed > 0 ? ifFailing : skipped > 0 ? 'incomplete' : 'passed',
+    strategy: draft.hasFallenBack ? 'hula' : setup.strategy,
+  };
+}
