@@ -79,10 +79,7 @@ function textOf({ content, output }: Message): string {
     : String(content ?? output ?? '');
 }
 
-function partsOf(
-  { prompt, body }: ScriptedRequest,
-  { text = '', calls = [], promptTokens }: ScriptedCompletion,
-) {
+function partsOf({ body }: ScriptedRequest, { text = '', calls = [], promptTokens }: ScriptedCompletion) {
   const position = (body.messages ?? body.input)?.length;
   return {
     text,
@@ -91,7 +88,7 @@ function partsOf(
       name,
       arguments: typeof input === 'string' ? input : JSON.stringify(input),
     })),
-    tokensIn: promptTokens ?? Math.ceil(prompt.length / 4),
+    tokensIn: promptTokens ?? Math.ceil(JSON.stringify(body.messages ?? body.input).length / 4),
     tokensOut: Math.ceil(text.length / 4),
   };
 }

@@ -45,7 +45,10 @@ test(`a worker is killed at step 40 of ${STEPS}, another goes on with the same f
     script: { code },
     budget: { calls: 300 },
   });
-  await expect.poll(() => task.requests('code').length, { timeout: 300_000 }).toBe(40);
+  const isAtStep40 = async () =>
+    task.requests('code').length === 40 || (await task.get()).status !== 'working';
+  await expect.poll(isAtStep40, { timeout: 300_000, interval: 200 }).toBe(true);
+  expect(task.requests('code'), await task.timeline()).toHaveLength(40);
   first.kill('SIGKILL');
   await first;
   startWorkerOnEmptyDisk();
