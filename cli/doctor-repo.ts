@@ -88,10 +88,11 @@ function renderResults(runs: CheckRun[]): string {
       ...(isExplained ? [] : [colour.dim(indented(tail, 6))]),
     ];
   });
-  const hasOldFaults = runs.some(({ status, wasStopped }) => status === 'failed' && !wasStopped);
-  return [
-    colour.bold('On this commit'),
-    ...lines,
-    ...(hasOldFaults ? ['What a check finds here will not count against a change.'] : []),
-  ].join('\n');
+  const failed = runs.filter(({ status, wasStopped }) => status === 'failed' && !wasStopped);
+  const advice = [
+    failed.some(({ isParsed }) => isParsed) && 'The findings above will not count against a change.',
+    failed.some(({ isParsed }) => !isParsed) &&
+      'A check that fails with no findings shows as skipped, unless a change adds to its output. If it lacks something, give your own `setup` in .hula.yml.',
+  ];
+  return [colour.bold('On this commit'), ...lines, ...advice.filter(Boolean)].join('\n');
 }

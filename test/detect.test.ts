@@ -73,11 +73,17 @@ test("Python gets its developers' requirements, and no second formatter", async 
   const pyproject =
     '[build-system]\n[project]\n[project.optional-dependencies]\ntest = ["hypothesis>=6"]\ngpu = ["torch"]\n[tool.ruff]\n[tool.black]\n';
   expect(
-    await detected({ 'pyproject.toml': pyproject, 'requirements-dev.txt': 'mypy==1.0', 'a.py': '' }),
+    await detected({
+      'pyproject.toml': pyproject,
+      'requirements-dev.txt': 'mypy==1.0',
+      'requirements/tests.txt': '',
+      'requirements/dev.txt': '',
+      'a.py': '',
+    }),
   ).toMatchObject({
     setup: [
       'python3 -m venv .venv',
-      "pip install -e . -r requirements-dev.txt 'hypothesis>=6'",
+      "pip install -e . -r requirements-dev.txt -r requirements/tests.txt 'hypothesis>=6'",
       'pip install ruff mypy',
     ],
     names: ['ruff', 'mypy'],

@@ -20,7 +20,7 @@ const DIE_WITH_PARENT =
   'exec 3<&0 </dev/null; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
 
 /** One stream keeps the order of the output, which two pipes would lose. */
-const IN_FOLDER = 'exec 2>&1; cd "./$1" && exec /bin/sh -c "$2"';
+const IN_FOLDER = 'exec 2>&1; cd "./$1" && exec "$2" -c "$3"';
 
 export interface RunOptions {
   timeout: string;
@@ -28,6 +28,7 @@ export interface RunOptions {
   folder?: string;
   env?: Record<string, string>;
   outlet?: Outlet;
+  shell?: string;
 }
 
 export interface CommandResult {
@@ -60,7 +61,17 @@ export async function runCommand(
 
   // The variables are set inside, because a repository's PATH or LD_PRELOAD must not reach the sandbox's own program.
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-  const shell = ['/usr/bin/env', ...variables, '/bin/sh', '-c', IN_FOLDER, 'sh', folder, command];
+  const shell = [
+    '/usr/bin/env',
+    ...variables,
+    '/bin/sh',
+    '-c',
+    IN_FOLDER,
+    'sh',
+    folder,
+    options.shell ?? '/bin/sh',
+    command,
+  ];
   const readable = [...toolchains.paths, ...settings.config.checks.readablePaths];
   const [program = '', ...args] =
     mode === 'bubblewrap'

@@ -11,7 +11,7 @@ const MOST_LISTED_FILES = 20;
 export const shell = defineTool({
   name: 'shell',
   description:
-    'Runs a command with sh at the root of the repository, with no network and no input. ' +
+    'Runs a shell command at the root of the repository, with no network and no input. ' +
     'Changed files are kept, unless git ignores them. The folder, variables and background processes are not.',
   schema: z.object({
     command: z

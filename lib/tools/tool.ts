@@ -30,6 +30,16 @@ export interface Tool extends ToolSpec {
   run(input: unknown, context: ToolContext): Promise<Observation>;
 }
 
+/** Only types and descriptions are sent. Servers that turn a schema into a grammar choke on patterns and long limits. */
+function plainSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
+  const { properties = {}, required } = z.toJSONSchema(schema, { io: 'input' });
+  const fields = Object.entries(properties).map(([name, field]) => {
+    const { type, description } = field as z.core.JSONSchema.BaseSchema;
+    return [name, { type, description }];
+  });
+  return { type: 'object', properties: Object.fromEntries(fields), required };
+}
+
 /** One schema gives a tool its type, its validation and what the model is told of it. */
 export function defineTool<Input>(tool: {
   name: string;
@@ -39,7 +49,6 @@ export function defineTool<Input>(tool: {
   run(input: Input, context: ToolContext): Promise<Observation>;
 }): Tool {
   const { name, description, schema } = tool;
-  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input' });
   // Models send null for what they mean to leave out.
   const read = (input: unknown) =>
     validate(schema, Object.fromEntries(Object.entries(input ?? {}).filter(([, value]) => value !== null)));
@@ -47,7 +56,7 @@ export function defineTool<Input>(tool: {
   return {
     name,
     description,
-    parameters,
+    parameters: plainSchemaOf(schema),
     describe(input) {
       const parsed = read(input);
       return parsed.ok ? tool.describe(parsed.value) : `Called ${name} wrongly`;

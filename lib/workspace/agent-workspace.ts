@@ -6,6 +6,7 @@ import type { CommandResult } from '../sandbox/run.ts';
 import { checkoutsFolder, removeFolder } from '../sandbox/scratch.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
+import { findOnPath } from '../system/programs.ts';
 import { setupKeyOf } from './setup-cache.ts';
 import type { Worksite } from './worksite.ts';
 import { Workspace } from './workspace.ts';
@@ -54,7 +55,9 @@ export function runInAgentWorkspace(
       await workspace.checkout.attachHistory(base.treeish);
     }
 
-    const result = await workspace.run(command, { timeout });
+    // Models write bash, and the rules that a wide terminal draws would cost them tokens.
+    const shell = findOnPath('bash', '/bin:/usr/bin');
+    const result = await workspace.run(command, { timeout, shell, env: { COLUMNS: '80' } });
     const captured = await workspace.checkout.capture();
     // What is not stored must not linger, or another worker would see other files.
     if (captured.leftOut.length === 0)

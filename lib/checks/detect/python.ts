@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
 import { shellPath, shellWord } from '../../text/shell.ts';
 import { type Detected, type Ecosystem, isWithin, nameIn, type RepoFiles } from './project.ts';
@@ -18,6 +19,16 @@ const pyprojectSchema = z.object({
   tool: table,
 });
 
+function requirementFiles(files: RepoFiles, folder: string): string[] {
+  const inFolder = (name: RegExp): string[] => files.namesIn(posix.join(folder, 'requirements'), name);
+  const forChecks = inFolder(/^(base|common|main|tests?|testing|lint|typing)\.txt$/);
+  // Beside those, the developers' list adds only the tools for docs and releases.
+  const chosen = forChecks.some((name) => name.startsWith('test'))
+    ? forChecks
+    : [...forChecks, ...inFolder(/^dev\.txt$/)];
+  return [...files.namesIn(folder, REQUIREMENTS), ...chosen.map((name) => `requirements/${name}`)];
+}
+
 function installCommands(files: RepoFiles, folder: string): string[] {
   if (files.has(folder, /^uv\.lock$/)) return [...withOwnEnvironment('uv'), 'uv sync --all-extras --inexact'];
   const pyproject = files.read(folder, 'pyproject.toml', pyprojectSchema);
@@ -28,21 +39,20 @@ function installCommands(files: RepoFiles, folder: string): string[] {
     FOR_DEVELOPERS.test(name),
   );
   const groups = Object.entries(pyproject['dependency-groups']).filter(([name]) => FOR_DEVELOPERS.test(name));
-  const listed = [
-    ...(pyproject.project?.dependencies ?? []),
-    ...[...extras, ...groups].flatMap(([, list]) => list),
-  ];
-  const requirements = [
-    ...files.namesIn(folder, REQUIREMENTS).map((name) => `-r ${shellPath(name)}`),
-    ...listed.filter((entry): entry is string => typeof entry === 'string').map(shellWord),
-  ];
-
   const hasSetupScript = files.has(folder, /^setup\.py$/);
   const hasSources = files.paths.some((path) => path.startsWith(folder === '.' ? 'src/' : `${folder}/src/`));
   // pip only warns of an extra that a project lacks.
   const itself = hasSetupScript ? "-e '.[test,tests,testing]'" : '-e .';
   const isPackage = hasSetupScript || (pyproject.project && (pyproject['build-system'] || hasSources));
-  const wanted = [...(isPackage ? [itself] : []), ...requirements];
+  const listed = [
+    ...(isPackage ? [] : (pyproject.project?.dependencies ?? [])),
+    ...[...extras, ...groups].flatMap(([, list]) => list),
+  ];
+  const wanted = [
+    ...(isPackage ? [itself] : []),
+    ...requirementFiles(files, folder).map((name) => `-r ${shellPath(name)}`),
+    ...listed.filter((entry): entry is string => typeof entry === 'string').map(shellWord),
+  ];
   return wanted.length > 0 ? [`pip install ${wanted.join(' ')}`] : [];
 }
 
