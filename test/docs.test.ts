@@ -10,8 +10,8 @@ const [operators, repositorys] = [...configuration.matchAll(/```yaml\n(.*?)```/g
 
 test('the examples of settings are valid, and show the true defaults', () => {
   const shown = parseYaml(operators, configSchema, 'hula.yml');
-  const { sandbox, checks, tries, policy, author } = configSchema.parse({});
-  expect(shown).toMatchObject({ sandbox, checks, tries, policy, author });
+  const { strategy, strategies, checks, tries, policy, author } = configSchema.parse({});
+  expect(shown).toMatchObject({ strategy, strategies, checks, tries, policy, author });
   expect(parseYaml(repositorys, repoConfigSchema, '.hula.yml').checks).toHaveLength(1);
 });
 

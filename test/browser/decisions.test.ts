@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { editBlock } from '../../examples/scripted-model.ts';
+import { SPELLING_TEST, TESTED } from '../support/agent.ts';
 import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';
 import { FORGE_TOKEN, startFakeGithub } from '../support/fake-github.ts';
 import { ANSWERS, changeGreeting, FIXED, GREETER, PLAN } from '../support/greeter.ts';
@@ -196,4 +198,39 @@ test('a block shows its cause and resumes; the issue is amended, the base moved,
   await button(page, 'Cancel the task').click();
   await see(page.getByText('Cancelled: Not needed')).toBeVisible();
   expect(await task.get()).toMatchObject({ title: 'Greet warmly', base: { commit }, outcome: 'cancelled' });
+});
+
+test('a reviewer sees the findings, the test that shows the fault and the runners-up, takes one, and chooses checks', async () => {
+  system.configure({ strategies: { agentless: { candidates: 3 } } });
+  const script = {
+    reproduce: `${editBlock('repro.sh', '', SPELLING_TEST.trim())}RUN: sh repro.sh`,
+    code: [ANSWERS.code, ANSWERS.code, changeGreeting('Helo', 'Oi')],
+  };
+  const task = await system.start({
+    strategy: 'agentless',
+    review: ['code'],
+    files: ['src/greet.js'],
+    repo: Repo.create(TESTED),
+    script,
+  });
+  const page = await open(task);
+  const checks = region(page, 'Checks');
+  await see(checks).toContainText('A test fails before this change and passes after it.');
+  await button(page, 'The test').click();
+  await see(checks).toContainText('+grep -q Hello');
+  await inspect(page, 'candidates');
+
+  await button(page, /Candidate \d 1 vote/).click();
+  await see(page.getByRole('list', { name: 'Findings of test' })).toHaveText('test/polite.sh');
+  await inspect(page, 'runner-up');
+  await button(page, 'Take this candidate').click();
+  await see(button(page, 'Approve revision 4')).toBeVisible();
+  await see(checks).toContainText('No test fails before this change');
+
+  await button(page, 'Choose…').click();
+  await page.getByRole('checkbox', { name: 'test' }).uncheck();
+  await inspect(page, 'choose-checks');
+  await button(page, 'Run these').click();
+  await see(button(page, 'Approve revision 5')).toBeVisible();
+  expect(await task.workflow.query('state')).toMatchObject({ checks: ['syntax'] });
 });

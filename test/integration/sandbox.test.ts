@@ -6,8 +6,8 @@ import { findSandboxProblem } from '../../lib/sandbox/probe.ts';
 import { listen } from '../../lib/system/ports.ts';
 import { calling, greet, resultsIn, shell, submit } from '../support/agent.ts';
 import { checkChange, runChecks } from '../support/checks.ts';
-import { scratchFolder, testSettings, writeFiles } from '../support/files.ts';
-import { listProcesses } from '../support/processes.ts';
+import { cleanEnv, scratchFolder, testSettings, writeFiles } from '../support/files.ts';
+import { hula, listProcesses } from '../support/processes.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
 
@@ -167,4 +167,24 @@ describe('a task', () => {
     expect(services.match(/Failed to connect/g)).toHaveLength(2);
     expect(writes.match(/Read-only file system/g)).toHaveLength(4);
   });
+});
+
+test('`hula doctor --repo` runs the set-up and the checks, and fails only if one cannot run', async () => {
+  const env = cleanEnv(scratchFolder());
+  const checks = [{ name: 'lint', run: 'cat report; exit 1' }];
+  const repo = Repo.create({
+    'a.js': '',
+    '.hula.yml': JSON.stringify({ setup: 'echo "a.js:1: old" > report', checks }),
+  });
+  expect(await hula(['doctor', '--repo', repo.path], env)).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/lint failed: 1 finding\.\n +a\.js:1: old\n.*will not count/),
+  });
+
+  repo.commit({ '.hula.yml': JSON.stringify({ setup: 'exit 3', checks }) });
+  const { exitCode, stdout } = await hula(['doctor', '--repo', repo.path, '--json'], env);
+  expect([exitCode, JSON.parse(stdout).checks[0].summary]).toEqual([
+    1,
+    'Set-up failed: `exit 3` ended with code 3.',
+  ]);
 });
