@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { checkOut } from '../lib/git/checkout.ts';
+import { Checkout } from '../lib/git/checkout.ts';
 import { applyHandPatch } from '../lib/git/hand-patch.ts';
 import { Mirror } from '../lib/git/mirror.ts';
 import { pushNewBranch } from '../lib/git/push.ts';
@@ -236,12 +236,12 @@ describe('pushing', () => {
     ];
     writeFiles(settings.home, { '.gitconfig': `${config.join('\n')}\n` });
 
-    const { mirror, commit, tree, base } = await prepare(remote.path, settings);
-    const folder = join(scratchFolder(), 'checkout');
-    await checkOut(mirror, { tree, parents: [base] }, folder);
+    const { mirror, commit, tree } = await prepare(remote.path, settings);
+    const folder = scratchFolder();
+    await new Checkout(mirror, folder).show(tree);
 
     expect(commit).toBe(plain.commit);
-    expect(readFileSync(join(folder, 'a.txt'), 'utf8')).toBe('changed\n');
+    expect(readFileSync(join(folder, 'repo/a.txt'), 'utf8')).toBe('changed\n');
     expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe('hula/x');
   });
 

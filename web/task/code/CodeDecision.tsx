@@ -29,7 +29,7 @@ export function CodeDecision({ standing, code }: { standing: Standing; code: Cod
             </li>
           ))}
           {commands.length === 0 && (
-            <li className="warning">No tests ran: the repository has no checks in .hula.yml.</li>
+            <li className="warning">No tests ran: none were detected, and .hula.yml names none.</li>
           )}
         </ul>
         <label className="row">
