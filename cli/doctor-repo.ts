@@ -2,7 +2,7 @@ import { gitRef, repoAddress } from '../contracts/fields.ts';
 import { shortHash } from '../contracts/wording.ts';
 import { checkBase } from '../lib/checks/baseline.ts';
 import type { Command } from '../lib/checks/detect/project.ts';
-import type { CheckRun } from '../lib/checks/result.ts';
+import { type CheckRun, distinct } from '../lib/checks/result.ts';
 import { findToolkit } from '../lib/checks/toolkit.ts';
 import { redact } from '../lib/config/secrets.ts';
 import { loadSettings } from '../lib/config/settings.ts';
@@ -47,6 +47,7 @@ export async function doctorRepo({ repo = '.', base: ref, json }: Options): Prom
   const results = runs.map((run, index) => ({
     ...run,
     command: checks[index]?.run,
+    findings: distinct(run.findings),
     output: redact(run.output, settings),
   }));
 

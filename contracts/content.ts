@@ -186,6 +186,6 @@ export type LiveRevisions = Partial<Record<RevisionKind, number>>;
 export function verdictOf({ stopReason, checks }: Pick<Code, 'stopReason' | 'checks'>): string {
   const isParsedOnly = stopReason === 'passed' && checks.every(({ command }) => command === null);
   return isParsedOnly
-    ? 'The syntax is sound. The repository has no checks of its own.'
+    ? 'The syntax is sound. The repository has no check of its own for this change.'
     : STOP_REASONS[stopReason];
 }

@@ -108,6 +108,8 @@ export interface Draft {
   /** Set where the task's strategy cannot be used. */
   hasFallenBack?: boolean;
   session?: AgentSession;
+  /** The files as an agent left them when it was cut short. */
+  unfinished?: string | null;
   /** Blobs of the results of single steps, by name. Null is a step that gave nothing. */
   results?: Record<string, string | null>;
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { onlyWhereTouched } from '../lib/checks/touched-lines.ts';
 import { checkChange } from './support/checks.ts';
 import { testSettings } from './support/files.ts';
 import { Repo } from './support/repo.ts';
@@ -52,6 +53,30 @@ describe('blame', () => {
       '1 new',
       [[null, null]],
     ],
+    [
+      'a second test of the same name',
+      'echo "not ok 1 - works"; exit 1',
+      'echo "not ok 1 - works"; echo "not ok 1 - works"; exit 1',
+      'failed',
+      '1 new',
+      [[null, null]],
+    ],
+    [
+      'an old fault that ends the run early',
+      'echo "--- FAIL: TestA"; echo "panic: no"; exit 1',
+      'echo "--- FAIL: TestA"; echo "panic: no"; exit 2',
+      'skipped',
+      'nothing new',
+      [],
+    ],
+    [
+      'an old failure that prints a random name',
+      'echo "error in $(mktemp -u)"; exit 1',
+      'echo "error in $(mktemp -u)"; exit 2',
+      'skipped',
+      'nothing new',
+      [],
+    ],
     ['a mistyped program', 'true', 'ecoh', 'failed', 'It runs on the base', []],
     ['a program that the base lacks too', 'no-such-tool', 'no-such-tool # again', 'skipped', 'missing', []],
     ['a broken set-up', 'true', 'exit 4', 'failed', 'Set-up failed', [], ['sh run.sh']],
@@ -68,6 +93,16 @@ describe('blame', () => {
   test('tests that an old fault keeps from running have not passed', async () => {
     const repo = withConfig({ checks: [{ name: 'test', run: `${fault(1)}exit 1` }] }, FILES);
     expect((await checkChange(unsandboxed(), repo, { 'new.js': 'm\n' })).runs.test.status).toBe('skipped');
+  });
+
+  test('an old failing test moves with its renamed file', async () => {
+    const repo = withConfig(
+      { checks: [{ name: 'test', run: 'echo FAILED *.py::test_old; exit 1' }] },
+      { 'test_a.py': 'old\n' },
+    );
+    expect(
+      (await checkChange(unsandboxed(), repo, { 'test_a.py': null, 'test_b.py': 'old\n' })).runs.test.status,
+    ).toBe('passed');
   });
 
   test('an old fault moves with its renamed file', async () => {
@@ -139,6 +174,32 @@ describe('fixers', () => {
 
   test('in a file that was tidy, all that the change calls for is done', async () => {
     expect(await fixed('sort -o {files} {files}', 'b\nc\nd\n', 'b\nc\nd\na\n')).toBe('a\nb\nc\nd\n');
+  });
+
+  test('a fixer that fails on the base was not content with it', async () => {
+    const fixer = `grep -q new {files} && ${QUOTES}`;
+    expect(await fixed(fixer, "a('1')\n", "a('1')\nnew('2')\n")).toBe(`a('1')\nnew("2")\n`);
+  });
+
+  test.each([
+    [
+      'lines that it rewrites one for one',
+      'var a\nvar b\nvar c\n',
+      'var a\nvar B\nvar c\n',
+      'let a\nlet B\nlet c\n',
+      'var a\nlet B\nvar c\n',
+    ],
+    ['a hunk that cannot be parted', '.5\nf( 1 )\n', '.5\nf( 2 )\n', '0.5 f(2)\n', '.5\nf( 2 )\n'],
+    ['line ends', 'a\r\n', 'a\r\nf( 1 )\r\n', 'a\nf(1)\n', 'a\r\nf(1)\r\n'],
+    [
+      'a file that it rewrites throughout',
+      'a( )\n'.repeat(9_000),
+      `${'a( )\n'.repeat(9_000)}b( )\n`,
+      'a()\n'.repeat(9_001),
+      `${'a( )\n'.repeat(9_000)}b( )\n`,
+    ],
+  ])('untouched bytes stay, in %s', (_name, ...texts) => {
+    expect(`${onlyWhereTouched(...texts.slice(0, 3).map((text) => Buffer.from(text)))}`).toBe(texts[3]);
   });
 
   test('half of a fix is not taken', async () => {

@@ -120,3 +120,39 @@ test('a broken manifest, or none, gives no checks', async () => {
     (await detected({ 'package.json': '{"scripts": ', 'Cargo.toml': '[[', 'notes.txt': '' })).checks,
   ).toEqual([]);
 });
+
+const TESTED = { scripts: { test: 'node --test' } };
+test.each([
+  [
+    'a root package beside its members',
+    { 'package.json': { ...TESTED, workspaces: ['site'] }, 'site/package.json': TESTED },
+    'src/a.js',
+    ['test', 'test (site)'],
+  ],
+  [
+    'a build that the install runs',
+    { 'package.json': { scripts: { prepare: 'rollup -c', test: 'ava' } } },
+    'a.js',
+    ['prepare', 'test'],
+  ],
+  [
+    'a linter beside Prettier',
+    {
+      'package.json': { scripts: { lint: 'standard' }, devDependencies: { prettier: '3' } },
+      '.prettierrc': '',
+    },
+    'a.js',
+    ['prettier', 'lint'],
+  ],
+  [
+    'Python tools above a project',
+    { 'ruff.toml': '', 'app/requirements.txt': '', 'app/a.py': '', 'tests/test_a.py': '' },
+    'app/a.py',
+    ['ruff', 'ruff format', 'pytest'],
+  ],
+  ["a project's first test", { 'setup.py': '' }, 'test_a.py', ['pytest']],
+  ['Python with no manifest', { 'a.py': '', 'test_a.py': '' }, 'a.py', ['pytest']],
+  ['a Django site', { 'manage.py': '', 'shop/tests.py': '' }, 'shop/a.py', ['django test']],
+])('%s', async (_name, files, changed, names) => {
+  expect((await detected(files, [changed])).names).toEqual(names);
+});

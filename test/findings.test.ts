@@ -66,6 +66,11 @@ test.each([
     ['app/a.ts: a.ts > cart > adds: AssertionError: no'],
   ],
   ['Jest', '  ● cart › adds\n\n    expected 1\n  ● Console', ['cart › adds: expected 1']],
+  [
+    'Jest, for a file that does not load',
+    'FAIL a.ts\n  ● Test suite failed to run\n\n    No module',
+    ['app/a.ts: app/a.ts: No module'],
+  ],
   ["Node's runner", 'not ok 2 - adds\nnot ok 3 - later # TODO\n✖ subtracts (1.2ms)', ['adds', 'subtracts']],
   [
     'a log that only looks like findings',

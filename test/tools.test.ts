@@ -56,6 +56,7 @@ test.each([
   ['search', { text: '--nothing' }, /^No line matches/],
   ['search', { text: '(', regex: true }, /^Refused: The search failed/],
   ['find', { name: '*.PY' }, /^src\/a.py$/],
+  ['search', { text: 'a', path: 'a\0' }, /^Refused: .*NUL/],
   ['find', { name: 'keep' }, /^src\/keep.txt$/],
   ['edit', { path: 'src/a.py', old_text: '+ 1', new_text: '+ 2' }, /^Refused: .*more than one place/],
   [

@@ -114,8 +114,8 @@ function revise(
 ): void {
   const { state } = task;
   const stage = command.stage ?? latestGate(state.stage);
-  const { session, attempts, amends } = state.draft;
-  const latestChange = state.change ?? session?.change ?? attempts.at(-1)?.change ?? amends;
+  const { session, unfinished, attempts, amends } = state.draft;
+  const latestChange = state.change ?? session?.change ?? unfinished ?? attempts.at(-1)?.change ?? amends;
 
   goBack(state, stage);
   // With no word on what to change, the code is written afresh.

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { ChangedFile } from '../../contracts/content.ts';
 import { count } from '../../contracts/wording.ts';
 import type { Snapshot } from '../git/snapshot.ts';
@@ -6,7 +7,7 @@ import type { Worksite } from '../workspace/worksite.ts';
 import { checkBase } from './baseline.ts';
 import type { Checked } from './commands.ts';
 import type { CheckSpec } from './detect/project.ts';
-import { type CheckRun, identityOf, isFailedTest, type SourcedFinding } from './result.ts';
+import { type CheckRun, distinct, identityOf, isFailedTest, type SourcedFinding } from './result.ts';
 
 export interface Blamed {
   checks: CheckSpec[];
@@ -34,7 +35,14 @@ export async function blameChange(
     const check = checks[index] as CheckSpec;
     const base = onBase[doubtful.indexOf(check)];
     if (!base) return run;
-    const findings = base.findings.map((old) => ({ ...old, path: renamed.get(old.path ?? '') ?? old.path }));
+    const findings = base.findings.map((old) => {
+      const path = renamed.get(old.path ?? '');
+      const [from, to] = [old.path, path].map((name) => posix.relative(check.folder, name ?? '.')) as [
+        string,
+        string,
+      ];
+      return path ? { ...old, path, test: old.test?.replace(from, () => to) ?? null } : old;
+    });
     return blame(check, run, { ...base, findings });
   });
 }
@@ -45,8 +53,8 @@ function blame({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
     return { ...run, status: 'failed', summary: `It runs on the base. ${run.summary}` };
   if (base.status === 'passed') return run;
 
-  const findings = findNew(run.findings, base.findings);
-  const old = run.findings.length - findings.length;
+  const findings = distinct(findNew(run.findings, base.findings));
+  const old = distinct(findNew(run.findings, findNew(run.findings, base.findings))).length;
   if (findings.length > 0) {
     const counted = `${count(findings.length, 'new finding')}, beside ${old} that the base has too.`;
     return {
@@ -56,8 +64,8 @@ function blame({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
     };
   }
 
-  // Tests that an old fault keeps from running have not passed.
-  const hasRun = run.isParsed && (!isTest || run.findings.some(isFailedTest));
+  // What an old fault keeps from running has not passed.
+  const hasRun = run.isParsed && !run.hasGivenUp && (!isTest || run.findings.some(isFailedTest));
   return hasRun
     ? {
         ...run,

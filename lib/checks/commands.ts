@@ -7,8 +7,8 @@ import type { Worksite } from '../workspace/worksite.ts';
 import { type Workspace, withWorkspace } from '../workspace/workspace.ts';
 import type { CheckSpec } from './detect/project.ts';
 import { linesAsFindings, MOST_LINES, parseFindings } from './findings.ts';
-import { TOOL_IS_MISSING } from './formats.ts';
-import { type CheckRun, type SourcedFinding, skipped } from './result.ts';
+import { GAVE_UP, MAY_GIVE_UP, TOOL_IS_MISSING } from './formats.ts';
+import { type CheckRun, distinct, type SourcedFinding, skipped } from './result.ts';
 
 const COMMAND_NOT_FOUND = 127;
 const LONGEST_LOG = 128 * 1024;
@@ -87,7 +87,7 @@ async function judge(
   const isParsed = errors.length > 0;
   const findings = isParsed ? errors : [...warnings, ...linesAsFindings(output).slice(-1_000)];
   const summary = isParsed
-    ? `${count(errors.length, 'finding')}.`
+    ? `${count(distinct(errors).length, 'finding')}.`
     : `It ${exitCode === 0 ? 'reports a failure' : ending}.`;
   return {
     ...result,
@@ -95,6 +95,7 @@ async function judge(
     summary,
     findings: await withSources(findings, tree),
     isParsed,
+    hasGivenUp: GAVE_UP.test(output) || MAY_GIVE_UP.test(check.run),
   };
 }
 

@@ -1,7 +1,16 @@
 import { posix } from 'node:path';
 import type { Finding } from '../../contracts/content.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
-import { BELOW_A_PATH, FAILED_TESTS, LISTED_PATH, LOOKS_WRONG, PLACED, WARNING } from './formats.ts';
+import {
+  BELOW_A_PATH,
+  FAILED_TESTS,
+  JEST_FILE,
+  JEST_LOAD_FAILURE,
+  LISTED_PATH,
+  LOOKS_WRONG,
+  PLACED,
+  WARNING,
+} from './formats.ts';
 
 /** Past this many lines the rest is not read, so that a flood cannot hold the worker up. */
 export const MOST_LINES = 100_000;
@@ -64,8 +73,12 @@ export function parseFindings(
   const lines = output.split('\n', MOST_LINES).map((line) => line.slice(0, LONGEST_LINE).trimEnd());
   const found = { errors: new Map<string, Finding>(), warnings: new Map<string, Finding>() };
   let heading: string | undefined;
+  let jestFile: string | undefined;
 
   for (const [index, line] of lines.entries()) {
+    const named = JEST_FILE.exec(line)?.groups?.path;
+    if (named) jestFile = findPath(named);
+
     const below = heading ? BELOW_A_PATH.exec(line)?.groups : undefined;
     if (!below) heading = /^\S/.test(line) ? findPath(line) : undefined;
     const isListed = !below && heading && !/^\s+\S/.test(lines[index + 1] ?? '');
@@ -76,9 +89,15 @@ export function parseFindings(
         ? toFinding({ path: heading, message: LISTED_PATH })
         : readLine(lines, index, findPath);
     if (!finding) continue;
-    // Many tools print a finding twice: as they go, and in their summary.
+    if (finding.test && jestFile && !finding.path) {
+      Object.assign(finding, {
+        path: jestFile,
+        test: finding.test === JEST_LOAD_FAILURE ? jestFile : finding.test,
+      });
+    }
+    // Many tools print a finding twice. Two failed tests of one name, though, may be two tests.
     const kind = !finding.test && WARNING.test(line) ? found.warnings : found.errors;
-    kind.set(finding.test ?? JSON.stringify(finding), finding);
+    kind.set(finding.test ? String(index) : JSON.stringify(finding), finding);
   }
 
   return { errors: [...found.errors.values()], warnings: [...found.warnings.values()] };

@@ -25,13 +25,11 @@ export async function applyFixers(workspace: Workspace, tree: string, files: Cha
     ]);
     return writeTree(mirror, tree, new Map(changes));
   };
-  const fix = async (contents: Map<string, Buffer>): Promise<Map<string, Buffer>> =>
-    contents.size > 0 ? runFixers(workspace, await treeWith(contents), [...contents.keys()]) : contents;
 
   const whole = new Map<string, Buffer>();
   const partial = new Map<string, Buffer>();
   const originals = new Map<string, Buffer>();
-  for (const [path, fixed] of await runFixers(workspace, tree, paths)) {
+  for (const [path, fixed] of (await runFixers(workspace, tree, paths)).contents) {
     const current = (await written.read(path)) ?? fixed;
     if (fixed.equals(current)) continue;
     const original = await base.read(files.find((file) => file.path === path)?.from ?? path);
@@ -40,15 +38,17 @@ export async function applyFixers(workspace: Workspace, tree: string, files: Cha
     whole.set(path, fixed);
     if (!original || narrow.equals(fixed)) continue;
     partial.set(path, narrow);
-    originals.set(path, original);
+    if (base.entries.has(path)) originals.set(path, original);
   }
 
   // In a file that the fixers were content with before, all that they now do follows from the change.
-  for (const [path, fixed] of await fix(originals))
-    if (originals.get(path)?.equals(fixed)) partial.delete(path);
+  const onBase = await runFixers(workspace, base.treeish, [...originals.keys()]);
+  for (const [path, fixed] of onBase.contents) {
+    if (onBase.isClean && originals.get(path)?.equals(fixed)) partial.delete(path);
+  }
 
   // Half of a fix, such as an import taken out and not put back, shows in that the fixers then end elsewhere.
-  const finished = await fix(partial);
+  const { contents: finished } = await runFixers(workspace, await treeWith(partial), [...partial.keys()]);
   const taken = new Map(whole);
   for (const [path, narrow] of partial) {
     if (finished.get(path)?.equals(whole.get(path) ?? narrow)) taken.set(path, narrow);
@@ -60,8 +60,17 @@ export async function applyFixers(workspace: Workspace, tree: string, files: Cha
   return result;
 }
 
-async function runFixers(workspace: Workspace, tree: string, paths: string[]): Promise<Map<string, Buffer>> {
+/** Gives the files as the fixers leave them, and whether all of those ended well. */
+async function runFixers(
+  workspace: Workspace,
+  tree: string,
+  paths: string[],
+): Promise<{ contents: Map<string, Buffer>; isClean: boolean }> {
   const { site, checkout } = workspace;
+  const contents = new Map<string, Buffer>();
+  let isClean = true;
+  if (paths.length === 0) return { contents, isClean };
+
   await checkout.show(tree);
   for (const { run, folder, files } of site.toolkit.fixers) {
     const own = paths.filter((path) => isWithin(path, folder) && (files?.test(path) ?? true));
@@ -72,12 +81,12 @@ async function runFixers(workspace: Workspace, tree: string, paths: string[]): P
       { folder },
     );
     // One that was stopped may have left a file half written.
-    if (exitCode === null) return new Map();
+    if (exitCode === null) return { contents, isClean: false };
+    isClean &&= exitCode === 0;
   }
 
   const fixed = await Snapshot.of(site.mirror, (await checkout.capture(paths)).tree);
   const entries = paths.flatMap((path) => fixed.entries.get(path) ?? []).filter(isRegularFile);
-  const contents = new Map<string, Buffer>();
   for await (const { path, bytes } of fixed.readMany(entries)) contents.set(path, bytes);
-  return contents;
+  return { contents, isClean };
 }

@@ -57,6 +57,15 @@ export const PLACED: Format[] = [
 export const BELOW_A_PATH = /^\s+(?<line>\d+):\d+\s+(?<message>(?:error|warning)\s.+)$/;
 export const LISTED_PATH = NOT_FORMATTED;
 
+/** Jest names a file, and then its failures. */
+export const JEST_FILE = /^\s*FAIL +(?<path>\S+)(?: \([\d.]+ m?s\))?$/;
+export const JEST_LOAD_FAILURE = 'Test suite failed to run';
+
+/** Signs that a tool gave up before it had looked at everything, so that an old fault may hide a new one. */
+export const GAVE_UP =
+  /^panic: |^vet: |\[(build|setup) failed\]|error TS([15]\d{3}|6053|2688|18003)\b|errors prevented further checking|stopping after \d+ fail|Interrupted: |could not compile|COMPILATION ERROR|Compilation failed|^[>$] .*(&&|--bail)/m;
+export const MAY_GIVE_UP = /&&|\s(-x|--bail|--exitfirst|-failfast)\b/;
+
 export const WARNING = /^(::warning |\[WARNING\] |w: )|[:\d]\s+warning\b/;
 
 /** The last resort, for a tool that none of the formats fits. */

@@ -1,4 +1,5 @@
-import type { ChangedFile } from '../../contracts/content.ts';
+import { posix } from 'node:path';
+import type { Change, ChangedFile } from '../../contracts/content.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
 import { kindOf } from '../search/kinds.ts';
@@ -7,7 +8,7 @@ import { checkBase } from './baseline.ts';
 import { findNew } from './blame.ts';
 import { runCommandChecks } from './commands.ts';
 import type { CheckSpec } from './detect/project.ts';
-import { type CheckRun, isFailedTest } from './result.ts';
+import { type CheckRun, distinct, isFailedTest } from './result.ts';
 
 /** A test that failed without the change and passed with it. */
 export interface Proof {
@@ -21,18 +22,42 @@ export function isTestFile(path: string): boolean {
   return kindOf(path) === 'test' || /(^|\/)conftest\.py$/.test(path);
 }
 
-/** The base with only the tests of a change, or nothing if the change has none. */
+const RUNNER_SETTINGS =
+  /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|(pytest|tox)\.ini|Cargo\.toml|pom\.xml|Makefile|build\.gradle(\.kts)?|\.mocharc\.\w+|(jest|vitest|vite|karma)\.conf(ig)?\.\w+)$/;
+
+/** Whether a word of a command is a file's path, the end of it, or its name as a module. */
+function names(word: string, path: string): boolean {
+  const bare = path.replace(/\.\w+$/, '');
+  return [path, bare, bare.replaceAll('/', '.')].some((name) => name === word || name.endsWith(`/${word}`));
+}
+
+/**
+ * The base with all of a change that decides which tests run, or nothing if it has no such part. A
+ * test that was deleted, a runner that was told to pass one over, or a script that is simply new
+ * would otherwise look like a fault that was mended.
+ */
 export async function baseWithTests(
-  { mirror, base }: Worksite,
-  tree: string,
-  files: ChangedFile[],
+  { mirror, base, toolkit }: Worksite,
+  { tree, files, reproducer }: Change,
 ): Promise<string | undefined> {
   const { entries } = await Snapshot.of(mirror, tree);
-  // Deleted ones go too, or removing a failing test would look like mending it.
-  const tests = files.filter(({ path }) => isTestFile(path));
-  const changes = new Map<string, FileChange>(tests.map(({ path }) => [path, entries.get(path) ?? null]));
-  for (const { from } of tests) if (from) changes.set(from, null);
-  return tests.length > 0 ? writeTree(mirror, base.treeish, changes) : undefined;
+  const wordsOf = (commands: string[]): string[] =>
+    commands.flatMap((command) => command.split(/[\s;&|'"=()]+/).map(posix.normalize));
+  const inChecks = wordsOf(toolkit.checks.map(({ run }) => run));
+  const inOffer = wordsOf([reproducer?.command ?? '']);
+  const isOffered = ({ path, action }: ChangedFile): boolean =>
+    action === 'create' && inOffer.some((word) => names(word.split('::')[0] ?? '', path));
+
+  const kept = files.filter(
+    (file) =>
+      isTestFile(file.path) ||
+      RUNNER_SETTINGS.test(file.path) ||
+      inChecks.includes(file.path) ||
+      isOffered(file),
+  );
+  const changes = new Map<string, FileChange>(kept.map(({ path }) => [path, entries.get(path) ?? null]));
+  for (const { from } of kept) if (from) changes.set(from, null);
+  return kept.length > 0 ? writeTree(mirror, base.treeish, changes) : undefined;
 }
 
 function compare(command: string, before: CheckRun, after: CheckRun): Proof | undefined {
@@ -40,10 +65,11 @@ function compare(command: string, before: CheckRun, after: CheckRun): Proof | un
     return undefined;
 
   const mended = findNew(before.findings, after.findings).filter(({ test }) => test !== null);
-  const tests = mended.flatMap(({ test }) => test ?? []);
+  const tests = distinct(mended).flatMap(({ test }) => test ?? []);
   // In a run that still fails, a test may be missing from the failures only because it did not get to run.
   const hasRun =
-    after.status === 'passed' || (after.findings.length > 0 && after.findings.every(isFailedTest));
+    after.status === 'passed' ||
+    (!after.hasGivenUp && after.findings.length > 0 && after.findings.every(isFailedTest));
   return hasRun &&
     (tests.length > 0 || (after.status === 'passed' && !before.findings.some(({ test }) => test)))
     ? { command, tests, before, after }

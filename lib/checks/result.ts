@@ -12,6 +12,8 @@ export interface CheckRun extends Omit<Check, 'log' | 'command' | 'findings'> {
   findings: SourcedFinding[];
   /** Whether its findings were in a known format. If not, they are lines of its output. */
   isParsed?: boolean;
+  /** It may have stopped at its first fault. */
+  hasGivenUp?: boolean;
   /** It hung, flooded or was killed, so its findings are not all. */
   wasStopped?: boolean;
 }
@@ -20,14 +22,23 @@ export function skipped(name: string, summary: string, output = ''): CheckRun {
   return { name, status: 'skipped', summary, output, findings: [] };
 }
 
-/** Times, addresses and line numbers differ between two runs that fail alike. */
+/** Times, addresses, temporary names and line numbers differ between two runs that fail alike. */
 export function withoutNumbers(text: string): string {
-  return text.replace(/\b(0x[\da-f]+|\d[\d.]*)/gi, '0');
+  return text.replace(/\/(tmp|var\/folders)\/\S+|\b[\da-f]{7,}\b|\b(0x[\da-f]+|\d[\d.]*)/gi, '0');
 }
 
 /** The same for a finding before and after a change. */
 export function identityOf({ path, message, test }: Finding): string {
-  return test ?? `${path}: ${withoutNumbers(message)}`;
+  return `${path}: ${test ?? withoutNumbers(message)}`;
+}
+
+/** For showing and counting. Comparing needs the repeats. */
+export function distinct<T extends Finding>(findings: T[]): T[] {
+  return [
+    ...new Map(
+      findings.map((finding, index) => [finding.test ? identityOf(finding) : index, finding]),
+    ).values(),
+  ];
 }
 
 /** A file of tests that did not load is no test that ran and failed. */

@@ -66,9 +66,9 @@ function absorbCall(
   { calls, native }: Reply,
 ): void {
   // Some servers give no index, or the same one to every call. A new id or name then tells the next call.
-  const known = id
-    ? calls.find((other) => other.id === id)
-    : (calls[index ?? -1] ?? (part?.name ? undefined : calls.at(-1)));
+  const atIndex = calls[index ?? -1];
+  const isNext = part?.name && (!atIndex || atIndex.arguments.trimEnd().endsWith('}'));
+  const known = id ? calls.find((other) => other.id === id) : isNext ? undefined : (atIndex ?? calls.at(-1));
   const call = known ?? { id: id ?? '', name: '', arguments: '' };
   if (!known) calls.push(call);
 

@@ -5,7 +5,7 @@ import type { StepInput } from '../../contracts/steps.ts';
 import { blameChange } from '../checks/blame.ts';
 import { runCommandChecks } from '../checks/commands.ts';
 import { applyFixers } from '../checks/fixers.ts';
-import { type CheckRun, identityOf, skipped } from '../checks/result.ts';
+import { type CheckRun, distinct, identityOf, skipped } from '../checks/result.ts';
 import { checkSyntax } from '../checks/syntax.ts';
 import { SYNTAX_CHECK } from '../config/schema.ts';
 import { redact } from '../config/secrets.ts';
@@ -130,7 +130,7 @@ async function toVerdict(
       summary: redact(summary, settings),
       command,
       log: output ? await store.blobs.put(redact(output, settings)) : null,
-      findings: findings
+      findings: distinct(findings)
         .filter(({ path }) => isParsed || path)
         .slice(0, MOST_LISTED_FINDINGS)
         .map(({ path, line, message, test }) => ({ path, line, message: redact(message, settings), test })),

@@ -162,7 +162,6 @@ function relayFor(
       const request = JSON.stringify(body);
       const hash = sha256(request).slice(0, 16);
       const repeat = answered.get(hash) ?? 0;
-      answered.set(hash, repeat + 1);
 
       const { reply } = await callModel(store, {
         key: `${key}:${hash}:${repeat}`,
@@ -179,6 +178,7 @@ function relayFor(
         model,
         signal,
       });
+      answered.set(hash, repeat + 1);
       return reply;
     },
   });

@@ -47,7 +47,7 @@ async function findReproduction(step: Step, input: ProofInput, change: Change): 
   if (change.files.every(({ path }) => isTestFile(path))) return noReproduction('it changes only tests.');
 
   await tell(step, 'step', 'Running the tests without the change');
-  const before = await baseWithTests(site, change.tree, change.files);
+  const before = await baseWithTests(site, change);
   const { reproducer } = change;
   const byCommand =
     reproducer && (await tryReproducer(step, site, reproducer, [before ?? site.base.treeish, change.tree]));

@@ -72,6 +72,7 @@ async function assembleCode(
   const earlier = sender ? (await store.revisions.latest(taskId, 'code', after))?.content : undefined;
   const place = earlier?.attempts.findIndex(({ change }) => change === chosen.change) ?? -1;
   const origin = place >= 0 ? earlier : undefined;
+  chosen.reproduction ??= origin?.attempts[place]?.reproduction;
   const strategy = origin?.strategy ?? proposal.strategy;
 
   const change = await store.blobs.getJson<Change>(chosen.change);

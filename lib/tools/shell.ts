@@ -3,6 +3,8 @@ import { listChanges } from '../git/trees.ts';
 import { clip } from '../text/clip.ts';
 import { defineTool, wholeNumber } from './tool.ts';
 
+/** An argument may have 128 KiB, and a character up to three bytes. */
+const LONGEST_COMMAND = 40_000;
 const USUAL_SECONDS = 120;
 const MOST_SECONDS = 1_800;
 const SHOWN_CHARACTERS = 10_000;
@@ -14,12 +16,7 @@ export const shell = defineTool({
     'Runs a shell command at the root of the repository, with no network and no input. ' +
     'Changed files are kept, unless git ignores them. The folder, variables and background processes are not.',
   schema: z.object({
-    command: z
-      .string()
-      .trim()
-      .min(1)
-      .max(50_000)
-      .refine((command) => !command.includes('\0'), 'must not hold a NUL character'),
+    command: z.string().trim().min(1).max(LONGEST_COMMAND, 'is too long; put it in a file first'),
     seconds: wholeNumber.optional().describe(`How long it may take; by default ${USUAL_SECONDS}`),
   }),
   describe: ({ command }) => `Ran \`${command}\``,

@@ -14,7 +14,6 @@ export const submit = defineTool({
       .string()
       .trim()
       .max(2_000)
-      .refine((command) => !command.includes('\0'), 'must not hold a NUL character')
       .optional()
       .describe('Runs just the tests that fail without your fix and pass with it'),
   }),

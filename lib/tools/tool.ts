@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LIMITS } from '../../contracts/limits.ts';
 import { validate } from '../../contracts/validation.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Snapshot } from '../git/snapshot.ts';
@@ -64,6 +65,9 @@ export function defineTool<Input>(tool: {
     async run(input, context) {
       const parsed = read(input);
       if (!parsed.ok) throw new ToolRefused(`Wrong arguments. ${parsed.message}`);
+      // No program takes one in an argument, and a file with one is binary.
+      if (Object.values(parsed.value as object).some((value) => String(value).includes('\0')))
+        throw new ToolRefused('An argument holds a NUL character.');
       return tool.run(parsed.value, context);
     },
   };
@@ -72,6 +76,7 @@ export function defineTool<Input>(tool: {
 /** A path from the root of the repository, even if it is written as the shell shows it. */
 export const pathArgument = z
   .string()
+  .max(LIMITS.path)
   .overwrite((path) =>
     path
       .trim()

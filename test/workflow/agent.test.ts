@@ -39,6 +39,9 @@ test('the agent writes a test, sees it fail, mends the code, and repairs a check
   expect(await task.timeline()).toContain('Ran `sh run-tests.sh`');
   expect(readdirSync(join(system.home, 'checkouts'))).toEqual([]);
 
+  expect((await task.decide('edit', { checks: ['syntax'] })).code.reproduction).toEqual(
+    review.code.reproduction,
+  );
   const { branch } = await task.decide('approve');
   expect(`${task.repo.bytes('show', `${branch}:src/greet.js`)}`).toBe(FIXED);
 });
@@ -121,4 +124,31 @@ test('feedback that interrupts the agent builds on its files', async () => {
   await task.until({ status: 'review' });
   expect(task.prompts('code')[2]).toMatch(/The change so far.*\+ {2}return 'Hello '.*Shorter\./s);
   expect(await task.get('/diff')).toContain("+  return 'Hi '");
+});
+
+test('a script that the base merely lacks, or a runner that passes a test over, shows no fault', async () => {
+  const repo = Repo.create({ ...TESTED, 'test/spelling.sh': SPELLING_TEST });
+  const code = [
+    calling(
+      shell('echo true > show.sh; echo true > run-tests.sh'),
+      greet('Helo', 'Hallo'),
+      submit('Done.', { test_command: 'sh show.sh' }),
+    ),
+  ];
+  expect((await (await start({ code }, { repo })).atRest()).code).toMatchObject({
+    stopReason: 'passed',
+    reproduction: { isShown: false },
+  });
+});
+
+test("a model that takes over without tools builds on the agent's files", async () => {
+  system.configure({ models: { plain: { tools: false } } });
+  const task = await start(
+    { code: [calling(['create', { path: 'extra.txt', content: 'kept' }]), ANSWERS.code] },
+    { budget: { calls: 2 } },
+  );
+  expect((await task.decide('resume', { model: 'plain', budget: { calls: 3 } })).code).toMatchObject({
+    strategy: 'hula',
+    files: [{ path: 'extra.txt' }, { path: 'src/greet.js' }],
+  });
 });

@@ -34,10 +34,10 @@ export const externalAgent: Coder = async (task, job) => {
   const { state } = task;
   const { draft } = state;
   const summary = `${summaryOf(task, job)}, with the external agent`;
-  const input = { ...modelStepInput(state), ...job, unfinished: draft.results?.[summary] ?? null };
+  const input = { ...modelStepInput(state), ...job, unfinished: draft.unfinished ?? null };
 
   const outcome = await unlessInterrupted(steps(state, summary).runExternalAgent(input));
+  draft.unfinished = 'result' in outcome ? null : outcome.unfinished;
   if ('result' in outcome) return outcome.result;
-  draft.results = { ...draft.results, [summary]: outcome.unfinished };
   throw blockingFailure(outcome.blocked);
 };

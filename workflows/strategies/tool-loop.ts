@@ -21,11 +21,13 @@ export const toolLoop: Coder = async (task, job) => {
     state.promptLimit = promptLimit ?? state.promptLimit;
     if (!fallback) continue;
 
-    Object.assign(draft, { hasFallenBack: true, session: undefined });
+    Object.assign(draft, { hasFallenBack: true, session: undefined, unfinished: draft.session?.change });
     task.note('note', `The hula strategy takes over: ${fallback}`);
     await task.recorder.settle();
   }
-  return editBlocks(task, job);
+  const change = await editBlocks(task, { ...job, amends: draft.unfinished ?? job.amends });
+  draft.unfinished = null;
+  return change;
 };
 
 async function runSteps({ state }: Task, job: Job): Promise<AgentProgress> {

@@ -35,7 +35,10 @@ function crateIn(files: RepoFiles, folder: string): Package[] {
 
 function membersOf(files: RepoFiles, root: string): string[] {
   const isMember = picomatch(
-    files.read(root, 'Cargo.toml', manifestSchema).workspace?.members.filter(Boolean) ?? [],
+    files
+      .read(root, 'Cargo.toml', manifestSchema)
+      .workspace?.members.map((glob) => glob.replace(/\/+$/, ''))
+      .filter(Boolean) ?? [],
   );
   return files
     .allFoldersWith(MANIFEST)

@@ -21,7 +21,10 @@ type Found = Project & { ecosystem: Ecosystem };
 
 /** Finds a repository's projects and their commands. With paths, only for the packages that those can affect. */
 export async function detect(base: Snapshot, changed?: string[]): Promise<Detected> {
-  const paths = [...base.entries.keys()].filter((path) => !/(^|\/)node_modules\//.test(path));
+  // A project's first tests call for their runner. Nothing else in a change has a say.
+  const newTests =
+    changed?.filter((path) => /(^|\/)test_[^/]*\.py$/.test(path) && !base.entries.has(path)) ?? [];
+  const paths = [...base.entries.keys(), ...newTests].filter((path) => !/(^|\/)node_modules\//.test(path));
   const manifests = paths.filter((path) => ECOSYSTEMS.some((ecosystem) => ecosystem.manifests.test(path)));
   const files = new RepoFiles(paths, await base.readTexts(manifests));
   const projects = ECOSYSTEMS.flatMap((ecosystem) =>
@@ -47,11 +50,11 @@ function innermost<T extends { folder: string }>(path: string, places: T[]): T[]
 
 /** Source belongs to the nearest project of its language, and any other file to the nearest projects of all. */
 function ownersOf(path: string, projects: Found[]): Found[] {
-  const speakers = innermost(
-    path,
-    projects.filter(({ ecosystem }) => ecosystem.sources.test(path)),
+  const around = projects.filter(
+    ({ ecosystem, folder }) => ecosystem.sources.test(path) && isWithin(path, folder),
   );
-  return speakers.length > 0 ? speakers : innermost(path, projects);
+  if (around.length === 0) return innermost(path, projects);
+  return around.some(({ ecosystem }) => ecosystem.isNested) ? around : innermost(path, around);
 }
 
 /** The packages that hold the paths, and all that need those. The workspace's own files concern every package. */

@@ -1,4 +1,4 @@
-import { shellWord } from '../../text/shell.ts';
+import { shellPath, shellWord } from '../../text/shell.ts';
 import {
   type Ecosystem,
   isWithin,
@@ -58,11 +58,18 @@ function mavenProject(files: RepoFiles, root: string): Project {
       const modules = affected.map(({ folder }) => relativeTo(root, folder)).join(',');
       const offline = `${mvn} --offline${affected.length < packages.length ? ` -pl ${shellWord(modules)} -am` : ''}`;
       return {
-        setup: [test, ...plugins.map(({ name }) => `${name}:check`)].map((goal) => ({
-          run: `${mvn} ${goal}`,
-          folder: root,
-          isBuild: true,
-        })),
+        setup: [
+          ...[test, ...plugins.map(({ name }) => `${name}:check`)].map((goal) => ({
+            run: `${mvn} ${goal}`,
+            folder: root,
+            isBuild: true,
+          })),
+          // Maven never takes a deleted resource out of what it has built.
+          {
+            run: `rm -rf ${packages.map(({ folder }) => shellPath(`${relativeTo(root, folder)}/target`)).join(' ')}`,
+            folder: root,
+          },
+        ],
         fixers: plugins
           .filter(({ name }) => name === 'spotless')
           .map(() => ({ run: `${offline} spotless:apply`, folder: root })),

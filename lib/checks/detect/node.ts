@@ -27,6 +27,8 @@ const manifestSchema = z.object({
 
 const SCRIPTS = /\.[cm]?[jt]sx?$|\.(vue|svelte|astro)$/;
 const TYPE_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types', 'tsc'];
+const RUNS_IN_PACKAGES = /\b(turbo|lerna|nx|workspaces|wireit)\b|pnpm .*(-r|--recursive|--filter)\b|\s-ws\b/;
+const INSTALLS_HOOKS = /husky|hook/;
 const PNPM_FOR_LOCKFILE: Record<string, string> = { 5: '7', 6: '8', 9: '10' };
 
 const LINTERS = [
@@ -193,13 +195,18 @@ function projectAt(files: RepoFiles, root: string): Project {
       const atRoot = linters[folders.indexOf(root)]?.checks ?? [];
       const isCovered = ({ folder }: CheckSpec): boolean => folder === root && atRoot.length > 0;
 
-      // The workspace's own script most often runs those of its packages, so it stands in only for one that has none.
-      const each = (find: (folder: string) => CheckSpec | undefined): CheckSpec[] => {
-        const inMembers = folders.filter((folder) => folder !== root);
-        return (inMembers.length > 0 ? inMembers : folders).flatMap(
-          (folder) => find(folder) ?? find(root) ?? [],
-        );
-      };
+      // A script of the workspace that only runs those of its packages stands in for one that has none.
+      const isDelegating = ({ run }: CheckSpec): boolean =>
+        RUNS_IN_PACKAGES.test(manifestIn(files, root).scripts[run.split(' ').at(-1) ?? ''] ?? '');
+      const each = (find: (folder: string) => CheckSpec | undefined): CheckSpec[] =>
+        folders.flatMap((folder) => {
+          const check = find(folder) ?? find(root);
+          return check && !(folder === root && members.length > 0 && isDelegating(check)) ? check : [];
+        });
+      const scriptUnless = (script: string, pattern: RegExp) => (folder: string) =>
+        pattern.test(manifestIn(files, folder).scripts[script] ?? '')
+          ? undefined
+          : scriptIn(files, folder, script, manager);
       const lints = [
         ...atRoot,
         ...linters.flatMap(({ checks }) => checks).filter((check) => !isCovered(check)),
@@ -208,7 +215,10 @@ function projectAt(files: RepoFiles, root: string): Project {
         setup: needsInstall ? manager.install.map((run) => ({ run, folder: root })) : [],
         fixers: linters.flatMap(({ fixers }) => fixers),
         checks: [
-          ...(lints.length > 0 ? lints : each((folder) => scriptIn(files, folder, 'lint', manager))),
+          // The install has run this on the base, and the tests may load what it built.
+          ...folders.flatMap((folder) => scriptUnless('prepare', INSTALLS_HOOKS)(folder) ?? []),
+          ...lints,
+          ...each(scriptUnless('lint', lints.length > 0 ? /\b(eslint|biome|prettier)\b/ : /^$/)),
           ...each((folder) => typeCheckIn(files, root, folder, manager)),
           ...each((folder) => scriptIn(files, folder, 'test', manager)),
         ],

@@ -53,6 +53,8 @@ export interface Ecosystem {
   manifests: RegExp;
   /** The files that concern this ecosystem and no other. */
   sources: RegExp;
+  /** A project's tools also cover the projects in the folders below it. */
+  isNested?: boolean;
   findProjects(files: RepoFiles): Project[];
 }
 

@@ -4,7 +4,7 @@ import { shellPath, shellWord } from '../../text/shell.ts';
 import { type Detected, type Ecosystem, isWithin, nameIn, type RepoFiles } from './project.ts';
 
 const MARKERS =
-  /^(pyproject\.toml|setup\.(py|cfg)|requirements[\w-]*\.txt|pytest\.ini|tox\.ini|\.?ruff\.toml|\.?mypy\.ini)$/;
+  /^(pyproject\.toml|setup\.(py|cfg)|manage\.py|requirements[\w-]*\.txt|pytest\.ini|tox\.ini|\.?ruff\.toml|\.?mypy\.ini)$/;
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_](dev|tests?|testing|lint))?\.txt$/;
 const FOR_DEVELOPERS = /^(dev|develop|development|tests?|testing|lint|linting|typing)$/;
 const SOURCES = /\.pyi?$/;
@@ -26,7 +26,14 @@ function requirementFiles(files: RepoFiles, folder: string): string[] {
   const chosen = forChecks.some((name) => name.startsWith('test'))
     ? forChecks
     : [...forChecks, ...inFolder(/^dev\.txt$/)];
-  return [...files.namesIn(folder, REQUIREMENTS), ...chosen.map((name) => `requirements/${name}`)];
+  const ofTests = ['test', 'tests'].filter((name) =>
+    files.has(posix.join(folder, name), /^requirements\.txt$/),
+  );
+  return [
+    ...files.namesIn(folder, REQUIREMENTS),
+    ...ofTests.map((name) => `${name}/requirements.txt`),
+    ...chosen.map((name) => `requirements/${name}`),
+  ];
 }
 
 function installCommands(files: RepoFiles, folder: string): string[] {
@@ -63,6 +70,26 @@ function withOwnEnvironment(tool: string): string[] {
   ];
 }
 
+function hasTests(files: RepoFiles, folder: string): boolean {
+  return files.paths.some(
+    (path) => isWithin(path, folder) && /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path),
+  );
+}
+
+function projectFolders(files: RepoFiles): string[] {
+  // A module may be named setup.py too.
+  const isModule = (folder: string): boolean =>
+    files.has(folder, /^__init__\.py$/) && files.namesIn(folder, MARKERS).join() === 'setup.py';
+  const marked = files
+    .foldersWith(MARKERS)
+    .filter(
+      (folder) =>
+        !isModule(folder) && files.paths.some((path) => isWithin(path, folder) && SOURCES.test(path)),
+    );
+  const isBare = marked.length === 0 && files.has('.', SOURCES) && hasTests(files, '.');
+  return isBare ? ['.'] : marked;
+}
+
 function commandsIn(files: RepoFiles, folder: string): Detected {
   const settings = [
     files.text(folder, ...files.namesIn(folder, MARKERS)),
@@ -71,10 +98,11 @@ function commandsIn(files: RepoFiles, folder: string): Detected {
   ].join('\n');
   const uses = (tool: string): boolean => new RegExp(`(^|["'[.]|id: )${tool}\\b`, 'm').test(settings);
 
-  const hasTests = files.paths.some(
-    (path) => isWithin(path, folder) && /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path),
-  );
-  const tools = [...['ruff', 'mypy'].filter(uses), ...(hasTests ? ['pytest'] : [])];
+  const isDjango = files.has(folder, /^manage\.py$/) && !uses('pytest');
+  const tools = [
+    ...['ruff', 'mypy'].filter(uses),
+    ...(hasTests(files, folder) && !isDjango ? ['pytest'] : []),
+  ];
   const ruffFormats = !/\[tool\.(black|yapf|autopep8)\]|id: (black|yapf)/.test(settings);
   const mypyTarget = /^files *=/m.test(settings) ? '' : ' .';
 
@@ -101,7 +129,8 @@ function commandsIn(files: RepoFiles, folder: string): Detected {
       name: 'pytest',
       run: 'python -m pytest -q -rfE --tb=short --continue-on-collection-errors',
     },
-  ].filter(({ tool }) => tools.includes(tool));
+    { tool: 'django', name: 'django test', run: 'python manage.py test --noinput' },
+  ].filter(({ tool }) => tools.includes(tool) || (tool === 'django' && isDjango));
 
   // A tool that the project's own requirements have installed keeps its version.
   const setup = [
@@ -116,7 +145,7 @@ function commandsIn(files: RepoFiles, folder: string): Detected {
       name: nameIn(name, folder),
       run,
       folder,
-      isTest: tool === 'pytest',
+      isTest: ['pytest', 'django'].includes(tool),
     })),
   };
 }
@@ -125,15 +154,11 @@ export const python: Ecosystem = {
   manifests:
     /(^|\/)(pyproject\.toml|setup\.(py|cfg)|[\w-]*requirements[\w-]*\.txt|tox\.ini|\.?mypy\.ini|\.pre-commit-config\.yaml)$/,
   sources: SOURCES,
+  isNested: true,
   findProjects: (files) =>
-    files
-      .foldersWith(MARKERS)
-      // A module may be named setup.py too.
-      .filter((folder) => !files.has(folder, /^__init__\.py$/))
-      .filter((folder) => files.paths.some((path) => isWithin(path, folder) && SOURCES.test(path)))
-      .map((folder) => ({
-        folder,
-        packages: [{ folder, name: folder, needs: [] }],
-        commandsFor: () => commandsIn(files, folder),
-      })),
+    projectFolders(files).map((folder) => ({
+      folder,
+      packages: [{ folder, name: folder, needs: [] }],
+      commandsFor: () => commandsIn(files, folder),
+    })),
 };
