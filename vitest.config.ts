@@ -7,6 +7,8 @@ export const shared = {
   hookTimeout: 120_000,
   expect: { poll: { timeout: 90_000, interval: 50 } },
   maxWorkers: 3,
+  // Loading Temporal anew for each file would take a fifth of the run.
+  isolate: false,
 };
 
 export default defineConfig({

@@ -34,7 +34,7 @@ describe('bad input gets a problem that names the field', () => {
     ],
     ['POST', '/tasks', { ...VALID, issue: 'APP-1' }, 400, 'issue: no tracker'],
     ['POST', '/tasks', { ...VALID, budget: { calls: -1 } }, 400, 'budget.calls: must be more than 0'],
-    ['POST', '/tasks', { ...VALID, strategy: 'magic' }, 400, 'strategy: must be one of hula'],
+    ['POST', '/tasks', { ...VALID, strategy: 'magic' }, 400, 'strategy: must be one of swe-agent, hula'],
     ['POST', '/tasks', { ...VALID, reviwers: [] }, 400, 'reviwers: is not a known field'],
     ['POST', '/tasks', 'x'.repeat(9_000_000), 413, 'limit of 8388608 bytes'],
     ['GET', '/tasks?limit=1000', undefined, 400, 'limit: must be at most 200'],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { promptText } from '../lib/model/call.ts';
+import { promptText } from '../lib/model/messages.ts';
 import { estimateTokens, wasTruncated } from '../lib/model/tokens.ts';
 import { codePrompt } from '../lib/prompts/code.ts';
 import { showFiles } from '../lib/prompts/file-views.ts';

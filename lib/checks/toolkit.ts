@@ -51,7 +51,9 @@ export async function findToolkit(
         name,
         timeout,
         ...atRoot(run),
-        isTest: test ?? /test|spec/i.test(`${name} ${run}`),
+        isTest:
+          test ??
+          /test|spec/i.test([name, ...run.split(/\s+/, 3).filter((word) => !word.includes('/'))].join(' ')),
       }),
     );
   return {
