@@ -10,7 +10,7 @@ import { publicUrl, type Settings } from '../lib/config/settings.ts';
 import { type RevisionInput, saveRevision } from '../lib/stages/revisions.ts';
 import type { Store } from '../lib/store/store.ts';
 import type { TaskRecord } from '../lib/store/tasks.ts';
-import { InputError } from '../lib/system/faults.ts';
+import { Blocker, InputError, PassingFault } from '../lib/system/faults.ts';
 import { createTask } from '../lib/tasks/create.ts';
 import { currentRun, type Dependencies } from './wrap.ts';
 
@@ -71,7 +71,9 @@ async function createFromInput(
   const { requester, ...request } = start.value.input;
   const { task } = await createTask(store, settings, request, { id, requester, isVerified: false }).catch(
     (error) => {
-      throw error instanceof InputError ? notStarted(error.message) : error;
+      throw error instanceof InputError || (error instanceof Blocker && !(error instanceof PassingFault))
+        ? notStarted(error.message)
+        : error;
     },
   );
   if (task.id !== id) throw notStarted(`The task ${task.id} is already open for this repository and issue.`);

@@ -1,4 +1,5 @@
-import type { stepActivities } from './index.ts';
+import type { connectionActivities, stepActivities } from './index.ts';
 
 export type { RecordActivities } from './record.ts';
 export type StepActivities = ReturnType<typeof stepActivities>;
+export type ConnectionActivities = ReturnType<typeof connectionActivities>;

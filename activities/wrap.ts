@@ -2,11 +2,13 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Blocked } from '../contracts/task.ts';
 import { BLOCKING_FAILURE, CHILD_ID_SEPARATOR } from '../contracts/temporal.ts';
 import { elapsed, oneLine, shorten } from '../contracts/wording.ts';
+import { connectionNamed } from '../lib/config/connections.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { type Step, tell } from '../lib/stages/step.ts';
 import type { Store } from '../lib/store/store.ts';
 import { Blocker, InputError, messageOf, PassingFault } from '../lib/system/faults.ts';
+import type { Watch } from '../lib/tickets/read-ticket.ts';
 
 const HEARTBEAT_MS = 1_000;
 
@@ -54,6 +56,30 @@ export function asActivity<Input, Output>(
       clearInterval(heartbeat);
       // Losing a few seconds from the budget is better than losing the step's result.
       if (!isWaiting) await store.ledger.addWork(taskId, performance.now() - started).catch(() => {});
+    }
+  };
+}
+
+/** The same for a connection's work, which belongs to no task. Gives null if the connection has left the settings. */
+export function asConnectionActivity<Input, Output>(
+  { store, readSettings }: Dependencies,
+  work: (watch: Watch, input: Input) => Promise<Output>,
+): (name: string, input: Input) => Promise<Output | null> {
+  return async (name, input) => {
+    const context = Context.current();
+    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    let settings: Settings | undefined;
+    try {
+      settings = readSettings();
+      const connection = connectionNamed(settings, name);
+      const key = `${currentRun().runId}:${context.info.activityId}`;
+      return connection
+        ? await work({ store, settings, connection, key, signal: context.cancellationSignal }, input)
+        : null;
+    } catch (error) {
+      throw toFailure(error, settings);
+    } finally {
+      clearInterval(heartbeat);
     }
   };
 }

@@ -13,6 +13,7 @@ import { pageRoutes } from './routes/page.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { taskRoutes } from './routes/tasks.ts';
+import { webhookRoutes } from './routes/webhooks.ts';
 import type { Services } from './services.ts';
 
 const SAFE_HEADERS = {
@@ -46,6 +47,7 @@ export function createApp(services: Services): Express {
   app.get(`${API_PATH}/openapi.json`, (_request, response) => {
     response.json(document);
   });
+  app.use(API_PATH, webhookRoutes(services));
   app.use(pageRoutes(services));
 
   app.use(

@@ -125,6 +125,19 @@ const OPERATIONS: Operation[] = [
     json('Oldest first', 'Comments'),
     codeQuerySchema,
   ),
+  post(
+    '/tasks/{id}/pull-request',
+    'raisePullRequest',
+    'Open or link the pull request of a task that ended at a branch',
+    json('The task', 'Task'),
+  ),
+  {
+    method: 'post',
+    path: '/webhooks/{connection}',
+    id: 'receiveWebhook',
+    summary: "Take a service's signed webhook, with no token",
+    responses: { 202: { description: 'The connection will look' } },
+  },
   read('/tasks/{id}/file', 'getFile', 'Read a file', json('The file', 'File'), fileQuerySchema),
   read(
     '/tasks/{id}/paths',
@@ -191,6 +204,7 @@ function describe({ path, id, summary, query, body, responses }: Operation): obj
     operationId: id,
     summary,
     parameters: [...inPath, ...inQuery],
+    ...(path.startsWith('/webhooks/') && { security: [] }),
     requestBody: body && { content: { 'application/json': { schema: toJsonSchema(body, 'input') } } },
     responses: { ...responses, default: json('An error', 'Problem') },
   };

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { listConnections } from '../lib/config/connections.ts';
 import { messageOf } from '../lib/system/faults.ts';
 import type { Services } from './services.ts';
 
 const SWEEP_EVERY_MS = 3_000;
+const REVIVE_EVERY_MS = 3_600_000;
 /** Temporal's lists lag behind, so each sweep looks back over the one before. */
 const OVERLAP_MS = 60_000;
 
@@ -26,10 +28,24 @@ export async function closeOrphan({ store }: Services, taskId: string): Promise<
   );
 }
 
+/** Each connection's workflow is woken when its settings change, and now and then in case someone has ended it. */
+async function wakeConnections(
+  { workflows, readSettings }: Services,
+  woken: Map<string, string>,
+): Promise<void> {
+  for (const connection of listConnections(readSettings())) {
+    const occasion = JSON.stringify([connection, Math.floor(Date.now() / REVIVE_EVERY_MS)]);
+    if (woken.get(connection.name) === occasion) continue;
+    await workflows.wakeConnection(connection.name);
+    woken.set(connection.name, occasion);
+  }
+}
+
 /** Mends what no workflow can: tasks that were never started, and tasks that were terminated or reset. */
 export async function reconcile(services: Services, signal: AbortSignal): Promise<void> {
   const { store, workflows, logger } = services;
   let since = new Date(0);
+  const woken = new Map<string, string>();
   let handled = new Set<string>();
 
   while (!signal.aborted) {
@@ -46,6 +62,7 @@ export async function reconcile(services: Services, signal: AbortSignal): Promis
       }
       handled = new Set(runs.map(({ runId }) => runId));
       since = new Date(sweptAt - OVERLAP_MS);
+      await wakeConnections(services, woken);
     } catch (error) {
       logger.warn({ cause: messageOf(error) }, 'Tasks could not be compared with Temporal');
     }

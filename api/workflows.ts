@@ -5,16 +5,15 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { inlineText } from '../contracts/markdown.ts';
-import { WORKFLOW_TYPE } from '../contracts/temporal.ts';
+import { CONNECTION_WORKFLOW_TYPE, WORKFLOW_TYPE } from '../contracts/temporal.ts';
 import { shorten } from '../contracts/wording.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
 import type { Store } from '../lib/store/store.ts';
 import type { TaskRecord } from '../lib/store/tasks.ts';
-import { issueOf } from '../lib/tasks/view.ts';
+import { startInputOf } from '../lib/tasks/dispatch.ts';
 
 const DEADLINE_MS = 5_000;
-const DESCRIPTION_IN_HISTORY = 1_000;
 
 /** All that the API asks of Temporal. It connects lazily, so the API answers while Temporal is down. */
 export class Workflows {
@@ -30,21 +29,15 @@ export class Workflows {
     this.client = new Client({ connection: this.connection, namespace: settings.env.TEMPORAL_NAMESPACE });
   }
 
-  /** The workflow takes its setup from the task's row. Its input is for people who read the history. */
   async start(task: TaskRecord): Promise<void> {
-    const issue = await issueOf(this.store, task, {});
-    const input = {
-      repo: task.setup.repo,
-      issue: { ...issue, description: shorten(issue.description, DESCRIPTION_IN_HISTORY) },
-      requester: task.requester,
-    };
+    const input = await startInputOf(this.store, task);
     try {
       await this.soon(() =>
         this.client.workflow.start(WORKFLOW_TYPE, {
           workflowId: task.id,
           workflowIdReusePolicy: 'REJECT_DUPLICATE',
           taskQueue: this.settings.env.HULA_TASK_QUEUE,
-          staticSummary: inlineText(shorten(issue.title, 80)),
+          staticSummary: inlineText(shorten(task.progress.title, 80)),
           args: [input],
         }),
       );
@@ -57,6 +50,21 @@ export class Workflows {
   async signal(taskId: string, name: string, payload: object): Promise<boolean> {
     const signalled = this.soon(() => this.client.workflow.getHandle(taskId).signal(name, payload));
     return (await unlessGone(signalled.then(() => true))) ?? false;
+  }
+
+  /** Starts the connection's workflow if it is not running. With no hint, it polls. */
+  async wakeConnection(name: string, hint: object = {}): Promise<void> {
+    const taskQueue = this.settings.env.HULA_TASK_QUEUE;
+    await this.soon(() =>
+      this.client.workflow.signalWithStart(CONNECTION_WORKFLOW_TYPE, {
+        workflowId: `connection.${taskQueue}.${name}`,
+        taskQueue,
+        staticSummary: `Watches the connection ${name}`,
+        args: [name],
+        signal: 'wake',
+        signalArgs: [hint],
+      }),
+    );
   }
 
   async isRunning(taskId: string): Promise<boolean> {

@@ -32,6 +32,10 @@ export class ApiClient {
     return { task: (await response.json()) as Task, isJudged: response.status === 200 };
   }
 
+  async raisePullRequest(id: string): Promise<Task> {
+    return (await this.request(`${taskPath(id)}/pull-request`, {})).json() as Promise<Task>;
+  }
+
   list(filter: Record<string, string | undefined>): Promise<TaskPage> {
     const given = Object.entries(filter).filter((entry): entry is [string, string] => entry[1] !== undefined);
     return this.json(`/tasks?${new URLSearchParams(given)}`);

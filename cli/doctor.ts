@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { count } from '../contracts/wording.ts';
 import { findModel, NO_MODEL_ADVICE } from '../lib/config/models.ts';
-import { listConnections, sandboxModeFor } from '../lib/config/repositories.ts';
+import { sandboxModeFor } from '../lib/config/repositories.ts';
 import { loadSettings, type Settings } from '../lib/config/settings.ts';
 import { gitText } from '../lib/git/run.ts';
 import { findSandboxProblem } from '../lib/sandbox/probe.ts';
@@ -11,6 +11,7 @@ import { openStore } from '../lib/store/store.ts';
 import { Blocker, messageOf, rootMessageOf } from '../lib/system/faults.ts';
 import { findTemporalCli } from '../worker/temporal-cli.ts';
 import { connect } from './client.ts';
+import { checkConnections } from './doctor-connections.ts';
 import { colour, command, indented, plain, print, printJson } from './terminal.ts';
 
 export interface Finding {
@@ -22,7 +23,7 @@ export interface Finding {
 }
 
 const MARKS = { ok: colour.green('✓'), warning: colour.yellow('!'), error: colour.red('✗') };
-const OLDEST_GIT = [2, 32] as const;
+const OLDEST_GIT = [2, 38] as const;
 
 export function renderFinding({ name, level, detail, fix }: Finding): string {
   return `${MARKS[level]} ${name}: ${plain(detail)}${fix ? `\n${indented(fix, 4)}` : ''}`;
@@ -57,7 +58,7 @@ async function checkWithSettings(): Promise<Finding[]> {
       await check(settings).catch((error): Finding => ({ name, level: 'error', detail: messageOf(error) })),
     );
   }
-  return [...findings, ...checkConnections(settings)];
+  return [...findings, ...(await checkConnections(settings))];
 }
 
 async function checkGit(): Promise<Finding> {
@@ -195,17 +196,4 @@ async function checkService(settings: Settings): Promise<Finding> {
   } catch (error) {
     return { name, level: 'warning', detail: messageOf(error) };
   }
-}
-
-function checkConnections(settings: Settings): Finding[] {
-  const name = 'Forge';
-  const findings = listConnections(settings).map(({ type, url, tokenEnv }): Finding => {
-    if (settings.variables[tokenEnv])
-      return { name, level: 'ok', detail: `${type} at ${url}, with the token in ${tokenEnv}` };
-    return { name, level: 'error', detail: `${url} has no token`, fix: `Set ${tokenEnv} in .env.` };
-  });
-  const fix = 'Set GITHUB_TOKEN, or add a connection to hula.yml.';
-  return findings.length > 0
-    ? findings
-    : [{ name, level: 'warning', detail: 'none is connected, so tasks end at a branch', fix }];
 }

@@ -108,7 +108,7 @@ export function noReproduction(reason: string): Reproduction {
 }
 
 export const changeSchema = z.object({
-  parents: z.array(z.string()),
+  base: z.string().describe('The commit that `patch` applies to'),
   tree: z.string(),
   patch: blobHash,
   files: z.array(changedFileSchema),
@@ -116,6 +116,7 @@ export const changeSchema = z.object({
   answers: z
     .array(z.object({ comment: z.string(), text: z.string() }))
     .describe('Its answers to comments, by id'),
+  conflicts: z.array(z.string()).optional().describe('What a merge has left to be resolved'),
   reproducer: reproducerSchema.optional().describe('What the model says will show the fault'),
 });
 export type Change = z.infer<typeof changeSchema>;
@@ -132,6 +133,11 @@ export const STOP_REASONS = {
 export type StopReason = keyof typeof STOP_REASONS;
 
 export const codeSchema = changeSchema.extend({
+  parents: z
+    .array(z.string())
+    .describe(
+      'Of the commit that approving makes: the base, or the head of the branch and what is merged into it',
+    ),
   checks: z.array(checkSchema),
   stopReason: z.enum(Object.keys(STOP_REASONS) as StopReason[]),
   strategy: z.string().describe("The one that wrote it, which differs from the task's after a fallback"),

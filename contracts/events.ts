@@ -12,6 +12,7 @@ export const EVENT_TYPES = [
   'approved',
   'revised',
   'edited',
+  'issue-changed',
   'refused',
   'reminder',
   'blocked',
@@ -72,3 +73,16 @@ export function latestWritten(events: TaskEvent[]): Written | undefined {
   );
   return last?.data.written as Written | undefined;
 }
+
+/** The events that people hear of where they work. */
+export const ANNOUNCED_EVENTS: EventType[] = [
+  'created',
+  'review-requested',
+  'issue-changed',
+  'refused',
+  'reminder',
+  'blocked',
+  'pushed',
+  'pull-request-opened',
+  'done',
+];

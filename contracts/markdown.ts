@@ -2,7 +2,7 @@ const CODE_SPAN = /((?<!`)`[^`\n]+`(?!`))/;
 
 /** Mentions, issue references and slash commands, which a forge would act on. */
 const ACTIVE_WORD =
-  /((?<![\w`])@[\w/-]+|(?:\b[\w.-]+\/[\w.-]+)?[#!]\d+\b|\bGH-\d+\b|\bhttps?:\/\/[^\s`]+\/(?:issues|pulls?)\/\d+|(?<=^[ \t]{0,8})\/\w+)/gim;
+  /((?<![\w`])@[\w/-]+|(?:\b[\w.-]+\/[\w.-]+)?[#!]\d+\b|@\{[^}\s]+\}|\bGH-\d+\b|\bhttps?:\/\/[^\s`]+\/(?:issues|pulls?|merge_requests)\/\d+|(?<=^[ \t]{0,8})\/\w+)/gim;
 
 /** Puts active words in code spans, where forges leave them alone. For commit messages and titles. */
 export function defuse(text: string): string {

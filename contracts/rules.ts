@@ -2,7 +2,10 @@ import { type Command, type CommandOf, type EditField, editedField, type Refusal
 import type { Progress } from './state.ts';
 import { type Gate, isGate, STAGES, type Stage } from './task.ts';
 
-type Position = Pick<Progress, 'stage' | 'status' | 'outcome' | 'revision' | 'live' | 'base' | 'branch'>;
+type Position = Pick<
+  Progress,
+  'stage' | 'status' | 'outcome' | 'revision' | 'live' | 'base' | 'branch' | 'pullRequest'
+>;
 
 const STAGE_OF_FIELD: Record<EditField, Gate> = {
   issue: 'files',
@@ -65,7 +68,8 @@ function cannotApprove(task: Position, { publish }: CommandOf<'approve'>): Refus
 }
 
 function cannotGoBack(task: Position, stage: Gate | undefined): Refusal | undefined {
-  if (task.branch) return notAllowed(`The change is already on the branch ${task.branch}.`);
+  if (task.branch && !task.pullRequest)
+    return notAllowed(`The change is already on the branch ${task.branch}.`);
   if (task.stage === 'publish' && task.status === 'working') return notAllowed('The change is being pushed.');
   if (stage && STAGES.indexOf(stage) > STAGES.indexOf(task.stage)) {
     return { code: 'early', reason: `The task has not reached the ${stage} stage: it is at ${task.stage}.` };
@@ -82,6 +86,7 @@ function cannotEdit(task: Position, edit: CommandOf<'edit'>): Refusal | undefine
   if (task.status === 'working') {
     return notAllowed('The task is working. Wait for its next gate, or interrupt it with revise.');
   }
+  if (field === 'base' && task.branch) return notAllowed('base: cannot move once the change is on a branch.');
   if (!task.base && !changesPremise) return notAllowed('The repository has not been read yet.');
   if ((field === 'candidate' || field === 'checks') && task.live.code === undefined) {
     return { code: 'early', reason: `${field}: there is no code revision yet.` };

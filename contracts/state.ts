@@ -14,10 +14,26 @@ import type {
   Timers,
 } from './task.ts';
 
+/** An issue in a tracker. */
+export interface Ticket {
+  connection: string;
+  id: string;
+  key: string;
+  url: string;
+  project: string;
+  /** A hash of its text at the start. */
+  version: string;
+  /** The label or comment that started the task. */
+  cause?: string;
+}
+
 /** What is fixed when a task starts, with the operator's defaults filled in. */
 export interface TaskSetup {
   repo: string;
   baseRef: string | null;
+  ticket: Ticket | null;
+  /** Whether anyone is to be told of its gates, in a tracker or by a webhook. */
+  isAnnounced: boolean;
   strategy: StrategyName;
   review: Gate[];
   reviewers: string[];
@@ -102,6 +118,8 @@ export interface Draft {
   amends: string | null;
   /** Set where a reviewer has asked for amendments, so that interrupted work is built on. */
   isAmendment?: boolean;
+  /** Set once the work stands on the branch as it is now. */
+  isCaughtUp?: boolean;
   attempts: Attempt[];
   /** Set where a person supplied or chose the change. */
   sender?: Sender;
@@ -128,6 +146,8 @@ export interface TaskState extends Progress {
   /** The change of the live code revision. */
   change: string | null;
   approval: Approval | null;
+  /** Once there is a branch: the commits that the work under way stands on. */
+  parents: string[] | null;
   /** The checks that a person chose. Null is all of them. */
   checks: string[] | null;
   /** A prompt size, in tokens, that the model server has shown to be its real limit. */

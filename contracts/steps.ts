@@ -59,7 +59,14 @@ export type Answer = { result: string } | { again: AskAgain };
 /** A result that is about to become a revision. */
 export type Proposal =
   | { kind: 'issue' | 'base' | 'files' | 'plan'; content: string }
-  | { kind: 'code'; attempts: Attempt[]; chosen: number; stopReason: StopReason; strategy: StrategyName };
+  | {
+      kind: 'code';
+      attempts: Attempt[];
+      chosen: number;
+      stopReason: StopReason;
+      strategy: StrategyName;
+      parents: string[] | null;
+    };
 
 export interface SavedRevision {
   number: number;
@@ -74,3 +81,6 @@ export type CheckedEdit =
   | { kind: 'base'; content: string; base: Base; change: string | null }
   | { kind: 'files' | 'plan'; content: string }
   | { kind: 'code'; change: string; checks?: string[] | null };
+
+/** What a connection's workflow is to do for a task. */
+export type Dispatch = { taskId: string } & ({ start: object } | { signal: string; payload: object });

@@ -54,8 +54,10 @@ export type Blocked = z.infer<typeof blockedSchema>;
 export const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
 
+export const ticketSchema = z.object({ connection: z.string(), key: z.string(), url: z.string() });
+
 export const newTaskSchema = z.strictObject({
-  repo: repoAddress,
+  repo: repoAddress.optional().describe("Needed unless the issue's project is mapped to one"),
   base: gitRef.optional(),
   issue: z.union([issueSchema, line(LIMITS.repo)]),
   strategy: z.enum(STRATEGIES).optional(),
@@ -100,6 +102,7 @@ export const taskSummarySchema = z.object({
   blocked: blockedSchema.nullable(),
   budget: budgetSchema,
   usage: usageSchema,
+  ticket: ticketSchema.nullable().describe('The issue in a tracker that the task was started from'),
   branch: z.string().nullable(),
   commit: z.string().nullable(),
   pullRequest: pullRequestSchema.nullable(),
@@ -113,6 +116,9 @@ export type TaskSummary = z.infer<typeof taskSummarySchema>;
 export const taskSchema = taskSummarySchema.extend({
   forge: z.string().nullable().describe('The connected forge that the repository is on, if any'),
   issue: issueSchema,
+  changedIssue: issueSchema
+    .nullable()
+    .describe('The text in the tracker, if that has been edited since it was taken'),
   files: filesSchema,
   plan: planSchema.nullable(),
   code: codeSchema.nullable(),

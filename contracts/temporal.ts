@@ -12,3 +12,5 @@ export const BLOCKING_FAILURE = 'Blocked';
 
 /** A task's child workflows have its id, then this, and then a name of their own. */
 export const CHILD_ID_SEPARATOR = '.';
+
+export const CONNECTION_WORKFLOW_TYPE = 'connectionWorkflow';

@@ -10,7 +10,10 @@ import { programFolder, scratchFolder, testSettings } from './support/files.ts';
 import { stillRunning } from './support/processes.ts';
 
 describe('syntax', () => {
-  const holding = (text) => ({ readText: async () => text });
+  const holding = (text) => ({
+    readText: async () => text,
+    readTexts: async ([path]) => new Map([[path, text]]),
+  });
   const check = (path, before, after) => checkSyntax(holding(before), holding(after), [{ path }]);
 
   test.each([

@@ -2,7 +2,8 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
-import { findConnection, sandboxModeFor } from '../lib/config/repositories.ts';
+import { findHosting } from '../lib/config/connections.ts';
+import { sandboxModeFor } from '../lib/config/repositories.ts';
 import { ensureAdminToken } from '../lib/config/secrets.ts';
 import { loadSettings } from '../lib/config/settings.ts';
 import { cleanEnv, scratchFolder, testSettings } from './support/files.ts';
@@ -77,8 +78,8 @@ describe("a connection's token goes to its own repositories", () => {
     ['https://example.com:8443/git/team/app', undefined],
   ])('%s', (repo, project) => {
     const connections = [{ type: 'gitea', url: 'https://example.com/git/', tokenEnv: 'TOKEN' }];
-    expect(
-      findConnection(testSettings({ TOKEN: 't', GITHUB_TOKEN: 'g' }, { connections }), repo)?.project,
-    ).toBe(project);
+    expect(findHosting(testSettings({ TOKEN: 't', GITHUB_TOKEN: 'g' }, { connections }), repo)?.project).toBe(
+      project,
+    );
   });
 });

@@ -10,7 +10,7 @@ import { Snapshot } from '../lib/git/snapshot.ts';
 import { applyPatch, commitTree, diffTrees, listChanges, writeTree } from '../lib/git/trees.ts';
 import { PassingFault } from '../lib/system/faults.ts';
 import { findOnPath } from '../lib/system/programs.ts';
-import { FORGE_TOKEN, startFakeGithub } from './support/fake-github.ts';
+import { FORGE_TOKEN, startFake } from './support/fakes/index.ts';
 import { programFolder, scratchFolder, testSettings, writeFiles } from './support/files.ts';
 import { Repo } from './support/repo.ts';
 
@@ -309,7 +309,7 @@ describe('pushing', () => {
 describe('credentials', () => {
   let forge;
   beforeAll(async () => {
-    forge = await startFakeGithub();
+    forge = await startFake('github');
   });
   afterAll(() => forge.stop());
 

@@ -5,7 +5,7 @@ import {
   Runtime,
   Worker,
 } from '@temporalio/worker';
-import { stepActivities } from '../activities/index.ts';
+import { connectionActivities, stepActivities } from '../activities/index.ts';
 import { recordActivities } from '../activities/record.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
@@ -60,7 +60,11 @@ export async function startWorker(
     namespace,
     taskQueue,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    activities: { ...stepActivities(dependencies), ...recordActivities(dependencies) },
+    activities: {
+      ...stepActivities(dependencies),
+      ...connectionActivities(dependencies),
+      ...recordActivities(dependencies),
+    },
     maxCachedWorkflows: 100,
     maxConcurrentActivityTaskExecutions: 16,
     // How long a task is kept for a worker that may have died.

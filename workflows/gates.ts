@@ -1,4 +1,4 @@
-import { condition, sleep } from '@temporalio/workflow';
+import { ActivityFailure, condition, isCancellation, sleep } from '@temporalio/workflow';
 import type { Sender } from '../contracts/events.ts';
 import { toMilliseconds } from '../contracts/fields.ts';
 import type { TaskState } from '../contracts/state.ts';
@@ -7,6 +7,7 @@ import { isGate } from '../contracts/task.ts';
 import { elapsed } from '../contracts/wording.ts';
 import { records, unlessInterrupted } from './activities.ts';
 import { measureBase } from './base.ts';
+import { lookAtPullRequest } from './follow.ts';
 import type { Task } from './task.ts';
 import { approve, end, startWaiting } from './transitions.ts';
 
@@ -51,9 +52,14 @@ export async function waitForPerson(task: Task): Promise<void> {
   if (task.isWoken) {
     task.isWoken = false;
     await measureBase(task);
+    // A forge that fails must not take the gate away.
+    await lookAtPullRequest(task, false).catch((error) =>
+      error instanceof ActivityFailure && !isCancellation(error) ? false : Promise.reject(error),
+    );
+    if (state.status === 'done') return;
   }
 
-  const { remindAfter, expireAfter } = state.setup.timers;
+  const { remindAfter, expireAfter, pollEvery } = state.setup.timers;
   const since = state.waitingSince ?? Date.now();
   const interval = remindAfter ? toMilliseconds(remindAfter) : Number.POSITIVE_INFINITY;
   const remindAt = since + interval * (state.reminders + 1);
@@ -62,9 +68,12 @@ export async function waitForPerson(task: Task): Promise<void> {
     ? 'someone to resume it'
     : `review of the ${state.stage} (revision ${state.revision})`;
 
-  if (!remindAfter && !expireAfter) await condition(() => false);
-  const wait = Math.max(1, Math.min(remindAt, expireAt) - Date.now());
-  await unlessInterrupted(sleep(wait, { summary: `Waiting for ${subject}` }));
+  const pollAt = state.pullRequest ? Date.now() + toMilliseconds(pollEvery) : Number.POSITIVE_INFINITY;
+  const wakeAt = Math.min(remindAt, expireAt, pollAt);
+  if (wakeAt === Number.POSITIVE_INFINITY) await condition(() => false);
+  await unlessInterrupted(sleep(Math.max(1, wakeAt - Date.now()), { summary: `Waiting for ${subject}` }));
+  task.isWoken = true;
+  if (wakeAt === pollAt) return;
 
   const waited = Date.now() - since;
   if (expireAt <= remindAt) {
@@ -76,5 +85,4 @@ export async function waitForPerson(task: Task): Promise<void> {
   task.note('reminder', `Still waiting for ${subject}, after ${elapsed(waited)}`, {
     data: { stage: state.stage, revision: state.revision, reviewers: state.setup.reviewers },
   });
-  task.isWoken = true;
 }

@@ -1,2 +1,3 @@
+export { connectionWorkflow } from './connection-workflow.ts';
 export { issueWorkflow } from './issue-workflow.ts';
 export { agentWorkflow } from './strategies/agent-workflow.ts';

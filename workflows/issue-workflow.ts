@@ -1,15 +1,15 @@
-import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, continueAsNew } from '@temporalio/workflow';
 import type { TaskState } from '../contracts/state.ts';
 import { pinBase } from './base.ts';
 import { applyEdit } from './edits.ts';
+import { catchUp, followPullRequest } from './follow.ts';
 import { submitForReview, waitForPerson } from './gates.ts';
-import { followPullRequest, publish } from './publish.ts';
+import { historyIsLong } from './history.ts';
+import { publish } from './publish.ts';
 import { listenForCommands, receive } from './signals.ts';
 import { strategyOf } from './strategies/index.ts';
 import { openTask, type Task } from './task.ts';
 import { block } from './transitions.ts';
-
-const LONG_HISTORY_EVENTS = 1_000;
 
 type Result = Pick<TaskState, 'outcome' | 'branch' | 'pullRequest'>;
 
@@ -24,7 +24,7 @@ export function issueWorkflow(input: unknown, carried?: TaskState): Promise<Resu
     cancelRequested.catch(() =>
       receive(task, 'cancel', { actor: 'temporal', reason: 'The workflow was cancelled.' }),
     );
-    return Promise.race([live(task), task.recorder.run()]);
+    return Promise.race([live(task), task.recorder.run(), task.announcer.run()]);
   });
 }
 
@@ -33,9 +33,12 @@ async function live(task: Task): Promise<Result> {
   for (;;) {
     // Steps read feedback from the timeline, so the record comes first.
     await task.recorder.settle();
-    if (state.status === 'done')
-      return { outcome: state.outcome, branch: state.branch, pullRequest: state.pullRequest };
-    if (historyIsLong() && !task.pendingEdit) return continueAsNew<typeof issueWorkflow>(null, state);
+    if (state.status === 'done' || (historyIsLong() && !task.pendingEdit)) {
+      await task.settle();
+      if (state.status === 'done')
+        return { outcome: state.outcome, branch: state.branch, pullRequest: state.pullRequest };
+      if (!task.pendingEdit) return continueAsNew<typeof issueWorkflow>(null, state);
+    }
 
     // A command changes the state and interrupts the turn. The next turn starts from wherever that left it.
     const blocked = await task.turn(() => takeTurn(task));
@@ -44,13 +47,14 @@ async function live(task: Task): Promise<Result> {
 }
 
 async function takeTurn(task: Task): Promise<void> {
-  const { stage, status, base } = task.state;
+  const { stage, status, base, pullRequest, draft } = task.state;
   const strategy = strategyOf(task.state);
 
   if (task.pendingEdit) return applyEdit(task, task.pendingEdit);
   if (stage === 'pull-request' && status !== 'blocked') return followPullRequest(task);
   if (status !== 'working') return waitForPerson(task);
   if (!base) return pinBase(task);
+  if (stage === 'code' && pullRequest && !draft.isCaughtUp) return catchUp(task);
 
   switch (stage) {
     case 'files':
@@ -62,9 +66,4 @@ async function takeTurn(task: Task): Promise<void> {
     default:
       return publish(task);
   }
-}
-
-function historyIsLong(): boolean {
-  const { continueAsNewSuggested, historyLength } = workflowInfo();
-  return continueAsNewSuggested || historyLength > LONG_HISTORY_EVENTS;
 }

@@ -1,17 +1,20 @@
-import { ActivityCancellationType, sleep } from '@temporalio/workflow';
-import { toMilliseconds } from '../contracts/fields.ts';
+import { ActivityCancellationType } from '@temporalio/workflow';
+import type { Approval } from '../contracts/state.ts';
+import type { PullRequest } from '../contracts/task.ts';
 import { shortHash } from '../contracts/wording.ts';
-import { steps, unlessInterrupted } from './activities.ts';
+import { steps } from './activities.ts';
 import type { Task } from './task.ts';
-import { end, startWaiting, startWork } from './transitions.ts';
+import { end, goBack, startWaiting, startWork } from './transitions.ts';
 
 /** A write that lands while the task is being cancelled still has to be recorded. */
 const TO_THE_END = { cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED };
 
 export async function publish(task: Task): Promise<void> {
   const { state } = task;
-  const { approval, live, base, branch } = state;
+  const { approval, base, branch, pullRequest } = state;
   if (!approval || !base) throw new Error('Nothing has been approved.');
+
+  if (branch && pullRequest) return publishFurther(task, approval, branch, pullRequest);
 
   if (state.publish === 'none') {
     end(task, 'unpublished', 'Done. The change was approved and not published.');
@@ -20,7 +23,7 @@ export async function publish(task: Task): Promise<void> {
 
   if (!branch) {
     const summary = `Push revision ${approval.revision} to a new branch`;
-    const pushed = await steps(state, summary, TO_THE_END).pushBranch({ live, approval });
+    const pushed = await steps(state, summary, TO_THE_END).pushBranch({ approval });
     Object.assign(state, pushed);
     task.note('pushed', `Pushed ${shortHash(pushed.commit)} to ${pushed.branch}`, { data: { ...pushed } });
     return;
@@ -29,8 +32,7 @@ export async function publish(task: Task): Promise<void> {
   if (state.publish === 'pull-request') {
     const summary = 'Open a pull request, if a forge is connected';
     state.pullRequest = await steps(state, summary, TO_THE_END).openPullRequest({
-      live,
-      approval,
+      revision: approval.revision,
       branch,
       base,
     });
@@ -41,30 +43,68 @@ export async function publish(task: Task): Promise<void> {
   if (state.status === 'done') return;
 
   if (state.pullRequest) {
-    startWork(state, 'pull-request');
-    startWaiting(state);
+    startFollowing(task);
   } else {
     end(task, 'branched', `Done. The change is on the branch ${branch}.`);
   }
 }
 
-/** Looks at the pull request now and then, or when woken, until it is merged or closed. */
-export async function followPullRequest(task: Task): Promise<void> {
+/** Adds an approved revision to the open pull request. Declining to publish it drops it, and the pull request goes on as it was. */
+async function publishFurther(
+  task: Task,
+  approval: Approval,
+  branch: string,
+  { number }: PullRequest,
+): Promise<void> {
   const { state } = task;
-  const number = state.pullRequest?.number ?? 0;
-  if (state.status === 'review' && !task.isWoken) {
-    const summary = `Waiting for pull request ${number} to be merged`;
-    await unlessInterrupted(sleep(toMilliseconds(state.setup.timers.pollEvery), { summary }));
-  }
-  task.isWoken = false;
+  const { revision } = approval;
+  const pushed =
+    state.publish === 'none'
+      ? undefined
+      : await steps(state, `Push revision ${revision} to ${branch}`, TO_THE_END).pushRevision({
+          approval,
+          branch,
+          number,
+        });
 
-  const found = await unlessInterrupted(
-    steps(state, `Look at pull request ${number}`).checkPullRequest({ number }),
-  );
-  if (found !== 'open') {
-    end(task, found, `Done. The pull request was ${found}.`);
-  } else if (state.status === 'working') {
-    startWaiting(state);
-    task.recorder.touch();
+  if (pushed && 'commit' in pushed) {
+    Object.assign(state, { commit: pushed.commit, parents: [pushed.commit] });
+    task.note('pushed', `Pushed ${shortHash(pushed.commit)} to ${branch}`, {
+      data: { ...pushed, branch, revision, isFurther: true },
+    });
   }
+  if (state.status === 'done') return;
+
+  const obstacle = pushed && 'obstacle' in pushed ? pushed.obstacle : undefined;
+  if (obstacle === 'merged' || obstacle === 'closed')
+    return end(
+      task,
+      obstacle,
+      `Done. The pull request was ${obstacle} before revision ${revision} was pushed.`,
+    );
+  if (obstacle === 'moved') {
+    const { change } = state;
+    goBack(state, 'code');
+    if (change) state.draft.attempts.push({ change });
+    task.note(
+      'note',
+      `Someone has pushed to ${branch} meanwhile. The change builds on that, and has to be approved again.`,
+    );
+    return;
+  }
+
+  if (obstacle)
+    task.note('pushed', `Revision ${revision} changes nothing on ${branch}`, {
+      data: { branch, revision, isFurther: true },
+    });
+  if (!pushed) task.note('note', `Revision ${revision} was dropped.`);
+  Object.assign(state, { publish: 'pull-request', change: pushed ? state.change : null });
+  // What was said while this revision was under way has waited.
+  task.isWoken = true;
+  startFollowing(task);
+}
+
+function startFollowing({ state }: Task): void {
+  startWork(state, 'pull-request');
+  startWaiting(state);
 }

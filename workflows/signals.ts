@@ -102,6 +102,7 @@ function take(task: Task, command: Command, sender: Sender): void {
       return;
     case 'wake':
       task.isWoken = true;
+      if (state.setup.ticket) task.announcer.touch();
       task.recorder.touch();
       return;
   }

@@ -3,19 +3,22 @@ import {
   ApplicationFailure,
   CancellationScope,
   ChildWorkflowFailure,
+  condition,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { CommandOf } from '../contracts/commands.ts';
-import type { EventType, NewEvent } from '../contracts/events.ts';
+import { ANNOUNCED_EVENTS, type EventType, type NewEvent } from '../contracts/events.ts';
 import type { TaskState } from '../contracts/state.ts';
 import type { Blocked } from '../contracts/task.ts';
 import { BLOCKING_FAILURE } from '../contracts/temporal.ts';
 import { records } from './activities.ts';
+import { Announcer } from './announcer.ts';
 import { Recorder } from './recorder.ts';
 
 /** A running task: its state, its record, and the turn of work that a command can interrupt. */
 export class Task {
   readonly recorder: Recorder;
+  readonly announcer: Announcer;
   pendingEdit: CommandOf<'edit'> | undefined;
   /** Set by `wake`: the outside world is to be looked at again. */
   isWoken = false;
@@ -23,10 +26,18 @@ export class Task {
 
   constructor(readonly state: TaskState) {
     this.recorder = new Recorder(state);
+    this.announcer = new Announcer(state, this.recorder);
   }
 
   note(type: EventType, text: string, extra: Pick<NewEvent, 'data' | 'sender'> = {}): void {
     this.recorder.add({ type, text, ...extra });
+    if (ANNOUNCED_EVENTS.includes(type)) this.announcer.touch();
+  }
+
+  /** Waits until all is on the record and has been told. A signal can add to either meanwhile. */
+  async settle(): Promise<void> {
+    const isSettled = (): boolean => this.recorder.isSettled && this.announcer.isSettled;
+    while (!isSettled()) await condition(isSettled);
   }
 
   interrupt(): void {
@@ -60,6 +71,7 @@ export async function openTask(input: unknown, carried: TaskState | undefined): 
     draft: { amends: null, attempts: [] },
     change: null,
     approval: null,
+    parents: null,
     checks: setup.checks,
     promptLimit: null,
     preview: '',

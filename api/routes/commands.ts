@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { type Response, Router } from 'express';
 import { waitQuerySchema } from '../../contracts/api.ts';
-import { COMMAND_NAMES, editedField, parseCommand, type Refusal } from '../../contracts/commands.ts';
+import { COMMAND_NAMES, parseCommand, type Refusal } from '../../contracts/commands.ts';
 import { closedRefusal } from '../../contracts/rules.ts';
+import { raisePullRequest } from '../../lib/stages/by-hand.ts';
 import type { RecordedCommand } from '../../lib/store/commands.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { payloadOf } from '../../lib/tasks/dispatch.ts';
 import { actorOf } from '../auth.ts';
 import { accepted, HttpProblem, parse } from '../problems.ts';
 import { closeOrphan } from '../reconciler.ts';
@@ -14,7 +17,7 @@ import { answerWithTask, poll, requireTask } from './shared.ts';
 const JUDGING_MS = 3_000;
 /** An edit is judged against the repository, which may need a fetch. */
 const EDIT_JUDGING_MS = 10_000;
-const LARGEST_EDIT_IN_HISTORY = 4_000;
+const RAISING_MS = 10 * 60_000;
 
 export function commandRoutes(services: Services): Router {
   const router = Router();
@@ -32,6 +35,21 @@ export function commandRoutes(services: Services): Router {
       await answerWithTask(services, response, task.id, isJudged ? wait : 0);
     });
   }
+
+  router.post('/tasks/:id/pull-request', async (request, response) => {
+    const task = await requireTask(services, request.params.id);
+    const step = {
+      store: services.store,
+      settings: services.readSettings(),
+      task,
+      key: 'by-hand',
+      signal: AbortSignal.timeout(RAISING_MS),
+    };
+    await raisePullRequest(step, actorOf(response)).catch((error) => {
+      throw error instanceof InputError ? new HttpProblem(409, error.code, error.message) : error;
+    });
+    await answerWithTask(services, response, task.id, 0);
+  });
   return router;
 }
 
@@ -78,14 +96,6 @@ async function deliver(
       `Temporal does not answer, so the command may not be stored. ${advice}`,
     );
   }
-}
-
-/** A large edit stays in the database, where the workflow's activity finds it by the command's id. */
-function payloadOf(command: RecordedCommand): object {
-  const { name: _name, ...payload } = command;
-  if (command.name !== 'edit' || JSON.stringify(payload).length <= LARGEST_EDIT_IN_HISTORY) return payload;
-  const field = editedField(command);
-  return { ...payload, [field]: undefined, stored: field };
 }
 
 function refused({ code, reason }: Refusal): HttpProblem {

@@ -13,7 +13,7 @@ import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { suggestFiles } from '../../lib/search/locate.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { restoreChange } from '../../lib/tasks/changes.ts';
-import { baseOf, readShown } from '../../lib/tasks/compare.ts';
+import { readShown } from '../../lib/tasks/compare.ts';
 import { ensureSample } from '../../lib/tasks/sample.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
@@ -78,7 +78,7 @@ async function openSnapshot(
   if (revision !== undefined) {
     const code = await requireCode(services, task, revision);
     await restoreChange(services.store, mirror, code);
-    return Snapshot.of(mirror, side === 'old' ? baseOf(code) : code.tree);
+    return Snapshot.of(mirror, side === 'old' ? code.base : code.tree);
   }
 
   const { base } = task.progress;

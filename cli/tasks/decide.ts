@@ -3,6 +3,7 @@ import type { CommandInput } from '../../contracts/commands.ts';
 import type { Budget, Gate, PublishMode } from '../../contracts/task.ts';
 import { readUserText } from '../../lib/text/files.ts';
 import { connect } from '../client.ts';
+import { plain, print, printJson } from '../terminal.ts';
 import { budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';
 import { decide, type OutputOptions } from './present.ts';
 import { lastSeen, requireSeen } from './seen.ts';
@@ -66,6 +67,14 @@ export function addDecidingCommands(program: Command): void {
     .action((id: string, reason: string | undefined, options: OutputOptions & { reason?: string }) =>
       decide(connect(), id, 'cancel', { reason: reason ?? options.reason }, options),
     );
+
+  add('pull-request <task>', 'open or link the pull request of a task that ended at a branch').action(
+    async (id: string, { json }: OutputOptions) => {
+      const task = await connect().raisePullRequest(id);
+      if (json) printJson(task);
+      else print(plain(task.pullRequest?.url ?? ''));
+    },
+  );
 
   add('wake <task>', 'look at the pull request and the base again').action(
     (id: string, options: OutputOptions) => decide(connect(), id, 'wake', {}, options),

@@ -12,6 +12,7 @@ interface EditOptions extends OutputOptions, Partial<Record<Editable, string | t
   revision?: number;
   add?: string[];
   remove?: string[];
+  refresh?: boolean;
   base?: string;
   candidate?: number;
   checks?: string[];
@@ -27,6 +28,7 @@ export function addEditCommand(program: Command): void {
     .option('--plan [file]', 'the plan, as YAML or JSON')
     .option('--patch [file]', 'the whole change against the base, as git diff writes it')
     .option('--issue [file]', 'the issue, with its title on the first line')
+    .option('--refresh', 'take the text that the issue now has in its tracker')
     .option('--base <ref>', 'move the task to this branch, tag or commit')
     .option('--stage <stage>', 'with --issue or --base: the stage to start again from')
     .option('--candidate <number>', 'take another of the attempts', asNumber)
@@ -39,9 +41,13 @@ export function addEditCommand(program: Command): void {
         decide(api, id, 'edit', { ...content, stage, revision: options.revision ?? revision }, options);
 
       const documents = (Object.keys(FORMATS) as Editable[]).filter((name) => options[name] !== undefined);
-      const direct = Object.entries({ base, candidate, checks, files: changedList(task, options) }).filter(
-        ([, value]) => value !== undefined,
-      );
+      const direct = Object.entries({
+        issue: options.refresh ? newTextOf(task) : undefined,
+        base,
+        candidate,
+        checks,
+        files: changedList(task, options),
+      }).filter(([, value]) => value !== undefined);
       if (documents.length + direct.length > 1) throw new InputError('One thing can be edited at a time.');
       if (direct.length > 0) return send(Object.fromEntries(direct));
 
@@ -58,4 +64,9 @@ function changedList({ files }: Task, { add, remove }: EditOptions): EditContent
   const absent = remove?.find((path) => !files.some((file) => file.path === path));
   if (absent) throw new InputError(`--remove: ${absent} is not in the file list.`);
   return [...files.filter(({ path }) => !remove?.includes(path)), ...(add ?? [])];
+}
+
+function newTextOf({ changedIssue }: Task): EditContent['issue'] {
+  if (!changedIssue) throw new InputError('--refresh: the task has the newest text of its issue already.');
+  return { title: changedIssue.title, description: changedIssue.description };
 }

@@ -17,12 +17,18 @@ function suggest(task: Task): Suggestion[] {
   if (status === 'working') return [[hula('show', '--follow'), 'watch it work']];
   if (status === 'blocked') return [...waysOutOfBlock(task, hula), [hula('cancel'), 'give up']];
   if (status === 'review' && isGate(stage)) return choicesAtGate(task, hula);
-  if (status === 'review') return [[hula('wake'), 'once the pull request is merged or closed']];
+  if (status === 'review')
+    return [
+      [hula('wake'), 'look at the pull request now'],
+      [hula('revise', '"what to change"'), 'add a commit to it'],
+    ];
 
   const timeline: Suggestion = [hula('log'), 'read the timeline'];
   if (branch && task.outcome === 'branched') {
     const fetch = task.repo.startsWith('/') ? '' : 'git fetch && ';
-    return [[`${fetch}git switch ${branch}`, 'in your copy of the repository'], timeline];
+    const raise: Suggestion[] =
+      task.forge && !task.pullRequest ? [[hula('pull-request'), 'once the branch is finished']] : [];
+    return [[`${fetch}git switch ${branch}`, 'in your copy of the repository'], ...raise, timeline];
   }
   return task.code && !branch
     ? [[`${hula('diff')} | git apply`, 'take the change by hand'], timeline]
@@ -38,6 +44,9 @@ function choicesAtGate(task: Task, hula: (name: string, flags?: string) => strin
     [hula('approve', `--revision ${revision}`), stage === 'code' ? 'publish this' : 'go on'],
     [hula('revise', '"what to change"'), `have the ${stage} done again`],
     [hula('edit'), `change the ${stage} yourself, in $EDITOR`],
+    task.changedIssue
+      ? [hula('edit', '--refresh'), 'the issue was edited in the tracker: take its new text']
+      : undefined,
     earlier && [hula('revise', `--stage ${earlier} "why"`), 'go back'],
     failed && [hula('log', `--check ${quoted(failed.name)}`), 'read its output'],
   ];

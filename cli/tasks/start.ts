@@ -20,7 +20,8 @@ import {
 import { followAndPresent, lastEventId, type OutputOptions } from './present.ts';
 
 interface StartOptions extends OutputOptions, Partial<Budget> {
-  repo: string;
+  repo?: string;
+  issue?: string;
   base?: string;
   title?: string;
   description?: string;
@@ -43,7 +44,11 @@ export function addStartCommand(program: Command): void {
     .command('start')
     .description('start a task, and follow it to its first gate')
     .argument('[title]', "the issue's title")
-    .option('--repo <address>', 'a git URL or a local path', '.')
+    .option(
+      '--repo <address>',
+      "a git URL or a local path (default: the one mapped to --issue, or else this folder's)",
+    )
+    .option('-i, --issue <link>', 'a link or key in a connected tracker, in place of a title')
     .option('--base <ref>', "a branch, tag or commit (default: the repository's default branch)")
     .option('-t, --title <text>', "the issue's title")
     .option('-d, --description <text>', "the issue's description")
@@ -70,12 +75,17 @@ export function addStartCommand(program: Command): void {
       const { files, failingTests, checks } = options;
       const fromFile = options.issueFile === undefined ? undefined : readIssueFile(options.issueFile);
       const title = titleArgument ?? options.title ?? fromFile?.title;
-      if (!title) throw new InputError('title: is required. Give it as an argument, or use --issue-file.');
+      const typed = title && { title, key, description: options.description ?? fromFile?.description };
+      const issue = options.issue ?? typed;
+      if (!issue)
+        throw new InputError('title: is required. Give it as an argument, or use --issue or --issue-file.');
+      if (options.issue && (title || options.description || key))
+        throw new InputError('--issue: brings its own title, description and key.');
 
       const api = connect();
       const { task, isNew } = await api.start({
-        repo: await repoAddressOf(options.repo),
-        issue: { title, key, description: options.description ?? fromFile?.description },
+        repo: options.repo || !options.issue ? await repoAddressOf(options.repo ?? '.') : undefined,
+        issue,
         review: options.review?.filter((gate) => gate !== 'none') as Gate[] | undefined,
         budget: budgetFrom(options),
         timers: { remindAfter, expireAfter },

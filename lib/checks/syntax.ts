@@ -6,6 +6,9 @@ import { findNewFaults } from '../syntax/errors.ts';
 import { languageOf } from '../syntax/parser.ts';
 import { type CheckRun, skipped } from './result.ts';
 
+/** As our own merges write them: with a commit's hash. */
+const CONFLICT_MARKER = /^(<{7}|>{7}) [0-9a-f]{40}/m;
+
 export async function checkSyntax(
   before: Snapshot,
   after: Snapshot,
@@ -14,8 +17,17 @@ export async function checkSyntax(
   const findings: Finding[] = [];
   let parsed = 0;
 
-  for (const { path, from } of files.filter((file) => languageOf(file.path))) {
-    const fresh = await findNewFaults(path, await before.readText(from ?? path), await after.readText(path));
+  const texts = await after.readTexts(files.map(({ path }) => path));
+  for (const { path, from } of files) {
+    const text = texts.get(path);
+    const marker = text?.split('\n').findIndex((line) => CONFLICT_MARKER.test(line)) ?? -1;
+    if (!languageOf(path) && marker < 0) continue;
+
+    const old = await before.readText(from ?? path);
+    const isConflicted = marker >= 0 && !CONFLICT_MARKER.test(old ?? '');
+    const fresh = isConflicted
+      ? [{ line: marker + 1, message: 'a merge conflict is not resolved' }]
+      : await findNewFaults(path, old, text);
     if (!fresh) continue;
     parsed += 1;
     findings.push(...fresh.map((fault) => ({ ...fault, path, test: null })));

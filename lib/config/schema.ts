@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration, filePath, name, repoAddress } from '../../contracts/fields.ts';
+import { duration, filePath, gitRef, name, repoAddress } from '../../contracts/fields.ts';
 import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
 
 const WEB_ADDRESS_HELP = 'must be an address that starts with http:// or https://';
@@ -117,13 +117,68 @@ export const modelProfileSchema = z.strictObject({
 });
 export type ModelProfile = z.infer<typeof modelProfileSchema>;
 
-const connectionSchema = z.strictObject({
-  type: z.enum(['github', 'gitea']),
-  url: webAddress,
-  apiUrl: webAddress.optional(),
-  tokenEnv: variableName,
+export const FORGE_TYPES = ['github', 'gitea', 'gitlab', 'bitbucket', 'bitbucket-dc'] as const;
+export const TRACKER_TYPES = ['github', 'gitea', 'gitlab', 'jira', 'jira-dc'] as const;
+
+const projectSchema = z.strictObject({
+  project: name,
+  component: name.optional(),
+  repo: repoAddress.optional(),
+  base: gitRef.optional(),
 });
-export type ConnectionConfig = z.infer<typeof connectionSchema>;
+
+const connectionSchema = z
+  .strictObject({
+    type: z.enum([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])]),
+    name: z
+      .string()
+      .regex(/^[a-z][a-z0-9-]{0,39}$/, 'must be up to 40 small letters, digits and dashes')
+      .optional(),
+    url: webAddress,
+    apiUrl: webAddress.optional(),
+    user: name.optional(),
+    tokenEnv: variableName.optional(),
+    app: z.strictObject({ id: z.coerce.string().min(1), privateKeyEnv: variableName }).optional(),
+    webhookSecretEnv: variableName.optional(),
+    pollEvery: duration.optional(),
+    label: name.default('hula'),
+    allow: z.array(z.coerce.string()).default([]),
+    allowGroups: z.array(name).default([]),
+    projects: z
+      .array(z.preprocess((entry) => (typeof entry === 'string' ? { project: entry } : entry), projectSchema))
+      .default([]),
+    acceptanceField: name.optional(),
+    transitions: z.strictObject({ started: name, pullRequest: name, merged: name }).partial().default({}),
+    pullRequestReviewers: z.array(name).max(15).default([]),
+  })
+  .superRefine(({ type, user, tokenEnv, app, projects }, context) => {
+    const refuse = (path: (string | number)[], message: string): void =>
+      context.addIssue({ code: 'custom', path, message });
+    if (app && type !== 'github') refuse(['app'], 'is only for GitHub');
+    if (!app === !tokenEnv) refuse(['tokenEnv'], app ? 'cannot go together with app' : 'is required');
+    if (type === 'jira' && !user) refuse(['user'], "is required: the email address of the token's account");
+    const unmapped = type.startsWith('jira') ? projects.findIndex(({ repo }) => !repo) : -1;
+    if (unmapped >= 0)
+      refuse(['projects', unmapped, 'repo'], 'is required: a Jira project has no repository of its own');
+  })
+  .transform((connection) => ({ ...connection, name: connection.name ?? connection.type }));
+export type Connection = z.infer<typeof connectionSchema>;
+
+export const PUBLIC_GITHUB = connectionSchema.parse({
+  type: 'github',
+  name: 'github-com',
+  url: 'https://github.com',
+  tokenEnv: 'GITHUB_TOKEN',
+});
+
+export const TEMPLATE_FIELDS = ['key', 'title', 'slug', 'id'] as const;
+
+const template = name.refine(
+  (text) => !/[{}]/.test(text.replace(new RegExp(`\\{(${TEMPLATE_FIELDS.join('|')})\\}`, 'g'), '')),
+  `may hold only ${TEMPLATE_FIELDS.map((field) => `{${field}}`).join(', ')} in braces`,
+);
+
+export const NOTICE_KINDS = ['gate', 'blocked', 'reminder', 'pull-request', 'done'] as const;
 
 const hostPattern = z
   .string()
@@ -157,7 +212,31 @@ const gitIdentity = name.regex(/^[^<>]+$/, 'must not hold < or >');
 /** The operator's `hula.yml`. */
 export const configSchema = z.strictObject({
   models: z.record(z.string(), modelProfileSchema).default({}),
-  connections: z.array(connectionSchema).default([]),
+  connections: z
+    .array(connectionSchema)
+    .refine(
+      (all) => new Set(all.map((connection) => connection.name)).size === all.length,
+      'two of one type each need a name of their own',
+    )
+    .default([]),
+  notifications: z
+    .array(
+      z.strictObject({
+        urlEnv: variableName,
+        on: z.array(z.enum(NOTICE_KINDS)).default(['gate', 'blocked', 'reminder']),
+      }),
+    )
+    .default([]),
+  publishing: z
+    .strictObject({
+      branch: template.default('hula/{key}-{slug}'),
+      commit: template.default('{key}: {title}'),
+      title: template.default('{key}: {title}'),
+      draft: z.boolean().default(false),
+      automaticRounds: z.int().min(0).max(20).default(3),
+      signing: z.strictObject({ format: z.enum(['ssh', 'openpgp']), key: z.string().min(1) }).optional(),
+    })
+    .prefault({}),
   repositories: z
     .array(repoConfigSchema.extend({ repo: repoAddress, sandbox: sandboxMode.optional() }))
     .default([]),

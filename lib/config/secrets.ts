@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../system/faults.ts';
+import { Blocker, errorCode } from '../system/faults.ts';
 import type { Settings, Variables } from './settings.ts';
 
 const SHORTEST_SECRET = 8;
@@ -13,7 +13,10 @@ function secretNames({ config }: Settings): string[] {
     'HULA_DATABASE_URL',
     'TEMPORAL_API_KEY',
     'GITHUB_TOKEN',
-    ...config.connections.map((connection) => connection.tokenEnv),
+    ...config.connections.flatMap(({ tokenEnv, app, webhookSecretEnv }) =>
+      [tokenEnv, app?.privateKeyEnv, webhookSecretEnv].flatMap((name) => name ?? []),
+    ),
+    ...config.notifications.map(({ urlEnv }) => urlEnv),
     ...config.network.registries.flatMap((registry) => registry.tokenEnv ?? []),
     ...Object.values(config.models).flatMap((profile) => profile.apiKeyEnv ?? []),
   ];
@@ -56,4 +59,11 @@ export function ensureAdminToken(settings: Settings): string {
     rmSync(draft);
   }
   return storedAdminToken(settings) ?? token;
+}
+
+/** The value of a variable that `hula.yml` names. */
+export function requireSecret({ variables }: Settings, name: string, code: string, subject: string): string {
+  const secret = variables[name];
+  if (!secret) throw new Blocker(code, `${subject}.`, `Set ${name} in .env.`);
+  return secret;
 }

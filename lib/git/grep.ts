@@ -1,6 +1,7 @@
 import type { Mirror } from './mirror.ts';
 import { GitFailure } from './run.ts';
 
+const NOTHING_MATCHES = 1;
 const LONGEST_SEARCH_MS = 30_000;
 
 export interface GrepHit {
@@ -42,12 +43,12 @@ export async function grep(
       '--',
       ...(within ? [within] : []),
     ];
-    const output = await mirror.bytes(args, { input: pattern, signal }).catch((error) => {
-      if (deadline.aborted) throw new GitFailure('it takes too long');
-      // This is how git says that nothing matches.
-      if (error instanceof GitFailure && /ended with code 1$/.test(error.message)) return '';
-      throw error;
-    });
+    const output = await mirror
+      .bytes(args, { input: pattern, signal, alsoFine: NOTHING_MATCHES })
+      .catch((error) => {
+        if (deadline.aborted) throw new GitFailure('it takes too long');
+        throw error;
+      });
     return `${output}`.split('\n').flatMap((row) => (row ? [row.slice(tree.length + 1).split('\0')] : []));
   };
 

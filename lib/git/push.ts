@@ -8,16 +8,37 @@ const PUSH_FLAGS = ['--porcelain', '--progress', '--no-verify', '--no-signed', '
  * the first one's work, and it never moves a branch that exists.
  */
 export async function pushNewBranch(mirror: Mirror, commit: string, wantedName: string): Promise<string> {
-  const { remote } = mirror;
   const { branch, isPushed } = await chooseBranch(mirror, commit, wantedName);
-  if (isPushed) return branch;
+  if (!isPushed && !(await pushIfAt(mirror, commit, branch, undefined))) throw notLanded(mirror, branch);
+  return branch;
+}
 
+/** Adds a commit to a branch that is still at its parent. False if someone else has moved the branch. */
+export async function pushOnto(
+  mirror: Mirror,
+  commit: string,
+  branch: string,
+  parent: string,
+): Promise<boolean> {
+  const head = await mirror.remote.headOf(branch);
+  if (head === parent && (await pushIfAt(mirror, commit, branch, parent))) return true;
+  const now = head === parent ? await mirror.remote.headOf(branch) : head;
+  return now !== undefined && contains(mirror, now, commit);
+}
+
+/** The lease makes the push fail if the branch is no longer where we saw it, or has been made since. */
+async function pushIfAt(
+  mirror: Mirror,
+  commit: string,
+  branch: string,
+  seen: string | undefined,
+): Promise<boolean> {
+  const { remote } = mirror;
   const ref = `refs/heads/${branch}`;
-  // An empty lease makes the push fail if someone has made the branch since we looked.
   const flags = [
     ...PUSH_FLAGS,
     '--recurse-submodules=no',
-    `--force-with-lease=${ref}:`,
+    `--force-with-lease=${ref}:${seen ?? ''}`,
     ...remote.pushArguments(),
   ];
   let failure: unknown;
@@ -30,9 +51,12 @@ export async function pushNewBranch(mirror: Mirror, commit: string, wantedName: 
 
   // A push can fail after it has landed, and report success when it has not.
   const head = await remote.headOf(branch);
-  if (head === commit) return branch;
-  if (failure && head === undefined) throw failure;
-  throw new PassingFault(
+  if (head === seen) throw failure ?? notLanded(mirror, branch);
+  return head === commit;
+}
+
+function notLanded(mirror: Mirror, branch: string): PassingFault {
+  return new PassingFault(
     'push-failed',
     `After the push, ${branch} on ${mirror.repo} is not at our commit.`,
     "Check the remote's hooks and its log.",

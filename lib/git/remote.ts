@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { oneLine, shorten } from '../../contracts/wording.ts';
-import { findConnection, localPathOf } from '../config/repositories.ts';
+import { findHosting } from '../config/connections.ts';
+import { localPathOf } from '../config/repositories.ts';
 import { inheritedWithoutSecrets } from '../config/secrets.ts';
 import type { Settings, Variables } from '../config/settings.ts';
+import { authorizationsFor } from '../services/credentials.ts';
 import { Blocker, PassingFault } from '../system/faults.ts';
 import { GitFailure, type GitOptions, gitText, unlessRefused } from './run.ts';
 
@@ -85,7 +87,7 @@ export class Remote {
       ...NEVER_PROMPT,
       ...(await this.batchSsh(inherited, cwd)),
     };
-    return { cwd, inherited, env, config: this.tokenConfig(), signal: this.signal };
+    return { cwd, inherited, env, config: await this.tokenConfig(), signal: this.signal };
   }
 
   /** ssh asks its questions on the terminal itself, unless it is in batch mode. */
@@ -99,12 +101,12 @@ export class Remote {
     return { GIT_SSH_COMMAND: `${command ?? 'ssh'} -o BatchMode=yes -o ConnectTimeout=30` };
   }
 
-  private tokenConfig(): Record<string, string> {
-    const connection = /^https?:/i.test(this.repo) ? findConnection(this.settings, this.repo) : undefined;
-    if (!connection) return {};
-    const basic = Buffer.from(`x-access-token:${connection.token}`).toString('base64');
+  private async tokenConfig(): Promise<Record<string, string>> {
+    const hosting = /^https?:/i.test(this.repo) ? findHosting(this.settings, this.repo) : undefined;
+    if (!hosting) return {};
+    const { git } = await authorizationsFor({ ...hosting, settings: this.settings, signal: this.signal });
     return {
-      [`http.${connection.url}/.extraHeader`]: `Authorization: Basic ${basic}`,
+      [`http.${hosting.connection.url}/.extraHeader`]: `Authorization: ${git}`,
       // git would carry the header along to wherever a redirect points.
       'http.followRedirects': 'false',
     };
@@ -117,7 +119,7 @@ export class Remote {
     const words = shorten(oneLine(telling.join(' ') || message), 600);
 
     if (PUSH_REFUSED.test(message)) {
-      const advice = "Allow HULA to create branches named hula/*, or meet the remote's rule.";
+      const advice = "Allow HULA to push to its branches, or meet the remote's rule.";
       return new Blocker('push-refused', `${this.repo} refused the push: ${words}`, advice);
     }
     if (ACCESS_REFUSED.test(message)) {

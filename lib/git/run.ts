@@ -20,6 +20,8 @@ export interface GitOptions {
   config?: Record<string, string>;
   input?: Buffer | string;
   signal?: AbortSignal;
+  /** An exit code that is an answer, not a failure. */
+  alsoFine?: number;
   /** Set for commands that talk to a remote, which need the operator's own git settings. */
   inherited?: Variables;
 }
@@ -70,6 +72,7 @@ export async function git(args: string[], options: GitOptions): Promise<Buffer> 
     errors: (error, { exitCode, stdOut, stdErr }) => {
       output = Buffer.concat(stdOut);
       if (exitCode === 0) return error;
+      if (exitCode === options.alsoFine) return undefined;
       const words = `${Buffer.concat(stdErr)}\n${args[0] === 'push' ? output : ''}`.trim();
       failure = new GitFailure(words || String(error ?? `git ${args[0]} ended with code ${exitCode}`));
       return failure;

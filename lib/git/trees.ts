@@ -98,11 +98,13 @@ export interface NewCommit {
   author: { name: string; email: string };
   /** Given by the caller, so that a second try makes the very same commit. */
   time: number;
+  /** With the environment in which the operator's keys and agents are found. */
+  signing?: { format: string; key: string; env: GitOptions['env'] };
 }
 
 export function commitTree(
   mirror: Mirror,
-  { tree, parents, message, author, time }: NewCommit,
+  { tree, parents, message, author, time, signing }: NewCommit,
 ): Promise<string> {
   const env = Object.fromEntries(
     ['AUTHOR', 'COMMITTER'].flatMap((role) => [
@@ -111,8 +113,18 @@ export function commitTree(
       [`GIT_${role}_DATE`, `@${Math.floor(time / 1000)} +0000`],
     ]),
   );
-  return mirror.text(['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree], {
-    env,
-    input: message,
-  });
+  return mirror.text(
+    ['commit-tree', ...(signing ? ['-S'] : []), ...parents.flatMap((parent) => ['-p', parent]), tree],
+    {
+      env: { ...signing?.env, ...env },
+      config: signing && { 'gpg.format': signing.format, 'user.signingKey': signing.key },
+      input: message,
+    },
+  );
+}
+
+/** A commit that only this worker ever sees: for a checkout, or for one side of a merge. */
+export function scratchCommit(mirror: Mirror, tree: string, parents: string[]): Promise<string> {
+  const author = { name: 'HULA', email: 'hula@localhost' };
+  return commitTree(mirror, { tree, parents, author, time: 1e12, message: 'Change under review' });
 }

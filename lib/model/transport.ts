@@ -1,16 +1,4 @@
-import { Agent, type Dispatcher, ProxyAgent, fetch as undiciFetch } from 'undici';
-
-const agents = new Map<string, Dispatcher>();
-
-/** Node's own fetch knows no proxy, and gives up after five silent minutes, which a local model can spend on one prompt. */
-function patientAgent(silenceMs: number, proxy: string | undefined): Dispatcher {
-  const key = `${silenceMs} ${proxy}`;
-  const patience = { headersTimeout: silenceMs, bodyTimeout: silenceMs };
-  const agent =
-    agents.get(key) ?? (proxy ? new ProxyAgent({ ...patience, uri: proxy }) : new Agent(patience));
-  agents.set(key, agent);
-  return agent;
-}
+import { send } from '../system/http.ts';
 
 /** The SDK reads an error only as `{ error }`. Some servers wrap that in a list, and some leave it out. */
 function asSdkError(body: string): string {
@@ -24,10 +12,7 @@ function asSdkError(body: string): string {
 
 export function modelFetch(silenceMs: number, proxy?: string): typeof fetch {
   return async (url, init) => {
-    const options = { ...init, dispatcher: patientAgent(silenceMs, proxy) } as Parameters<
-      typeof undiciFetch
-    >[1];
-    const response = (await undiciFetch(String(url), options)) as Response;
+    const response = await send(String(url), init, { proxy, silenceMs });
     if (response.ok) return response;
     return new Response(asSdkError(await response.text()) || null, {
       status: response.status,

@@ -56,6 +56,7 @@ export interface CodeBrief extends Brief {
   superseded: string;
   /** The output of the failing checks. With it, this is a repair. */
   failures: string;
+  conflicts: string;
   /** The model gets no second look, so the files take all the room that there is. */
   isOneShot?: boolean;
 }
@@ -95,6 +96,11 @@ export function codeSections(brief: CodeBrief, files: ElasticSection): (Section 
       share: 0.12,
     },
     files,
+    {
+      title: 'Merge conflicts (resolve each so that both sides keep their intent, and remove the markers)',
+      text: brief.conflicts,
+      share: 0.03,
+    },
     { title: 'Failing checks', text: brief.failures, share: 0.14 },
     ...closingSections(brief),
   ];

@@ -52,6 +52,7 @@ export async function openCodingJob(step: Step, input: CodeStepInput): Promise<C
   };
   const extras = {
     views: await chooseViews(start, subject),
+    conflicts: amended?.conflicts?.join('\n') ?? '',
     superseded: await readablePatch(step, earlier),
     checks: await describeChecks(step, base, paths),
   };

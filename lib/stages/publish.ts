@@ -1,67 +1,120 @@
-import type { Base, LiveRevisions } from '../../contracts/content.ts';
-import { POLICY_ACTOR } from '../../contracts/events.ts';
+import type { Base } from '../../contracts/content.ts';
 import type { Approval } from '../../contracts/state.ts';
 import type { PullRequest } from '../../contracts/task.ts';
-import { publicUrl } from '../config/settings.ts';
-import { pushNewBranch } from '../git/push.ts';
+import { oneLine } from '../../contracts/wording.ts';
+import { findHosting } from '../config/connections.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { pushNewBranch, pushOnto } from '../git/push.ts';
+import { GitFailure } from '../git/run.ts';
+import { Snapshot } from '../git/snapshot.ts';
 import { commitTree } from '../git/trees.ts';
-import { ensurePullRequest, type PullRequestState } from '../services/forge.ts';
-import { findForge } from '../services/forges.ts';
-import { Blocker, PassingFault } from '../system/faults.ts';
+import { loadApproved } from '../publishing/approved.ts';
+import { readTemplate } from '../publishing/pull-request-template.ts';
+import { branchOf, commitMessage, type Published, pullRequestBody, titleOf } from '../publishing/text.ts';
+import { ensurePullRequest, type Forge, type PullRequestState } from '../services/forge.ts';
+import { findForge } from '../services/index.ts';
+import { Blocker } from '../system/faults.ts';
 import { restoreChange } from '../tasks/changes.ts';
-import { issueOf } from '../tasks/view.ts';
-import { commitMessage, type Published, pullRequestBody, titleOf } from './publish-text.ts';
 import { mirrorOf, type Step, tell } from './step.ts';
 
-export interface PublishInput {
-  live: LiveRevisions;
-  approval: Approval;
+const FOR_SIGNING = ['HOME', 'GNUPGHOME', 'SSH_AUTH_SOCK', 'XDG_RUNTIME_DIR'];
+
+export function requireForge({ settings, task, signal }: Step): Forge {
+  const forge = findForge(settings, task.setup.repo, signal);
+  if (forge) return forge;
+  throw new Blocker('forge-auth', `There is no connection for ${task.setup.repo}.`, 'Add it to hula.yml.');
 }
 
-async function loadApproved(step: Step, { live, approval }: PublishInput): Promise<Published> {
+/** The first try's commit is kept. A signature, or a changed setting, would make the next try's differ, and so make a second branch. */
+async function commitOnce(
+  step: Step,
+  mirror: Mirror,
+  { revision, at }: Approval,
+  approved: Published,
+  deed?: string,
+): Promise<string> {
   const { store, settings, task } = step;
-  // The code is found by the approval's own number, so nothing else can be published under it.
-  const revision = await store.revisions.find(task.id, approval.revision, live);
-  if (revision?.kind !== 'code') throw new Error(`Revision ${approval.revision} is not code.`);
+  const { author, publishing } = settings.config;
+  const { tree, parents } = approved.code;
+  for (const parent of parents) await mirror.ensureCommit(parent);
+  await restoreChange(store, mirror, approved.code);
 
-  return {
-    taskId: task.id,
-    taskUrl: `${publicUrl(settings)}/tasks/${task.id}`,
-    revision: revision.number,
-    issue: await issueOf(store, task, live),
-    plan: await store.revisions.require(task.id, 'plan', live),
-    code: revision.code,
-    approver: approval.sender ? await store.timeline.labelOf(task.id, approval.sender) : POLICY_ACTOR,
+  const make = async (): Promise<string> => {
+    const env = Object.fromEntries(
+      FOR_SIGNING.flatMap((name) => (settings.inherited[name] ? [[name, settings.inherited[name]]] : [])),
+    );
+    const message = commitMessage(publishing.commit, approved, deed);
+    const signing = publishing.signing && { ...publishing.signing, env };
+    const commit = await commitTree(mirror, { tree, parents, message, author, time: at, signing }).catch(
+      (error) => {
+        if (!signing || !(error instanceof GitFailure)) throw error;
+        throw new Blocker(
+          'signing-failed',
+          `The commit could not be signed: ${oneLine(error.message)}`,
+          'Check publishing.signing, and that its key needs no passphrase.',
+        );
+      },
+    );
+    return (await mirror.bytes(['cat-file', 'commit', commit])).toString('base64');
   };
+  const key = `commit:${revision}`;
+  const object =
+    (await store.claims.find(task.id, key)) ?? (await store.claims.settle(task.id, key, await make()));
+  return mirror.text(['hash-object', '-t', 'commit', '-w', '--stdin'], {
+    input: Buffer.from(object, 'base64'),
+  });
 }
 
 export async function pushBranch(
   step: Step,
-  input: PublishInput,
+  { approval }: { approval: Approval },
 ): Promise<{ branch: string; commit: string }> {
   await tell(step, 'step', 'Pushing the branch');
-  const approved = await loadApproved(step, input);
+  const approved = await loadApproved(step, approval.revision);
   const mirror = mirrorOf(step);
-  await restoreChange(step.store, mirror, approved.code);
+  const name = branchOf(step.settings.config.publishing.branch, approved);
+  const commit = await commitOnce(step, mirror, approval, approved);
+  return { commit, branch: await pushNewBranch(mirror, commit, name) };
+}
 
-  const commit = await commitTree(mirror, {
-    tree: approved.code.tree,
-    parents: approved.code.parents,
-    message: commitMessage(approved),
-    author: step.settings.config.author,
-    time: input.approval.at,
-  });
-  return { commit, branch: await pushNewBranch(mirror, commit, `hula/${step.task.id}`) };
+export type Pushed =
+  { commit: string } | { obstacle: 'moved' | 'unchanged' | Exclude<PullRequestState, 'open'> };
+
+/** Adds an approved revision to the pull request's branch. */
+export async function pushRevision(
+  step: Step,
+  { approval, branch, number }: { approval: Approval; branch: string; number: number },
+): Promise<Pushed> {
+  const { state, base } = await requireForge(step).pullRequest(number).read();
+  if (state !== 'open') return { obstacle: state };
+
+  const approved = await loadApproved(step, approval.revision);
+  const [head = '', merged] = approved.code.parents;
+  const mirror = mirrorOf(step);
+  await mirror.ensureCommit(head);
+  if (!merged && approved.code.tree === (await mirror.text(['rev-parse', `${head}^{tree}`])))
+    return { obstacle: 'unchanged' };
+
+  await tell(step, 'step', 'Pushing to the branch');
+  const commit = await commitOnce(
+    step,
+    mirror,
+    approval,
+    approved,
+    merged ? `Merge ${base}` : 'Revise after review',
+  );
+  return (await pushOnto(mirror, commit, branch, head)) ? { commit } : { obstacle: 'moved' };
 }
 
 /** Gives null where the repository is on no connected forge. */
 export async function openPullRequest(
   step: Step,
-  input: PublishInput & { branch: string; base: Base },
+  { revision, branch, base }: { revision: number; branch: string; base: Base },
 ): Promise<PullRequest | null> {
-  const forge = findForge(step.settings, step.task.setup.repo, step.signal);
-  if (!forge || !input.base.branch) {
-    const cause = forge
+  const { settings, task } = step;
+  const hosting = findHosting(settings, task.setup.repo);
+  if (!hosting || !base.branch) {
+    const cause = hosting
       ? 'the base is not on the default branch; name its branch as the base'
       : 'the repository is not on a connected forge';
     await tell(step, 'note', `No pull request is opened: ${cause}.`);
@@ -69,29 +122,17 @@ export async function openPullRequest(
   }
 
   await tell(step, 'step', 'Opening the pull request');
-  const approved = await loadApproved(step, input);
-  const text = { title: titleOf(approved.issue), body: pullRequestBody(approved) };
-  return ensurePullRequest(forge, { ...text, branch: input.branch, base: input.base.branch });
-}
-
-export async function checkPullRequest(
-  step: Step,
-  { number }: { number: number },
-): Promise<PullRequestState> {
-  const { repo } = step.task.setup;
-  const forge = findForge(step.settings, repo, step.signal);
-  if (!forge)
-    throw new Blocker(
-      'forge-auth',
-      `There is no longer a connection for ${repo}.`,
-      'Put it back in hula.yml.',
-    );
-
-  try {
-    return await forge.stateOf(number);
-  } catch (error) {
-    // The next poll is the retry.
-    if (error instanceof PassingFault) return 'open';
-    throw error;
-  }
+  const approved = await loadApproved(step, revision);
+  const mirror = mirrorOf(step);
+  await mirror.ensureCommit(base.commit);
+  const { title, draft } = settings.config.publishing;
+  const request = {
+    branch,
+    base: base.branch,
+    title: titleOf(title, approved),
+    body: pullRequestBody(approved, await readTemplate(await Snapshot.of(mirror, base.commit))),
+    isDraft: draft,
+    reviewers: hosting.connection.pullRequestReviewers,
+  };
+  return ensurePullRequest(requireForge(step), request, (text) => tell(step, 'note', text));
 }

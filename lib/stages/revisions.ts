@@ -14,8 +14,8 @@ import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import { count, diffstat, shortHash } from '../../contracts/wording.ts';
 import { compareWithPlan } from '../edit/plan-steps.ts';
+import { type Extent, previewCode, previewFiles, previewPlan } from '../publishing/previews.ts';
 import type { Store } from '../store/store.ts';
-import { type Extent, previewCode, previewFiles, previewPlan } from './previews.ts';
 
 /** A preview goes into the workflow's history, which must stay small whatever the size of the change. */
 const IN_HISTORY: Extent = { entries: 8, characters: 160 };
@@ -82,6 +82,7 @@ async function assembleCode(
   );
   return store.blobs.putJson<Code>({
     ...change,
+    parents: proposal.parents ?? [change.base],
     strategy,
     checks: chosen.checks,
     reproduction: chosen.reproduction ?? noReproduction('no check that runs tests got to run.'),

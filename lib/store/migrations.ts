@@ -22,6 +22,7 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('id', 'text', (column) => column.primaryKey())
       .addColumn('open_key', 'text', (column) => column.unique())
       .addColumn('repo', 'text', required)
+      .addColumn('ticket', 'text')
       .addColumn('requester', 'text', required)
       .addColumn('setup', 'text', required)
       .addColumn('issue_blob', 'text', required)
@@ -42,6 +43,7 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
     index('tasks_by_age').on('tasks').columns(['created_at', 'id']),
     index('tasks_by_status').on('tasks').columns(['status', 'created_at', 'id']),
     index('tasks_by_wait').on('tasks').columns(['status', 'waiting_since', 'id']),
+    index('tasks_by_ticket').on('tasks').columns(['ticket']),
     index('tasks_by_first_run').on('tasks').columns(['first_run_id', 'status']),
 
     table('events')
@@ -77,6 +79,12 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('actor', 'text', required)
       .addColumn('body_blob', 'text', required)
       .addPrimaryKeyConstraint('commands_primary', ['task_id', 'id']),
+
+    table('claims')
+      .addColumn('scope', 'text', required)
+      .addColumn('key', 'text', required)
+      .addColumn('value', 'text', required)
+      .addPrimaryKeyConstraint('claims_primary', ['scope', 'key']),
 
     table('model_calls')
       .addColumn('task_id', 'text', ofTask)

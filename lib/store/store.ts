@@ -6,6 +6,7 @@ import type { Settings } from '../config/settings.ts';
 import { InputError, rootMessageOf } from '../system/faults.ts';
 import { withLock } from '../system/lock.ts';
 import { Blobs } from './blobs.ts';
+import { Claims } from './claims.ts';
 import { Commands } from './commands.ts';
 import { Ledger } from './ledger.ts';
 import { migrate } from './migrations.ts';
@@ -20,6 +21,7 @@ export class Store {
   readonly timeline: Timeline;
   readonly revisions: Revisions;
   readonly commands: Commands;
+  readonly claims: Claims;
   readonly ledger: Ledger;
 
   constructor(private readonly database: Database) {
@@ -28,6 +30,7 @@ export class Store {
     this.timeline = new Timeline(database);
     this.revisions = new Revisions(database, this.blobs);
     this.commands = new Commands(database, this.blobs);
+    this.claims = new Claims(database);
     this.ledger = new Ledger(database);
   }
 

@@ -7,6 +7,8 @@ export interface Tables {
     /** The repository and issue, while the task is open. Unique, so one task is open for each. */
     open_key: string | null;
     repo: string;
+    /** The connection and the id of its issue, with a space between. */
+    ticket: string | null;
     requester: string;
     setup: string;
     issue_blob: string;
@@ -63,6 +65,7 @@ export interface Tables {
     reply_blob: string | null;
     created_at: string;
   };
+  claims: { scope: string; key: string; value: string };
   blobs: { hash: string; content: Buffer };
 }
 

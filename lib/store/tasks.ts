@@ -59,6 +59,7 @@ export class Tasks {
           id: task.id,
           open_key: task.openKey,
           repo: task.setup.repo,
+          ticket: task.setup.ticket && `${task.setup.ticket.connection} ${task.setup.ticket.id}`,
           requester: task.requester,
           setup: JSON.stringify(task.setup),
           issue_blob: task.issueBlob,
@@ -94,6 +95,26 @@ export class Tasks {
   async findOpen(openKey: string): Promise<TaskRecord | undefined> {
     const row = await this.all().where('open_key', '=', openKey).executeTakeFirst();
     return row && toRecord(row);
+  }
+
+  /** Oldest first. */
+  async listOfTicket(connection: string, id: string): Promise<TaskRecord[]> {
+    return (await this.all().where('ticket', '=', `${connection} ${id}`).orderBy('created_at').execute()).map(
+      toRecord,
+    );
+  }
+
+  async listOpen(): Promise<TaskRecord[]> {
+    return (await this.all().where('status', 'in', ['working', 'review', 'blocked']).execute()).map(toRecord);
+  }
+
+  /** The tasks that ended at a branch, of those that were started since a time. */
+  async listBranched(since: Date): Promise<TaskRecord[]> {
+    const query = this.all()
+      .where('status', '=', 'done')
+      .where('created_at', '>', since.toISOString())
+      .where('outcome', '=', 'branched');
+    return (await query.execute()).map(toRecord);
   }
 
   async listUnstarted(): Promise<TaskRecord[]> {

@@ -50,12 +50,14 @@ const LONGEST_WAIT_MS = 60 * 60_000;
 /** How long a server asks us to wait, from the headers that it may say so in. */
 export function retryAfterMs(headers: Pick<Headers, 'get'> | undefined): number | undefined {
   const after = headers?.get('retry-after');
-  const isSpent = headers?.get('x-ratelimit-remaining') === '0';
+  const quota = (name: string): string =>
+    headers?.get(`x-ratelimit-${name}`) ?? headers?.get(`ratelimit-${name}`) ?? '';
+  const [isSpent, reset] = [quota('remaining') === '0', quota('reset')];
   const waits = [
     Number(headers?.get('retry-after-ms')),
     Number(after) * 1000,
     Date.parse(after ?? '') - Date.now(),
-    isSpent ? Number(headers?.get('x-ratelimit-reset')) * 1000 - Date.now() : 0,
+    isSpent ? (Number(reset) * 1000 || Date.parse(reset)) - Date.now() : 0,
   ];
   const wait = waits.find((milliseconds) => milliseconds > 0);
   return wait && Math.min(Math.ceil(wait), LONGEST_WAIT_MS);

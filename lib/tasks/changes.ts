@@ -14,7 +14,7 @@ export async function storeChange(
   const patch = await store.blobs.put(await diffTrees(mirror, base, tree));
   const files = await listChanges(mirror, base, tree);
   return store.blobs.putJson<Change>({
-    parents: [base],
+    base,
     tree,
     patch,
     files,
@@ -26,11 +26,10 @@ export async function storeChange(
 
 /** Makes sure that this worker's mirror holds the change's tree. */
 export async function restoreChange(store: Store, mirror: Mirror, change: Change): Promise<void> {
-  const [parent = ''] = change.parents;
-  await mirror.ensureCommit(parent);
+  await mirror.ensureCommit(change.base);
   if (await mirror.hasObject(change.tree)) return;
 
-  const tree = await applyPatch(mirror, parent, await store.blobs.get(change.patch));
+  const tree = await applyPatch(mirror, change.base, await store.blobs.get(change.patch));
   if (tree !== change.tree) throw new Error(`The stored patch gives the tree ${tree}, not ${change.tree}.`);
 }
 

@@ -11,10 +11,6 @@ import { restoreChange } from './changes.ts';
 export const LARGEST_SHOWN_FILE = 2 * 1024 * 1024;
 const LONGEST_DIFF_MS = 2_000;
 
-export function baseOf({ parents }: Change): string {
-  return parents[0] ?? '';
-}
-
 /** The patch from one change to another, or from the base. That one is stored, and needs no repository. */
 export async function patchBetween(
   store: Store,
@@ -28,7 +24,7 @@ export async function patchBetween(
 
   // Across a move of the base, what others did to other files is not under review.
   const touched = [...from.files, ...to.files].flatMap(({ path, from: source }) => [path, source ?? path]);
-  return diffTrees(mirror, from.tree, to.tree, baseOf(from) === baseOf(to) ? [] : [...new Set(touched)]);
+  return diffTrees(mirror, from.tree, to.tree, from.base === to.base ? [] : [...new Set(touched)]);
 }
 
 export async function compareChanges(
@@ -41,7 +37,7 @@ export async function compareChanges(
   if (!files.some(({ binary }) => binary)) return files;
 
   await restoreChange(store, mirror, to);
-  const before = await Snapshot.of(mirror, from?.tree ?? baseOf(to));
+  const before = await Snapshot.of(mirror, from?.tree ?? to.base);
   const after = await Snapshot.of(mirror, to.tree);
   const shown: FileDiff[] = [];
   for (const file of files) shown.push(file.binary ? await asText(file, before, after) : file);

@@ -9,10 +9,11 @@ import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
 import { InputError } from '../system/faults.ts';
 import { sha256 } from '../system/hash.ts';
+import { slugOf } from '../text/slug.ts';
+import { type ResolvedTask, resolveTask } from '../tickets/resolve.ts';
 
 const DEFAULT_BUDGET: Budget = { calls: 200, tokens: 5_000_000, cost: null, minutes: 120 };
 const DEFAULT_TIMERS: Timers = { remindAfter: '24h', expireAfter: null, pollEvery: '10m' };
-const SLUG_LENGTH = 32;
 
 export interface Origin {
   requester: string;
@@ -21,25 +22,27 @@ export interface Origin {
   id?: string;
 }
 
-/** Makes the task's row, or gives the task that is open for this repository and issue. */
 export async function createTask(
   store: Store,
   settings: Settings,
   request: NewTask,
   origin: Origin,
+): ReturnType<typeof addTask> {
+  return addTask(store, settings, await resolveTask(settings, request), origin);
+}
+
+/** Makes the task's row, or gives the task that is open for this repository and issue. */
+export async function addTask(
+  store: Store,
+  settings: Settings,
+  request: ResolvedTask,
+  origin: Origin,
 ): Promise<{ task: TaskRecord; isNew: boolean }> {
   const { issue } = request;
-  if (typeof issue === 'string') {
-    throw new InputError(
-      'issue: no tracker is connected, so give it as { title, description }',
-      'no-tracker',
-    );
-  }
-
   const setup = setupFor(request, settings);
   const identity = issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)];
   const openKey = sha256(JSON.stringify([repoIdentity(request.repo), identity]));
-  const stem = `${slugOf(issue)}-${openKey.slice(0, 6)}`;
+  const stem = `${slugOf(`${issue.key?.replace(/^.*\/(?=.*#)/, '') ?? ''} ${issue.title}`)}-${openKey.slice(0, 6)}`;
   const row = {
     openKey,
     setup,
@@ -60,7 +63,7 @@ export async function createTask(
   }
 }
 
-function setupFor(request: NewTask, { config }: Settings): TaskSetup {
+function setupFor(request: ResolvedTask, { config }: Settings): TaskSetup {
   const review = GATES.filter((gate) => request.review?.includes(gate) ?? true);
   const missing = config.policy.requiredGates.filter((gate) => !review.includes(gate));
   if (missing.length > 0) {
@@ -78,6 +81,8 @@ function setupFor(request: NewTask, { config }: Settings): TaskSetup {
   return {
     repo: request.repo,
     baseRef: request.base ?? null,
+    ticket: request.ticket ?? null,
+    isAnnounced: !!request.ticket || config.notifications.length > 0,
     strategy: request.strategy ?? config.strategy,
     review,
     reviewers: request.reviewers ?? [],
@@ -120,10 +125,4 @@ function firstProgress(request: NewTask, issue: Issue, settings: Settings): Prog
 function createdEvent(issue: Issue, { requester, isVerified }: Origin): NewEvent {
   const sender = isVerified ? requester : { actor: requester, command: 'start', commandId: null };
   return { key: 'created', type: 'created', text: `Started: ${issue.title}`, sender };
-}
-
-function slugOf({ key, title }: Issue): string {
-  const plain = `${key ?? ''} ${title}`.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
-  const slug = plain.match(/[a-z0-9]+/g)?.join('-') ?? 'task';
-  return slug.length <= SLUG_LENGTH ? slug : slug.slice(0, SLUG_LENGTH + 1).replace(/-[^-]*$/, '');
 }

@@ -9,7 +9,7 @@ import { followLine, readPatch } from '../git/read-patch.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import type { Store } from '../store/store.ts';
 import { restoreChange } from './changes.ts';
-import { baseOf, patchBetween, readShown } from './compare.ts';
+import { patchBetween, readShown } from './compare.ts';
 
 const QUOTED_CHARACTERS = 300;
 
@@ -73,7 +73,7 @@ async function carry(
 ): Promise<void> {
   await restoreChange(store, mirror, source);
   const sides = {
-    old: await Snapshot.of(mirror, baseOf(source)),
+    old: await Snapshot.of(mirror, source.base),
     new: await Snapshot.of(mirror, source.tree),
   };
   const diffs =
@@ -89,7 +89,7 @@ async function carry(
     const quote = (await readShown(sides[side], formerPath ?? path))?.split('\n')[line - 1];
     thread.quote = quote === undefined ? null : shorten(quote, QUOTED_CHARACTERS);
     if (side === 'new') thread.line = lineAfter(diff, line);
-    else if (baseOf(source) !== baseOf(target)) thread.line = null;
+    else if (source.base !== target.base) thread.line = null;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Issue, LiveRevisions } from '../../contracts/content.ts';
 import type { Task, TaskSummary } from '../../contracts/task.ts';
-import { matchConnection } from '../config/repositories.ts';
+import { findHosting } from '../config/connections.ts';
 import type { Settings } from '../config/settings.ts';
 import { temporalUrlOf } from '../config/temporal.ts';
 import type { Store } from '../store/store.ts';
@@ -9,6 +9,18 @@ import type { TaskRecord } from '../store/tasks.ts';
 /** The issue as amended, or else as it was pinned at the start. */
 export async function issueOf(store: Store, task: TaskRecord, live: LiveRevisions): Promise<Issue> {
   return (await store.revisions.live(task.id, 'issue', live)) ?? store.blobs.getJson(task.issueBlob);
+}
+
+/** The text in the tracker, if that was edited after the task's own last was. */
+export async function changedIssueOf(store: Store, task: TaskRecord): Promise<Issue | undefined> {
+  const events = task.setup.ticket
+    ? await store.timeline.list(task.id, { types: ['issue-changed', 'edited'] })
+    : [];
+  const last = events.findLast(({ type, data }) => type === 'issue-changed' || data.field === 'issue');
+  const changed =
+    last?.type === 'issue-changed' ? await store.blobs.getJson<Issue>(String(last.data.issue)) : undefined;
+  const { title, description } = await issueOf(store, task, task.progress.live);
+  return changed?.title === title && changed.description === description ? undefined : changed;
 }
 
 export async function summaryOf(store: Store, settings: Settings, task: TaskRecord): Promise<TaskSummary> {
@@ -21,6 +33,11 @@ export async function summaryOf(store: Store, settings: Settings, task: TaskReco
     base: base && { ...base, behind: baseBehind },
     strategy: setup.strategy,
     review: setup.review,
+    ticket: setup.ticket && {
+      connection: setup.ticket.connection,
+      key: setup.ticket.key,
+      url: setup.ticket.url,
+    },
     requester,
     reviewers: setup.reviewers,
     usage: await store.ledger.usageOf(id),
@@ -36,8 +53,9 @@ export async function viewOf(store: Store, settings: Settings, task: TaskRecord)
   const code = (await store.revisions.live(task.id, 'code', live)) ?? null;
   return {
     ...(await summaryOf(store, settings, task)),
-    forge: matchConnection(settings, task.setup.repo)?.type ?? null,
+    forge: findHosting(settings, task.setup.repo)?.connection.type ?? null,
     issue: await issueOf(store, task, live),
+    changedIssue: (await changedIssueOf(store, task)) ?? null,
     files: (await store.revisions.live(task.id, 'files', live)) ?? [],
     plan: (await store.revisions.live(task.id, 'plan', live)) ?? null,
     code,

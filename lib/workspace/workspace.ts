@@ -1,6 +1,6 @@
 import { Checkout } from '../git/checkout.ts';
 import { Snapshot } from '../git/snapshot.ts';
-import { commitTree } from '../git/trees.ts';
+import { scratchCommit } from '../git/trees.ts';
 import { type CommandResult, type RunOptions, runCommand } from '../sandbox/run.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { withScratchFolder } from '../sandbox/scratch.ts';
@@ -40,17 +40,8 @@ export class Workspace {
   /** Shows a tree as a commit on the base, as the repository's own CI would meet it. */
   async showCommitted(tree: string): Promise<void> {
     const { mirror, base } = this.site;
-    const author = { name: 'HULA', email: 'hula@localhost' };
     await this.checkout.show(tree);
-    await this.checkout.attachHistory(
-      await commitTree(mirror, {
-        tree,
-        parents: [base.treeish],
-        author,
-        time: Date.now(),
-        message: 'Change under review',
-      }),
-    );
+    await this.checkout.attachHistory(await scratchCommit(mirror, tree, [base.treeish]));
   }
 
   run(command: string, options: Partial<RunOptions> = {}): Promise<CommandResult> {

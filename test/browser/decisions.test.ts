@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { editBlock } from '../../examples/scripted-model.ts';
 import { SPELLING_TEST, TESTED } from '../support/agent.ts';
 import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';
-import { FORGE_TOKEN, startFakeGithub } from '../support/fake-github.ts';
+import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
 import { ANSWERS, changeGreeting, FIXED, GREETER, PLAN } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
@@ -140,7 +140,7 @@ test("unsaved edits are never approved past, or lost from view, and saving over 
 test('a patch is downloaded, changed and uploaded, and becomes a pull request', async ({
   onTestFinished,
 }) => {
-  const forge = await startFakeGithub();
+  const forge = await startFake('github');
   onTestFinished(() => forge.stop());
   system.configure({ connections: [{ type: 'github', url: forge.url, tokenEnv: 'FORGE_TOKEN' }] });
   const local = Repo.create(GREETER);
@@ -166,7 +166,7 @@ test('a patch is downloaded, changed and uploaded, and becomes a pull request', 
 
   await button(page, 'Approve revision 4').click();
   const link = await page.getByRole('link', { name: 'Open pull request 1' }).getAttribute('href');
-  expect(link).toBe(forge.pulls[0].html_url);
+  expect(link).toBe(`${forge.url}/team/app/pulls/${forge.pulls[0].number}`);
   await inspect(page, 'pull-request');
 });
 
@@ -233,4 +233,32 @@ test('a reviewer sees the findings, the test that shows the fault and the runner
   await button(page, 'Run these').click();
   await see(button(page, 'Approve revision 5')).toBeVisible();
   expect(await task.workflow.query('state')).toMatchObject({ checks: ['syntax'] });
+});
+
+test('a task starts from a link, takes the edited issue, and has its pull request raised later', async () => {
+  const forge = await startFake('github');
+  onTestFinished(() => forge.stop());
+  system.configure({ connections: [{ ...forge.connection, pollEvery: '500ms' }] });
+  forge.host(Repo.create(GREETER), 'team/app');
+  const issue = forge.addIssue('team/app', { body: 'greet says Helo.' });
+
+  const page = await visit('/new');
+  await button(page, 'Link to it').click();
+  await page.getByLabel('Link or key').fill(`${forge.url}/team/app/issues/${issue.number}`);
+  await page.getByRole('checkbox', { name: 'Plan' }).uncheck();
+  await button(page, 'Start the task').click();
+  await see(button(page, 'Approve revision 1')).toBeVisible();
+
+  forge.touch(issue, { body: 'greet says Helo, which is wrong.' });
+  await button(page, 'Read the new text').click();
+  await see(page.getByRole('dialog')).toContainText('which is wrong');
+  await inspect(page, 'changed-issue');
+  await button(page, /^Take it/).click();
+  await button(page, 'Approve revision 3').click();
+  await page.getByLabel('Approving').selectOption('branch');
+  await button(page, 'Approve revision 5').click();
+
+  await button(page, 'Open its pull request').click();
+  await see(page.getByRole('link', { name: /^Open pull request/ })).toBeVisible();
+  expect(forge.pulls).toMatchObject([{ body: expect.stringContaining(`Closes team/app#${issue.number}`) }]);
 });

@@ -1,8 +1,7 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { calling, greet, resultsIn, shell, submit } from '../support/agent.ts';
-import { scratchFolder } from '../support/files.ts';
 import { neverAnswer } from '../support/greeter.ts';
-import { hula } from '../support/processes.ts';
+import { startWorkerOnEmptyDisk } from '../support/processes.ts';
 import { startPostgres } from '../support/servers.ts';
 import { useSystem } from '../support/system.ts';
 
@@ -18,13 +17,6 @@ const system = useSystem(() => ({
   HULA_DATABASE_URL: postgres.urlOf('postgres'),
 }));
 
-function startWorkerOnEmptyDisk() {
-  const home = scratchFolder();
-  const worker = hula(['worker'], { ...system.env, HOME: home, HULA_HOME: home });
-  onTestFinished(() => void worker.kill('SIGKILL'));
-  return worker;
-}
-
 test(`a worker is killed at step 40 of ${STEPS}, another goes on with the same files, and history stays small`, {
   timeout: 900_000,
 }, async () => {
@@ -38,7 +30,7 @@ test(`a worker is killed at step 40 of ${STEPS}, another goes on with the same f
 
   system.configure({ strategies: { 'swe-agent': { steps: STEPS + 10 } } });
   await system.worker.stop();
-  const first = startWorkerOnEmptyDisk();
+  const first = startWorkerOnEmptyDisk(system);
   const task = await system.start({
     strategy: 'swe-agent',
     review: ['code'],
@@ -51,7 +43,7 @@ test(`a worker is killed at step 40 of ${STEPS}, another goes on with the same f
   expect(task.requests('code'), await task.timeline()).toHaveLength(40);
   first.kill('SIGKILL');
   await first;
-  startWorkerOnEmptyDisk();
+  startWorkerOnEmptyDisk(system);
 
   expect(await task.atLast()).toMatchObject({ status: 'review', code: { stopReason: 'passed' } });
   const requests = task.requests('code');

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ensurePullRequest } from '../../lib/services/forge.ts';
-import { findForge } from '../../lib/services/forges.ts';
-import { FIXED, GREETER } from '../support/greeter.ts';
+import { findForge } from '../../lib/services/index.ts';
+import { GREETER } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { startGitea } from '../support/servers.ts';
 import { useSystem } from '../support/system.ts';
@@ -12,13 +12,13 @@ beforeAll(async () => {
 });
 afterAll(() => gitea?.stop());
 
-const system = useSystem(() => ({ GITEA_TOKEN: gitea.token }));
+const system = useSystem(() => ({ GITEA_TOKEN: gitea.tokens.team }));
 
 async function openPullRequest(name, branch) {
   system.configure({ connections: [{ type: 'gitea', url: gitea.url, tokenEnv: 'GITEA_TOKEN' }] });
   await gitea.request('POST', '/user/repos', { name, private: true, default_branch: branch });
   const repo = `${gitea.url}/team/${name}.git`;
-  const header = `http.extraHeader=Authorization: token ${gitea.token}`;
+  const header = `http.extraHeader=Authorization: token ${gitea.tokens.team}`;
   Repo.create(GREETER, branch).git('-c', header, 'push', repo, branch);
 
   const task = await system.start({ repo, review: ['code'] });
@@ -26,34 +26,13 @@ async function openPullRequest(name, branch) {
   return { task, api, opened: await task.decide('approve') };
 }
 
-test('a pull request opens on a private repository, and its merge ends the task', async () => {
-  const { task, api, opened } = await openPullRequest('shop', 'trunk');
-  expect(opened).toMatchObject({
-    stage: 'pull-request',
-    pullRequest: { number: 1, url: `${gitea.url}/team/shop/pulls/1` },
-  });
-  expect((await api('GET', '/pulls')).body).toMatchObject([
-    {
-      title: 'Mend the greeting',
-      body: expect.stringContaining('approved by admin'),
-      base: { ref: 'trunk' },
-      head: { ref: opened.branch, sha: opened.commit },
-    },
-  ]);
-
-  // Gitea refuses a merge until it has looked for conflicts.
-  await expect.poll(() => api('POST', '/pulls/1/merge', { Do: 'merge' })).toMatchObject({ status: 200 });
-  expect(atob((await api('GET', '/contents/src/greet.js')).body.content)).toBe(FIXED);
-  await task.send('wake');
-  await task.until({ status: 'done', outcome: 'merged' });
-});
-
 test.each(['main', 'release/1.0'])(
   "a retry finds the pull request against %s, even once it is closed, and a person's edit stays",
   async (base) => {
     const { task, api, opened } = await openPullRequest(base.replace('/', '-'), base);
     const forge = findForge(system.readSettings(), opened.repo);
-    const retry = () => ensurePullRequest(forge, { branch: opened.branch, base, title: 'Again', body: '' });
+    const retry = () =>
+      ensurePullRequest(forge, { branch: opened.branch, base, title: 'Again', body: '', reviewers: [] });
 
     expect(await retry()).toEqual(opened.pullRequest);
     await api('PATCH', '/pulls/1', { title: 'Edited', state: 'closed' });

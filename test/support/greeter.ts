@@ -33,3 +33,22 @@ export function httpError(status, error, headers = {}) {
 }
 
 export const neverAnswer = () => {};
+
+/** An answer that puts one line in place of the merge conflict that the prompt shows. */
+export function resolvingTo(line) {
+  return {
+    from(prompt) {
+      const [conflict] = /^<{7} \w+\n.*?^>{7} \w+$/ms.exec(
+        prompt.slice(prompt.indexOf('# The files as they are now')),
+      );
+      return [
+        'src/greet.js',
+        `${'<'.repeat(12)} SEARCH`,
+        conflict,
+        '='.repeat(12),
+        line,
+        `${'>'.repeat(12)} REPLACE`,
+      ].join('\n');
+    },
+  };
+}

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { ROOT } from '../../lib/system/installation.ts';
+import { scratchFolder } from './files.ts';
 
 const HULA = join(ROOT, 'bin/hula.js');
 
@@ -57,4 +58,20 @@ export async function descendantsOf(pid) {
 
 export async function stillRunning(pids) {
   return (await listProcesses()).filter(({ pid }) => pids.includes(pid));
+}
+
+/** A worker in a process of its own, with nothing on its disk but the settings. It ends with the test. */
+export function startWorkerOnEmptyDisk({ env, home: shared }) {
+  const home = scratchFolder();
+  const worker = hula(['worker'], {
+    ...env,
+    HOME: home,
+    HULA_HOME: home,
+    HULA_CONFIG: join(shared, 'hula.yml'),
+  });
+  onTestFinished(async () => {
+    worker.kill('SIGKILL');
+    await worker;
+  });
+  return worker;
 }

@@ -68,6 +68,8 @@ export async function startGitea() {
     DB_TYPE = sqlite3
     [security]
     INSTALL_LOCK = true
+    [webhook]
+    ALLOWED_HOST_LIST = loopback
     [cron.update_checker]
     ENABLED = false
   `;
@@ -76,23 +78,35 @@ export async function startGitea() {
   writeFiles(folder, { 'app.ini': config.replace(/^ +/gm, '') });
 
   await gitea(['migrate']);
-  const user = ['--username', 'team'];
-  const details = ['--email', 'team@example.com', '--random-password', '--must-change-password=false'];
-  await gitea(['admin', 'user', 'create', ...user, ...details]);
-  const { stdout } = await gitea([
-    'admin',
-    'user',
-    'generate-access-token',
-    ...user,
-    '--scopes=all',
-    '--raw',
-  ]);
-  const token = stdout.trim().split('\n').at(-1);
+  const tokens = {};
+  for (const name of ['team', 'hula', 'stranger']) {
+    const user = ['--username', name];
+    await gitea([
+      'admin',
+      'user',
+      'create',
+      ...user,
+      '--email',
+      `${name}@example.com`,
+      '--random-password',
+      '--must-change-password=false',
+      '--admin=false',
+    ]);
+    const { stdout } = await gitea([
+      'admin',
+      'user',
+      'generate-access-token',
+      ...user,
+      '--scopes=all',
+      '--raw',
+    ]);
+    tokens[name] = stdout.trim().split('\n').at(-1);
+  }
 
-  async function request(method, path, body) {
+  async function request(method, path, body, user = 'team') {
     const response = await fetch(`${url}/api/v1${path}`, {
       method,
-      headers: { authorization: `token ${token}`, 'content-type': 'application/json' },
+      headers: { authorization: `token ${tokens[user]}`, 'content-type': 'application/json' },
       body: JSON.stringify(body),
     });
     const text = await response.text();
@@ -101,5 +115,5 @@ export async function startGitea() {
 
   const server = gitea(['web'], { reject: false, stdout: 'ignore' });
   await vi.waitFor(() => request('GET', '/version'), UNTIL_READY);
-  return { url, token, request, stop: stopper(server) };
+  return { url, tokens, request, stop: stopper(server) };
 }

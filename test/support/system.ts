@@ -63,7 +63,7 @@ class System {
     writeFiles(this.home, { 'hula.yml': stringify({ strategy: 'hula', ...config }) });
   }
 
-  /** A script gives, for each step, one answer or a list of which the last is repeated. */
+  /** A script gives, for each step, one answer or a list of which the last is repeated. `{ from }` makes one from the prompt. */
   answer(request) {
     const script = [...this.scripts].find(([marker]) => request.prompt.includes(marker))?.[1];
     const answers = [script?.[request.step] ?? ANSWERS[request.step]].flat();
@@ -71,7 +71,8 @@ class System {
       ({ taskId, step }) => taskId === request.taskId && step === request.step,
     );
     this.requests.push(request);
-    return answers[Math.min(earlier.length, answers.length - 1)];
+    const answer = answers[Math.min(earlier.length, answers.length - 1)];
+    return answer?.from?.(request.prompt) ?? answer;
   }
 
   async blob(hash) {

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { FORGE_TOKEN, startFakeGithub } from '../support/fake-github.ts';
+import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
 import { writeFiles } from '../support/files.ts';
 import { GREETER, PLAN } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
@@ -12,7 +12,7 @@ let forge;
 let projects = 0;
 
 beforeAll(async () => {
-  forge = await startFakeGithub();
+  forge = await startFake('github');
   system.configure({ connections: [{ type: 'github', url: forge.url, tokenEnv: 'FORGE_TOKEN' }] });
 });
 afterAll(() => {
@@ -36,15 +36,15 @@ test('a pull request opens with the plan, the checks and the approver, and its m
   expect(opened).toMatchObject({
     stage: 'pull-request',
     status: 'review',
-    pullRequest: { url: pull.html_url, number: pull.number },
+    pullRequest: { url: `${forge.url}/${pull.project}/pulls/${pull.number}`, number: pull.number },
   });
   expect(pull).toMatchObject({ head: opened.branch, base: 'trunk', title: 'Mend the greeting' });
   expect(pull.body).toContain('`/merge` this, `@everyone`. Closes `#7`. \\<img src=x\\>');
   expect(pull.body).toMatch(/Spell Hello.*`syntax` passed.*approved by admin/s);
   expect(task.remote.git('log', '-1', '--format=%B', opened.branch)).toContain('Closes `#7`');
-  expect((await task.send('revise', { revision: 3 })).status).toBe(409);
+  expect((await task.send('edit', { revision: 3, base: 'trunk' })).status).toBe(409);
 
-  Object.assign(pull, { state: 'closed', merged_at: '2026-01-01T00:00:00Z' });
+  pull.state = 'merged';
   await task.send('wake');
   await task.until({ status: 'done', outcome: 'merged' });
 });

@@ -65,8 +65,10 @@ export function NewTask(): ReactNode {
           <div className="fields source">
             <Combobox
               label="Repository"
-              placeholder="https://github.com/team/app, or /path/to/app"
-              isRequired
+              placeholder={
+                form.source === 'link' ? "The issue's own" : 'https://github.com/team/app, or /path/to/app'
+              }
+              isRequired={form.source === 'text'}
               value={form.repo}
               options={recent?.filter((repo) => repo.includes(form.repo) || recent.includes(form.repo)) ?? []}
               onChange={(repo) => change({ repo })}

@@ -38,7 +38,7 @@ export const BLANK_FORM: TaskForm = {
 export function toRequest(form: TaskForm, requiredGates: Gate[]): z.input<typeof newTaskSchema> {
   const { repo, title, description } = form;
   return {
-    repo,
+    repo: repo.trim() || undefined,
     base: form.base.trim() || undefined,
     issue: form.source === 'link' ? form.link : { title, description },
     strategy: form.strategy || undefined,

@@ -22,6 +22,11 @@ export function Header({ task }: { task: Task }): ReactNode {
         {task.title}
       </h1>
       <div className="row actions">
+        {task.ticket && (
+          <a className="button quiet" href={task.ticket.url} target="_blank" rel="noreferrer">
+            Issue <ExternalLink />
+          </a>
+        )}
         {temporalUrl && (
           <a className="button quiet" href={temporalUrl} target="_blank" rel="noreferrer">
             Temporal <ExternalLink />

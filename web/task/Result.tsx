@@ -1,10 +1,14 @@
+import { useMutation } from '@tanstack/react-query';
 import { Ban, GitBranch, GitMerge, GitPullRequest, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Outcome } from '../../contracts/task.ts';
 import { shortHash } from '../../contracts/wording.ts';
+import { post, taskPath } from '../data/client.ts';
 import { useCommander } from '../data/commands.ts';
-import type { LiveTask } from '../data/live-task.ts';
+import { type LiveTask, liveTaskKey } from '../data/live-task.ts';
+import { queryClient } from '../data/queries.ts';
 import { Empty } from '../ui/Empty.tsx';
+import { Failure } from '../ui/Notice.tsx';
 import { CommandState } from './CommandForm.tsx';
 
 const ENDINGS: Record<Outcome, [LucideIcon, string]> = {
@@ -19,6 +23,10 @@ const ENDINGS: Record<Outcome, [LucideIcon, string]> = {
 export function Result({ live: { task, events } }: { live: LiveTask }): ReactNode {
   const { outcome, branch, commit, pullRequest } = task;
   const commander = useCommander(task.id);
+  const raising = useMutation({
+    mutationFn: () => post(taskPath(task.id, '/pull-request')),
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: liveTaskKey(task.id) }),
+  });
   const open: [LucideIcon, string] = pullRequest
     ? [GitPullRequest, 'The pull request is open']
     : [GitBranch, 'The change is approved'];
@@ -48,6 +56,12 @@ export function Result({ live: { task, events } }: { live: LiveTask }): ReactNod
             )}
           </div>
         )}
+        {outcome && branch && task.forge && !pullRequest && (
+          <button type="button" disabled={raising.isPending} onClick={() => raising.mutate()}>
+            Open its pull request
+          </button>
+        )}
+        <Failure error={raising.error} />
         <CommandState commander={commander} />
       </Empty>
     </div>

@@ -10,6 +10,7 @@ import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Offline } from '../ui/Notice.tsx';
 import { Blocked } from './Blocked.tsx';
+import { ChangedIssue } from './ChangedIssue.tsx';
 import { Header } from './Header.tsx';
 import { IssueView } from './IssueView.tsx';
 import { News } from './News.tsx';
@@ -70,6 +71,7 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
       <Stepper live={live} view={view} />
       {head && <News key={`news ${head.number}`} live={live} />}
       {task.blocked && <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />}
+      {task.changedIssue && task.status !== 'done' && <ChangedIssue live={live} issue={task.changedIssue} />}
       {content()}
     </div>
   );

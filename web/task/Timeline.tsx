@@ -40,6 +40,7 @@ const LOOKS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
   approved: [Check, 'success'],
   revised: [MessageSquare, 'info'],
   edited: [Pencil, 'info'],
+  'issue-changed': [Pencil, 'warning'],
   refused: [Ban, 'danger'],
   reminder: [Bell, 'warning'],
   blocked: [CircleAlert, 'danger'],

@@ -55,6 +55,7 @@ export async function propose(task: Task, attempt: Checked, ifFailing: StopReaso
     attempts: draft.attempts,
     chosen: draft.attempts.indexOf(attempt),
     stopReason: failed > 0 ? ifFailing : skipped > 0 ? 'incomplete' : 'passed',
+    parents: task.state.parents,
     strategy: draft.hasFallenBack ? 'hula' : setup.strategy,
   };
 }

@@ -1,28 +1,75 @@
-import type { Connection } from '../../config/repositories.ts';
-import type { Forge } from '../forge.ts';
-import { NotFound, ServiceClient } from '../http.ts';
-import { encodePath, pullSchema, pullsApi, toPullRequest } from '../pulls-api.ts';
+import { z } from 'zod';
+import type { Forge, ReviewRemark } from '../forge.ts';
+import {
+  commentSchema,
+  createPull,
+  listFailedStatuses,
+  pullRequestOf,
+  pullSchema,
+  pushProbe,
+  readProbe,
+  toPullRequest,
+  toRemark,
+} from '../github/shared.ts';
+import { encodePath, ifFound } from '../http.ts';
+import type { Link } from '../service.ts';
+import { giteaApi } from './api.ts';
 
-export function giteaForge(connection: Connection, signal?: AbortSignal): Forge {
-  const apiUrl = connection.apiUrl ?? `${connection.url}/api/v1`;
-  const client = new ServiceClient(
-    connection,
-    apiUrl,
-    { authorization: `token ${connection.token}` },
-    signal,
-  );
-  const pulls = `/repos/${encodePath(connection.project)}/pulls`;
+/** One of the two positions is the line, and the other is 0. */
+const lineCommentSchema = commentSchema.extend({
+  path: z.string(),
+  position: z.int(),
+  original_position: z.int(),
+  resolver: z.unknown().optional(),
+});
+
+export function giteaForge(link: Link): Forge {
+  const api = giteaApi(link);
+  const { client, path } = api;
 
   return {
-    ...pullsApi(client, pulls),
     async findPullRequest(branch, base) {
-      try {
-        const path = `${pulls}/${encodeURIComponent(base)}/${encodePath(branch)}`;
-        return toPullRequest(await client.request('GET', path, pullSchema));
-      } catch (error) {
-        if (error instanceof NotFound) return undefined;
-        throw error;
-      }
+      const pull = await ifFound(
+        client.get(`${path}/pulls/${encodeURIComponent(base)}/${encodePath(branch)}`, pullSchema),
+      );
+      return pull && toPullRequest(pull);
     },
+    createPullRequest: ({ branch, base, title, body, isDraft, reviewers }) =>
+      createPull(api, { head: branch, base, title: isDraft ? `WIP: ${title}` : title, body }, reviewers),
+
+    pullRequest: (number) =>
+      pullRequestOf(api, number, async (reviews) => {
+        const remarks: ReviewRemark[] = [];
+        for (const { id } of reviews.filter(({ comments_count }) => comments_count)) {
+          for (const comment of await client.get(
+            `${path}/pulls/${number}/reviews/${id}/comments`,
+            z.array(lineCommentSchema),
+          )) {
+            const { position, original_position, resolver } = comment;
+            remarks.push({
+              ...toRemark(comment, 'line'),
+              path: comment.path,
+              line: position || original_position || undefined,
+              side: position ? 'new' : 'old',
+              isSettled: !!resolver,
+            });
+          }
+        }
+        return remarks;
+      }),
+    listFailures: (commit) => listFailedStatuses(api, commit),
+
+    probes: () => [
+      pushProbe(api, 'write access, with the scope write:repository'),
+      readProbe(api, "read pull requests' comments", 'the scope write:issue', '/issues/comments'),
+      {
+        ability: 'ask who has write access',
+        needs: 'the admin role in the repository, or else an allow-list',
+        run: async () =>
+          link.connection.allow.length > 0 ||
+          (await client.get(path, z.object({ permissions: z.object({ admin: z.boolean() }) }))).permissions
+            .admin,
+      },
+    ],
   };
 }

@@ -1,27 +1,102 @@
 import { z } from 'zod';
-import type { Connection } from '../../config/repositories.ts';
-import type { Forge } from '../forge.ts';
-import { ServiceClient } from '../http.ts';
-import { encodePath, pullSchema, pullsApi, toPullRequest } from '../pulls-api.ts';
+import type { CiFailure, Forge, ReviewRemark } from '../forge.ts';
+import { ifVisible, text } from '../http.ts';
+import type { Link } from '../service.ts';
+import { githubApi } from './api.ts';
+import {
+  commentSchema,
+  createPull,
+  listFailedStatuses,
+  pullRequestOf,
+  pullSchema,
+  pushProbe,
+  type RepoApi,
+  readProbe,
+  toPullRequest,
+  toRemark,
+} from './shared.ts';
 
-export function githubForge(connection: Connection, signal?: AbortSignal): Forge {
-  const { url, project, token } = connection;
-  const apiUrl =
-    connection.apiUrl ?? (url === 'https://github.com' ? 'https://api.github.com' : `${url}/api/v3`);
-  const headers = {
-    authorization: `Bearer ${token}`,
-    accept: 'application/vnd.github+json',
-    'x-github-api-version': '2022-11-28',
-  };
-  const client = new ServiceClient(connection, apiUrl, headers, signal);
-  const pulls = `/repos/${encodePath(project)}/pulls`;
+const lineCommentSchema = commentSchema.extend({
+  path: z.string(),
+  line: z.int().nullish(),
+  side: z.string().nullish(),
+});
+
+const checkRunSchema = z.object({
+  id: z.int(),
+  name: z.string(),
+  conclusion: text,
+  html_url: text,
+  app: z.object({ slug: text }).nullish(),
+  output: z.object({ title: text, summary: text }),
+});
+
+async function listFailedRuns({ client, path, pageSize }: RepoApi, commit: string): Promise<CiFailure[]> {
+  const page = z.object({ check_runs: z.array(checkRunSchema) });
+  // Fine-grained tokens cannot be given the right to read these.
+  const runs = await ifVisible(
+    client.numberedPages(
+      `${path}/commits/${commit}/check-runs`,
+      page,
+      pageSize,
+      ({ check_runs }) => check_runs,
+    ),
+  );
+  return (runs ?? [])
+    .filter(({ conclusion }) => ['failure', 'timed_out'].includes(conclusion))
+    .map(({ id, name, html_url, app, output }) => ({
+      name,
+      url: html_url,
+      description: [output.title, output.summary].filter(Boolean).join('\n'),
+      readLog:
+        app?.slug === 'github-actions' ? () => client.log(`${path}/actions/jobs/${id}/logs`) : undefined,
+    }));
+}
+
+export function githubForge(link: Link): Forge {
+  const api = githubApi(link);
+  const { client, path, project, pageSize } = api;
 
   return {
-    ...pullsApi(client, pulls),
-    async findPullRequest(branch, base) {
-      const query = new URLSearchParams({ state: 'all', head: `${project.split('/')[0]}:${branch}`, base });
-      const [newest] = await client.request('GET', `${pulls}?${query}`, z.array(pullSchema));
+    async findPullRequest(branch) {
+      const [newest] = await client.get(`${path}/pulls`, z.array(pullSchema), {
+        state: 'all',
+        head: `${project.split('/')[0]}:${branch}`,
+      });
       return newest && toPullRequest(newest);
     },
+    createPullRequest: ({ branch, base, title, body, isDraft, reviewers }) =>
+      createPull(api, { head: branch, base, title, body, draft: isDraft }, reviewers),
+
+    pullRequest: (number) =>
+      pullRequestOf(api, number, async () =>
+        (await client.list(`${path}/pulls/${number}/comments`, lineCommentSchema, pageSize)).map(
+          (comment): ReviewRemark => ({
+            ...toRemark(comment, 'line'),
+            path: comment.path,
+            line: comment.line ?? undefined,
+            side: comment.side === 'LEFT' ? 'old' : 'new',
+          }),
+        ),
+      ),
+    listFailures: async (commit) => [
+      ...(await listFailedRuns(api, commit)),
+      ...(await listFailedStatuses(api, commit)),
+    ],
+
+    probes: () => [
+      // An App's token shows no rights of its own here.
+      ...(link.connection.app
+        ? []
+        : [pushProbe(api, 'write access, with the scope repo or Contents: write')]),
+      readProbe(api, 'read pull requests', 'Pull requests: write', '/pulls'),
+      readProbe(api, 'read commit statuses', 'Commit statuses: read', '/commits/HEAD/status'),
+      readProbe(
+        api,
+        'read check runs',
+        'the scope repo, or an App with Checks: read',
+        '/commits/HEAD/check-runs',
+      ),
+    ],
   };
 }

@@ -12,11 +12,16 @@ export function CodeDecision({ standing, code }: { standing: Standing; code: Cod
   const { task } = standing;
   const canOpen = task.forge !== null && !!task.base?.branch;
   const [publish, setPublish] = useStored<PublishMode>(
-    `${task.id}:publish`,
+    task.pullRequest ? `${task.id}:publish:${task.revision}` : `${task.id}:publish`,
     task.publish === 'pull-request' && !canOpen ? 'branch' : task.publish,
   );
   const commands = code.checks.filter(({ command, status }) => command !== null || status === 'failed');
   const files = count(code.files.length, 'file');
+
+  const first = canOpen
+    ? `opens a pull request of ${files} to ${task.base?.branch}`
+    : 'opens a pull request (needs a forge)';
+  const opening = task.pullRequest ? `adds a commit to pull request ${task.pullRequest.number}` : first;
 
   return (
     <DecisionBar standing={standing} publish={publish}>
@@ -34,18 +39,12 @@ export function CodeDecision({ standing, code }: { standing: Standing; code: Cod
         </ul>
         <label className="row">
           Approving
-          <select
-            value={publish}
-            title={`The branch is hula/${task.id}`}
-            onChange={({ target }) => setPublish(target.value as PublishMode)}
-          >
+          <select value={publish} onChange={({ target }) => setPublish(target.value as PublishMode)}>
             <option value="pull-request" disabled={!canOpen}>
-              {canOpen
-                ? `opens a pull request of ${files} to ${task.base?.branch}`
-                : 'opens a pull request (needs a forge)'}
+              {opening}
             </option>
-            <option value="branch">{`pushes ${files} to a new branch`}</option>
-            <option value="none">publishes nothing</option>
+            {!task.pullRequest && <option value="branch">{`pushes ${files} to a new branch`}</option>}
+            <option value="none">{task.pullRequest ? 'drops this revision' : 'publishes nothing'}</option>
           </select>
         </label>
       </div>

@@ -1,0 +1,72 @@
+import { isLocalRepo } from '../../contracts/fields.ts';
+import { toUrl, withoutGitSuffix } from './repositories.ts';
+import { type Connection, FORGE_TYPES, PUBLIC_GITHUB, TRACKER_TYPES } from './schema.ts';
+import type { Settings } from './settings.ts';
+
+export type ForgeType = (typeof FORGE_TYPES)[number];
+export type TrackerType = (typeof TRACKER_TYPES)[number];
+
+export interface Hosting {
+  connection: Connection & { type: ForgeType };
+  /** The repository's place on the forge, such as `owner/name`. */
+  project: string;
+}
+
+export function isForge(connection: Connection): connection is Connection & { type: ForgeType } {
+  return FORGE_TYPES.some((type) => type === connection.type);
+}
+
+export function isTracker(connection: Connection): connection is Connection & { type: TrackerType } {
+  return TRACKER_TYPES.some((type) => type === connection.type);
+}
+
+export function listConnections({ config, variables }: Settings): Connection[] {
+  const isImplied =
+    variables.GITHUB_TOKEN && !config.connections.some(({ url }) => url === PUBLIC_GITHUB.url);
+  return isImplied ? [...config.connections, PUBLIC_GITHUB] : config.connections;
+}
+
+export function connectionNamed(settings: Settings, name: string): Connection | undefined {
+  return listConnections(settings).find((connection) => connection.name === name);
+}
+
+/** The connected forge that a repository lies on. */
+export function findHosting(settings: Settings, repo: string): Hosting | undefined {
+  if (isLocalRepo(repo)) return undefined;
+  for (const connection of listConnections(settings).filter(isForge)) {
+    const project = projectOn(new URL(`${connection.url}/`), toUrl(repo));
+    if (project)
+      return {
+        connection,
+        project: connection.type === 'bitbucket-dc' ? project.replace(/^scm\//, '') : project,
+      };
+  }
+  return undefined;
+}
+
+function projectOn(forge: URL, repo: URL): string | undefined {
+  // SSH has its own port, and knows nothing of the web server's sub-path.
+  const isSsh = repo.protocol === 'ssh:';
+  const isOnForge = isSsh ? repo.hostname.toLowerCase() === forge.hostname : repo.href.startsWith(forge.href);
+  return isOnForge ? withoutGitSuffix(repo.pathname.slice(isSsh ? 1 : forge.pathname.length)) : undefined;
+}
+
+export function isSameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+export interface Destination {
+  repo: string;
+  base: string | undefined;
+}
+
+/** The repositories that an issue's project is mapped to. An entry for one of its components comes before one for the whole project. */
+export function destinationsOf(connection: Connection, project: string, components: string[]): Destination[] {
+  const entries = connection.projects.filter((entry) => isSameName(entry.project, project));
+  const byComponent = entries.filter(
+    ({ component }) => component && components.some((name) => isSameName(name, component)),
+  );
+  const chosen = byComponent.length > 0 ? byComponent : entries.filter(({ component }) => !component);
+  const destinations = chosen.map(({ repo = `${connection.url}/${project}.git`, base }) => ({ repo, base }));
+  return [...new Map(destinations.map((destination) => [destination.repo, destination])).values()];
+}

@@ -1,0 +1,170 @@
+import { z } from 'zod';
+import { authorizationsFor } from '../credentials.ts';
+import type { Forge, ReviewRemark } from '../forge.ts';
+import { ifVisible, type Query, ServiceClient, text, time, webUrl } from '../http.ts';
+import { asMarkdown } from '../markers.ts';
+import { byTime, type Link, type Person } from '../service.ts';
+
+const LONGEST_DESCRIPTION = 30_000;
+const STATES = { OPEN: 'open', MERGED: 'merged', DECLINED: 'closed' } as const;
+
+const pullSchema = z.object({
+  id: z.int(),
+  state: z.string(),
+  toRef: z.object({ displayId: z.string() }),
+  links: z.object({ self: z.array(z.object({ href: webUrl })) }).optional(),
+});
+const userSchema = z.object({ name: z.string(), slug: text, displayName: text, type: text }).transform(
+  ({ name, slug, displayName, type }): Person => ({
+    id: name,
+    altId: slug,
+    name: displayName || name,
+    isBot: type === 'SERVICE',
+  }),
+);
+
+const commentSchema = z.object({
+  id: z.int(),
+  text,
+  author: userSchema,
+  createdDate: time,
+  state: text,
+  threadResolved: z.boolean().optional(),
+  get comments() {
+    return z.array(commentSchema).optional();
+  },
+});
+const activitySchema = z.object({
+  action: z.string(),
+  commentAction: text,
+  comment: commentSchema.optional(),
+  commentAnchor: z.object({ path: z.string(), line: z.int().optional(), fileType: text }).nullish(),
+});
+const buildSchema = z.object({
+  key: z.string(),
+  name: text,
+  state: z.string(),
+  url: text,
+  description: text,
+  dateAdded: time.optional(),
+});
+
+/** Replies stand inside the comment that they answer. */
+function remarksOf(comment: z.infer<typeof commentSchema>, place: Partial<ReviewRemark>): ReviewRemark[] {
+  const { id, author, createdDate, state, threadResolved, comments = [] } = comment;
+  const thread = { ...place, isSettled: place.isSettled || threadResolved || state === 'RESOLVED' };
+  const own =
+    state === 'PENDING' ? [] : [{ ...thread, id: String(id), author, text: comment.text, at: createdDate }];
+  return [...own, ...comments.flatMap((reply) => remarksOf(reply, thread))];
+}
+
+export function bitbucketDataCenterForge(link: Link): Forge {
+  const { url, apiUrl = `${url}/rest` } = link.connection;
+  const client = new ServiceClient(link, apiUrl, async () => (await authorizationsFor(link)).api);
+  const [key = '', slug = ''] = link.project.split('/');
+  const place = `/projects/${encodeURIComponent(key)}/repos/${encodeURIComponent(slug)}`;
+  const pulls = `/api/latest${place}/pull-requests`;
+  const toPullRequest = ({ id, links }: z.infer<typeof pullSchema>) => ({
+    url: links?.self[0]?.href ?? `${url}${place}/pull-requests/${id}`,
+    number: id,
+  });
+  const refOf = (branch: string) => ({ id: `refs/heads/${branch}`, repository: { slug, project: { key } } });
+
+  function list<Item>(address: string, item: z.ZodType<Item>, query: Query = {}): Promise<Item[]> {
+    const page = z.object({
+      values: z.array(item),
+      isLastPage: z.boolean(),
+      nextPageStart: z.int().nullish(),
+    });
+    return client.pages(address, page, { limit: 100, ...query }, ({ body }) => ({
+      items: body.values,
+      next: body.isLastPage || !body.nextPageStart ? undefined : { start: body.nextPageStart },
+    }));
+  }
+
+  return {
+    async findPullRequest(branch) {
+      const [newest] = await list(pulls, pullSchema, {
+        at: `refs/heads/${branch}`,
+        direction: 'OUTGOING',
+        state: 'ALL',
+      });
+      return newest && toPullRequest(newest);
+    },
+    async createPullRequest({ branch, base, title, body, isDraft, reviewers }) {
+      const created = await client.post(pulls, pullSchema, {
+        title,
+        description: body.slice(0, LONGEST_DESCRIPTION),
+        // Servers that know no drafts are not told of them.
+        draft: isDraft || undefined,
+        fromRef: refOf(branch),
+        toRef: refOf(base),
+        reviewers: reviewers.map((name) => ({ user: { name } })),
+      });
+      return toPullRequest(created);
+    },
+
+    pullRequest: (number) => ({
+      async read() {
+        const { state, toRef } = await client.get(`${pulls}/${number}`, pullSchema);
+        return { state: STATES[state as keyof typeof STATES] ?? 'open', base: toRef.displayId };
+      },
+      async listComments() {
+        const remarks = (await list(`${pulls}/${number}/activities`, activitySchema)).flatMap(
+          ({ commentAction, comment, commentAnchor: anchor }) => {
+            const side = anchor?.fileType === 'FROM' ? 'old' : 'new';
+            return comment && commentAction === 'ADDED'
+              ? remarksOf(comment, anchor ? { path: anchor.path, line: anchor.line, side } : {})
+              : [];
+          },
+        );
+        return byTime([...new Map(remarks.map((remark) => [remark.id, remark])).values()]);
+      },
+      async postComment(message) {
+        await client.post(`${pulls}/${number}/comments`, z.unknown(), {
+          text: asMarkdown(message, (id) => `@"${id}"`),
+        });
+      },
+      async mayWrite({ id }) {
+        const right = {
+          'permission.1': 'REPO_WRITE',
+          'permission.1.projectKey': key,
+          'permission.1.repositorySlug': slug,
+        };
+        // The filter matches parts of names too.
+        return !!(await ifVisible(list('/api/latest/users', userSchema, { filter: id, ...right })))?.some(
+          (user) => user.id === id,
+        );
+      },
+    }),
+
+    async listFailures(commit) {
+      const builds = (await list(`/build-status/latest/commits/${commit}`, buildSchema)).sort(
+        (a, b) => (a.dateAdded ?? 0) - (b.dateAdded ?? 0),
+      );
+      const latest = [...new Map(builds.map((build) => [build.key, build])).values()];
+      return latest
+        .filter(({ state }) => state === 'FAILED')
+        .map((build) => ({ name: build.name || build.key, url: build.url, description: build.description }));
+    },
+
+    probes: () => [
+      {
+        ability: 'read pull requests',
+        needs: 'a token with Repository write',
+        run: () => client.get(pulls, z.unknown()),
+      },
+      {
+        ability: 'push',
+        needs: 'a token with Repository write',
+        async run() {
+          const writable = await list('/api/latest/repos', z.object({ slug: z.string() }), {
+            projectkey: key,
+            permission: 'REPO_WRITE',
+          });
+          return writable.some((repo) => repo.slug === slug);
+        },
+      },
+    ],
+  };
+}

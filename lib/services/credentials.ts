@@ -1,0 +1,38 @@
+import { requireSecret } from '../config/secrets.ts';
+import { installationToken } from './github/app.ts';
+import { faultCode } from './http.ts';
+import type { Link } from './service.ts';
+
+function basic(user: string, password: string): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+}
+
+/** The Authorization headers for a connection's API and for its git. */
+export async function authorizationsFor(link: Link): Promise<{ api: string; git: string }> {
+  const { type, url, user, app, tokenEnv = '' } = link.connection;
+  const token = app
+    ? await installationToken(link, app)
+    : requireSecret(
+        link.settings,
+        tokenEnv,
+        faultCode(link, 'auth'),
+        `The connection to ${url} has no token`,
+      );
+  const bearer = `Bearer ${token}`;
+
+  switch (type) {
+    case 'github':
+      return { api: bearer, git: basic('x-access-token', token) };
+    case 'gitea':
+      return { api: `token ${token}`, git: basic('x-access-token', token) };
+    case 'gitlab':
+      return { api: bearer, git: basic('oauth2', token) };
+    case 'bitbucket':
+      // A person's API token goes with their email address. An access token has no person.
+      return user
+        ? { api: basic(user, token), git: basic('x-bitbucket-api-token-auth', token) }
+        : { api: bearer, git: basic('x-token-auth', token) };
+    default:
+      return { api: user ? basic(user, token) : bearer, git: bearer };
+  }
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { isSameName } from '../../config/connections.ts';
+import {
+  commentSchema,
+  discussionOf,
+  issueSchema,
+  listChangedIssues,
+  readIssue,
+  readProbe,
+} from '../github/shared.ts';
+import { ifVisible } from '../http.ts';
+import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
+import type { Link } from '../service.ts';
+import type { Tracker } from '../tracker.ts';
+import { giteaApi } from './api.ts';
+
+const eventSchema = commentSchema.extend({
+  type: z.string(),
+  label: z.object({ name: z.string() }).nullish(),
+});
+const LABEL_WAS_ADDED = '1';
+
+export function giteaTracker(link: Link): Tracker {
+  const { connection } = link;
+  const apiOf = (project: string) => giteaApi({ ...link, project });
+
+  return {
+    locate: (text) => locateOnForge(connection, text),
+    listChanged: (project, since) => listChangedIssues(apiOf(project), since, { type: 'issues' }),
+    probes: (project) => [readProbe(apiOf(project), 'read issues', 'the scope write:issue', '/issues')],
+
+    issue(id) {
+      const { project, number } = splitIssueId(id);
+      const api = apiOf(project);
+      const issue = `${api.path}/issues/${number}`;
+      return {
+        ...discussionOf(api, number),
+        read: () => readIssue(api, number),
+        async listRelated() {
+          const needed =
+            (await ifVisible(api.client.list(`${issue}/dependencies`, issueSchema, api.pageSize))) ?? [];
+          return [
+            ...needed
+              .flatMap(({ html_url }) => locateOnForge(connection, html_url) ?? [])
+              .map((other) => ({ relation: 'blocks this', id: other })),
+            ...mentionedIssues(project, (await readIssue(api, number)).description),
+          ];
+        },
+        async findLabelling(name) {
+          // This list's total counts only its own page, so it ends at the first empty one.
+          const events = await api.client.pages(
+            `${issue}/timeline`,
+            z.array(eventSchema).nullable(),
+            { ...api.pageSize, page: 1 },
+            ({ body }, page) => ({
+              items: body ?? [],
+              next: body?.length ? { page: page + 1 } : undefined,
+            }),
+          );
+          const last = events.findLast(
+            ({ type, body, label }) =>
+              type === 'label' && body === LABEL_WAS_ADDED && isSameName(label?.name ?? '', name),
+          );
+          return last && { id: String(last.id), by: last.user, at: last.created_at };
+        },
+      };
+    },
+  };
+}

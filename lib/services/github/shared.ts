@@ -1,0 +1,219 @@
+// What Gitea took over from GitHub's API unchanged.
+import { z } from 'zod';
+import type { PullRequest } from '../../../contracts/task.ts';
+import type { CiFailure, PullRequestHandle, ReviewRemark } from '../forge.ts';
+import { encodePath, ifVisible, type Query, type ServiceClient, text, time, webUrl } from '../http.ts';
+import { forgeIssueId } from '../issue-keys.ts';
+import { asMarkdown } from '../markers.ts';
+import { byTime, type Discussion, type Person, type Probe } from '../service.ts';
+import type { TrackerIssue } from '../tracker.ts';
+
+/** One repository's part of the API. */
+export interface RepoApi {
+  client: ServiceClient;
+  project: string;
+  path: string;
+  pageSize: Query;
+}
+
+export function repoApi(client: ServiceClient, project: string, pageSize: Query): RepoApi {
+  return { client, project, path: `/repos/${encodePath(project)}`, pageSize };
+}
+
+/** A deleted account comes as null. Gitea's own accounts have ids below zero. */
+export const userSchema = z
+  .object({ login: z.string(), id: z.number().optional(), type: z.string().optional() })
+  .nullish()
+  .transform(
+    (user): Person => ({
+      id: user?.login ?? 'ghost',
+      name: user?.login ?? 'ghost',
+      isBot: user?.type === 'Bot' || (user?.id ?? 0) < 0,
+    }),
+  );
+
+export const pullSchema = z.object({
+  number: z.int(),
+  html_url: webUrl,
+  state: z.string(),
+  merged_at: z.string().nullish(),
+  base: z.object({ ref: z.string() }),
+});
+
+export const commentSchema = z.object({ id: z.int(), user: userSchema, body: text, created_at: time });
+
+export const reviewSchema = z.object({
+  id: z.int(),
+  user: userSchema,
+  body: text,
+  state: z.string(),
+  submitted_at: time.nullish(),
+  comments_count: z.int().optional(),
+});
+
+export const issueSchema = z.object({
+  number: z.int(),
+  html_url: webUrl,
+  state: z.string(),
+  title: z.string(),
+  body: text,
+  labels: z
+    .array(z.union([z.object({ name: z.string() }).transform(({ name }) => name), z.string()]))
+    .nullish(),
+  assignees: z.array(userSchema).nullish(),
+  pull_request: z.unknown().optional(),
+});
+
+export function toPullRequest(pull: z.infer<typeof pullSchema>): PullRequest {
+  return { url: pull.html_url, number: pull.number };
+}
+
+export function toRemark(
+  { id, user, body, created_at }: z.infer<typeof commentSchema>,
+  kind = 'comment',
+): ReviewRemark {
+  return { id: `${kind}-${id}`, author: user, text: body, at: created_at };
+}
+
+export function discussionOf({ client, path, pageSize }: RepoApi, number: number): Discussion {
+  const comments = `${path}/issues/${number}/comments`;
+  return {
+    listComments: async () =>
+      (await client.list(comments, commentSchema, pageSize)).map((comment) => toRemark(comment)),
+    async postComment(message) {
+      await client.post(comments, z.unknown(), { body: asMarkdown(message) });
+    },
+    async mayWrite({ id }) {
+      const found = await ifVisible(
+        client.get(
+          `${path}/collaborators/${encodeURIComponent(id)}/permission`,
+          z.object({ permission: z.string() }),
+        ),
+      );
+      return ['owner', 'admin', 'write'].includes(found?.permission ?? '');
+    },
+  };
+}
+
+export function pullRequestOf(
+  api: RepoApi,
+  number: number,
+  listLineComments: (reviews: z.infer<typeof reviewSchema>[]) => Promise<ReviewRemark[]>,
+): PullRequestHandle {
+  const { client, path, pageSize } = api;
+  const discussion = discussionOf(api, number);
+  return {
+    ...discussion,
+    async read() {
+      const { state, merged_at, base } = await client.get(`${path}/pulls/${number}`, pullSchema);
+      return { state: merged_at ? 'merged' : state === 'closed' ? 'closed' : 'open', base: base.ref };
+    },
+    async listComments() {
+      const reviews = (await client.list(`${path}/pulls/${number}/reviews`, reviewSchema, pageSize)).filter(
+        ({ state }) => state !== 'PENDING',
+      );
+      const verdicts = reviews
+        .filter(({ body }) => body)
+        .map((review) => ({
+          ...toRemark({ ...review, created_at: review.submitted_at ?? 0 }, 'review'),
+          isSettled: ['APPROVED', 'DISMISSED'].includes(review.state),
+        }));
+      return byTime([
+        ...(await discussion.listComments()),
+        ...verdicts,
+        ...(await listLineComments(reviews)),
+      ]);
+    },
+  };
+}
+
+export async function createPull(
+  { client, path }: RepoApi,
+  fields: object,
+  reviewers: string[],
+): Promise<PullRequest> {
+  const pull = await client.post(`${path}/pulls`, pullSchema, fields);
+  if (reviewers.length > 0)
+    await client.post(`${path}/pulls/${pull.number}/requested_reviewers`, z.unknown(), { reviewers });
+  return toPullRequest(pull);
+}
+
+const statusSchema = z.object({
+  context: z.string(),
+  state: z.string().optional(),
+  status: z.string().optional(),
+  target_url: text,
+  description: text,
+});
+
+export async function listFailedStatuses(
+  { client, path, pageSize }: RepoApi,
+  commit: string,
+): Promise<CiFailure[]> {
+  const combined = z.object({ statuses: z.array(statusSchema).nullish() });
+  const statuses = await client.numberedPages(
+    `${path}/commits/${commit}/status`,
+    combined,
+    pageSize,
+    (page) => page.statuses ?? [],
+  );
+  return statuses
+    .filter(({ state, status }) => ['failure', 'error'].includes(state ?? status ?? ''))
+    .map(({ context, target_url, description }) => ({ name: context, url: target_url, description }));
+}
+
+export async function readIssue({ client, path, project }: RepoApi, number: number): Promise<TrackerIssue> {
+  const { html_url, state, title, body, labels, assignees } = await client.get(
+    `${path}/issues/${number}`,
+    issueSchema,
+  );
+  const id = forgeIssueId(project, number);
+  // A forge has no components. Labels stand in for them.
+  return {
+    id,
+    key: id,
+    url: html_url,
+    project,
+    components: labels ?? [],
+    labels: labels ?? [],
+    isOpen: state === 'open',
+    assignees: assignees ?? [],
+    title,
+    description: body,
+    acceptance: '',
+  };
+}
+
+export async function listChangedIssues(
+  { client, path, project, pageSize }: RepoApi,
+  since: number,
+  query: Query = {},
+): Promise<string[]> {
+  const issues = await client.list(`${path}/issues`, issueSchema, {
+    ...pageSize,
+    ...query,
+    state: 'all',
+    since: new Date(since).toISOString().replace(/\.\d+/, ''),
+  });
+  return issues
+    .filter(({ pull_request }) => !pull_request)
+    .map(({ number }) => forgeIssueId(project, number));
+}
+
+export function readProbe(
+  { client, path, pageSize }: RepoApi,
+  ability: string,
+  needs: string,
+  rest: string,
+): Probe {
+  return { ability, needs, run: () => client.get(path + rest, z.unknown(), pageSize) };
+}
+
+export function pushProbe({ client, path }: RepoApi, needs: string): Probe {
+  const schema = z.object({ permissions: z.object({ push: z.boolean() }).optional() });
+  return {
+    ability: 'push',
+    needs,
+    run: async () => (await client.get(path, schema)).permissions?.push ?? true,
+  };
+}

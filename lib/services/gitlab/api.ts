@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { authorizationsFor } from '../credentials.ts';
+import type { ReviewRemark } from '../forge.ts';
+import { ifFound, ifVisible, ServiceClient, text, time } from '../http.ts';
+import { asMarkdown } from '../markers.ts';
+import { byTime, type Discussion, type Link, type Person, type Probe } from '../service.ts';
+
+export const PAGE_SIZE = { per_page: 100 };
+export const DEVELOPER = 30;
+
+export interface ProjectApi {
+  client: ServiceClient;
+  path: string;
+}
+
+export function gitlabApi(link: Link): ProjectApi {
+  const { url, apiUrl = `${url}/api/v4` } = link.connection;
+  const client = new ServiceClient(link, apiUrl, async () => (await authorizationsFor(link)).api);
+  return { client, path: `/projects/${encodeURIComponent(link.project)}` };
+}
+
+export const userSchema = z
+  .object({ id: z.int(), username: z.string() })
+  .nullish()
+  .transform((user): Person => {
+    const id = user?.username ?? 'ghost';
+    return {
+      id,
+      name: id,
+      altId: user ? String(user.id) : undefined,
+      isBot: /^(project|group)_\d+_bot|^(support|alert)-bot$/.test(id),
+    };
+  });
+
+const noteSchema = z.object({
+  id: z.int(),
+  author: userSchema,
+  body: text,
+  created_at: time,
+  system: z.boolean(),
+  internal: z.boolean().nullish(),
+  resolved: z.boolean().nullish(),
+  position: z
+    .object({ new_path: text, old_path: text, new_line: z.int().nullish(), old_line: z.int().nullish() })
+    .nullish(),
+});
+
+function toRemark({
+  id,
+  author,
+  body,
+  created_at,
+  internal,
+  resolved,
+  position,
+}: z.infer<typeof noteSchema>): ReviewRemark {
+  const remark = {
+    id: String(id),
+    author,
+    text: body,
+    at: created_at,
+    isPrivate: !!internal,
+    isSettled: !!resolved,
+  };
+  if (!position) return remark;
+  const { new_path, old_path, new_line, old_line } = position;
+  return {
+    ...remark,
+    path: new_path || old_path,
+    line: new_line ?? old_line ?? undefined,
+    side: new_line || !old_line ? 'new' : 'old',
+  };
+}
+
+/** `subject` is an issue's or a merge request's path within the project. */
+export function discussionOf({ client, path }: ProjectApi, subject: string): Discussion<ReviewRemark> {
+  const notes = `${path}/${subject}/notes`;
+  return {
+    async listComments() {
+      const all = await client.list(notes, noteSchema, { ...PAGE_SIZE, sort: 'asc', order_by: 'created_at' });
+      return byTime(all.filter(({ system }) => !system).map(toRemark));
+    },
+    async postComment(message) {
+      await client.post(notes, z.unknown(), { body: asMarkdown(message) });
+    },
+    async mayWrite({ altId }) {
+      const member =
+        altId &&
+        (await ifVisible(
+          client.get(`${path}/members/all/${altId}`, z.object({ access_level: z.coerce.number() })),
+        ));
+      return !!member && member.access_level >= DEVELOPER;
+    },
+  };
+}
+
+export function scopeProbe({ client }: ProjectApi): Probe {
+  return {
+    ability: 'write through the API',
+    needs: 'the scope api',
+    run: async () =>
+      (
+        await ifFound(client.get('/personal_access_tokens/self', z.object({ scopes: z.array(z.string()) })))
+      )?.scopes.includes('api') ?? true,
+  };
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { isSameName } from '../../config/connections.ts';
+import { ifVisible, text, time, webUrl } from '../http.ts';
+import { forgeIssueId, locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
+import type { Link } from '../service.ts';
+import type { Tracker } from '../tracker.ts';
+import { discussionOf, gitlabApi, PAGE_SIZE, scopeProbe, userSchema } from './api.ts';
+
+const issueSchema = z.object({
+  iid: z.int(),
+  web_url: webUrl,
+  state: z.string(),
+  title: z.string(),
+  description: text,
+  labels: z.array(z.string()),
+  assignees: z.preprocess((users) => [users ?? []].flat(), z.array(userSchema)),
+  confidential: z.boolean().nullish(),
+  link_type: text,
+});
+const labelEventSchema = z.object({
+  id: z.int(),
+  user: userSchema,
+  created_at: time,
+  action: z.string(),
+  label: z.object({ name: z.string() }).nullish(),
+});
+
+const RELATIONS: Record<string, string> = { blocks: 'is blocked by this', is_blocked_by: 'blocks this' };
+
+export function gitlabTracker(link: Link): Tracker {
+  const { connection } = link;
+  const apiOf = (project: string) => gitlabApi({ ...link, project });
+
+  return {
+    locate: (pasted) => locateOnForge(connection, pasted),
+    async listChanged(project, since) {
+      const { client, path } = apiOf(project);
+      const issues = await client.list(`${path}/issues`, issueSchema, {
+        ...PAGE_SIZE,
+        updated_after: new Date(since).toISOString(),
+      });
+      return issues.map(({ iid }) => forgeIssueId(project, iid));
+    },
+    probes(project) {
+      const api = apiOf(project);
+      return [
+        scopeProbe(api),
+        {
+          ability: 'read issues',
+          needs: 'the Reporter role',
+          run: () => api.client.get(`${api.path}/issues`, z.unknown()),
+        },
+      ];
+    },
+
+    issue(id) {
+      const { project, number } = splitIssueId(id);
+      const api = apiOf(project);
+      const { client } = api;
+      const issue = `${api.path}/issues/${number}`;
+      return {
+        ...discussionOf(api, `issues/${number}`),
+        async read() {
+          const { web_url, state, title, description, labels, assignees, confidential } = await client.get(
+            issue,
+            issueSchema,
+          );
+          return {
+            id,
+            key: id,
+            url: web_url,
+            project,
+            components: labels,
+            labels,
+            isOpen: state === 'opened',
+            isPrivate: !!confidential,
+            assignees,
+            title,
+            description,
+            acceptance: '',
+          };
+        },
+        async listRelated() {
+          const linked = (
+            (await ifVisible(client.get(`${issue}/links`, z.array(issueSchema)))) ?? []
+          ).flatMap(({ web_url, link_type }) => {
+            const other = locateOnForge(connection, web_url);
+            return other ? [{ relation: RELATIONS[link_type] ?? 'is related', id: other }] : [];
+          });
+          return [...linked, ...mentionedIssues(project, (await client.get(issue, issueSchema)).description)];
+        },
+        async findLabelling(name) {
+          const events = await client.list(`${issue}/resource_label_events`, labelEventSchema, PAGE_SIZE);
+          const [last] = events
+            .filter(({ action, label }) => action === 'add' && isSameName(label?.name ?? '', name))
+            .sort((a, b) => b.id - a.id);
+          return last && { id: String(last.id), by: last.user, at: last.created_at };
+        },
+      };
+    },
+  };
+}

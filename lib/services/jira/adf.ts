@@ -1,0 +1,91 @@
+import { codeBlock, codeSpan } from '../../../contracts/markdown.ts';
+
+/** A node of the Atlassian Document Format. */
+export interface AdfNode {
+  type: string;
+  version?: number;
+  text?: string;
+  attrs?: Record<string, unknown>;
+  marks?: { type: string; attrs?: Record<string, unknown> }[];
+  content?: AdfNode[];
+}
+
+const WRAPPERS: Record<string, string> = { strong: '**', em: '*', strike: '~~' };
+
+function marked({ text = '', marks = [] }: AdfNode): string {
+  const [, before = '', core = '', after = ''] = /^(\s*)(.*\S)?(\s*)$/s.exec(text) ?? [];
+  if (!core) return text;
+  const plain = marks.some(({ type }) => type === 'code') ? codeSpan(core) : core;
+  const wrapped = marks.reduce((inner, { type, attrs }) => {
+    if (type === 'link' && attrs?.href !== core) return `[${inner}](${attrs?.href})`;
+    return `${WRAPPERS[type] ?? ''}${inner}${WRAPPERS[type] ?? ''}`;
+  }, plain);
+  return before + wrapped + after;
+}
+
+function prefixed(text: string, first: string, rest = ' '.repeat(first.length)): string {
+  return first + text.replace(/\n(?=(.?))/g, (_, next) => `\n${next ? rest : rest.trimEnd()}`);
+}
+
+function table(rows: AdfNode[]): string {
+  const lines = rows.map(({ content = [] }) =>
+    content.map((cell) => blocks(cell).replaceAll('|', '\\|').replace(/\n+/g, '<br>')),
+  );
+  const [head = [], ...body] = lines;
+  return [head, head.map(() => '---'), ...body].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+const inline = ({ content = [] }: AdfNode): string => content.map(adfToMarkdown).join('');
+const blocks = ({ content = [] }: AdfNode, gap = '\n\n'): string =>
+  content.map(adfToMarkdown).filter(Boolean).join(gap);
+
+/** A kind of node that is not known gives its text. */
+export function adfToMarkdown(node: AdfNode): string {
+  const { type, attrs = {}, content = [] } = node;
+  switch (type) {
+    case 'text':
+      return marked(node);
+    case 'hardBreak':
+      return '\n';
+    case 'paragraph':
+      return inline(node);
+    case 'heading':
+      return `${'#'.repeat(Math.min(Number(attrs.level) || 1, 6))} ${inline(node)}`;
+    case 'codeBlock':
+      return codeBlock(
+        content.map(({ text }) => text ?? '').join(''),
+        /^[\w+#-]*/.exec(String(attrs.language ?? ''))?.[0],
+      );
+    case 'bulletList':
+    case 'decisionList':
+      return content.map((item) => prefixed(adfToMarkdown(item), '- ')).join('\n');
+    case 'orderedList':
+      return content
+        .map((item, index) => prefixed(adfToMarkdown(item), `${index + Number(attrs.order ?? 1)}. `))
+        .join('\n');
+    case 'listItem':
+    case 'taskList':
+      return blocks(node, '\n');
+    case 'taskItem':
+      return `- [${attrs.state === 'DONE' ? 'x' : ' '}] ${inline(node)}`;
+    case 'decisionItem':
+      return inline(node);
+    case 'blockquote':
+    case 'panel':
+      return prefixed(blocks(node), '> ', '> ');
+    case 'expand':
+    case 'nestedExpand':
+      return [attrs.title && `**${attrs.title}**`, blocks(node)].filter(Boolean).join('\n\n');
+    case 'table':
+      return table(content);
+    case 'rule':
+      return '---';
+    case 'media':
+    case 'mediaInline':
+      return `[attachment${attrs.alt ? `: ${attrs.alt}` : ''}]`;
+    case 'date':
+      return new Date(Number(attrs.timestamp) || 0).toISOString().slice(0, 10);
+    default:
+      return content.length > 0 ? blocks(node) : String(attrs.text ?? attrs.url ?? attrs.shortName ?? '');
+  }
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import type { Query, ServiceClient } from '../http.ts';
+import { ifVisible } from '../http.ts';
+import type { Message } from '../service.ts';
+import { type AdfNode, adfToMarkdown } from './adf.ts';
+import { asAdf, asWiki } from './compose.ts';
+import { wikiToMarkdown } from './wiki.ts';
+
+/** Where Jira Cloud and Jira Data Center differ. */
+export interface Dialect {
+  version: number;
+  compose(message: Message): unknown;
+  search(client: ServiceClient, query: Query): Promise<string[]>;
+  groupsOf(client: ServiceClient, id: string): Promise<string[]>;
+}
+
+const issues = z.array(z.object({ id: z.string() }));
+const groups = z.array(z.object({ name: z.string() }));
+
+export const CLOUD: Dialect = {
+  version: 3,
+  compose: asAdf,
+  search: (client, query) =>
+    client.pages(
+      '/search/jql',
+      z.object({ issues, nextPageToken: z.string().nullish() }),
+      query,
+      ({ body }) => ({
+        items: body.issues.map(({ id }) => id),
+        next: body.nextPageToken ? { nextPageToken: body.nextPageToken } : undefined,
+      }),
+    ),
+  groupsOf: async (client, accountId) =>
+    ((await ifVisible(client.get('/user/groups', groups, { accountId }))) ?? []).map(({ name }) => name),
+};
+
+export const DATA_CENTER: Dialect = {
+  version: 2,
+  compose: asWiki,
+  search: (client, query) =>
+    client.pages('/search', z.object({ issues, total: z.int() }), query, ({ body }, _page, seen) => {
+      const startAt = seen + body.issues.length;
+      return {
+        items: body.issues.map(({ id }) => id),
+        next: body.issues.length > 0 && startAt < body.total ? { startAt } : undefined,
+      };
+    }),
+  async groupsOf(client, username) {
+    const user = await ifVisible(
+      client.get('/user', z.object({ groups: z.object({ items: groups }) }), { username, expand: 'groups' }),
+    );
+    return user?.groups.items.map(({ name }) => name) ?? [];
+  },
+};
+
+const adfSchema: z.ZodType<AdfNode> = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  attrs: z.record(z.string(), z.unknown()).optional(),
+  marks: z
+    .array(z.object({ type: z.string(), attrs: z.record(z.string(), z.unknown()).optional() }))
+    .optional(),
+  get content() {
+    return z.array(adfSchema).optional();
+  },
+});
+
+/** A field of any kind that holds text, as Markdown. A checklist is a list of options. */
+export function fieldToMarkdown(value: unknown): string {
+  if (typeof value === 'string') return wikiToMarkdown(value);
+  if (Array.isArray(value))
+    return value.map((item) => `- ${fieldToMarkdown(item?.value ?? item?.name ?? item)}`).join('\n');
+  const document = adfSchema.safeParse(value);
+  return document.success ? adfToMarkdown(document.data) : '';
+}

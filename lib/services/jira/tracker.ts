@@ -1,0 +1,257 @@
+import { z } from 'zod';
+import { isSameName } from '../../config/connections.ts';
+import type { Connection } from '../../config/schema.ts';
+import { authorizationsFor } from '../credentials.ts';
+import { ServiceClient, text, time } from '../http.ts';
+import { linkWithin } from '../issue-keys.ts';
+import { byTime, type Link, type Person, type Probe } from '../service.ts';
+import type { IssueHandle, Tracker } from '../tracker.ts';
+import { CLOUD, DATA_CENTER, type Dialect, fieldToMarkdown } from './dialects.ts';
+
+const KEY = /^[a-z][a-z0-9_]*-\d{1,9}$/i;
+const ACCEPTANCE = /^acceptance criteri/i;
+const PERMISSIONS = {
+  BROWSE_PROJECTS: 'read issues',
+  ADD_COMMENTS: 'comment',
+  LINK_ISSUES: 'link pull requests',
+  TRANSITION_ISSUES: 'move issues',
+};
+
+const userSchema = z.object({ accountId: text, name: text, displayName: text, accountType: text }).transform(
+  ({ accountId, name, displayName, accountType }): Person => ({
+    id: accountId || name,
+    name: displayName || name,
+    isBot: accountType === 'app',
+  }),
+);
+const NOBODY: Person = { id: '', name: 'Anonymous' };
+
+const other = z.object({ id: z.string() }).optional();
+const issueSchema = z.object({
+  id: z.string(),
+  key: z.string(),
+  names: z.record(z.string(), z.string()).optional(),
+  fields: z.looseObject({
+    summary: z.string(),
+    project: z.object({ key: z.string() }),
+    components: z.array(z.object({ name: z.string() })).nullish(),
+    labels: z.array(z.string()).nullish(),
+    assignee: userSchema.nullish(),
+    status: z
+      .object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() })
+      .optional(),
+    parent: other,
+    issuelinks: z
+      .array(
+        z.object({
+          type: z.object({ inward: z.string(), outward: z.string() }),
+          inwardIssue: other,
+          outwardIssue: other,
+        }),
+      )
+      .nullish(),
+  }),
+});
+
+const historySchema = z.object({
+  fields: z.object({ creator: userSchema.nullish(), created: time }),
+  changelog: z.object({
+    histories: z.array(
+      z.object({
+        id: z.string(),
+        author: userSchema.optional(),
+        created: time,
+        items: z.array(z.object({ field: z.string(), fromString: text, toString: z.unknown() })),
+      }),
+    ),
+  }),
+});
+
+const commentSchema = z.object({
+  id: z.string(),
+  author: userSchema.optional(),
+  updateAuthor: userSchema.optional(),
+  body: z.unknown(),
+  created: time,
+  visibility: z.unknown().optional(),
+  jsdPublic: z.boolean().optional(),
+});
+
+function locate(connection: Connection, pasted: string): string | undefined {
+  const link = linkWithin(connection, pasted);
+  // A board or a search names the open issue in its query, and other pages end in it.
+  const named = link && ['selectedIssue', 'issueKey'].map((name) => link.searchParams.get(name) ?? '');
+  const candidates =
+    link && named ? [...named, ...link.pathname.split('/').reverse()] : [pasted.replace(/[#?].*/, '')];
+  return candidates.find((candidate) => KEY.test(candidate))?.toUpperCase();
+}
+
+function issueHandle(
+  client: ServiceClient,
+  dialect: Dialect,
+  connection: Connection,
+  id: string,
+): IssueHandle {
+  const path = `/issue/${encodeURIComponent(id)}`;
+  const fetchIssue = () => client.get(path, issueSchema, { expand: 'names' });
+
+  return {
+    async read() {
+      const { fields, names = {}, ...issue } = await fetchIssue();
+      const { acceptanceField } = connection;
+      const isAcceptance = ([field, name]: [string, string]): boolean =>
+        acceptanceField
+          ? field === acceptanceField || isSameName(name, acceptanceField)
+          : ACCEPTANCE.test(name);
+      return {
+        ...issue,
+        url: `${connection.url}/browse/${issue.key}`,
+        project: fields.project.key,
+        components: fields.components?.map(({ name }) => name) ?? [],
+        labels: fields.labels ?? [],
+        isOpen: fields.status?.statusCategory?.key !== 'done',
+        isPrivate: !!fields.security,
+        assignees: fields.assignee ? [fields.assignee] : [],
+        title: fields.summary,
+        description: fieldToMarkdown(fields.description),
+        acceptance: Object.entries(names)
+          .filter(isAcceptance)
+          .map(([field]) => fieldToMarkdown(fields[field]))
+          .filter(Boolean)
+          .join('\n\n'),
+      };
+    },
+
+    async listRelated() {
+      const { parent, issuelinks } = (await fetchIssue()).fields;
+      const links = (issuelinks ?? []).map(({ type, inwardIssue, outwardIssue }) => ({
+        relation: `${inwardIssue ? type.outward : type.inward} this`,
+        id: (inwardIssue ?? outwardIssue)?.id ?? '',
+      }));
+      return [...(parent ? [{ relation: 'is the parent', id: parent.id }] : []), ...links];
+    },
+
+    async findLabelling(label) {
+      const { fields, changelog } = await client.get(path, historySchema, {
+        expand: 'changelog',
+        fields: 'creator,created',
+      });
+      const holds = (labels: unknown): boolean =>
+        typeof labels === 'string' && labels.split(' ').some((name) => isSameName(name, label));
+      const [last] = changelog.histories
+        .filter(({ items }) =>
+          items.some((item) => item.field === 'labels' && holds(item.toString) && !holds(item.fromString)),
+        )
+        .sort((a, b) => b.created - a.created);
+      return last
+        ? { id: last.id, by: last.author ?? NOBODY, at: last.created }
+        : { id: 'created', by: fields.creator ?? NOBODY, at: fields.created };
+    },
+
+    async listComments() {
+      const page = z.object({ comments: z.array(commentSchema), total: z.int() });
+      const comments = await client.pages(
+        `${path}/comment`,
+        page,
+        { maxResults: 100 },
+        ({ body }, _page, seen) => {
+          const startAt = seen + body.comments.length;
+          return {
+            items: body.comments,
+            next: body.comments.length > 0 && startAt < body.total ? { startAt } : undefined,
+          };
+        },
+      );
+      // Whoever changed a comment last is the one who says it.
+      return byTime(
+        comments.map((comment) => ({
+          id: comment.id,
+          author: comment.updateAuthor ?? comment.author ?? NOBODY,
+          text: fieldToMarkdown(comment.body),
+          at: comment.created,
+          isPrivate: !!comment.visibility || comment.jsdPublic === false,
+        })),
+      );
+    },
+
+    async postComment(message) {
+      await client.post(`${path}/comment`, z.unknown(), { body: dialect.compose(message) });
+    },
+
+    // Jira knows nothing of a repository's rights, and nearly everyone may edit an issue.
+    mayWrite: async (person) =>
+      connection.allowGroups.length > 0 &&
+      person.id !== '' &&
+      (await dialect.groupsOf(client, person.id)).some((group) => connection.allowGroups.includes(group)),
+
+    async linkPullRequest({ url }, title) {
+      await client.post(`${path}/remotelink`, z.unknown(), {
+        globalId: url,
+        relationship: 'pull request',
+        object: { url, title },
+      });
+    },
+
+    async transition(name) {
+      if (isSameName((await fetchIssue()).fields.status?.name ?? '', name)) return true;
+      const offered = z.array(
+        z.object({ id: z.string(), name: z.string(), to: z.object({ name: z.string() }) }),
+      );
+      const { transitions } = await client.get(`${path}/transitions`, z.object({ transitions: offered }));
+      const wanted = transitions.find((transition) =>
+        [transition.name, transition.to.name].some((known) => isSameName(known, name)),
+      );
+      if (wanted) await client.post(`${path}/transitions`, z.unknown(), { transition: { id: wanted.id } });
+      return wanted !== undefined;
+    },
+  };
+}
+
+export function jiraTracker(link: Link): Tracker {
+  const { connection } = link;
+  const dialect = connection.type === 'jira' ? CLOUD : DATA_CENTER;
+  const client = new ServiceClient(
+    link,
+    `${connection.apiUrl ?? connection.url}/rest/api/${dialect.version}`,
+    async () => (await authorizationsFor(link)).api,
+  );
+
+  function permissionProbe(projectKey: string, permission: string, ability: string): Probe {
+    const schema = z.object({ permissions: z.record(z.string(), z.object({ havePermission: z.boolean() })) });
+    return {
+      ability,
+      needs: `the project permission ${permission}${dialect === CLOUD ? ', and the scopes read:jira-work and write:jira-work' : ''}`,
+      run: async () =>
+        !!(await client.get('/mypermissions', schema, { projectKey, permissions: permission })).permissions[
+          permission
+        ]?.havePermission,
+    };
+  }
+
+  return {
+    locate: (pasted) => locate(connection, pasted),
+    issue: (id) => issueHandle(client, dialect, connection, id),
+    listChanged(project, since) {
+      // A date in a query is read in the account's own time zone. Minutes are the same everywhere.
+      const minutes = Math.ceil((Date.now() - since) / 60_000);
+      return dialect.search(client, {
+        jql: `project = ${JSON.stringify(project.toUpperCase())} AND updated >= "-${minutes}m" ORDER BY id`,
+        fields: 'id',
+        maxResults: 100,
+      });
+    },
+    probes: (project) => [
+      {
+        ability: 'sign in',
+        needs: 'a valid token; a scoped one needs read:jira-user, and an apiUrl',
+        run: () => client.get('/myself', z.unknown()),
+      },
+      ...Object.entries(PERMISSIONS)
+        .filter(
+          ([permission]) =>
+            permission !== 'TRANSITION_ISSUES' || Object.keys(connection.transitions).length > 0,
+        )
+        .map(([permission, ability]) => permissionProbe(project, permission, ability)),
+    ],
+  };
+}

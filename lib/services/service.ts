@@ -1,0 +1,66 @@
+import type { Connection } from '../config/schema.ts';
+import type { Settings } from '../config/settings.ts';
+
+/** One connection, as it is used for one project. */
+export interface Link {
+  settings: Settings;
+  connection: Connection;
+  project: string;
+  signal?: AbortSignal;
+}
+
+export interface Person {
+  /** What an allow-list and a mention name: a login, or an account's id. */
+  id: string;
+  name: string;
+  /** The other id that some services have for a person. */
+  altId?: string;
+  isBot?: boolean;
+}
+
+/** A comment, as Markdown. */
+export interface Remark {
+  id: string;
+  author: Person;
+  text: string;
+  at: number;
+  /** Hidden from some who can read the issue. */
+  isPrivate?: boolean;
+}
+
+export interface Message {
+  markdown: string;
+  mentions: Person[];
+  /** By which HULA knows the comment as its own. */
+  marker: string;
+}
+
+/** Where people talk about one thing: an issue, or a pull request. */
+export interface Discussion<Entry extends Remark = Remark> {
+  /** Oldest first. */
+  listComments(): Promise<Entry[]>;
+  postComment(message: Message): Promise<void>;
+  /** Whether the service itself says that a person may write to the repository. */
+  mayWrite(person: Person): Promise<boolean>;
+}
+
+/** Something that a connection must be able to do, and the scope or right that it takes. */
+export interface Probe {
+  ability: string;
+  needs: string;
+  /** Gives false, or throws, if it cannot. */
+  run(): Promise<unknown>;
+}
+
+export function byTime<T extends Remark>(remarks: T[]): T[] {
+  return remarks.toSorted((a, b) => a.at - b.at);
+}
+
+export async function mayDecide(
+  { allow }: Connection,
+  discussion: Pick<Discussion, 'mayWrite'>,
+  person: Person,
+): Promise<boolean> {
+  const ids = [person.id, person.altId].map((id) => id?.toLowerCase());
+  return allow.some((entry) => ids.includes(entry.toLowerCase())) || discussion.mayWrite(person);
+}

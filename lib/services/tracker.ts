@@ -1,0 +1,45 @@
+import type { PullRequest } from '../../contracts/task.ts';
+import type { Discussion, Person, Probe } from './service.ts';
+
+export interface TrackerIssue {
+  /** Stays the same when the issue is moved or renamed, where the service allows. */
+  id: string;
+  key: string;
+  url: string;
+  project: string;
+  components: string[];
+  labels: string[];
+  isOpen: boolean;
+  /** Hidden from some who can read the project. */
+  isPrivate?: boolean;
+  assignees: Person[];
+  title: string;
+  description: string;
+  acceptance: string;
+}
+
+export interface Labelling {
+  id: string;
+  by: Person;
+  at: number;
+}
+
+export interface IssueHandle extends Discussion {
+  read(): Promise<TrackerIssue>;
+  /** Its parent and the issues that are linked to it. */
+  listRelated(): Promise<{ relation: string; id: string }[]>;
+  /** The last time that it was given a label. */
+  findLabelling(label: string): Promise<Labelling | undefined>;
+  /** Both are harmless to repeat. A transition gives false if the issue's workflow does not offer it. */
+  linkPullRequest?(pull: PullRequest, title: string): Promise<void>;
+  transition?(name: string): Promise<boolean>;
+}
+
+export interface Tracker {
+  /** The issue that a pasted link or key means, if it is one of this tracker's. */
+  locate(text: string): string | undefined;
+  issue(id: string): IssueHandle;
+  /** The ids of a project's issues that have changed, or got a comment, since a time. */
+  listChanged(project: string, since: number): Promise<string[]>;
+  probes(project: string): Probe[];
+}

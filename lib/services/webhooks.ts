@@ -1,0 +1,130 @@
+import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { z } from 'zod';
+import type { Connection } from '../config/schema.ts';
+import { forgeIssueId } from './issue-keys.ts';
+
+export interface Delivery {
+  header(name: string): string | undefined;
+  /** As it came. A signature covers these very bytes. */
+  body: Buffer;
+}
+
+/** What a webhook is about. It is only a hint of where to look. */
+export interface Hint {
+  issue?: string;
+  /** A repository whose pull requests, branches or builds may have changed. */
+  project?: string;
+}
+
+interface Vendor {
+  isGenuine(delivery: Delivery, secret: string): boolean;
+  hint: z.ZodType<Hint>;
+}
+
+/** Compares hashes, so that the time tells nothing of the length either. */
+function isEqual(given: string | undefined, expected: string): boolean {
+  const [a, b] = [given ?? '', expected].map((text) => createHash('sha256').update(text).digest()) as [
+    Buffer,
+    Buffer,
+  ];
+  return timingSafeEqual(a, b);
+}
+
+function signedIn(name: string, prefix: string): Vendor['isGenuine'] {
+  return ({ header, body }, secret) =>
+    isEqual(header(name), prefix + createHmac('sha256', secret).update(body).digest('hex'));
+}
+
+/** A signing token is told from the older secret token by its prefix, never by the headers that a request brings. */
+const signedByGitlab: Vendor['isGenuine'] = ({ header, body }, secret) => {
+  if (!secret.startsWith('whsec_')) return isEqual(header('x-gitlab-token'), secret);
+  const signature = createHmac('sha256', Buffer.from(secret.slice('whsec_'.length), 'base64'))
+    .update(`${header('webhook-id')}.${header('webhook-timestamp')}.`)
+    .update(body)
+    .digest('base64');
+  return (header('webhook-signature') ?? '').split(' ').some((given) => isEqual(given, `v1,${signature}`));
+};
+
+const project = z
+  .string()
+  .max(300)
+  .regex(/^[\w.~-]+(\/[\w.-]+)+$/);
+
+const githubHint = z
+  .object({
+    repository: z.object({ full_name: project }),
+    issue: z.object({ number: z.int(), pull_request: z.unknown().optional() }).optional(),
+  })
+  .transform(
+    ({ repository: { full_name }, issue }): Hint =>
+      issue && !issue.pull_request
+        ? { issue: forgeIssueId(full_name, issue.number) }
+        : { project: full_name },
+  );
+
+const numbered = z.object({ iid: z.int().optional() }).nullish();
+const gitlabHint = z
+  .object({
+    object_kind: z.string(),
+    project: z.object({ path_with_namespace: project }),
+    object_attributes: numbered,
+    issue: numbered,
+  })
+  .transform(({ object_kind, project: { path_with_namespace: path }, object_attributes, issue }): Hint => {
+    const number = (['issue', 'work_item'].includes(object_kind) ? object_attributes : issue)?.iid;
+    return number ? { issue: forgeIssueId(path, number) } : { project: path };
+  });
+
+const dataCenterRepo = z.object({ slug: z.string(), project: z.object({ key: z.string() }) }).optional();
+const dataCenterHint = z
+  .object({
+    repository: dataCenterRepo,
+    pullRequest: z.object({ toRef: z.object({ repository: dataCenterRepo }) }).optional(),
+  })
+  .transform(({ repository, pullRequest }): Hint => {
+    const repo = repository ?? pullRequest?.toRef.repository;
+    return repo ? { project: `${repo.project.key}/${repo.slug}` } : {};
+  });
+
+/** A comment's event may come with no issue, whose id is then in the comment's own address. */
+const jiraHint = z
+  .object({
+    issue: z.object({ id: z.coerce.string().regex(/^\d{1,18}$/) }).optional(),
+    comment: z.object({ self: z.string() }).optional(),
+  })
+  .transform(
+    ({ issue, comment }): Hint => ({
+      issue: issue?.id ?? /\/issue\/(\d{1,18})\//.exec(comment?.self ?? '')?.[1],
+    }),
+  );
+
+const signedByAtlassian = signedIn('x-hub-signature', 'sha256=');
+
+const VENDORS: Record<Connection['type'], Vendor> = {
+  github: { isGenuine: signedIn('x-hub-signature-256', 'sha256='), hint: githubHint },
+  gitea: { isGenuine: signedIn('x-gitea-signature', ''), hint: githubHint },
+  gitlab: { isGenuine: signedByGitlab, hint: gitlabHint },
+  bitbucket: {
+    isGenuine: signedByAtlassian,
+    hint: z
+      .object({ repository: z.object({ full_name: project }) })
+      .transform(({ repository }) => ({ project: repository.full_name })),
+  },
+  'bitbucket-dc': { isGenuine: signedByAtlassian, hint: dataCenterHint },
+  jira: { isGenuine: signedByAtlassian, hint: jiraHint },
+  'jira-dc': { isGenuine: signedByAtlassian, hint: jiraHint },
+};
+
+/** Nothing if it is not signed with the secret. An event that is of no concern gives an empty hint. */
+export function readWebhook({ type }: Connection, secret: string, delivery: Delivery): Hint | undefined {
+  const { isGenuine, hint } = VENDORS[type];
+  if (!isGenuine(delivery, secret)) return undefined;
+  try {
+    const text = delivery.body.toString('utf8');
+    return hint.parse(
+      JSON.parse(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text),
+    );
+  } catch {
+    return {};
+  }
+}

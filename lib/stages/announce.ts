@@ -1,0 +1,174 @@
+import { ANNOUNCED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
+import { connectionNamed } from '../config/connections.ts';
+import type { Connection } from '../config/schema.ts';
+import { loadApproved, taskUrlOf } from '../publishing/approved.ts';
+import { findForge, findTracker } from '../services/index.ts';
+import { ensureComment } from '../services/markers.ts';
+import type { Person } from '../services/service.ts';
+import type { IssueHandle } from '../services/tracker.ts';
+import { Blocker, PassingFault } from '../system/faults.ts';
+import { listVerdicts } from '../tasks/threads.ts';
+import { FROM_COMMENT } from '../tickets/commands.ts';
+import { eventMessage, gateMessage, markerFor, roundMessage, type Voice } from '../tickets/messages.ts';
+import { NOTICE_OF_EVENT, notify } from './notify.ts';
+import { type Step, tell } from './step.ts';
+
+const NEED_A_PERSON: TaskEvent['type'][] = ['review-requested', 'blocked', 'issue-changed'];
+
+interface Channel {
+  name: string;
+  deliver(event: TaskEvent): Promise<void>;
+}
+
+/**
+ * Tells each channel, in order, of the events that it has not heard of. A channel that fails holds up
+ * neither the task nor the others. Gives false if one is to be tried again later.
+ */
+export async function announce(step: Step): Promise<boolean> {
+  const { store, task } = step;
+  const events = (await store.timeline.list(task.id, { types: ANNOUNCED_EVENTS })).filter(
+    (event, index, all) => isCurrent(step, event, all.slice(index + 1)),
+  );
+  const faults: Blocker[] = [];
+
+  for (const { name, deliver } of channelsOf(step)) {
+    try {
+      for (const event of events) {
+        const key = `${name}:${event.id}`;
+        if ((await store.claims.find(task.id, key)) !== undefined) continue;
+        await deliver(event);
+        await store.claims.settle(task.id, key);
+      }
+    } catch (error) {
+      if (!(error instanceof Blocker)) throw error;
+      faults.push(error);
+    }
+  }
+
+  const outage = faults.find((fault) => fault instanceof PassingFault);
+  for (const { blocked } of faults.filter((fault) => fault !== outage)) {
+    await tell(
+      { ...step, key: 'announce' },
+      'note',
+      `People could not be told. ${blocked.reason} ${blocked.advice}`,
+    );
+  }
+  if (outage) throw outage;
+  return faults.length === 0;
+}
+
+/** Nobody is asked to look at a gate or a block that the task has left. */
+function isCurrent({ task: { progress } }: Step, { type, data }: TaskEvent, later: TaskEvent[]): boolean {
+  const isLast = !later.some((other) => other.type === type);
+  if (type === 'review-requested')
+    return (
+      progress.status === 'review' && progress.stage === data.stage && progress.revision === data.revision
+    );
+  if (type === 'blocked') return isLast && progress.status === 'blocked';
+  return type === 'reminder' ? isLast && progress.waitingSince !== null : true;
+}
+
+function channelsOf(step: Step): Channel[] {
+  const { settings, task, signal } = step;
+  const { ticket } = task.setup;
+  const connection = ticket && connectionNamed(settings, ticket.connection);
+  const issue = connection && findTracker(settings, connection, signal)?.issue(ticket.id);
+
+  const hooks = settings.config.notifications.map(({ urlEnv, on }) => ({
+    name: `webhook:${urlEnv}`,
+    deliver: async (event: TaskEvent) =>
+      on.some((kind) => kind === NOTICE_OF_EVENT[event.type]) ? notify(step, urlEnv, event) : undefined,
+  }));
+  const onIssue = issue
+    ? [
+        { name: 'ticket', deliver: (event: TaskEvent) => commentOnIssue(step, issue, event) },
+        { name: 'ticket-fields', deliver: (event: TaskEvent) => updateIssue(step, connection, issue, event) },
+      ]
+    : [];
+  return [
+    ...onIssue,
+    { name: 'pull-request', deliver: (event) => commentOnPullRequest(step, event) },
+    ...hooks,
+  ];
+}
+
+async function voiceOf({ store, settings, task }: Step): Promise<Voice> {
+  const { ticket } = task.setup;
+  const siblings = ticket ? await store.tasks.listOfTicket(ticket.connection, ticket.id) : [];
+  return {
+    task,
+    url: taskUrlOf(settings, task.id),
+    isOneOfSeveral: siblings.some(({ id, progress }) => id !== task.id && progress.status !== 'done'),
+  };
+}
+
+async function gateOf(step: Step, { data }: TaskEvent, takesCommands: boolean): Promise<string | undefined> {
+  const revision = await step.store.revisions.find(step.task.id, Number(data.revision), {});
+  return revision && gateMessage(await voiceOf(step), revision, takesCommands);
+}
+
+async function commentOnIssue(step: Step, issue: IssueHandle, event: TaskEvent): Promise<void> {
+  const { task } = step;
+  if (event.type === 'refused' && !event.commandId?.startsWith(FROM_COMMENT)) return;
+  const markdown =
+    event.type === 'review-requested'
+      ? await gateOf(step, event, true)
+      : eventMessage(await voiceOf(step), event);
+  if (!markdown) return;
+
+  const named = task.setup.reviewers.map((id): Person => ({ id, name: id }));
+  const mentions = NEED_A_PERSON.includes(event.type)
+    ? named.length > 0
+      ? named
+      : (await issue.read()).assignees
+    : [];
+  await ensureComment(issue, { markdown, mentions, marker: markerFor(task, event) });
+}
+
+async function updateIssue(
+  step: Step,
+  { transitions }: Connection,
+  issue: IssueHandle,
+  { type, data }: TaskEvent,
+): Promise<void> {
+  const { pullRequest, title } = step.task.progress;
+  if (type === 'pull-request-opened' && pullRequest)
+    await issue.linkPullRequest?.(pullRequest, `Pull request ${pullRequest.number}: ${title}`.slice(0, 250));
+
+  const moments: Partial<Record<TaskEvent['type'], string>> = {
+    created: transitions.started,
+    'pull-request-opened': transitions.pullRequest,
+    done: data.outcome === 'merged' ? transitions.merged : undefined,
+  };
+  const name = moments[type];
+  if (name && (await issue.transition?.(name)) === false)
+    await tell(step, 'note', `The issue's workflow offers no transition "${name}" now.`);
+}
+
+async function commentOnPullRequest(step: Step, event: TaskEvent): Promise<void> {
+  const { store, settings, task, signal } = step;
+  const { type, data } = event;
+  const { pullRequest } = task.progress;
+  const forge = pullRequest && findForge(settings, task.setup.repo, signal);
+  if (!forge) return;
+
+  let markdown: string | undefined;
+  if (type === 'review-requested') markdown = await gateOf(step, event, false);
+  if (type === 'pushed' && data.isFurther) {
+    const comments = (await listVerdicts(store, task.id)).flatMap((verdict) => verdict.data.comments);
+    const questions = new Map(comments.map(({ id = '', text }) => [id, text]));
+    markdown = roundMessage(
+      await loadApproved(step, Number(data.revision)),
+      data.commit as string | undefined,
+      questions,
+    );
+  }
+  // A task with an issue has its gates there.
+  if (markdown && !(type === 'review-requested' && task.setup.ticket)) {
+    await ensureComment(forge.pullRequest(pullRequest.number), {
+      markdown,
+      mentions: [],
+      marker: markerFor(task, event),
+    });
+  }
+}

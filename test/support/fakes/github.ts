@@ -1,0 +1,250 @@
+import { verify } from 'node:crypto';
+import { basic, FORGE_TOKEN, found, iso, numberedPage, Refusal } from './world.ts';
+
+const REPO = '/repos/:owner/:name';
+const projectOf = ({ owner, name }) => `${owner}/${name}`;
+
+/** The routes that GitHub and Gitea have in common. */
+function sharedRoutes(world, { page, userOf, duplicate, statusField }) {
+  const subjectOf = (call) =>
+    found(
+      [...world.issues, ...world.pulls].find(
+        ({ project, number }) => project === projectOf(call) && number === Number(call.number),
+      ),
+    );
+  const shapes = {
+    comment: ({ id, body, user, at }) => ({ id, body, user: userOf(user), created_at: iso(at) }),
+    pull: ({ project, number, state, base }) => ({
+      number,
+      html_url: `${world.url}/${project}/pulls/${number}`,
+      state: state === 'open' ? 'open' : 'closed',
+      merged_at: state === 'merged' ? iso(0) : null,
+      base: { ref: base },
+    }),
+    issue: ({ project, number, title, body, labellings, assignee }) => ({
+      number,
+      html_url: `${world.url}/${project}/issues/${number}`,
+      state: 'open',
+      title,
+      body,
+      labels: labellings.map(({ label }) => ({ name: label })),
+      assignees: assignee ? [userOf(assignee)] : [],
+    }),
+  };
+  const routes = {
+    [`GET ${REPO}`]: () => ({ permissions: { admin: true, push: world.writers.includes('hula') } }),
+    [`GET ${REPO}/issues`]: (call) =>
+      page(
+        call,
+        world.issues
+          .filter(
+            (issue) =>
+              issue.project === projectOf(call) && issue.updatedAt >= Date.parse(call.query.since ?? 0),
+          )
+          .map(shapes.issue),
+      ),
+    [`GET ${REPO}/issues/comments`]: () => [],
+    [`GET ${REPO}/issues/:number`]: (call) => shapes.issue(world.issue(projectOf(call), call.number)),
+    [`GET ${REPO}/issues/:number/comments`]: (call) =>
+      page(
+        call,
+        subjectOf(call)
+          .comments.filter(({ path, verdict }) => !path && !verdict)
+          .map(shapes.comment),
+      ),
+    [`POST ${REPO}/issues/:number/comments`]: (call) =>
+      shapes.comment(world.comment(subjectOf(call), call.body.body, 'hula')),
+    [`GET ${REPO}/collaborators/:user/permission`]: ({ user }) => ({
+      permission: world.writers.includes(user) ? 'write' : 'read',
+    }),
+    [`POST ${REPO}/pulls`]: (call) => {
+      world.refuseSecondPull(projectOf(call), call.body.head, duplicate);
+      return shapes.pull(
+        world.addPull(projectOf(call), { draft: call.body.title.startsWith('WIP: '), ...call.body }),
+      );
+    },
+    [`GET ${REPO}/pulls/:number`]: (call) => shapes.pull(world.pull(projectOf(call), call.number)),
+    [`POST ${REPO}/pulls/:number/requested_reviewers`]: (call) => {
+      if (call.body.reviewers.some((user) => !world.users.includes(user)))
+        throw new Refusal(422, 'Not a collaborator');
+      const pull = Object.assign(world.pull(projectOf(call), call.number), call.body);
+      return statusField === 'state' ? shapes.pull(pull) : [];
+    },
+    [`GET ${REPO}/commits/:commit/status`]: (call) => {
+      const statuses = world.statuses.filter(
+        ({ commit, log }) => commit === call.commit && (!log || statusField === 'status'),
+      );
+      return {
+        statuses: page(
+          call,
+          statuses.map(({ name, hasFailed }) => ({
+            context: name,
+            [statusField]: hasFailed ? 'failure' : 'success',
+            description: '',
+          })),
+        ),
+      };
+    },
+  };
+  return { routes, shapes, subjectOf };
+}
+
+export const github = {
+  prefix: '/api/v3',
+  api: `Bearer ${FORGE_TOKEN}`,
+  git: basic('x-access-token'),
+  gitWith: (token) => basic('x-access-token', token),
+
+  admits(world, authorization = '', path) {
+    const token = authorization.replace('Bearer ', '');
+    if (!/installation/.test(path)) return token === world.appToken;
+    const [head, claims, signature = ''] = token.split('.');
+    return (
+      world.appKey &&
+      verify('sha256', Buffer.from(`${head}.${claims}`), world.appKey, Buffer.from(signature, 'base64url'))
+    );
+  },
+
+  routes(world) {
+    const page = (call, items) =>
+      numberedPage(
+        call,
+        items,
+        (next) => next && { link: `<${world.url}/elsewhere?page=${next}>; rel="next"` },
+      );
+    const userOf = (login) => ({ login, id: world.idOf(login), type: login === 'robot' ? 'Bot' : 'User' });
+    const { routes, shapes, subjectOf } = sharedRoutes(world, {
+      page,
+      userOf,
+      duplicate: 422,
+      statusField: 'state',
+    });
+    return {
+      ...routes,
+      [`GET ${REPO}/installation`]: () => ({ id: 7 }),
+      'POST /app/installations/7/access_tokens': () => {
+        world.appToken = `ghs_${++world.lastId}`;
+        return { token: world.appToken, expires_at: iso(Date.now() + 3_600_000) };
+      },
+      [`GET ${REPO}/issues/:number/parent`]: (call) => shapes.issue(found(subjectOf(call).links[0])),
+      [`GET ${REPO}/issues/:number/events`]: (call) =>
+        page(
+          call,
+          subjectOf(call).labellings.map(({ id, label, user, at }) => ({
+            id,
+            event: 'labeled',
+            actor: userOf(user),
+            created_at: iso(at),
+            label: { name: label },
+          })),
+        ),
+      [`GET ${REPO}/pulls`]: (call) =>
+        world.pulls
+          .filter(
+            ({ project, head }) => project === projectOf(call) && `${call.owner}:${head}` === call.query.head,
+          )
+          .map(shapes.pull),
+      [`GET ${REPO}/pulls/:number/reviews`]: (call) =>
+        page(
+          call,
+          subjectOf(call)
+            .comments.filter(({ verdict }) => verdict)
+            .map(({ id, body, user, at, verdict }) => ({
+              id,
+              body,
+              user: userOf(user),
+              state: verdict,
+              submitted_at: iso(at),
+            })),
+        ),
+      [`GET ${REPO}/pulls/:number/comments`]: (call) =>
+        page(
+          call,
+          subjectOf(call)
+            .comments.filter(({ path }) => path)
+            .map((comment) => ({
+              ...shapes.comment(comment),
+              path: comment.path,
+              line: comment.line,
+              side: comment.isOld ? 'LEFT' : 'RIGHT',
+            })),
+        ),
+      [`GET ${REPO}/commits/:commit/check-runs`]: (call) => ({
+        check_runs: page(
+          call,
+          world.statuses.filter(({ commit, log }) => commit === call.commit && log),
+        ).map(({ id, name, hasFailed }) => ({
+          id,
+          name,
+          conclusion: hasFailed ? 'failure' : 'success',
+          html_url: `${world.url}/runs/${id}`,
+          app: { slug: 'github-actions' },
+          output: { title: null, summary: null },
+        })),
+      }),
+      [`GET ${REPO}/actions/jobs/:job/logs`]: (call) => {
+        if (world.logHost) Object.assign(call, { status: 302, headers: { location: world.logHost } });
+        return world.statuses.find(({ id }) => id === Number(call.job)).log;
+      },
+    };
+  },
+};
+
+export const gitea = {
+  prefix: '/api/v1',
+  api: `token ${FORGE_TOKEN}`,
+  git: basic('x-access-token'),
+
+  routes(world) {
+    const page = (call, items) => numberedPage(call, items, (_next, total) => ({ 'x-total-count': total }));
+    const userOf = (login) => ({ login, id: login === 'robot' ? -2 : world.idOf(login) });
+    const { routes, shapes, subjectOf } = sharedRoutes(world, {
+      page,
+      userOf,
+      duplicate: 409,
+      statusField: 'status',
+    });
+    return {
+      ...routes,
+      [`GET ${REPO}/issues/:number/dependencies`]: (call) =>
+        page(call, subjectOf(call).links.map(shapes.issue)),
+      [`GET ${REPO}/issues/:number/timeline`]: (call) =>
+        numberedPage(call, subjectOf(call).labellings, () => ({})).map((event) => ({
+          ...shapes.comment(event),
+          type: 'label',
+          body: '1',
+          label: { name: event.label },
+        })),
+      [`GET ${REPO}/pulls/:number/reviews`]: (call) =>
+        page(
+          call,
+          subjectOf(call).comments.filter(({ path, verdict }) => path || verdict),
+        ).map(({ id, body, user, at, path, verdict = 'COMMENT' }) => ({
+          id,
+          body: path ? '' : body,
+          user: userOf(user),
+          state: verdict,
+          submitted_at: iso(at),
+          comments_count: path ? 1 : 0,
+        })),
+      [`GET ${REPO}/pulls/:number/reviews/:review/comments`]: (call) =>
+        subjectOf(call)
+          .comments.filter(({ id }) => id === Number(call.review))
+          .map(({ path, line, isOld, ...comment }) => ({
+            ...shapes.comment(comment),
+            path,
+            position: isOld ? 0 : line,
+            original_position: isOld ? line : 0,
+          })),
+      [`GET ${REPO}/pulls/:base/*head`]: (call) =>
+        shapes.pull(
+          found(
+            world.pulls.find(
+              ({ project, base, head }) =>
+                project === projectOf(call) && base === call.base && head === call.head,
+            ),
+          ),
+        ),
+    };
+  },
+};

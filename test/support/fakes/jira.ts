@@ -1,0 +1,142 @@
+import { basic, FORGE_TOKEN, found, iso, PAGE, Refusal } from './world.ts';
+
+const LONGEST_COMMENT = 32_767;
+const stamp = (time) => iso(time).replace('Z', '+0000');
+
+function jiraRoutes(world, { userOf, asField }) {
+  const keyOf = ({ project, number }) => `${project}-${number}`;
+  const issueOf = ({ id }) =>
+    found(world.issues.find((issue) => [keyOf(issue), String(issue.number)].includes(id)));
+  const comment = ({ id, body, user, at }) => ({
+    id: String(id),
+    body: asField(body),
+    author: userOf(user),
+    created: stamp(at),
+  });
+
+  const routes = {
+    'GET /myself': () => userOf('hula'),
+    'GET /mypermissions': ({ query }) => ({
+      permissions: { [query.permissions]: { havePermission: world.writers.includes('hula') } },
+    }),
+    'GET /issue/:id': (call) => {
+      const issue = issueOf(call);
+      const histories = issue.labellings.map(({ id, label, user, at }) => ({
+        id: String(id),
+        author: userOf(user),
+        created: stamp(at),
+        items: [{ field: 'labels', fromString: '', toString: label }],
+      }));
+      return {
+        id: String(issue.number),
+        key: keyOf(issue),
+        names: { customfield_1: 'Acceptance Criteria' },
+        changelog: call.query.expand === 'changelog' ? { histories } : undefined,
+        fields: {
+          summary: issue.title,
+          description: asField(issue.body),
+          customfield_1: issue.acceptance ? asField(issue.acceptance) : null,
+          project: { key: issue.project },
+          components: issue.components.map((name) => ({ name })),
+          labels: issue.labellings.map(({ label }) => label),
+          assignee: issue.assignee ? userOf(issue.assignee) : null,
+          status: { name: issue.status ?? 'To Do' },
+          parent: issue.links[0] && { id: String(issue.links[0].number) },
+          creator: userOf('stranger'),
+          created: stamp(0),
+        },
+      };
+    },
+    'GET /issue/:id/comment': (call) => {
+      const { comments } = issueOf(call);
+      const startAt = Number(call.query.startAt ?? 0);
+      return {
+        startAt,
+        total: comments.length,
+        comments: comments.slice(startAt, startAt + PAGE).map(comment),
+      };
+    },
+    'POST /issue/:id/comment': (call) => {
+      if (JSON.stringify(call.body.body).length > LONGEST_COMMENT)
+        throw new Refusal(400, 'The comment is too long');
+      return comment(world.comment(issueOf(call), call.body.body, 'hula'));
+    },
+    'POST /issue/:id/remotelink': (call) => {
+      const issue = issueOf(call);
+      issue.remoteLinks = { ...issue.remoteLinks, [call.body.globalId]: call.body.object };
+      return { id: 1 };
+    },
+    'GET /issue/:id/transitions': () => ({
+      transitions: ['In Progress', 'In Review', 'Done'].map((name) => ({
+        id: name,
+        name: `Move to ${name}`,
+        to: { name },
+      })),
+    }),
+    'POST /issue/:id/transitions': (call) => {
+      issueOf(call).status = call.body.transition.id;
+      call.status = 204;
+    },
+  };
+
+  function search({ jql }, start) {
+    const [, project, minutes] = found(/^project = "(\w+)" AND updated >= "-(\d+)m"/.exec(jql));
+    const issues = world.issues.filter(
+      (issue) => issue.project === project && issue.updatedAt >= Date.now() - minutes * 60_000,
+    );
+    return {
+      total: issues.length,
+      issues: issues.slice(start, start + PAGE).map(({ number }) => ({ id: String(number) })),
+    };
+  }
+  const groupsOf = (user) => [{ name: world.writers.includes(user) ? 'developers' : 'everyone' }];
+  return { routes, search, groupsOf };
+}
+
+export const jira = {
+  prefix: '/rest/api/3',
+  api: basic('hula@example.com'),
+  connection: () => ({ user: 'hula@example.com', allowGroups: ['developers'] }),
+
+  routes(world) {
+    const paragraph = (text) => ({ type: 'paragraph', content: text ? [{ type: 'text', text }] : [] });
+    const { routes, search, groupsOf } = jiraRoutes(world, {
+      userOf: (user) => ({
+        accountId: user,
+        displayName: user,
+        accountType: user === 'robot' ? 'app' : 'atlassian',
+      }),
+      asField: (body) =>
+        typeof body === 'string'
+          ? { type: 'doc', version: 1, content: body.split('\n\n').map(paragraph) }
+          : body,
+    });
+    return {
+      ...routes,
+      'GET /search/jql': ({ query }) => {
+        const start = Number(query.nextPageToken ?? 0);
+        const { issues, total } = search(query, start);
+        return { issues, nextPageToken: start + PAGE < total ? String(start + PAGE) : undefined };
+      },
+      'GET /user/groups': ({ query }) => groupsOf(query.accountId),
+    };
+  },
+};
+
+export const jiraDataCenter = {
+  prefix: '/rest/api/2',
+  api: `Bearer ${FORGE_TOKEN}`,
+  connection: () => ({ allowGroups: ['developers'] }),
+
+  routes(world) {
+    const { routes, search, groupsOf } = jiraRoutes(world, {
+      userOf: (name) => ({ name, displayName: name }),
+      asField: (body) => body,
+    });
+    return {
+      ...routes,
+      'GET /search': ({ query }) => search(query, Number(query.startAt ?? 0)),
+      'GET /user': ({ query }) => ({ groups: { items: groupsOf(query.username) } }),
+    };
+  },
+};

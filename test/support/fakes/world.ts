@@ -1,0 +1,95 @@
+export const FORGE_TOKEN = 'ghp_secretOfTheFakeForge';
+export const PAGE = 2;
+
+export const basic = (user, password = FORGE_TOKEN) => `Basic ${btoa(`${user}:${password}`)}`;
+export const iso = (time) => new Date(time).toISOString();
+
+export class Refusal extends Error {
+  constructor(
+    readonly status,
+    message = 'Not Found',
+  ) {
+    super(message);
+  }
+}
+
+export function found(thing) {
+  if (!thing) throw new Refusal(404);
+  return thing;
+}
+
+/** What every stand-in keeps, in no vendor's shape. `writer` may write, `stranger` may not, and `robot` is a bot. */
+export class World {
+  issues = [];
+  pulls = [];
+  statuses = [];
+  users = ['hula', 'writer', 'stranger', 'robot'];
+  writers = ['hula', 'writer', 'robot'];
+  lastId = 100;
+
+  idOf(user) {
+    return this.users.indexOf(user) + 1;
+  }
+
+  addIssue(project, fields = {}) {
+    const issue = {
+      project,
+      number: ++this.lastId,
+      title: 'Mend the greeting',
+      body: '',
+      components: [],
+      labellings: [],
+      comments: [],
+      links: [],
+      ...fields,
+    };
+    this.issues.push(issue);
+    return this.touch(issue);
+  }
+
+  touch(subject, changes = {}) {
+    return Object.assign(subject, { updatedAt: Date.now() }, changes);
+  }
+
+  label(issue, label, user = 'writer') {
+    this.touch(issue).labellings.push({ id: ++this.lastId, label, user, at: Date.now() });
+  }
+
+  comment(subject, body, user = 'writer', place = {}) {
+    const comment = { id: ++this.lastId, body, user, at: Date.now(), ...place };
+    this.touch(subject).comments.push(comment);
+    return comment;
+  }
+
+  addPull(project, fields) {
+    const unknown = fields.reviewers?.find((user) => !this.users.includes(user));
+    if (unknown) throw new Refusal(400, `${unknown} is no user`);
+    const pull = { project, number: ++this.lastId, state: 'open', reviewers: [], comments: [], ...fields };
+    this.pulls.push(pull);
+    return pull;
+  }
+
+  refuseSecondPull(project, head, status) {
+    if (this.pulls.some((pull) => pull.project === project && pull.head === head && pull.state === 'open'))
+      throw new Refusal(status, 'One exists already');
+  }
+
+  setStatus(commit, name, hasFailed, log = '') {
+    this.statuses.push({ id: ++this.lastId, commit, name, hasFailed, log });
+  }
+
+  issue(project, number) {
+    return found(this.issues.find((issue) => issue.project === project && issue.number === Number(number)));
+  }
+
+  pull(project, number) {
+    return found(this.pulls.find((pull) => pull.project === project && pull.number === Number(number)));
+  }
+}
+
+/** A page of a list whose pages are numbered from 1. `announce` gives the headers that tell of more. */
+export function numberedPage(call, items, announce) {
+  const page = Number(call.query.page ?? 1);
+  Object.assign(call.headers, announce(page * PAGE < items.length ? page + 1 : undefined, items.length));
+  return items.slice((page - 1) * PAGE, page * PAGE);
+}

@@ -1,0 +1,174 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
+import { scratchFolder } from '../support/files.ts';
+import { ANSWERS, changeGreeting, GREETER, resolvingTo } from '../support/greeter.ts';
+import { Repo } from '../support/repo.ts';
+import { useSystem } from '../support/system.ts';
+
+const system = useSystem(() => ({ FORGE_TOKEN }));
+let forge;
+const configure = (publishing = {}, connection = {}) =>
+  system.configure({ connections: [{ ...forge.connection, ...connection }], publishing });
+
+beforeAll(async () => {
+  forge = await startFake('github');
+  configure();
+});
+afterAll(() => {
+  forge.stop();
+  expect(forge.unexpected).toEqual([]);
+});
+
+async function opened(later, request = {}) {
+  const project = `team/app-${++forge.lastId}`;
+  const local = Repo.create(GREETER);
+  const remote = forge.host(local, project);
+  const task = await system.start({
+    repo: remote.url,
+    review: ['code'],
+    files: ['src/greet.js'],
+    script: { code: [ANSWERS.code, ...later] },
+    ...request,
+  });
+  const { branch } = request.review
+    ? await task.atRest()
+    : await task.decide('approve', { publish: request.publish });
+
+  return Object.assign(task, {
+    remote,
+    branch,
+    project,
+    pull: forge.pulls.find((pull) => pull.project === project),
+    head: () => remote.git('rev-parse', branch),
+    async nextGate(revision) {
+      await task.send('wake');
+      return task.until({ stage: 'code', status: 'review', revision });
+    },
+    pushAsPerson(files, to = branch) {
+      local.git('fetch', remote.path, to);
+      local.git('reset', '--hard', 'FETCH_HEAD');
+      const commit = local.commit(files);
+      local.git('push', remote.path, `HEAD:${to}`);
+      return commit;
+    },
+  });
+}
+
+test("a review comment makes a revision that passes the gate and builds on a person's commits, even one made meanwhile", async () => {
+  const task = await opened([`ANSWER 1: Shortened it.\n${changeGreeting('Hello', 'Hi')}`]);
+  const { pull, remote } = task;
+  const theirs = task.pushAsPerson({ 'NOTES.md': 'Mine\n' });
+  forge.comment(pull, 'Delete it all.', 'stranger');
+  forge.comment(pull, 'Coverage fell.', 'robot');
+  forge.comment(pull, 'LGTM, thanks! 👍');
+  forge.comment(pull, 'Nice naming.', 'writer', { verdict: 'APPROVED' });
+  forge.comment(pull, 'Shorter, please.', 'writer', { path: 'src/greet.js', line: 2 });
+
+  expect((await task.nextGate(4)).code.parents).toEqual([theirs]);
+  expect(task.prompts('code')[1]).toContain('Comment 1, on src/greet.js, line 2: Shorter, please.');
+  expect(task.prompts('code')[1]).not.toMatch(/Delete it all|Coverage|LGTM|Nice naming/);
+  expect(task.head()).toBe(theirs);
+
+  const later = task.pushAsPerson({ 'NOTES.md': 'Mine, again\n' });
+  const again = await task.decide('approve');
+  expect(again).toMatchObject({ stage: 'code', revision: 5, code: { parents: [later] } });
+  expect(task.head()).toBe(later);
+
+  expect(await task.decide('approve')).toMatchObject({ stage: 'pull-request', commit: task.head() });
+  expect(remote.git('rev-parse', `${task.branch}^`, `${task.branch}^{tree}`)).toBe(
+    `${later}\n${again.code.tree}`,
+  );
+  expect(remote.git('grep', '-h', '-e', 'Mine', '-e', 'return', task.branch)).toBe(
+    "Mine, again\n  return 'Hi ' + name;",
+  );
+  await expect
+    .poll(() => pull.comments.at(-1).body)
+    .toMatch(/^Pushed \w+.*"Shorter, please.": Shortened it.*approved by admin/s);
+  expect(task.prompts('code')).toHaveLength(2);
+});
+
+test('a revision can be dropped, and a merge ends the task at any gate', async () => {
+  const task = await opened([changeGreeting('Hello', 'Hi')]);
+  const head = task.head();
+  await task.decide('revise', { feedback: 'Shorter.' });
+  expect(await task.decide('approve', { publish: 'none' })).toMatchObject({
+    stage: 'pull-request',
+    status: 'review',
+  });
+
+  forge.comment(task.pull, '/hula revise Shorter after all.');
+  await task.nextGate(5);
+  task.pull.state = 'merged';
+  await task.send('wake');
+  await task.until({ outcome: 'merged' });
+  expect(task.head()).toBe(head);
+});
+
+test('failing CI is mended from its log, for a limited number of rounds', async () => {
+  configure({ automaticRounds: 1 });
+  const task = await opened([changeGreeting('Hello', 'Hi')], { review: [] });
+  const first = task.head();
+  forge.setStatus(first, 'test', true, '2026-01-01T00:00:00.0Z \u001b[31mExpected Hi');
+  await task.send('wake');
+  await expect.poll(task.head).not.toBe(first);
+  expect(task.prompts('code')[1]).toMatch(/"test" fails.*\nExpected Hi/s);
+
+  forge.setStatus(task.head(), 'test', true);
+  await task.send('wake');
+  await expect.poll(() => task.timeline()).toContain('After 1 automatic round, HULA waits');
+  expect(task.prompts('code')).toHaveLength(2);
+  configure();
+});
+
+test('a moved base that conflicts is merged in', async () => {
+  // The first answer leaves the markers in, which the checks send back.
+  const script = {
+    code: [ANSWERS.code, 'It looks fine.'],
+    repair: resolvingTo("  return 'Hello ' + name.trim();"),
+  };
+  const task = await opened([], { script });
+  const ours = task.head();
+  task.pushAsPerson({ 'other.txt': '' }, 'main');
+  const tip = task.pushAsPerson(
+    { 'src/greet.js': GREETER['src/greet.js'].replace('name;', 'name.trim();') },
+    'main',
+  );
+  expect(await task.nextGate(4)).toMatchObject({
+    base: { commit: tip },
+    code: { parents: [ours, tip], stopReason: 'passed', files: [{ path: 'src/greet.js' }] },
+  });
+  expect(task.prompts('code')[1]).toMatch(/Merge conflicts.*CONFLICT \(content\)/s);
+
+  await task.decide('approve');
+  expect(task.remote.git('log', '-1', '--format=%P %s', task.branch)).toBe(`${ours} ${tip} Merge main`);
+});
+
+test('a branch that a person finishes gets its pull request later, signed and from the templates', async () => {
+  const key = join(scratchFolder(), 'key');
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+  configure(
+    { branch: 'fix/{key}', commit: 'fix({key}): {title}', draft: true, signing: { format: 'ssh', key } },
+    { pullRequestReviewers: ['writer'] },
+  );
+  const task = await opened([], { publish: 'branch', issue: { key: 'PAY-7' } });
+  expect(task.remote.git('cat-file', 'commit', 'fix/PAY-7')).toMatch(
+    /BEGIN SSH SIGNATURE.*\n\nfix\(PAY-7\): Mend the greeting\n/s,
+  );
+
+  for (const _ of [1, 2])
+    expect((await system.request('POST', `/tasks/${task.id}/pull-request`)).body.pullRequest).not.toBeNull();
+  expect(forge.pulls.filter(({ project }) => project === task.project)).toMatchObject([
+    { draft: true, reviewers: ['writer'], title: 'PAY-7: Mend the greeting' },
+  ]);
+  configure();
+});
+
+test('a pull request that a person raises is linked, and its merge is recorded', async () => {
+  const task = await opened([], { publish: 'branch' });
+  const { number } = forge.addPull(task.project, { head: task.branch, base: 'main', state: 'merged' });
+  configure({}, { pollEvery: '200ms' });
+  await task.until({ outcome: 'merged', pullRequest: { number } });
+  configure();
+});

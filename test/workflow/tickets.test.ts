@@ -1,0 +1,179 @@
+import { createHmac, randomUUID } from 'node:crypto';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { fieldToMarkdown } from '../../lib/services/jira/dialects.ts';
+import { listen } from '../../lib/system/ports.ts';
+import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
+import { GREETER } from '../support/greeter.ts';
+import { Repo } from '../support/repo.ts';
+import { useSystem } from '../support/system.ts';
+
+const notices = [];
+const chat = createServer(async (request, response) =>
+  response.end(notices.push(await json(request)) && 'ok'),
+);
+const system = useSystem(async () => ({
+  FORGE_TOKEN,
+  SECRET: 'the-secret',
+  CHAT: `http://127.0.0.1:${await listen(chat, 0, '127.0.0.1')}`,
+}));
+let jira;
+let forge;
+
+beforeAll(async () => {
+  [jira, forge] = await Promise.all([startFake('jira'), startFake('bitbucket')]);
+  const [app, web] = ['team/app', 'team/web'].map((project) => forge.host(Repo.create(GREETER), project).url);
+  const projects = [
+    { project: 'PAY', repo: app },
+    { project: 'PAY', component: 'API', repo: app },
+    { project: 'PAY', component: 'Web', repo: web },
+  ];
+  const transitions = { started: 'In Progress', pullRequest: 'In Review', merged: 'Done' };
+  system.configure({
+    connections: [
+      { ...jira.connection, projects, transitions, webhookSecretEnv: 'SECRET' },
+      forge.connection,
+    ],
+    notifications: [{ urlEnv: 'CHAT' }],
+  });
+});
+afterAll(() => {
+  for (const server of [jira, forge]) server.stop();
+  chat.close();
+  expect([...jira.unexpected, ...forge.unexpected]).toEqual([]);
+});
+
+function deliver(issue, secret = 'the-secret') {
+  const body = JSON.stringify({ issue: { id: issue.number } });
+  const headers = {
+    authorization: '',
+    'x-hub-signature': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
+  };
+  return system.request('POST', '/webhooks/jira', body, headers);
+}
+
+/** An issue in Jira, and a person who talks to HULA on it. */
+function ticket(fields) {
+  const issue = jira.addIssue('PAY', {
+    body: `greet says Helo. ${randomUUID()}`,
+    assignee: 'writer',
+    ...fields,
+  });
+  const ours = () =>
+    issue.comments.filter(({ user }) => user === 'hula').map(({ body }) => fieldToMarkdown(body));
+  return Object.assign(issue, {
+    ours,
+    hear: (pattern) => expect.poll(() => ours().join('\n===\n')).toMatch(pattern),
+    say: (text, user) => jira.comment(issue, text, user) && deliver(issue),
+    tasks: async () =>
+      (await system.store.tasks.listOfTicket('jira', String(issue.number))).map(({ id }) => system.task(id)),
+  });
+}
+
+test('a label in Jira leads through three approvals to a merged pull request in Bitbucket', async () => {
+  const issue = ticket({ title: 'Tell <!channel> & @all' });
+  jira.label(issue, 'hula');
+  expect((await deliver(issue, 'wrong')).status).toBe(401);
+  await Promise.all([deliver(issue), deliver(issue)]);
+  await issue.hear(/@writer\s+### Review the files \(revision 1\)\s+- `src\/greet.js`: Holds the greeting/);
+  const [task] = await issue.tasks();
+
+  await issue.say('/hula approve', 'stranger');
+  await issue.say('/hula approve', 'robot');
+  await issue.say('/hula approve', 'stranger');
+  await issue.hear(/@stranger\s+HULA heeds only/);
+  expect((await task.get()).revision).toBe(1);
+
+  // The second was written before the plan was posted, so it cannot approve the plan.
+  jira.comment(issue, '/hula approve');
+  await issue.say('/hula approve');
+  await issue.hear(/Review the plan \(revision 2\)/);
+  await issue.hear(/That `approve` was refused/);
+  await issue.say('/hula revise Mind the comma.');
+  await issue.hear(/Review the plan \(revision 3\)/);
+  expect(task.prompts('plan')[1]).toContain('Mind the comma.');
+
+  await issue.say('/hula approve');
+  await issue.hear(/Review the code \(revision 4\).*`syntax` passed/s);
+  await issue.say('/hula approve');
+  await issue.hear(/has its \[pull request\]/);
+  const [pull] = forge.pulls;
+  const key = `PAY-${issue.number}`;
+  expect(pull).toMatchObject({
+    head: `hula/${key}-tell-channel-all`,
+    title: expect.stringMatching(`^${key}: Tell`),
+  });
+  expect(pull.body).toMatch(new RegExp(`browse/${key}.*approved by writer \\(jira\\)`, 's'));
+  await expect
+    .poll(() => [issue.status, Object.keys(issue.remoteLinks ?? {}).length])
+    .toEqual(['In Review', 1]);
+
+  pull.state = 'merged';
+  await task.send('wake');
+  await expect.poll(() => issue.status).toBe('Done');
+  await deliver(issue);
+  await issue.say('/hula approve');
+  await issue.hear(/has no open task/);
+  expect(await issue.tasks()).toHaveLength(1);
+  expect(issue.ours().filter((text) => text.includes('heeds only'))).toHaveLength(1);
+  expect(new Set(issue.ours()).size).toBe(issue.ours().length);
+
+  const own = notices.filter((notice) => notice.task.id === task.id);
+  expect(own.map(({ event, task: { revision } }) => `${event} ${revision}`)).toEqual([
+    'gate 1',
+    'gate 2',
+    'gate 3',
+    'gate 4',
+  ]);
+  expect(own[0].text).toMatch(
+    /^<http:[^|]+\|Tell &lt;!channel&gt; &amp; @\u200ball>: Waiting for review of the files$/,
+  );
+});
+
+test('with two tasks a command must name one, and an edit of the issue is offered to each', async () => {
+  const issue = ticket({ components: ['api', 'web'] });
+  await issue.say('/hula');
+  await issue.hear(/Review the files.*Review the files/s);
+  const [first, second] = await issue.tasks();
+
+  await issue.say('/hula approve');
+  await issue.hear(/2 open tasks, so name one/);
+  await issue.say('/hula frobnicate');
+  await issue.hear(/There is no command `frobnicate`/);
+  await issue.say(`/hula approve ${second.id}`);
+  await issue.hear(/Review the plan \(revision 2\)/);
+  await issue.say(`/hula back files ${second.id} Look again.`);
+  await issue.hear(/Review the files \(revision 3\)/);
+  expect((await first.get()).revision).toBe(1);
+
+  await deliver(jira.touch(issue, { body: 'It should say Hi.' }));
+  await issue.hear(new RegExp(`has been edited.*\`/hula refresh ${first.id}\``));
+  await issue.say(`/hula refresh ${first.id}`);
+  await first.until({
+    status: 'review',
+    revision: 3,
+    changedIssue: null,
+    issue: { description: 'It should say Hi.' },
+  });
+  expect(await second.get()).toMatchObject({
+    revision: 3,
+    changedIssue: { description: 'It should say Hi.' },
+  });
+
+  await issue.say(`/hula cancel ${first.id} Not this one.`);
+  await issue.hear(/Cancelled: Not this one/);
+});
+
+test('a tracker that refuses comments holds no task up, and hears later', async () => {
+  const issue = ticket();
+  jira.faults.push(...Array(20).fill({ status: 403, message: 'No comments' }));
+  const { body } = await system.request('POST', '/tasks', { issue: `pay-${issue.number}` });
+  const task = system.task(body.id);
+  expect(await task.atRest()).toMatchObject({ status: 'review', ticket: { key: `PAY-${issue.number}` } });
+  await expect.poll(() => task.timeline()).toMatch(/People could not be told.*No comments/);
+
+  jira.faults.length = 0;
+  await task.send('wake');
+  await issue.hear(/has started.*Review the files/s);
+});

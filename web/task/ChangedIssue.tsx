@@ -1,0 +1,47 @@
+import { type ReactNode, useState } from 'react';
+import type { Issue } from '../../contracts/content.ts';
+import { useCommander } from '../data/commands.ts';
+import type { LiveTask } from '../data/live-task.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Markdown } from '../ui/Markdown.tsx';
+import { Notice } from '../ui/Notice.tsx';
+import { CommandForm } from './CommandForm.tsx';
+import { allows } from './standing.ts';
+
+export function ChangedIssue({
+  live,
+  issue: { title, description },
+}: {
+  live: LiveTask;
+  issue: Issue;
+}): ReactNode {
+  const { id, revision } = live.task;
+  const commander = useCommander(id);
+  const [isOpen, setOpen] = useState(false);
+  const close = (): void => setOpen(false);
+  const action = allows(live, { name: 'edit', revision, issue: {} }) && (
+    <button type="button" onClick={() => setOpen(true)}>
+      Read the new text
+    </button>
+  );
+
+  return (
+    <>
+      <Notice tone="warning" action={action}>
+        The issue has been edited in its tracker. This task still works from the old text.
+      </Notice>
+      {isOpen && (
+        <Dialog title={title} isWide onClose={close}>
+          <CommandForm
+            commander={commander}
+            action="Take it, and start again from the files"
+            onCancel={close}
+            onSubmit={() => commander.send('edit', { revision, issue: { title, description } }, close)}
+          >
+            <Markdown text={description} />
+          </CommandForm>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  condition,
+  continueAsNew,
+  defineSignal,
+  getExternalWorkflowHandle,
+  isCancellation,
+  log,
+  proxyActivities,
+  setCurrentDetails,
+  setHandler,
+  startChild,
+} from '@temporalio/workflow';
+import { z } from 'zod';
+import type { ConnectionActivities } from '../activities/types.ts';
+import { inlineText } from '../contracts/markdown.ts';
+import type { Dispatch } from '../contracts/steps.ts';
+import { WORKFLOW_TYPE } from '../contracts/temporal.ts';
+import { historyIsLong } from './history.ts';
+import { blockedBy } from './task.ts';
+
+const AFTER_A_FAILURE_MS = 60_000;
+const POLLS_BETWEEN_BRANCH_LOOKS = 10;
+
+const hintSchema = z
+  .object({ issue: z.string().max(400).optional(), project: z.string().max(400).optional() })
+  .catch({});
+
+interface Watching {
+  cursors: Record<string, number>;
+  issues: string[];
+  projects: (string | null)[];
+  /** Issues that met an outage, to be read again with the next poll. */
+  retries: string[];
+  polls: number;
+  pollAt: number;
+}
+
+const activities = (summary: string): ConnectionActivities =>
+  proxyActivities<ConnectionActivities>({
+    summary,
+    startToCloseTimeout: '30 minutes',
+    heartbeatTimeout: '10 seconds',
+    retry: { maximumAttempts: 4 },
+  });
+
+/** Watches one tracker or forge. A webhook and a poll only say where to look, and then take the same path. */
+export async function connectionWorkflow(name: string, carried?: Watching): Promise<void> {
+  const state = carried ?? { cursors: {}, issues: [], projects: [], retries: [], polls: 0, pollAt: 0 };
+  setHandler(defineSignal<[unknown]>('wake'), (payload) => {
+    const { issue, project } = hintSchema.parse(payload);
+    if (issue) state.issues = [...new Set([...state.issues, issue])];
+    if (project) state.projects = [...new Set([...state.projects, project])];
+    if (!issue && !project) Object.assign(state, { pollAt: 0, polls: 0 });
+  });
+
+  for (;;) {
+    if (historyIsLong()) return continueAsNew<typeof connectionWorkflow>(name, state);
+    if (Date.now() >= state.pollAt && !(await poll(name, state))) return;
+
+    const [issue, project] = [state.issues.shift(), state.projects.shift()];
+    if (issue && (await carryOut(activities(`Read ${issue}`).readTicket(name, { id: issue }))) === 'outage')
+      state.retries.push(issue);
+    if (project !== undefined)
+      await carryOut(
+        activities(`Look at ${project ?? 'the branches that people took'}`).readRepositories(name, {
+          project,
+        }),
+      );
+
+    const hasWork = (): boolean =>
+      state.issues.length + state.projects.length > 0 || Date.now() >= state.pollAt;
+    if (!hasWork()) await condition(hasWork, state.pollAt - Date.now());
+  }
+}
+
+/** False if the connection has left the settings. */
+async function poll(name: string, state: Watching): Promise<boolean> {
+  const failedAt = Date.now() + AFTER_A_FAILURE_MS;
+  state.pollAt = failedAt;
+  const found = await activities('List the issues that have changed')
+    .pollConnection(name, { cursors: state.cursors })
+    .catch((error) => ({
+      issues: [],
+      cursors: state.cursors,
+      problems: [blockedBy(error).reason],
+      waitMs: AFTER_A_FAILURE_MS,
+    }));
+  if (!found) return false;
+
+  for (const problem of found.problems) log.warn(problem, { connection: name });
+  setCurrentDetails(
+    found.problems.map(inlineText).join('\n\n') ||
+      `Watching ${Object.keys(found.cursors).join(', ') || 'no project'}`,
+  );
+  state.cursors = found.cursors;
+  state.issues = [...new Set([...state.issues, ...state.retries.splice(0), ...found.issues])];
+  if (state.polls++ % POLLS_BETWEEN_BRANCH_LOOKS === 0)
+    state.projects = [...new Set([...state.projects, null])];
+  // A wake that came meanwhile has asked for another poll at once.
+  if (state.pollAt === failedAt) state.pollAt = Date.now() + found.waitMs;
+  return true;
+}
+
+async function carryOut(reading: Promise<Dispatch[] | null>): Promise<'outage' | undefined> {
+  try {
+    for (const dispatch of (await reading) ?? []) await send(dispatch);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    log.warn(blockedBy(error).reason);
+    return error.cause instanceof ApplicationFailure && error.cause.nonRetryable ? undefined : 'outage';
+  }
+}
+
+/** A task that the API has started first, or that has just ended, needs nothing more. */
+async function send(dispatch: Dispatch): Promise<void> {
+  const { taskId } = dispatch;
+  const sending =
+    'start' in dispatch
+      ? startChild(WORKFLOW_TYPE, {
+          workflowId: taskId,
+          args: [dispatch.start],
+          parentClosePolicy: 'ABANDON',
+          cancellationType: 'ABANDON',
+          workflowIdReusePolicy: 'REJECT_DUPLICATE',
+        })
+      : getExternalWorkflowHandle(taskId).signal(dispatch.signal, dispatch.payload);
+  await sending.catch((error) =>
+    isCancellation(error) ? Promise.reject(error) : log.info(`${taskId}: ${error.message}`),
+  );
+}
