@@ -1,12 +1,19 @@
 const CODE_SPAN = /((?<!`)`[^`\n]+`(?!`))/;
 
 /** Mentions, issue references and slash commands, which a forge would act on. */
-const ACTIVE_WORD =
-  /((?<![\w`])@[\w/-]+|(?:\b[\w.-]+\/[\w.-]+)?[#!]\d+\b|@\{[^}\s]+\}|\bGH-\d+\b|\bhttps?:\/\/[^\s`]+\/(?:issues|pulls?|merge_requests)\/\d+|(?<=^[ \t]{0,8})\/\w+)/gim;
+const ACTIVE_WORDS = [
+  /(?<!\w)@(?:[\w/-]+|"[^"\n]{1,100}")|@\{[^}\s]+\}/,
+  /(?:\b[\w.-]+\/[\w.-]+)?[#!]\d+\b|\bGH-\d+\b/,
+  /\bhttps?:\/\/[^\s`]+\/(?:issues|pulls?|merge_requests|work_items)\/\d+/,
+  /(?<=^[ \t]{0,8})\/\w+/,
+  // GitLab closes a Jira issue after these words, and Jira takes `#word` in a commit for a command.
+  /(?<=\b(?:clos|fix|resolv|implement)\w{0,3}:? )[a-z]\w+-\d+\b|(?<!\S)#[a-z][\w-]*/,
+];
+const ACTIVE_WORD = new RegExp(`(${ACTIVE_WORDS.map(({ source }) => source).join('|')})`, 'gim');
 
 /** Puts active words in code spans, where forges leave them alone. For commit messages and titles. */
 export function defuse(text: string): string {
-  return outsideCode(text, (prose) => prose.replace(ACTIVE_WORD, '`$1`'));
+  return outsideCode(text, (prose) => prose.replaceAll('`', "'").replace(ACTIVE_WORD, '`$1`'));
 }
 
 /** Makes one line of other people's text show as itself in Markdown. Code spans are kept. */

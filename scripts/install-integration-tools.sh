@@ -7,6 +7,8 @@ cd "$(dirname "$0")/.."
 has bwrap || install_system_package bubblewrap
 has curl || install_system_package curl
 has ps || install_system_package procps
+has socat || install_system_package socat
+has rg || install_system_package ripgrep
 
 has gitea || install_from_conda gitea
 has docker-compose || install_from_conda docker-compose
@@ -18,3 +20,4 @@ has python3 || install_from_conda python
 has gradle || install_from_conda gradle
 has mvn || install_from_conda maven
 has opencode || npm install --global --prefix .tools --no-audit --no-fund --allow-scripts=opencode-ai opencode-ai@1.19.5
+has srt || npm install --global --prefix .tools --no-audit --no-fund @anthropic-ai/sandbox-runtime@0.0.78

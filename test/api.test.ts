@@ -18,7 +18,7 @@ test('health and the OpenAPI document need no token, and all else does', async (
 
 describe('bad input gets a problem that names the field', () => {
   test.each([
-    ['POST', '/tasks', {}, 400, 'repo: is required; issue: is required'],
+    ['POST', '/tasks', {}, 400, 'issue: is required'],
     ['POST', '/tasks', '{"repo": ', 400, 'not JSON'],
     ['POST', '/tasks', [], 400, 'must be an object'],
     ['POST', '/tasks', { ...VALID, repo: '--upload-pack=id' }, 400, 'repo: must be'],
@@ -32,7 +32,7 @@ describe('bad input gets a problem that names the field', () => {
       400,
       'limit of 100000',
     ],
-    ['POST', '/tasks', { ...VALID, issue: 'APP-1' }, 400, 'issue: no tracker'],
+    ['POST', '/tasks', { ...VALID, issue: 'APP-1' }, 400, 'is no link or key of a connected tracker'],
     ['POST', '/tasks', { ...VALID, budget: { calls: -1 } }, 400, 'budget.calls: must be more than 0'],
     ['POST', '/tasks', { ...VALID, strategy: 'magic' }, 400, 'strategy: must be one of swe-agent, hula'],
     ['POST', '/tasks', { ...VALID, reviwers: [] }, 400, 'reviwers: is not a known field'],

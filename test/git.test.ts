@@ -339,7 +339,7 @@ describe('credentials', () => {
     expect(existsSync(asked)).toBe(false);
 
     writeFiles(settings.home, {
-      '.gitconfig': `[credential]\nhelper = "!echo username=me; echo password=${FORGE_TOKEN}; :"\n`,
+      '.gitconfig': `[credential]\nhelper = "!echo username=x-access-token; echo password=${FORGE_TOKEN}; :"\n`,
     });
     const { mirror, commit } = await prepare(remote.url, settings);
     expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe('hula/x');

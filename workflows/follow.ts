@@ -24,7 +24,7 @@ export async function followPullRequest(task: Task): Promise<void> {
   const { state } = task;
   if (state.status === 'review' && !task.isWoken) {
     const summary = `Waiting for pull request ${state.pullRequest?.number} to be reviewed and merged`;
-    await unlessInterrupted(sleep(toMilliseconds(state.setup.timers.pollEvery), { summary }));
+    await task.sleep(sleep(toMilliseconds(state.setup.timers.pollEvery), { summary }));
   }
   task.isWoken = false;
 

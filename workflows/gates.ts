@@ -29,7 +29,7 @@ export function adopt(task: Task, proposal: Proposal, { number, summary, preview
   if (!isGate(kind)) return;
   state.draft = { amends: null, attempts: [] };
 
-  if (state.setup.review.includes(kind)) {
+  if (state.setup.review.includes(kind) || breaksPullRequest(proposal)) {
     startWaiting(state);
     task.note('review-requested', `Waiting for review of the ${kind}`, {
       data: { stage: kind, revision: number },
@@ -37,6 +37,12 @@ export function adopt(task: Task, proposal: Proposal, { number, summary, preview
   } else {
     approve(task, kind, null);
   }
+}
+
+/** Conflict markers would hide a conflict from the forge, so no policy approves them. */
+function breaksPullRequest(proposal: Proposal): boolean {
+  if (proposal.kind !== 'code' || !proposal.parents) return false;
+  return (proposal.attempts[proposal.chosen]?.verdict?.syntaxErrors ?? 0) > 0;
 }
 
 /** Makes a stage's result a revision, and opens its gate. */
@@ -56,7 +62,7 @@ export async function waitForPerson(task: Task): Promise<void> {
     await lookAtPullRequest(task, false).catch((error) =>
       error instanceof ActivityFailure && !isCancellation(error) ? false : Promise.reject(error),
     );
-    if (state.status === 'done') return;
+    if (state.status === 'done' || task.isWoken) return;
   }
 
   const { remindAfter, expireAfter, pollEvery } = state.setup.timers;
@@ -70,8 +76,8 @@ export async function waitForPerson(task: Task): Promise<void> {
 
   const pollAt = state.pullRequest ? Date.now() + toMilliseconds(pollEvery) : Number.POSITIVE_INFINITY;
   const wakeAt = Math.min(remindAt, expireAt, pollAt);
-  if (wakeAt === Number.POSITIVE_INFINITY) await condition(() => false);
-  await unlessInterrupted(sleep(Math.max(1, wakeAt - Date.now()), { summary: `Waiting for ${subject}` }));
+  if (wakeAt === Number.POSITIVE_INFINITY) await task.sleep(condition(() => false));
+  await task.sleep(sleep(Math.max(1, wakeAt - Date.now()), { summary: `Waiting for ${subject}` }));
   task.isWoken = true;
   if (wakeAt === pollAt) return;
 

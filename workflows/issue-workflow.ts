@@ -35,8 +35,11 @@ async function live(task: Task): Promise<Result> {
     await task.recorder.settle();
     if (state.status === 'done' || (historyIsLong() && !task.pendingEdit)) {
       await task.settle();
-      if (state.status === 'done')
+      if (state.status === 'done') {
+        await task.announcer.finish();
+        await task.settle();
         return { outcome: state.outcome, branch: state.branch, pullRequest: state.pullRequest };
+      }
       if (!task.pendingEdit) return continueAsNew<typeof issueWorkflow>(null, state);
     }
 

@@ -68,9 +68,11 @@ export function receive(task: Task, commandName: CommandName, payload: unknown):
     return;
   }
 
-  // Waking is no reason to throw work away.
-  if (command.name !== 'wake' || (task.state.status !== 'working' && !task.pendingEdit)) task.interrupt();
-  rememberFate(task.state, sender, command.name === 'edit' ? 'pending' : 'taken');
+  // Wakes come by the hundred, and would push the fates of real commands out.
+  if (command.name !== 'wake') {
+    task.interrupt();
+    rememberFate(task.state, sender, command.name === 'edit' ? 'pending' : 'taken');
+  }
   take(task, command, sender);
 }
 
@@ -101,7 +103,7 @@ function take(task: Task, command: Command, sender: Sender): void {
       end(task, 'cancelled', command.reason ? `Cancelled: ${command.reason}` : 'Cancelled', sender);
       return;
     case 'wake':
-      task.isWoken = true;
+      task.wake();
       if (state.setup.ticket) task.announcer.touch();
       task.recorder.touch();
       return;

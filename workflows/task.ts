@@ -11,7 +11,7 @@ import { ANNOUNCED_EVENTS, type EventType, type NewEvent } from '../contracts/ev
 import type { TaskState } from '../contracts/state.ts';
 import type { Blocked } from '../contracts/task.ts';
 import { BLOCKING_FAILURE } from '../contracts/temporal.ts';
-import { records } from './activities.ts';
+import { records, unlessInterrupted } from './activities.ts';
 import { Announcer } from './announcer.ts';
 import { Recorder } from './recorder.ts';
 
@@ -22,6 +22,7 @@ export class Task {
   pendingEdit: CommandOf<'edit'> | undefined;
   /** Set by `wake`: the outside world is to be looked at again. */
   isWoken = false;
+  private isAsleep = false;
   private scope: CancellationScope | undefined;
 
   constructor(readonly state: TaskState) {
@@ -42,6 +43,21 @@ export class Task {
 
   interrupt(): void {
     this.scope?.cancel();
+  }
+
+  /** A wait that `wake` ends. Waking is no reason to throw work away, or a look that is under way. */
+  async sleep(waiting: Promise<unknown>): Promise<void> {
+    this.isAsleep = true;
+    try {
+      await unlessInterrupted(waiting);
+    } finally {
+      this.isAsleep = false;
+    }
+  }
+
+  wake(): void {
+    this.isWoken = true;
+    if (this.isAsleep) this.interrupt();
   }
 
   /** Runs one turn of work. Gives the cause if it cannot go on without a person. */

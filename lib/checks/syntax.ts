@@ -1,13 +1,11 @@
 import type { ChangedFile, Finding } from '../../contracts/content.ts';
 import { count, describeFinding } from '../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../config/schema.ts';
+import { CONFLICT_MARKER } from '../git/merge.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { findNewFaults } from '../syntax/errors.ts';
 import { languageOf } from '../syntax/parser.ts';
 import { type CheckRun, skipped } from './result.ts';
-
-/** As our own merges write them: with a commit's hash. */
-const CONFLICT_MARKER = /^(<{7}|>{7}) [0-9a-f]{40}/m;
 
 export async function checkSyntax(
   before: Snapshot,

@@ -143,6 +143,7 @@ const connectionSchema = z
     pollEvery: duration.optional(),
     label: name.default('hula'),
     allow: z.array(z.coerce.string()).default([]),
+    ignore: z.array(z.coerce.string()).default([]),
     allowGroups: z.array(name).default([]),
     projects: z
       .array(z.preprocess((entry) => (typeof entry === 'string' ? { project: entry } : entry), projectSchema))

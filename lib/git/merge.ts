@@ -1,18 +1,25 @@
 import { Blocker } from '../system/faults.ts';
 import type { Mirror } from './mirror.ts';
 import { GitFailure, unlessRefused } from './run.ts';
+import { Snapshot } from './snapshot.ts';
+import { writeTree } from './trees.ts';
 
 export interface Merge {
   /** With markers in the files that conflict. */
   tree: string;
   /** git's words on each conflict. */
   conflicts: string[];
+  /** The paths whose conflict markers cannot show, and which are as `theirs` has them. */
+  yielded: string[];
 }
 
-/** Merges two commits with no checkout. */
+/** As our own merges write them: with a commit's hash. */
+export const CONFLICT_MARKER = /^(<{7}|>{7}) [0-9a-f]{40}/m;
+
+/** Merges two commits with no checkout. `theirs` is people's work, which is never undone unseen. */
 export async function mergeCommits(mirror: Mirror, ours: string, theirs: string): Promise<Merge> {
   const output = await mirror
-    .text(['merge-tree', '--write-tree', '--name-only', ours, theirs], { alsoFine: 1 })
+    .text(['merge-tree', '--write-tree', '--name-only', '-z', ours, theirs], { alsoFine: 1 })
     .catch((error) => {
       if (!(error instanceof GitFailure)) throw error;
       const advice = /usage:|unknown rev/.test(error.message)
@@ -20,9 +27,18 @@ export async function mergeCommits(mirror: Mirror, ours: string, theirs: string)
         : 'Merge the base into the branch by hand.';
       throw new Blocker('merge-failed', `git cannot merge: ${error.message.split('\n')[0]}`, advice);
     });
-  const [tree = '', ...rest] = output.split('\n');
+  const [tree = '', ...rest] = output.split('\0');
   if (!/^[0-9a-f]{40,64}$/.test(tree)) throw new Error(`git did not merge ${ours} and ${theirs}.`);
-  return { tree, conflicts: rest.filter((line) => line.startsWith('CONFLICT')) };
+
+  const paths = rest.slice(0, rest.indexOf(''));
+  const conflicts = rest.filter((field) => /^CONFLICT .*: .*\n?$/s.test(field)).map((field) => field.trim());
+  if (paths.length === 0) return { tree, conflicts, yielded: [] };
+
+  const texts = await (await Snapshot.of(mirror, tree)).readTexts(paths);
+  const yielded = paths.filter((path) => !CONFLICT_MARKER.test(texts.get(path) ?? ''));
+  const { entries } = await Snapshot.of(mirror, theirs);
+  const changes = new Map(yielded.map((path) => [path, entries.get(path) ?? null]));
+  return { tree: await writeTree(mirror, tree, changes), conflicts, yielded };
 }
 
 export function mergeBaseOf(mirror: Mirror, a: string, b: string): Promise<string | undefined> {

@@ -3,12 +3,19 @@ import type { Mirror } from './mirror.ts';
 
 const PUSH_FLAGS = ['--porcelain', '--progress', '--no-verify', '--no-signed', '--no-follow-tags'];
 
+type NameTest = (branch: string) => Promise<boolean>;
+
 /**
  * Puts a commit on a new branch, and gives the branch's name. It looks first, so a second try finds
  * the first one's work, and it never moves a branch that exists.
  */
-export async function pushNewBranch(mirror: Mirror, commit: string, wantedName: string): Promise<string> {
-  const { branch, isPushed } = await chooseBranch(mirror, commit, wantedName);
+export async function pushNewBranch(
+  mirror: Mirror,
+  commit: string,
+  wantedName: string,
+  wasUsed: NameTest = async () => false,
+): Promise<string> {
+  const { branch, isPushed } = await chooseBranch(mirror, commit, wantedName, wasUsed);
   if (!isPushed && !(await pushIfAt(mirror, commit, branch, undefined))) throw notLanded(mirror, branch);
   return branch;
 }
@@ -67,6 +74,7 @@ async function chooseBranch(
   mirror: Mirror,
   commit: string,
   wantedName: string,
+  wasUsed: NameTest,
 ): Promise<{ branch: string; isPushed: boolean }> {
   const { heads } = await mirror.remote.refs('refs/heads/*');
 
@@ -78,7 +86,7 @@ async function chooseBranch(
     const branch = attempt === 1 ? stem : `${stem}.${attempt}`;
     const head = heads.get(`refs/heads/${branch}`);
     const isFolder = [...heads.keys()].some((ref) => ref.startsWith(`refs/heads/${branch}/`));
-    if (head === undefined && !isFolder) return { branch, isPushed: false };
+    if (head === undefined && !isFolder && !(await wasUsed(branch))) return { branch, isPushed: false };
     if (head !== undefined && (await contains(mirror, head, commit))) return { branch, isPushed: true };
   }
 }

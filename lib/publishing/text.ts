@@ -38,7 +38,9 @@ export function titleOf(
   length = LONGEST_TITLE,
   title = issue.title,
 ): string {
-  const key = issue.key && !title.includes(issue.key) ? issue.key : '';
+  const hasKey =
+    !!issue.key && title.split(issue.key).some((after, index) => index > 0 && !/^\w/.test(after));
+  const key = hasKey ? '' : (issue.key ?? '');
   const fields = { key, id: taskId, slug: slugOf(issue.title) };
   const room = Math.max(20, length - fill(template, { ...fields, title: '' }).length - 1);
   return fill(template, { ...fields, title: defuse(shorten(title, room)) });

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -24,14 +24,24 @@ export async function inSandboxRuntime(
   await writeFile(
     rules,
     JSON.stringify({
-      network: { allowedDomains: [], deniedDomains: [], httpProxyPort: outlet?.port },
+      network: { allowedDomains: [], deniedDomains: [], httpProxyPort: outlet?.outerPort },
       filesystem: {
         denyRead: [...PEOPLES_FOLDERS, homedir(), tmpdir(), ...secretPaths(settings)],
-        allowRead: [...writable, outside(sandbox, 'given'), dirname(dirname(program)), ...readable],
+        allowRead: [
+          ...writable,
+          outside(sandbox, 'given'),
+          ...outermost([dirname(dirname(program)), ...readable]),
+        ],
         allowWrite: writable,
         denyWrite: [],
       },
     }),
   );
   return [process.execPath, program, '--settings', rules, '-c', command.map(shellWord).join(' ')];
+}
+
+/** `srt` refuses a link, and what lies in a folder that is readable already needs no rule. */
+function outermost(paths: string[]): string[] {
+  const real = [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
+  return real.filter((path) => !real.some((folder) => path.startsWith(`${folder}/`)));
 }

@@ -25,8 +25,9 @@ export interface Sandbox {
 export interface Outlet {
   /** Where commands find it on their loopback. */
   port: number;
-  /** Where it really listens, if they have a network of their own. */
-  socket: string | undefined;
+  /** Where it really listens: a socket for bubblewrap, and otherwise a port. */
+  socket?: string;
+  outerPort?: number;
 }
 
 export function outside({ folder }: Pick<Sandbox, 'folder'>, part: Part, ...path: string[]): string {

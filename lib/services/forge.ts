@@ -39,7 +39,7 @@ export interface Forge {
   findPullRequest(branch: string, base: string): Promise<PullRequest | undefined>;
   createPullRequest(request: NewPullRequest): Promise<PullRequest>;
   pullRequest(number: number): PullRequestHandle;
-  listFailures(commit: string): Promise<CiFailure[]>;
+  listFailures(commit: string, pullRequest: number): Promise<CiFailure[]>;
   probes(): Probe[];
 }
 

@@ -24,6 +24,7 @@ export interface Remark {
   author: Person;
   text: string;
   at: number;
+  editedAt?: number;
   /** Hidden from some who can read the issue. */
   isPrivate?: boolean;
 }
@@ -61,6 +62,14 @@ export async function mayDecide(
   discussion: Pick<Discussion, 'mayWrite'>,
   person: Person,
 ): Promise<boolean> {
-  const ids = [person.id, person.altId].map((id) => id?.toLowerCase());
-  return allow.some((entry) => ids.includes(entry.toLowerCase())) || discussion.mayWrite(person);
+  return isListed(allow, person) || discussion.mayWrite(person);
+}
+
+/** Some CI accounts are ordinary users to their service, so the operator names them. */
+export function isMachine({ ignore }: Connection, person: Person): boolean {
+  return !!person.isBot || isListed(ignore, person);
+}
+
+function isListed(list: string[], { id, altId }: Person): boolean {
+  return list.some((entry) => [id, altId].some((own) => own?.toLowerCase() === entry.toLowerCase()));
 }

@@ -36,7 +36,7 @@ export async function announce(step: Step): Promise<boolean> {
       for (const event of events) {
         const key = `${name}:${event.id}`;
         if ((await store.claims.find(task.id, key)) !== undefined) continue;
-        await deliver(event);
+        await deliver(event).catch((error) => giveUpIfRejected({ ...step, key }, error));
         await store.claims.settle(task.id, key);
       }
     } catch (error) {
@@ -55,6 +55,12 @@ export async function announce(step: Step): Promise<boolean> {
   }
   if (outage) throw outage;
   return faults.length === 0;
+}
+
+/** What a service will never take must not stand before all that follows it. A lack of rights can be mended. */
+async function giveUpIfRejected(step: Step, error: unknown): Promise<void> {
+  if (!(error instanceof Blocker) || !error.blocked.code.endsWith('-rejected')) throw error;
+  await tell(step, 'note', `People could not be told. ${error.message}`);
 }
 
 /** Nobody is asked to look at a gate or a block that the task has left. */
@@ -82,7 +88,8 @@ function channelsOf(step: Step): Channel[] {
   const onIssue = issue
     ? [
         { name: 'ticket', deliver: (event: TaskEvent) => commentOnIssue(step, issue, event) },
-        { name: 'ticket-fields', deliver: (event: TaskEvent) => updateIssue(step, connection, issue, event) },
+        { name: 'ticket-link', deliver: (event: TaskEvent) => linkPullRequest(step, issue, event) },
+        { name: 'ticket-status', deliver: (event: TaskEvent) => moveIssue(step, connection, issue, event) },
       ]
     : [];
   return [
@@ -125,16 +132,18 @@ async function commentOnIssue(step: Step, issue: IssueHandle, event: TaskEvent):
   await ensureComment(issue, { markdown, mentions, marker: markerFor(task, event) });
 }
 
-async function updateIssue(
+async function linkPullRequest({ task }: Step, issue: IssueHandle, { type }: TaskEvent): Promise<void> {
+  const { pullRequest, title } = task.progress;
+  if (type === 'pull-request-opened' && pullRequest)
+    await issue.linkPullRequest?.(pullRequest, `Pull request ${pullRequest.number}: ${title}`.slice(0, 250));
+}
+
+async function moveIssue(
   step: Step,
   { transitions }: Connection,
   issue: IssueHandle,
   { type, data }: TaskEvent,
 ): Promise<void> {
-  const { pullRequest, title } = step.task.progress;
-  if (type === 'pull-request-opened' && pullRequest)
-    await issue.linkPullRequest?.(pullRequest, `Pull request ${pullRequest.number}: ${title}`.slice(0, 250));
-
   const moments: Partial<Record<TaskEvent['type'], string>> = {
     created: transitions.started,
     'pull-request-opened': transitions.pullRequest,

@@ -1,5 +1,5 @@
 import type { Base, Change } from '../../contracts/content.ts';
-import { count, shortHash } from '../../contracts/wording.ts';
+import { count, shorten, shortHash } from '../../contracts/wording.ts';
 import { fetchHead, type Merge, mergeBaseOf, mergeCommits } from '../git/merge.ts';
 import { scratchCommit } from '../git/trees.ts';
 import { Blocker } from '../system/faults.ts';
@@ -36,7 +36,7 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
     );
 
   const change = work ? await loadChange(store, mirror, work.change) : undefined;
-  let merge: Merge = { tree: await mirror.text(['rev-parse', `${head}^{tree}`]), conflicts: [] };
+  let merge: Merge = { tree: await mirror.text(['rev-parse', `${head}^{tree}`]), conflicts: [], yielded: [] };
   let parents = [head];
   if (work && change) {
     for (const parent of work.parents) await mirror.ensureCommit(parent);
@@ -51,7 +51,11 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
   const withBase = await mergeCommits(mirror, ours, tip);
   const mustMerge = withBase.conflicts.length > 0;
   if (mustMerge) {
-    merge = { tree: withBase.tree, conflicts: [...merge.conflicts, ...withBase.conflicts] };
+    merge = {
+      tree: withBase.tree,
+      conflicts: [...merge.conflicts, ...withBase.conflicts],
+      yielded: [...merge.yielded, ...withBase.yielded],
+    };
     parents = [head, tip];
     await tell(
       step,
@@ -64,17 +68,23 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
   const whole = await store.blobs.getJson<Change>(
     await storeChange(store, mirror, commit, merge.tree, change),
   );
-  const conflicts = merge.conflicts.length > 0 ? merge.conflicts : undefined;
+  const loss =
+    merge.yielded.length > 0
+      ? `This change's version of ${shorten(merge.yielded.join(', '), 500)} was dropped: it conflicts with other people's commits, whose version stands.`
+      : '';
+  if (loss) await tell(step, 'note', loss);
+  const conflicts = merge.conflicts.length > 0 ? [...merge.conflicts, loss].filter(Boolean) : undefined;
+  const notes = [loss, whole.notes].filter(Boolean).join('\n\n');
   return {
     base: { commit, branch: target },
     parents,
-    change: await store.blobs.putJson<Change>({ ...whole, conflicts }),
+    change: await store.blobs.putJson<Change>({ ...whole, notes, conflicts }),
   };
 }
 
 /** Only what the work added to `former` is carried over, so a branch that was rewritten does not get its old commits back. */
 async function rebuild(step: Step, { tree }: Change, former: string, head: string): Promise<Merge> {
-  if (former === head) return { tree, conflicts: [] };
+  if (former === head) return { tree, conflicts: [], yielded: [] };
   const mirror = mirrorOf(step);
   const headTree = await mirror.text(['rev-parse', `${head}^{tree}`]);
   return mergeCommits(

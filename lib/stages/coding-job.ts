@@ -4,6 +4,7 @@ import { codeBlock } from '../../contracts/markdown.ts';
 import type { CodeStepInput } from '../../contracts/steps.ts';
 import { describeFinding, diffstat, shorten } from '../../contracts/wording.ts';
 import { applyEdits } from '../edit/apply.ts';
+import type { Edit } from '../edit/blocks.ts';
 import { mechanicalEdits } from '../edit/plan-steps.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { Snapshot } from '../git/snapshot.ts';
@@ -37,11 +38,17 @@ export async function openCodingJob(step: Step, input: CodeStepInput): Promise<C
   const { mirror, base } = await openBase(step, input);
   const plan = await store.revisions.require(task.id, 'plan', input.live);
   const amended = input.amends ? await loadChange(store, mirror, input.amends) : undefined;
-  const start = await Snapshot.of(mirror, amended?.tree ?? (await applyMechanicalSteps(mirror, base, plan)));
+  const latest = await store.revisions.latest(task.id, 'code');
+  const isPlanNew =
+    !input.report && !!task.progress.pullRequest && (input.live.plan ?? 0) > (latest?.number ?? 0);
+  const tree = amended
+    ? await applyStepsThatFit(mirror, amended.tree, isPlanNew ? mechanicalEdits(plan) : [])
+    : await applyMechanicalSteps(mirror, base, plan);
+  const start = await Snapshot.of(mirror, tree);
   const paths = [...plan.steps.map(({ path, to }) => to ?? path), ...pathsOf(amended ?? { files: [] })];
 
   const brief = await loadBrief(step, input, base);
-  const earlier = amended ? undefined : (await store.revisions.latest(task.id, 'code'))?.content;
+  const earlier = amended ? undefined : latest?.content;
   const subject = {
     brief,
     plan,
@@ -110,6 +117,16 @@ async function applyMechanicalSteps(mirror: Mirror, base: Snapshot, plan: Plan):
   if (!applied.ok)
     throw new Blocker('plan-unusable', `The plan no longer fits: ${applied.problems.join(' ')}`, advice);
   return applied.changes.size > 0 ? writeTree(mirror, base.treeish, applied.changes) : base.treeish;
+}
+
+/** On an open pull request, some of a new plan's steps may have been done already. */
+async function applyStepsThatFit(mirror: Mirror, start: string, edits: Edit[]): Promise<string> {
+  let tree = start;
+  for (const edit of edits) {
+    const applied = await applyEdits(await Snapshot.of(mirror, tree), [edit]);
+    if (applied.ok) tree = await writeTree(mirror, tree, applied.changes);
+  }
+  return tree;
 }
 
 export async function readablePatch({ store }: Step, change: Change | undefined): Promise<string> {

@@ -11,7 +11,7 @@ import { fetchHead, mergeCommits } from '../git/merge.ts';
 import { taskUrlOf } from '../publishing/approved.ts';
 import type { CiFailure, PullRequestHandle, PullRequestState, ReviewRemark } from '../services/forge.ts';
 import { ensureComment, markerOf } from '../services/markers.ts';
-import { mayDecide } from '../services/service.ts';
+import { isMachine, mayDecide } from '../services/service.ts';
 import { PassingFault } from '../system/faults.ts';
 import { sha256 } from '../system/hash.ts';
 import { clip } from '../text/clip.ts';
@@ -21,6 +21,7 @@ import { mirrorOf, type Step, tell } from './step.ts';
 
 const LOG_CHARACTERS = 6_000;
 const MOST_LOGS = 3;
+const MOST_UNREVIEWED_ROUNDS = 10;
 const PRAISE =
   /\b(lgtm|looks (good|great|fine)( to me)?|thanks?( you)?|thx|nice|great|approved?|ship it)\b|\+1/gi;
 
@@ -28,7 +29,7 @@ export interface FollowInput {
   number: number;
   branch: string;
   revision: number;
-  /** While a revision is under way, only the pull request's end matters. What is said meanwhile waits. */
+  /** While a revision is under way, feedback waits. */
   wantsNews: boolean;
 }
 
@@ -37,9 +38,9 @@ export async function checkPullRequest(step: Step, input: FollowInput): Promise<
   const pull = requireForge(step).pullRequest(input.number);
   try {
     const { state, base } = await pull.read();
-    if (state !== 'open' || !input.wantsNews) return state;
+    if (state !== 'open') return state;
     await takeComments(step, input, pull);
-    await takeFaults(step, input, base);
+    if (input.wantsNews) await takeFaults(step, input, base);
   } catch (error) {
     if (!(error instanceof PassingFault)) throw error;
     // The next look is the retry, unless the forge has said how long to wait.
@@ -66,31 +67,41 @@ function ask(
 async function takeComments(step: Step, input: FollowInput, pull: PullRequestHandle): Promise<void> {
   const { store, settings, task } = step;
   const connection = findHosting(settings, task.setup.repo)?.connection;
+  if (!connection) return;
   const remarks = (await pull.listComments()).filter(
-    (remark) => !markerOf(remark) && !remark.author.isBot && !remark.isSettled,
+    (remark) => !markerOf(remark) && !isMachine(connection, remark.author) && !remark.isSettled,
   );
 
   for (const remark of remarks) {
     const key = `remark:${remark.id}`;
-    if (!connection || (await store.claims.find(task.id, key)) !== undefined) continue;
+    if ((await store.claims.find(task.id, key)) !== undefined) continue;
     const command = readCommand(remark.text);
     const text = (command?.verb === 'revise' ? command.text : remark.text).trim();
     const actor = actorOf(connection, remark.author);
 
-    if (isPraise(text)) continue;
+    const isDecision = !!command && command.verb !== 'revise';
+    if (!input.wantsNews && !isDecision) continue;
+
+    if (isPraise(text)) {
+      await store.claims.settle(task.id, key);
+      continue;
+    }
     if (!(await mayDecide(connection, pull, remark.author))) {
       await tell(
         step,
         'note',
         `A comment by ${actor} is passed over: they are not on the allow-list, and have no write access.`,
       );
-    } else if (command && command.verb !== 'revise') {
+    } else if (isDecision) {
       const markdown = `Here, any comment asks for a change. Decisions are made ${task.setup.ticket ? 'on the issue, or ' : ''}on [the task's page](${taskUrlOf(settings, task.id)}).`;
       await ensureComment(pull, {
         markdown,
         mentions: [remark.author],
         marker: sha256(task.id + key).slice(0, 16),
       });
+    } else if (await isRunningAway(step, input)) {
+      const cause = `${MOST_UNREVIEWED_ROUNDS} revisions in a row came from comments, with no person at the code gate`;
+      await tell(step, 'note', `A comment by ${actor} is passed over: ${cause}. Revise the task to go on.`);
     } else {
       await ask(
         step,
@@ -103,8 +114,16 @@ async function takeComments(step: Step, input: FollowInput, pull: PullRequestHan
   }
 }
 
+/** With no gate, a machine that answers each push with a comment would never let it end. */
+async function isRunningAway({ store, task }: Step, { revision }: FollowInput): Promise<boolean> {
+  if (task.setup.review.includes('code')) return false;
+  const events = await store.timeline.list(task.id, { types: ['revised'] });
+  const since = events.slice(events.findLastIndex(({ commandId }) => commandId !== null) + 1);
+  return new Set([revision, ...since.map(({ data }) => data.revision)]).size > MOST_UNREVIEWED_ROUNDS;
+}
+
 function isPraise(text: string): boolean {
-  return !/[\p{L}\p{N}?]/u.test(text.replace(PRAISE, '').replace(/^\/hula.*/s, '?'));
+  return !/[\p{L}\p{N}?👎❌⛔🚫]/u.test(text.replace(PRAISE, '').replace(/^\/hula.*/s, '?'));
 }
 
 function asFeedback(
@@ -128,7 +147,7 @@ async function takeFaults(step: Step, input: FollowInput, base: string): Promise
   if (!head || !tip) return;
 
   const faults: { key: string; text: string; describe(): Promise<string> }[] = (
-    await requireForge(step).listFailures(head)
+    await requireForge(step).listFailures(head, input.number)
   ).map((failure, index) => ({
     key: `ci:${head}:${sha256(failure.name).slice(0, 12)}`,
     text: `CI fails on ${shortHash(head)}: ${shorten(failure.name, 100)}`,

@@ -74,7 +74,17 @@ export async function pushBranch(
   const mirror = mirrorOf(step);
   const name = branchOf(step.settings.config.publishing.branch, approved);
   const commit = await commitOnce(step, mirror, approval, approved);
-  return { commit, branch: await pushNewBranch(mirror, commit, name) };
+  return {
+    commit,
+    branch: await pushNewBranch(mirror, commit, name, (branch) => hadPullRequest(step, branch)),
+  };
+}
+
+/** A deleted branch leaves its pull request behind, which a new branch of that name would be taken to have. */
+async function hadPullRequest({ settings, task, signal }: Step, branch: string): Promise<boolean> {
+  const target = task.progress.base?.branch;
+  const forge = findForge(settings, task.setup.repo, signal);
+  return !!target && (await forge?.findPullRequest(branch, target)) !== undefined;
 }
 
 export type Pushed =

@@ -1,3 +1,5 @@
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { LIMITS } from '../../contracts/limits.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Connection } from '../config/schema.ts';
 import type { Person } from '../services/service.ts';
@@ -12,27 +14,27 @@ export interface TypedCommand {
   text: string;
 }
 
-/** A command starts a line, outside quotes and code blocks. It may be in the backticks that it was copied with. */
+const COMMAND = /^\/hula(?:\s+([^\s.!,:]+)[.!,:]?)?(?=\s|$)(.*)$/i;
+/** Backticks come along when a command is copied. With words after them, only feedback is meant; the rest is talk of a command. */
+const IN_BACKTICKS = /^`(\/[^`]+)`$|^`(\/hula\s+(?:revise|back)\b[^`]*)`/i;
+
+/** A command starts a line of the comment's own text: not one in a quote, a list, code or HTML. */
 export function readCommand(comment: string): TypedCommand | undefined {
-  const lines = comment
+  if (!/\/hula/i.test(comment)) return undefined;
+  const text = comment
     .replace(/<!--.*?-->/gs, '')
     .replaceAll('\u00a0', ' ')
-    .split(/\r?\n/);
-  let fence: string | undefined;
-  for (const [index, line] of lines.entries()) {
-    const mark = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
-    if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
+    .replace(/\r\n?/g, '\n');
+  const lines = text.split('\n');
 
-    const match = fence
-      ? null
-      : /^\/hula(?:\s+([^\s.!,:]+)[.!,:]?)?(?=\s|$)(.*)$/i.exec(
-          line.replace(/^ {0,3}(?:`(\/[^`]+)`)?/, '$1').trimEnd(),
-        );
-    if (match)
-      return {
-        verb: match[1]?.toLowerCase() ?? 'start',
-        text: [match[2], ...lines.slice(index + 1)].join('\n').trim(),
-      };
+  for (const { type, position } of fromMarkdown(text.slice(0, LIMITS.feedback)).children) {
+    if (!position || (type !== 'paragraph' && type !== 'heading')) continue;
+    for (let index = position.start.line - 1; index < position.end.line; index++) {
+      const [match, verb = 'start', rest] =
+        COMMAND.exec((lines[index] ?? '').trim().replace(IN_BACKTICKS, '$1$2')) ?? [];
+      if (match)
+        return { verb: verb.toLowerCase(), text: [rest, ...lines.slice(index + 1)].join('\n').trim() };
+    }
   }
   return undefined;
 }

@@ -12,12 +12,15 @@ import { changedIssueOf } from '../tasks/view.ts';
 import { type TypedCommand, takeWord } from './commands.ts';
 import { HELP, markerFor } from './messages.ts';
 
+const CLOCK_DIFFERENCE_MS = 10_000;
+
 /** Markdown that says why a comment is not acted on. */
 export class Unheeded extends Error {}
 
 export interface Said extends TypedCommand {
   id: string;
   actor: string;
+  at: number;
   /** The comments that stood on the issue when this one was written. */
   before: Remark[];
 }
@@ -37,6 +40,9 @@ export async function toCommand(
 
   const [stage, afterStage] = verb === 'back' ? takeWord(said.text, GATES) : [undefined, said.text];
   const [task, rest] = chooseTask(tasks, verb, afterStage);
+  // A task that a comment or label started has had all that came before that read in order.
+  if (!task.setup.ticket?.cause && said.at < Date.parse(task.createdAt) - CLOCK_DIFFERENCE_MS)
+    throw new Unheeded('That was written before the task was started, so nothing was done.');
   const [laterStage, text] = verb === 'back' && !stage ? takeWord(rest, GATES) : [undefined, rest];
   const [name, fields] = await fieldsOf(store, task, { ...said, text }, stage ?? laterStage);
 
@@ -53,7 +59,7 @@ function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecor
   const open = tasks.filter(({ id, progress }) => progress.status !== 'done' && (!named || id === named));
   const [task] = open;
   // A mistyped id must not go to the one task that is left.
-  if (!named && /^`?[\w-]+-[0-9a-f]{6}(-\d+)?`?(\s|$)/.test(text))
+  if (!named && /^`?[\w-]+-(?=[a-f]*\d)[0-9a-f]{6}(-\d+)?`?(\s|$)/.test(text))
     throw new Unheeded('This issue has no task of that name.');
   if (!task)
     throw new Unheeded(
@@ -81,13 +87,19 @@ async function fieldsOf(
 
   switch (verb) {
     case 'approve': {
-      const [, number, feedback = text] =
-        /^(?:revision )?(\d{1,9})(?:\s*$|[.:,]\s+|[ \t]*\n)(.*)/is.exec(text) ?? [];
+      const [gate, rest] = takeWord(text, GATES);
+      const [, number, afterNumber] =
+        /^(?:rev(?:ision|\.)?\s*)?#?(\d{1,9})\b[.:,!]?\s*(.*)/is.exec(rest) ?? [];
+      const feedback = afterNumber ?? rest;
       const revision = number
         ? Number(number)
         : posted.findLast(({ type }) => type === 'review-requested')?.data.revision;
       if (revision === undefined)
         throw new Unheeded('Nothing had been posted for review when this was written.');
+      const kind = events.find(({ type, data }) => type === 'revision' && data.revision === revision)?.data
+        .kind;
+      if (gate && kind && gate !== kind)
+        throw new Unheeded(`Revision ${revision} is the ${kind}, not the ${gate}, so nothing was approved.`);
       return ['approve', { revision, feedback }];
     }
     case 'refresh': {

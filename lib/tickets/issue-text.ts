@@ -6,6 +6,7 @@ import { isForge, isSameName } from '../config/connections.ts';
 import type { Connection } from '../config/schema.ts';
 import { ifVisible } from '../services/http.ts';
 import { markerOf } from '../services/markers.ts';
+import { isMachine } from '../services/service.ts';
 import type { Tracker, TrackerIssue } from '../services/tracker.ts';
 import { sha256 } from '../system/hash.ts';
 import { clip } from '../text/clip.ts';
@@ -30,7 +31,10 @@ export function ticketOf(connection: Connection, issue: TrackerIssue): Ticket {
 function withoutHiddenText(markdown: string): string {
   return markdown
     .replaceAll('\r\n', '\n')
-    .replace(/(```.*?```|`[^`\n]*`)|<!--.*?-->/gs, (_, code) => code ?? '')
+    .replace(
+      /(```.*?```|~~~.*?~~~|(?<=\n\n)(?:(?: {4}|\t)[^\n]*\n?)+|`[^`\n]*`)|<!--.*?-->/gs,
+      (_, code) => code ?? '',
+    )
     .trim();
 }
 
@@ -45,7 +49,7 @@ export async function composeIssue(
 ): Promise<Issue> {
   const handle = tracker.issue(issue.id);
   const comments = (await handle.listComments())
-    .filter((comment) => !markerOf(comment) && !comment.author.isBot && !comment.isPrivate)
+    .filter((comment) => !markerOf(comment) && !isMachine(connection, comment.author) && !comment.isPrivate)
     .flatMap(({ author, text }) => {
       const command = readCommand(text);
       const said = withoutHiddenText(command ? (command.verb === 'start' ? command.text : '') : text);

@@ -5,11 +5,11 @@ import type { Connection } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import { findTracker } from '../services/index.ts';
 import { ensureComment, markerOf } from '../services/markers.ts';
-import { mayDecide, type Person, type Remark } from '../services/service.ts';
+import { isMachine, mayDecide, type Person, type Remark } from '../services/service.ts';
 import type { Tracker, TrackerIssue } from '../services/tracker.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
-import { InputError } from '../system/faults.ts';
+import { Blocker, InputError, PassingFault } from '../system/faults.ts';
 import { sha256 } from '../system/hash.ts';
 import { addTask } from '../tasks/create.ts';
 import { payloadOf, startInputOf } from '../tasks/dispatch.ts';
@@ -19,6 +19,8 @@ import { composeIssue, ticketOf } from './issue-text.ts';
 
 /** A new connection also heeds what was asked for just before it was set up, and nothing older. */
 const LOOK_BACK_MS = 60 * 60_000;
+/** Services stamp a new comment as updated too, a moment later. */
+const SAME_MOMENT_MS = 2_000;
 
 /** One try at one piece of a connection's work. */
 export interface Watch {
@@ -41,6 +43,7 @@ interface Request extends TypedCommand {
   id: string;
   by: Person;
   at: number;
+  editedAt?: number;
   before: Remark[];
 }
 
@@ -67,6 +70,8 @@ export async function readTicket(watch: Watch, { id }: { id: string }): Promise<
     if (((await store.claims.find(scopeOf(connection), claim)) ?? watch.key) !== watch.key) continue;
     dispatches.push(...(await heed(visit, request)));
     handled.push(claim);
+    // What follows is meant for an ended task. HULA's comment on the end brings the next read.
+    if (dispatches.some((dispatch) => 'signal' in dispatch && dispatch.signal === 'cancel')) break;
   }
 
   // Last, and in this step's name: a try that dies here is repeated whole, and no later step repeats it.
@@ -80,7 +85,8 @@ async function listRequests(visit: Visit): Promise<Request[]> {
   const labelling = isLabelled ? await tracker.issue(issue.id).findLabelling(connection.label) : undefined;
 
   const typed = comments.flatMap((comment, index): Request[] => {
-    const command = markerOf(comment) || comment.author.isBot ? undefined : readCommand(comment.text);
+    const command =
+      markerOf(comment) || isMachine(connection, comment.author) ? undefined : readCommand(comment.text);
     return command
       ? [
           {
@@ -88,6 +94,7 @@ async function listRequests(visit: Visit): Promise<Request[]> {
             id: FROM_COMMENT + comment.id,
             by: comment.author,
             at: comment.at,
+            editedAt: comment.editedAt,
             before: comments.slice(0, index),
           },
         ]
@@ -97,7 +104,7 @@ async function listRequests(visit: Visit): Promise<Request[]> {
   const labelled = labelling
     ? [{ ...labelling, id: `label:${labelling.id}`, verb: 'start', text: '', before: [] }]
     : [];
-  return [...labelled, ...typed].filter(({ at }) => at >= since);
+  return [...labelled, ...typed].filter(({ at }) => at >= since).sort((a, b) => a.at - b.at);
 }
 
 async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
@@ -105,7 +112,9 @@ async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
   const handle = tracker.issue(issue.id);
   const answer = async (markdown: string, subject: string): Promise<Dispatch[]> => {
     const marker = sha256(`${connection.name} ${issue.id} ${subject}`).slice(0, 16);
-    await ensureComment(handle, { markdown, marker, mentions: [request.by] });
+    await ensureComment(handle, { markdown, marker, mentions: [request.by] }).catch((error) =>
+      noteUnanswered(visit, marker, error),
+    );
     return [];
   };
 
@@ -119,6 +128,9 @@ async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
 
   const actor = actorOf(connection, request.by);
   try {
+    // Others can edit a comment, and its place among the gates would no longer tell what it meant.
+    if ((request.editedAt ?? 0) > request.at + SAME_MOMENT_MS)
+      throw new Unheeded('An edited comment is not taken as a command. Write a new one.');
     if (request.verb === 'start') return await start(visit, request, actor);
     const { task, command } = await toCommand(
       store,
@@ -134,6 +146,18 @@ async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
       return answer(`No task was started. ${inlineText(error.message)}`, request.id);
     throw error;
   }
+}
+
+/** An answer that is refused must not stand in the way of the commands after it. */
+async function noteUnanswered(
+  { store, connection, issue }: Visit,
+  marker: string,
+  error: unknown,
+): Promise<void> {
+  if (!(error instanceof Blocker) || error instanceof PassingFault) throw error;
+  const task = (await store.tasks.listOfTicket(connection.name, issue.id)).at(-1);
+  const text = `A comment could not be answered. ${error.message}`;
+  if (task) await store.timeline.append(task.id, { key: `unanswered:${marker}`, type: 'note', text });
 }
 
 async function start(

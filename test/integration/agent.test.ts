@@ -1,75 +1,154 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { calling, greet, resultsIn, shell, submit } from '../support/agent.ts';
-import { neverAnswer } from '../support/greeter.ts';
-import { startWorkerOnEmptyDisk } from '../support/processes.ts';
-import { startPostgres } from '../support/servers.ts';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { calling, greet, resultsIn, SPELLING_TEST, shell, submit, TESTED } from '../support/agent.ts';
+import { ANSWERS, FIXED, httpError, neverAnswer } from '../support/greeter.ts';
+import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
 
-const STEPS = 250;
-let postgres;
-beforeAll(async () => {
-  postgres = await startPostgres();
-});
-afterAll(() => postgres?.stop());
+const system = useSystem();
+const start = (script, request = {}) =>
+  system.start({ strategy: 'swe-agent', review: ['code'], files: ['src/greet.js'], script, ...request });
+const VIEW = calling(['view', { path: 'src/greet.js' }]);
 
-const system = useSystem(() => ({
-  HULA_SANDBOX: 'bubblewrap',
-  HULA_DATABASE_URL: postgres.urlOf('postgres'),
-}));
+test('the agent writes a test, sees it fail, mends the code, and repairs a check in the same conversation', async () => {
+  const code = [
+    calling(['create', { path: 'test/spelling.sh', content: SPELLING_TEST }], shell('sh run-tests.sh')),
+    calling(
+      greet('Helo', 'Hello, Oi'),
+      shell('echo made > by-shell.txt; mkdir __pycache__; touch __pycache__/a.pyc'),
+    ),
+    calling(submit('Spelt it right.')),
+  ];
+  const repair = [calling(greet('Hello, Oi', 'Hello'), submit('Was rude.'))];
+  const task = await start({ code, repair }, { repo: Repo.create(TESTED) });
 
-test(`a worker is killed at step 40 of ${STEPS}, another goes on with the same files, and history stays small`, {
-  timeout: 900_000,
-}, async () => {
-  const stepAt = (number) =>
-    number <= 45
-      ? shell(`echo ${number} >> steps.txt; wc -l < steps.txt`)
-      : ['search', { text: `needle ${number}` }];
-  const code = Array.from({ length: STEPS - 1 }, (_, index) => calling(stepAt(index + 1)));
-  code.push(calling(greet('Helo', 'Hello'), submit()));
-  code.splice(39, 0, neverAnswer);
-
-  system.configure({ strategies: { 'swe-agent': { steps: STEPS + 10 } } });
-  await system.worker.stop();
-  const first = startWorkerOnEmptyDisk(system);
-  const task = await system.start({
+  const review = await task.atRest();
+  expect(review.code).toMatchObject({
     strategy: 'swe-agent',
-    review: ['code'],
-    script: { code },
-    budget: { calls: 300 },
+    stopReason: 'passed',
+    notes: 'Spelt it right.\n\nRepair: Was rude.',
+    files: [{ path: 'by-shell.txt' }, { path: 'src/greet.js' }, { path: 'test/spelling.sh' }],
+    reproduction: { isShown: true, tests: ['test/spelling.sh'] },
   });
-  const isAtStep40 = async () =>
-    task.requests('code').length === 40 || (await task.get()).status !== 'working';
-  await expect.poll(isAtStep40, { timeout: 300_000, interval: 200 }).toBe(true);
-  expect(task.requests('code'), await task.timeline()).toHaveLength(40);
-  first.kill('SIGKILL');
-  await first;
-  startWorkerOnEmptyDisk(system);
+  expect(await system.blob(review.code.reproduction.before)).toContain('not ok 1 - test/spelling.sh');
+  expect(task.prompts('code')[0]).toContain('Spell Hello with two l');
+  expect(task.prompts('repair')[0]).toMatch(
+    /not ok 1 - test\/spelling.sh.*fails some checks.*test\/polite.sh/s,
+  );
+  expect(await task.timeline()).toContain('Ran `sh run-tests.sh`');
+  expect(readdirSync(join(system.home, 'checkouts'))).toEqual([]);
 
-  expect(await task.atLast()).toMatchObject({ status: 'review', code: { stopReason: 'passed' } });
-  const requests = task.requests('code');
-  expect(requests).toHaveLength(STEPS + 1);
-  expect(requests[40].body).toEqual(requests[39].body);
-  expect(resultsIn(requests[41]).at(-1)).toMatch(/code 0\.\n40\n/);
-  expect((await task.get('/diff')).match(/^\+\d+$/gm)).toEqual(
-    Array.from({ length: 45 }, (_, index) => `+${index + 1}`),
+  expect((await task.decide('edit', { checks: ['syntax'] })).code.reproduction).toEqual(
+    review.code.reproduction,
   );
+  const { branch } = await task.decide('approve');
+  expect(`${task.repo.bytes('show', `${branch}:src/greet.js`)}`).toBe(FIXED);
+});
 
-  const sent = requests.map(({ body }) => JSON.stringify(body.messages).slice(0, -1));
-  const extending = sent.filter((prompt, index) => prompt.startsWith(sent[index - 1]));
-  expect(extending.length).toBeGreaterThan(STEPS * 0.9);
+test('over the Responses API, reasoning goes back as it came, and a broken call does not', async () => {
+  system.configure({ models: { reasoner: { api: 'responses' } } });
+  const broken = calling(['edit', '{"path": "src/greet.js", "old_text": "Hel']);
+  const task = await start(
+    { code: [VIEW, broken, calling(greet('Helo', 'Hello'), submit())] },
+    { model: 'reasoner' },
+  );
+  expect((await task.atRest()).code.reproduction.summary).toMatch(/^No test fails before/);
 
-  const { events } = await task.workflow.fetchHistory();
-  const children = events.flatMap(
-    (event) => event.childWorkflowExecutionStartedEventAttributes?.workflowExecution.workflowId ?? [],
+  const { body } = task.requests('code')[2];
+  expect(body).toMatchObject({ store: false, include: ['reasoning.encrypted_content'] });
+  expect(body.input.slice(2)).toMatchObject([
+    { type: 'reasoning', encrypted_content: 'sealed' },
+    { type: 'function_call', name: 'view', call_id: 'call_2_0' },
+    {
+      type: 'function_call_output',
+      call_id: 'call_2_0',
+      output: expect.stringContaining("2\t  return 'Helo '"),
+    },
+    { role: 'user', content: expect.stringContaining('not a JSON object') },
+  ]);
+});
+
+test.each([
+  [
+    'whose server refuses tools',
+    [httpError(400, { message: 'tiny:1b does not support tools' }), ANSWERS.code],
+  ],
+  ['that just writes', ['Let me think.', 'Still thinking.', ANSWERS.code]],
+])('for a model %s, the hula strategy takes over', async (_name, code) => {
+  const task = await start({ code });
+  expect((await task.atRest()).code).toMatchObject({ strategy: 'hula', stopReason: 'passed' });
+  expect(await task.timeline()).toContain('The hula strategy takes over');
+  expect(task.requests('code').map(({ body }) => 'tools' in body)).toEqual(
+    code.map((answer) => answer !== ANSWERS.code),
   );
-  const runs = await Promise.all(
-    [task.id, ...children].map((id) => system.temporal.workflow.getHandle(id).describe()),
+});
+
+test('an agent that goes in circles is warned, and then stopped', async () => {
+  const task = await start({ code: [VIEW] });
+  expect((await task.atRest()).blocked).toMatchObject({
+    code: 'agent-stuck',
+    reason: expect.stringContaining('went in circles'),
+  });
+  expect(task.prompts('code').map((prompt) => prompt.includes('Do something else'))).toEqual([
+    false,
+    false,
+    false,
+    true,
+    true,
+  ]);
+});
+
+test('a block in the middle loses no step, and an agent whose steps run out hands in what it has', async () => {
+  system.configure({ strategies: { 'swe-agent': { steps: 3 } } });
+  const task = await start(
+    { code: [calling(greet('Helo', 'Hello')), calling(shell('cat src/greet.js')), VIEW] },
+    { budget: { calls: 2 } },
   );
-  const largest = (field) => Math.max(...runs.map((run) => run[field]));
-  console.log(
-    `${runs.length} workflows; the largest has ${largest('historyLength')} events and ${largest('historySize')} bytes`,
+  expect((await task.atRest()).blocked.code).toBe('budget');
+
+  const { code, usage } = await task.decide('resume', { budget: { calls: 10 } });
+  expect(code.notes).toBe('The agent was stopped before it had finished: it used all of its 3 steps.');
+  expect(usage.calls).toBe(4);
+  expect(resultsIn(task.requests('code')[2])[1]).toContain("'Hello '");
+  system.configure({});
+});
+
+test('feedback that interrupts the agent builds on its files', async () => {
+  const task = await start({
+    code: [calling(greet('Helo', 'Hello')), neverAnswer, calling(greet('Hello', 'Hi'), submit())],
+  });
+  await expect.poll(() => task.requests('code').length).toBe(2);
+  expect((await task.send('revise', { revision: 2, feedback: 'Shorter.' })).status).toBe(200);
+
+  await task.until({ status: 'review' });
+  expect(task.prompts('code')[2]).toMatch(/The change so far.*\+ {2}return 'Hello '.*Shorter\./s);
+  expect(await task.get('/diff')).toContain("+  return 'Hi '");
+});
+
+test('a script that the base merely lacks, or a runner that passes a test over, shows no fault', async () => {
+  const repo = Repo.create({ ...TESTED, 'test/spelling.sh': SPELLING_TEST });
+  const code = [
+    calling(
+      shell('echo true > show.sh; echo true > run-tests.sh'),
+      greet('Helo', 'Hallo'),
+      submit('Done.', { test_command: 'sh show.sh' }),
+    ),
+  ];
+  expect((await (await start({ code }, { repo })).atRest()).code).toMatchObject({
+    stopReason: 'passed',
+    reproduction: { isShown: false },
+  });
+});
+
+test("a model that takes over without tools builds on the agent's files", async () => {
+  system.configure({ models: { plain: { tools: false } } });
+  const task = await start(
+    { code: [calling(['create', { path: 'extra.txt', content: 'kept' }]), ANSWERS.code] },
+    { budget: { calls: 2 } },
   );
-  // Temporal's limits are 51,200 events and 50 MiB.
-  expect(largest('historyLength')).toBeLessThan(1_000);
-  expect(largest('historySize')).toBeLessThan(512 * 1024);
+  expect((await task.decide('resume', { model: 'plain', budget: { calls: 3 } })).code).toMatchObject({
+    strategy: 'hula',
+    files: [{ path: 'extra.txt' }, { path: 'src/greet.js' }],
+  });
 });

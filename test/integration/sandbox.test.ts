@@ -9,6 +9,7 @@ import { checkChange, runChecks } from '../support/checks.ts';
 import { cleanEnv, scratchFolder, testSettings, writeFiles } from '../support/files.ts';
 import { hula, listProcesses } from '../support/processes.ts';
 import { Repo } from '../support/repo.ts';
+import { toolsPath } from '../support/servers.ts';
 import { useSystem } from '../support/system.ts';
 
 const SECRET = 'sk-made-up-for-this-test';
@@ -21,7 +22,7 @@ beforeAll(async () => {
 afterAll(() => server.close());
 
 function settingsWith(mode, config = {}) {
-  const settings = testSettings({ HULA_SANDBOX: mode, OPENAI_API_KEY: SECRET }, config);
+  const settings = testSettings({ HULA_SANDBOX: mode, OPENAI_API_KEY: SECRET, PATH: toolsPath }, config);
   writeFiles(settings.home, { token: SECRET });
   return settings;
 }
@@ -34,6 +35,7 @@ test('the sandbox works here', async () => {
 test.each([
   ['none', 'passed'],
   ['bubblewrap', 'failed'],
+  ['sandbox-runtime', 'failed'],
 ])("with the sandbox %s, reaching HULA's data, other folders and loopback has %s", async (mode, status) => {
   const settings = settingsWith(mode);
   const outside = scratchFolder({ 'private.txt': SECRET });
@@ -107,14 +109,17 @@ describe('set-up', () => {
   const download = () => `curl -fsS http://127.0.0.1:${port} > got`;
   const allowing = () => ({ network: { allowedHosts: [`127.0.0.1:${port}`] } });
 
-  test('reaches an allowed host, and the checks after it do not', async () => {
-    const runs = await runChecks(
-      settingsWith('bubblewrap', allowing()),
-      { kept: 'cat got', again: download() },
-      { setup: [download()] },
-    );
-    expect(runs).toMatchObject({ kept: { output: 'reached' }, again: { status: 'failed' } });
-  });
+  test.each(['bubblewrap', 'sandbox-runtime'])(
+    'reaches an allowed host in %s, and the checks after it do not',
+    async (mode) => {
+      const runs = await runChecks(
+        settingsWith(mode, allowing()),
+        { kept: 'cat got', again: download() },
+        { setup: [download()] },
+      );
+      expect(runs).toMatchObject({ kept: { output: 'reached' }, again: { status: 'failed' } });
+    },
+  );
 
   test('is told which host was refused, and has no way around the gateway', async () => {
     const refused = await runChecks(settingsWith('bubblewrap'), { any: 'true' }, { setup: [download()] });

@@ -173,10 +173,11 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       });
 
       test('failing CI is listed, with its log where there is one', async () => {
-        expect(await forge().listFailures(COMMIT)).toEqual([]);
+        const { number } = fake.addPull(project, { head: 'tested', base: 'main' });
+        expect(await forge().listFailures(COMMIT, number)).toEqual([]);
         for (const name of ['a', 'b', 'lint']) fake.setStatus(COMMIT, name, name === 'lint');
         fake.setStatus(COMMIT, 'test', true, 'Expected 1');
-        const failures = await forge().listFailures(COMMIT);
+        const failures = await forge().listFailures(COMMIT, number);
         const logs = await Promise.all(
           failures.map(async ({ name, readLog }) => [name, (await readLog?.()) ?? '']),
         );
@@ -185,6 +186,21 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
           test: WITHOUT_LOGS.includes(type) ? '' : 'Expected 1',
         });
       });
+
+      test.runIf(type === 'gitlab')(
+        'a pipeline on the merged result counts for the commit that it merges',
+        async () => {
+          const [head, merged, later] = ['b', 'c', 'd'].map((digit) => digit.repeat(40));
+          const { number } = fake.addPull(project, {
+            head: 'merged',
+            base: 'main',
+            tested: { sha: merged, parent: head },
+          });
+          fake.setStatus(merged, 'test', true);
+          expect(await forge().listFailures(head, number)).toMatchObject([{ name: 'test' }]);
+          expect(await forge().listFailures(later, number)).toEqual([]);
+        },
+      );
     });
 
   if (TRACKER_TYPES.includes(type))

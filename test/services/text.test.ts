@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { inlineText } from '../../contracts/markdown.ts';
+import { defuse, inlineText } from '../../contracts/markdown.ts';
 import { fillTemplate } from '../../lib/publishing/pull-request-template.ts';
 import { branchOf, titleOf } from '../../lib/publishing/text.ts';
 import { findTracker } from '../../lib/services/index.ts';
@@ -38,6 +38,12 @@ test.each([
   ['    /hula approve'],
   ['Do not /hula approve'],
   ['/hulahoop'],
+  ['`/hula approve`', 'approve', ''],
+  ['`/hula approve` is not what I will say yet.'],
+  ['Do not run\n`/hula cancel` yet'],
+  ['<pre>\n/hula approve\n</pre>'],
+  ['- ```\n  /hula approve\n  ```'],
+  ['> They wrote\n/hula approve'],
 ])('the comment %j is the command %s', (comment, verb, text) => {
   expect(readCommand(comment)).toEqual(verb && { verb, text });
 });
@@ -113,6 +119,19 @@ test.each([
     title,
   ]);
 });
+
+test('a key that only begins another is added to the title', () => {
+  expect(titleOf('{key}: {title}', { issue: { key: 'PAY-1', title: 'After PAY-12' } })).toBe(
+    'PAY-1: After PAY-12',
+  );
+});
+
+test.each([
+  ['Fixes PAY-7 #done', 'Fixes `PAY-7` `#done`'],
+  ['Ask @"a b"', 'Ask `@"a b"`'],
+  ['a `@all b', "a '`@all` b"],
+  ['See https://a.test/b/-/work_items/7', 'See `https://a.test/b/-/work_items/7`'],
+])('in a commit message, %j is defused', (text, defused) => expect(defuse(text)).toBe(defused));
 
 test("a repository's template is filled in, and its boxes stay empty", () => {
   const template =

@@ -34,7 +34,7 @@ test('a task waits at three gates, and then pushes the very tree that was approv
   expect(done).toMatchObject({
     status: 'done',
     outcome: 'branched',
-    branch: `hula/${task.id}`,
+    branch: 'hula/APP-1-mend-the-greeting',
     usage: { calls: 3 },
   });
   expect(task.repo.git('log', '-1', '--format=%T %P', done.branch)).toBe(`${code.tree} ${files.base.commit}`);

@@ -16,6 +16,8 @@ import { Upstream } from './upstream.ts';
 
 /** On a loopback of the sandbox's own, any port is free. */
 const PORT_INSIDE = 18_080;
+/** On Linux, `srt` has a loopback of its own too, and puts the proxy here. */
+const PORT_INSIDE_SANDBOX_RUNTIME = 3128;
 const MOST_NOTED = 20;
 
 /** An HTTP proxy outside the sandbox, which is its one way to a network. */
@@ -146,8 +148,11 @@ export async function withOutlet<T>(
   // A socket's path must be short, which HULA's own folder may not be.
   const folder = await mkdtemp(join(tmpdir(), 'hula-gateway-'));
   try {
-    if (sandbox.mode !== 'bubblewrap')
-      return await work({ port: await listen(gateway.server, 0, '127.0.0.1'), socket: undefined });
+    if (sandbox.mode !== 'bubblewrap') {
+      const outerPort = await listen(gateway.server, 0, '127.0.0.1');
+      const isBridged = sandbox.mode === 'sandbox-runtime' && process.platform === 'linux';
+      return await work({ port: isBridged ? PORT_INSIDE_SANDBOX_RUNTIME : outerPort, outerPort });
+    }
 
     const socket = join(folder, 'socket');
     await once(gateway.server.listen(socket), 'listening');

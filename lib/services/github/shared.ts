@@ -40,7 +40,13 @@ export const pullSchema = z.object({
   base: z.object({ ref: z.string() }),
 });
 
-export const commentSchema = z.object({ id: z.int(), user: userSchema, body: text, created_at: time });
+export const commentSchema = z.object({
+  id: z.int(),
+  user: userSchema,
+  body: text,
+  created_at: time,
+  updated_at: time.optional(),
+});
 
 export const reviewSchema = z.object({
   id: z.int(),
@@ -69,10 +75,10 @@ export function toPullRequest(pull: z.infer<typeof pullSchema>): PullRequest {
 }
 
 export function toRemark(
-  { id, user, body, created_at }: z.infer<typeof commentSchema>,
+  { id, user, body, created_at, updated_at }: z.infer<typeof commentSchema>,
   kind = 'comment',
 ): ReviewRemark {
-  return { id: `${kind}-${id}`, author: user, text: body, at: created_at };
+  return { id: `${kind}-${id}`, author: user, text: body, at: created_at, editedAt: updated_at };
 }
 
 export function discussionOf({ client, path, pageSize }: RepoApi, number: number): Discussion {

@@ -28,7 +28,7 @@ export const userSchema = z
       id,
       name: id,
       altId: user ? String(user.id) : undefined,
-      isBot: /^(project|group)_\d+_bot|^(support|alert)-bot$/.test(id),
+      isBot: /^(project|group)_\d+_bot|^service_account_|^(support|alert)-bot$/.test(id),
     };
   });
 
@@ -37,6 +37,7 @@ const noteSchema = z.object({
   author: userSchema,
   body: text,
   created_at: time,
+  updated_at: time.optional(),
   system: z.boolean(),
   internal: z.boolean().nullish(),
   resolved: z.boolean().nullish(),
@@ -50,6 +51,7 @@ function toRemark({
   author,
   body,
   created_at,
+  updated_at,
   internal,
   resolved,
   position,
@@ -59,6 +61,7 @@ function toRemark({
     author,
     text: body,
     at: created_at,
+    editedAt: updated_at,
     isPrivate: !!internal,
     isSettled: !!resolved,
   };

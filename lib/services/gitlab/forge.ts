@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Blocker } from '../../system/faults.ts';
 import type { Forge } from '../forge.ts';
-import { text, webUrl } from '../http.ts';
+import { ifVisible, text, webUrl } from '../http.ts';
 import type { Link } from '../service.ts';
 import { DEVELOPER, discussionOf, gitlabApi, PAGE_SIZE, scopeProbe } from './api.ts';
 
@@ -12,6 +12,7 @@ const mergeRequestSchema = z.object({
   target_branch: z.string(),
   source_project_id: z.int().nullish(),
   target_project_id: z.int().nullish(),
+  head_pipeline: z.object({ sha: z.string() }).nullish(),
 });
 const statusSchema = z.object({
   id: z.int(),
@@ -40,6 +41,19 @@ export function gitlabForge(link: Link): Forge {
         'Mend pullRequestReviewers.',
       );
     return user.id;
+  }
+
+  /** A merged-results pipeline runs on a commit of GitLab's own, which has ours as a parent. */
+  async function testedCommits(commit: string, number: number): Promise<string[]> {
+    const sha = (await client.get(`${path}/merge_requests/${number}`, mergeRequestSchema)).head_pipeline?.sha;
+    if (!sha || sha === commit) return [commit];
+    const tested = await ifVisible(
+      client.get(
+        `${path}/repository/commits/${encodeURIComponent(sha)}`,
+        z.object({ parent_ids: z.array(z.string()) }),
+      ),
+    );
+    return tested?.parent_ids.includes(commit) ? [commit, sha] : [commit];
   }
 
   return {
@@ -79,13 +93,18 @@ export function gitlabForge(link: Link): Forge {
     }),
 
     // This list holds the pipelines' jobs too, under the jobs' own ids.
-    async listFailures(commit) {
-      const statuses = await client.list(
-        `${path}/repository/commits/${commit}/statuses`,
-        statusSchema,
-        PAGE_SIZE,
+    async listFailures(commit, number) {
+      const statuses = await Promise.all(
+        (await testedCommits(commit, number)).map((sha) =>
+          client.list(
+            `${path}/repository/commits/${encodeURIComponent(sha)}/statuses`,
+            statusSchema,
+            PAGE_SIZE,
+          ),
+        ),
       );
       return statuses
+        .flat()
         .filter(({ status, allow_failure }) => status === 'failed' && !allow_failure)
         .map(({ id, name, target_url, description }) => ({
           name,

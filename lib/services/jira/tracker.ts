@@ -73,6 +73,7 @@ const commentSchema = z.object({
   updateAuthor: userSchema.optional(),
   body: z.unknown(),
   created: time,
+  updated: time.optional(),
   visibility: z.unknown().optional(),
   jsdPublic: z.boolean().optional(),
 });
@@ -169,6 +170,7 @@ function issueHandle(
           author: comment.updateAuthor ?? comment.author ?? NOBODY,
           text: fieldToMarkdown(comment.body),
           at: comment.created,
+          editedAt: comment.updated,
           isPrivate: !!comment.visibility || comment.jsdPublic === false,
         })),
       );

@@ -13,7 +13,13 @@ function sharedRoutes(world, { page, userOf, duplicate, statusField }) {
       ),
     );
   const shapes = {
-    comment: ({ id, body, user, at }) => ({ id, body, user: userOf(user), created_at: iso(at) }),
+    comment: ({ id, body, user, at, editedAt = at }) => ({
+      id,
+      body,
+      user: userOf(user),
+      created_at: iso(at),
+      updated_at: iso(editedAt),
+    }),
     pull: ({ project, number, state, base }) => ({
       number,
       html_url: `${world.url}/${project}/pulls/${number}`,

@@ -92,8 +92,13 @@ export const gitlab = {
             .filter(({ project, head }) => project === call.project && head === call.query.source_branch)
             .map(request),
         ),
-      [`GET ${PROJECT}/merge_requests/:number`]: ({ project, number }) =>
-        request(world.pull(project, number)),
+      [`GET ${PROJECT}/merge_requests/:number`]: ({ project, number }) => {
+        const { tested, ...pull } = world.pull(project, number);
+        return { ...request(pull), head_pipeline: tested && { sha: tested.sha } };
+      },
+      [`GET ${PROJECT}/repository/commits/:commit`]: ({ commit }) => ({
+        parent_ids: [found(world.pulls.find(({ tested }) => tested?.sha === commit)).tested.parent],
+      }),
       [`POST ${PROJECT}/merge_requests`]: ({
         project,
         body: { source_branch: head, target_branch: base, title, description, reviewer_ids },

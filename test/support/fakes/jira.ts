@@ -7,11 +7,12 @@ function jiraRoutes(world, { userOf, asField }) {
   const keyOf = ({ project, number }) => `${project}-${number}`;
   const issueOf = ({ id }) =>
     found(world.issues.find((issue) => [keyOf(issue), String(issue.number)].includes(id)));
-  const comment = ({ id, body, user, at }) => ({
+  const comment = ({ id, body, user, at, editedAt = at }) => ({
     id: String(id),
     body: asField(body),
     author: userOf(user),
     created: stamp(at),
+    updated: stamp(editedAt),
   });
 
   const routes = {

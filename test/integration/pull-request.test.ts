@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { editBlock } from '../../examples/scripted-model.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
 import { scratchFolder } from '../support/files.ts';
 import { ANSWERS, changeGreeting, GREETER, resolvingTo } from '../support/greeter.ts';
@@ -46,9 +47,10 @@ async function opened(later, request = {}) {
       await task.send('wake');
       return task.until({ stage: 'code', status: 'review', revision });
     },
-    pushAsPerson(files, to = branch) {
+    pushAsPerson(files, to = branch, removed = undefined) {
       local.git('fetch', remote.path, to);
       local.git('reset', '--hard', 'FETCH_HEAD');
+      if (removed) local.git('rm', removed);
       const commit = local.commit(files);
       local.git('push', remote.path, `HEAD:${to}`);
       return commit;
@@ -170,5 +172,52 @@ test('a pull request that a person raises is linked, and its merge is recorded',
   const { number } = forge.addPull(task.project, { head: task.branch, base: 'main', state: 'merged' });
   configure({}, { pollEvery: '200ms' });
   await task.until({ outcome: 'merged', pullRequest: { number } });
+  configure();
+});
+
+test('a second task does not take the pull request of a deleted branch for its own', async () => {
+  const first = await opened([], { issue: { key: 'PAY-9' } });
+  first.pull.state = 'merged';
+  first.remote.git('branch', '-D', first.branch);
+  await first.send('wake');
+  await first.until({ outcome: 'merged' });
+
+  const second = await system.start({ repo: first.remote.url, review: [], issue: { key: 'PAY-9' } });
+  const { branch, pullRequest } = await second.until({ stage: 'pull-request' });
+  expect(branch).toBe(`${first.branch}.2`);
+  expect(pullRequest.number).not.toBe(first.pull.number);
+});
+
+test("a person's deletion stands against a revision of that file, and a new plan's deletion is made", async () => {
+  const task = await opened([
+    editBlock('src/farewell.js', "export const farewell = 'Bye';", 'export {};'),
+    'Done.',
+  ]);
+  await task.decide('revise', { feedback: 'Empty the farewell.' });
+  forge.comment(task.pull, '/hula approve');
+  await task.send('wake');
+  await expect.poll(() => task.pull.comments.at(-1).body).toContain('Decisions are made');
+
+  task.pushAsPerson({}, task.branch, 'src/farewell.js');
+  const { code } = await task.decide('approve');
+  expect(code.notes).toContain('src/farewell.js was dropped');
+  expect(code.files).toContainEqual(expect.objectContaining({ path: 'src/farewell.js', action: 'delete' }));
+
+  await task.decide('edit', {
+    plan: { summary: 'Tidy.', steps: [{ path: 'README.md', action: 'delete', change: '' }] },
+  });
+  const tidied = await task.decide('approve');
+  expect(tidied.code.files).toContainEqual(expect.objectContaining({ path: 'README.md', action: 'delete' }));
+});
+
+test('no policy approves a conflict that is left, and an ignored account starts nothing', async () => {
+  configure({}, { ignore: ['Writer'] });
+  const task = await opened([], { review: [], script: { code: [ANSWERS.code, 'Fine.'], repair: 'Fine.' } });
+  const head = task.head();
+  forge.comment(task.pull, 'Build 1 finished.');
+  task.pushAsPerson({ 'src/greet.js': GREETER['src/greet.js'].replace('Helo', 'Hey') }, 'main');
+  expect((await task.nextGate(4)).checks[0].status).toBe('failed');
+  expect(task.head()).toBe(head);
+  expect(await task.timeline()).not.toContain('Build 1');
   configure();
 });

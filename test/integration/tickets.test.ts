@@ -177,3 +177,40 @@ test('a tracker that refuses comments holds no task up, and hears later', async 
   await task.send('wake');
   await issue.hear(/has started.*Review the files/s);
 });
+
+test('a comment approves only what it names, and does nothing once edited or if older than the task', async () => {
+  const issue = ticket();
+  jira.comment(issue, '/hula cancel', 'writer', { at: Date.now() - 60_000 });
+  const task = system.task(
+    (await system.request('POST', '/tasks', { issue: `PAY-${issue.number}` })).body.id,
+  );
+  await issue.hear(/Review the files/);
+  await issue.say('/hula approve files');
+  await issue.hear(/Review the plan/);
+  await issue.hear(/written before the task was started/);
+
+  await issue.say('/hula approve #1 thanks');
+  await issue.hear(/That `approve` was refused/);
+  await issue.say('/hula approve code');
+  await issue.hear(/Revision 2 is the plan, not the code/);
+  jira.comment(issue, '/hula approve 2', 'writer', { editedAt: Date.now() + 60_000 });
+  await deliver(issue);
+  await issue.hear(/An edited comment is not taken/);
+  expect(await task.get()).toMatchObject({ status: 'review', revision: 2 });
+});
+
+test('a cancel and a new start in one read leave a new task, though answers cannot be posted', async () => {
+  const issue = ticket();
+  await issue.say('/hula');
+  await issue.hear(/Review the files/);
+  const [first] = await issue.tasks();
+
+  jira.faults.push({ status: 403, message: 'No comments' });
+  jira.comment(issue, '/hula approve', 'stranger');
+  jira.comment(issue, '/hula cancel');
+  await issue.say('/hula');
+  await issue.hear(/Cancelled/);
+  expect(await first.timeline()).toMatch(/could not be answered.*No comments/);
+  await deliver(issue);
+  await expect.poll(issue.tasks).toHaveLength(2);
+});

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { onlyWhereTouched } from '../lib/checks/touched-lines.ts';
-import { checkChange } from './support/checks.ts';
-import { testSettings } from './support/files.ts';
-import { Repo } from './support/repo.ts';
+import { onlyWhereTouched } from '../../lib/checks/touched-lines.ts';
+import { checkChange } from '../support/checks.ts';
+import { testSettings } from '../support/files.ts';
+import { Repo } from '../support/repo.ts';
 
 const unsandboxed = () => testSettings({ HULA_SANDBOX: 'none' });
 const withConfig = (config, files) => Repo.create({ ...files, '.hula.yml': JSON.stringify(config) });
