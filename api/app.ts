@@ -7,8 +7,10 @@ import { answerWithProblem, HttpProblem } from './problems.ts';
 import { codeRoutes } from './routes/code.ts';
 import { commandRoutes } from './routes/commands.ts';
 import { contentRoutes } from './routes/content.ts';
+import { evaluationRoutes, readEvaluationBody } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
 import { healthRoutes, statusRoutes } from './routes/health.ts';
+import { insightRoutes } from './routes/insights.ts';
 import { pageRoutes } from './routes/page.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { sessionRoutes } from './routes/session.ts';
@@ -33,6 +35,8 @@ const ROUTES = [
   repositoryRoutes,
   sessionRoutes,
   statusRoutes,
+  evaluationRoutes,
+  insightRoutes,
 ];
 
 export function createApp(services: Services): Express {
@@ -50,9 +54,10 @@ export function createApp(services: Services): Express {
   app.use(API_PATH, webhookRoutes(services));
   app.use(pageRoutes(services));
 
+  app.use(API_PATH, services.auth.guard);
+  app.post(`${API_PATH}/evaluations`, readEvaluationBody);
   app.use(
     API_PATH,
-    services.auth.guard,
     // Every body is JSON, whatever its type says, so that `curl -d` needs no more flags.
     express.json({ limit: LIMITS.requestBytes, type: () => true }),
     ROUTES.map((routes) => routes(services)),

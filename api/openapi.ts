@@ -9,7 +9,9 @@ import {
 } from '../contracts/api.ts';
 import { COMMAND_NAMES, COMMAND_SCHEMAS, type CommandName } from '../contracts/commands.ts';
 import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
+import { evaluationSchema, newEvaluationSchema, predictionSchema } from '../contracts/evaluation.ts';
 import { eventSchema } from '../contracts/events.ts';
+import { insightsFilterSchema, insightsSchema } from '../contracts/insights.ts';
 import {
   codeQuerySchema,
   diffQuerySchema,
@@ -22,6 +24,7 @@ import {
   suggestionsSchema,
   threadSchema,
 } from '../contracts/review.ts';
+import { surveySchema, surveyStateSchema } from '../contracts/survey.ts';
 import { newTaskSchema, taskFilterSchema, taskPageSchema, taskSchema } from '../contracts/task.ts';
 import { VERSION } from '../lib/system/installation.ts';
 
@@ -48,6 +51,11 @@ const SCHEMAS = {
   Repositories: z.object({ repositories: z.array(z.string()) }),
   Suggestions: suggestionsSchema,
   Sample: sampleSchema,
+  Evaluation: evaluationSchema,
+  Evaluations: z.object({ evaluations: z.array(evaluationSchema) }),
+  Predictions: z.object({ predictions: z.array(predictionSchema) }),
+  Insights: insightsSchema,
+  SurveyState: surveyStateSchema,
   Session: sessionSchema,
   Status: serviceStatusSchema,
   Problem: problemSchema,
@@ -174,6 +182,67 @@ const OPERATIONS: Operation[] = [
     suggestionRequestSchema,
   ),
   post('/sample', 'makeSample', 'Make the sample repository', json('It, and its issue', 'Sample')),
+  post(
+    '/evaluations',
+    'startEvaluation',
+    'Start an evaluation, or go on with it',
+    json('The evaluation', 'Evaluation'),
+    newEvaluationSchema,
+  ),
+  read('/evaluations', 'listEvaluations', 'List the latest evaluations', json('Newest first', 'Evaluations')),
+  read(
+    '/evaluations/{id}',
+    'getEvaluation',
+    'See how far an evaluation is',
+    json('The evaluation', 'Evaluation'),
+  ),
+  read(
+    '/evaluations/{id}/predictions',
+    'listPredictions',
+    "Read an evaluation's patches",
+    json('Of the trials that have ended', 'Predictions'),
+  ),
+  {
+    method: 'post',
+    path: '/evaluations/{id}/cancel',
+    id: 'cancelEvaluation',
+    summary: 'Stop an evaluation',
+    responses: { 202: json('It will stop', 'Evaluation') },
+  },
+  read(
+    '/insights',
+    'getInsights',
+    'See what people accept',
+    json('The figures', 'Insights'),
+    insightsFilterSchema,
+  ),
+  read(
+    '/insights.csv',
+    'exportInsights',
+    'Export the figures',
+    { description: 'A row for each group', content: textOf('text/csv') },
+    insightsFilterSchema,
+  ),
+  read(
+    '/surveys.csv',
+    'exportSurveys',
+    'Export the responses',
+    { description: 'Newest first', content: textOf('text/csv') },
+    insightsFilterSchema,
+  ),
+  read(
+    '/tasks/{id}/survey',
+    'getSurvey',
+    'See whether you have answered the survey',
+    json('Its state', 'SurveyState'),
+  ),
+  post(
+    '/tasks/{id}/survey',
+    'answerSurvey',
+    'Answer or dismiss the survey',
+    json('Its state', 'SurveyState'),
+    surveySchema,
+  ),
   read('/session', 'getSession', 'See who you are', json('The user', 'Session')),
   post('/session', 'signIn', 'Get a session cookie', json('The user', 'Session')),
   {

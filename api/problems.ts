@@ -2,7 +2,6 @@ import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import type { z } from 'zod';
 import type { Problem } from '../contracts/api.ts';
-import { LIMITS } from '../contracts/limits.ts';
 import { type Validated, validate } from '../contracts/validation.ts';
 import { Blocker, InputError, PassingFault } from '../lib/system/faults.ts';
 import type { Logger } from '../lib/system/log.ts';
@@ -35,13 +34,9 @@ function toProblem(error: unknown): HttpProblem | undefined {
   }
 
   // Express and its body parser mark the faults that are the sender's.
-  const { status, type, message } = Object(error);
+  const { status, type, message, limit } = Object(error);
   if (type === 'entity.too.large') {
-    return new HttpProblem(
-      413,
-      'too-large',
-      `The body is larger than the limit of ${LIMITS.requestBytes} bytes.`,
-    );
+    return new HttpProblem(413, 'too-large', `The body is larger than the limit of ${limit} bytes.`);
   }
   if (type === 'entity.parse.failed')
     return new HttpProblem(400, 'invalid', `The body is not JSON: ${message}`);

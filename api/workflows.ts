@@ -5,7 +5,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { inlineText } from '../contracts/markdown.ts';
-import { CONNECTION_WORKFLOW_TYPE, WORKFLOW_TYPE } from '../contracts/temporal.ts';
+import { CONNECTION_WORKFLOW_TYPE, EVALUATION_WORKFLOW_TYPE, WORKFLOW_TYPE } from '../contracts/temporal.ts';
 import { shorten } from '../contracts/wording.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
@@ -44,6 +44,16 @@ export class Workflows {
     } catch (error) {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     }
+  }
+
+  async startEvaluation(id: string): Promise<void> {
+    await this.soon(() =>
+      this.client.workflow.start(EVALUATION_WORKFLOW_TYPE, {
+        workflowId: id,
+        workflowIdConflictPolicy: 'USE_EXISTING',
+        taskQueue: this.settings.env.HULA_TASK_QUEUE,
+      }),
+    );
   }
 
   /** False if the workflow is closed. */

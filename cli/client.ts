@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { API_PATH, problemSchema, type ServiceStatus } from '../contracts/api.ts';
 import type { CommandInput, CommandName } from '../contracts/commands.ts';
 import type { Revision } from '../contracts/content.ts';
+import type { Evaluation, newEvaluationSchema, Prediction } from '../contracts/evaluation.ts';
 import type { TaskEvent } from '../contracts/events.ts';
 import type { newTaskSchema, Task, TaskPage } from '../contracts/task.ts';
 import { demoHomeOf, readRunningStack } from '../lib/config/running-stack.ts';
@@ -64,6 +65,26 @@ export class ApiClient {
     return this.bytes(`/blobs/${hash}`);
   }
 
+  async startEvaluation(wanted: z.input<typeof newEvaluationSchema>): Promise<Evaluation> {
+    return (await this.request('/evaluations', wanted)).json() as Promise<Evaluation>;
+  }
+
+  async cancelEvaluation(id: string): Promise<Evaluation> {
+    return (await this.request(`${evaluationPath(id)}/cancel`, {})).json() as Promise<Evaluation>;
+  }
+
+  evaluation(id: string): Promise<Evaluation> {
+    return this.json(evaluationPath(id));
+  }
+
+  async evaluations(): Promise<Evaluation[]> {
+    return (await this.json<{ evaluations: Evaluation[] }>('/evaluations')).evaluations;
+  }
+
+  async predictions(id: string): Promise<Prediction[]> {
+    return (await this.json<{ predictions: Prediction[] }>(`${evaluationPath(id)}/predictions`)).predictions;
+  }
+
   status(): Promise<ServiceStatus> {
     return this.json('/status');
   }
@@ -103,6 +124,10 @@ export class ApiClient {
 
 function taskPath(id: string): string {
   return `/tasks/${encodeURIComponent(id)}`;
+}
+
+function evaluationPath(id: string): string {
+  return `/evaluations/${encodeURIComponent(id)}`;
 }
 
 /** A client for HULA_URL, or else for the service that runs on this machine. */

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { errorCode, InputError, messageOf } from '../lib/system/faults.ts';
 import { VERSION } from '../lib/system/installation.ts';
+import { addEvaluationCommands } from './evaluation/commands.ts';
 import { addLocateCommand } from './locate.ts';
 import { addServiceCommands } from './stack/commands.ts';
 import { addDecidingCommands } from './tasks/decide.ts';
@@ -23,8 +24,9 @@ addReadingCommands(program);
 addReviewCommand(program);
 addDecidingCommands(program);
 addEditCommand(program);
-program.commandsGroup('With no server:');
+program.commandsGroup('Search and evaluation:');
 addLocateCommand(program);
+addEvaluationCommands(program);
 program.commandsGroup('The service:');
 addServiceCommands(program);
 

@@ -15,5 +15,7 @@ export const LIMITS = {
   repo: 2_000,
   pageSize: 200,
   waitSeconds: 300,
+  instances: 5_000,
+  evaluationBytes: 64 * 1024 * 1024,
   searchRounds: 10,
 } as const;

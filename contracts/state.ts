@@ -32,6 +32,8 @@ export interface TaskSetup {
   repo: string;
   baseRef: string | null;
   ticket: Ticket | null;
+  /** The evaluation that it is a trial of. */
+  evaluation: string | null;
   /** Whether anyone is to be told of its gates, in a tracker or by a webhook. */
   isAnnounced: boolean;
   strategy: StrategyName;

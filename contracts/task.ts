@@ -132,6 +132,7 @@ export const taskFilterSchema = z.strictObject({
   outcome: z.enum(OUTCOMES).optional(),
   repo: line(LIMITS.repo).optional(),
   requester: name.optional(),
+  evaluation: name.optional().describe("This evaluation's trials, which are otherwise left out"),
   turn: z
     .enum(['mine', 'others'])
     .optional()

@@ -14,3 +14,13 @@ export const BLOCKING_FAILURE = 'Blocked';
 export const CHILD_ID_SEPARATOR = '.';
 
 export const CONNECTION_WORKFLOW_TYPE = 'connectionWorkflow';
+
+export const EVALUATION_WORKFLOW_TYPE = 'evaluationWorkflow';
+
+/** The ids of evaluations and of their tasks start with this, and no other task's does. */
+export const EVALUATION_PREFIX = 'eval_';
+
+/** Evaluations have a queue and worker slots of their own, so that people's tasks never wait behind them. */
+export function evaluationQueueOf(taskQueue: string): string {
+  return `${taskQueue}.evaluation`;
+}

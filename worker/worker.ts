@@ -5,8 +5,10 @@ import {
   Runtime,
   Worker,
 } from '@temporalio/worker';
+import { evaluationActivities } from '../activities/evaluation.ts';
 import { connectionActivities, stepActivities } from '../activities/index.ts';
 import { recordActivities } from '../activities/record.ts';
+import { evaluationQueueOf } from '../contracts/temporal.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
 import { removeAbandonedFolders } from '../lib/sandbox/scratch.ts';
@@ -55,31 +57,50 @@ export async function startWorker(
     SWEEP_EVERY_MS,
   ).unref();
 
-  const worker = await Worker.create({
+  const shared = {
     connection,
     namespace,
+    // An activity hears that it was interrupted only when it sends a heartbeat.
+    maxHeartbeatThrottleInterval: '1 second',
+    shutdownGraceTime: '1 second',
+  } as const;
+  const forPeople = await Worker.create({
+    ...shared,
     taskQueue,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
     activities: {
       ...stepActivities(dependencies),
       ...connectionActivities(dependencies),
       ...recordActivities(dependencies),
+      ...evaluationActivities(dependencies),
     },
     maxCachedWorkflows: 100,
     maxConcurrentActivityTaskExecutions: 16,
     // How long a task is kept for a worker that may have died.
     stickyQueueScheduleToStartTimeout: '1 second',
-    // An activity hears that it was interrupted only when it sends a heartbeat.
-    maxHeartbeatThrottleInterval: '1 second',
-    shutdownGraceTime: '1 second',
+  });
+  const forEvaluations = await Worker.create({
+    ...shared,
+    taskQueue: evaluationQueueOf(taskQueue),
+    activities: stepActivities(dependencies),
+    maxConcurrentActivityTaskExecutions: 8,
+    maxConcurrentActivityTaskPolls: 2,
   });
 
-  const stopped = worker.run().finally(() => connection.close());
+  const workers = [forPeople, forEvaluations];
+  const shutDown = (): void => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
+  const runs = workers.map((worker) => worker.run().finally(shutDown));
+  const stopped = Promise.allSettled(runs).then(async () => {
+    await connection.close();
+    await Promise.all(runs);
+  });
   return {
     stopped,
     async stop() {
       clearInterval(sweeping);
-      if (worker.getState() === 'RUNNING') worker.shutdown();
+      shutDown();
       await stopped;
     },
   };

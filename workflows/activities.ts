@@ -1,14 +1,17 @@
 import {
   ActivityCancellationType,
+  type ActivityInterfaceFor,
   type ActivityOptions,
   CancellationScope,
   CancelledFailure,
   proxyActivities,
   proxyLocalActivities,
+  workflowInfo,
 } from '@temporalio/workflow';
 import type { RecordActivities, StepActivities } from '../activities/types.ts';
 import type { TaskSetup, TaskState } from '../contracts/state.ts';
 import type { ModelStepInput, StepInput } from '../contracts/steps.ts';
+import { EVALUATION_PREFIX, evaluationQueueOf } from '../contracts/temporal.ts';
 
 /** The activities, to be called once under a summary that the Temporal UI shows. */
 export function steps(
@@ -16,8 +19,10 @@ export function steps(
   summary: string,
   options: ActivityOptions = {},
 ): StepActivities {
+  const { workflowId, taskQueue } = workflowInfo();
   return proxyActivities<StepActivities>({
     summary,
+    taskQueue: workflowId.startsWith(EVALUATION_PREFIX) ? evaluationQueueOf(taskQueue) : taskQueue,
     // Each step has its own, shorter limits. A dead worker is noticed by the heartbeat.
     startToCloseTimeout: '12 hours',
     heartbeatTimeout: '10 seconds',
@@ -28,8 +33,8 @@ export function steps(
 }
 
 /** With the database down nothing can be recorded, a block included, so these wait until it is back. */
-export function records(summary: string): RecordActivities {
-  return proxyLocalActivities<RecordActivities>({
+export function records<Activities = RecordActivities>(summary: string): ActivityInterfaceFor<Activities> {
+  return proxyLocalActivities<Activities>({
     summary,
     startToCloseTimeout: '30 seconds',
     retry: { maximumInterval: '30 seconds' },

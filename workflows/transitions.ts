@@ -61,6 +61,8 @@ export function approve(task: Task, stage: Gate, sender: Sender | null, remarks?
 export function block(task: Task, blocked: Blocked): void {
   startWaiting(task.state, blocked);
   task.note('blocked', `Blocked: ${blocked.reason}`, { data: { ...blocked, stage: task.state.stage } });
+  if (task.state.setup.evaluation)
+    end(task, 'cancelled', 'Cancelled: nobody resumes a trial of an evaluation.');
 }
 
 export function end(task: Task, outcome: Outcome, text: string, sender?: Sender): void {

@@ -17,7 +17,7 @@ export function pageRoutes({ auth }: Services): Router {
 
   return Router()
     .use('/assets', express.static(builtFile('web', 'assets'), { setHeaders }))
-    .get(['/', '/new', '/tasks/:id'], (request, response) => {
+    .get(['/', '/new', '/insights', '/tasks/:id'], (request, response) => {
       const address = new URL(request.originalUrl, 'http://page');
       const token = address.searchParams.get('token');
       if (token === null) {

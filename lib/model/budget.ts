@@ -17,7 +17,7 @@ export function chargeFor({ price }: Model, input: number, output: number, cache
 }
 
 /** Blocks unless the next call's prompt fits in what is left. Its reply may still go over. */
-export function requireBudget(budget: Budget, usage: Usage, next: Charge): void {
+export function requireBudget(budget: Partial<Budget>, usage: Usage, next: Charge, code = 'budget'): void {
   const spent = (Object.keys(budget) as (keyof Budget)[]).filter((limit) => {
     const needed = { calls: 1, tokens: next.inputTokens, cost: next.cost ?? 0, minutes: 0 }[limit];
     return (usage[limit] ?? 0) + needed > (budget[limit] ?? Number.POSITIVE_INFINITY);
@@ -26,7 +26,7 @@ export function requireBudget(budget: Budget, usage: Usage, next: Charge): void 
 
   const figures = spent.map((limit) => `${limit}: ${usage[limit] ?? 0} used of ${budget[limit]}`);
   throw new Blocker(
-    'budget',
+    code,
     `The budget does not cover the next model call (${figures.join('; ')}).`,
     `Raise the limit on ${spent.join(' and ')} as you resume.`,
   );

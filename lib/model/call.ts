@@ -61,7 +61,7 @@ async function requestUntilAccepted(
       taskId,
       { key, step, model: model.model, promptBlob },
       estimate,
-      (usage) => requireBudget(call.budget, usage, estimate),
+      (usage, total) => requireBudget(total ?? call.budget, usage, estimate, total && 'total-budget'),
     );
 
     const { reply, failure } = await complete({ ...call, refused });

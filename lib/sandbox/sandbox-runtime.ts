@@ -37,7 +37,19 @@ export async function inSandboxRuntime(
       },
     }),
   );
-  return [process.execPath, program, '--settings', rules, '-c', command.map(shellWord).join(' ')];
+  // On Linux it starts its bridge to the proxy in the background, and a quick command would be there first.
+  const isBridged = outlet && outlet.port !== outlet.outerPort;
+  const wait = isBridged
+    ? `until socat /dev/null TCP:127.0.0.1:${outlet.port} 2>/dev/null; do sleep 0.05; done; `
+    : '';
+  // The bridge's socket goes in the temporary folder, which must be one that commands can see.
+  const start = [
+    '/usr/bin/env',
+    ...(isBridged ? [`TMPDIR=${outside(sandbox, 'tmp')}`] : []),
+    process.execPath,
+    program,
+  ];
+  return [...start, '--settings', rules, '-c', wait + command.map(shellWord).join(' ')];
 }
 
 /** `srt` refuses a link, and what lies in a folder that is readable already needs no rule. */

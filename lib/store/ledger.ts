@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
+import type { TotalBudget } from '../../contracts/evaluation.ts';
 import type { Usage } from '../../contracts/task.ts';
+import type { EvaluationLimits } from './evaluations.ts';
 import type { Database } from './tables.ts';
 import { withTaskLocked } from './timeline.ts';
 
@@ -22,6 +24,18 @@ function chargeColumns({ inputTokens, outputTokens, cost }: Charge) {
   return { input_tokens: inputTokens, output_tokens: outputTokens, cost };
 }
 
+/** Holds the evaluation's row, so that its trials take their turns at its budget. Gives nothing if it has none. */
+async function lockBudget(transaction: Database, id: string): Promise<TotalBudget | undefined> {
+  const { limits } = await transaction
+    .updateTable('evaluations')
+    .set({ id })
+    .where('id', '=', id)
+    .returning('limits')
+    .executeTakeFirstOrThrow();
+  const { budget } = JSON.parse(limits) as EvaluationLimits;
+  return Object.keys(budget).length > 0 ? budget : undefined;
+}
+
 /** What each task has spent, and the replies that it paid for. */
 export class Ledger {
   constructor(private readonly database: Database) {}
@@ -34,24 +48,30 @@ export class Ledger {
     taskId: string,
     { promptBlob, ...call }: NewCall,
     estimate: Charge,
-    admit?: (usage: Usage) => void,
+    admit?: (usage: Usage, totalBudget?: TotalBudget) => void,
   ): Promise<string> {
-    return withTaskLocked(this.database, taskId, async (transaction, { updated_at: now }) => {
-      admit?.(await this.usageOf(taskId, transaction));
-      const id = randomUUID();
-      await transaction
-        .insertInto('model_calls')
-        .values({
-          ...call,
-          ...chargeColumns(estimate),
-          task_id: taskId,
-          id,
-          prompt_blob: promptBlob,
-          created_at: now,
-        })
-        .execute();
-      return id;
-    });
+    return withTaskLocked(
+      this.database,
+      taskId,
+      async (transaction, { updated_at: now, evaluation_id: evaluation }) => {
+        const total = evaluation && (await lockBudget(transaction, evaluation));
+        if (total) admit?.(await this.usageOfEvaluation(evaluation, transaction), total);
+        admit?.(await this.usageOf(taskId, transaction));
+        const id = randomUUID();
+        await transaction
+          .insertInto('model_calls')
+          .values({
+            ...call,
+            ...chargeColumns(estimate),
+            task_id: taskId,
+            id,
+            prompt_blob: promptBlob,
+            created_at: now,
+          })
+          .execute();
+        return id;
+      },
+    );
   }
 
   async closeCall(taskId: string, id: string, charge: Charge, replyBlob: string | null): Promise<void> {
@@ -78,6 +98,11 @@ export class Ledger {
     return row?.reply_blob ? { promptBlob: row.prompt_blob, replyBlob: row.reply_blob } : undefined;
   }
 
+  async lastModelOf(taskId: string): Promise<string | undefined> {
+    const calls = this.database.selectFrom('model_calls').select('model').where('task_id', '=', taskId);
+    return (await calls.orderBy('created_at', 'desc').limit(1).executeTakeFirst())?.model;
+  }
+
   async addWork(taskId: string, milliseconds: number): Promise<void> {
     await this.database
       .updateTable('tasks')
@@ -86,17 +111,29 @@ export class Ledger {
       .execute();
   }
 
-  async usageOf(taskId: string, database = this.database): Promise<Usage> {
+  usageOf(taskId: string, database = this.database): Promise<Usage> {
+    return this.sum('tasks.id', taskId, database);
+  }
+
+  usageOfEvaluation(id: string, database = this.database): Promise<Usage> {
+    return this.sum('tasks.evaluation_id', id, database);
+  }
+
+  private async sum(
+    column: 'tasks.id' | 'tasks.evaluation_id',
+    id: string,
+    database: Database,
+  ): Promise<Usage> {
     const totals = await database
       .selectFrom('tasks')
-      .leftJoin('model_calls', 'model_calls.task_id', 'tasks.id')
+      .innerJoin('model_calls', 'model_calls.task_id', 'tasks.id')
       .select(({ fn }) => [
-        fn.max('work_ms').as('work'),
+        database.selectFrom('tasks').select(fn.sum('work_ms').as('work')).where(column, '=', id).as('work'),
         fn.count('model_calls.id').as('calls'),
         fn.sum(sql`input_tokens + output_tokens`).as('tokens'),
         fn.sum<number | null>('cost').as('cost'),
       ])
-      .where('tasks.id', '=', taskId)
+      .where(column, '=', id)
       .executeTakeFirstOrThrow();
 
     // PostgreSQL gives counts and sums as text.

@@ -12,17 +12,44 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
   // SQLite runs a migration outside a transaction, so one that was killed must be able to run again.
   const table = (name: string) => database.schema.createTable(name).ifNotExists();
   const index = (name: string) => database.schema.createIndex(name).ifNotExists();
+  const tally = (name: string) =>
+    table(name)
+      .addColumn('day', 'text', required)
+      .addColumn('repo', 'text', required)
+      .addColumn('model', 'text', required)
+      .addColumn('strategy', 'text', required)
+      .addColumn('counts', 'text', required);
 
   const statements = [
     table('blobs')
       .addColumn('hash', 'text', (column) => column.primaryKey())
       .addColumn('content', engine === 'postgres' ? 'bytea' : 'blob', required),
 
+    table('evaluations')
+      .addColumn('id', 'text', (column) => column.primaryKey())
+      .addColumn('requester', 'text', required)
+      .addColumn('subjects_blob', 'text', required)
+      .addColumn('trials', 'integer', required)
+      .addColumn('limits', 'text', required)
+      .addColumn('status', 'text', required)
+      .addColumn('reason', 'text')
+      .addColumn('created_at', 'text', required),
+
+    table('trials')
+      .addColumn('evaluation_id', 'text', (column) => required(column).references('evaluations.id'))
+      .addColumn('number', 'integer', required)
+      .addColumn('task_id', 'text', required)
+      .addColumn('outcome', 'text', required)
+      .addColumn('reason', 'text', required)
+      .addColumn('patch_blob', 'text')
+      .addPrimaryKeyConstraint('trials_primary', ['evaluation_id', 'number']),
+
     table('tasks')
       .addColumn('id', 'text', (column) => column.primaryKey())
       .addColumn('open_key', 'text', (column) => column.unique())
       .addColumn('repo', 'text', required)
       .addColumn('ticket', 'text')
+      .addColumn('evaluation_id', 'text')
       .addColumn('requester', 'text', required)
       .addColumn('setup', 'text', required)
       .addColumn('issue_blob', 'text', required)
@@ -37,12 +64,14 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('first_run_id', 'text')
       .addColumn('last_event', 'integer', required)
       .addColumn('last_revision', 'integer', required)
+      .addColumn('is_tallied', 'integer', (column) => required(column).defaultTo(0))
       .addColumn('work_ms', 'double precision', required)
       .addColumn('created_at', 'text', required)
       .addColumn('updated_at', 'text', required),
-    index('tasks_by_age').on('tasks').columns(['created_at', 'id']),
+    index('tasks_by_age').on('tasks').columns(['evaluation_id', 'created_at', 'id']),
     index('tasks_by_status').on('tasks').columns(['status', 'created_at', 'id']),
     index('tasks_by_wait').on('tasks').columns(['status', 'waiting_since', 'id']),
+    index('tasks_by_tally').on('tasks').columns(['is_tallied']),
     index('tasks_by_ticket').on('tasks').columns(['ticket']),
     index('tasks_by_first_run').on('tasks').columns(['first_run_id', 'status']),
 
@@ -79,6 +108,20 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('actor', 'text', required)
       .addColumn('body_blob', 'text', required)
       .addPrimaryKeyConstraint('commands_primary', ['task_id', 'id']),
+
+    table('surveys')
+      .addColumn('task_id', 'text', ofTask)
+      .addColumn('respondent', 'text', required)
+      .addColumn('content', 'text', required)
+      .addColumn('is_answered', 'integer', required)
+      .addColumn('created_at', 'text', required)
+      .addPrimaryKeyConstraint('surveys_primary', ['task_id', 'respondent']),
+    index('surveys_by_age').on('surveys').columns(['is_answered', 'created_at']),
+
+    tally('task_tallies').addColumn('task_id', 'text', (column) => ofTask(column).primaryKey()),
+    tally('tallies')
+      .addColumn('span', 'text', required)
+      .addPrimaryKeyConstraint('tallies_primary', ['span', 'day', 'repo', 'model', 'strategy']),
 
     table('claims')
       .addColumn('scope', 'text', required)

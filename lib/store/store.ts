@@ -8,10 +8,13 @@ import { withLock } from '../system/lock.ts';
 import { Blobs } from './blobs.ts';
 import { Claims } from './claims.ts';
 import { Commands } from './commands.ts';
+import { Evaluations } from './evaluations.ts';
 import { Ledger } from './ledger.ts';
 import { migrate } from './migrations.ts';
 import { Revisions } from './revisions.ts';
+import { Surveys } from './surveys.ts';
 import type { Database } from './tables.ts';
+import { Tallies } from './tallies.ts';
 import { Tasks } from './tasks.ts';
 import { Timeline } from './timeline.ts';
 
@@ -23,6 +26,9 @@ export class Store {
   readonly commands: Commands;
   readonly claims: Claims;
   readonly ledger: Ledger;
+  readonly surveys: Surveys;
+  readonly tallies: Tallies;
+  readonly evaluations: Evaluations;
 
   constructor(private readonly database: Database) {
     this.blobs = new Blobs(database);
@@ -32,6 +38,9 @@ export class Store {
     this.commands = new Commands(database, this.blobs);
     this.claims = new Claims(database);
     this.ledger = new Ledger(database);
+    this.surveys = new Surveys(database);
+    this.tallies = new Tallies(database);
+    this.evaluations = new Evaluations(database);
   }
 
   async ping(): Promise<void> {

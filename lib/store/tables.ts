@@ -1,4 +1,12 @@
-import type { Kysely } from 'kysely';
+import type { Generated, Kysely } from 'kysely';
+
+interface TallyColumns {
+  day: string;
+  repo: string;
+  model: string;
+  strategy: string;
+  counts: string;
+}
 
 /** Times are ISO text and JSON is text, so that SQLite and PostgreSQL read back alike. */
 export interface Tables {
@@ -9,6 +17,7 @@ export interface Tables {
     repo: string;
     /** The connection and the id of its issue, with a space between. */
     ticket: string | null;
+    evaluation_id: string | null;
     requester: string;
     setup: string;
     issue_blob: string;
@@ -25,6 +34,8 @@ export interface Tables {
     first_run_id: string | null;
     last_event: number;
     last_revision: number;
+    /** Whether `task_tallies` has all of its timeline. */
+    is_tallied: Generated<number>;
     work_ms: number;
     created_at: string;
     updated_at: string;
@@ -65,6 +76,28 @@ export interface Tables {
     reply_blob: string | null;
     created_at: string;
   };
+  evaluations: {
+    id: string;
+    requester: string;
+    subjects_blob: string;
+    trials: number;
+    limits: string;
+    status: string;
+    reason: string | null;
+    created_at: string;
+  };
+  trials: {
+    evaluation_id: string;
+    number: number;
+    task_id: string;
+    outcome: string;
+    reason: string;
+    patch_blob: string | null;
+  };
+  surveys: { task_id: string; respondent: string; content: string; is_answered: number; created_at: string };
+  task_tallies: TallyColumns & { task_id: string };
+  /** The sums of `task_tallies` for each day, and for each month under its first day. */
+  tallies: TallyColumns & { span: 'day' | 'month' };
   claims: { scope: string; key: string; value: string };
   blobs: { hash: string; content: Buffer };
 }

@@ -35,6 +35,7 @@ export async function readPage(
     const wanted = filter[name];
     if (wanted) query = query.where(name, '=', wanted);
   }
+  query = query.where('evaluation_id', filter.evaluation ? '=' : 'is', filter.evaluation ?? null);
   if (filter.search) query = query.where(holds('search_text', filter.search));
   if (filter.turn) {
     const isMine = sql<boolean>`(stage <> 'pull-request' and (reviewers = '' or ${holds('reviewers', `\n${user}\n`)}))`;

@@ -60,6 +60,7 @@ export class Tasks {
           open_key: task.openKey,
           repo: task.setup.repo,
           ticket: task.setup.ticket && `${task.setup.ticket.connection} ${task.setup.ticket.id}`,
+          evaluation_id: task.setup.evaluation,
           requester: task.requester,
           setup: JSON.stringify(task.setup),
           issue_blob: task.issueBlob,
@@ -118,7 +119,10 @@ export class Tasks {
   }
 
   async listUnstarted(): Promise<TaskRecord[]> {
-    const query = this.all().where('first_run_id', 'is', null).where('status', '=', 'working');
+    const query = this.all()
+      .where('first_run_id', 'is', null)
+      .where('status', '=', 'working')
+      .where('evaluation_id', 'is', null);
     return (await query.execute()).map(toRecord);
   }
 
@@ -166,7 +170,12 @@ export class Tasks {
 
   /** The repositories of the latest tasks, the newest first. */
   async recentRepositories(): Promise<string[]> {
-    const latest = this.database.selectFrom('tasks').select('repo').orderBy('created_at', 'desc').limit(500);
+    const latest = this.database
+      .selectFrom('tasks')
+      .select('repo')
+      .where('evaluation_id', 'is', null)
+      .orderBy('created_at', 'desc')
+      .limit(500);
     return [...new Set((await latest.execute()).map(({ repo }) => repo))].slice(0, 20);
   }
 

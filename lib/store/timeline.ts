@@ -22,7 +22,7 @@ export function withTaskLocked<T>(
   return database.transaction().execute(async (transaction) => {
     const task = await transaction
       .updateTable('tasks')
-      .set({ updated_at: new Date().toISOString() })
+      .set({ updated_at: new Date().toISOString(), is_tallied: 0 })
       .where('id', '=', taskId)
       .returningAll()
       .executeTakeFirstOrThrow(() => new Error(`The database has no task ${taskId}.`));

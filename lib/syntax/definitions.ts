@@ -82,7 +82,20 @@ function innermost(node: Node | null): Node | null {
       : node;
 }
 
-function toDefinition(found: Node): Definition[] {
+export interface DefinitionNode {
+  name: Node;
+  isType: boolean;
+  /** The class or the function itself. */
+  node: Node;
+  /** With its decorators, or with what it is assigned to. */
+  whole: Node;
+}
+
+export function findDefinitionNodes(root: Node): DefinitionNode[] {
+  return root.descendantsOfType(NODE_TYPES).flatMap(toDefinitionNode);
+}
+
+function toDefinitionNode(found: Node): DefinitionNode[] {
   const { type } = found;
   const node = ANONYMOUS.includes(type) ? found.parent : found;
   const name = node && (node === found || node.type in HOLDERS) && nameOf(node, node.type);
@@ -90,22 +103,22 @@ function toDefinition(found: Node): Definition[] {
 
   const parent = type.endsWith('_definition') ? node.parent : null;
   const whole = parent?.type === 'decorated_definition' ? parent : node;
-  return [
-    {
-      name: name.text,
-      isType: TYPES.includes(type),
-      start: whole.startPosition.row,
-      end: node.endPosition.row,
-      header: name.startPosition.row,
-    },
-  ];
+  return [{ name, isType: TYPES.includes(type), node: found, whole }];
+}
+
+function toDefinition({ name, isType, whole }: DefinitionNode): Definition {
+  return {
+    name: name.text,
+    isType,
+    start: whole.startPosition.row,
+    end: whole.endPosition.row,
+    header: name.startPosition.row,
+  };
 }
 
 /** Classes, functions and their like, in the order of the file. */
 export async function findDefinitions(path: string, text: string): Promise<Definition[]> {
-  return (
-    (await readSyntax(path, text, (root) => root.descendantsOfType(NODE_TYPES).flatMap(toDefinition))) ?? []
-  );
+  return (await readSyntax(path, text, (root) => findDefinitionNodes(root).map(toDefinition))) ?? [];
 }
 
 /** As `Type.member`, for a member of a type. */

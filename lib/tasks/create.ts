@@ -1,7 +1,7 @@
 import type { Issue } from '../../contracts/content.ts';
 import type { NewEvent } from '../../contracts/events.ts';
 import type { Progress, TaskSetup } from '../../contracts/state.ts';
-import { type Budget, GATES, type NewTask, type Timers } from '../../contracts/task.ts';
+import { type Budget, GATES, type NewTask, type StrategyName, type Timers } from '../../contracts/task.ts';
 import { oneLine } from '../../contracts/wording.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
@@ -20,6 +20,8 @@ export interface Origin {
   isVerified: boolean;
   /** Given where the workflow was started directly, and so has its id already. */
   id?: string;
+  /** A trial of an evaluation publishes nothing, so it needs no gate, and may run beside others of its issue. */
+  evaluation?: string;
 }
 
 export async function createTask(
@@ -39,8 +41,10 @@ export async function addTask(
   origin: Origin,
 ): Promise<{ task: TaskRecord; isNew: boolean }> {
   const { issue } = request;
-  const setup = setupFor(request, settings);
-  const identity = issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)];
+  const setup = setupFor(request, settings, origin.evaluation ?? null);
+  const identity = origin.evaluation
+    ? { trial: origin.id }
+    : (issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)]);
   const openKey = sha256(JSON.stringify([repoIdentity(request.repo), identity]));
   const stem = `${slugOf(`${issue.key?.replace(/^.*\/(?=.*#)/, '') ?? ''} ${issue.title}`)}-${openKey.slice(0, 6)}`;
   const row = {
@@ -63,26 +67,21 @@ export async function addTask(
   }
 }
 
-function setupFor(request: ResolvedTask, { config }: Settings): TaskSetup {
+function setupFor(request: ResolvedTask, { config }: Settings, evaluation: string | null): TaskSetup {
   const review = GATES.filter((gate) => request.review?.includes(gate) ?? true);
   const missing = config.policy.requiredGates.filter((gate) => !review.includes(gate));
-  if (missing.length > 0) {
+  if (missing.length > 0 && !evaluation) {
     throw new InputError(`review: the operator requires a person at ${missing.join(', ')}`, 'gate-required');
   }
 
-  const { preset, run } = config.strategies.external;
-  if ((request.strategy ?? config.strategy) === 'external' && !preset && !run) {
-    throw new InputError(
-      'strategy: external needs strategies.external.preset or .run in hula.yml',
-      'no-agent',
-    );
-  }
+  requireStrategy(config, request.strategy ?? config.strategy);
 
   return {
     repo: request.repo,
     baseRef: request.base ?? null,
     ticket: request.ticket ?? null,
-    isAnnounced: !!request.ticket || config.notifications.length > 0,
+    evaluation,
+    isAnnounced: !evaluation && (!!request.ticket || config.notifications.length > 0),
     strategy: request.strategy ?? config.strategy,
     review,
     reviewers: request.reviewers ?? [],
@@ -95,6 +94,11 @@ function setupFor(request: ResolvedTask, { config }: Settings): TaskSetup {
     failingTests: request.failingTests ?? [],
     checks: request.checks ?? null,
   };
+}
+
+export function requireStrategy({ strategies }: Settings['config'], strategy: StrategyName): void {
+  if (strategy !== 'external' || strategies.external.preset || strategies.external.run) return;
+  throw new InputError('strategy: external needs strategies.external.preset or .run in hula.yml', 'no-agent');
 }
 
 export function defaultBudget({ config }: Settings): Budget {

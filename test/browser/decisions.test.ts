@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { editBlock } from '../../examples/scripted-model.ts';
 import { SPELLING_TEST, TESTED } from '../support/agent.ts';
 import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';

@@ -75,6 +75,8 @@ test('the sample goes from a new task to a branch, by way of a step back and a l
 
   await see(page.getByRole('list', { name: 'Results' })).toHaveText(/node --test.*passed/);
   await button(page, /Attempt 1/).click();
+  await see(page.getByRole('list', { name: 'Findings of test' })).toContainText('a gift never takes');
+  await button(page, 'Log of test').click();
   await see(region(page, 'Output of test')).toContainText('a gift never takes the total below zero');
   await see(region(page, 'src/discounts.js')).toContainText('Math.max');
   await see(button(page, /^Approve/)).toHaveCount(0);

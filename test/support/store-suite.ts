@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { readInsights } from '../../lib/insights/figures.ts';
 import { openStore } from '../../lib/store/store.ts';
 import { createTask } from '../../lib/tasks/create.ts';
+import { addEndedTask } from './timelines.ts';
 
 /** What the store promises, on whichever database the settings name. */
 export function testStore(makeSettings) {
@@ -76,6 +78,25 @@ export function testStore(makeSettings) {
       await store.ledger.openCall(id, call, { inputTokens: 10, outputTokens: 5, cost });
     await store.ledger.addWork(id, 30_000.5);
     expect(await store.ledger.usageOf(id)).toEqual({ calls: 2, tokens: 30, cost: 0.3, minutes: 0.5 });
+  });
+
+  test('the cost of a merge takes in the tasks that were not merged, however many read it at once', async () => {
+    for (const steps of [3, 6, 6]) {
+      const id = await addEndedTask(store, settings, steps, { repo: '/priced' });
+      await store.ledger.openCall(
+        id,
+        { key: 'k', step: 'plan', model: 'm', promptBlob: 'p' },
+        { inputTokens: 10, outputTokens: 0, cost: 0.1 },
+      );
+      await store.surveys.save(id, 'admin', { ratings: {}, answers: { benefits: 'Speed' } });
+    }
+    const reads = await Promise.all(
+      [1, 2, 3].map(() => readInsights(store, { repo: '/priced', by: 'model' })),
+    );
+    for (const { groups, answers } of reads) {
+      expect(groups).toMatchObject([{ name: 'm', tasks: 3, perMerge: { cost: 0.15, tokens: 15 } }]);
+      expect(answers).toHaveLength(3);
+    }
   });
 
   test('tasks that wait are listed by whose turn it is, the longest wait first', async () => {

@@ -10,6 +10,9 @@ import { SignIn } from './SignIn.tsx';
 import { TopBar } from './TopBar.tsx';
 
 const TaskPage = lazy(async () => ({ default: (await import('../task/TaskPage.tsx')).TaskPage }));
+const InsightsPage = lazy(async () => ({
+  default: (await import('../insights/InsightsPage.tsx')).InsightsPage,
+}));
 
 export function App(): ReactNode {
   const [path] = useLocation();
@@ -34,6 +37,7 @@ function Pages(): ReactNode {
     <Suspense fallback={<Skeleton />}>
       <Switch>
         <Route path="/new" component={NewTask} />
+        <Route path="/insights" component={InsightsPage} />
         <Route path="/tasks/:id">{({ id }) => <TaskPage key={id} id={id} />}</Route>
         <Route component={Inbox} />
       </Switch>

@@ -29,8 +29,11 @@ export function TopBar({ user }: { user: string | undefined }): ReactNode {
           <Link href="/" className="button quiet">
             Inbox
           </Link>
-          <Link href="/new" className="button quiet">
-            <Plus /> New task
+          <Link href="/insights" className="button quiet">
+            Insights
+          </Link>
+          <Link href="/new" className="button quiet" aria-label="New task">
+            <Plus /> <span className="wide-only">New task</span>
           </Link>
         </nav>
       )}

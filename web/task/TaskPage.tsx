@@ -17,6 +17,7 @@ import { News } from './News.tsx';
 import { Result } from './Result.tsx';
 import { StageView } from './StageView.tsx';
 import { Stepper, type View } from './Stepper.tsx';
+import { SurveyCard } from './SurveyCard.tsx';
 import { standingAt } from './standing.ts';
 import { Timeline } from './Timeline.tsx';
 import { Working } from './Working.tsx';
@@ -73,6 +74,9 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
       {task.blocked && <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />}
       {task.changedIssue && task.status !== 'done' && <ChangedIssue live={live} issue={task.changedIssue} />}
       {content()}
+      {view === 'publish' && task.status === 'done' && task.revision > 0 && task.review.length > 0 && (
+        <SurveyCard taskId={task.id} />
+      )}
     </div>
   );
 }

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { issueSchema } from './content.ts';
+import { duration, gitRef, name, repoAddress } from './fields.ts';
+import { LIMITS } from './limits.ts';
+import { budgetSchema, STRATEGIES, usageSchema } from './task.ts';
+
+export const totalBudgetSchema = budgetSchema.omit({ minutes: true }).partial();
+export type TotalBudget = z.infer<typeof totalBudgetSchema>;
+
+/** It has no place for a fix or its tests, so the service never holds them. */
+export const newEvaluationSchema = z.strictObject({
+  name: name.describe(
+    'With the instances, models and strategies it makes the id. The same again goes on with that run',
+  ),
+  instances: z
+    .array(z.strictObject({ id: name, repo: repoAddress, base: gitRef, issue: issueSchema }))
+    .min(1)
+    .max(LIMITS.instances),
+  models: z.array(name).min(1).max(20).optional(),
+  strategies: z.array(z.enum(STRATEGIES)).min(1).max(STRATEGIES.length).optional(),
+  parallel: z.int().min(1).max(50).default(4),
+  timeLimit: duration
+    .default('10m')
+    .describe('For each trial. One that runs out starts again, once, with twice as much'),
+  budget: totalBudgetSchema.default({}).describe('For all trials together'),
+});
+export type NewEvaluation = z.infer<typeof newEvaluationSchema>;
+
+export const TRIAL_OUTCOMES = ['generated', 'failed', 'timed-out'] as const;
+export type TrialOutcome = (typeof TRIAL_OUTCOMES)[number];
+
+export const evaluationSchema = z.object({
+  id: z.string(),
+  status: z.enum(['running', 'stopped', 'done']),
+  reason: z.string().nullable().describe('Why it stopped'),
+  requester: z.string(),
+  trials: z.int().describe('Instances times models times strategies'),
+  outcomes: z.record(z.enum(TRIAL_OUTCOMES), z.int()),
+  budget: totalBudgetSchema,
+  usage: usageSchema,
+  createdAt: z.string(),
+});
+export type Evaluation = z.infer<typeof evaluationSchema>;
+
+/** The first three fields are SWE-bench's. */
+export const predictionSchema = z.object({
+  instance_id: z.string(),
+  model_name_or_path: z.string(),
+  model_patch: z.string(),
+  outcome: z.enum(TRIAL_OUTCOMES),
+  reason: z.string(),
+  task: z.string(),
+});
+export type Prediction = z.infer<typeof predictionSchema>;
+
+/** All that the workflow needs to know. A trial is a number, from 0. */
+export interface EvaluationPlan {
+  trials: number[];
+  parallel: number;
+  timeLimitMs: number;
+}

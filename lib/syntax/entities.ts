@@ -1,0 +1,118 @@
+import { posix } from 'node:path';
+import type { Node } from 'web-tree-sitter';
+import { type DefinitionNode, findDefinitionNodes } from './definitions.ts';
+import { languageOf, readSyntax } from './parser.ts';
+
+/** In these, all code stands in a class. Elsewhere the file is the class of what stands in none. */
+const CLASSES_ONLY = ['java', 'c_sharp'];
+const WITH_OVERLOADS = ['java', 'c_sharp', 'kotlin', 'cpp'];
+const THE_FILE = '(file)';
+
+const PACKAGE_DECLARATIONS: Record<string, string[]> = {
+  java: ['package_declaration'],
+  kotlin: ['package_header'],
+  c_sharp: ['namespace_declaration', 'file_scoped_namespace_declaration'],
+  php: ['namespace_definition'],
+};
+
+/** A file's classes and methods by their names within it, each with the text that is its own. */
+export interface Entities {
+  package: string;
+  classes: Map<string, string>;
+  methods: Map<string, string>;
+}
+
+export function hasEntities(path: string): boolean {
+  return (languageOf(path) ?? 'json') !== 'json';
+}
+
+/** A file that cannot be parsed has a package and nothing more. */
+export async function findEntities(path: string, text: string): Promise<Entities> {
+  const language = languageOf(path) ?? '';
+  const folder = `${posix.dirname(path)}/`;
+  const found = await readSyntax(path, text, (root) => ({
+    package: declaredPackage(root, language) ?? folder,
+    ...readMembers(root, text, language),
+  }));
+  return found ?? { package: folder, classes: new Map(), methods: new Map() };
+}
+
+function declaredPackage(root: Node, language: string): string | undefined {
+  const declaration = root.namedChildren.find(({ type }) => PACKAGE_DECLARATIONS[language]?.includes(type));
+  return declaration?.namedChildren.find(({ type }) => /identifier$|name$/.test(type))?.text;
+}
+
+interface Scope {
+  name: string;
+  end: number;
+}
+
+function readMembers(root: Node, text: string, language: string): Omit<Entities, 'package'> {
+  const [classes, methods] = [new Map<string, string>(), new Map<string, string>()];
+  const append = (to: Map<string, string>, name: string, part: string): unknown =>
+    to.set(name, (to.get(name) ?? '') + part);
+
+  const scopes: Scope[] = [];
+  let position = 0;
+  // What lies between members is the class's own, less the spacing that a new member brings with it.
+  const passTo = (end: number): void => {
+    const between = text.slice(position, end).replace(/\s+/g, '');
+    const owner = scopes.at(-1)?.name ?? (CLASSES_ONLY.includes(language) ? undefined : THE_FILE);
+    if (owner) append(classes, owner, between);
+    position = Math.max(position, end);
+  };
+  const closeScopesBefore = (start: number): void => {
+    for (let scope = scopes.at(-1); scope && scope.end <= start; scope = scopes.at(-1)) {
+      passTo(scope.end);
+      scopes.pop();
+    }
+    passTo(start);
+  };
+
+  for (const definition of findDefinitionNodes(root)) {
+    const { whole, isType } = definition;
+    // Local classes and functions are part of the method that holds them.
+    if (whole.startIndex < position) continue;
+    closeScopesBefore(whole.startIndex);
+
+    const outer = scopes.at(-1)?.name;
+    if (isType) {
+      scopes.push({ name: [outer, definition.name.text].filter(Boolean).join('.'), end: whole.endIndex });
+      continue;
+    }
+    const owner = receiverOf(definition) ?? outer ?? THE_FILE;
+    const name = definition.name.text + (WITH_OVERLOADS.includes(language) ? signatureOf(definition) : '');
+    append(methods, `${owner}#${name}`, whole.text);
+    append(classes, owner, whole.text);
+    position = whole.endIndex;
+  }
+  closeScopesBefore(text.length);
+  return { classes, methods };
+}
+
+/** Go and C++ name a method's type at the method. */
+function receiverOf({ node, name }: DefinitionNode): string | undefined {
+  const receiver = node.childForFieldName('receiver')?.descendantsOfType('type_identifier')[0];
+  const scope = name.parent?.type === 'qualified_identifier' ? name.parent.childForFieldName('scope') : null;
+  return (receiver ?? scope)?.text.replace(/<.*/s, '');
+}
+
+/** The parameters' types, so that renaming a parameter keeps the method. */
+function signatureOf({ node }: DefinitionNode): string {
+  const [list] = node.descendantsOfType(['formal_parameters', 'parameter_list', 'function_value_parameters']);
+  const parameters = list?.namedChildren.filter(({ type }) => /parameter(_declaration)?$/.test(type)) ?? [];
+  return `(${parameters.map(typeOf).join(',')})`;
+}
+
+function typeOf(parameter: Node): string {
+  const value = parameter.children.findIndex(({ type }) => type === '=');
+  const parts = value < 0 ? parameter.children : parameter.children.slice(0, value);
+  const name = parameter.childForFieldName('name');
+  const isName = (part: Node): boolean =>
+    name ? part.id === name.id : /^(identifier|variable_declarator)$/.test(part.type);
+  return parts
+    .filter((part) => !isName(part) && !/^(modifiers|attribute_list|:)$|comment/.test(part.type))
+    .map(({ type, text }) => (type.endsWith('_declarator') ? text.replace(/[A-Za-z_]\w*/, '') : text))
+    .join('')
+    .replace(/\s+/g, '');
+}

@@ -1,0 +1,183 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import {
+  type Figures,
+  FUNNEL_STEPS,
+  type FunnelStep,
+  type Insights,
+  PHASES,
+  type Phase,
+} from '../../contracts/insights.ts';
+import { AGREEMENT, QUESTION_NAMES, QUESTIONS, STATEMENT_NAMES, STATEMENTS } from '../../contracts/survey.ts';
+import { GATES, STAGES } from '../../contracts/task.ts';
+import { count, elapsed } from '../../contracts/wording.ts';
+import { taskPath } from '../data/client.ts';
+import { capitalised, withVisibleControls } from '../ui/text.ts';
+import { Meter, percent, Section, Table, Tile } from './parts.tsx';
+
+const STEP_NAMES: Record<FunnelStep, string> = {
+  planGeneration: 'Plan generated',
+  planApproval: 'Plan approved',
+  codeGeneration: 'Code generated',
+  raised: 'Pull request raised',
+  merged: 'Merged',
+};
+const PHASE_NAMES: Record<Phase, string> = {
+  working: 'Working',
+  review: 'Waiting at a gate',
+  blocked: 'Blocked',
+  pullRequest: 'In the pull request',
+};
+const STOP_KINDS: Record<string, string[]> = {
+  Cancelled: ['cancelled'],
+  Expired: ['expired'],
+  'Not raised': ['branched', 'unpublished'],
+  Closed: ['closed'],
+  Blocked: ['blocked'],
+  'Under way': ['working', 'review'],
+};
+
+function spending({ perMerge: { cost, tokens } }: Figures): string {
+  if (cost !== null)
+    return cost.toLocaleString('en-US', {
+      minimumFractionDigits: 2,
+      maximumFractionDigits: cost < 1 ? 4 : 2,
+    });
+  return tokens === null ? '–' : `${tokens.toLocaleString('en-US', { notation: 'compact' })} tokens`;
+}
+
+export function Funnel({ insights: { total, paper } }: { insights: Insights }): ReactNode {
+  return (
+    <Section
+      title={`From ${count(total.tasks, 'task')} to ${count(total.funnel.merged.count, 'merge')}`}
+      note="The mark on each bar is the rate that the HULA paper reports. Evaluation runs and approvals by policy are left out."
+    >
+      <ol className="tiles">
+        {FUNNEL_STEPS.map((step) => (
+          <Tile key={step} title={STEP_NAMES[step]} figure={percent(total.funnel[step].rate)}>
+            <Meter share={total.funnel[step].rate} mark={paper[step]} />
+            <small>
+              {total.funnel[step].count} of {total.funnel[step].of} · paper {percent(paper[step])}
+            </small>
+          </Tile>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+export function Groups({
+  insights: { groups },
+  heading,
+}: {
+  insights: Insights;
+  heading: string;
+}): ReactNode {
+  return (
+    <Table
+      label={`Rates by ${heading.toLowerCase()}`}
+      heads={[heading, 'Tasks', ...FUNNEL_STEPS.map((step) => STEP_NAMES[step]), 'Cost a merge']}
+      rows={groups.map((group) => [
+        group.name,
+        group.tasks,
+        ...FUNNEL_STEPS.map((step) => percent(group.funnel[step].rate)),
+        spending(group),
+      ])}
+    />
+  );
+}
+
+export function Stops({ figures: { stops } }: { figures: Figures }): ReactNode {
+  const tasksAt = (stage: string, states: string[]): number =>
+    stops
+      .filter((stop) => stop.stage === stage && states.includes(stop.state))
+      .reduce((sum, { tasks }) => sum + tasks, 0);
+  return (
+    <Section
+      title="Where people drop off"
+      note="The tasks that are not merged, by the stage at which they ended or stand now."
+    >
+      <Table
+        label="Tasks by stage"
+        heads={['Stage', ...Object.keys(STOP_KINDS)]}
+        rows={STAGES.map((stage) => [
+          capitalised(stage.replace('-', ' ')),
+          ...Object.values(STOP_KINDS).map((states) => tasksAt(stage, states) || '–'),
+        ])}
+      />
+    </Section>
+  );
+}
+
+export function TimeAndCost({ figures }: { figures: Figures }): ReactNode {
+  const { minutes, tasks, perMerge } = figures;
+  const all = PHASES.reduce((sum, phase) => sum + minutes[phase], 0);
+  return (
+    <Section title="Time and cost" note="Times are means for a task. A wait counts once it is over.">
+      <ul className="tiles">
+        {PHASES.map((phase) => (
+          <Tile key={phase} title={PHASE_NAMES[phase]} figure={elapsed((minutes[phase] * 60_000) / tasks)}>
+            <Meter share={all ? minutes[phase] / all : 0} />
+            <small>{percent(all ? minutes[phase] / all : null)} of the time</small>
+          </Tile>
+        ))}
+        <Tile title="Cost a merge" figure={spending(figures)}>
+          <small>
+            {perMerge.cost === null && perMerge.tokens !== null
+              ? 'Give the model a price to see money.'
+              : 'With the tasks that were not merged.'}
+          </small>
+        </Tile>
+      </ul>
+    </Section>
+  );
+}
+
+export function Gates({ figures: { gates } }: { figures: Figures }): ReactNode {
+  return (
+    <Section
+      title="What people change"
+      note="The difference is the share of paths, steps or changed lines in which what was approved differs from what was first shown."
+    >
+      <Table
+        label="Changes by gate"
+        heads={['Gate', 'Reviewed', 'Approved', 'As first shown', 'Revised', 'Edited', 'Mean difference']}
+        rows={GATES.map((gate) => {
+          const { reviewed, approved, unchanged, revised, edited, difference } = gates[gate];
+          return [capitalised(gate), reviewed, approved, unchanged, revised, edited, percent(difference)];
+        })}
+      />
+    </Section>
+  );
+}
+
+export function Opinions({ insights: { total, answers } }: { insights: Insights }): ReactNode {
+  if (total.responses === 0)
+    return <Section title="What people say">Nobody has answered the survey that follows a task.</Section>;
+  return (
+    <Section title="What people say" note={count(total.responses, 'response')}>
+      <Table
+        label="Ratings"
+        heads={['Statement', ...AGREEMENT]}
+        rows={STATEMENT_NAMES.map((name) => [STATEMENTS[name], ...total.ratings[name]])}
+      />
+      {QUESTION_NAMES.filter((name) => answers.some(({ question }) => question === name)).map((name) => (
+        <details key={name} className="card padded">
+          <summary>{QUESTIONS[name]}</summary>
+          <ul className="stack tight">
+            {answers
+              .filter(({ question }) => question === name)
+              .map(({ task, text }) => (
+                <li key={task + text}>
+                  {withVisibleControls(text)}
+                  <small>
+                    <Link href={taskPath(task)}>{task}</Link>
+                  </small>
+                </li>
+              ))}
+          </ul>
+        </details>
+      ))}
+    </Section>
+  );
+}

@@ -1,0 +1,105 @@
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  ChildWorkflowFailure,
+  condition,
+  continueAsNew,
+  defineSignal,
+  setHandler,
+  startChild,
+  uuid4,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { EvaluationActivities } from '../activities/types.ts';
+import { inlineText } from '../contracts/markdown.ts';
+import { WORKFLOW_TYPE } from '../contracts/temporal.ts';
+import { records } from './activities.ts';
+import { historyIsLong } from './history.ts';
+
+/** A timer runs on while no worker does. Waiting in slices lets an outage cost one slice at most. */
+const SLICES = 10;
+
+interface Run {
+  /** Why no more trials are to start. */
+  stopped: string | null;
+  isCancelled: boolean;
+}
+
+const ledger = (summary: string) => records<EvaluationActivities>(summary);
+
+/** Runs the real task workflow for each instance, model and strategy, a few at a time. */
+export function evaluationWorkflow(): Promise<void> {
+  const run: Run = { stopped: null, isCancelled: false };
+  const cancel = (): void => void Object.assign(run, { stopped: 'It was cancelled.', isCancelled: true });
+  setHandler(defineSignal('cancel'), cancel);
+  CancellationScope.current().cancelRequested.catch(cancel);
+
+  return CancellationScope.nonCancellable(async () => {
+    const { trials, parallel, timeLimitMs } = await ledger('Find the trials that are left').planTrials();
+    const isDone = trials.length === 0;
+
+    const takeTrials = async (): Promise<void> => {
+      while (!run.stopped && !historyIsLong()) {
+        const number = trials.shift();
+        if (number === undefined) return;
+        await runTrial(run, number, timeLimitMs);
+      }
+    };
+    await Promise.all(Array.from({ length: parallel }, takeTrials));
+
+    if (!isDone && !run.stopped) return continueAsNew<typeof evaluationWorkflow>();
+    await ledger('Record the end').closeEvaluation(isDone ? null : run.stopped);
+  });
+}
+
+async function runTrial(run: Run, number: number, timeLimitMs: number): Promise<void> {
+  try {
+    let attempt = await runTask(run, number, timeLimitMs);
+    if (attempt.hasTimedOut && !run.isCancelled) attempt = await runTask(run, number, 2 * timeLimitMs);
+    if (run.isCancelled) return;
+
+    const obstacle = await ledger(`Record trial ${number}`).closeTrial(
+      number,
+      attempt.taskId,
+      attempt.hasTimedOut,
+    );
+    run.stopped ??= obstacle;
+  } catch (error) {
+    const cause = error instanceof ActivityFailure ? error.cause : error;
+    if (!(cause instanceof ApplicationFailure)) throw error;
+    run.stopped ??= cause.message;
+  }
+}
+
+async function runTask(
+  run: Run,
+  number: number,
+  timeLimitMs: number,
+): Promise<{ taskId: string; hasTimedOut: boolean }> {
+  const taskId = `${workflowInfo().workflowId}-${number}-${uuid4().slice(0, 6)}`;
+  const subject = await ledger(`Open trial ${number}`).openTrial(number, taskId);
+  const child = await startChild(WORKFLOW_TYPE, {
+    workflowId: taskId,
+    staticSummary: inlineText(subject),
+    parentClosePolicy: 'REQUEST_CANCEL',
+  });
+
+  let hasEnded = false;
+  const ended = child
+    .result()
+    .catch((error) => (error instanceof ChildWorkflowFailure ? undefined : Promise.reject(error)))
+    .finally(() => {
+      hasEnded = true;
+    });
+  const isOver = (): boolean => hasEnded || run.isCancelled;
+  for (let slice = 0; slice < SLICES && !isOver(); slice++)
+    await condition(isOver, Math.ceil(timeLimitMs / SLICES));
+
+  const hasTimedOut = !isOver();
+  const reason = hasTimedOut ? 'Its time ran out.' : 'The evaluation was cancelled.';
+  // The task may end just before the signal reaches it.
+  if (!hasEnded) await child.signal('cancel', { actor: 'evaluation', reason }).catch(() => {});
+  await ended;
+  return { taskId, hasTimedOut };
+}
