@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
@@ -7,12 +7,13 @@ import { applyEdits } from '../lib/edit/apply.ts';
 import { parseEdits } from '../lib/edit/blocks.ts';
 import { Mirror } from '../lib/git/mirror.ts';
 import { Snapshot } from '../lib/git/snapshot.ts';
-import { applyPatch, writeTree } from '../lib/git/trees.ts';
+import { applyPatch, diffTrees, writeTree } from '../lib/git/trees.ts';
 
 const rowSchema = z.object({
   instance_id: z.string(),
   repo: z.string(),
   base_commit: z.string(),
+  model: z.string(),
   reply: z.string(),
   aider_outcome: z.enum(['applied', 'failed']),
   expected_patch: z.string().nullable(),
@@ -23,6 +24,7 @@ interface Result {
   row: Row;
   problems: string[];
   isExpectedTree: boolean;
+  patch?: string;
 }
 
 async function replay(row: Row, mirror: Mirror): Promise<Result> {
@@ -38,9 +40,9 @@ async function replay(row: Row, mirror: Mirror): Promise<Result> {
 
   const expected =
     row.expected_patch && (await applyPatch(mirror, row.base_commit, Buffer.from(row.expected_patch)));
-  const isExpectedTree =
-    !!expected && expected === (await writeTree(mirror, row.base_commit, applied.changes));
-  return { row, problems: [], isExpectedTree };
+  const tree = await writeTree(mirror, row.base_commit, applied.changes);
+  const patch = (await diffTrees(mirror, row.base_commit, tree)).toString();
+  return { row, problems: [], isExpectedTree: expected === tree, patch };
 }
 
 function report(results: Result[]): void {
@@ -71,9 +73,11 @@ function report(results: Result[]): void {
   });
 }
 
-const [dataFile, reposFolder] = process.argv.slice(2);
+const [dataFile, reposFolder, predictionsFile] = process.argv.slice(2);
 if (!dataFile || !reposFolder) {
-  console.error('Usage: npm run bench:edits -- REPLIES.jsonl REPOS   (clones stand at REPOS/owner/name)');
+  console.error(
+    'Usage: npm run bench:edits -- REPLIES.jsonl REPOS [PREDICTIONS.jsonl]   (clones stand at REPOS/owner/name)',
+  );
   process.exit(2);
 }
 
@@ -86,6 +90,11 @@ try {
     results.push(await replay(row, new Mirror(resolve(reposFolder, row.repo), settings)));
   }
   report(results);
+
+  const predictions = results.map(({ row: { instance_id, model }, patch = '' }) =>
+    JSON.stringify({ instance_id, model_name_or_path: model, model_patch: patch }),
+  );
+  if (predictionsFile) await writeFile(predictionsFile, `${predictions.join('\n')}\n`);
 } finally {
   await rm(home, { recursive: true, force: true });
 }

@@ -1,10 +1,11 @@
 import { InputError } from '../system/faults.ts';
-import { keyOf, type Row, toNumber, type Warn } from './input/rows.ts';
+import { keyOf, numberReaderFor, type Row, toNumber, type Warn } from './input/rows.ts';
 import { readTable } from './input/table.ts';
 import { mean, quantile, ranksOf } from './statistics.ts';
 
 const NAME_COLUMNS = ['model', 'modelname', 'llm', 'project', 'projectname', 'repo', 'repository', 'name'];
 const RANK_COLUMNS = ['rank', 'ranking', 'position', '#'];
+const SUMMARY_ROW = /^((grand )?totals?|sum|average|mean|median):?$/i;
 
 interface Entry extends Row {
   name: string;
@@ -26,6 +27,8 @@ async function readEntries(path: string, warn: Warn): Promise<Entry[]> {
       .replace(/\s+/g, ' ')
       .trim();
     if (!name) problems.push(`${place}: has no name`);
+    else if (SUMMARY_ROW.test(name))
+      problems.push(`${place}: "${name}" is taken for a summary, and left out`);
     else if (entries.has(identityOf(name))) problems.push(`${place}: repeats ${name}`);
     else entries.set(identityOf(name), { name, place, fields });
   }
@@ -91,13 +94,14 @@ export async function pickProjects(
     (column) => ![...NAME_COLUMNS, ...RANK_COLUMNS, '', 'id', 'index', 'projectid'].includes(column),
   );
 
+  const readNumber = numberReaderFor(entries.flatMap(({ fields }) => Object.values(fields)));
   const thresholds = new Map<string, number>();
   for (const column of columns) {
     const filled = entries.filter(({ fields }) => String(fields[column] ?? '').trim());
-    const values = filled.flatMap(({ fields }) => toNumber(fields[column]) ?? []);
+    const values = filled.flatMap(({ fields }) => readNumber(fields[column]) ?? []);
     if (values.length * 2 <= filled.length) continue;
     thresholds.set(column, quantile(values, share));
-    for (const { place } of filled.filter(({ fields }) => toNumber(fields[column]) === undefined))
+    for (const { place } of filled.filter(({ fields }) => readNumber(fields[column]) === undefined))
       warn(`${path}, ${place}: ${column} is not a number, so it is not above`);
   }
   if (atLeast > thresholds.size)
@@ -107,7 +111,7 @@ export async function pickProjects(
     .map(({ name, fields }) => ({
       project: name,
       metrics_above: [...thresholds].filter(
-        ([column, threshold]) => (toNumber(fields[column]) ?? threshold) > threshold,
+        ([column, threshold]) => (readNumber(fields[column]) ?? threshold) > threshold,
       ).length,
       metrics: thresholds.size,
     }))

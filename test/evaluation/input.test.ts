@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { readDataset, readSubmissions } from '../../lib/evaluation/input/dataset.ts';
-import { toNumber } from '../../lib/evaluation/input/rows.ts';
+import { numberReaderFor, toNumber } from '../../lib/evaluation/input/rows.ts';
 import { keysIn } from '../../lib/evaluation/mine/history.ts';
 import { exportedIssues } from '../../lib/evaluation/mine/issues.ts';
 import { mergeLeaderboards, pickProjects } from '../../lib/evaluation/selection.ts';
@@ -34,6 +34,7 @@ test.each([
     }),
   ],
   ["CSV with Python's lists", CSV],
+  ['JSON in a code fence', `\`\`\`json\n${JSON.stringify([ROW], null, 2)}\n\`\`\`\n`],
   [
     'CSV in Windows-1252, under a title, with semicolons',
     iconv.encode(
@@ -147,6 +148,11 @@ test('statistics agree with the tables', () => {
   });
   expect(spearman([1, 2, 2, 4], [1, 3, 2, 4])).toBeCloseTo(0.9487, 4);
   expect(spearman([1, 1], [1, 2])).toBeUndefined();
+});
+
+test('numbers are read as the rest of their table writes them', () => {
+  expect(['1,234', '1.234'].map(numberReaderFor(['2,5']))).toEqual([1.234, 1234]);
+  expect(['1,234', '1.234'].map(numberReaderFor(['2.5']))).toEqual([1234, 1.234]);
   expect(['0,5', '1,234.5', '1.234,5', '1 234', '61%', '', 'n/a'].map(toNumber)).toEqual([
     0.5,
     1234.5,
@@ -188,6 +194,17 @@ test('projects are picked where they are strictly above the threshold', async ()
     'ead',
     'ae',
     '',
+  ]);
+});
+
+test('a row of totals is no project', async () => {
+  const warnings = [];
+  const picked = await pickProjects(saved('project,stars\na,1\nb,2\nTotal,3'), 0.5, 1, (text) =>
+    warnings.push(text),
+  );
+  expect([picked.map(({ project }) => project), warnings]).toEqual([
+    ['b'],
+    [expect.stringContaining('line 4')],
   ]);
 });
 

@@ -99,7 +99,7 @@ test('a history is mined and validated, run by two models, and scored', async ()
   });
   const run = await cli('run', 'set.jsonl', '--models', 'm', '--strategies', 'hula,swe-agent');
   expect(run.all).toContain('2 generated, 0 failed');
-  expect(system.requests.map(({ prompt }) => prompt).join()).toMatch(/Change under review.*old\.test\.js/s);
+  expect(system.requests.map(({ prompt }) => prompt).join()).toMatch(/code 0\.\nChange\n+old\.test\.js/);
   expect(system.requests.map(({ prompt }) => prompt).join()).not.toMatch(/SECRET-FUTURE|new\.test|spells/);
   expect(repo.branches()).toEqual(['main']);
   expect((await system.request('GET', '/tasks')).body.tasks).toEqual([]);

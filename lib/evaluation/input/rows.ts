@@ -19,14 +19,30 @@ export function keyOf(name: string): string {
 /** Told of each row or file that is passed over. */
 export type Warn = (problem: string) => void;
 
-/** Reads `0.5`, `0,5`, `1,234.5`, `1.234,5`, `1 234` and `61%`. A lone comma before three digits groups thousands. */
-export function toNumber(value: unknown): number | undefined {
-  if (typeof value === 'number' || typeof value === 'bigint') return Number(value);
-  const text = String(value ?? '')
-    .replace(/[\s'’%]|^#/g, '')
-    .replace('−', '-');
-  const isGrouped = /^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(text);
-  const hasDecimalComma = !isGrouped && /,|\..*\./.test(text);
-  const plain = hasDecimalComma ? text.replaceAll('.', '').replace(',', '.') : text.replaceAll(',', '');
-  return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : undefined;
+const DECIMAL_POINT = /^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
+const DECIMAL_COMMA = /^[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[-+]?\d+)?$/i;
+
+function bare(value: unknown): string {
+  return String(value ?? '')
+    .normalize('NFKC')
+    .replace(/[\s'’%\p{Sc}]|^#/gu, '')
+    .replace('−', '-')
+    .replace(/^\((.*)\)$/, '-$1');
 }
+
+/** `1,234` can mean two things. Where the values show that commas are decimal, they are; otherwise they group thousands. */
+export function numberReaderFor(values: unknown[]): (value: unknown) => number | undefined {
+  const fitsOnly = (form: RegExp, other: RegExp): number =>
+    values.map(bare).filter((text) => form.test(text) && !other.test(text)).length;
+  const prefersComma = fitsOnly(DECIMAL_COMMA, DECIMAL_POINT) > fitsOnly(DECIMAL_POINT, DECIMAL_COMMA);
+
+  return (value) => {
+    if (typeof value === 'number') return value;
+    const text = bare(value);
+    if (DECIMAL_COMMA.test(text) && (prefersComma || !DECIMAL_POINT.test(text)))
+      return Number(text.replaceAll('.', '').replace(',', '.'));
+    return DECIMAL_POINT.test(text) ? Number(text.replaceAll(',', '')) : undefined;
+  };
+}
+
+export const toNumber = numberReaderFor([]);

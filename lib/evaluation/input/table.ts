@@ -1,5 +1,6 @@
 import { parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
+import { oneLine, shorten } from '../../../contracts/wording.ts';
 import { InputError, messageOf } from '../../system/faults.ts';
 import { decodeText } from '../../text/encoding.ts';
 import { readUserFile } from '../../text/files.ts';
@@ -19,7 +20,8 @@ export async function readTable(path: string, isHeader: (keys: string[]) => bool
   if (signature.startsWith('PK\x03'))
     throw new InputError(`${path}: is a workbook or an archive. Save it as CSV.`);
 
-  const text = decodeText(bytes)?.text;
+  // Text from a chat brings its code fence along. Lines keep their numbers.
+  const text = decodeText(bytes)?.text.replace(/^\s*```\w*(\r?\n.*\n)```\s*$/s, '$1');
   if (text === undefined) throw new InputError(`${path}: is neither text nor Parquet.`);
   if (text.trim() === '') throw new InputError(`${path}: is empty.`);
   const isJson = /^\s*(\{|\[\s*[{\]])/.test(text) || /\.(nd)?jsonl?$/i.test(path);
@@ -59,7 +61,7 @@ function readJson(path: string, text: string): Table {
   } catch (error) {
     const lines = readJsonLines(text);
     if (lines.rows.length > 0) return lines;
-    throw new InputError(`${path}: is not JSON: ${messageOf(error).slice(0, 200)}`);
+    throw new InputError(`${path}: is not JSON: ${shorten(oneLine(messageOf(error)), 200)}`);
   }
 }
 
