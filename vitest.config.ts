@@ -12,5 +12,9 @@ export const shared = {
 };
 
 export default defineConfig({
-  test: { ...shared, include: ['test/**/*.test.ts'], exclude: ['test/integration/**', 'test/browser/**'] },
+  test: {
+    ...shared,
+    include: ['test/**/*.test.ts'],
+    exclude: ['test/integration/**', 'test/browser/**', 'test/crash/**'],
+  },
 });

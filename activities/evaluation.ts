@@ -7,7 +7,7 @@ import { currentRun, type Dependencies } from './wrap.ts';
 export function evaluationActivities({ store, readSettings }: Dependencies) {
   const id = (): string => currentRun().taskId;
   return {
-    planTrials: () => planTrials(store, id()),
+    planTrials: (from: number) => planTrials(store, id(), from),
     async openTrial(number: number, taskId: string): Promise<string> {
       try {
         return await openTrial(store, readSettings(), id(), number, taskId);

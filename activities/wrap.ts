@@ -44,7 +44,9 @@ export function asActivity<Input, Output>(
       const key = `${runId}:${context.info.activityId}`;
       const task = await store.tasks.get(taskId);
       step = { store, settings: readSettings(), task, key, signal: context.cancellationSignal };
-      return await work(step, input);
+      const output = await work(step, input);
+      if (!isWaiting) context.log.info('Step done', { ms: Math.round(performance.now() - started) });
+      return output;
     } catch (error) {
       context.cancellationSignal.throwIfAborted();
       if (step && error instanceof PassingFault) {

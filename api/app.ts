@@ -2,6 +2,9 @@ import express, { type Express } from 'express';
 import { API_PATH } from '../contracts/api.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { shorten } from '../contracts/wording.ts';
+import { requireIdentity } from './access/auth.ts';
+import { limitRate, writingTakes } from './access/limits.ts';
+import { createMonitor } from './monitor.ts';
 import { openApiDocument } from './openapi.ts';
 import { answerWithProblem, HttpProblem } from './problems.ts';
 import { codeRoutes } from './routes/code.ts';
@@ -15,6 +18,7 @@ import { pageRoutes } from './routes/page.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { taskRoutes } from './routes/tasks.ts';
+import { userRoutes } from './routes/users.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 import type { Services } from './services.ts';
 
@@ -33,7 +37,6 @@ const ROUTES = [
   contentRoutes,
   codeRoutes,
   repositoryRoutes,
-  sessionRoutes,
   statusRoutes,
   evaluationRoutes,
   insightRoutes,
@@ -42,9 +45,11 @@ const ROUTES = [
 export function createApp(services: Services): Express {
   const app = express().disable('x-powered-by');
   const document = openApiDocument();
+  const monitor = createMonitor(services);
 
-  app.use((_request, response, next) => {
+  app.use(monitor.observe, (_request, response, next) => {
     response.set(SAFE_HEADERS);
+    response.locals.stopping = services.stopping;
     next();
   });
   app.use(healthRoutes(services));
@@ -54,12 +59,16 @@ export function createApp(services: Services): Express {
   app.use(API_PATH, webhookRoutes(services));
   app.use(pageRoutes(services));
 
-  app.use(API_PATH, services.auth.guard);
-  app.post(`${API_PATH}/evaluations`, readEvaluationBody);
+  app.use([API_PATH, '/metrics'], services.auth.recognise, limitRate(services.settings), requireIdentity);
+  app.get('/metrics', monitor.serve);
+  app.use(`${API_PATH}/evaluations`, writingTakes('admin'), readEvaluationBody);
   app.use(
     API_PATH,
     // Every body is JSON, whatever its type says, so that `curl -d` needs no more flags.
     express.json({ limit: LIMITS.requestBytes, type: () => true }),
+    sessionRoutes(services),
+    userRoutes(services),
+    writingTakes('reviewer'),
     ROUTES.map((routes) => routes(services)),
   );
 

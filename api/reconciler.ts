@@ -42,8 +42,8 @@ async function wakeConnections(
 }
 
 /** Mends what no workflow can: tasks that were never started, and tasks that were terminated or reset. */
-export async function reconcile(services: Services, signal: AbortSignal): Promise<void> {
-  const { store, workflows, logger } = services;
+export async function reconcile(services: Services): Promise<void> {
+  const { store, workflows, logger, stopping: signal } = services;
   let since = new Date(0);
   const woken = new Map<string, string>();
   let handled = new Set<string>();

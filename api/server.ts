@@ -1,12 +1,13 @@
 import { createServer } from 'node:http';
-import { ensureAdminToken } from '../lib/config/secrets.ts';
-import { DEFAULT_PORT, localUrl, publicUrl, type Settings } from '../lib/config/settings.ts';
+import { toMilliseconds } from '../contracts/fields.ts';
+import { DEFAULT_PORT, localUrl, type Settings } from '../lib/config/settings.ts';
 import type { Store } from '../lib/store/store.ts';
 import { InputError, messageOf } from '../lib/system/faults.ts';
 import type { Logger } from '../lib/system/log.ts';
 import { listen } from '../lib/system/ports.ts';
+import { Auth } from './access/auth.ts';
 import { createApp } from './app.ts';
-import { Auth } from './auth.ts';
+import { keepHouse } from './housekeeping.ts';
 import { HttpProblem } from './problems.ts';
 import { reconcile } from './reconciler.ts';
 import type { Services } from './services.ts';
@@ -24,8 +25,10 @@ export async function startApi(
 ): Promise<RunningApi> {
   const settings = readSettings();
   const workflows = new Workflows(settings, store);
+  const stopping = new AbortController();
   const services: Services = {
-    auth: new Auth(ensureAdminToken(settings), publicUrl(settings)),
+    auth: new Auth(settings, store.users),
+    stopping: stopping.signal,
     store,
     workflows,
     logger,
@@ -39,15 +42,21 @@ export async function startApi(
     throw new InputError(`HULA_HOST, HULA_PORT: cannot listen on ${host}:${port}: ${messageOf(error)}`);
   });
 
-  const stopping = new AbortController();
-  const reconciling = reconcile(services, stopping.signal);
+  const chores = [reconcile(services), keepHouse(services)];
   return {
     url: localUrl(settings),
     async stop() {
       stopping.abort();
       const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await Promise.all([closed, reconciling]);
+      // Requests that are under way may finish. Each connection goes as soon as it is idle.
+      const draining = setInterval(() => server.closeIdleConnections(), 50);
+      const deadline = setTimeout(
+        () => server.closeAllConnections(),
+        toMilliseconds(settings.env.HULA_SHUTDOWN_GRACE),
+      );
+      await Promise.all([closed, ...chores]);
+      clearInterval(draining);
+      clearTimeout(deadline);
       await workflows.close();
     },
   };

@@ -1,7 +1,7 @@
 import type { Settings } from '../lib/config/settings.ts';
 import type { Store } from '../lib/store/store.ts';
 import type { Logger } from '../lib/system/log.ts';
-import type { Auth } from './auth.ts';
+import type { Auth } from './access/auth.ts';
 import type { Workflows } from './workflows.ts';
 
 export interface Services {
@@ -9,6 +9,8 @@ export interface Services {
   store: Store;
   workflows: Workflows;
   logger: Logger;
+  /** Set off when the API shuts down, which ends the requests that only wait. */
+  stopping: AbortSignal;
   /** The settings at start-up. */
   settings: Settings;
   /** Today's settings, for the defaults of a new task. */

@@ -33,8 +33,8 @@ export class ApiClient {
     return { task: (await response.json()) as Task, isJudged: response.status === 200 };
   }
 
-  async raisePullRequest(id: string): Promise<Task> {
-    return (await this.request(`${taskPath(id)}/pull-request`, {})).json() as Promise<Task>;
+  raisePullRequest(id: string): Promise<Task> {
+    return this.json(`${taskPath(id)}/pull-request`, {});
   }
 
   list(filter: Record<string, string | undefined>): Promise<TaskPage> {
@@ -65,12 +65,12 @@ export class ApiClient {
     return this.bytes(`/blobs/${hash}`);
   }
 
-  async startEvaluation(wanted: z.input<typeof newEvaluationSchema>): Promise<Evaluation> {
-    return (await this.request('/evaluations', wanted)).json() as Promise<Evaluation>;
+  startEvaluation(wanted: z.input<typeof newEvaluationSchema>): Promise<Evaluation> {
+    return this.json('/evaluations', wanted);
   }
 
-  async cancelEvaluation(id: string): Promise<Evaluation> {
-    return (await this.request(`${evaluationPath(id)}/cancel`, {})).json() as Promise<Evaluation>;
+  cancelEvaluation(id: string): Promise<Evaluation> {
+    return this.json(`${evaluationPath(id)}/cancel`, {});
   }
 
   evaluation(id: string): Promise<Evaluation> {
@@ -89,17 +89,21 @@ export class ApiClient {
     return this.json('/status');
   }
 
-  private async json<T>(path: string): Promise<T> {
-    return (await (await this.request(path)).json()) as T;
+  async json<T>(path: string, body?: object, method?: string): Promise<T> {
+    return (await (await this.request(path, body, method)).json()) as T;
+  }
+
+  async remove(path: string): Promise<void> {
+    await this.request(path, undefined, 'DELETE');
   }
 
   private async bytes(path: string): Promise<Buffer> {
     return Buffer.from(await (await this.request(path)).arrayBuffer());
   }
 
-  private async request(path: string, body?: object): Promise<Response> {
+  private async request(path: string, body?: object, method = body ? 'POST' : 'GET'): Promise<Response> {
     const response = await fetch(this.url + API_PATH + path, {
-      method: body ? 'POST' : 'GET',
+      method,
       headers: {
         'content-type': 'application/json',
         ...(this.token && { authorization: `Bearer ${this.token}` }),

@@ -10,6 +10,7 @@ import { addReadingCommands } from './tasks/read.ts';
 import { addReviewCommand } from './tasks/review.ts';
 import { addStartCommand } from './tasks/start.ts';
 import { plain } from './terminal.ts';
+import { addTokenCommands, addUserCommands } from './users.ts';
 
 // `hula diff | head` closes the pipe early.
 process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? 0 : 1));
@@ -29,6 +30,8 @@ addLocateCommand(program);
 addEvaluationCommands(program);
 program.commandsGroup('The service:');
 addServiceCommands(program);
+addUserCommands(program);
+addTokenCommands(program);
 
 try {
   await program.parseAsync();

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { budgetSchema, GATES, STRATEGIES } from './task.ts';
+import { ROLES } from './users.ts';
 
 export const API_PATH = '/api/v1';
 
@@ -41,5 +42,5 @@ export const serviceStatusSchema = z.object({
 });
 export type ServiceStatus = z.infer<typeof serviceStatusSchema>;
 
-export const sessionSchema = z.object({ user: z.string() });
+export const sessionSchema = z.object({ user: z.string(), role: z.enum(ROLES) });
 export type Session = z.infer<typeof sessionSchema>;

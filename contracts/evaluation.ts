@@ -47,9 +47,9 @@ export const predictionSchema = z.object({
   instance_id: z.string(),
   model_name_or_path: z.string(),
   model_patch: z.string(),
-  outcome: z.enum(TRIAL_OUTCOMES),
+  outcome: z.enum([...TRIAL_OUTCOMES, 'not-run']),
   reason: z.string(),
-  task: z.string(),
+  task: z.string().nullable(),
 });
 export type Prediction = z.infer<typeof predictionSchema>;
 
@@ -58,4 +58,11 @@ export interface EvaluationPlan {
   trials: number[];
   parallel: number;
   timeLimitMs: number;
+}
+
+/** Why a trial says nothing of its model, and is to run again another time. */
+export interface Obstacle {
+  reason: string;
+  /** Whether it would stand in the way of every other trial too. */
+  stopsAll: boolean;
 }

@@ -39,6 +39,8 @@ export interface TaskSetup {
   strategy: StrategyName;
   review: Gate[];
   reviewers: string[];
+  /** The gates that the requester may not approve, under any of their names, in lower case. */
+  barred: { gates: Gate[]; actors: string[] } | null;
   timers: Timers;
   /** Tries that a step gets when it meets passing faults. */
   tries: number;

@@ -27,10 +27,15 @@ if (major < 20 || (major === 20 && minor < 19)) {
 
 // npm writes its own copy of the lockfile last, so an install that was cut short has none.
 const installedAt = changedAt('node_modules/.package-lock.json');
-if (installedAt < changedAt('package-lock.json') || !existsSync('node_modules/typescript')) {
+// As `prepare`, this runs at the end of an install, which is up to date if it has the tools at all.
+const isStale = installedAt < changedAt('package-lock.json') && process.env.npm_lifecycle_event !== 'prepare';
+if (isStale || !existsSync('node_modules/typescript')) {
   // No package needs its install script: the grammars are used as WebAssembly.
   run('Installing dependencies…', 'npm', [
     'ci',
+    // A global install from git would pass its own place on.
+    '--global=false',
+    '--prefix=.',
     '--include=dev',
     '--ignore-scripts',
     '--no-audit',

@@ -83,3 +83,13 @@ describe("a connection's token goes to its own repositories", () => {
     );
   });
 });
+
+test.each([
+  ['\n# A comment\nHULA_PROT=1', 'line 3: HULA_PROT: is not a setting. Did you mean HULA_PORT?'],
+  ['export openai_api_key=a', 'line 1: openai_api_key: is not a setting. Did you mean OPENAI_API_KEY?'],
+  ['OPENAI_API_KEY sk-a', 'line 1: OPENAI_API_KEY: must be written as OPENAI_API_KEY=value'],
+  ['GITHUB_TOKEN2=a\nPORT=1\nHULA_PORT=high', 'line 3: HULA_PORT: must be a port number'],
+])('in .env, %j is named with its line', (text, message) => {
+  const home = scratchFolder({ '.env': text });
+  expect(() => loadSettings(cleanEnv(home), home)).toThrow(`.env, ${message}`);
+});

@@ -4,18 +4,20 @@ import {
   NativeConnection,
   Runtime,
   Worker,
+  type WorkerInterceptors,
 } from '@temporalio/worker';
 import { evaluationActivities } from '../activities/evaluation.ts';
 import { connectionActivities, stepActivities } from '../activities/index.ts';
 import { recordActivities } from '../activities/record.ts';
-import { evaluationQueueOf } from '../contracts/temporal.ts';
+import { toMilliseconds } from '../contracts/fields.ts';
+import { CHILD_ID_SEPARATOR, evaluationQueueOf } from '../contracts/temporal.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
-import { removeAbandonedFolders } from '../lib/sandbox/scratch.ts';
 import type { Store } from '../lib/store/store.ts';
 import { InputError, messageOf } from '../lib/system/faults.ts';
 import { builtFile } from '../lib/system/installation.ts';
 import type { Logger } from '../lib/system/log.ts';
+import { pruneCaches } from '../lib/workspace/caches.ts';
 import { ensureSearchAttributes } from './namespace.ts';
 
 const SWEEP_EVERY_MS = 3_600_000;
@@ -27,13 +29,20 @@ export interface RunningWorker {
 }
 
 /** Once a process, before its first worker. */
-export function installRuntime(logger: Logger): void {
+export function installRuntime(logger: Logger, metricsAddress?: string): void {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('INFO', ({ level, message, meta }) => {
-      logger[level.toLowerCase() as Lowercase<typeof level>]({ ...meta, taskToken: undefined }, message);
+      const taskId = meta?.workflowId?.split(CHILD_ID_SEPARATOR)[0];
+      logger[level.toLowerCase() as Lowercase<typeof level>](
+        { taskId, ...meta, taskToken: undefined },
+        message,
+      );
     }),
-    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN' }), forward: {} } },
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'WARN' }), forward: {} },
+      metrics: metricsAddress ? { prometheus: { bindAddress: metricsAddress } } : undefined,
+    },
   });
 }
 
@@ -41,6 +50,7 @@ export async function startWorker(
   store: Store,
   readSettings: () => Settings,
   logger: Logger,
+  interceptors?: WorkerInterceptors,
 ): Promise<RunningWorker> {
   const settings = readSettings();
   const { TEMPORAL_NAMESPACE: namespace, HULA_TASK_QUEUE: taskQueue } = settings.env;
@@ -51,18 +61,17 @@ export async function startWorker(
 
   const hasSearchAttributes = await ensureSearchAttributes(connection, namespace, logger);
   const dependencies = { store, readSettings, hasSearchAttributes, temporalAddress: options.address };
-  await removeAbandonedFolders(settings.home);
-  const sweeping = setInterval(
-    () => removeAbandonedFolders(settings.home).catch((error) => logger.warn(error)),
-    SWEEP_EVERY_MS,
-  ).unref();
+  const sweep = (): Promise<void> => pruneCaches(settings).catch((error) => logger.warn(error));
+  await sweep();
+  const sweeping = setInterval(sweep, SWEEP_EVERY_MS).unref();
 
   const shared = {
     connection,
     namespace,
     // An activity hears that it was interrupted only when it sends a heartbeat.
     maxHeartbeatThrottleInterval: '1 second',
-    shutdownGraceTime: '1 second',
+    shutdownGraceTime: toMilliseconds(settings.env.HULA_SHUTDOWN_GRACE),
+    interceptors,
   } as const;
   const forPeople = await Worker.create({
     ...shared,
@@ -75,7 +84,7 @@ export async function startWorker(
       ...evaluationActivities(dependencies),
     },
     maxCachedWorkflows: 100,
-    maxConcurrentActivityTaskExecutions: 16,
+    maxConcurrentActivityTaskExecutions: settings.env.HULA_WORKER_SLOTS,
     // How long a task is kept for a worker that may have died.
     stickyQueueScheduleToStartTimeout: '1 second',
   });
@@ -83,8 +92,7 @@ export async function startWorker(
     ...shared,
     taskQueue: evaluationQueueOf(taskQueue),
     activities: stepActivities(dependencies),
-    maxConcurrentActivityTaskExecutions: 8,
-    maxConcurrentActivityTaskPolls: 2,
+    maxConcurrentActivityTaskExecutions: Math.ceil(settings.env.HULA_WORKER_SLOTS / 2),
   });
 
   const workers = [forPeople, forEvaluations];

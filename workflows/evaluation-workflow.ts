@@ -14,6 +14,7 @@ import {
 import type { EvaluationActivities } from '../activities/types.ts';
 import { inlineText } from '../contracts/markdown.ts';
 import { WORKFLOW_TYPE } from '../contracts/temporal.ts';
+import { count } from '../contracts/wording.ts';
 import { records } from './activities.ts';
 import { historyIsLong } from './history.ts';
 
@@ -21,6 +22,10 @@ import { historyIsLong } from './history.ts';
 const SLICES = 10;
 
 interface Run {
+  /** The first trial that this run has not come to. */
+  next: number;
+  /** Trials that met an obstacle of their own, and the last such obstacle. */
+  skipped: { trials: number; reason: string };
   /** Why no more trials are to start. */
   stopped: string | null;
   isCancelled: boolean;
@@ -29,27 +34,35 @@ interface Run {
 const ledger = (summary: string) => records<EvaluationActivities>(summary);
 
 /** Runs the real task workflow for each instance, model and strategy, a few at a time. */
-export function evaluationWorkflow(): Promise<void> {
-  const run: Run = { stopped: null, isCancelled: false };
+export function evaluationWorkflow(carried?: Run): Promise<void> {
+  const run = carried ?? { next: 0, skipped: { trials: 0, reason: '' }, stopped: null, isCancelled: false };
   const cancel = (): void => void Object.assign(run, { stopped: 'It was cancelled.', isCancelled: true });
   setHandler(defineSignal('cancel'), cancel);
   CancellationScope.current().cancelRequested.catch(cancel);
 
   return CancellationScope.nonCancellable(async () => {
-    const { trials, parallel, timeLimitMs } = await ledger('Find the trials that are left').planTrials();
+    const { trials, parallel, timeLimitMs } = await ledger('Find the trials that are left').planTrials(
+      run.next,
+    );
     const isDone = trials.length === 0;
 
     const takeTrials = async (): Promise<void> => {
       while (!run.stopped && !historyIsLong()) {
         const number = trials.shift();
         if (number === undefined) return;
+        run.next = number + 1;
         await runTrial(run, number, timeLimitMs);
       }
     };
     await Promise.all(Array.from({ length: parallel }, takeTrials));
 
-    if (!isDone && !run.stopped) return continueAsNew<typeof evaluationWorkflow>();
-    await ledger('Record the end').closeEvaluation(isDone ? null : run.stopped);
+    if (!isDone && !run.stopped) return continueAsNew<typeof evaluationWorkflow>(run);
+    const { skipped } = run;
+    const shortfall =
+      skipped.trials > 0
+        ? `${count(skipped.trials, 'trial')} could not run. The last: ${skipped.reason}`
+        : null;
+    await ledger('Record the end').closeEvaluation(isDone ? shortfall : run.stopped);
   });
 }
 
@@ -64,7 +77,8 @@ async function runTrial(run: Run, number: number, timeLimitMs: number): Promise<
       attempt.taskId,
       attempt.hasTimedOut,
     );
-    run.stopped ??= obstacle;
+    if (obstacle?.stopsAll) run.stopped ??= obstacle.reason;
+    else if (obstacle) run.skipped = { trials: run.skipped.trials + 1, reason: obstacle.reason };
   } catch (error) {
     const cause = error instanceof ActivityFailure ? error.cause : error;
     if (!(cause instanceof ApplicationFailure)) throw error;

@@ -25,7 +25,15 @@ export async function publish(task: Task): Promise<void> {
     const summary = `Push revision ${approval.revision} to a new branch`;
     const pushed = await steps(state, summary, TO_THE_END).pushBranch({ approval });
     Object.assign(state, pushed);
-    task.note('pushed', `Pushed ${shortHash(pushed.commit)} to ${pushed.branch}`, { data: { ...pushed } });
+    if (pushed.pullRequest) {
+      state.parents = [base.commit];
+      task.note(
+        'note',
+        `The task has ${pushed.pullRequest.url} from before it was reset, and goes on there.`,
+      );
+    } else {
+      task.note('pushed', `Pushed ${shortHash(pushed.commit)} to ${pushed.branch}`, { data: { ...pushed } });
+    }
     return;
   }
 

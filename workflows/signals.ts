@@ -62,7 +62,10 @@ export function receive(task: Task, commandName: CommandName, payload: unknown):
 
   const command = parsed.value;
   const isHeldUp = task.pendingEdit && command.name !== 'cancel' && command.name !== 'wake';
-  const refusal = findRefusal(task.state, command) ?? (isHeldUp ? EDIT_UNDER_WAY : undefined);
+  const refusal =
+    findRefusal(task.state, command) ??
+    findOwnApproval(task.state, sender) ??
+    (isHeldUp ? EDIT_UNDER_WAY : undefined);
   if (refusal) {
     refuse(task, sender, refusal);
     return;
@@ -74,6 +77,19 @@ export function receive(task: Task, commandName: CommandName, payload: unknown):
     rememberFate(task.state, sender, command.name === 'edit' ? 'pending' : 'taken');
   }
   take(task, command, sender);
+}
+
+function findOwnApproval(
+  { setup: { barred }, stage }: TaskState,
+  { command, actor }: Sender,
+): Refusal | undefined {
+  const isOwn =
+    command === 'approve' &&
+    barred?.gates.includes(latestGate(stage)) &&
+    barred.actors.includes(actor.toLowerCase());
+  return isOwn
+    ? { code: 'not-allowed', reason: `Someone other than the requester must approve the ${stage}.` }
+    : undefined;
 }
 
 /** Ends the turn, so that the workflow can continue as new before a flood of large signals ends it. */

@@ -8,7 +8,7 @@ import type { RecordedCommand } from '../../lib/store/commands.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { InputError } from '../../lib/system/faults.ts';
 import { payloadOf } from '../../lib/tasks/dispatch.ts';
-import { actorOf } from '../auth.ts';
+import { actorOf } from '../access/auth.ts';
 import { accepted, HttpProblem, parse } from '../problems.ts';
 import { closeOrphan } from '../reconciler.ts';
 import type { Services } from '../services.ts';

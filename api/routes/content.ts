@@ -24,7 +24,12 @@ export function contentRoutes(services: Services): Router {
   router.get('/blobs/:hash', async (request, response) => {
     const { hash } = parse(z.object({ hash: blobHash }), request.params);
     const content = await store.blobs.find(hash);
-    if (!content) throw new HttpProblem(404, 'blob-not-found', `There is no blob ${hash}.`);
+    if (!content)
+      throw new HttpProblem(
+        404,
+        'blob-not-found',
+        `There is no blob ${hash}. Transcripts are pruned some time after their task has ended.`,
+      );
     response.type('text/plain').send(content);
   });
 

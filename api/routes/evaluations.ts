@@ -5,7 +5,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { describeEvaluation, listPredictions, openEvaluation } from '../../lib/evaluation/runs.ts';
 import type { EvaluationRecord } from '../../lib/store/evaluations.ts';
-import { actorOf } from '../auth.ts';
+import { actorOf } from '../access/auth.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 

@@ -2,7 +2,7 @@ import { type Response, Router } from 'express';
 import { eventsQuerySchema } from '../../contracts/api.ts';
 import { parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { poll, requireTask } from './shared.ts';
+import { isOver, poll, requireTask } from './shared.ts';
 
 const KEEP_ALIVE_MS = 15_000;
 
@@ -22,7 +22,7 @@ export function eventRoutes(services: Services): Router {
 
 /** Sends events until the task is done. A browser that reconnects says which it saw last. */
 async function streamEvents(
-  { store }: Services,
+  { store, auth }: Services,
   response: Response,
   taskId: string,
   lastSeen: number,
@@ -42,7 +42,8 @@ async function streamEvents(
   }
 
   response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8', 'x-accel-buffering': 'no' });
-  while (!response.closed) {
+  // A stream must not outlive its token.
+  while (!isOver(response) && (await auth.identify(response.req))) {
     const frames = news?.events.map((event) => `id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
     response.write(frames?.join('') ?? ': waiting\n\n');
     if (news?.isDone) break;

@@ -5,7 +5,7 @@ import { findModel } from '../../lib/config/models.ts';
 import type { Settings } from '../../lib/config/settings.ts';
 import { Blocker } from '../../lib/system/faults.ts';
 import { VERSION } from '../../lib/system/installation.ts';
-import { defaultBudget } from '../../lib/tasks/create.ts';
+import { defaultBudget, requiredGates } from '../../lib/tasks/create.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 
@@ -35,7 +35,7 @@ export function statusRoutes(services: Services): Router {
       profiles: Object.keys(settings.config.models),
       strategies: [...STRATEGIES],
       budget: defaultBudget(settings),
-      requiredGates: settings.config.policy.requiredGates,
+      requiredGates: requiredGates(settings.config),
     } satisfies ServiceStatus);
   });
 }

@@ -4,7 +4,7 @@ import { isAnswered, type SurveyState, surveySchema } from '../../contracts/surv
 import { insightsCsv, responsesCsv } from '../../lib/insights/export.ts';
 import { readInsights, readResponses } from '../../lib/insights/figures.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
-import { actorOf } from '../auth.ts';
+import { actorOf } from '../access/auth.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { requireTask } from './shared.ts';

@@ -17,7 +17,7 @@ export function pageRoutes({ auth }: Services): Router {
 
   return Router()
     .use('/assets', express.static(builtFile('web', 'assets'), { setHeaders }))
-    .get(['/', '/new', '/insights', '/tasks/:id'], (request, response) => {
+    .get(['/', '/new', '/insights', '/tasks/:id'], async (request, response) => {
       const address = new URL(request.originalUrl, 'http://page');
       const token = address.searchParams.get('token');
       if (token === null) {
@@ -26,7 +26,8 @@ export function pageRoutes({ auth }: Services): Router {
       }
 
       address.searchParams.delete('token');
-      if (auth.isToken(token)) auth.signIn(response);
+      const credential = await auth.findToken(token);
+      if (credential) auth.signIn(response, credential);
       else address.searchParams.set('sign-in', 'failed');
       response.redirect(303, address.pathname + address.search);
     });

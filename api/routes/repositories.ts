@@ -8,6 +8,7 @@ import {
   type Suggestions,
   suggestionRequestSchema,
 } from '../../contracts/review.ts';
+import { requireAllowedRepo } from '../../lib/config/repositories.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { suggestFiles } from '../../lib/search/locate.ts';
@@ -55,6 +56,7 @@ export function repositoryRoutes(services: Services): Router {
 
   router.post('/suggestions', async (request, response) => {
     const { repo, base, issue } = parse(suggestionRequestSchema, request.body ?? {});
+    requireAllowedRepo(services.readSettings(), repo);
     const mirror = mirrorOf(services, repo);
     const { commit } = await mirror.resolveBase(base ?? null);
     const corpus = await openCorpus(mirror, settings.home, commit);

@@ -57,6 +57,10 @@ export function mirrorOf(services: Services, repo: string): Mirror {
   return new Mirror(repo, latestSettings(services));
 }
 
+export function isOver(response: Response): boolean {
+  return response.closed || response.locals.stopping.aborted;
+}
+
 /** Looks until there is an answer, the time is up, or the caller has gone. Workers write; the API only reads. */
 export async function poll<T>(
   response: Response,
@@ -66,7 +70,7 @@ export async function poll<T>(
   const deadline = Date.now() + milliseconds;
   for (let pause = 10; ; pause = Math.min(pause * 1.3, LONGEST_PAUSE_MS)) {
     const found = await look();
-    if (found !== undefined || Date.now() >= deadline || response.closed) return found;
+    if (found !== undefined || Date.now() >= deadline || isOver(response)) return found;
     await sleep(pause);
   }
 }

@@ -4,7 +4,7 @@ import { newTaskSchema, type TaskPage, taskFilterSchema } from '../../contracts/
 import { messageOf } from '../../lib/system/faults.ts';
 import { createTask } from '../../lib/tasks/create.ts';
 import { summaryOf } from '../../lib/tasks/view.ts';
-import { actorOf } from '../auth.ts';
+import { actorOf } from '../access/auth.ts';
 import { parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { answerWithTask, requireTask } from './shared.ts';

@@ -40,6 +40,7 @@ function controlsFor(instances: Instance[], model: string): Submission[] {
     model,
     patch: model === 'gold' ? patch : '',
     isFinished: true,
+    hasRun: true,
   }));
 }
 

@@ -1,7 +1,4 @@
 import type { Command } from 'commander';
-import { ensureAdminToken } from '../../lib/config/secrets.ts';
-import { loadSettings } from '../../lib/config/settings.ts';
-import { print, printJson } from '../terminal.ts';
 
 /** These load their code on demand: Temporal's SDK would slow every other command down. */
 export function addServiceCommands(program: Command): void {
@@ -27,16 +24,6 @@ export function addServiceCommands(program: Command): void {
     .command('worker')
     .description('run a worker alone')
     .action(async () => (await import('./roles.ts')).runWorker());
-
-  program
-    .command('token')
-    .description("print the admin's token")
-    .option('--json', 'print JSON')
-    .action(({ json }) => {
-      const token = ensureAdminToken(loadSettings());
-      if (json) printJson({ token });
-      else print(token);
-    });
 
   program
     .command('doctor')

@@ -1,4 +1,5 @@
 import { sandboxModeFor } from '../../lib/config/repositories.ts';
+import { redact } from '../../lib/config/secrets.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import { findSandboxProblem } from '../../lib/sandbox/probe.ts';
 import { openStore, type Store } from '../../lib/store/store.ts';
@@ -23,10 +24,12 @@ async function runRole(
 
   const settings = loadSettings();
   const store = await openStore(settings);
-  const role = await start(store, createLogger(name, settings.env.HULA_LOG_LEVEL), settings);
+  const logger = createLogger(name, settings.env.HULA_LOG_LEVEL, (line) => redact(line, settings));
+  const role = await start(store, logger, settings);
   process.send?.('ready');
 
   await Promise.race([untilAskedToStop(), ...(role.stopped ? [role.stopped] : [])]);
+  logger.info('Stopping');
   await role.stop();
   await store.close();
   process.exit(0);
@@ -47,7 +50,7 @@ export function runWorker(): Promise<void> {
     const problem = await findSandboxProblem(settings, sandboxModeFor(settings));
     if (problem) logger.warn(problem, "No sandbox works, so repositories' checks will be skipped");
 
-    installRuntime(logger);
+    installRuntime(logger, settings.env.HULA_WORKER_METRICS);
     return startWorker(store, loadSettings, logger);
   });
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { toMilliseconds } from '../../contracts/fields.ts';
 import {
   announceStack,
   type RunningStack,
@@ -59,8 +60,8 @@ export async function startStack(settings: Settings): Promise<Stack> {
       HULA_TEMPORAL_UI_URL: temporal.temporalUiUrl,
     };
     const starts = await Promise.allSettled([
-      supervisor.run('The API', () => startRole('api', variables, home)),
-      supervisor.run('The worker', () => startRole('worker', variables, home)),
+      supervisor.run('The API', () => startRole('api', variables, settings)),
+      supervisor.run('The worker', () => startRole('worker', variables, settings)),
     ]);
     for (const start of starts) if (start.status === 'rejected') throw start.reason;
 
@@ -110,8 +111,17 @@ async function choosePort(
   return port;
 }
 
-async function startRole(role: 'api' | 'worker', variables: Variables, home: string): Promise<Child> {
-  const child = startChild([builtFile('cli/main.js'), role], variables, join(home, 'logs', `${role}.log`));
+async function startRole(
+  role: 'api' | 'worker',
+  variables: Variables,
+  { home, env }: Settings,
+): Promise<Child> {
+  const child = startChild(
+    [builtFile('cli/main.js'), role],
+    variables,
+    join(home, 'logs', `${role}.log`),
+    toMilliseconds(env.HULA_SHUTDOWN_GRACE),
+  );
   const isReady = await Promise.race([
     once(child.process, 'message').then(() => true),
     child.exited.then(() => false),

@@ -1,6 +1,9 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import picomatch from 'picomatch';
 import { isLocalRepo } from '../../contracts/fields.ts';
+import { InputError } from '../system/faults.ts';
 import type { Config, SandboxMode } from './schema.ts';
 import type { Settings } from './settings.ts';
 
@@ -35,4 +38,22 @@ export function findRepoEntry(
 export function sandboxModeFor(settings: Settings, repo?: string): SandboxMode {
   const entry = repo === undefined ? undefined : findRepoEntry(settings, repo);
   return entry?.sandbox ?? settings.env.HULA_SANDBOX ?? settings.config.sandbox;
+}
+
+/** A local path counts as where its links lead. Patterns are addresses with `*` or `**` in them, and the scheme may be left out. */
+export function requireAllowedRepo({ config }: Settings, repo: string): void {
+  const patterns = config.policy.repositories?.map((pattern) =>
+    isLocalRepo(pattern) || /:\/\/|@/.test(pattern) ? repoIdentity(pattern) : withoutGitSuffix(pattern),
+  );
+  if (!patterns) return;
+
+  const path = localPathOf(repo);
+  const identity = repoIdentity(path && existsSync(path) ? realpathSync(path) : repo);
+  if (
+    patterns.some(
+      (pattern) => pattern.startsWith('/') === !!path && picomatch.isMatch(identity, pattern, { dot: true }),
+    )
+  )
+    return;
+  throw new InputError(`repo: ${repo} is not among the operator's policy.repositories`, 'repo-not-allowed');
 }

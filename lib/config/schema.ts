@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { duration, filePath, gitRef, name, repoAddress } from '../../contracts/fields.ts';
+import { duration, filePath, gitRef, name, repoAddress, toMilliseconds } from '../../contracts/fields.ts';
 import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
+import { ROLES } from '../../contracts/users.ts';
 
 const WEB_ADDRESS_HELP = 'must be an address that starts with http:// or https://';
 const webAddress = z
@@ -40,6 +41,15 @@ export const environmentSchema = z.object({
     .optional(),
   HULA_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   HULA_TASK_QUEUE: name.default('hula'),
+  HULA_WORKER_SLOTS: z.coerce.number('must be a number').int().min(1).max(1_000).default(16),
+  HULA_WORKER_METRICS: z
+    .string()
+    .regex(
+      /^(\d+(\.\d+){3}|\[[\da-f:]+\]):\d{1,5}$/i,
+      'must be an IP address and a port, such as 127.0.0.1:9464',
+    )
+    .optional(),
+  HULA_SHUTDOWN_GRACE: duration.default('8s'),
   HULA_TEMPORAL_CLI: z.string().optional(),
   HULA_TEMPORAL_PORT: port.optional(),
   HULA_TEMPORAL_UI_PORT: port.optional(),
@@ -208,6 +218,20 @@ const externalAgentSchema = z
   .refine(({ preset, run }) => !(preset && run), 'takes preset or run, not both');
 export type ExternalAgentConfig = z.infer<typeof externalAgentSchema>;
 
+const signInProxySchema = z.strictObject({
+  header: z.string().regex(/^[\w-]+$/, "must be a header's name, such as X-Forwarded-Email"),
+  addresses: z
+    .array(
+      z.union(
+        [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()],
+        'must be an IP address, or a range such as 10.0.0.0/8',
+      ),
+    )
+    .min(1),
+  secretEnv: variableName.optional(),
+  defaultRole: z.enum(ROLES).nullable().default('viewer'),
+});
+
 const gitIdentity = name.regex(/^[^<>]+$/, 'must not hold < or >');
 
 /** The operator's `hula.yml`. */
@@ -271,7 +295,29 @@ export const configSchema = z.strictObject({
   budget: budgetSchema.partial().default({}),
   timers: timersSchema.partial().default({}),
   tries: z.int().min(1).max(50).default(8),
-  policy: z.strictObject({ requiredGates: z.array(z.enum(GATES)).default([]) }).prefault({}),
+  policy: z
+    .strictObject({
+      requiredGates: z.array(z.enum(GATES)).default([]),
+      independentGates: z.array(z.enum(GATES)).default([]),
+      repositories: z.array(z.string().trim().min(1)).nullable().default(null),
+    })
+    .prefault({}),
+  signInProxy: signInProxySchema.optional(),
+  limits: z
+    .strictObject({
+      readsPerMinute: z.int().min(1).default(1_200),
+      writesPerMinute: z.int().min(1).default(120),
+      modelCalls: z.int().min(1).max(1_000).nullable().default(null),
+    })
+    .prefault({}),
+  retention: z
+    .strictObject({
+      caches: duration
+        .refine((text) => toMilliseconds(text) >= toMilliseconds('1d'), 'must be a day or more')
+        .default('14d'),
+      transcripts: duration.nullable().default('90d'),
+    })
+    .prefault({}),
   author: z
     .strictObject({ name: gitIdentity, email: gitIdentity })
     .default({ name: 'HULA', email: 'hula@localhost' }),

@@ -5,8 +5,13 @@ import { Blocker, errorCode } from '../system/faults.ts';
 import type { Settings, Variables } from './settings.ts';
 
 const SHORTEST_SECRET = 8;
+const OWN_TOKEN = /\bhula_(?=[\w-]*[A-Z])[\w-]{32}(?![\w-])/g;
 
-function secretNames({ config }: Settings): string[] {
+export function newToken(): string {
+  return `hula_${randomBytes(24).toString('base64url')}`;
+}
+
+export function secretNames({ config }: Pick<Settings, 'config'>): string[] {
   return [
     'OPENAI_API_KEY',
     'HULA_TOKEN',
@@ -16,6 +21,7 @@ function secretNames({ config }: Settings): string[] {
     ...config.connections.flatMap(({ tokenEnv, app, webhookSecretEnv }) =>
       [tokenEnv, app?.privateKeyEnv, webhookSecretEnv].flatMap((name) => name ?? []),
     ),
+    ...(config.signInProxy?.secretEnv ? [config.signInProxy.secretEnv] : []),
     ...config.notifications.map(({ urlEnv }) => urlEnv),
     ...config.network.registries.flatMap((registry) => registry.tokenEnv ?? []),
     ...Object.values(config.models).flatMap((profile) => profile.apiKeyEnv ?? []),
@@ -27,7 +33,8 @@ export function redact(text: string, settings: Settings): string {
   return secretNames(settings)
     .map((name) => settings.variables[name] ?? '')
     .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
+    .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text)
+    .replace(OWN_TOKEN, '[secret]');
 }
 
 export function inheritedWithoutSecrets(settings: Settings): Variables {
@@ -45,7 +52,7 @@ export function ensureAdminToken(settings: Settings): string {
   const known = settings.env.HULA_TOKEN ?? storedAdminToken(settings);
   if (known) return known;
 
-  const token = `hula_${randomBytes(24).toString('base64url')}`;
+  const token = newToken();
   const path = join(settings.home, 'token');
   const draft = `${path}.${process.pid}`;
   mkdirSync(settings.home, { recursive: true, mode: 0o700 });

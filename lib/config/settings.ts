@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parse as parseDotenv } from 'dotenv';
 import { validate } from '../../contracts/validation.ts';
 import { InputError } from '../system/faults.ts';
 import { readUserText } from '../text/files.ts';
 import { parseYaml } from '../text/yaml.ts';
+import { readDotenv } from './dotenv.ts';
 import { type Config, configSchema, type Environment, environmentSchema } from './schema.ts';
 
 export const DEFAULT_PORT = 4852;
@@ -27,16 +27,22 @@ export interface Settings {
 /** Reads the settings afresh, so that a change to `.env` or `hula.yml` needs no restart. */
 export function loadSettings(inherited: Variables = process.env, folder = process.cwd()): Settings {
   const localFile = join(folder, '.env');
-  const local = { ...readDotenv(localFile), ...withoutBlanks(inherited) };
+  const localEnv = isFile(localFile) ? readDotenv(localFile) : undefined;
+  const local = { ...withoutBlanks(localEnv?.values), ...withoutBlanks(inherited) };
   const toPath = (path: string): string =>
     resolve(folder, path.replace(/^~(?=\/|$)/, local.HOME ?? homedir()));
 
   const home = toPath(local.HULA_HOME ?? '~/.hula');
   const homeFile = join(home, '.env');
-  const variables = { ...readDotenv(homeFile), ...local };
+  const homeEnv = isFile(homeFile) ? readDotenv(homeFile) : undefined;
+  const variables = { ...withoutBlanks(homeEnv?.values), ...local };
 
   const env = validate(environmentSchema, variables);
-  if (!env.ok) throw new InputError(env.message);
+  if (!env.ok) {
+    const key = env.errors[0]?.field ?? '';
+    const place = inherited[key] ? undefined : (localEnv?.placeOf(key) ?? homeEnv?.placeOf(key));
+    throw new InputError(place ? `${place}: ${env.message}` : env.message);
+  }
 
   const configFile = env.value.HULA_CONFIG
     ? toPath(env.value.HULA_CONFIG)
@@ -63,10 +69,6 @@ function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
 }
 
-function readDotenv(path: string): Variables {
-  return isFile(path) ? withoutBlanks(parseDotenv(readUserText(path))) : {};
-}
-
-function withoutBlanks(variables: Variables): Variables {
+function withoutBlanks(variables: Variables = {}): Variables {
   return Object.fromEntries(Object.entries(variables).filter(([, value]) => value?.trim()));
 }

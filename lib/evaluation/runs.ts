@@ -3,6 +3,7 @@ import {
   type Evaluation,
   type EvaluationPlan,
   type NewEvaluation,
+  type Obstacle,
   type Prediction,
   TRIAL_OUTCOMES,
 } from '../../contracts/evaluation.ts';
@@ -10,6 +11,7 @@ import { toMilliseconds } from '../../contracts/fields.ts';
 import type { Blocked, StrategyName } from '../../contracts/task.ts';
 import { EVALUATION_PREFIX } from '../../contracts/temporal.ts';
 import { requireModel } from '../config/models.ts';
+import { requireAllowedRepo } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import type { EvaluationRecord } from '../store/evaluations.ts';
 import type { Store } from '../store/store.ts';
@@ -19,9 +21,9 @@ import { slugOf } from '../text/slug.ts';
 
 const TRIALS_AT_A_TIME = 200;
 
-/** These say nothing of the model's skill, and would fail every trial that follows. */
-const STOPPING =
-  /^(total-budget|no-model|settings|model-(auth|quota|not-found|unavailable)|git-(auth|unavailable))/;
+/** These blocks say nothing of the model's skill. */
+const STOPPING_ALL = /^(total-budget|no-model|settings|model-(auth|quota|not-found|unavailable))$/;
+const STOPPING_ONE = /^(git-|repo-|base-not-found|no-sandbox|step-lost|internal)/;
 
 /** What is tried. Each issue is a blob of its own, so that a trial need not read them all. */
 interface Subjects {
@@ -49,6 +51,8 @@ export async function openEvaluation(
   const models = [...new Set(wanted.models ?? [settings.env.HULA_MODEL])];
   const strategies = [...new Set(wanted.strategies ?? [settings.config.strategy])];
   for (const strategy of strategies) requireStrategy(settings.config, strategy);
+  for (const repo of new Set(wanted.instances.map((instance) => instance.repo)))
+    requireAllowedRepo(settings, repo);
   const unpriced = budget.cost && models.find((model) => !requireModel(settings, model).price);
   if (unpriced) throw new InputError(`budget.cost: the model ${unpriced} has no price in hula.yml`);
 
@@ -70,11 +74,13 @@ export async function openEvaluation(
 }
 
 /** The next trials that have not ended. */
-export async function planTrials(store: Store, id: string): Promise<EvaluationPlan> {
+export async function planTrials(store: Store, id: string, from: number): Promise<EvaluationPlan> {
   const { trials, limits } = await store.evaluations.get(id);
   const ended = new Set((await store.evaluations.listTrials(id)).map(({ number }) => number));
   return {
-    trials: [...Array(trials).keys()].filter((number) => !ended.has(number)).slice(0, TRIALS_AT_A_TIME),
+    trials: [...Array(trials).keys()]
+      .filter((number) => number >= from && !ended.has(number))
+      .slice(0, TRIALS_AT_A_TIME),
     parallel: limits.parallel,
     timeLimitMs: toMilliseconds(limits.timeLimit),
   };
@@ -101,19 +107,24 @@ export async function openTrial(
   return `${instance.id}, ${model}, ${strategy}`;
 }
 
-/** Records how a trial ended, or else gives the reason why the whole evaluation must stop. */
+/** Records how a trial ended, unless something other than the model ended it. */
 export async function closeTrial(
   store: Store,
   id: string,
   number: number,
   taskId: string,
   hasTimedOut: boolean,
-): Promise<string | null> {
+): Promise<Obstacle | null> {
   const { progress } = await store.tasks.get(taskId);
   const code = await store.revisions.live(taskId, 'code', progress.live);
-  const last = (await store.timeline.list(taskId, { types: ['blocked'] })).at(-1);
-  const blocked = last?.data as Blocked | undefined;
-  if (!code && blocked && STOPPING.test(blocked.code)) return blocked.reason;
+  const events = await store.timeline.list(taskId, { types: ['blocked', 'model-call'] });
+  const blocked = events.findLast(({ type }) => type === 'blocked')?.data as Blocked | undefined;
+  if (blocked && !code) {
+    const stopsAll = STOPPING_ALL.test(blocked.code);
+    if (stopsAll || STOPPING_ONE.test(blocked.code)) return { reason: blocked.reason, stopsAll };
+  }
+  if (hasTimedOut && events.length === 0)
+    return { reason: 'Its time ran out before the model had answered once.', stopsAll: false };
 
   const outcome = code ? 'generated' : hasTimedOut ? 'timed-out' : 'failed';
   const reason = outcome === 'failed' ? (blocked?.reason ?? 'The task was cancelled.') : '';
@@ -138,11 +149,13 @@ export async function describeEvaluation(store: Store, record: EvaluationRecord)
 
 export async function listPredictions(
   store: Store,
-  { id, subjectsBlob }: EvaluationRecord,
+  { id, subjectsBlob, trials }: EvaluationRecord,
 ): Promise<Prediction[]> {
   const subjects = await store.blobs.getJson<Subjects>(subjectsBlob);
   const predictions: Prediction[] = [];
-  for (const { number, taskId, outcome, reason, patchBlob } of await store.evaluations.listTrials(id)) {
+  const ended = new Map((await store.evaluations.listTrials(id)).map((trial) => [trial.number, trial]));
+  for (let number = 0; number < trials; number++) {
+    const { taskId = null, outcome = 'not-run', reason = '', patchBlob } = ended.get(number) ?? {};
     const { instance, model, strategy } = trialOf(subjects, number);
     predictions.push({
       instance_id: instance.id,

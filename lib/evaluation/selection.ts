@@ -40,6 +40,7 @@ async function readEntries(path: string, warn: Warn): Promise<Entry[]> {
 /** Boards spell one model in several ways. The dot stays, since 3.5 is not 35. */
 function identityOf(name: string): string {
   return name
+    .replaceAll('+', 'plus')
     .split(/(?<=\d)[.,](?=\d)/)
     .map(keyOf)
     .join('.');
@@ -59,9 +60,16 @@ export async function mergeLeaderboards(paths: string[], warn: Warn): Promise<Ra
   for (const path of paths) {
     const entries = await readEntries(path, warn);
     const stated = entries.map(({ fields }) =>
-      toNumber(RANK_COLUMNS.map((column) => fields[column]).find(Boolean)),
+      toNumber(
+        /\d+(?:[.,]\d+)?/.exec(String(RANK_COLUMNS.map((column) => fields[column]).find(Boolean)))?.[0],
+      ),
     );
-    const ranks = ranksOf(stated.map((rank, index) => (stated.includes(undefined) ? index : (rank ?? 0))));
+    const hasRanks = stated.some((rank) => rank !== undefined);
+    for (const { place } of entries.filter((_, index) => hasRanks && stated[index] === undefined))
+      warn(`${path}, ${place}: has no rank, so it comes last`);
+    const ranks = ranksOf(
+      stated.map((rank, index) => (hasRanks ? (rank ?? Number.POSITIVE_INFINITY) : index)),
+    );
     boards.push(new Map(entries.map(({ name }, index) => [identityOf(name), ranks[index] ?? 0])));
     for (const { name } of entries) if (!names.has(identityOf(name))) names.set(identityOf(name), name);
   }

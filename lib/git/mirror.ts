@@ -5,6 +5,7 @@ import type { Base } from '../../contracts/content.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import { Blocker } from '../system/faults.ts';
+import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
 import { Remote } from './remote.ts';
@@ -91,7 +92,7 @@ export class Mirror {
   }
 
   private async findCommit(hash: string): Promise<string | undefined> {
-    if (!existsSync(this.path)) return undefined;
+    if (!(await markUsed(this.path))) return undefined;
     return unlessRefused(this.text(['rev-parse', '--verify', `${hash}^{commit}`]));
   }
 

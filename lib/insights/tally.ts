@@ -1,3 +1,4 @@
+import { setImmediate as giveWay } from 'node:timers/promises';
 import type { Revision } from '../../contracts/content.ts';
 import type { EventType, TaskEvent } from '../../contracts/events.ts';
 import type { Phase } from '../../contracts/insights.ts';
@@ -29,12 +30,14 @@ const PHASE_AFTER: Partial<Record<EventType, Phase | null>> = {
 const EDITED_STAGE: Record<string, Gate> = { files: 'files', plan: 'plan', patch: 'code', candidate: 'code' };
 
 /** Brings the sums up to date with the timelines. */
-export async function refreshTallies(store: Store): Promise<void> {
-  for (;;) {
+export async function refreshTallies(store: Store, signal?: AbortSignal): Promise<void> {
+  while (!signal?.aborted) {
     const due = await store.tallies.listDue(AT_A_TIME);
     for (const id of due) {
       const task = await store.tasks.get(id);
       await store.tallies.save(id, task.updatedAt, await tallyOf(store, task));
+      // SQLite never gives other requests a turn by itself.
+      await giveWay();
     }
     if (due.length < AT_A_TIME) return;
   }
@@ -83,10 +86,16 @@ function countFunnel({ setup: { review } }: TaskRecord, events: TaskEvent[]): Co
     [`${name}.count`]: Number(isReached && isPassed),
   });
 
+  // A person's own version follows their edit at once, and is not the model's success.
+  const wasGenerated = (kind: Gate): boolean =>
+    events.some(
+      ({ type, data }, index) =>
+        type === 'revision' && data.kind === kind && events[index - 1]?.type !== 'edited',
+    );
   const [hasPlan, isApproved, hasCode] = [
-    has('revision', 'kind', 'plan'),
+    wasGenerated('plan'),
     has('approved', 'stage', 'plan'),
-    has('revision', 'kind', 'code'),
+    wasGenerated('code'),
   ];
   const isRaised = events.some(({ type }) => type === 'pull-request-opened');
   return {

@@ -13,6 +13,8 @@ export interface Call extends Omit<ModelRequest, 'refused'> {
   /** The run and activity. A reply that is stored under this key is never asked for again. */
   key: string;
   budget: Budget;
+  /** How many calls of all workers may be under way for this one to start. */
+  slots: number | null;
   /** What is stored in place of a prompt that mostly repeats the last one. */
   abridged?: Prompt;
 }
@@ -28,7 +30,10 @@ const refusedParameters = new Map<string, Set<Parameter>>();
 /** Asks the model within the budget, and stores the reply before anything is done with it. */
 export async function callModel(store: Store, call: Call): Promise<Exchange> {
   const { taskId, key, step, model } = call;
-  const blobs = (await store.ledger.findReply(taskId, key)) ?? (await requestUntilAccepted(store, call));
+  const request = () => requestUntilAccepted(store, call);
+  const blobs =
+    (await store.ledger.findReply(taskId, key)) ??
+    (await (call.slots === null ? request() : store.modelSlots.hold(call.slots, call.signal, request)));
   const prompt = call.abridged ? call.prompt : await store.blobs.getJson<Prompt>(blobs.promptBlob);
   const reply = await store.blobs.getJson<Reply>(blobs.replyBlob);
 
@@ -51,7 +56,8 @@ async function requestUntilAccepted(
   const refused = refusedParameters.get(server) ?? new Set();
   refusedParameters.set(server, refused);
 
-  const promptBlob = await store.blobs.putJson(call.abridged ?? prompt);
+  const transcript = store.blobs.asTranscript(taskId);
+  const promptBlob = await transcript.putJson(call.abridged ?? prompt);
   const estimate = chargeFor(model, estimateTokens(promptText(prompt)), 0);
 
   // Each turn drops a parameter that was sent, so the turns are few.
@@ -65,7 +71,7 @@ async function requestUntilAccepted(
     );
 
     const { reply, failure } = await complete({ ...call, refused });
-    const replyBlob = failure ? null : await store.blobs.putJson(reply);
+    const replyBlob = failure ? null : await transcript.putJson(reply);
     const isUnanswered = call.signal?.aborted && !reply.hasBegun;
     await store.ledger.closeCall(
       taskId,

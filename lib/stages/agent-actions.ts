@@ -65,7 +65,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
       `You have ${WARNING_STEPS} steps left. Finish, and submit.`,
   ];
   const transcript = await append(
-    store.blobs,
+    store.blobs.asTranscript(input.taskId),
     earlier,
     { ...turn, remark: remarks.filter(Boolean).join('\n') || undefined },
     signature,
@@ -79,7 +79,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
         : await storeAndShow(step, input, mirror, tree);
   const session = {
     ...input.session,
-    transcript: await store.blobs.putJson(transcript),
+    transcript: await store.blobs.asTranscript(input.taskId).putJson(transcript),
     change,
     reply: null,
     steps,
@@ -140,7 +140,7 @@ async function act(
     const line = `${seen.isRefused ? 'Refused: ' : ''}${shorten(oneLine(tool.describe(given)), 200)}`;
     await tell({ ...step, key: `${step.key}:${index}` }, 'tool-call', line, {
       tool: tool.name,
-      output: await store.blobs.put(result),
+      output: await store.blobs.asTranscript(input.taskId).put(result),
     });
   }
 

@@ -44,7 +44,7 @@ async function whyNoAgent(step: Step, input: AgentStepInput): Promise<string | u
 
 /** Starts the conversation, or fits its opening to today's model. Failing checks are handed in as a new turn. */
 export async function briefAgent(step: Step, input: AgentStepInput): Promise<AgentProgress> {
-  const { blobs } = step.store;
+  const blobs = step.store.blobs.asTranscript(input.taskId);
   let { session } = input;
   const fallback = await whyNoAgent(step, input);
   if (fallback) return { session, fallback };
@@ -85,7 +85,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
 
 /** Asks the model for its next step, and stores the reply. */
 export async function chooseAction(step: Step, input: AgentStepInput): Promise<AgentProgress> {
-  const { blobs } = step.store;
+  const blobs = step.store.blobs.asTranscript(input.taskId);
   const { session } = input;
   const model = requireModel(step.settings, input.model);
   const limit = promptRoom(model, input);

@@ -34,6 +34,12 @@ export function promptRoom(
   return Math.min(contextTokens - replyRoom, promptLimit ?? Number.POSITIVE_INFINITY);
 }
 
+/** Evaluations leave a quarter of the slots to people's tasks. */
+export function modelSlotsFor({ settings, task }: Step): number | null {
+  const { modelCalls } = settings.config.limits;
+  return modelCalls && task.setup.evaluation ? Math.max(1, Math.floor(modelCalls * 0.75)) : modelCalls;
+}
+
 /** Makes one model call. Asking again is the workflow's decision. */
 export async function askModel(step: Step, input: ModelStepInput, question: Question): Promise<Answer> {
   const model = requireModel(step.settings, input.model);
@@ -65,11 +71,19 @@ export async function askModel(step: Step, input: ModelStepInput, question: Ques
 
 /** Gives the reply to a prompt that the server has read whole, and has not refused. */
 export async function getReply(
-  { store, key, signal }: Step,
+  step: Step,
   { taskId, budget }: ModelStepInput,
   call: Pick<Call, 'step' | 'wantsJson' | 'model' | 'prompt' | 'abridged'>,
 ): Promise<Reply> {
-  const { prompt, reply } = await callModel(store, { ...call, key, signal, taskId, budget });
+  const { store, key, signal } = step;
+  const { prompt, reply } = await callModel(store, {
+    ...call,
+    key,
+    signal,
+    taskId,
+    budget,
+    slots: modelSlotsFor(step),
+  });
   const { usage, refusal, finishReason } = reply;
   const text = promptText(prompt);
   if (usage && wasTruncated(text, usage.input)) {

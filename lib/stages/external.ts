@@ -21,7 +21,7 @@ import { sha256 } from '../system/hash.ts';
 import { isUnchanged } from '../tasks/changes.ts';
 import { clip } from '../text/clip.ts';
 import { withWorkspace } from '../workspace/workspace.ts';
-import { promptRoom } from './ask.ts';
+import { modelSlotsFor, promptRoom } from './ask.ts';
 import { finishChange, NOTE_CHARACTERS, openCodingJob, storeAndShow } from './coding-job.ts';
 import { openWorksite, type Step, tell } from './step.ts';
 
@@ -75,7 +75,7 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
       const output = redact(clip([run.output, summary].join('\n').trim(), LONGEST_LOG, 0.15), settings);
       await tell(step, 'tool-call', `The external agent ${run.ending}`, {
         tool: 'external',
-        output: await store.blobs.put(output),
+        output: await store.blobs.asTranscript(step.task.id).put(output),
       });
 
       if (isEmpty && input.report && input.amends) return { result: input.amends };
@@ -147,11 +147,12 @@ async function runAgent(
 }
 
 function relayFor(
-  { store, settings, key, signal }: Step,
+  step: Step,
   input: CodeStepInput,
   model: Model,
   onBlocked: (blocker: Blocker) => void,
 ): Relay {
+  const { store, settings, key, signal } = step;
   const answered = new Map<string, number>();
   return createRelay({
     model: model.model,
@@ -170,6 +171,7 @@ function relayFor(
         step: input.report ? 'repair' : 'code',
         wantsJson: false,
         prompt: { system: '', user: request },
+        slots: modelSlotsFor(step),
         abridged: {
           system: "(The external agent's request, which ends:)",
           user: JSON.stringify([body.messages ?? body.input].flat().slice(-2), null, 2),

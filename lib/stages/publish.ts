@@ -17,6 +17,7 @@ import { Blocker } from '../system/faults.ts';
 import { restoreChange } from '../tasks/changes.ts';
 import { mirrorOf, type Step, tell } from './step.ts';
 
+const FIRST_PUSH = 'first-push';
 const FOR_SIGNING = ['HOME', 'GNUPGHOME', 'SSH_AUTH_SOCK', 'XDG_RUNTIME_DIR'];
 
 export function requireForge({ settings, task, signal }: Step): Forge {
@@ -65,26 +66,43 @@ async function commitOnce(
   });
 }
 
-export async function pushBranch(
-  step: Step,
-  { approval }: { approval: Approval },
-): Promise<{ branch: string; commit: string }> {
+export interface FirstPush {
+  branch: string;
+  commit: string;
+  /** Set where nothing was pushed, since the task has this from before a reset in Temporal. */
+  pullRequest?: PullRequest;
+}
+
+export async function pushBranch(step: Step, { approval }: { approval: Approval }): Promise<FirstPush> {
   await tell(step, 'step', 'Pushing the branch');
   const approved = await loadApproved(step, approval.revision);
   const mirror = mirrorOf(step);
   const name = branchOf(step.settings.config.publishing.branch, approved);
   const commit = await commitOnce(step, mirror, approval, approved);
-  return {
+
+  const { claims } = step.store;
+  const earlier: FirstPush | undefined =
+    JSON.parse((await claims.find(step.task.id, FIRST_PUSH)) ?? 'null') ?? undefined;
+  const pullRequest = earlier && (await pullRequestOf(step, earlier.branch));
+  if (earlier && pullRequest) return earlier.commit === commit ? earlier : { ...earlier, pullRequest };
+
+  const branch = await pushNewBranch(
+    mirror,
     commit,
-    branch: await pushNewBranch(mirror, commit, name, (branch) => hadPullRequest(step, branch)),
-  };
+    name,
+    async (wanted) => !!(await pullRequestOf(step, wanted)),
+  );
+  await claims.settle(step.task.id, FIRST_PUSH, JSON.stringify({ branch, commit }));
+  return { branch, commit };
 }
 
 /** A deleted branch leaves its pull request behind, which a new branch of that name would be taken to have. */
-async function hadPullRequest({ settings, task, signal }: Step, branch: string): Promise<boolean> {
+async function pullRequestOf(
+  { settings, task, signal }: Step,
+  branch: string,
+): Promise<PullRequest | undefined> {
   const target = task.progress.base?.branch;
-  const forge = findForge(settings, task.setup.repo, signal);
-  return !!target && (await forge?.findPullRequest(branch, target)) !== undefined;
+  return target ? findForge(settings, task.setup.repo, signal)?.findPullRequest(branch, target) : undefined;
 }
 
 export type Pushed =

@@ -8,7 +8,7 @@ import { Snapshot } from '../git/snapshot.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
 import { sha256 } from '../system/hash.ts';
-import type { Worksite } from '../workspace/worksite.ts';
+import { type Worksite, withOwnSetup } from '../workspace/worksite.ts';
 
 /** One try at one piece of a task's work. */
 export interface Step {
@@ -53,5 +53,13 @@ export async function openWorksite(step: Step, input: StepInput, paths?: string[
   const { settings, task } = step;
   const { mirror, base } = await openBase(step, input);
   const toolkit = await findToolkit(settings, mirror.repo, base, paths);
-  return { settings, mirror, base, toolkit, owner: task.id, announce: (text) => tell(step, 'step', text) };
+  const site: Worksite = {
+    settings,
+    mirror,
+    base,
+    toolkit,
+    owner: task.id,
+    announce: (text) => tell(step, 'step', text),
+  };
+  return task.setup.evaluation ? withOwnSetup(site) : site;
 }

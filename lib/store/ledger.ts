@@ -98,6 +98,26 @@ export class Ledger {
     return row?.reply_blob ? { promptBlob: row.prompt_blob, replyBlob: row.reply_blob } : undefined;
   }
 
+  async spendingSince(time: Date): Promise<{ model: string; calls: number; tokens: number; cost: number }[]> {
+    const rows = await this.database
+      .selectFrom('model_calls')
+      .select(({ fn }) => [
+        'model',
+        fn.count('id').as('calls'),
+        fn.sum(sql`input_tokens + output_tokens`).as('tokens'),
+        fn.sum('cost').as('cost'),
+      ])
+      .where('created_at', '>', time.toISOString())
+      .groupBy('model')
+      .execute();
+    return rows.map(({ model, calls, tokens, cost }) => ({
+      model,
+      calls: Number(calls),
+      tokens: Number(tokens),
+      cost: Number(cost),
+    }));
+  }
+
   async lastModelOf(taskId: string): Promise<string | undefined> {
     const calls = this.database.selectFrom('model_calls').select('model').where('task_id', '=', taskId);
     return (await calls.orderBy('created_at', 'desc').limit(1).executeTakeFirst())?.model;

@@ -23,7 +23,8 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
   const statements = [
     table('blobs')
       .addColumn('hash', 'text', (column) => column.primaryKey())
-      .addColumn('content', engine === 'postgres' ? 'bytea' : 'blob', required),
+      .addColumn('content', engine === 'postgres' ? 'bytea' : 'blob', required)
+      .addColumn('is_transcript', 'integer', required),
 
     table('evaluations')
       .addColumn('id', 'text', (column) => column.primaryKey())
@@ -123,6 +124,31 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('span', 'text', required)
       .addPrimaryKeyConstraint('tallies_primary', ['span', 'day', 'repo', 'model', 'strategy']),
 
+    table('transcripts')
+      .addColumn('task_id', 'text', ofTask)
+      .addColumn('hash', 'text', required)
+      .addPrimaryKeyConstraint('transcripts_primary', ['task_id', 'hash']),
+    index('transcripts_by_hash').on('transcripts').columns(['hash']),
+
+    table('users')
+      .addColumn('name', 'text', (column) => column.primaryKey())
+      .addColumn('role', 'text', required)
+      .addColumn('aliases', 'text', required),
+
+    table('tokens')
+      .addColumn('id', 'text', (column) => column.primaryKey())
+      .addColumn('user_name', 'text', (column) =>
+        required(column).references('users.name').onDelete('cascade'),
+      )
+      .addColumn('hash', 'text', (column) => required(column).unique())
+      .addColumn('label', 'text', required)
+      .addColumn('created_at', 'text', required),
+
+    table('model_slots')
+      .addColumn('number', 'integer', (column) => column.primaryKey())
+      .addColumn('holder', 'text', required)
+      .addColumn('expires_at', 'double precision', required),
+
     table('claims')
       .addColumn('scope', 'text', required)
       .addColumn('key', 'text', required)
@@ -142,6 +168,7 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('reply_blob', 'text')
       .addColumn('created_at', 'text', required)
       .addPrimaryKeyConstraint('model_calls_primary', ['task_id', 'id']),
+    index('model_calls_by_age').on('model_calls').columns(['created_at']),
   ];
   for (const statement of statements) await statement.execute();
 }

@@ -11,12 +11,14 @@ import { Commands } from './commands.ts';
 import { Evaluations } from './evaluations.ts';
 import { Ledger } from './ledger.ts';
 import { migrate } from './migrations.ts';
+import { ModelSlots } from './model-slots.ts';
 import { Revisions } from './revisions.ts';
 import { Surveys } from './surveys.ts';
 import type { Database } from './tables.ts';
 import { Tallies } from './tallies.ts';
 import { Tasks } from './tasks.ts';
 import { Timeline } from './timeline.ts';
+import { Users } from './users.ts';
 
 export class Store {
   readonly blobs: Blobs;
@@ -26,6 +28,8 @@ export class Store {
   readonly commands: Commands;
   readonly claims: Claims;
   readonly ledger: Ledger;
+  readonly modelSlots: ModelSlots;
+  readonly users: Users;
   readonly surveys: Surveys;
   readonly tallies: Tallies;
   readonly evaluations: Evaluations;
@@ -38,6 +42,8 @@ export class Store {
     this.commands = new Commands(database, this.blobs);
     this.claims = new Claims(database);
     this.ledger = new Ledger(database);
+    this.modelSlots = new ModelSlots(database);
+    this.users = new Users(database);
     this.surveys = new Surveys(database);
     this.tallies = new Tallies(database);
     this.evaluations = new Evaluations(database);

@@ -99,7 +99,12 @@ export interface Tables {
   /** The sums of `task_tallies` for each day, and for each month under its first day. */
   tallies: TallyColumns & { span: 'day' | 'month' };
   claims: { scope: string; key: string; value: string };
-  blobs: { hash: string; content: Buffer };
+  users: { name: string; role: string; aliases: string };
+  tokens: { id: string; user_name: string; hash: string; label: string; created_at: string };
+  model_slots: { number: number; holder: string; expires_at: number };
+  /** `is_transcript` is set while nothing but transcripts needs it. */
+  blobs: { hash: string; content: Buffer; is_transcript: number };
+  transcripts: { task_id: string; hash: string };
 }
 
 export type Database = Kysely<Tables>;

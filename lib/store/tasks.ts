@@ -109,6 +109,21 @@ export class Tasks {
     return (await this.all().where('status', 'in', ['working', 'review', 'blocked']).execute()).map(toRecord);
   }
 
+  async countOpen(): Promise<{ status: string; stage: string; tasks: number; since: string }[]> {
+    const rows = await this.database
+      .selectFrom('tasks')
+      .select(({ fn }) => [
+        'status',
+        'stage',
+        fn.count('id').as('tasks'),
+        fn.min('waiting_since').as('since'),
+      ])
+      .where('status', 'in', ['working', 'review', 'blocked'])
+      .groupBy(['status', 'stage'])
+      .execute();
+    return rows.map((row) => ({ ...row, tasks: Number(row.tasks) }));
+  }
+
   /** The tasks that ended at a branch, of those that were started since a time. */
   async listBranched(since: Date): Promise<TaskRecord[]> {
     const query = this.all()

@@ -38,6 +38,7 @@ const TYPES = [
 ];
 
 const FUNCTIONS = [
+  'compact_constructor_declaration',
   'constructor_declaration',
   'function_declaration',
   'function_definition',

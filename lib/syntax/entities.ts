@@ -6,6 +6,7 @@ import { languageOf, readSyntax } from './parser.ts';
 /** In these, all code stands in a class. Elsewhere the file is the class of what stands in none. */
 const CLASSES_ONLY = ['java', 'c_sharp'];
 const WITH_OVERLOADS = ['java', 'c_sharp', 'kotlin', 'cpp'];
+const ANONYMOUS_CLASSES = ['object_creation_expression', 'enum_constant'];
 const THE_FILE = '(file)';
 
 const PACKAGE_DECLARATIONS: Record<string, string[]> = {
@@ -56,7 +57,7 @@ function readMembers(root: Node, text: string, language: string): Omit<Entities,
   let position = 0;
   // What lies between members is the class's own, less the spacing that a new member brings with it.
   const passTo = (end: number): void => {
-    const between = text.slice(position, end).replace(/\s+/g, '');
+    const between = text.slice(position, end).replace(/^[ \t]*(\n|$)|[ \t]+$/gm, '');
     const owner = scopes.at(-1)?.name ?? (CLASSES_ONLY.includes(language) ? undefined : THE_FILE);
     if (owner) append(classes, owner, between);
     position = Math.max(position, end);
@@ -72,8 +73,9 @@ function readMembers(root: Node, text: string, language: string): Omit<Entities,
   for (const definition of findDefinitionNodes(root)) {
     const { whole, isType } = definition;
     // Local classes and functions are part of the method that holds them.
-    if (whole.startIndex < position) continue;
-    closeScopesBefore(whole.startIndex);
+    if (whole.startIndex < position || ANONYMOUS_CLASSES.includes(whole.parent?.parent?.type ?? '')) continue;
+    const start = Math.max(position, startWithAnnotations(whole));
+    closeScopesBefore(start);
 
     const outer = scopes.at(-1)?.name;
     if (isType) {
@@ -81,13 +83,29 @@ function readMembers(root: Node, text: string, language: string): Omit<Entities,
       continue;
     }
     const owner = receiverOf(definition) ?? outer ?? THE_FILE;
-    const name = definition.name.text + (WITH_OVERLOADS.includes(language) ? signatureOf(definition) : '');
-    append(methods, `${owner}#${name}`, whole.text);
-    append(classes, owner, whole.text);
+    const name = nameOf(definition) + (WITH_OVERLOADS.includes(language) ? signatureOf(definition) : '');
+    const own = text.slice(start, whole.endIndex);
+    append(methods, `${owner}#${name}`, own);
+    append(classes, owner, own);
     position = whole.endIndex;
   }
   closeScopesBefore(text.length);
   return { classes, methods };
+}
+
+/** In TypeScript and Rust they stand beside what they annotate. */
+function startWithAnnotations(node: Node): number {
+  const before = node.previousNamedSibling;
+  return before && ['decorator', 'attribute_item'].includes(before.type)
+    ? startWithAnnotations(before)
+    : node.startIndex;
+}
+
+/** With what tells it from its namesakes: the object that it is assigned to, or the trait that it implements. */
+function nameOf({ name, whole }: DefinitionNode): string {
+  if (whole.type === 'assignment_expression') return whole.childForFieldName('left')?.text ?? name.text;
+  const trait = whole.parent?.parent?.childForFieldName('trait');
+  return trait ? `${trait.text}::${name.text}` : name.text;
 }
 
 /** Go and C++ name a method's type at the method. */

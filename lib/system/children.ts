@@ -5,6 +5,7 @@ import type { Variables } from '../config/settings.ts';
 import { killGroup } from './programs.ts';
 
 const LARGEST_LOG_BYTES = 20 * 1024 * 1024;
+/** Beyond the time that a role is given to finish its work. */
 const STOP_GRACE_MS = 10_000;
 
 export interface Child {
@@ -19,7 +20,7 @@ export interface Child {
  * Starts one of our own scripts in a process group of its own, so that Ctrl-C reaches only its
  * parent, which stops the parts in order. Its output goes to a log file.
  */
-export function startChild(args: string[], env: Variables, logFile: string): Child {
+export function startChild(args: string[], env: Variables, logFile: string, finishingMs = 0): Child {
   mkdirSync(dirname(logFile), { recursive: true, mode: 0o700 });
   const sizeOfLog = (): number => statSync(logFile, { throwIfNoEntry: false })?.size ?? 0;
   if (sizeOfLog() > LARGEST_LOG_BYTES) renameSync(logFile, `${logFile}.old`);
@@ -50,7 +51,7 @@ export function startChild(args: string[], env: Variables, logFile: string): Chi
         .join('\n')
         .slice(-1_500),
     async stop() {
-      const timer = setTimeout(() => child.kill('SIGKILL'), STOP_GRACE_MS);
+      const timer = setTimeout(() => child.kill('SIGKILL'), finishingMs + STOP_GRACE_MS);
       child.kill('SIGTERM');
       await exited;
       clearTimeout(timer);

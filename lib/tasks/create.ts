@@ -1,9 +1,16 @@
 import type { Issue } from '../../contracts/content.ts';
 import type { NewEvent } from '../../contracts/events.ts';
 import type { Progress, TaskSetup } from '../../contracts/state.ts';
-import { type Budget, GATES, type NewTask, type StrategyName, type Timers } from '../../contracts/task.ts';
+import {
+  type Budget,
+  GATES,
+  type Gate,
+  type NewTask,
+  type StrategyName,
+  type Timers,
+} from '../../contracts/task.ts';
 import { oneLine } from '../../contracts/wording.ts';
-import { repoIdentity } from '../config/repositories.ts';
+import { repoIdentity, requireAllowedRepo } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
@@ -41,7 +48,10 @@ export async function addTask(
   origin: Origin,
 ): Promise<{ task: TaskRecord; isNew: boolean }> {
   const { issue } = request;
-  const setup = setupFor(request, settings, origin.evaluation ?? null);
+  requireAllowedRepo(settings, request.repo);
+  const { independentGates: gates } = settings.config.policy;
+  const barred = gates.length > 0 ? { gates, actors: await store.users.namesOf(origin.requester) } : null;
+  const setup = { ...setupFor(request, settings, origin.evaluation ?? null), barred };
   const identity = origin.evaluation
     ? { trial: origin.id }
     : (issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)]);
@@ -67,9 +77,13 @@ export async function addTask(
   }
 }
 
-function setupFor(request: ResolvedTask, { config }: Settings, evaluation: string | null): TaskSetup {
+function setupFor(
+  request: ResolvedTask,
+  { config }: Settings,
+  evaluation: string | null,
+): Omit<TaskSetup, 'barred'> {
   const review = GATES.filter((gate) => request.review?.includes(gate) ?? true);
-  const missing = config.policy.requiredGates.filter((gate) => !review.includes(gate));
+  const missing = requiredGates(config).filter((gate) => !review.includes(gate));
   if (missing.length > 0 && !evaluation) {
     throw new InputError(`review: the operator requires a person at ${missing.join(', ')}`, 'gate-required');
   }
@@ -94,6 +108,10 @@ function setupFor(request: ResolvedTask, { config }: Settings, evaluation: strin
     failingTests: request.failingTests ?? [],
     checks: request.checks ?? null,
   };
+}
+
+export function requiredGates({ policy }: Settings['config']): Gate[] {
+  return GATES.filter((gate) => [...policy.requiredGates, ...policy.independentGates].includes(gate));
 }
 
 export function requireStrategy({ strategies }: Settings['config'], strategy: StrategyName): void {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, readlink, rename, rm, symlink, utimes, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { execa } from 'execa';
 import { pathMatcher } from '../checks/toolkit.ts';
@@ -8,6 +8,7 @@ import { Checkout } from '../git/checkout.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { outside, rootInside, type Sandbox } from '../sandbox/sandbox.ts';
 import { removeFolder, withScratchFolder } from '../sandbox/scratch.ts';
+import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
 import { runSetup } from './setup.ts';
@@ -65,7 +66,7 @@ export async function installSetup(site: Worksite, sandbox: Sandbox, tree: Snaps
     if (!existsSync(entry)) await buildEntry(site, key === setupKeyOf(site, base) ? base : tree, entry);
   };
   if (!existsSync(entry)) await withLock(join(settings.home, 'locks', `setup-${key}`), build, mirror.signal);
-  await utimes(entry, new Date(), new Date());
+  await markUsed(entry);
 
   const cloning = process.platform === 'linux' ? ['--reflink=auto'] : [];
   await execa('cp', ['-a', ...cloning, ...KEPT_PARTS.map((part) => join(entry, part)), sandbox.folder], {

@@ -19,6 +19,12 @@ export interface Worksite {
   announce?(text: string): Promise<void> | void;
 }
 
+/** A set-up may compile the code, so one that is shared could show a later commit's, or test it in this one's place. */
+export function withOwnSetup(site: Worksite): Worksite {
+  const { toolkit, base } = site;
+  return { ...site, toolkit: { ...toolkit, env: { ...toolkit.env, HULA_BASE_COMMIT: base.treeish } } };
+}
+
 export function sandboxIn({ settings, mirror, toolkit }: Worksite, folder: string): Sandbox {
   const env = { ...standInTokens(settings), ...toolkit.env };
   return { settings, mode: sandboxModeFor(settings, mirror.repo), folder, env, signal: mirror.signal };

@@ -107,7 +107,7 @@ test.each([
     'A#x A.B#y (file)#f',
   ],
   ['b.ts', 'export class A { x() {} y = () => 1; }\nexport const f = () => {};', './', 'A#x A#y (file)#f'],
-  ['a/b.js', 'function f() {}\nres.send = function () {};', 'a/', '(file)#f (file)#send'],
+  ['a/b.js', 'function f() {}\nres.send = function () {};', 'a/', '(file)#f (file)#res.send'],
   [
     'a/b.go',
     'package a\ntype A struct{}\nfunc (a *A) X() {}\nfunc (b B[T]) X() {}\nfunc F() {}',
@@ -118,7 +118,7 @@ test.each([
     'a/b.rs',
     'struct A;\nimpl A { fn x(&self) {} }\nimpl T for A { fn y() {} }\nfn f() {}',
     'a/',
-    'A#x A#y (file)#f',
+    'A#x A#T::y (file)#f',
   ],
   [
     'b.kt',
@@ -139,6 +139,23 @@ test.each([
 ])('the entities of %s', async (path, text, expectedPackage, methods) => {
   const entities = await findEntities(path, text);
   expect([entities.package, [...entities.methods.keys()].join(' ')]).toEqual([expectedPackage, methods]);
+});
+
+test.each([
+  ['a.ts', 'class A { @Get("old") x() {} }', 'methods', 'A#x'],
+  ['a.rs', '#[old]\nfn x() {}', 'methods', '(file)#x'],
+  ['A.java', 'record A(int a) { A { old(); } }', 'methods', 'A#A()'],
+  ['A.java', 'class A { Object b = new B() { void x() { old(); } }; void x() {} }', 'methods', ''],
+  ['A.java', 'class A { String b = "old"; }', 'classes', 'A'],
+])('in %s, a change to %j shows among the %s as %j', async (path, text, kind, expected) => {
+  const [before, after] = await Promise.all(
+    [text, text.replace('old', kind === 'classes' ? 'o ld' : 'fresh')].map((version) =>
+      findEntities(path, version),
+    ),
+  );
+  expect([...before[kind]].flatMap(([name, own]) => (own === after[kind].get(name) ? [] : name)).join()).toBe(
+    expected,
+  );
 });
 
 test('a patch applies with wrong counts, stale context, CRLF or a binary stub, but not to lines that are not there', async () => {

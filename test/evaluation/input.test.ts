@@ -86,8 +86,8 @@ test('predictions come from a folder, and take the name of their file if they ha
       '{"instance_id": "a-1", "model_name_or_path": "m", "model_patch": "p", "outcome": "timed-out"}',
   });
   expect(await readSubmissions([folder], refuse)).toEqual([
-    { instance: 'a-1', model: 'one', patch: '', isFinished: true },
-    { instance: 'a-1', model: 'm', patch: 'p', isFinished: false },
+    { instance: 'a-1', model: 'one', patch: '', isFinished: true, hasRun: true },
+    { instance: 'a-1', model: 'm', patch: 'p', isFinished: false, hasRun: true },
   ]);
 });
 
@@ -114,6 +114,7 @@ test('commit messages name issues in many ways', () => {
     'LANG-9',
     'LANG-10',
   ]);
+  expect(keysIn('feature/PAY-1 fix-PAY-2 hotfix_PAY-3')).toEqual(['PAY-1', 'PAY-2', 'HOTFIX_PAY-3', 'PAY-3']);
   expect(keysIn('Release lang-3.1, and see other/repo#4')).toEqual([]);
 });
 
@@ -121,6 +122,7 @@ test.each([
   ['PASSED t.py::a[x y]\nFAILED t.py::b[1 - 2] - no', 't.py::a[x', 't.py::b[1 - 2]'],
   ['test_a (m.C.test_a) ... ok\ntest_b (m.C) ... noise\nERROR: test_b (m.C)', 'test_a (m.C)', 'test_b (m.C)'],
   ['    --- PASS: T/a (0.00s)\n--- FAIL: U (0.1s)\n--- PASS: U (0s)', 'T/a', 'U'],
+  ['test_a (m.C) ... warned\ntwice\nok\ntest_b (m.C) ... \nFAIL', 'test_a (m.C)', 'test_b (m.C)'],
   ['test m::a ... ok\ntest m::b ... FAILED', 'm::a', 'm::b'],
   ['test_a ok\ntest_b F    [FAIL]', 'test_a', 'test_b'],
   ['ok 1 - a b\n  not ok 2 - c', 'a b', 'c'],
@@ -195,6 +197,11 @@ test('projects are picked where they are strictly above the threshold', async ()
     'ae',
     '',
   ]);
+});
+
+test('a tied or missing rank costs no other, and a plus makes another model', async () => {
+  const ranked = await mergeLeaderboards([saved('rank,model\n,C\n3,R\n1,R+\n2=,B')], () => {});
+  expect(ranked.map(({ model }) => model)).toEqual(['R+', 'B', 'R', 'C']);
 });
 
 test('a row of totals is no project', async () => {

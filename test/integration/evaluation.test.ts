@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { calling, greet, shell, submit } from '../support/agent.ts';
+import { calling, greet, resultsIn, shell, submit } from '../support/agent.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
 import { scratchFolder, writeFiles } from '../support/files.ts';
 import { ANSWERS, changeGreeting, FIXED, GREETER, httpError, neverAnswer } from '../support/greeter.ts';
@@ -36,6 +36,7 @@ beforeAll(() => {
   commit('pay-1: SECRET-FUTURE', {
     'src/greet.js': FIXED,
     'test/new.test.js': testOf('spells', "assert.equal(greet('A'), 'Hello A')"),
+    'test/new.snap': 'x',
     'CHANGELOG.md': 'x',
   });
   commit('PAY-2 Docs only', { 'README.md': 'x' });
@@ -79,7 +80,7 @@ test('a history is mined and validated, run by two models, and scored', async ()
   });
   expect([instance.patch, instance.test_patch].map((patch) => patch.match(/^\+\+\+ .*/gm))).toEqual([
     ['+++ b/src/greet.js'],
-    ['+++ b/test/new.test.js'],
+    ['+++ b/test/new.snap', '+++ b/test/new.test.js'],
   ]);
 
   system.configure({ policy: { requiredGates: ['code'] } });
@@ -174,7 +175,12 @@ function evaluationOf(scripts, options) {
   const instances = scripts.map((script, index) => {
     const description = randomUUID();
     system.scripts.set(description, script);
-    return { id: `i${index}`, repo: repo.path, base, issue: { title: 'Mend the greeting', description } };
+    return {
+      id: `i${index}`,
+      repo: script.repo ?? repo.path,
+      base,
+      issue: { title: 'Mend the greeting', description },
+    };
   });
   const evaluation = {
     get: async (path = '') => (await system.request('GET', `/evaluations/${evaluation.id}${path}`)).body,
@@ -195,7 +201,10 @@ function evaluationOf(scripts, options) {
 }
 
 test('a trial that runs out of time gets one more try, and a failure does not end the run', async () => {
-  const evaluation = await evaluationOf([{ code: neverAnswer }, { code: 'No edits.' }], { timeLimit: '5s' });
+  const evaluation = await evaluationOf([{ code: neverAnswer }, { code: 'No edits.' }], {
+    timeLimit: '8s',
+    strategies: ['hula'],
+  });
   await evaluation.until({ status: 'done', outcomes: { 'timed-out': 1, failed: 1 } });
   const { tasks } = (await system.request('GET', `/tasks?evaluation=${evaluation.id}&search=-0-`)).body;
   expect(tasks.map(({ outcome }) => outcome)).toEqual(['cancelled', 'cancelled']);
@@ -203,6 +212,50 @@ test('a trial that runs out of time gets one more try, and a failure does not en
     model_patch: '',
     reason: expect.stringContaining('no usable reply'),
   });
+});
+
+test('a repository that cannot be read counts against no model, and holds up no other trial', async () => {
+  const later = join(scratchFolder(), 'later');
+  const evaluation = await evaluationOf([{ repo: later }, {}], { parallel: 1 });
+  await evaluation.until({
+    status: 'stopped',
+    reason: expect.stringContaining('1 trial could not run'),
+    outcomes: { generated: 1, failed: 0 },
+  });
+  const { predictions } = await evaluation.get('/predictions');
+  const [{ patch }] = rowsOf('set.jsonl');
+  const instances = ['i0', 'i1'].map((instance_id) => ({
+    instance_id,
+    repo: repo.path,
+    base_commit: base,
+    patch,
+  }));
+  writeFiles(folder, { 'two.json': JSON.stringify(instances), 'half.json': JSON.stringify(predictions) });
+  expect((await cli('score', 'two.json', 'half.json')).all).toMatch(
+    /has not run: 1 instance.*Generation success +100\.0%/s,
+  );
+
+  repo.bareCopy(later);
+  await evaluation.start();
+  await evaluation.until({ status: 'done', outcomes: { generated: 2 } });
+});
+
+test("a trial does not get what a later commit's set-up built", async () => {
+  const built = Repo.create({
+    ...GREETER,
+    'package.json': '{}',
+    '.hula.yml': 'setup: cp src/greet.js built.txt',
+  });
+  const commits = [built.git('rev-parse', 'HEAD'), built.commit({ 'src/greet.js': FIXED })];
+  system.scripts.set('Look at the build', {
+    code: [calling(shell('cat built.txt')), calling(shell('echo 1 >> README.md'), submit())],
+  });
+  const instances = commits
+    .toReversed()
+    .map((id) => ({ id, base: id, repo: built.path, issue: { title: 'Look at the build' } }));
+  const evaluation = await evaluationOf([], { instances, parallel: 1, strategies: ['swe-agent'] });
+  await evaluation.until({ status: 'done' });
+  expect(resultsIn(evaluation.requests().at(-1))[0]).toContain("'Helo '");
 });
 
 test('a run stops at its total budget or a refused key, and goes on without repeating a trial', async () => {

@@ -3,8 +3,9 @@ import { execa } from 'execa';
 import { vi } from 'vitest';
 import { ROOT } from '../../lib/system/installation.ts';
 import { freePort } from '../../lib/system/ports.ts';
-import { findOnPath } from '../../lib/system/programs.ts';
+import { findOnPath, killProcess } from '../../lib/system/programs.ts';
 import { scratchFolder, writeFiles } from './files.ts';
+import { descendantsOf } from './processes.ts';
 
 const UNTIL_READY = { timeout: 90_000, interval: 100 };
 
@@ -43,11 +44,23 @@ export async function startPostgres() {
   const port = String(await freePort(0));
   await run('initdb', ['--pgdata', data, '--username', 'hula', '--encoding', 'UTF8', '--no-sync']);
 
-  const server = run('postgres', ['-D', data, '-p', port, '-h', '127.0.0.1', '-k', ''], { reject: false });
   const address = ['--host', '127.0.0.1', '--port', port, '--username', 'hula'];
-  await vi.waitFor(() => run('pg_isready', address), UNTIL_READY);
+  let server;
+  // After a kill, it refuses to start until the last of its old processes has gone.
+  const start = () =>
+    vi.waitFor(async () => {
+      if (!server || server.exitCode !== null || server.signalCode !== null)
+        server = run('postgres', ['-D', data, '-p', port, '-h', '127.0.0.1', '-k', ''], { reject: false });
+      await run('pg_isready', address);
+    }, UNTIL_READY);
+  await start();
   return {
-    stop: stopper(server),
+    stop: () => stopper(server)(),
+    async crash() {
+      for (const { pid } of [server, ...(await descendantsOf(server.pid))]) killProcess(pid);
+      await server;
+      await start();
+    },
     sql: (text) => run('psql', [...address, '--dbname', 'postgres', '--command', text]),
     urlOf: (database) => `postgres://hula@127.0.0.1:${port}/${database}`,
   };

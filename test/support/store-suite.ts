@@ -99,6 +99,34 @@ export function testStore(makeSettings) {
     }
   });
 
+  test("an ended task's transcript is pruned, but for what a revision or another task needs", async () => {
+    const [ended, open] = [await addEndedTask(store, settings, 1), (await create()).task.id];
+    const texts = ['own', 'shared', 'kept before', 'kept after'];
+    await store.blobs.put('kept before');
+    const hashes = await Promise.all(texts.map((text) => store.blobs.asTranscript(ended).put(text)));
+    await store.blobs.asTranscript(open).put('shared');
+    await store.blobs.put('kept after');
+    const left = async () =>
+      (await Promise.all(hashes.map((hash) => store.blobs.find(hash)))).filter(Boolean).map(String);
+
+    await store.blobs.pruneTranscripts(new Date(Date.now() - 60_000));
+    expect(await left()).toEqual(texts);
+    await store.blobs.pruneTranscripts(new Date(Date.now() + 60_000));
+    expect(await left()).toEqual(texts.slice(1));
+  });
+
+  test('no more work holds a slot at once than there are slots', async () => {
+    let [running, most] = [0, 0];
+    const work = async () => {
+      most = Math.max(most, ++running);
+      await expect.poll(() => most).toBeGreaterThan(1);
+      await store.ping();
+      running--;
+    };
+    await Promise.all(Array.from({ length: 6 }, () => store.modelSlots.hold(2, undefined, work)));
+    expect(most).toBe(2);
+  });
+
   test('tasks that wait are listed by whose turn it is, the longest wait first', async () => {
     const waiting = [
       ['code', ['Admin'], 3],

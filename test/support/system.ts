@@ -34,6 +34,7 @@ class System {
       HULA_PORT: String(await freePort(0)),
       HULA_TOKEN: TOKEN,
       HULA_SANDBOX: 'none',
+      HULA_SHUTDOWN_GRACE: '1s',
       HULA_MODEL: 'scripted',
       OPENAI_BASE_URL: this.model.url,
       ...env,

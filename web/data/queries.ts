@@ -74,3 +74,8 @@ export const repositoriesQuery = queryOptions({
   queryKey: ['repositories'],
   queryFn: async () => (await get<{ repositories: string[] }>('/repositories')).repositories,
 });
+
+/** A viewer is not offered what the API would refuse. */
+export function mayWrite(): boolean {
+  return queryClient.getQueryData(sessionQuery.queryKey)?.role !== 'viewer';
+}

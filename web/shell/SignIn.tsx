@@ -33,7 +33,7 @@ export function SignIn(): ReactNode {
     >
       <h1>Sign in</h1>
       <p className="muted">
-        Open the link that <code>hula up</code> printed, or paste the token from <code>hula token</code>.
+        Paste your token, or open the link that <code>hula up</code> printed.
       </p>
       <Input
         label="Token"

@@ -3,6 +3,7 @@ import { LogOut, Moon, Plus, Sun, SunMoon } from 'lucide-react';
 import { type ReactNode, useLayoutEffect } from 'react';
 import { Link } from 'wouter';
 import { request } from '../data/client.ts';
+import { mayWrite } from '../data/queries.ts';
 import { useStored } from '../hooks/stored.ts';
 import logo from './logo.svg';
 
@@ -32,12 +33,20 @@ export function TopBar({ user }: { user: string | undefined }): ReactNode {
           <Link href="/insights" className="button quiet">
             Insights
           </Link>
-          <Link href="/new" className="button quiet" aria-label="New task">
-            <Plus /> <span className="wide-only">New task</span>
-          </Link>
+          {mayWrite() && (
+            <Link href="/new" className="button quiet" aria-label="New task">
+              <Plus /> <span className="wide-only">New task</span>
+            </Link>
+          )}
         </nav>
       )}
       <span className="grow" />
+      {user && (
+        <span className="muted one-line wide-only">
+          {user}
+          {!mayWrite() && ' (viewer)'}
+        </span>
+      )}
       <ThemeButton />
       {user && (
         <button type="button" className="icon" title={`Sign out (${user})`} onClick={() => signOut.mutate()}>

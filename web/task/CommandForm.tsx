@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Commander } from '../data/commands.ts';
+import { mayWrite } from '../data/queries.ts';
 import { Failure, Notice } from '../ui/Notice.tsx';
 
 export function CommandState({ commander }: { commander: Commander }): ReactNode {
@@ -45,7 +46,7 @@ export function CommandForm({
         <button
           type="submit"
           className={isDangerous ? 'destructive' : 'primary'}
-          disabled={commander.isPending}
+          disabled={commander.isPending || !mayWrite()}
         >
           {action}
         </button>

@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import type { Task } from '../../contracts/task.ts';
 import { count, shortHash } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
+import { mayWrite } from '../data/queries.ts';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
 import { repoName } from '../ui/text.ts';
@@ -32,7 +33,7 @@ export function Header({ task }: { task: Task }): ReactNode {
             Temporal <ExternalLink />
           </a>
         )}
-        {status !== 'done' && (
+        {status !== 'done' && mayWrite() && (
           <button type="button" className="quiet" onClick={() => setDialog('cancel')}>
             Cancel task
           </button>

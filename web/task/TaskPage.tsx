@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { isGate } from '../../contracts/task.ts';
 import { hasCode, taskPath } from '../data/client.ts';
 import { type LiveTask, useLiveTask } from '../data/live-task.ts';
+import { mayWrite } from '../data/queries.ts';
 import { numberIn, setParameters, useParameters } from '../hooks/address.ts';
 import { useTitle } from '../hooks/title.ts';
 import { Empty } from '../ui/Empty.tsx';
@@ -74,9 +75,11 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
       {task.blocked && <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />}
       {task.changedIssue && task.status !== 'done' && <ChangedIssue live={live} issue={task.changedIssue} />}
       {content()}
-      {view === 'publish' && task.status === 'done' && task.revision > 0 && task.review.length > 0 && (
-        <SurveyCard taskId={task.id} />
-      )}
+      {view === 'publish' &&
+        task.status === 'done' &&
+        task.revision > 0 &&
+        task.review.length > 0 &&
+        mayWrite() && <SurveyCard taskId={task.id} />}
     </div>
   );
 }

@@ -3,6 +3,7 @@ import type { RevisionHead } from '../../contracts/content.ts';
 import { findRefusal } from '../../contracts/rules.ts';
 import type { Gate } from '../../contracts/task.ts';
 import type { LiveTask } from '../data/live-task.ts';
+import { mayWrite } from '../data/queries.ts';
 
 /** A stage as the page shows it: one of its revisions, or none yet, and what may be done there. */
 export interface Standing extends LiveTask {
@@ -19,7 +20,7 @@ export interface Standing extends LiveTask {
 export function allows({ task, revisions }: LiveTask, command: Command): boolean {
   const inForce = revisions.filter(({ superseded }) => !superseded);
   const live = Object.fromEntries(inForce.map(({ kind, number }) => [kind, number]));
-  return findRefusal({ ...task, live }, command) === undefined;
+  return mayWrite() && findRefusal({ ...task, live }, command) === undefined;
 }
 
 export function standingAt(live: LiveTask, stage: Gate, head: RevisionHead | undefined): Standing {

@@ -86,6 +86,8 @@ export interface Submission {
   patch: string;
   /** False where the agent ran out of time or failed. */
   isFinished: boolean;
+  /** False for a trial that its run did not get to. */
+  hasRun: boolean;
 }
 
 const submissionSchema = z.object({
@@ -99,8 +101,8 @@ const submissionSchema = z.object({
 export async function readSubmissions(paths: string[], warn: Warn): Promise<Submission[]> {
   const files = paths.flatMap((path) => {
     if (!existsSync(path) || !statSync(path).isDirectory()) return path;
-    const names = readdirSync(path).filter((file) => /^[^.].*\.(jsonl?|parquet)$/i.test(file));
-    if (names.length === 0) throw new InputError(`${path}: holds no .jsonl, .json or .parquet file.`);
+    const names = readdirSync(path).filter((file) => /^[^.].*\.(jsonl?|parquet|[ct]sv)$/i.test(file));
+    if (names.length === 0) throw new InputError(`${path}: holds no JSON, Parquet or CSV file.`);
     return names.sort().map((file) => join(path, file));
   });
 
@@ -128,6 +130,7 @@ export async function readSubmissions(paths: string[], warn: Warn): Promise<Subm
         model: row.model_name_or_path.trim() || basename(file, extname(file)),
         patch: row.model_patch ?? '',
         isFinished: !['failed', 'timed-out'].includes(row.outcome),
+        hasRun: row.outcome !== 'not-run',
       });
   }
   return submissions;

@@ -24,7 +24,7 @@ export async function readTable(path: string, isHeader: (keys: string[]) => bool
   const text = decodeText(bytes)?.text.replace(/^\s*```\w*(\r?\n.*\n)```\s*$/s, '$1');
   if (text === undefined) throw new InputError(`${path}: is neither text nor Parquet.`);
   if (text.trim() === '') throw new InputError(`${path}: is empty.`);
-  const isJson = /^\s*(\{|\[\s*[{\]])/.test(text) || /\.(nd)?jsonl?$/i.test(path);
+  const isJson = /^\s*(\{|\[\s*[{\]])|^([^",;\t\n]*\n){1,5}\{"/.test(text) || /\.(nd)?jsonl?$/i.test(path);
   return isJson ? readJson(path, text) : readCsv(path, text, isHeader);
 }
 
@@ -61,7 +61,9 @@ function readJson(path: string, text: string): Table {
   } catch (error) {
     const lines = readJsonLines(text);
     if (lines.rows.length > 0) return lines;
-    throw new InputError(`${path}: is not JSON: ${shorten(oneLine(messageOf(error)), 200)}`);
+    const offset = /position (\d+)/.exec(messageOf(error))?.[1];
+    const place = offset ? `, line ${text.slice(0, Number(offset)).split('\n').length}` : '';
+    throw new InputError(`${path}${place}: is not JSON: ${shorten(oneLine(messageOf(error)), 200)}`);
   }
 }
 

@@ -1,11 +1,12 @@
 import type { Mirror } from '../../git/mirror.ts';
 import { kindOf } from '../../search/kinds.ts';
+import { isTestPath } from '../tests/paths.ts';
 
 const RELEASE_NOTES =
   /(^|\/)((change(s|log)|history|news|release[-_]?notes)(\.(md|rst|txt|xml|adoc))?|(\.changeset|changelog(\.d)?|newsfragments|release-notes)\/.*)$/i;
 
 /** `LANG-747` in any case, with a blank or an underscore for the dash too; and `#12` or `gh-12`. */
-const KEY = /(?<![\w/-])(?:([a-z][a-z0-9_]*?)[-_ ]|#)(\d{1,9})(?!\d|\.\d)|(?<=\/browse\/)([a-z]\w*)-(\d+)/gi;
+const KEY = /(?<![a-z0-9])([a-z][a-z0-9_]*?)[-_ ](\d{1,9})(?!\d|\.\d)|(?<![\w/])#(\d{1,9})\b/gi;
 
 export interface FixCommit {
   key: string;
@@ -19,9 +20,14 @@ export interface FixCommit {
 }
 
 export function keysIn(text: string): string[] {
-  return [...text.matchAll(KEY)].map(([, project, number, linkedProject, linkedNumber]) => {
-    const prefix = (project ?? linkedProject ?? 'GH').toUpperCase();
-    return `${prefix === 'GH' ? '#' : `${prefix}-`}${Number(number ?? linkedNumber)}`;
+  return [...text.matchAll(KEY)].flatMap(([, word = 'GH', number, bare]) => {
+    // In `hotfix_PAY-12`, the project may be all of the word or its end.
+    const projects = new Set(
+      [word, word.slice(word.lastIndexOf('_') + 1)].map((project) => project.toUpperCase()),
+    );
+    return [...projects].map(
+      (project) => `${project === 'GH' ? '#' : `${project}-`}${Number(number ?? bare)}`,
+    );
   });
 }
 
@@ -63,7 +69,7 @@ async function describeChange(
   const files = [...output.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]+)/g)]
     .map(([, added, removed, path = '']) => ({ path, lines: Number(added) + Number(removed) || 0 }))
     .filter(({ path }) => !RELEASE_NOTES.test(path));
-  const fix = files.filter(({ path }) => kindOf(path) !== 'test');
+  const fix = files.filter(({ path }) => !isTestPath(path));
   return {
     fixPaths: fix.map(({ path }) => path),
     testPaths: files.filter((file) => !fix.includes(file)).map(({ path }) => path),
@@ -71,12 +77,7 @@ async function describeChange(
   };
 }
 
-/** One commit for each issue: the first that brings tests, or else the first. */
+/** The first commit of each issue. The base of a later one holds a part of the fix. */
 export function onePerIssue(fixes: FixCommit[]): FixCommit[] {
-  const chosen = new Map<string, FixCommit>();
-  for (const fix of fixes) {
-    const earlier = chosen.get(fix.key);
-    if (!earlier || (earlier.testPaths.length === 0 && fix.testPaths.length > 0)) chosen.set(fix.key, fix);
-  }
-  return [...chosen.values()];
+  return [...new Map(fixes.toReversed().map((fix) => [fix.key, fix])).values()];
 }

@@ -1,3 +1,4 @@
+import { count } from '../../../contracts/wording.ts';
 import { Blocker, InputError } from '../../system/faults.ts';
 import type { Instance, Rating, Submission } from '../input/dataset.ts';
 import type { Warn } from '../input/rows.ts';
@@ -37,7 +38,16 @@ export async function scoreAll(
   const byInstance = sortSubmissions(material, warn);
   const models = [...new Set([...byInstance.values()].flatMap((own) => [...own.keys()]))];
   if (models.length === 0) throw new InputError('No prediction is for an instance of the data set.');
-  const due = [...byInstance];
+  const due = [...byInstance].filter(([, own]) => [...own.values()].every(({ hasRun }) => hasRun));
+  if (due.length < byInstance.size)
+    warn(
+      `Left out for all models, since a trial has not run: ${count(byInstance.size - due.length, 'instance')}.`,
+    );
+  for (const model of models) {
+    const missing = due.filter(([, own]) => !own.has(model)).length;
+    if (missing > 0)
+      warn(`${model} has no prediction for ${count(missing, 'instance')}, which counts against it.`);
+  }
 
   const scores: Score[] = [];
   let problem = '';

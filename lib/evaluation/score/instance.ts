@@ -1,11 +1,11 @@
 import type { Settings } from '../../config/settings.ts';
 import { Mirror } from '../../git/mirror.ts';
 import { Snapshot } from '../../git/snapshot.ts';
-import { kindOf } from '../../search/kinds.ts';
 import { InputError } from '../../system/faults.ts';
 import { addressOf, type Instance, type Submission } from '../input/dataset.ts';
 import { applyLeniently, changedPaths } from '../patches.ts';
 import { environmentFor, type TestEnvironment } from '../tests/environments.ts';
+import { isTestPath } from '../tests/paths.ts';
 import type { Judge } from './judge.ts';
 import {
   type CensusTaker,
@@ -55,7 +55,7 @@ export async function scoreInstance(
   if (wanted.length === 0) throw new InputError('it has no reference patch');
 
   // A data set keeps its tests apart from the fix, so an agent's own tests are no miss.
-  const counts = (path: string): boolean => kindOf(path) !== 'test' || wanted.includes(path);
+  const counts = (path: string): boolean => !isTestPath(path) || wanted.includes(path);
   const census = await scoring.census.take(base, counts);
   const human = await findTouched(base, reference, wanted, census);
   const environment = environmentFor(scoring.environments, instance);

@@ -22,6 +22,10 @@ const LINES = [
   /^\s*(?<status>ok|not ok) \d+ (?:- )?(?<test>.+)$/,
 ];
 
+/** unittest prints a test's name, then whatever the test prints, and only then its result. */
+const INTERRUPTED =
+  /( \.\.\. )(?!(?:ok|FAIL|FAILED|ERROR|expected failure)$|skipped|ignored)(?:(?! \.\.\. )[\s\S]){1,20000}?^(ok|FAIL|ERROR)$/gm;
+
 const PASSED = /^(PASS|PASSED|XPASS|XFAIL|ok|f|expected failure)$/;
 const SKIPPED = /^(skip|skipped|ignored|todo)$/i;
 const LONGEST_LINE = 2_000;
@@ -35,7 +39,7 @@ export function parseResults(output: string): TestResults {
   const results: TestResults = new Map();
   const note = (test: string, status: TestStatus): unknown =>
     results.get(test) === 'failed' || results.set(test, status);
-  const text = stripVTControlCharacters(output);
+  const text = stripVTControlCharacters(output).replace(INTERRUPTED, '$1$2');
 
   for (const line of text.split(/\r?\n/).filter(({ length }) => length <= LONGEST_LINE)) {
     const { test, status = '' } =

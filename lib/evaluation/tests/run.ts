@@ -7,6 +7,7 @@ import { give, inside, takeBack } from '../../sandbox/sandbox.ts';
 import { hasEntities } from '../../syntax/entities.ts';
 import { InputError } from '../../system/faults.ts';
 import { shellWord } from '../../text/shell.ts';
+import { withOwnSetup } from '../../workspace/worksite.ts';
 import { withWorkspace } from '../../workspace/workspace.ts';
 import type { Instance } from '../input/dataset.ts';
 import { applyLeniently, changedPaths, takePaths } from '../patches.ts';
@@ -58,10 +59,9 @@ export async function openTests({
   const toolkit = {
     ...own,
     setup: environment.setup?.map((run) => ({ run, folder: '.' })) ?? own.setup,
-    // What a set-up compiles fits one commit, so no other shares it.
-    env: { ...own.env, ...environment.env, HULA_BASE_COMMIT: base.treeish },
+    env: { ...own.env, ...environment.env },
   };
-  const site = { settings, mirror, base, toolkit, owner: instance.instance_id };
+  const site = withOwnSetup({ settings, mirror, base, toolkit, owner: instance.instance_id });
 
   async function run({ treeish }: Snapshot): Promise<TestRun> {
     // As in SWE-bench, the test patch's files replace whatever a patch made of them.

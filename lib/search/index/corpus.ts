@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { repoIdentity } from '../../config/repositories.ts';
 import { type GitObjects, isRegularFile, Snapshot, type TreeEntry } from '../../git/snapshot.ts';
 import { languageOf } from '../../syntax/parser.ts';
+import { markUsed } from '../../system/files.ts';
 import { sha256 } from '../../system/hash.ts';
 import { memoised } from '../../system/memo.ts';
 import { type FileKind, kindOf, nameOf } from '../kinds.ts';
@@ -54,6 +55,7 @@ export function fileNameOf(path: string): string {
 /** Indexes what is new in a commit, and gives all of it. */
 export async function openCorpus(objects: GitObjects, home: string, commit: string): Promise<Corpus> {
   const path = join(home, 'indexes', `${sha256(repoIdentity(objects.repo)).slice(0, 20)}-${FORMAT}.db`);
+  await markUsed(path);
   const previous = latest?.path === path ? latest.corpus : undefined;
   if (previous?.commit === commit) return previous;
 

@@ -1,0 +1,119 @@
+import { createHmac } from 'node:crypto';
+import { parse as parseCookies } from 'cookie';
+import type { CookieOptions, Request, RequestHandler, Response } from 'express';
+import { API_PATH, PAGE_HEADER } from '../../contracts/api.ts';
+import { BUILT_IN_ADMIN, type Role } from '../../contracts/users.ts';
+import { ensureAdminToken } from '../../lib/config/secrets.ts';
+import { publicUrl, type Settings } from '../../lib/config/settings.ts';
+import type { Credential, Users } from '../../lib/store/users.ts';
+import { isSameSecret, sha256 } from '../../lib/system/hash.ts';
+import { HttpProblem } from '../problems.ts';
+import { proxyReader } from './proxy.ts';
+
+const COOKIE = 'hula_session';
+const SESSION_MS = 30 * 86_400_000;
+
+export interface Identity {
+  user: string;
+  role: Role;
+  /** The token, or the one that the session came from. A proxy's user has none. */
+  credential?: Credential;
+}
+
+export function isRead({ method }: Request): boolean {
+  return method === 'GET' || method === 'HEAD';
+}
+
+/** Knows people by a token, by a session cookie that lasts only as long as its token, or by a sign-in proxy's word. */
+export class Auth {
+  private readonly cookieOptions: CookieOptions;
+  private readonly adminToken: string;
+  private readonly admin: Credential;
+  private readonly askProxy: (request: Request) => Promise<Identity | undefined>;
+
+  constructor(
+    settings: Settings,
+    private readonly users: Users,
+  ) {
+    this.cookieOptions = {
+      httpOnly: true,
+      sameSite: 'strict',
+      path: API_PATH,
+      secure: publicUrl(settings).startsWith('https:'),
+    };
+    this.adminToken = ensureAdminToken(settings);
+    this.admin = { id: BUILT_IN_ADMIN, hash: sha256(this.adminToken), user: BUILT_IN_ADMIN, role: 'admin' };
+    this.askProxy = proxyReader(settings, users);
+  }
+
+  async findToken(token: string): Promise<Credential | undefined> {
+    return isSameSecret(token, this.adminToken)
+      ? this.admin
+      : this.users.findCredential('hash', sha256(token));
+  }
+
+  signIn(response: Response, credential: Credential): void {
+    response.cookie(COOKIE, this.sessionOf(credential, Date.now() + SESSION_MS), {
+      ...this.cookieOptions,
+      maxAge: SESSION_MS,
+    });
+  }
+
+  signOut(response: Response): void {
+    response.clearCookie(COOKIE, this.cookieOptions);
+  }
+
+  async identify(request: Request): Promise<Identity | undefined> {
+    const token = bearerOf(request);
+    const credential = await (token === undefined ? this.findSession(request) : this.findToken(token));
+    return credential ? { user: credential.user, role: credential.role, credential } : this.askProxy(request);
+  }
+
+  /** Leaves the identity, if there is one, for the limits and the guard. */
+  readonly recognise: RequestHandler = async (request, response, next) => {
+    response.locals.identity = await this.identify(request);
+    next();
+  };
+
+  private sessionOf({ id, hash }: Credential, expiry: number): string {
+    return `${id}.${expiry}.${createHmac('sha256', this.adminToken).update(`${hash} ${expiry}`).digest('base64url')}`;
+  }
+
+  private async findSession(request: Request): Promise<Credential | undefined> {
+    const session = parseCookies(request.get('cookie') ?? '')[COOKIE] ?? '';
+    const [, id, expiry] = /^(\w+)\.(\d+)\./.exec(session) ?? [];
+    if (!id || Number(expiry) < Date.now()) return undefined;
+    const credential = id === this.admin.id ? this.admin : await this.users.findCredential('id', id);
+    return credential && isSameSecret(session, this.sessionOf(credential, Number(expiry)))
+      ? credential
+      : undefined;
+  }
+}
+
+function bearerOf(request: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(request.get('authorization') ?? '')?.[1];
+}
+
+export const requireIdentity: RequestHandler = (request, response, next) => {
+  const identity: Identity | undefined = response.locals.identity;
+  const hasToken = bearerOf(request) !== undefined;
+  if (!identity) {
+    response.set('WWW-Authenticate', 'Bearer');
+    const cause = hasToken
+      ? 'The token is wrong, or has been revoked.'
+      : 'Send the header "Authorization: Bearer TOKEN".';
+    throw new HttpProblem(401, 'unauthorized', `${cause} \`hula token\` prints the admin's.`);
+  }
+  // A browser sends cookies, ours or a proxy's, for other sites too, and another port of this host is the same site.
+  if (!(hasToken && identity.credential) && !isRead(request) && !request.get(PAGE_HEADER))
+    throw new HttpProblem(403, 'cross-site', `A request that has no token needs the header ${PAGE_HEADER}.`);
+  next();
+};
+
+export function identityOf(response: Response): Identity {
+  return response.locals.identity;
+}
+
+export function actorOf(response: Response): string {
+  return identityOf(response).user;
+}

@@ -1,0 +1,48 @@
+import type { RequestHandler, Response } from 'express';
+import { ipKeyGenerator, rateLimit } from 'express-rate-limit';
+import { BUILT_IN_ADMIN, hasRole, type Role } from '../../contracts/users.ts';
+import type { Settings } from '../../lib/config/settings.ts';
+import { HttpProblem } from '../problems.ts';
+import { type Identity, identityOf, isRead } from './auth.ts';
+
+export function requireRole(response: Response, needed: Role): void {
+  const { user, role } = identityOf(response);
+  if (!hasRole(role, needed))
+    throw new HttpProblem(
+      403,
+      'forbidden',
+      `This takes the role ${needed}, and ${user} has the role ${role}.`,
+    );
+}
+
+/** For all the routes after it, so that a new one is closed until someone opens it. */
+export function writingTakes(role: Role): RequestHandler {
+  return (request, response, next) => {
+    if (!isRead(request)) requireRole(response, role);
+    next();
+  };
+}
+
+/** Counts for each user, and for each address whose sender is not known. The operator's own token has no limit. */
+export function limitRate({ config: { limits } }: Settings): RequestHandler {
+  const userOf = (response: Response): string | undefined =>
+    (response.locals.identity as Identity | undefined)?.user;
+  return rateLimit({
+    windowMs: 60_000,
+    limit: (request) => (isRead(request) ? limits.readsPerMinute : limits.writesPerMinute),
+    keyGenerator: (request, response) =>
+      `${isRead(request)} ${userOf(response) ?? `@${ipKeyGenerator(request.ip ?? '')}`}`,
+    skip: (_request, response) => userOf(response) === BUILT_IN_ADMIN,
+    legacyHeaders: false,
+    standardHeaders: true,
+    validate: false,
+    handler: (_request, response, next) =>
+      next(
+        new HttpProblem(
+          429,
+          'rate-limited',
+          `Too many requests. Try again in ${response.get('retry-after')} seconds.`,
+        ),
+      ),
+  });
+}

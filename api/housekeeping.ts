@@ -1,0 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { toMilliseconds } from '../contracts/fields.ts';
+import { refreshTallies } from '../lib/insights/tally.ts';
+import { messageOf } from '../lib/system/faults.ts';
+import { pruneCaches } from '../lib/workspace/caches.ts';
+import type { Services } from './services.ts';
+
+const MINUTE_MS = 60_000;
+
+/** Keeps Insights near enough to date that opening it is quick, and prunes once an hour. Several processes may do so at once. */
+export async function keepHouse({ store, logger, readSettings, stopping }: Services): Promise<void> {
+  for (let minute = 0; !stopping.aborted; minute++) {
+    try {
+      await refreshTallies(store, stopping);
+      if (minute % 60 === 0) {
+        const settings = readSettings();
+        const { transcripts } = settings.config.retention;
+        await pruneCaches(settings);
+        if (transcripts)
+          await store.blobs.pruneTranscripts(new Date(Date.now() - toMilliseconds(transcripts)));
+      }
+    } catch (error) {
+      logger.warn({ cause: messageOf(error) }, 'Housekeeping failed');
+    }
+    await sleep(MINUTE_MS, undefined, { signal: stopping }).catch(() => {});
+  }
+}

@@ -1,0 +1,280 @@
+import { z } from 'zod';
+import {
+  eventsQuerySchema,
+  problemSchema,
+  serviceStatusSchema,
+  sessionSchema,
+  waitQuerySchema,
+} from '../contracts/api.ts';
+import { COMMAND_NAMES, COMMAND_SCHEMAS, type CommandName } from '../contracts/commands.ts';
+import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
+import { evaluationSchema, newEvaluationSchema, predictionSchema } from '../contracts/evaluation.ts';
+import { eventSchema } from '../contracts/events.ts';
+import { insightsFilterSchema, insightsSchema } from '../contracts/insights.ts';
+import {
+  codeQuerySchema,
+  diffQuerySchema,
+  fileContentSchema,
+  fileDiffSchema,
+  fileQuerySchema,
+  pathsQuerySchema,
+  sampleSchema,
+  suggestionRequestSchema,
+  suggestionsSchema,
+  threadSchema,
+} from '../contracts/review.ts';
+import { surveySchema, surveyStateSchema } from '../contracts/survey.ts';
+import { newTaskSchema, taskFilterSchema, taskPageSchema, taskSchema } from '../contracts/task.ts';
+import {
+  issuedTokenSchema,
+  newTokenSchema,
+  newUserSchema,
+  tokenSchema,
+  userChangeSchema,
+  userSchema,
+} from '../contracts/users.ts';
+
+export interface Operation {
+  method: 'get' | 'post' | 'patch' | 'delete';
+  path: string;
+  id: string;
+  summary: string;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  responses: Record<number, object | undefined>;
+}
+
+export const SCHEMAS = {
+  Task: taskSchema,
+  TaskPage: taskPageSchema,
+  Revision: revisionSchema,
+  Revisions: z.object({ revisions: z.array(revisionHeadSchema) }),
+  Events: z.object({ events: z.array(eventSchema) }),
+  Diff: z.object({ files: z.array(fileDiffSchema) }),
+  Comments: z.object({ comments: z.array(threadSchema) }),
+  File: fileContentSchema,
+  Paths: z.object({ paths: z.array(z.string()) }),
+  Repositories: z.object({ repositories: z.array(z.string()) }),
+  Suggestions: suggestionsSchema,
+  Sample: sampleSchema,
+  Evaluation: evaluationSchema,
+  Evaluations: z.object({ evaluations: z.array(evaluationSchema) }),
+  Predictions: z.object({ predictions: z.array(predictionSchema) }),
+  Insights: insightsSchema,
+  SurveyState: surveyStateSchema,
+  User: userSchema,
+  Users: z.object({ users: z.array(userSchema) }),
+  IssuedToken: issuedTokenSchema,
+  Tokens: z.object({ tokens: z.array(tokenSchema) }),
+  Session: sessionSchema,
+  Status: serviceStatusSchema,
+  Problem: problemSchema,
+};
+
+const COMMAND_SUMMARIES: Record<CommandName, string> = {
+  approve: 'Approve the revision that awaits review',
+  revise: 'Have this stage, or an earlier one, generated again',
+  edit: 'Make your own version a new revision',
+  resume: 'Go on from a block',
+  cancel: 'End the task',
+  wake: 'Look at the forge and the base again',
+};
+
+export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.JSONSchema {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io });
+  return rest;
+}
+
+export function json(description: string, name: keyof typeof SCHEMAS, otherTypes: object = {}): object {
+  const type = name === 'Problem' ? 'application/problem+json' : 'application/json';
+  return {
+    description,
+    content: { [type]: { schema: { $ref: `#/components/schemas/${name}` } }, ...otherTypes },
+  };
+}
+
+function textOf(type: string): object {
+  return { [type]: { schema: { type: 'string' } } };
+}
+
+function read(path: string, id: string, summary: string, response: object, query?: z.ZodObject): Operation {
+  return { method: 'get', path, id, summary, query, responses: { 200: response } };
+}
+
+function post(path: string, id: string, summary: string, response: object, body?: z.ZodType): Operation {
+  return { method: 'post', path, id, summary, body, responses: { 200: response } };
+}
+
+function remove(path: string, id: string, summary: string): Operation {
+  return { method: 'delete', path, id, summary, responses: { 204: { description: 'Done' } } };
+}
+
+export const OPERATIONS: Operation[] = [
+  {
+    method: 'post',
+    path: '/tasks',
+    id: 'startTask',
+    summary: 'Start a task',
+    query: waitQuerySchema,
+    body: newTaskSchema,
+    responses: {
+      200: json('The task that was already open for this repository and issue', 'Task'),
+      201: json('The new task', 'Task'),
+    },
+  },
+  read('/tasks', 'listTasks', 'List tasks', json('One page', 'TaskPage'), taskFilterSchema),
+  read('/tasks/{id}', 'getTask', 'Read a task', json('The task', 'Task'), waitQuerySchema),
+  read(
+    '/tasks/{id}/events',
+    'listEvents',
+    'Read the timeline, or follow it as server-sent events',
+    json('The events in order', 'Events', textOf('text/event-stream')),
+    eventsQuerySchema,
+  ),
+  read('/tasks/{id}/revisions', 'listRevisions', 'List the revisions', json('Oldest first', 'Revisions')),
+  read('/tasks/{id}/revisions/{number}', 'getRevision', 'Read a revision', json('The revision', 'Revision')),
+  read(
+    '/tasks/{id}/diff',
+    'getDiff',
+    'Compare a code revision with its base, or with another',
+    json('A patch for `git apply`; or its files, if JSON is asked for', 'Diff', textOf('text/x-diff')),
+    diffQuerySchema,
+  ),
+  read(
+    '/tasks/{id}/comments',
+    'listComments',
+    'Read the comments, placed in a code revision',
+    json('Oldest first', 'Comments'),
+    codeQuerySchema,
+  ),
+  post(
+    '/tasks/{id}/pull-request',
+    'raisePullRequest',
+    'Open or link the pull request of a task that ended at a branch',
+    json('The task', 'Task'),
+  ),
+  {
+    method: 'post',
+    path: '/webhooks/{connection}',
+    id: 'receiveWebhook',
+    summary: "Take a service's signed webhook, with no token",
+    responses: { 202: { description: 'The connection will look' } },
+  },
+  read('/tasks/{id}/file', 'getFile', 'Read a file', json('The file', 'File'), fileQuerySchema),
+  read(
+    '/tasks/{id}/paths',
+    'findPaths',
+    'Find paths in the base',
+    json('Best first', 'Paths'),
+    pathsQuerySchema,
+  ),
+  ...COMMAND_NAMES.map(
+    (name): Operation => ({
+      method: 'post',
+      path: `/tasks/{id}/${name}`,
+      id: name,
+      summary: COMMAND_SUMMARIES[name],
+      query: waitQuerySchema,
+      body: COMMAND_SCHEMAS[name],
+      responses: {
+        200: name === 'wake' ? undefined : json('Taken', 'Task'),
+        202: json('Stored, and not yet judged by a worker', 'Task'),
+        409: json('Refused: stale, early, closed, not-allowed, invalid or id-reused', 'Problem'),
+      },
+    }),
+  ),
+  read('/blobs/{hash}', 'getBlob', 'Read a log, a prompt, a reply or a patch', {
+    description: 'The content',
+    content: textOf('text/plain'),
+  }),
+  read('/repositories', 'listRepositories', 'List recent repositories', json('Newest first', 'Repositories')),
+  post(
+    '/suggestions',
+    'suggestFiles',
+    'Search a repository for an issue, with no model and no task',
+    json('Best first', 'Suggestions'),
+    suggestionRequestSchema,
+  ),
+  post('/sample', 'makeSample', 'Make the sample repository', json('It, and its issue', 'Sample')),
+  post(
+    '/evaluations',
+    'startEvaluation',
+    'Start an evaluation, or go on with it',
+    json('The evaluation', 'Evaluation'),
+    newEvaluationSchema,
+  ),
+  read('/evaluations', 'listEvaluations', 'List the latest evaluations', json('Newest first', 'Evaluations')),
+  read(
+    '/evaluations/{id}',
+    'getEvaluation',
+    'See how far an evaluation is',
+    json('The evaluation', 'Evaluation'),
+  ),
+  read(
+    '/evaluations/{id}/predictions',
+    'listPredictions',
+    "Read an evaluation's patches",
+    json('One for each trial', 'Predictions'),
+  ),
+  {
+    method: 'post',
+    path: '/evaluations/{id}/cancel',
+    id: 'cancelEvaluation',
+    summary: 'Stop an evaluation',
+    responses: { 202: json('It will stop', 'Evaluation') },
+  },
+  read(
+    '/insights',
+    'getInsights',
+    'See what people accept',
+    json('The figures', 'Insights'),
+    insightsFilterSchema,
+  ),
+  read(
+    '/insights.csv',
+    'exportInsights',
+    'Export the figures',
+    { description: 'A row for each group', content: textOf('text/csv') },
+    insightsFilterSchema,
+  ),
+  read(
+    '/surveys.csv',
+    'exportSurveys',
+    'Export the responses',
+    { description: 'Newest first', content: textOf('text/csv') },
+    insightsFilterSchema,
+  ),
+  read(
+    '/tasks/{id}/survey',
+    'getSurvey',
+    'See whether you have answered the survey',
+    json('Its state', 'SurveyState'),
+  ),
+  post(
+    '/tasks/{id}/survey',
+    'answerSurvey',
+    'Answer or dismiss the survey',
+    json('Its state', 'SurveyState'),
+    surveySchema,
+  ),
+  read('/session', 'getSession', 'See who you are', json('The user', 'Session')),
+  post('/session', 'signIn', 'Get a session cookie', json('The user', 'Session')),
+  remove('/session', 'signOut', 'Drop the session cookie'),
+  read('/users', 'listUsers', 'List the users', json('By name', 'Users')),
+  {
+    ...post('/users', 'addUser', 'Add a user', {}, newUserSchema),
+    responses: { 201: json('The user', 'User') },
+  },
+  {
+    ...post('/users/{name}', 'changeUser', 'Change a user', json('The user', 'User'), userChangeSchema),
+    method: 'patch',
+  },
+  remove('/users/{name}', 'removeUser', 'Remove a user, with their tokens'),
+  read('/tokens', 'listTokens', "List your tokens; for an admin, everyone's", json('By user', 'Tokens')),
+  {
+    ...post('/tokens', 'createToken', 'Make a token', {}, newTokenSchema),
+    responses: { 201: json('The token', 'IssuedToken') },
+  },
+  remove('/tokens/{id}', 'revokeToken', 'Revoke a token, and end its sessions'),
+  read('/status', 'getStatus', 'See whether a model and workers are there', json('The status', 'Status')),
+];

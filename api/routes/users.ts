@@ -1,0 +1,75 @@
+import { type Response, Router } from 'express';
+import {
+  newTokenSchema,
+  newUserSchema,
+  type User,
+  userChangeSchema,
+  userName,
+} from '../../contracts/users.ts';
+import { shorten } from '../../contracts/wording.ts';
+import { identityOf } from '../access/auth.ts';
+import { requireRole } from '../access/limits.ts';
+import { HttpProblem, parse } from '../problems.ts';
+import type { Services } from '../services.ts';
+
+/** Admins manage users. Everyone manages their own tokens. */
+export function userRoutes({ store: { users } }: Services): Router {
+  async function requireUser(name: string): Promise<User> {
+    const { data: wanted } = userName.safeParse(name);
+    const user = wanted && (await users.find(wanted));
+    if (user) return user;
+    throw new HttpProblem(
+      404,
+      'user-not-found',
+      `The database has no user ${shorten(name, 100)}. \`hula user add\` makes one.`,
+    );
+  }
+
+  function visibleTokens(response: Response) {
+    const { user, role } = identityOf(response);
+    return users.listTokens(role === 'admin' ? undefined : user);
+  }
+
+  return Router()
+    .use('/users', (_request, response, next) => {
+      requireRole(response, 'admin');
+      next();
+    })
+    .get('/users', async (_request, response) => {
+      response.json({ users: await users.list() });
+    })
+    .post('/users', async (request, response) => {
+      const user = parse(newUserSchema, request.body ?? {});
+      if (!(await users.add(user)))
+        throw new HttpProblem(409, 'user-exists', `There is a user ${user.name} already.`);
+      response.status(201).json(user);
+    })
+    .patch('/users/:name', async (request, response) => {
+      const user = {
+        ...(await requireUser(request.params.name)),
+        ...parse(userChangeSchema, request.body ?? {}),
+      };
+      await users.update(user);
+      response.json(user);
+    })
+    .delete('/users/:name', async (request, response) => {
+      await users.remove((await requireUser(request.params.name)).name);
+      response.status(204).end();
+    })
+    .get('/tokens', async (_request, response) => {
+      response.json({ tokens: await visibleTokens(response) });
+    })
+    .post('/tokens', async (request, response) => {
+      const own = identityOf(response).user;
+      const { user = own, label = '' } = parse(newTokenSchema, request.body ?? {});
+      if (user !== own) requireRole(response, 'admin');
+      response.status(201).json(await users.issueToken((await requireUser(user)).name, label));
+    })
+    .delete('/tokens/:id', async (request, response) => {
+      const token = (await visibleTokens(response)).find(({ id }) => id === request.params.id);
+      if (!token)
+        throw new HttpProblem(404, 'token-not-found', 'There is no such token, or it is not yours.');
+      await users.revokeToken(token.id);
+      response.status(204).end();
+    });
+}

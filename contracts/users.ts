@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { POLICY_ACTOR, SYSTEM_ACTOR, UNNAMED_ACTOR } from './events.ts';
+import { name } from './fields.ts';
+
+/** Each may do all that the one before it may. */
+export const ROLES = ['viewer', 'reviewer', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Whoever has HULA_TOKEN. This user is not in the database. */
+export const BUILT_IN_ADMIN = 'admin';
+const RESERVED = [BUILT_IN_ADMIN, SYSTEM_ACTOR, POLICY_ACTOR, UNNAMED_ACTOR, 'temporal', 'evaluation'];
+
+export function hasRole(role: Role, needed: Role): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf(needed);
+}
+
+/** With no blank in it, a user's name is never that of someone in a tracker. */
+export const userName = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u, 'must be up to 100 letters, digits and _ . @ + -')
+  .refine((text) => !RESERVED.includes(text), 'is a name that HULA keeps for itself');
+
+export const userSchema = z.strictObject({
+  name: userName,
+  role: z.enum(ROLES),
+  aliases: z
+    .array(name)
+    .max(20)
+    .describe('The same person in trackers, as the timeline names them: "jdoe (github)"'),
+});
+export type User = z.infer<typeof userSchema>;
+
+export const newUserSchema = userSchema.extend({
+  role: userSchema.shape.role.default('reviewer'),
+  aliases: userSchema.shape.aliases.default([]),
+});
+export const userChangeSchema = userSchema.omit({ name: true }).partial();
+
+export const newTokenSchema = z.strictObject({
+  user: userName.optional().describe('By default, you'),
+  label: name.optional(),
+});
+
+export const tokenSchema = z.object({
+  id: z.string(),
+  user: z.string(),
+  label: z.string(),
+  createdAt: z.string(),
+});
+export type Token = z.infer<typeof tokenSchema>;
+
+export const issuedTokenSchema = tokenSchema.extend({ token: z.string().describe('Shown only this once') });
+export type IssuedToken = z.infer<typeof issuedTokenSchema>;

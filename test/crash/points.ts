@@ -1,0 +1,24 @@
+import { readdirSync } from 'node:fs';
+import { Cluster } from '../support/cluster.ts';
+import { Journey } from '../support/journey.ts';
+
+/** Takes a task to its merge on a worker that dies at each of these points, and gives the points at which it did. */
+export async function crashAt({ expect, onTestFinished }, points, strategy = 'hula') {
+  const cluster = await Cluster.start({ crashAt: points.join('|') });
+  onTestFinished(() => cluster.stop());
+  const journey = await Journey.start(cluster, { strategy });
+  await journey.travel();
+  await journey.expectUndisturbedStory();
+
+  // No kill falls inside a call, so the model's own count shows that nothing is asked twice.
+  expect(journey.requests().map(({ step }) => step)).toEqual([
+    'files',
+    'plan',
+    'code',
+    'code',
+    ...(strategy === 'hula' ? [] : ['code']),
+  ]);
+  const deaths = readdirSync(cluster.crashLog).map((mark) => mark.split(' ', 2).join(' '));
+  expect([...new Set(deaths)].sort()).toEqual(points.toSorted());
+  return { journey, deaths };
+}
