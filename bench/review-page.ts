@@ -12,6 +12,7 @@ import { loadSettings } from '../lib/config/settings.ts';
 import { git, gitText } from '../lib/git/run.ts';
 import { launchChromium } from './chromium.ts';
 import { largeChange } from './large-change.ts';
+import { timed } from './load/timing.ts';
 
 /** Scrolls to the end at 3,000 pixels a second, and gives the length of each frame. */
 const SCROLL = `new Promise((resolve) => {
@@ -51,12 +52,6 @@ async function taskWithChange(api: ApiClient, { repo: cwd, issue }: Sample, file
   await api.send(id, 'edit', { revision: (await api.task(id, 120)).revision, patch });
   await api.task(id, 120);
   return id;
-}
-
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
 }
 
 async function measure(page: Page, address: string): Promise<Record<string, number>> {

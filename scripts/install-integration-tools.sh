@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 has bwrap || install_system_package bubblewrap
 has curl || install_system_package curl
 has ps || install_system_package procps
+has openssl || install_system_package openssl
 has socat || install_system_package socat
 has rg || install_system_package ripgrep
 

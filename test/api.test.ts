@@ -95,11 +95,14 @@ test('every read in the OpenAPI document answers as it is described', async () =
   const { code } = await task.atRest();
   const { paths, components } = (await system.request('GET', '/openapi.json')).body;
   const reads = Object.entries(paths).filter(([, operations]) => operations.get);
-  expect(reads).toHaveLength(13);
+  expect(reads).toHaveLength(22);
+  const instances = [{ id: 'a', repo: task.repo.path, base: 'main', issue: task.issue }];
+  const evaluation = (await system.request('POST', '/evaluations', { name: 'a', instances })).body;
 
   for (const [path, { get }] of reads) {
     const query = get.parameters.filter((parameter) => parameter.required && parameter.in === 'query');
-    const address = path.replace('{id}', task.id).replace('{number}', '3').replace('{hash}', code.patch);
+    const id = path.startsWith('/evaluations') ? evaluation.id : task.id;
+    const address = path.replace('{id}', id).replace('{number}', '3').replace('{hash}', code.patch);
     const answer = await system.request(
       'GET',
       `${address}?${query.map(({ name }) => `${name}=README.md`).join('&')}`,

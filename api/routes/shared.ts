@@ -10,6 +10,7 @@ import { viewOf } from '../../lib/tasks/view.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 
+const SHORTEST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 200;
 
 export async function requireTask({ store }: Services, id: string): Promise<TaskRecord> {
@@ -67,11 +68,13 @@ export async function poll<T>(
   milliseconds: number,
   look: () => Promise<T | undefined>,
 ): Promise<T | undefined> {
-  const deadline = Date.now() + milliseconds;
-  for (let pause = 10; ; pause = Math.min(pause * 1.3, LONGEST_PAUSE_MS)) {
+  const start = Date.now();
+  for (;;) {
     const found = await look();
-    if (found !== undefined || Date.now() >= deadline || isOver(response)) return found;
-    await sleep(pause);
+    const waited = Date.now() - start;
+    if (found !== undefined || waited >= milliseconds || isOver(response)) return found;
+    // An answer comes at most a tenth later than it could have.
+    await sleep(Math.min(SHORTEST_PAUSE_MS + waited / 10, LONGEST_PAUSE_MS));
   }
 }
 

@@ -9,13 +9,12 @@ import { inject } from 'vitest';
 import { stringify } from 'yaml';
 import { editBlock, startScriptedModel } from '../../examples/scripted-model.ts';
 import { ROOT } from '../../lib/system/installation.ts';
-import { freePort } from '../../lib/system/ports.ts';
 import { startTemporalServer } from '../../worker/temporal-server.ts';
 import { calling, greet, shell, submit } from './agent.ts';
 import { FORGE_TOKEN, startFake } from './fakes/index.ts';
 import { cleanEnv, scratchFolder } from './files.ts';
 import { ANSWERS } from './greeter.ts';
-import { startPostgres } from './servers.ts';
+import { lastingPort, startPostgres } from './servers.ts';
 
 export const CLUSTER_TOKEN = 'token-of-the-cluster';
 
@@ -101,7 +100,7 @@ export class Cluster {
     const hula = join(ROOT, 'bin/hula.js');
     cluster.apis = [];
     while (cluster.apis.length < apis) {
-      const port = await freePort(0);
+      const port = await lastingPort();
       cluster.apis.push(
         Object.assign(new Part([hula, 'api'], { ...env, HULA_PORT: String(port) }), { port }),
       );
@@ -116,7 +115,7 @@ export class Cluster {
     this.server = {
       cli: inject('temporalCli'),
       home: scratchFolder(),
-      port: await freePort(0),
+      port: await lastingPort(),
       namespace: 'default',
     };
     [this.postgres, this.forge, this.temporalServer] = await Promise.all([

@@ -38,10 +38,18 @@ function stopper(server) {
   };
 }
 
+let lastPort = 20_000 + (Number(process.env.VITEST_POOL_ID) || 0) * 1_000;
+
+/** Below the range that the system hands out, so that nothing takes it while its server is down. */
+export function lastingPort() {
+  lastPort += 10;
+  return freePort(lastPort);
+}
+
 export async function startPostgres() {
   const { folder, run } = serverHome();
   const data = join(folder, 'data');
-  const port = String(await freePort(0));
+  const port = String(await lastingPort());
   await run('initdb', ['--pgdata', data, '--username', 'hula', '--encoding', 'UTF8', '--no-sync']);
 
   const address = ['--host', '127.0.0.1', '--port', port, '--username', 'hula'];

@@ -1,0 +1,53 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { Worker } from '@temporalio/worker';
+import { describe, expect, test } from 'vitest';
+import { builtFile } from '../../lib/system/installation.ts';
+import * as workflows from '../../workflows/index.ts';
+import { writeFiles } from '../support/files.ts';
+import { useSystem } from '../support/system.ts';
+
+const VERSIONS = readdirSync(import.meta.dirname).filter((name) => /^v\d+$/.test(name));
+const read = (version, name) => gunzipSync(readFileSync(join(import.meta.dirname, version, `${name}.gz`)));
+const historiesOf = (version) => JSON.parse(read(version, 'histories.json'));
+
+async function failuresOf(histories) {
+  const failures = [];
+  const options = { workflowBundle: { codePath: builtFile('workflow-bundle.js') } };
+  for await (const { workflowId, error } of Worker.runReplayHistories(options, histories))
+    if (error) failures.push(`${workflowId}: ${error.message}`);
+  return failures;
+}
+
+test('every type of workflow has been recorded', () => {
+  const types = new Set(VERSIONS.flatMap(historiesOf).map(({ type }) => type));
+  expect([...types].sort()).toEqual(Object.keys(workflows).sort());
+});
+
+describe.each(VERSIONS)('what %s left behind', (version) => {
+  const answers = JSON.parse(read(version, 'answers.json'));
+  const system = useSystem(() => {
+    writeFiles(system.home, { 'hula.db': read(version, 'hula.db') });
+    return {};
+  });
+
+  test('its workflows replay, and one with a step of another name would not', async () => {
+    const histories = historiesOf(version);
+    const [altered] = JSON.parse(
+      JSON.stringify(histories).replaceAll('"prepareRepository"', '"other"'),
+    ).filter(({ type }) => type === 'issueWorkflow');
+    expect(await failuresOf([...histories, { ...altered, workflowId: 'altered' }])).toEqual([
+      expect.stringMatching(/^altered: .*ondeterminism/s),
+    ]);
+  });
+
+  test('its database gives the answers that it gave then', async () => {
+    expect(Object.keys(answers).length).toBeGreaterThan(50);
+    for (const [path, answer] of Object.entries(answers)) {
+      // Whether the repository is on a forge is a matter of today's settings.
+      const expected = answer.forge ? { ...answer, forge: null } : answer;
+      expect({ body: (await system.request('GET', path)).body }, path).toMatchObject({ body: expected });
+    }
+  });
+});
