@@ -5,11 +5,13 @@ x-hula: &hula
   build: .
   restart: unless-stopped
   init: true
+  stop_grace_period: 150s
   env_file:
     - path: .env
       required: false
   environment: &hula-environment
     HULA_HOME: /data
+    HULA_SHUTDOWN_GRACE: 2m
     HULA_URL: ${HULA_URL:-http://127.0.0.1:4852}
     HULA_TOKEN: ${HULA_TOKEN:?Set HULA_TOKEN in .env, for example to the output of "openssl rand -hex 24"}
     HULA_DATABASE_URL: postgres://hula:${POSTGRES_PASSWORD:-}@postgres/hula

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configSchema, environmentSchema, repoConfigSchema } from '../lib/config/schema.ts';
@@ -10,8 +10,10 @@ const [operators, repositorys] = [...configuration.matchAll(/```yaml\n(.*?)```/g
 
 test('the examples of settings are valid, and show the true defaults', () => {
   const shown = parseYaml(operators, configSchema, 'hula.yml');
-  const { strategy, strategies, checks, tries, policy, author, publishing } = configSchema.parse({});
-  expect(shown).toMatchObject({ strategy, strategies, checks, tries, policy, author, publishing });
+  const defaults = configSchema.parse({});
+  for (const key of 'strategy strategies checks tries policy limits retention author publishing'.split(' '))
+    expect(shown[key], key).toEqual(defaults[key]);
+  expect(Object.keys(configSchema.shape).filter((key) => !operators.includes(`${key}:`))).toEqual([]);
   expect(parseYaml(repositorys, repoConfigSchema, '.hula.yml').checks).toHaveLength(1);
 });
 
@@ -23,4 +25,24 @@ test('every setting is documented', () => {
 test.each(readdirSync(join(ROOT, 'docs/services')))('the example in %s is valid', (page) => {
   const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/services', page), 'utf8'));
   expect(parseYaml(example, configSchema, page).connections).toHaveLength(1);
+});
+
+test('every link between the pages leads to a file and a heading', () => {
+  const pages = readdirSync(join(ROOT, 'docs'), { recursive: true }).filter((name) => name.endsWith('.md'));
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
+  const broken = [];
+  for (const page of ['README.md', ...pages.map((name) => `docs/${name}`)].map((name) => join(ROOT, name)))
+    for (const [link, path, anchor] of readFileSync(page, 'utf8').matchAll(
+      /\]\((?!http)([^)#]*)#?([^)]*)\)/g,
+    )) {
+      const target = path ? join(page, '..', path) : page;
+      const headings = existsSync(target) && readFileSync(target, 'utf8').match(/(?<=^#+ ).*/gm);
+      if (!existsSync(target) || (anchor && !headings.map(anchorOf).includes(anchor)))
+        broken.push(`${page} ${link}`);
+    }
+  expect(broken).toEqual([]);
 });

@@ -21,7 +21,7 @@ describe('a session', () => {
     expect(attributes).toEqual(expect.arrayContaining(['HttpOnly', 'SameSite=Strict', 'Path=/api/v1']));
     expect(cookie).not.toContain(TOKEN);
     expect(await statusWith({ cookie })).toBe(200);
-    expect(await statusWith({ cookie: cookie.replace('=1', '=2') })).toBe(401);
+    expect(await statusWith({ cookie: cookie.replace('.1', '.2') })).toBe(401);
   });
 
   test('changes nothing without the header that only the page can send', async () => {

@@ -15,7 +15,7 @@ export async function withBareWorkflow<T>(
   work: (run: () => Promise<number[]>) => Promise<T>,
 ): Promise<T> {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
-  const activities = new EventEmitter();
+  const activities = new EventEmitter().setMaxListeners(0);
   const [native, connection] = [
     await NativeConnection.connect({ address }),
     await Connection.connect({ address }),

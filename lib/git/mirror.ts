@@ -8,8 +8,9 @@ import { Blocker } from '../system/faults.ts';
 import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
+import { remembered } from './remembered.ts';
 import { Remote } from './remote.ts';
-import { type GitOptions, git, gitText, unlessRefused } from './run.ts';
+import { type GitOptions, git, unlessRefused } from './run.ts';
 
 const ALL_REFS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
 
@@ -31,11 +32,11 @@ export class Mirror {
   }
 
   bytes(args: string[], options: Partial<GitOptions> = {}): Promise<Buffer> {
-    return git(args, this.localOptions(options));
+    return remembered(this.path, args, options.input, () => git(args, this.localOptions(options)));
   }
 
-  text(args: string[], options: Partial<GitOptions> = {}): Promise<string> {
-    return gitText(args, this.localOptions(options));
+  async text(args: string[], options: Partial<GitOptions> = {}): Promise<string> {
+    return (await this.bytes(args, options)).toString('utf8').trim();
   }
 
   /** Asks the remote what a branch, tag or commit stands for. With no name, it is the default branch. */
@@ -54,7 +55,8 @@ export class Mirror {
 
     // A pull request against a branch that lacks the base would carry commits that nobody reviewed here.
     const head = heads.get('HEAD');
-    const isOnDefault = head && (await this.obtain(head)) && (await this.countCommits(head, commit)) === 0;
+    const isOnDefault =
+      head === commit || (head && (await this.obtain(head)) && (await this.countCommits(head, commit)) === 0);
     return { commit, branch: isOnDefault ? defaultBranch : null };
   }
 

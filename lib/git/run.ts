@@ -79,6 +79,11 @@ export async function git(args: string[], options: GitOptions): Promise<Buffer> 
     },
   });
 
+  // simple-git waits 50 ms after a command that has printed nothing, though its pipes have closed.
+  client.outputHandler((_command, _stdout, stderr) =>
+    stderr.once('end', () => stderr.emit('data', Buffer.alloc(0))),
+  );
+
   try {
     await client.env(env).raw(args);
   } catch (error) {

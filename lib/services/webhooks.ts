@@ -1,6 +1,7 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import type { Connection } from '../config/schema.ts';
+import { isSameSecret } from '../system/hash.ts';
 import { forgeIssueId } from './issue-keys.ts';
 
 export interface Delivery {
@@ -21,28 +22,21 @@ interface Vendor {
   hint: z.ZodType<Hint>;
 }
 
-/** Compares hashes, so that the time tells nothing of the length either. */
-function isEqual(given: string | undefined, expected: string): boolean {
-  const [a, b] = [given ?? '', expected].map((text) => createHash('sha256').update(text).digest()) as [
-    Buffer,
-    Buffer,
-  ];
-  return timingSafeEqual(a, b);
-}
-
 function signedIn(name: string, prefix: string): Vendor['isGenuine'] {
   return ({ header, body }, secret) =>
-    isEqual(header(name), prefix + createHmac('sha256', secret).update(body).digest('hex'));
+    isSameSecret(header(name) ?? '', prefix + createHmac('sha256', secret).update(body).digest('hex'));
 }
 
 /** A signing token is told from the older secret token by its prefix, never by the headers that a request brings. */
 const signedByGitlab: Vendor['isGenuine'] = ({ header, body }, secret) => {
-  if (!secret.startsWith('whsec_')) return isEqual(header('x-gitlab-token'), secret);
+  if (!secret.startsWith('whsec_')) return isSameSecret(header('x-gitlab-token') ?? '', secret);
   const signature = createHmac('sha256', Buffer.from(secret.slice('whsec_'.length), 'base64'))
     .update(`${header('webhook-id')}.${header('webhook-timestamp')}.`)
     .update(body)
     .digest('base64');
-  return (header('webhook-signature') ?? '').split(' ').some((given) => isEqual(given, `v1,${signature}`));
+  return (header('webhook-signature') ?? '')
+    .split(' ')
+    .some((given) => isSameSecret(given, `v1,${signature}`));
 };
 
 const project = z

@@ -70,6 +70,9 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('created_at', 'text', required)
       .addColumn('updated_at', 'text', required),
     index('tasks_by_age').on('tasks').columns(['evaluation_id', 'created_at', 'id']),
+    ...['repo', 'requester', 'outcome'].map((column) =>
+      index(`tasks_by_${column}`).on('tasks').columns([column, 'evaluation_id', 'created_at', 'id']),
+    ),
     index('tasks_by_status').on('tasks').columns(['status', 'created_at', 'id']),
     index('tasks_by_wait').on('tasks').columns(['status', 'waiting_since', 'id']),
     index('tasks_by_tally').on('tasks').columns(['is_tallied']),

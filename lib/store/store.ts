@@ -1,6 +1,14 @@
 import { join } from 'node:path';
-import { Kysely, PostgresDialect, type SqliteDatabase, SqliteDialect, sql } from 'kysely';
+import {
+  Kysely,
+  PostgresDialect,
+  type SqliteDatabase,
+  SqliteDialect,
+  type SqliteStatement,
+  sql,
+} from 'kysely';
 import Sqlite from 'libsql';
+import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import type { Settings } from '../config/settings.ts';
 import { InputError, rootMessageOf } from '../system/faults.ts';
@@ -76,9 +84,10 @@ function openSqlite(home: string): Promise<Database> {
 }
 
 function asKyselyDatabase(file: Sqlite.Database): SqliteDatabase {
-  return {
-    close: () => file.close(),
-    prepare: (text) => {
+  // Preparing a statement takes several times as long as running it.
+  const statements = new LRUCache<string, SqliteStatement>({
+    max: 500,
+    memoMethod(text) {
       const statement = file.prepare(text);
       return {
         // libsql does not tell which statements give rows.
@@ -88,7 +97,8 @@ function asKyselyDatabase(file: Sqlite.Database): SqliteDatabase {
         iterate: (parameters) => statement.iterate(parameters),
       };
     },
-  };
+  });
+  return { close: () => file.close(), prepare: (text) => statements.memo(text) };
 }
 
 async function openPostgres(connectionString: string): Promise<Database> {

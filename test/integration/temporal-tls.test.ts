@@ -1,18 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { connect as connectHttp2, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
+import { Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import { afterAll, expect, inject, test } from 'vitest';
 import { listen } from '../../lib/system/ports.ts';
+import { ensureSearchAttributes } from '../../worker/namespace.ts';
 import { scratchFolder } from '../support/files.ts';
 import { useSystem } from '../support/system.ts';
 
 const KEY = 'key-of-the-namespace';
+const PERMISSION_DENIED = 7;
 const keysSeen = new Set();
 let upstream;
 let gateway;
 
-/** As Temporal Cloud would: TLS with a client certificate, in front of the real server. It notes each call's key. */
+/** As Temporal Cloud would: TLS with a client certificate, in front of the real server, and no operator's calls. It notes each call's key. */
 async function startGateway() {
   const folder = scratchFolder();
   const [certificate, key] = ['cert.pem', 'key.pem'].map((name) => join(folder, name));
@@ -34,12 +37,21 @@ async function startGateway() {
     ...extensions,
   ]);
 
+  // As the namespace's administrator would.
+  const direct = await Connection.connect({ address: inject('temporalAddress') });
+  await ensureSearchAttributes(direct, 'default', console).finally(() => direct.close());
+
   upstream = connectHttp2(`http://${inject('temporalAddress')}`).on('error', () => {});
   const cert = readFileSync(certificate);
   gateway = createSecureServer({ cert, key: readFileSync(key), ca: cert, requestCert: true }).on(
     'stream',
     (stream, headers) => {
       keysSeen.add(headers.authorization);
+      if (headers[':path'].includes('OperatorService'))
+        return stream.respond(
+          { 'content-type': 'application/grpc', 'grpc-status': PERMISSION_DENIED },
+          { endStream: true },
+        );
       const call = upstream.request({ ...headers, ':scheme': 'http' }).on('error', () => stream.destroy());
       const trailers = {};
       stream
@@ -76,4 +88,5 @@ test('the API and the worker reach Temporal over TLS, with a client certificate 
   const task = await system.start({ review: ['code'] });
   expect((await task.decide('approve')).outcome).toBe('branched');
   expect([...keysSeen]).toEqual([`Bearer ${KEY}`]);
+  expect((await task.workflow.describe()).searchAttributes.HulaStatus).toEqual(['done']);
 });

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
+import { historyToJSON } from '@temporalio/common/proto-utils';
 import Sqlite from 'libsql';
 import { expect, onTestFinished, test } from 'vitest';
 import { STRATEGIES } from '../../contracts/task.ts';
