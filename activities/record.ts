@@ -6,12 +6,13 @@ import type { Progress, Site, TaskSetup } from '../contracts/state.ts';
 import type { SavedRevision } from '../contracts/steps.ts';
 import { newTaskSchema } from '../contracts/task.ts';
 import { validate } from '../contracts/validation.ts';
-import { publicUrl, type Settings } from '../lib/config/settings.ts';
+import type { Settings } from '../lib/config/settings.ts';
+import { taskUrlOf } from '../lib/publishing/approved.ts';
 import { type RevisionInput, saveRevision } from '../lib/stages/revisions.ts';
 import type { Store } from '../lib/store/store.ts';
 import type { TaskRecord } from '../lib/store/tasks.ts';
 import { Blocker, InputError, PassingFault } from '../lib/system/faults.ts';
-import { createTask } from '../lib/tasks/create.ts';
+import { createTask } from '../lib/tickets/resolve.ts';
 import { currentRun, type Dependencies } from './wrap.ts';
 
 const startSchema = z.object({
@@ -37,7 +38,7 @@ export function recordActivities(dependencies: Dependencies): RecordActivities {
       if (!(await store.tasks.claim(id, firstRunId)))
         throw notStarted(`The id ${id} has been used. Ids are never reused.`);
 
-      const site = { pageUrl: `${publicUrl(settings)}/tasks/${id}`, temporalAddress, hasSearchAttributes };
+      const site = { pageUrl: taskUrlOf(settings, id), temporalAddress, hasSearchAttributes };
       return { setup, progress, site };
     },
 

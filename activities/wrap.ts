@@ -16,6 +16,8 @@ export interface Dependencies {
   store: Store;
   /** Called for each activity, so that `resume` goes on with today's settings. */
   readSettings(): Settings;
+  /** The last that could be read. A slip in `hula.yml` must not block every task that only waits. */
+  latestSettings(): Settings;
   temporalAddress: string;
   hasSearchAttributes: boolean;
 }
@@ -29,7 +31,7 @@ export function currentRun(): { taskId: string; runId: string } {
 
 /** Makes an activity of a plain function: it gains heartbeats, cancellation, a time sheet and sorted failures. */
 export function asActivity<Input, Output>(
-  { store, readSettings }: Dependencies,
+  { store, readSettings, latestSettings }: Dependencies,
   work: (step: Step, input: Input) => Promise<Output>,
   { isWaiting = false } = {},
 ): (input: Input) => Promise<Output> {
@@ -37,13 +39,17 @@ export function asActivity<Input, Output>(
     const context = Context.current();
     const { taskId, runId } = currentRun();
     const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
-    const started = performance.now();
+    let started = performance.now();
     let step: Step | undefined;
 
     try {
       const key = `${runId}:${context.info.activityId}`;
       const task = await store.tasks.get(taskId);
-      step = { store, settings: readSettings(), task, key, signal: context.cancellationSignal };
+      const settings = isWaiting ? latestSettings() : readSettings();
+      const onWaited = (milliseconds: number): void => {
+        started += milliseconds;
+      };
+      step = { store, settings, task, key, signal: context.cancellationSignal, onWaited };
       const output = await work(step, input);
       if (!isWaiting) context.log.info('Step done', { ms: Math.round(performance.now() - started) });
       return output;
@@ -87,18 +93,20 @@ export function asConnectionActivity<Input, Output>(
 }
 
 function toFailure(error: unknown, settings: Settings | undefined): ApplicationFailure {
-  const { code, reason, advice } = toBlocked(error);
-  const message = shorten(oneLine(settings ? redact(reason, settings) : reason), 1_000);
+  const clean = (text: string): string => (settings ? redact(text, settings) : text);
+  const blocked = toBlocked(error);
+  const { code, reason } = blocked;
+  const message = shorten(oneLine(clean(reason)), 1_000);
   const isPassing = error instanceof PassingFault || code === 'internal';
-  if (code === 'internal')
-    Context.current().log.error(message, { stack: error instanceof Error && error.stack });
+  if (code === 'internal' && error instanceof Error)
+    Context.current().log.error(message, { stack: clean(error.stack ?? '') });
 
   const failure = ApplicationFailure.create({
     message,
     type: BLOCKING_FAILURE,
     nonRetryable: !isPassing,
     nextRetryDelay: error instanceof PassingFault ? error.retryAfterMs : undefined,
-    details: [{ code, reason: message, advice } satisfies Blocked],
+    details: [{ ...blocked, reason: message } satisfies Blocked],
   });
   // The stack of this wrapper would tell a reader of the history nothing.
   failure.stack = '';

@@ -81,7 +81,15 @@ const COMMAND_SUMMARIES: Record<CommandName, string> = {
 };
 
 export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.JSONSchema {
-  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io });
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, {
+    io,
+    override({ jsonSchema }) {
+      // Answers may gain fields, and the API sets these two of a command itself.
+      if (io === 'output' && jsonSchema.additionalProperties === false)
+        delete jsonSchema.additionalProperties;
+      if (io === 'input') for (const name of ['actor', 'stored']) delete jsonSchema.properties?.[name];
+    },
+  });
   return rest;
 }
 

@@ -1,8 +1,9 @@
 import { createServer } from 'node:http';
 import { toMilliseconds } from '../contracts/fields.ts';
-import { DEFAULT_PORT, localUrl, type Settings } from '../lib/config/settings.ts';
+import { DEFAULT_PORT, keepingLastGood, localUrl, type Settings } from '../lib/config/settings.ts';
 import type { Store } from '../lib/store/store.ts';
 import { InputError, messageOf } from '../lib/system/faults.ts';
+import { sha256 } from '../lib/system/hash.ts';
 import type { Logger } from '../lib/system/log.ts';
 import { listen } from '../lib/system/ports.ts';
 import { Auth } from './access/auth.ts';
@@ -24,6 +25,12 @@ export async function startApi(
   logger: Logger,
 ): Promise<RunningApi> {
   const settings = readSettings();
+  const owner = await store.users.findCredential('hash', sha256(settings.env.HULA_TOKEN ?? ''));
+  if (owner)
+    throw new InputError(
+      `HULA_TOKEN: is a token of ${owner.user}. Here it would be the admin's, so unset it.`,
+    );
+
   const workflows = new Workflows(settings, store);
   const stopping = new AbortController();
   const services: Services = {
@@ -34,6 +41,7 @@ export async function startApi(
     logger,
     settings,
     readSettings: orUnavailable(readSettings),
+    latestSettings: keepingLastGood(readSettings),
   };
   const server = createServer(createApp(services));
 

@@ -15,4 +15,6 @@ export interface Services {
   settings: Settings;
   /** Today's settings, for the defaults of a new task. */
   readSettings(): Settings;
+  /** What is stored must stay readable while someone has broken the settings. */
+  latestSettings(): Settings;
 }

@@ -1,6 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import {
   Client,
   Connection,
+  defaultPayloadConverter,
+  isGrpcServiceError,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
@@ -11,9 +14,11 @@ import type { Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
 import type { Store } from '../lib/store/store.ts';
 import type { TaskRecord } from '../lib/store/tasks.ts';
+import { sha256 } from '../lib/system/hash.ts';
 import { startInputOf } from '../lib/tasks/dispatch.ts';
 
 const DEADLINE_MS = 5_000;
+const GRPC_NOT_FOUND = 5;
 
 /** All that the API asks of Temporal. It connects lazily, so the API answers while Temporal is down. */
 export class Workflows {
@@ -56,10 +61,25 @@ export class Workflows {
     );
   }
 
-  /** False if the workflow is closed. */
-  async signal(taskId: string, name: string, payload: object): Promise<boolean> {
-    const signalled = this.soon(() => this.client.workflow.getHandle(taskId).signal(name, payload));
-    return (await unlessGone(signalled.then(() => true))) ?? false;
+  /** False if the workflow is closed. Temporal stores one signal for each id, however often it is sent. */
+  async signal(
+    taskId: string,
+    signalName: string,
+    payload: object,
+    id: string = randomUUID(),
+  ): Promise<boolean> {
+    const { namespace, identity } = this.client.options;
+    const signalled = this.soon(() =>
+      this.client.workflowService.signalWorkflowExecution({
+        namespace,
+        identity,
+        workflowExecution: { workflowId: taskId },
+        signalName,
+        input: { payloads: [defaultPayloadConverter.toPayload(payload)] },
+        requestId: sha256(id),
+      }),
+    );
+    return (await unlessGone(signalled)) !== undefined;
   }
 
   /** Starts the connection's workflow if it is not running. With no hint, it polls. */
@@ -120,7 +140,11 @@ async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return undefined;
+    if (
+      error instanceof WorkflowNotFoundError ||
+      (isGrpcServiceError(error) && error.code === GRPC_NOT_FOUND)
+    )
+      return undefined;
     throw error;
   }
 }

@@ -1,13 +1,13 @@
 import { gitRef, repoAddress } from '../contracts/fields.ts';
 import { shortHash } from '../contracts/wording.ts';
 import { checkBase } from '../lib/checks/baseline.ts';
-import type { Command } from '../lib/checks/detect/project.ts';
 import { type CheckRun, distinct } from '../lib/checks/result.ts';
-import { findToolkit } from '../lib/checks/toolkit.ts';
 import { redact } from '../lib/config/secrets.ts';
 import { loadSettings } from '../lib/config/settings.ts';
 import { Mirror } from '../lib/git/mirror.ts';
 import { Snapshot } from '../lib/git/snapshot.ts';
+import type { Command } from '../lib/toolkit/detect/project.ts';
+import { findToolkit } from '../lib/toolkit/toolkit.ts';
 import { checked, repoAddressOf } from './tasks/options.ts';
 import { renderCheck } from './tasks/render.ts';
 import { colour, indented, inform, plain, print, printJson } from './terminal.ts';

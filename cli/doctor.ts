@@ -3,12 +3,14 @@ import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { count } from '../contracts/wording.ts';
 import { findModel, NO_MODEL_ADVICE } from '../lib/config/models.ts';
+import { proxyFor } from '../lib/config/network.ts';
 import { sandboxModeFor } from '../lib/config/repositories.ts';
 import { loadSettings, type Settings } from '../lib/config/settings.ts';
 import { gitText } from '../lib/git/run.ts';
 import { findSandboxProblem } from '../lib/sandbox/probe.ts';
 import { openStore } from '../lib/store/store.ts';
 import { Blocker, messageOf, rootMessageOf } from '../lib/system/faults.ts';
+import { send } from '../lib/system/http.ts';
 import { findTemporalCli } from '../worker/temporal-cli.ts';
 import { connect } from './client.ts';
 import { checkConnections } from './doctor-connections.ts';
@@ -166,10 +168,11 @@ async function checkModel(settings: Settings): Promise<Finding> {
   });
   try {
     const headers: Record<string, string> = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {};
-    const { status } = await fetch(`${model.baseUrl}/models`, {
-      headers,
-      signal: AbortSignal.timeout(10_000),
-    });
+    const { status } = await send(
+      `${model.baseUrl}/models`,
+      { headers, signal: AbortSignal.timeout(10_000) },
+      { proxy: proxyFor(settings, new URL(model.baseUrl))?.href },
+    );
     return status === 401
       ? failed('the key is refused', `Check ${model.apiKeyEnv ?? 'OPENAI_API_KEY'}.`)
       : finding;

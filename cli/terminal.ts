@@ -1,4 +1,5 @@
 import colours from 'picocolors';
+import { HIDDEN_CHARACTERS } from '../contracts/wording.ts';
 
 /** Under npm or npx, `hula` is on PATH only for this one command. */
 const PROGRAM = process.env.npm_command ? 'npx hula' : 'hula';
@@ -12,8 +13,8 @@ export function plain(text: string): string {
   return text
     .replaceAll('\r\n', '\n')
     .replace(
-      /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-      (character) => `<U+${character.charCodeAt(0).toString(16).padStart(4, '0')}>`,
+      HIDDEN_CHARACTERS,
+      (character) => `<U+${character.codePointAt(0)?.toString(16).padStart(4, '0')}>`,
     );
 }
 

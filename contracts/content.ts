@@ -92,7 +92,7 @@ export const reproducerSchema = z.object({
 export type Reproducer = z.infer<typeof reproducerSchema>;
 
 export const reproductionSchema = z.object({
-  isShown: z.boolean().describe('Whether a test was seen to fail before the change and to pass after it'),
+  reproduced: z.boolean().describe('Whether a test was seen to fail before the change and to pass after it'),
   summary: z.string(),
   tests: z.array(z.string()).describe('Their names, where the output gives any'),
   command: z.string().nullable(),
@@ -104,7 +104,7 @@ export type Reproduction = z.infer<typeof reproductionSchema>;
 
 export function noReproduction(reason: string): Reproduction {
   const summary = `No test fails before this change and passes after it: ${reason}`;
-  return { isShown: false, summary, tests: [], command: null, patch: null, before: null, after: null };
+  return { reproduced: false, summary, tests: [], command: null, patch: null, before: null, after: null };
 }
 
 export const changeSchema = z.object({

@@ -56,6 +56,11 @@ export interface NewEvent {
   sender?: Sender | string;
 }
 
+/** What actors are compared by: `Jane Doe [5b10ac] (jira)` is `5b10ac (jira)`. */
+export function accountOf(actor: string): string {
+  return actor.replace(/^.* \[(.*)\](?= \([\w-]+\)$)/, '$1').toLowerCase();
+}
+
 export function actorLabel({ actor, verified }: Pick<TaskEvent, 'actor' | 'verified'>): string {
   return verified ? actor : `${actor} (unverified)`;
 }

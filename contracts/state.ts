@@ -39,7 +39,7 @@ export interface TaskSetup {
   strategy: StrategyName;
   review: Gate[];
   reviewers: string[];
-  /** The gates that the requester may not approve, under any of their names, in lower case. */
+  /** The gates that the requester may not approve, under any of their accounts. */
   barred: { gates: Gate[]; actors: string[] } | null;
   timers: Timers;
   /** Tries that a step gets when it meets passing faults. */
@@ -139,8 +139,6 @@ export interface Draft {
 export interface Approval {
   revision: number;
   at: number;
-  /** Null for an approval by policy. */
-  sender: Sender | null;
 }
 
 export interface TaskState extends Progress {
@@ -150,6 +148,10 @@ export interface TaskState extends Progress {
   /** The change of the live code revision. */
   change: string | null;
   approval: Approval | null;
+  /** The code revision that was pushed last. */
+  pushed: number | null;
+  /** The files that were given at the start stand in for a search only once. */
+  hasHadFiles: boolean;
   /** Once there is a branch: the commits that the work under way stands on. */
   parents: string[] | null;
   /** The checks that a person chose. Null is all of them. */

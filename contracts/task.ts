@@ -48,7 +48,12 @@ export const timersSchema = z.strictObject({
 });
 export type Timers = z.infer<typeof timersSchema>;
 
-export const blockedSchema = z.object({ code: z.string(), reason: z.string(), advice: z.string() });
+export const blockedSchema = z.object({
+  code: z.string(),
+  reason: z.string(),
+  advice: z.string(),
+  suggestedBudget: budgetSchema.partial().optional().describe('Twice the limits that are spent'),
+});
 export type Blocked = z.infer<typeof blockedSchema>;
 
 export const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
@@ -73,7 +78,7 @@ export const newTaskSchema = z.strictObject({
     .max(50)
     .optional()
     .describe('Tests that show the fault, for `autocoderover`'),
-  checks: z.array(name).max(100).optional().describe('The checks to run; by default all'),
+  checks: z.array(name).min(1).max(100).optional().describe('The checks to run; by default all'),
   review: z.array(z.enum(GATES)).max(GATES.length).optional(),
   reviewers: z.array(name).max(50).optional(),
   publish: z.enum(PUBLISH_MODES).optional(),
@@ -114,7 +119,7 @@ export const taskSummarySchema = z.object({
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
 
 export const taskSchema = taskSummarySchema.extend({
-  forge: z.string().nullable().describe('The connected forge that the repository is on, if any'),
+  forge: z.string().nullable().describe('The type of the connected forge that the repository is on, if any'),
   issue: issueSchema,
   changedIssue: issueSchema
     .nullable()

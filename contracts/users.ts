@@ -28,7 +28,7 @@ export const userSchema = z.strictObject({
   aliases: z
     .array(name)
     .max(20)
-    .describe('The same person in trackers, as the timeline names them: "jdoe (github)"'),
+    .describe('The same person in trackers, as a login or account id and the connection: "jdoe (github)"'),
 });
 export type User = z.infer<typeof userSchema>;
 

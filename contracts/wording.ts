@@ -14,6 +14,9 @@ export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
 }
 
+/** Characters that hide, that turn the text around them about, or that drive a terminal. */
+export const HIDDEN_CHARACTERS = /(?![\t\n\u200c\u200d])[\p{Cc}\p{Cf}\u2028\u2029]/gu;
+
 export function shortHash(commit: string): string {
   return commit.slice(0, 10);
 }
@@ -45,7 +48,7 @@ export function describeAttempt({ checks, votes, reproduction }: Code['attempts'
   const failed = checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
   return [
     failed.length > 0 ? `fails ${failed.join(', ')}` : 'fails no check',
-    ...(reproduction ? [reproduction.isShown ? 'mends a failing test' : 'mends no failing test'] : []),
+    ...(reproduction ? [reproduction.reproduced ? 'mends a failing test' : 'mends no failing test'] : []),
     ...(votes ? [count(votes, 'vote')] : []),
   ].join('; ');
 }

@@ -114,9 +114,11 @@ test('code that was written before a block can be read', async () => {
 });
 
 test("a model's text cannot drive the terminal", async () => {
-  const files = JSON.stringify({ files: [{ path: 'src/greet.js', reason: 'Fine\x1b[2J\rreally' }] });
+  const files = JSON.stringify({ files: [{ path: 'src/greet.js', reason: 'Fine\x1b[2J\rreally\u{e0041}' }] });
   const task = await system.start({ script: { files } });
-  expect((await run(['show', task.id, '--follow'])).stdout).toContain('Fine<U+001b>[2J<U+000d>really');
+  expect((await run(['show', task.id, '--follow'])).stdout).toContain(
+    'Fine<U+001b>[2J<U+000d>really<U+e0041>',
+  );
 });
 
 test.each([

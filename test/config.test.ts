@@ -2,11 +2,12 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
-import { findHosting } from '../lib/config/connections.ts';
+import { findHosting, listConnections } from '../lib/config/connections.ts';
 import { sandboxModeFor } from '../lib/config/repositories.ts';
 import { ensureAdminToken } from '../lib/config/secrets.ts';
 import { loadSettings } from '../lib/config/settings.ts';
 import { cleanEnv, scratchFolder, testSettings } from './support/files.ts';
+import { Repo } from './support/repo.ts';
 
 function load(files, env = {}) {
   const folder = scratchFolder(files);
@@ -92,4 +93,26 @@ test.each([
 ])('in .env, %j is named with its line', (text, message) => {
   const home = scratchFolder({ '.env': text });
   expect(() => loadSettings(cleanEnv(home), home)).toThrow(`.env, ${message}`);
+});
+
+test('files that came with a clone configure nothing unless they are named', () => {
+  const { path } = Repo.create({ '.env': 'OPENAI_BASE_URL=http://127.0.0.1:9', 'hula.yml': 'sandbox: none' });
+  const loadThere = (env) => loadSettings(cleanEnv(scratchFolder(), env), path);
+  expect(() => loadThere()).toThrow('hula.yml: is tracked by git');
+  const { env, config } = loadThere({ HULA_CONFIG: 'hula.yml' });
+  expect([env.OPENAI_BASE_URL, config.sandbox]).toEqual([undefined, 'none']);
+});
+
+test('a short admin token is refused', () => {
+  expect(() => ensureAdminToken(load({}, { HULA_TOKEN: 'secret' }))).toThrow('16 characters');
+});
+
+test('the connection that GITHUB_TOKEN implies has the name that its entry would have', () => {
+  const namesWith = (connections) =>
+    listConnections(testSettings({ GITHUB_TOKEN: 'g' }, { connections })).map(({ name }) => name);
+  expect(namesWith([])).toEqual(['github']);
+  expect(namesWith([{ type: 'github', url: 'https://example.com', tokenEnv: 'T' }])).toEqual([
+    'github',
+    'github-com',
+  ]);
 });

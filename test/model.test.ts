@@ -6,7 +6,7 @@ import { callModel } from '../lib/model/call.ts';
 import { PromptTooLong } from '../lib/model/errors.ts';
 import { openStore } from '../lib/store/store.ts';
 import { PassingFault } from '../lib/system/faults.ts';
-import { createTask } from '../lib/tasks/create.ts';
+import { createTask } from '../lib/tickets/resolve.ts';
 import { testSettings } from './support/files.ts';
 import { httpError, neverAnswer } from './support/greeter.ts';
 

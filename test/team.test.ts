@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requireAllowedRepo } from '../lib/config/repositories.ts';
 import { freePort } from '../lib/system/ports.ts';
+import { actorOf } from '../lib/tickets/commands.ts';
 import { pruneCaches } from '../lib/workspace/caches.ts';
 import { scratchFolder, testSettings, writeFiles } from './support/files.ts';
 import { hula } from './support/processes.ts';
@@ -74,6 +75,7 @@ test('a token is stored as a hash, and revoking it ends its session and its stre
     headers: { ...session, accept: 'text/event-stream' },
   });
   const own = { ...env, HULA_TOKEN: token };
+  expect((await hula(['api'], own)).stderr).toContain('HULA_TOKEN: is a token of second-reviewer');
   const { tokens } = JSON.parse((await hula(['token', 'list', '--json'], own)).stdout);
   expect(tokens).toHaveLength(1);
   await hula(['token', 'revoke', tokens[0].id], own);
@@ -100,7 +102,10 @@ test('the operator can require that someone other than the requester approves, u
   await approve(requester);
   await task.until({ stage: 'code', status: 'review' });
   await approve(requester);
-  await task.workflow.signal('approve', { revision: 3, actor: 'req (jira)' });
+  await task.workflow.signal('approve', {
+    revision: 3,
+    actor: actorOf({ name: 'jira' }, { id: 'req', name: 'Someone [else] (jira)' }),
+  });
   await expect
     .poll(() => task.timeline())
     .toMatch(/(Someone other than the requester must approve the code.*){2}/s);

@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { oneLine, shorten } from '../contracts/wording.ts';
+import { proxyFor } from '../lib/config/network.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { InputError, rootMessageOf } from '../lib/system/faults.ts';
+import { send } from '../lib/system/http.ts';
 import { withLock } from '../lib/system/lock.ts';
 import { findOnPath, isExecutable } from '../lib/system/programs.ts';
 
@@ -46,7 +48,7 @@ export async function obtainTemporalCli(
     ];
     const sources: Record<string, (folder: string) => Promise<string>> = {
       'conda-forge': (folder) => installFromConda(settings, folder, report),
-      [new URL(downloadUrl).host]: (folder) => download(downloadUrl, folder, report),
+      [new URL(downloadUrl).host]: (folder) => download(settings, downloadUrl, folder, report),
     };
 
     await mkdir(join(settings.home, 'tools'), { recursive: true });
@@ -106,13 +108,17 @@ async function installFromConda({ inherited }: Settings, folder: string, report:
   return join(prefix, 'bin', 'temporal');
 }
 
-async function download(url: string, folder: string, report: Report): Promise<string> {
+async function download(settings: Settings, url: string, folder: string, report: Report): Promise<string> {
   report(`Downloading the Temporal CLI from ${new URL(url).host}…`);
   const query = new URLSearchParams({
     platform: process.platform,
     arch: process.arch === 'x64' ? 'amd64' : process.arch,
   });
-  const response = await fetch(`${url}?${query}`, { signal: AbortSignal.timeout(INSTALL_TIMEOUT_MS) });
+  const response = await send(
+    `${url}?${query}`,
+    { signal: AbortSignal.timeout(INSTALL_TIMEOUT_MS) },
+    { proxy: proxyFor(settings, new URL(url))?.href },
+  );
   if (!response.ok || !response.body) throw new Error(`it answered ${response.status}`);
 
   const megabytes = (bytes: number): number => Math.floor(bytes / 1e6);

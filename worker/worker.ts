@@ -11,7 +11,7 @@ import { connectionActivities, stepActivities } from '../activities/index.ts';
 import { recordActivities } from '../activities/record.ts';
 import { toMilliseconds } from '../contracts/fields.ts';
 import { CHILD_ID_SEPARATOR, evaluationQueueOf } from '../contracts/temporal.ts';
-import type { Settings } from '../lib/config/settings.ts';
+import { keepingLastGood, type Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
 import type { Store } from '../lib/store/store.ts';
 import { InputError, messageOf } from '../lib/system/faults.ts';
@@ -60,7 +60,13 @@ export async function startWorker(
   });
 
   const hasSearchAttributes = await ensureSearchAttributes(connection, namespace, logger);
-  const dependencies = { store, readSettings, hasSearchAttributes, temporalAddress: options.address };
+  const dependencies = {
+    store,
+    readSettings,
+    latestSettings: keepingLastGood(readSettings),
+    hasSearchAttributes,
+    temporalAddress: options.address,
+  };
   const sweep = (): Promise<void> => pruneCaches(settings).catch((error) => logger.warn(error));
   await sweep();
   const sweeping = setInterval(sweep, SWEEP_EVERY_MS).unref();
@@ -73,6 +79,7 @@ export async function startWorker(
     shutdownGraceTime: toMilliseconds(settings.env.HULA_SHUTDOWN_GRACE),
     interceptors,
   } as const;
+  const cachedWorkflows = 2 * Math.max(settings.env.HULA_WORKER_SLOTS, 16);
   const forPeople = await Worker.create({
     ...shared,
     taskQueue,
@@ -83,7 +90,9 @@ export async function startWorker(
       ...recordActivities(dependencies),
       ...evaluationActivities(dependencies),
     },
-    maxCachedWorkflows: 100,
+    // Each takes over a megabyte. There is room for those that work; one that has waited is replayed.
+    maxCachedWorkflows: cachedWorkflows,
+    maxConcurrentWorkflowTaskExecutions: cachedWorkflows / 2,
     maxConcurrentActivityTaskExecutions: settings.env.HULA_WORKER_SLOTS,
     // How long a task is kept for a worker that may have died.
     stickyQueueScheduleToStartTimeout: '1 second',

@@ -19,7 +19,7 @@ function describeStatus(state: TaskState): string[] {
   if (status === 'done') return [`### Done: ${state.outcome}`, ...links];
   if (status === 'working') return [`### Working on the ${stage} stage`, ...links];
   if (blocked) {
-    const input = blocked.code === 'budget' ? { budget: doubled(state) } : {};
+    const input = { budget: blocked.suggestedBudget };
     return [
       `### Blocked at the ${stage} stage`,
       inlineText(blocked.reason),
@@ -37,12 +37,6 @@ function describeStatus(state: TaskState): string[] {
     codeBlock(signalCommand(state, 'approve', { revision })),
     codeBlock(signalCommand(state, 'revise', { revision, feedback: 'What to change' })),
   ];
-}
-
-function doubled({ budget }: TaskState): object {
-  return Object.fromEntries(
-    Object.entries(budget).flatMap(([name, limit]) => (limit ? [[name, limit * 2]] : [])),
-  );
 }
 
 function signalCommand({ id, site }: TaskState, name: string, input: object): string {

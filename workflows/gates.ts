@@ -25,6 +25,7 @@ export function adopt(task: Task, proposal: Proposal, { number, summary, preview
   state.preview = preview;
   task.note('revision', `Revision ${number}: ${summary}`, { data: { revision: number, kind } });
 
+  state.hasHadFiles ||= kind === 'files';
   if (proposal.kind === 'code') state.change = proposal.attempts[proposal.chosen]?.change ?? null;
   if (!isGate(kind)) return;
   state.draft = { amends: null, attempts: [] };

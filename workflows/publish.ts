@@ -32,6 +32,7 @@ export async function publish(task: Task): Promise<void> {
         `The task has ${pushed.pullRequest.url} from before it was reset, and goes on there.`,
       );
     } else {
+      state.pushed = approval.revision;
       task.note('pushed', `Pushed ${shortHash(pushed.commit)} to ${pushed.branch}`, { data: { ...pushed } });
     }
     return;
@@ -76,7 +77,7 @@ async function publishFurther(
         });
 
   if (pushed && 'commit' in pushed) {
-    Object.assign(state, { commit: pushed.commit, parents: [pushed.commit] });
+    Object.assign(state, { commit: pushed.commit, parents: [pushed.commit], pushed: revision });
     task.note('pushed', `Pushed ${shortHash(pushed.commit)} to ${branch}`, {
       data: { ...pushed, branch, revision, isFurther: true },
     });
@@ -105,7 +106,10 @@ async function publishFurther(
     task.note('pushed', `Revision ${revision} changes nothing on ${branch}`, {
       data: { branch, revision, isFurther: true },
     });
-  if (!pushed) task.note('note', `Revision ${revision} was dropped.`);
+  if (!pushed) {
+    state.live = { ...state.live, code: state.pushed ?? undefined };
+    task.note('note', `Revision ${revision} was dropped.`);
+  }
   Object.assign(state, { publish: 'pull-request', change: pushed ? state.change : null });
   // What was said while this revision was under way has waited.
   task.isWoken = true;

@@ -72,7 +72,7 @@ export class Recorder {
   }
 }
 
-function progressOf(state: TaskState): Progress {
+export function progressOf(state: TaskState): Progress {
   const { stage, status, outcome, revision, live, title, base, baseBehind } = state;
   const { model, publish, budget, blocked, branch, commit, pullRequest, waitingSince } = state;
   const position = { stage, status, outcome, revision, live, title, base, baseBehind };

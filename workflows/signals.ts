@@ -14,13 +14,14 @@ import {
   parseCommand,
   type Refusal,
 } from '../contracts/commands.ts';
-import type { Sender } from '../contracts/events.ts';
+import { accountOf, type Sender } from '../contracts/events.ts';
 import { name } from '../contracts/fields.ts';
 import { closedRefusal, findRefusal, latestGate } from '../contracts/rules.ts';
 import type { TaskState } from '../contracts/state.ts';
 import { STATE_QUERY } from '../contracts/temporal.ts';
 import { oneLine, shorten } from '../contracts/wording.ts';
 import { refuse, rememberFate, senderOf } from './fates.ts';
+import { progressOf } from './recorder.ts';
 import type { Task } from './task.ts';
 import { approve, end, goBack, startWork, withRemarks } from './transitions.ts';
 
@@ -38,7 +39,13 @@ const EDIT_UNDER_WAY: Refusal = {
 
 /** Handlers never wait. Each signal is judged as it arrives, so none is kept for a later gate. */
 export function listenForCommands(task: Task): void {
-  setHandler(defineQuery<TaskState>(STATE_QUERY), () => task.state);
+  const { state } = task;
+  setHandler(defineQuery<object>(STATE_QUERY), () => ({
+    id: state.id,
+    ...progressOf(state),
+    checks: state.checks,
+    fates: state.fates,
+  }));
   for (const commandName of COMMAND_NAMES) {
     setHandler(defineSignal<[unknown]>(commandName), (payload) => receive(task, commandName, payload));
   }
@@ -86,7 +93,7 @@ function findOwnApproval(
   const isOwn =
     command === 'approve' &&
     barred?.gates.includes(latestGate(stage)) &&
-    barred.actors.includes(actor.toLowerCase());
+    barred.actors.includes(accountOf(actor));
   return isOwn
     ? { code: 'not-allowed', reason: `Someone other than the requester must approve the ${stage}.` }
     : undefined;

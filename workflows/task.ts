@@ -87,6 +87,8 @@ export async function openTask(input: unknown, carried: TaskState | undefined): 
     draft: { amends: null, attempts: [] },
     change: null,
     approval: null,
+    pushed: null,
+    hasHadFiles: false,
     parents: null,
     checks: setup.checks,
     promptLimit: null,

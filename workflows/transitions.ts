@@ -54,7 +54,7 @@ export function approve(task: Task, stage: Gate, sender: Sender | null, remarks?
     data: { stage, revision, feedback, comments },
   });
 
-  if (stage === 'code') state.approval = { revision, sender, at: Date.now() };
+  if (stage === 'code') state.approval = { revision, at: Date.now() };
   startWork(state, STAGE_AFTER[stage]);
 }
 

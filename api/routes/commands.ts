@@ -9,6 +9,7 @@ import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { InputError } from '../../lib/system/faults.ts';
 import { payloadOf } from '../../lib/tasks/dispatch.ts';
 import { actorOf } from '../access/auth.ts';
+import { requireRole } from '../access/limits.ts';
 import { accepted, HttpProblem, parse } from '../problems.ts';
 import { closeOrphan } from '../reconciler.ts';
 import type { Services } from '../services.ts';
@@ -25,6 +26,7 @@ export function commandRoutes(services: Services): Router {
     router.post(`/tasks/:id/${name}`, async (request, response) => {
       const { wait } = parse(waitQuerySchema, request.query);
       const task = await requireTask(services, request.params.id);
+      if (task.setup.evaluation) requireRole(response, 'admin');
       const sent = accepted(parseCommand(name, request.body));
       if (sent.name === 'edit' && sent.stored)
         throw new HttpProblem(400, 'invalid', 'stored: is set by the API alone');
@@ -87,7 +89,7 @@ async function deliver(
   if (task.progress.status === 'done') return false;
   try {
     if (task.firstRunId === null) await workflows.start(task);
-    return await workflows.signal(task.id, command.name, payloadOf(command));
+    return await workflows.signal(task.id, command.name, payloadOf(command), command.id);
   } catch {
     const advice = `Send it again with "id": "${command.id}", which makes the repeat harmless.`;
     throw new HttpProblem(

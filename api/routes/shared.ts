@@ -3,7 +3,6 @@ import type { Response } from 'express';
 import type { Code, Revision } from '../../contracts/content.ts';
 import { taskId } from '../../contracts/fields.ts';
 import { shorten } from '../../contracts/wording.ts';
-import type { Settings } from '../../lib/config/settings.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { viewOf } from '../../lib/tasks/view.ts';
@@ -44,18 +43,9 @@ export async function requireCode(
   return revision.code;
 }
 
-/** What is stored must stay readable while someone has broken the settings. */
-export function latestSettings(services: Services): Settings {
-  try {
-    return services.readSettings();
-  } catch {
-    return services.settings;
-  }
-}
-
 /** It takes no signal: a first clone goes on though its caller has gone, since the next one needs it too. */
 export function mirrorOf(services: Services, repo: string): Mirror {
-  return new Mirror(repo, latestSettings(services));
+  return new Mirror(repo, services.latestSettings());
 }
 
 export function isOver(response: Response): boolean {
@@ -89,5 +79,5 @@ export async function answerWithTask(
     const task = await store.tasks.get(id);
     return task.progress.status === 'working' ? undefined : task;
   });
-  response.json(await viewOf(store, latestSettings(services), atRest ?? (await store.tasks.get(id))));
+  response.json(await viewOf(store, services.latestSettings(), atRest ?? (await store.tasks.get(id))));
 }

@@ -1,5 +1,6 @@
 import { type Response, Router } from 'express';
 import {
+  BUILT_IN_ADMIN,
   newTokenSchema,
   newUserSchema,
   type User,
@@ -62,6 +63,12 @@ export function userRoutes({ store: { users } }: Services): Router {
     .post('/tokens', async (request, response) => {
       const own = identityOf(response).user;
       const { user = own, label = '' } = parse(newTokenSchema, request.body ?? {});
+      if (user === BUILT_IN_ADMIN)
+        throw new HttpProblem(
+          400,
+          'invalid',
+          'user: is required, since the built-in admin has only HULA_TOKEN',
+        );
       if (user !== own) requireRole(response, 'admin');
       response.status(201).json(await users.issueToken((await requireUser(user)).name, label));
     })

@@ -68,6 +68,7 @@ function multiply(file: string, template: string, from: number, to: number): voi
       ...open,
       id,
       repo,
+      repo_identity: repo,
       created_at: time,
       waiting_since: time,
       search_text: `${id} mend the greeting ${repo}`,

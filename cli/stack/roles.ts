@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { sandboxModeFor } from '../../lib/config/repositories.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
@@ -45,6 +46,8 @@ export function runApi(): Promise<void> {
 }
 
 export function runWorker(): Promise<void> {
+  // With memory to spare, V8 lets a heap grow to four times what is in use before it collects.
+  setFlagsFromString('--heap-growing-percent=30');
   return runRole('worker', async (store, logger, settings) => {
     const { installRuntime, startWorker } = await import('../../worker/worker.ts');
     const problem = await findSandboxProblem(settings, sandboxModeFor(settings));

@@ -37,6 +37,8 @@ export async function setUpSample(
   writeFileSync(join(home, 'task.json'), JSON.stringify({ repo, issue }, null, 2));
 
   const model = isLive ? undefined : await startScriptedModel(answerSampleIssue);
+  // With no connection or notification, it cannot act on real issues.
+  const { models, sandbox, network, checks, strategy, strategies, budget } = own.config;
   // Only scripted code runs without a sandbox. What a live model writes gets the usual one.
   const config = model
     ? {
@@ -44,11 +46,16 @@ export async function setUpSample(
         models: { scripted: { baseUrl: model.url } },
         repositories: [{ repo, sandbox: 'none' }],
       }
-    : own.config;
+    : { models, sandbox, network, checks, strategy, strategies, budget };
   writeFileSync(join(home, 'hula.yml'), stringify(config));
 
   // The demo has its own Temporal and database, and moves to its own folder so that no .env brings others back.
-  const { TEMPORAL_ADDRESS: _temporal, HULA_DATABASE_URL: _database, ...variables } = own.variables;
+  const {
+    TEMPORAL_ADDRESS: _temporal,
+    HULA_DATABASE_URL: _database,
+    GITHUB_TOKEN: _github,
+    ...variables
+  } = own.variables;
   const inherited = {
     ...variables,
     HULA_HOME: home,

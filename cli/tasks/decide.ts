@@ -30,11 +30,23 @@ export function addDecidingCommands(program: Command): void {
 
   withRevisionOption(add('approve <task>', 'approve the revision that awaits review'))
     .option('--publish <how>', 'at the code gate: pull-request, branch or none')
-    .action(async (id: string, options: OutputOptions & { revision?: number; publish?: PublishMode }) => {
-      const api = connect();
-      const revision = options.revision ?? requireSeen(await api.task(id));
-      await decide(api, id, 'approve', { revision, publish: options.publish }, options);
-    });
+    .option('-m, --feedback <text>', 'a word for the next stage')
+    .action(
+      async (
+        id: string,
+        options: OutputOptions & { revision?: number; publish?: PublishMode; feedback?: string },
+      ) => {
+        const api = connect();
+        const revision = options.revision ?? requireSeen(await api.task(id));
+        await decide(
+          api,
+          id,
+          'approve',
+          { revision, publish: options.publish, feedback: options.feedback },
+          options,
+        );
+      },
+    );
 
   withRevisionOption(add('revise <task> [feedback]', 'have this stage, or an earlier one, done again'))
     .option('--stage <stage>', 'go back to files, plan or code')

@@ -1,5 +1,6 @@
 import { latestGate } from '../../contracts/rules.ts';
 import { GATES, isGate, type Task } from '../../contracts/task.ts';
+import { shellWord } from '../../lib/text/shell.ts';
 import { colour, columns, command } from '../terminal.ts';
 
 type Suggestion = [command: string, purpose: string];
@@ -48,26 +49,14 @@ function choicesAtGate(task: Task, hula: (name: string, flags?: string) => strin
       ? [hula('edit', '--refresh'), 'the issue was edited in the tracker: take its new text']
       : undefined,
     earlier && [hula('revise', `--stage ${earlier} "why"`), 'go back'],
-    failed && [hula('log', `--check ${quoted(failed.name)}`), 'read its output'],
+    failed && [hula('log', `--check ${shellWord(failed.name)}`), 'read its output'],
   ];
   return choices.filter((choice) => choice !== undefined);
 }
 
-function waysOutOfBlock(
-  { blocked, budget }: Task,
-  hula: (name: string, flags?: string) => string,
-): Suggestion[] {
-  if (blocked?.code === 'budget') {
-    const spent = Object.entries(budget).filter(
-      ([name, limit]) => limit && blocked.reason.includes(`${name}:`),
-    );
-    return [
-      [
-        hula('resume', spent.map(([name, limit]) => `--${name} ${Number(limit) * 2}`).join(' ')),
-        'double the limit',
-      ],
-    ];
-  }
+function waysOutOfBlock({ blocked }: Task, hula: (name: string, flags?: string) => string): Suggestion[] {
+  const limits = Object.entries(blocked?.suggestedBudget ?? {}).map(([name, limit]) => `--${name} ${limit}`);
+  if (limits.length > 0) return [[hula('resume', limits.join(' ')), 'double the limit']];
 
   const resume: Suggestion = [hula('resume'), 'once that is done'];
   if (blocked?.code === 'base-not-found')
@@ -75,8 +64,4 @@ function waysOutOfBlock(
   if (blocked?.code === 'plan-unusable')
     return [[hula('revise', '--stage plan "what to change"'), 'go back']];
   return [resume];
-}
-
-function quoted(word: string): string {
-  return /^[\w.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

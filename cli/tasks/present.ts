@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
 import { latestWritten } from '../../contracts/events.ts';
-import type { Task } from '../../contracts/task.ts';
+import { isGate, type Task } from '../../contracts/task.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
 import { colour, command, indented, inform, plain, print, printJson } from '../terminal.ts';
 import { renderNext } from './next.ts';
@@ -51,7 +51,7 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
         indented(blocked.advice, 2),
       ].join('\n'),
     );
-  } else if (task.status === 'review' && !pullRequest) {
+  } else if (task.status === 'review' && isGate(task.stage)) {
     parts.push(
       code ? renderCode(code, await api.blob(code.patch)) : plan ? renderPlan(plan) : renderFiles(task.files),
     );

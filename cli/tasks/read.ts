@@ -22,6 +22,7 @@ export function addReadingCommands(program: Command): void {
   program
     .command('list')
     .description('list tasks, newest first')
+    .option('--mine', 'only those that wait for you')
     .option('--status <status>', 'working, review, blocked or done')
     .option('--stage <stage>', 'files, plan, code, publish or pull-request')
     .option('--repo <address>', 'only those of this repository')
@@ -29,9 +30,10 @@ export function addReadingCommands(program: Command): void {
     .option('--limit <number>', 'how many to show')
     .option('--cursor <cursor>', 'go on from an earlier page')
     .option('--json', 'print JSON')
-    .action(async ({ json, ...filter }) => {
+    .action(async ({ json, mine, ...filter }) => {
       const page = await connect().list({
         ...filter,
+        turn: mine && 'mine',
         repo: filter.repo && (await repoAddressOf(filter.repo)),
       });
       if (json) printJson(page);
@@ -42,7 +44,7 @@ export function addReadingCommands(program: Command): void {
     .command('show <task>')
     .description('show what a task has come to')
     .option('-r, --revision <number>', 'show this revision instead', asNumber)
-    .option('-f, --follow', 'follow the work until the task waits or ends')
+    .option('--follow', 'follow the work until the task waits or ends')
     .option('--json', 'print JSON')
     .action(async (id: string, options: { revision?: number; follow?: boolean; json?: boolean }) => {
       const api = connect();

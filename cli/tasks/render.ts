@@ -143,7 +143,7 @@ export function renderCode(code: Code, patch: Buffer): string {
     `  ${verdictOf(code)}${attempt}`,
     ...renderRivals(code),
     '',
-    (reproduction.isShown ? colour.green : colour.yellow)(plain(reproduction.summary)),
+    (reproduction.reproduced ? colour.green : colour.yellow)(plain(reproduction.summary)),
     ...[...reproduction.tests, ...(reproduction.command ? [`Run with: ${reproduction.command}`] : [])].map(
       (line) => indented(line, 2),
     ),

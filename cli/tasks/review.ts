@@ -21,10 +21,9 @@ export function addReviewCommand(program: Command): void {
     .description('go through the gates of a task, one question at a time')
     .action(async (given: string | undefined) => {
       const api = connect();
-      const waiting = async () =>
-        (await api.list({ status: 'review' })).tasks.find(({ stage }) => isGate(stage))?.id;
+      const waiting = async () => (await api.list({ turn: 'mine', order: 'longest-wait' })).tasks[0]?.id;
       const id = given ?? (await waiting());
-      if (!id) return print(`No task waits for review.\n\nNext: ${command('list')}`);
+      if (!id) return print(`No task waits for you.\n\nNext: ${command('list')}`);
 
       const input = createInterface({ input: process.stdin, terminal: false });
       const lines = input[Symbol.asyncIterator]();

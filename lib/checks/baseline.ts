@@ -3,10 +3,10 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { sha256 } from '../system/hash.ts';
 import { VERSION } from '../system/installation.ts';
+import type { CheckSpec } from '../toolkit/detect/project.ts';
 import { setupKeyOf } from '../workspace/setup-cache.ts';
 import type { Worksite } from '../workspace/worksite.ts';
 import { runCommandChecks } from './commands.ts';
-import type { CheckSpec } from './detect/project.ts';
 import type { CheckRun } from './result.ts';
 
 /** What the checks say of the base. A result is kept for every task on that commit, unless it is to be made afresh. */

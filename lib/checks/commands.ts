@@ -3,11 +3,11 @@ import { Snapshot } from '../git/snapshot.ts';
 import { whyCommandsCannotRun } from '../sandbox/probe.ts';
 import type { CommandResult } from '../sandbox/run.ts';
 import { clip } from '../text/clip.ts';
+import type { CheckSpec } from '../toolkit/detect/project.ts';
+import { linesAsFindings, MOST_LINES, parseFindings } from '../toolkit/findings.ts';
+import { GAVE_UP, MAY_GIVE_UP, TOOL_IS_MISSING } from '../toolkit/formats.ts';
 import type { Worksite } from '../workspace/worksite.ts';
 import { type Workspace, withWorkspace } from '../workspace/workspace.ts';
-import type { CheckSpec } from './detect/project.ts';
-import { linesAsFindings, MOST_LINES, parseFindings } from './findings.ts';
-import { GAVE_UP, MAY_GIVE_UP, TOOL_IS_MISSING } from './formats.ts';
 import { type CheckRun, distinct, type SourcedFinding, skipped } from './result.ts';
 
 const COMMAND_NOT_FOUND = 127;

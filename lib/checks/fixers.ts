@@ -1,9 +1,10 @@
 import type { ChangedFile } from '../../contracts/content.ts';
 import { isRegularFile, Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
+import { isWithin } from '../system/paths.ts';
 import { shellPath } from '../text/shell.ts';
+import { relativeTo } from '../toolkit/detect/project.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { isWithin, relativeTo } from './detect/project.ts';
 import { onlyWhereTouched } from './touched-lines.ts';
 
 /**

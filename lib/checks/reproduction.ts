@@ -3,11 +3,11 @@ import type { Change, ChangedFile } from '../../contracts/content.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
 import { kindOf } from '../search/kinds.ts';
+import type { CheckSpec } from '../toolkit/detect/project.ts';
 import type { Worksite } from '../workspace/worksite.ts';
 import { checkBase } from './baseline.ts';
 import { findNew } from './blame.ts';
 import { runCommandChecks } from './commands.ts';
-import type { CheckSpec } from './detect/project.ts';
 import { type CheckRun, distinct, isFailedTest } from './result.ts';
 
 /** A test that failed without the change and passed with it. */

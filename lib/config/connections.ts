@@ -23,7 +23,9 @@ export function isTracker(connection: Connection): connection is Connection & { 
 export function listConnections({ config, variables }: Settings): Connection[] {
   const isImplied =
     variables.GITHUB_TOKEN && !config.connections.some(({ url }) => url === PUBLIC_GITHUB.url);
-  return isImplied ? [...config.connections, PUBLIC_GITHUB] : config.connections;
+  if (!isImplied) return config.connections;
+  const isNameTaken = config.connections.some(({ name }) => name === PUBLIC_GITHUB.name);
+  return [...config.connections, isNameTaken ? { ...PUBLIC_GITHUB, name: 'github-com' } : PUBLIC_GITHUB];
 }
 
 export function connectionNamed(settings: Settings, name: string): Connection | undefined {

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import picomatch from 'picomatch';
-import { isLocalRepo } from '../../contracts/fields.ts';
+import { isLocalRepo, repoAddress } from '../../contracts/fields.ts';
 import { InputError } from '../system/faults.ts';
 import type { Config, SandboxMode } from './schema.ts';
 import type { Settings } from './settings.ts';
@@ -26,6 +26,11 @@ export function repoIdentity(repo: string): string {
   if (path) return path.replace(/\/\.git$/, '');
   const url = toUrl(repo);
   return `${url.host.toLowerCase()}${withoutGitSuffix(url.pathname)}`;
+}
+
+/** For a filter, which may name a repository by any of its addresses, or by its identity. */
+export function asRepoIdentity(text: string): string {
+  return repoAddress.safeParse(text).success && !/^[^/@]+:\d+\//.test(text) ? repoIdentity(text) : text;
 }
 
 export function findRepoEntry(

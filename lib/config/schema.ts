@@ -177,7 +177,6 @@ export type Connection = z.infer<typeof connectionSchema>;
 
 export const PUBLIC_GITHUB = connectionSchema.parse({
   type: 'github',
-  name: 'github-com',
   url: 'https://github.com',
   tokenEnv: 'GITHUB_TOKEN',
 });
@@ -189,7 +188,7 @@ const template = name.refine(
   `may hold only ${TEMPLATE_FIELDS.map((field) => `{${field}}`).join(', ')} in braces`,
 );
 
-export const NOTICE_KINDS = ['gate', 'blocked', 'reminder', 'pull-request', 'done'] as const;
+const NOTICE_KINDS = ['review-requested', 'blocked', 'reminder', 'pull-request-opened', 'done'] as const;
 
 const hostPattern = z
   .string()
@@ -248,7 +247,7 @@ export const configSchema = z.strictObject({
     .array(
       z.strictObject({
         urlEnv: variableName,
-        on: z.array(z.enum(NOTICE_KINDS)).default(['gate', 'blocked', 'reminder']),
+        on: z.array(z.enum(NOTICE_KINDS)).default(['review-requested', 'blocked', 'reminder']),
       }),
     )
     .default([]),

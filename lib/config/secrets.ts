@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Blocker, errorCode } from '../system/faults.ts';
+import { Blocker, errorCode, InputError } from '../system/faults.ts';
 import type { Settings, Variables } from './settings.ts';
 
 const SHORTEST_SECRET = 8;
+const SHORTEST_TOKEN = 16;
 const OWN_TOKEN = /\bhula_(?=[\w-]*[A-Z])[\w-]{32}(?![\w-])/g;
 
 export function newToken(): string {
@@ -50,6 +51,10 @@ export function storedAdminToken({ home }: Settings): string | undefined {
 /** The admin's token: the setting, or else one that is made at first start. */
 export function ensureAdminToken(settings: Settings): string {
   const known = settings.env.HULA_TOKEN ?? storedAdminToken(settings);
+  if (known && known.length < SHORTEST_TOKEN)
+    throw new InputError(
+      `HULA_TOKEN: must have at least ${SHORTEST_TOKEN} characters. \`openssl rand -hex 24\` makes one.`,
+    );
   if (known) return known;
 
   const token = newToken();

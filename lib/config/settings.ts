@@ -7,6 +7,7 @@ import { readUserText } from '../text/files.ts';
 import { parseYaml } from '../text/yaml.ts';
 import { readDotenv } from './dotenv.ts';
 import { type Config, configSchema, type Environment, environmentSchema } from './schema.ts';
+import { isTracked } from './tracked.ts';
 
 export const DEFAULT_PORT = 4852;
 
@@ -27,7 +28,7 @@ export interface Settings {
 /** Reads the settings afresh, so that a change to `.env` or `hula.yml` needs no restart. */
 export function loadSettings(inherited: Variables = process.env, folder = process.cwd()): Settings {
   const localFile = join(folder, '.env');
-  const localEnv = isFile(localFile) ? readDotenv(localFile) : undefined;
+  const localEnv = isFile(localFile) && !isTracked(localFile) ? readDotenv(localFile) : undefined;
   const local = { ...withoutBlanks(localEnv?.values), ...withoutBlanks(inherited) };
   const toPath = (path: string): string =>
     resolve(folder, path.replace(/^~(?=\/|$)/, local.HOME ?? homedir()));
@@ -44,13 +45,33 @@ export function loadSettings(inherited: Variables = process.env, folder = proces
     throw new InputError(place ? `${place}: ${env.message}` : env.message);
   }
 
-  const configFile = env.value.HULA_CONFIG
-    ? toPath(env.value.HULA_CONFIG)
-    : [join(folder, 'hula.yml'), join(home, 'hula.yml')].find(isFile);
+  const configFile = env.value.HULA_CONFIG ? toPath(env.value.HULA_CONFIG) : findConfigFile(folder, home);
   const config = parseYaml(configFile ? readUserText(configFile) : '', configSchema, configFile ?? '');
 
-  const sources = [localFile, homeFile, configFile].filter((path): path is string => !!path && isFile(path));
+  const sources = [localEnv && localFile, homeEnv && homeFile, configFile].flatMap((path) => path ?? []);
   return { home, env: env.value, config, variables, inherited, sources: [...new Set(sources)] };
+}
+
+/** Gives a reader that falls back on the last settings that could be read. */
+export function keepingLastGood(readSettings: () => Settings): () => Settings {
+  let latest = readSettings();
+  return () => {
+    try {
+      latest = readSettings();
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
+    return latest;
+  };
+}
+
+function findConfigFile(folder: string, home: string): string | undefined {
+  const [local, own] = [join(folder, 'hula.yml'), join(home, 'hula.yml')];
+  if (local !== own && isFile(local) && isTracked(local))
+    throw new InputError(
+      `${local}: is tracked by git, so it may be anyone's. Name the file to use in HULA_CONFIG. A repository's own settings go in .hula.yml.`,
+    );
+  return [local, own].find(isFile);
 }
 
 /** The address at which this machine reaches the API. */

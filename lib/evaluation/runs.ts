@@ -21,9 +21,9 @@ import { slugOf } from '../text/slug.ts';
 
 const TRIALS_AT_A_TIME = 200;
 
-/** These blocks say nothing of the model's skill. */
+/** Any other block says nothing of the model's skill. */
+const MODELS_OWN = /^(budget|model-(refused|unusable|window)|plan-unusable|agent-.*)$/;
 const STOPPING_ALL = /^(total-budget|no-model|settings|model-(auth|quota|not-found|unavailable))$/;
-const STOPPING_ONE = /^(git-|repo-|base-not-found|no-sandbox|step-lost|internal)/;
 
 /** What is tried. Each issue is a blob of its own, so that a trial need not read them all. */
 interface Subjects {
@@ -119,15 +119,14 @@ export async function closeTrial(
   const code = await store.revisions.live(taskId, 'code', progress.live);
   const events = await store.timeline.list(taskId, { types: ['blocked', 'model-call'] });
   const blocked = events.findLast(({ type }) => type === 'blocked')?.data as Blocked | undefined;
-  if (blocked && !code) {
-    const stopsAll = STOPPING_ALL.test(blocked.code);
-    if (stopsAll || STOPPING_ONE.test(blocked.code)) return { reason: blocked.reason, stopsAll };
-  }
+  if (blocked && !code && !MODELS_OWN.test(blocked.code))
+    return { reason: blocked.reason, stopsAll: STOPPING_ALL.test(blocked.code) };
+  if (!blocked && !code && !hasTimedOut) return { reason: 'Someone cancelled it.', stopsAll: false };
   if (hasTimedOut && events.length === 0)
     return { reason: 'Its time ran out before the model had answered once.', stopsAll: false };
 
   const outcome = code ? 'generated' : hasTimedOut ? 'timed-out' : 'failed';
-  const reason = outcome === 'failed' ? (blocked?.reason ?? 'The task was cancelled.') : '';
+  const reason = outcome === 'failed' ? (blocked?.reason ?? '') : '';
   await store.evaluations.addTrial(id, { number, taskId, outcome, reason, patchBlob: code?.patch ?? null });
   return null;
 }

@@ -3,6 +3,7 @@ import { devNull, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { findHosting } from '../config/connections.ts';
+import { portOf, proxyFor } from '../config/network.ts';
 import { localPathOf } from '../config/repositories.ts';
 import { inheritedWithoutSecrets } from '../config/secrets.ts';
 import type { Settings, Variables } from '../config/settings.ts';
@@ -87,7 +88,13 @@ export class Remote {
       ...NEVER_PROMPT,
       ...(await this.batchSsh(inherited, cwd)),
     };
-    return { cwd, inherited, env, config: await this.tokenConfig(), signal: this.signal };
+    return {
+      cwd,
+      inherited,
+      env,
+      config: { ...this.proxyConfig(), ...(await this.tokenConfig()) },
+      signal: this.signal,
+    };
   }
 
   /** ssh asks its questions on the terminal itself, unless it is in batch mode. */
@@ -99,6 +106,14 @@ export class Remote {
         gitText(['config', '--default', 'ssh', '--get', 'core.sshCommand'], { cwd, inherited }),
       ));
     return { GIT_SSH_COMMAND: `${command ?? 'ssh'} -o BatchMode=yes -o ConnectTimeout=30` };
+  }
+
+  /** One that is named in `.env` is not in git's environment. */
+  private proxyConfig(): Record<string, string> {
+    const proxy = /^https?:/i.test(this.repo) && proxyFor(this.settings, new URL(this.repo));
+    return proxy
+      ? { 'http.proxy': `${proxy.href.replace(/\/$/, '')}${proxy.port ? '' : `:${portOf(proxy)}`}` }
+      : {};
   }
 
   private async tokenConfig(): Promise<Record<string, string>> {

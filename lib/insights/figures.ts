@@ -1,4 +1,3 @@
-import { repoAddress } from '../../contracts/fields.ts';
 import {
   type Figures,
   FUNNEL_STEPS,
@@ -10,7 +9,7 @@ import {
 } from '../../contracts/insights.ts';
 import { AGREEMENT, QUESTION_NAMES, STATEMENT_NAMES } from '../../contracts/survey.ts';
 import { GATES, OUTCOMES, STAGES } from '../../contracts/task.ts';
-import { repoIdentity } from '../config/repositories.ts';
+import { asRepoIdentity } from '../config/repositories.ts';
 import type { Store } from '../store/store.ts';
 import type { SurveyResponse } from '../store/surveys.ts';
 import { addCounts, type Counts, type Tally } from '../store/tallies.ts';
@@ -68,11 +67,8 @@ function groupOf(tally: Tally, by: Grouping): string {
   return new Date(day.getTime() - ((day.getUTCDay() + 6) % 7) * DAY_MS).toISOString().slice(0, 10);
 }
 
-/** A repository may be named by any of its addresses. */
 function withRepoIdentity(filter: InsightsFilter): InsightsFilter {
-  return filter.repo && repoAddress.safeParse(filter.repo).success && !/^[^/@]+:\d+\//.test(filter.repo)
-    ? { ...filter, repo: repoIdentity(filter.repo) }
-    : filter;
+  return { ...filter, repo: filter.repo && asRepoIdentity(filter.repo) };
 }
 
 export async function readResponses(

@@ -25,9 +25,13 @@ export function requireBudget(budget: Partial<Budget>, usage: Usage, next: Charg
   if (spent.length === 0) return;
 
   const figures = spent.map((limit) => `${limit}: ${usage[limit] ?? 0} used of ${budget[limit]}`);
-  throw new Blocker(
+  const blocker = new Blocker(
     code,
     `The budget does not cover the next model call (${figures.join('; ')}).`,
     `Raise the limit on ${spent.join(' and ')} as you resume.`,
   );
+  blocker.blocked.suggestedBudget = Object.fromEntries(
+    spent.map((limit) => [limit, 2 * Math.max(budget[limit] ?? 0, usage[limit] ?? 0)]),
+  );
+  throw blocker;
 }

@@ -15,6 +15,7 @@ export interface Call extends Omit<ModelRequest, 'refused'> {
   budget: Budget;
   /** How many calls of all workers may be under way for this one to start. */
   slots: number | null;
+  onWaited?(milliseconds: number): void;
   /** What is stored in place of a prompt that mostly repeats the last one. */
   abridged?: Prompt;
 }
@@ -30,7 +31,11 @@ const refusedParameters = new Map<string, Set<Parameter>>();
 /** Asks the model within the budget, and stores the reply before anything is done with it. */
 export async function callModel(store: Store, call: Call): Promise<Exchange> {
   const { taskId, key, step, model } = call;
-  const request = () => requestUntilAccepted(store, call);
+  const queuedAt = performance.now();
+  const request = () => {
+    call.onWaited?.(performance.now() - queuedAt);
+    return requestUntilAccepted(store, call);
+  };
   const blobs =
     (await store.ledger.findReply(taskId, key)) ??
     (await (call.slots === null ? request() : store.modelSlots.hold(call.slots, call.signal, request)));

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSyn
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { builtFile } from '../system/installation.ts';
+import { isWithin, outermost } from '../system/paths.ts';
 import { inside, type Outlet, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
@@ -19,10 +20,6 @@ const SETTINGS_IN_USR = ['/usr/etc/npmrc', '/usr/local/etc/npmrc', '/usr/local/e
 
 const BRIDGE = '/run/hula/bridge.mjs';
 const SOCKET = '/run/hula/gateway';
-
-function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
-}
 
 function readOnly(path: string): string[] {
   const isLink = SYSTEM_FOLDERS.includes(path) && lstatSync(path).isSymbolicLink();
@@ -50,11 +47,6 @@ function covers(settings: Settings, shown: string[]): string[] {
   );
 }
 
-function outermost(paths: string[]): string[] {
-  const existing = [...new Set(paths)].filter((path) => existsSync(path));
-  return existing.filter((path) => !existing.some((outer) => outer !== path && isWithin(path, outer)));
-}
-
 /**
  * A command line for a sandbox with a network of its own that leads nowhere, unless there is an
  * outlet. Each writable part is a mount, so that a command cannot swap it for a link.
@@ -66,7 +58,11 @@ export function inBubblewrap(
   outlet?: Outlet,
 ): string[] {
   const etc = [...SYSTEM_SETTINGS, ...readdirSync('/etc').filter((name) => LANGUAGE_SETTINGS.test(name))];
-  const shown = outermost([...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name)), ...readable]);
+  const shown = outermost(
+    [...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name)), ...readable].filter((path) =>
+      existsSync(path),
+    ),
+  );
   const tmp = outside(sandbox, 'tmp');
 
   return [

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { outermost } from '../system/paths.ts';
 import { findOnPath } from '../system/programs.ts';
 import { shellWord } from '../text/shell.ts';
 import { secretPaths } from './bubblewrap.ts';
@@ -30,7 +31,7 @@ export async function inSandboxRuntime(
         allowRead: [
           ...writable,
           outside(sandbox, 'given'),
-          ...outermost([dirname(dirname(program)), ...readable]),
+          ...realFolders([dirname(dirname(program)), ...readable]),
         ],
         allowWrite: writable,
         denyWrite: [],
@@ -53,7 +54,6 @@ export async function inSandboxRuntime(
 }
 
 /** `srt` refuses a link, and what lies in a folder that is readable already needs no rule. */
-function outermost(paths: string[]): string[] {
-  const real = [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
-  return real.filter((path) => !real.some((folder) => path.startsWith(`${folder}/`)));
+function realFolders(paths: string[]): string[] {
+  return outermost(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)));
 }

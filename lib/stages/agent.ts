@@ -1,7 +1,6 @@
 import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { append, promptFrom, type Transcript } from '../agent/transcript.ts';
-import { readRepoConfig } from '../checks/toolkit.ts';
 import { requireModel } from '../config/models.ts';
 import { PromptTooLong, ToolsRefused } from '../model/errors.ts';
 import { type Prompt, turnText } from '../model/messages.ts';
@@ -11,6 +10,7 @@ import { whyCommandsCannotRun } from '../sandbox/probe.ts';
 import { InputError } from '../system/faults.ts';
 import { isUnchanged, storeChange } from '../tasks/changes.ts';
 import { clip } from '../text/clip.ts';
+import { readRepoConfig } from '../toolkit/toolkit.ts';
 import { TOOLS } from '../tools/index.ts';
 import { getReply, promptRoom, shrink } from './ask.ts';
 import { describeFailures, openCodingJob } from './coding-job.ts';

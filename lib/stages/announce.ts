@@ -10,7 +10,7 @@ import { Blocker, PassingFault } from '../system/faults.ts';
 import { listVerdicts } from '../tasks/threads.ts';
 import { FROM_COMMENT } from '../tickets/commands.ts';
 import { eventMessage, gateMessage, markerFor, roundMessage, type Voice } from '../tickets/messages.ts';
-import { NOTICE_OF_EVENT, notify } from './notify.ts';
+import { notify } from './notify.ts';
 import { type Step, tell } from './step.ts';
 
 const NEED_A_PERSON: TaskEvent['type'][] = ['review-requested', 'blocked', 'issue-changed'];
@@ -83,7 +83,7 @@ function channelsOf(step: Step): Channel[] {
   const hooks = settings.config.notifications.map(({ urlEnv, on }) => ({
     name: `webhook:${urlEnv}`,
     deliver: async (event: TaskEvent) =>
-      on.some((kind) => kind === NOTICE_OF_EVENT[event.type]) ? notify(step, urlEnv, event) : undefined,
+      on.some((kind) => kind === event.type) ? notify(step, urlEnv, event) : undefined,
   }));
   const onIssue = issue
     ? [
@@ -114,6 +114,20 @@ async function gateOf(step: Step, { data }: TaskEvent, takesCommands: boolean): 
   return revision && gateMessage(await voiceOf(step), revision, takesCommands);
 }
 
+/** A reviewer who is a user is mentioned by their alias on this connection. Any other name is taken for an account there. */
+async function findReviewers({ store, task }: Step, issue: IssueHandle): Promise<Person[]> {
+  const { reviewers, ticket } = task.setup;
+  if (reviewers.length === 0) return (await issue.read()).assignees;
+
+  const suffix = ` (${ticket?.connection})`;
+  const people: Person[] = [];
+  for (const name of reviewers) {
+    const alias = (await store.users.namesOf(name)).find((account) => account.endsWith(suffix));
+    people.push({ id: alias?.slice(0, -suffix.length) ?? name, name });
+  }
+  return people;
+}
+
 async function commentOnIssue(step: Step, issue: IssueHandle, event: TaskEvent): Promise<void> {
   const { task } = step;
   if (event.type === 'refused' && !event.commandId?.startsWith(FROM_COMMENT)) return;
@@ -123,12 +137,7 @@ async function commentOnIssue(step: Step, issue: IssueHandle, event: TaskEvent):
       : eventMessage(await voiceOf(step), event);
   if (!markdown) return;
 
-  const named = task.setup.reviewers.map((id): Person => ({ id, name: id }));
-  const mentions = NEED_A_PERSON.includes(event.type)
-    ? named.length > 0
-      ? named
-      : (await issue.read()).assignees
-    : [];
+  const mentions = NEED_A_PERSON.includes(event.type) ? await findReviewers(step, issue) : [];
   await ensureComment(issue, { markdown, mentions, marker: markerFor(task, event) });
 }
 

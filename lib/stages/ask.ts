@@ -83,6 +83,7 @@ export async function getReply(
     taskId,
     budget,
     slots: modelSlotsFor(step),
+    onWaited: step.onWaited,
   });
   const { usage, refusal, finishReason } = reply;
   const text = promptText(prompt);

@@ -1,7 +1,7 @@
 import type { Base } from '../../contracts/content.ts';
-import { readRepoConfig } from '../checks/toolkit.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { Blocker, InputError } from '../system/faults.ts';
+import { readRepoConfig } from '../toolkit/toolkit.ts';
 import { mirrorOf, type Step, tell } from './step.ts';
 
 export async function prepareRepository(step: Step, { baseRef }: { baseRef: string | null }): Promise<Base> {

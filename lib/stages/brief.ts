@@ -1,6 +1,5 @@
 import type { ModelStepInput } from '../../contracts/steps.ts';
 import { GATES } from '../../contracts/task.ts';
-import { findToolkit } from '../checks/toolkit.ts';
 import { LARGEST_EDITED_FILE } from '../edit/working-tree.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Brief, Feedback } from '../prompts/sections.ts';
@@ -8,6 +7,7 @@ import type { Correction } from '../prompts/show.ts';
 import { InputError } from '../system/faults.ts';
 import { listThreads, listVerdicts } from '../tasks/threads.ts';
 import { issueOf } from '../tasks/view.ts';
+import { findToolkit } from '../toolkit/toolkit.ts';
 import { readGuides } from './guides.ts';
 import { mirrorOf, type Step } from './step.ts';
 

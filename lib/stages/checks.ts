@@ -77,6 +77,15 @@ async function runRepositoryChecks(
   const { mirror, toolkit } = site;
   const { files } = change;
   const due = toolkit.checks.filter(({ name }) => isChosenCheck(name, input.chosen));
+  const names = toolkit.checks.map(({ name }) => name);
+  for (const choice of input.chosen ?? [])
+    if (![SYNTAX_CHECK, ...names].some((name) => isChosenCheck(name, [choice])))
+      await tell(
+        step,
+        'note',
+        `No check named ${choice} applies to this change. There are: ${names.join(', ') || 'none'}.`,
+      );
+
   const fix = async (workspace: Workspace): Promise<string> => {
     const fixed = await applyFixers(workspace, change.tree, files);
     if (!(await isUnchanged(mirror, input.baseCommit, fixed))) return fixed;

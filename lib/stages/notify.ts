@@ -1,22 +1,14 @@
 import type { TaskEvent } from '../../contracts/events.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { proxyFor } from '../config/network.ts';
-import type { NOTICE_KINDS } from '../config/schema.ts';
 import { requireSecret } from '../config/secrets.ts';
 import { taskUrlOf } from '../publishing/approved.ts';
 import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../system/faults.ts';
 import { send } from '../system/http.ts';
+import { issueOf } from '../tasks/view.ts';
 import type { Step } from './step.ts';
 
 const TIMEOUT_MS = 20_000;
-
-export const NOTICE_OF_EVENT: Partial<Record<TaskEvent['type'], (typeof NOTICE_KINDS)[number]>> = {
-  'review-requested': 'gate',
-  blocked: 'blocked',
-  reminder: 'reminder',
-  'pull-request-opened': 'pull-request',
-  done: 'done',
-};
 
 /** In Slack these three start links and mentions. Other chats act on a bare @, which an invisible character disarms. */
 function plain(text: string): string {
@@ -29,7 +21,7 @@ function plain(text: string): string {
 
 /** Posts `text` as Slack's incoming webhooks take it, beside fields for other programs. The address is a secret. */
 export async function notify(
-  { settings, task, signal }: Step,
+  { store, settings, task, signal }: Step,
   urlEnv: string,
   event: TaskEvent,
 ): Promise<void> {
@@ -39,13 +31,22 @@ export async function notify(
     throw new Blocker('notification', `${urlEnv} is not a web address.`, advice);
 
   const { title, stage, status, revision } = task.progress;
-  const { reviewers, ticket } = task.setup;
+  const { reviewers } = task.setup;
   const url = taskUrlOf(settings, task.id);
   const body = JSON.stringify({
     text: `<${url}|${plain(title).replaceAll('|', '¦')}>: ${plain(shorten(event.text, 1_000))}${reviewers.length > 0 ? plain(` (${reviewers.join(', ')})`) : ''}`,
     id: `${task.id}:${event.id}`,
-    event: NOTICE_OF_EVENT[event.type],
-    task: { id: task.id, url, title, stage, status, revision, reviewers, issue: ticket?.key ?? null },
+    event: event.type,
+    task: {
+      id: task.id,
+      url,
+      title,
+      stage,
+      status,
+      revision,
+      reviewers,
+      issueKey: (await issueOf(store, task, task.progress.live)).key ?? null,
+    },
   });
 
   const init = {

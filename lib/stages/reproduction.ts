@@ -2,7 +2,6 @@ import { type Change, noReproduction, type Reproducer, type Reproduction } from 
 import type { Evidence } from '../../contracts/state.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
-import type { CheckSpec } from '../checks/detect/project.ts';
 import {
   baseWithTests,
   isTestFile,
@@ -17,6 +16,7 @@ import { applyPatch } from '../git/trees.ts';
 import { whyCommandsCannotRun } from '../sandbox/probe.ts';
 import { InputError } from '../system/faults.ts';
 import { loadChange, pathsOf } from '../tasks/changes.ts';
+import type { CheckSpec } from '../toolkit/detect/project.ts';
 import type { Worksite } from '../workspace/worksite.ts';
 import { mirrorOf, openWorksite, type Step, tell } from './step.ts';
 
@@ -36,7 +36,7 @@ export async function proveChange(step: Step, input: ProofInput): Promise<Eviden
     throw error;
   });
   await tell(step, 'note', reproduction.summary);
-  const mendsReproducer = reproduction.isShown && reproduction.patch !== null;
+  const mendsReproducer = reproduction.reproduced && reproduction.patch !== null;
   return { reproduction: await step.store.blobs.putJson(reproduction), mendsReproducer };
 }
 
@@ -91,7 +91,7 @@ async function describe(
       ? `${count(tests.length, 'test')} fail before this change and pass`
       : 'A test fails before this change and passes';
   return {
-    isShown: true,
+    reproduced: true,
     summary: `${subject} after it.${patch ? ' It was written to choose among candidates, and is no part of the change.' : ''}`,
     tests: tests.slice(0, MOST_NAMED_TESTS),
     command,

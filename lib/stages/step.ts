@@ -1,6 +1,5 @@
 import type { EventType, NewEvent } from '../../contracts/events.ts';
 import type { StepInput } from '../../contracts/steps.ts';
-import { findToolkit } from '../checks/toolkit.ts';
 import { redact } from '../config/secrets.ts';
 import type { Settings } from '../config/settings.ts';
 import { Mirror } from '../git/mirror.ts';
@@ -8,6 +7,7 @@ import { Snapshot } from '../git/snapshot.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
 import { sha256 } from '../system/hash.ts';
+import { findToolkit } from '../toolkit/toolkit.ts';
 import { type Worksite, withOwnSetup } from '../workspace/worksite.ts';
 
 /** One try at one piece of a task's work. */
@@ -18,6 +18,8 @@ export interface Step {
   /** The same for every try at this piece of work, and for no other piece. */
   key: string;
   signal: AbortSignal;
+  /** Takes time out of the task's minutes of work. */
+  onWaited?(milliseconds: number): void;
 }
 
 export function mirrorOf({ task, settings, signal }: Step): Mirror {

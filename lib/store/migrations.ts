@@ -49,6 +49,7 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('id', 'text', (column) => column.primaryKey())
       .addColumn('open_key', 'text', (column) => column.unique())
       .addColumn('repo', 'text', required)
+      .addColumn('repo_identity', 'text', required)
       .addColumn('ticket', 'text')
       .addColumn('evaluation_id', 'text')
       .addColumn('requester', 'text', required)
@@ -70,7 +71,7 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
       .addColumn('created_at', 'text', required)
       .addColumn('updated_at', 'text', required),
     index('tasks_by_age').on('tasks').columns(['evaluation_id', 'created_at', 'id']),
-    ...['repo', 'requester', 'outcome'].map((column) =>
+    ...['repo_identity', 'requester', 'outcome'].map((column) =>
       index(`tasks_by_${column}`).on('tasks').columns([column, 'evaluation_id', 'created_at', 'id']),
     ),
     index('tasks_by_status').on('tasks').columns(['status', 'created_at', 'id']),

@@ -15,6 +15,7 @@ export interface Tables {
     /** The repository and issue, while the task is open. Unique, so one task is open for each. */
     open_key: string | null;
     repo: string;
+    repo_identity: string;
     /** The connection and the id of its issue, with a space between. */
     ticket: string | null;
     evaluation_id: string | null;

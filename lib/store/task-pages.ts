@@ -1,6 +1,7 @@
 import { type RawBuilder, type Selectable, sql } from 'kysely';
 import { z } from 'zod';
 import type { TaskFilter } from '../../contracts/task.ts';
+import { asRepoIdentity } from '../config/repositories.ts';
 import { InputError } from '../system/faults.ts';
 import type { Database, Tables } from './tables.ts';
 
@@ -31,11 +32,12 @@ export async function readPage(
   const { column, direction, later } = ORDERS[filter.order ?? 'newest'];
   let query = database.selectFrom('tasks').selectAll().orderBy(column, direction).orderBy('id', direction);
 
-  for (const name of ['status', 'stage', 'outcome', 'repo', 'requester'] as const) {
+  for (const name of ['status', 'stage', 'outcome', 'requester'] as const) {
     const wanted = filter[name];
     if (wanted) query = query.where(name, '=', wanted);
   }
   query = query.where('evaluation_id', filter.evaluation ? '=' : 'is', filter.evaluation ?? null);
+  if (filter.repo) query = query.where('repo_identity', '=', asRepoIdentity(filter.repo));
   if (filter.search) query = query.where(holds('search_text', filter.search));
   if (filter.turn) {
     const isMine = sql<boolean>`(stage <> 'pull-request' and (reviewers = '' or ${holds('reviewers', `\n${user}\n`)}))`;

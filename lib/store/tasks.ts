@@ -2,6 +2,7 @@ import type { Selectable } from 'kysely';
 import type { NewEvent } from '../../contracts/events.ts';
 import type { Progress, TaskSetup } from '../../contracts/state.ts';
 import type { TaskFilter } from '../../contracts/task.ts';
+import { repoIdentity } from '../config/repositories.ts';
 import type { Database, Tables } from './tables.ts';
 import { readPage } from './task-pages.ts';
 import { appendEvents, withTaskLocked } from './timeline.ts';
@@ -59,6 +60,7 @@ export class Tasks {
           id: task.id,
           open_key: task.openKey,
           repo: task.setup.repo,
+          repo_identity: repoIdentity(task.setup.repo),
           ticket: task.setup.ticket && `${task.setup.ticket.connection} ${task.setup.ticket.id}`,
           evaluation_id: task.setup.evaluation,
           requester: task.requester,

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Selectable } from 'kysely';
+import { accountOf } from '../../contracts/events.ts';
 import type { IssuedToken, Role, Token, User } from '../../contracts/users.ts';
 import { newToken } from '../config/secrets.ts';
 import { sha256 } from '../system/hash.ts';
@@ -59,12 +60,10 @@ export class Users {
     return (await this.database.selectFrom('users').selectAll().orderBy('name').execute()).map(toUser);
   }
 
-  /** All that one person goes by, in lower case. */
+  /** All the accounts of one person. */
   async namesOf(actor: string): Promise<string[]> {
-    const known = actor.toLowerCase();
-    const people = (await this.list()).map(({ name, aliases }) =>
-      [name, ...aliases].map((entry) => entry.toLowerCase()),
-    );
+    const known = accountOf(actor);
+    const people = (await this.list()).map(({ name, aliases }) => [name, ...aliases].map(accountOf));
     return [...new Set([known, ...people.filter((names) => names.includes(known)).flat()])];
   }
 

@@ -1,6 +1,6 @@
 import type { Issue } from '../../contracts/content.ts';
 import type { NewEvent } from '../../contracts/events.ts';
-import type { Progress, TaskSetup } from '../../contracts/state.ts';
+import type { Progress, TaskSetup, Ticket } from '../../contracts/state.ts';
 import {
   type Budget,
   GATES,
@@ -17,7 +17,6 @@ import type { TaskRecord } from '../store/tasks.ts';
 import { InputError } from '../system/faults.ts';
 import { sha256 } from '../system/hash.ts';
 import { slugOf } from '../text/slug.ts';
-import { type ResolvedTask, resolveTask } from '../tickets/resolve.ts';
 
 const DEFAULT_BUDGET: Budget = { calls: 200, tokens: 5_000_000, cost: null, minutes: 120 };
 const DEFAULT_TIMERS: Timers = { remindAfter: '24h', expireAfter: null, pollEvery: '10m' };
@@ -31,13 +30,10 @@ export interface Origin {
   evaluation?: string;
 }
 
-export async function createTask(
-  store: Store,
-  settings: Settings,
-  request: NewTask,
-  origin: Origin,
-): ReturnType<typeof addTask> {
-  return addTask(store, settings, await resolveTask(settings, request), origin);
+export interface ResolvedTask extends NewTask {
+  repo: string;
+  issue: Issue;
+  ticket?: Ticket;
 }
 
 /** Makes the task's row, or gives the task that is open for this repository and issue. */

@@ -49,6 +49,8 @@ export function takeWord<Word extends string>(
   return [word, word ? text.slice(first.length) : text];
 }
 
+/** Anyone can take any display name, so the account stands beside it. */
 export function actorOf(connection: Connection, { name, id }: Person): string {
-  return `${shorten(oneLine(name) || id, 120)} (${connection.name})`;
+  const [shown, account] = [shorten(oneLine(name), 50), shorten(oneLine(id), 100)];
+  return `${shown && shown !== account ? `${shown} [${account}]` : account} (${connection.name})`;
 }

@@ -1,5 +1,3 @@
-import type { Issue } from '../../contracts/content.ts';
-import type { Ticket } from '../../contracts/state.ts';
 import type { NewTask } from '../../contracts/task.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { destinationsOf, findHosting, isForge, listConnections } from '../config/connections.ts';
@@ -9,13 +7,19 @@ import type { Settings } from '../config/settings.ts';
 import { NotFound } from '../services/http.ts';
 import { findTracker } from '../services/index.ts';
 import type { Tracker, TrackerIssue } from '../services/tracker.ts';
+import type { Store } from '../store/store.ts';
 import { InputError } from '../system/faults.ts';
+import { addTask, type Origin, type ResolvedTask } from '../tasks/create.ts';
 import { composeIssue, ticketOf } from './issue-text.ts';
 
-export interface ResolvedTask extends NewTask {
-  repo: string;
-  issue: Issue;
-  ticket?: Ticket;
+/** Adds a task whose issue may still have to be read from a tracker. */
+export async function createTask(
+  store: Store,
+  settings: Settings,
+  request: NewTask,
+  origin: Origin,
+): ReturnType<typeof addTask> {
+  return addTask(store, settings, await resolveTask(settings, request), origin);
 }
 
 /** Reads an issue that is given as a link or a key from its tracker, and finds its repository. */

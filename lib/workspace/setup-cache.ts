@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { execa } from 'execa';
-import { pathMatcher } from '../checks/toolkit.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import { Checkout } from '../git/checkout.ts';
 import type { Snapshot } from '../git/snapshot.ts';
@@ -11,6 +10,7 @@ import { removeFolder, withScratchFolder } from '../sandbox/scratch.ts';
 import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
+import { pathMatcher } from '../system/paths.ts';
 import { runSetup } from './setup.ts';
 import { sandboxIn, type Worksite } from './worksite.ts';
 

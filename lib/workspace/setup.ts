@@ -1,11 +1,11 @@
 import { shorten } from '../../contracts/wording.ts';
-import { parseFindings } from '../checks/findings.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { Gateway, withOutlet } from '../sandbox/network/gateway.ts';
 import { accessForSetup } from '../sandbox/network/policy.ts';
 import { gatewayVariables, usePackageMirrors } from '../sandbox/network/tool-settings.ts';
 import { runCommand } from '../sandbox/run.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { parseFindings } from '../toolkit/findings.ts';
 import type { Worksite } from './worksite.ts';
 
 export class SetupFailed extends Error {

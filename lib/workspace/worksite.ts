@@ -1,10 +1,10 @@
-import type { Toolkit } from '../checks/toolkit.ts';
 import { sandboxModeFor } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { standInTokens } from '../sandbox/network/tool-settings.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Toolkit } from '../toolkit/toolkit.ts';
 
 /** All that it takes to run commands on a repository. */
 export interface Worksite {

@@ -29,7 +29,7 @@ test('the agent writes a test, sees it fail, mends the code, and repairs a check
     stopReason: 'passed',
     notes: 'Spelt it right.\n\nRepair: Was rude.',
     files: [{ path: 'by-shell.txt' }, { path: 'src/greet.js' }, { path: 'test/spelling.sh' }],
-    reproduction: { isShown: true, tests: ['test/spelling.sh'] },
+    reproduction: { reproduced: true, tests: ['test/spelling.sh'] },
   });
   expect(await system.blob(review.code.reproduction.before)).toContain('not ok 1 - test/spelling.sh');
   expect(task.prompts('code')[0]).toContain('Spell Hello with two l');
@@ -137,7 +137,7 @@ test('a script that the base merely lacks, or a runner that passes a test over, 
   ];
   expect((await (await start({ code }, { repo })).atRest()).code).toMatchObject({
     stopReason: 'passed',
-    reproduction: { isShown: false },
+    reproduction: { reproduced: false },
   });
 });
 

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { editBlock } from '../../examples/scripted-model.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
-import { scratchFolder } from '../support/files.ts';
+import { scratchFolder, writeFiles } from '../support/files.ts';
 import { ANSWERS, changeGreeting, GREETER, resolvingTo } from '../support/greeter.ts';
+import { hula } from '../support/processes.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
 
@@ -94,8 +95,11 @@ test("a review comment makes a revision that passes the gate and builds on a per
 test('a revision can be dropped, and a merge ends the task at any gate', async () => {
   const task = await opened([changeGreeting('Hello', 'Hi')]);
   const head = task.head();
+  const { code } = await task.get();
   await task.decide('revise', { feedback: 'Shorter.' });
+  expect((await hula(['show', task.id], system.env)).stdout).toContain("+  return 'Hi '");
   expect(await task.decide('approve', { publish: 'none' })).toMatchObject({
+    code,
     stage: 'pull-request',
     status: 'review',
   });
@@ -106,6 +110,16 @@ test('a revision can be dropped, and a merge ends the task at any gate', async (
   await task.send('wake');
   await task.until({ outcome: 'merged' });
   expect(task.head()).toBe(head);
+});
+
+test('a slip in the settings does not block a task that waits for its pull request', async () => {
+  const task = await opened([]);
+  await expect.poll(() => task.timeline()).toContain('Opened');
+  writeFiles(system.home, { 'hula.yml': 'tires: 3' });
+  task.pull.state = 'merged';
+  await task.send('wake');
+  await task.until({ outcome: 'merged' });
+  configure();
 });
 
 test('failing CI is mended from its log, for a limited number of rounds', async () => {

@@ -43,14 +43,14 @@ test('agentless narrows down, drops the unfit, prefers the proven, votes, and sh
   expect(attempts[chosenAttempt - 1].votes).toBe(2);
   expect(await task.get('/diff')).toMatch(/\+ {2}return ['"]Hello ['"]/);
   expect(files).toHaveLength(1);
-  expect(reproduction).toMatchObject({ isShown: true, command: 'sh repro.sh' });
+  expect(reproduction).toMatchObject({ reproduced: true, command: 'sh repro.sh' });
   expect(task.prompts('rank')).toEqual([]);
 
   const candidate = attempts.findIndex(({ votes }) => votes === 3) + 1;
   expect((await task.decide('edit', { candidate })).code).toMatchObject({
     chosenAttempt: candidate,
     attempts: { length: 6 },
-    reproduction: { isShown: false },
+    reproduction: { reproduced: false },
   });
   expect(await task.get('/diff')).toContain("'Hallo '");
 });

@@ -144,7 +144,7 @@ test('ruff, mypy and pytest', { timeout: LONG }, async () => {
   );
   expect(caught).toEqual({ ruff: ['src/shop/__init__.py:5'], mypy: ['src/shop/__init__.py:5'] });
   expect(checks).toEqual({ ruff: 'old fault', 'ruff format': 'clean', mypy: 'clean', pytest: 'old fault' });
-  expect(code.reproduction).toMatchObject({ isShown: true, tests: ['tests/test_shop.py::test_double'] });
+  expect(code.reproduction).toMatchObject({ reproduced: true, tests: ['tests/test_shop.py::test_double'] });
 });
 
 test('go vet', { timeout: LONG }, async () => {

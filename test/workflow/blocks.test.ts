@@ -166,6 +166,20 @@ test.each([
   expect(resumed.usage[name]).toBeGreaterThan(0);
 });
 
+test('files that were given outlast a mended base, and a mistyped check is named', async () => {
+  const repo = Repo.create({ ...GREETER, '.hula.yml': 'checks: [{ name: test, run: "true" }]' });
+  const task = await system.start({
+    repo,
+    base: 'mian',
+    files: ['src/greet.js'],
+    checks: ['tset'],
+    review: ['code'],
+  });
+  expect(await task.decide('edit', { base: 'main' })).toMatchObject({ stage: 'code', status: 'review' });
+  expect(task.requests('files')).toEqual([]);
+  expect(await task.timeline()).toContain('No check named tset applies to this change. There are: test.');
+});
+
 test('settings that break while a task runs block it, with the line', async () => {
   const task = await system.start();
   await task.atRest();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createTask } from '../../lib/tasks/create.ts';
+import { createTask } from '../../lib/tickets/resolve.ts';
 import { GREETER } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
@@ -125,9 +125,12 @@ test('with no worker the API answers, commands are stored, and an early one is n
   const fresh = await withoutWorker(async () => {
     const task = await system.start();
     expect(await task.get()).toMatchObject({ status: 'working', revision: 0 });
-    const send = (to, revision) => system.request('POST', `/tasks/${to.id}/approve`, { revision });
-    const answers = await Promise.all([send(task, 1), send(waiting, 1)]);
-    expect(answers.map(({ status }) => status)).toEqual([202, 202]);
+    const send = (to, revision) =>
+      system.request('POST', `/tasks/${to.id}/approve`, { revision, id: 'mine' });
+    const answers = await Promise.all([send(task, 1), send(waiting, 1), send(waiting, 1)]);
+    expect(answers.map(({ status }) => status)).toEqual([202, 202, 202]);
+    const { events } = await waiting.workflow.fetchHistory();
+    expect(events.filter((event) => event.workflowExecutionSignaledEventAttributes)).toHaveLength(1);
     await waiting.workflow.signal('approve', { revision: 2 });
     return task;
   });

@@ -4,7 +4,7 @@ import { type ReactNode, useRef } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
 import { STAGES } from '../../contracts/task.ts';
-import { repositoriesQuery } from '../data/queries.ts';
+import { mayWrite, repositoriesQuery } from '../data/queries.ts';
 import { setParameters, useParameters } from '../hooks/address.ts';
 import { useShortcuts } from '../hooks/shortcuts.ts';
 import { useSettled } from '../hooks/timing.ts';
@@ -115,9 +115,11 @@ function NoTasks(): ReactNode {
       <p>
         Give HULA an issue. It finds the files, plans and writes the code, and waits for you after each step.
       </p>
-      <Link href="/new" className="button primary">
-        Start the first task
-      </Link>
+      {mayWrite() && (
+        <Link href="/new" className="button primary">
+          Start the first task
+        </Link>
+      )}
     </Empty>
   );
 }

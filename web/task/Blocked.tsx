@@ -8,19 +8,15 @@ import { BudgetFields, type BudgetText, readBudget } from '../ui/BudgetFields.ts
 import { ModelSelect } from '../ui/ModelSelect.tsx';
 import { CommandForm } from './CommandForm.tsx';
 
-/** Doubles the limit that is nearest to being spent. */
-function raised({ budget, usage }: Task): BudgetText {
-  const share = (name: keyof BudgetText): number =>
-    (usage[name] ?? 0) / (budget[name] ?? Number.POSITIVE_INFINITY);
-  const [name = 'calls'] = (Object.keys(budget) as (keyof BudgetText)[]).sort((a, b) => share(b) - share(a));
-  return { [name]: String(Math.max(budget[name] ?? 0, usage[name] ?? 0) * 2) };
-}
-
 export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): ReactNode {
   const commander = useCommander(task.id);
   const status = useQuery(statusQuery).data;
   const isBudget = blocked.code === 'budget';
-  const [budget, setBudget] = useState(isBudget ? raised(task) : {});
+  const [budget, setBudget] = useState<BudgetText>(
+    Object.fromEntries(
+      Object.entries(blocked.suggestedBudget ?? {}).map(([name, limit]) => [name, String(limit)]),
+    ),
+  );
   const [model, setModel] = useState('');
   const resume = (): void =>
     commander.send('resume', { budget: readBudget(budget), model: model || undefined });

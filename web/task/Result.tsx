@@ -6,7 +6,7 @@ import { shortHash } from '../../contracts/wording.ts';
 import { post, taskPath } from '../data/client.ts';
 import { useCommander } from '../data/commands.ts';
 import { type LiveTask, liveTaskKey } from '../data/live-task.ts';
-import { queryClient } from '../data/queries.ts';
+import { mayWrite, queryClient } from '../data/queries.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { CommandState } from './CommandForm.tsx';
@@ -49,14 +49,14 @@ export function Result({ live: { task, events } }: { live: LiveTask }): ReactNod
             <a className="button primary" href={pullRequest.url} target="_blank" rel="noreferrer">
               Open pull request {pullRequest.number}
             </a>
-            {!outcome && (
+            {!outcome && mayWrite() && (
               <button type="button" onClick={() => commander.send('wake', {})}>
                 Look at it again
               </button>
             )}
           </div>
         )}
-        {outcome && branch && task.forge && !pullRequest && (
+        {outcome && branch && task.forge && !pullRequest && mayWrite() && (
           <button type="button" disabled={raising.isPending} onClick={() => raising.mutate()}>
             Open its pull request
           </button>

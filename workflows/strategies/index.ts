@@ -22,10 +22,10 @@ const STRATEGIES: Record<StrategyName, Strategy> = {
 };
 
 /** What a person has supplied takes the place of the strategy's own work. */
-export function strategyOf({ setup, revision, draft }: TaskState): Strategy {
+export function strategyOf({ setup, hasHadFiles, draft }: TaskState): Strategy {
   const { localize, plan, code } = STRATEGIES[setup.strategy];
   return {
-    localize: setup.files && revision === 0 ? takeGivenFiles : localize,
+    localize: setup.files && !hasHadFiles ? takeGivenFiles : localize,
     plan,
     code: draft.sender ? checkOnly(editBlocks) : code,
   };

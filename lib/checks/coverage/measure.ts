@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { validate } from '../../../contracts/validation.ts';
 import { give, inside, takeBack } from '../../sandbox/sandbox.ts';
 import { InputError } from '../../system/faults.ts';
+import type { Command } from '../../toolkit/detect/project.ts';
 import type { Worksite } from '../../workspace/worksite.ts';
 import { withWorkspace } from '../../workspace/workspace.ts';
-import type { Command } from '../detect/project.ts';
 import { PLUGIN_NAME, PYTEST_PLUGIN } from './pytest-plugin.ts';
 
 const FILE = 'hula-coverage.jsonl';

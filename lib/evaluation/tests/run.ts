@@ -1,4 +1,3 @@
-import { findToolkit } from '../../checks/toolkit.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
@@ -7,6 +6,7 @@ import { give, inside, takeBack } from '../../sandbox/sandbox.ts';
 import { hasEntities } from '../../syntax/entities.ts';
 import { InputError } from '../../system/faults.ts';
 import { shellWord } from '../../text/shell.ts';
+import { findToolkit } from '../../toolkit/toolkit.ts';
 import { withOwnSetup } from '../../workspace/worksite.ts';
 import { withWorkspace } from '../../workspace/workspace.ts';
 import type { Instance } from '../input/dataset.ts';

@@ -11,15 +11,15 @@ const PARTS = [
 ] as const;
 
 export function ReproductionRow({ reproduction }: { reproduction: Reproduction }): ReactNode {
-  const { isShown, summary, tests, command } = reproduction;
+  const { reproduced, summary, tests, command } = reproduction;
   const [open, setOpen] = useState<(typeof PARTS)[number]>();
   const hash = open && reproduction[open[0]];
 
   return (
     <div>
       <div className="row wrap line">
-        {isShown ? <FlaskConical className="success" /> : <FlaskConicalOff className="muted" />}
-        <span className={isShown ? 'grow sentence' : 'grow sentence muted'}>{summary}</span>
+        {reproduced ? <FlaskConical className="success" /> : <FlaskConicalOff className="muted" />}
+        <span className={reproduced ? 'grow sentence' : 'grow sentence muted'}>{summary}</span>
         {PARTS.filter(([field]) => reproduction[field]).map((part) => (
           <Disclosure
             key={part[0]}
@@ -30,7 +30,7 @@ export function ReproductionRow({ reproduction }: { reproduction: Reproduction }
           />
         ))}
       </div>
-      {isShown && (
+      {reproduced && (
         <ul className="findings" aria-label="Mended tests">
           {(tests.length > 0 ? tests : [command]).map((test) => (
             <li key={test} className="mono">

@@ -1,11 +1,11 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
+import { isWithin } from '../../system/paths.ts';
 import { shellPath, shellWord } from '../../text/shell.ts';
 import {
   type CheckSpec,
   type Detected,
   type Ecosystem,
-  isWithin,
   nameIn,
   type Project,
   type RepoFiles,

@@ -1,15 +1,8 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
+import { isWithin } from '../../system/paths.ts';
 import { shellWord } from '../../text/shell.ts';
-import {
-  type Ecosystem,
-  isWithin,
-  nameIn,
-  type Package,
-  type Project,
-  type RepoFiles,
-  relativeTo,
-} from './project.ts';
+import { type Ecosystem, nameIn, type Package, type Project, type RepoFiles, relativeTo } from './project.ts';
 
 const SOURCES = /\.rs$/;
 const MANIFEST = /^Cargo\.toml$/;

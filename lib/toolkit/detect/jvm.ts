@@ -1,13 +1,6 @@
+import { isWithin, outermost } from '../../system/paths.ts';
 import { shellPath, shellWord } from '../../text/shell.ts';
-import {
-  type Ecosystem,
-  isWithin,
-  nameIn,
-  outermost,
-  type Project,
-  type RepoFiles,
-  relativeTo,
-} from './project.ts';
+import { type Ecosystem, nameIn, type Project, type RepoFiles, relativeTo } from './project.ts';
 
 const SOURCES = /\.(java|kt|groovy|scala)$/;
 const POM = /^pom\.xml$/;

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { isWithin } from '../../system/paths.ts';
 import { shellPath, shellWord } from '../../text/shell.ts';
-import { type Detected, type Ecosystem, isWithin, nameIn, type RepoFiles } from './project.ts';
+import { type Detected, type Ecosystem, nameIn, type RepoFiles } from './project.ts';
 
 const MARKERS =
   /^(pyproject\.toml|setup\.(py|cfg)|manage\.py|requirements[\w-]*\.txt|pytest\.ini|tox\.ini|\.?ruff\.toml|\.?mypy\.ini)$/;

@@ -1,5 +1,6 @@
 import type { Snapshot } from '../../git/snapshot.ts';
 import { kindOf } from '../../search/kinds.ts';
+import { isWithin } from '../../system/paths.ts';
 import { cargo } from './cargo.ts';
 import { go } from './go.ts';
 import { gradle, maven } from './jvm.ts';
@@ -8,7 +9,6 @@ import {
   type Command,
   type Detected,
   type Ecosystem,
-  isWithin,
   type Package,
   type Project,
   RepoFiles,

@@ -1,9 +1,9 @@
-import picomatch from 'picomatch';
 import { findRepoEntry } from '../config/repositories.ts';
 import { type RepoConfig, repoConfigSchema } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { InputError } from '../system/faults.ts';
+import { pathMatcher } from '../system/paths.ts';
 import { parseYaml } from '../text/yaml.ts';
 import { detect } from './detect/index.ts';
 import type { CheckSpec, Detected } from './detect/project.ts';
@@ -21,15 +21,6 @@ export async function readRepoConfig(settings: Settings, repo: string, base: Sna
   const text = entry.size <= 1024 * 1024 ? await base.readText(FILE) : undefined;
   if (text === undefined) throw new InputError(`${FILE}: is not a text file of at most 1 MiB.`);
   return parseYaml(text, repoConfigSchema, FILE);
-}
-
-/** Matches globs, and whatever lies in a folder that one of them names. */
-export function pathMatcher(globs: string[]): (path: string) => boolean {
-  const isMatch = picomatch(
-    globs.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
-  return (path) => isMatch(path);
 }
 
 /** What the settings name, and for the rest what is detected. With paths, only what a change to those can affect. */

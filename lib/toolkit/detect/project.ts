@@ -3,6 +3,7 @@ import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import type { z } from 'zod';
 import { kindOf } from '../../search/kinds.ts';
+import { isWithin } from '../../system/paths.ts';
 
 export interface Command {
   run: string;
@@ -58,16 +59,8 @@ export interface Ecosystem {
   findProjects(files: RepoFiles): Project[];
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return folder === '.' || `${path}/`.startsWith(`${folder}/`);
-}
-
 export function relativeTo(folder: string, path: string): string {
   return posix.relative(`/${folder}`, `/${path}`) || '.';
-}
-
-export function outermost(folders: string[]): string[] {
-  return folders.filter((folder) => !folders.some((outer) => outer !== folder && isWithin(folder, outer)));
 }
 
 /** A check's name says which package it is for, unless that is the whole repository. */

@@ -1,0 +1,20 @@
+import picomatch from 'picomatch';
+
+export function isWithin(path: string, folder: string): boolean {
+  return folder === '.' || `${path}/`.startsWith(`${folder}/`);
+}
+
+export function outermost(paths: string[]): string[] {
+  return [...new Set(paths)].filter(
+    (path) => !paths.some((outer) => outer !== path && isWithin(path, outer)),
+  );
+}
+
+/** Matches globs, and whatever lies in a folder that one of them names. */
+export function pathMatcher(globs: string[]): (path: string) => boolean {
+  const isMatch = picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+  return (path) => isMatch(path);
+}
