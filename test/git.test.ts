@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { loadSettings } from '../lib/config/settings.ts';
 import { Checkout } from '../lib/git/checkout.ts';
 import { applyHandPatch } from '../lib/git/hand-patch.ts';
 import { Mirror } from '../lib/git/mirror.ts';
@@ -9,9 +11,11 @@ import { pushNewBranch } from '../lib/git/push.ts';
 import { Snapshot } from '../lib/git/snapshot.ts';
 import { applyPatch, commitTree, diffTrees, listChanges, writeTree } from '../lib/git/trees.ts';
 import { PassingFault } from '../lib/system/faults.ts';
+import { listen } from '../lib/system/ports.ts';
 import { findOnPath } from '../lib/system/programs.ts';
 import { FORGE_TOKEN, startFake } from './support/fakes/index.ts';
-import { programFolder, scratchFolder, testSettings, writeFiles } from './support/files.ts';
+import { cleanEnv, programFolder, scratchFolder, testSettings, writeFiles } from './support/files.ts';
+import { serveGit } from './support/git-server.ts';
 import { Repo } from './support/repo.ts';
 
 const FILES = { 'a.txt': 'one\ntwo\nthree\n' };
@@ -366,4 +370,15 @@ describe('credentials', () => {
     renameSync(repo.path, `${repo.path}-moved`);
     await expect(mirror.ensureCommit(base)).resolves.toBeUndefined();
   });
+});
+
+test('a proxy that is named only in .env is used', async () => {
+  const remote = Repo.create({ 'a.txt': 'a' });
+  const proxy = createServer((request, response) =>
+    serveGit(remote.path, new URL(request.url), request, response),
+  );
+  onTestFinished(() => proxy.close());
+  const home = scratchFolder({ '.env': `HTTP_PROXY=127.0.0.1:${await listen(proxy, 0, '127.0.0.1')}` });
+  const mirror = new Mirror('http://git.test/.git', loadSettings(cleanEnv(home), home));
+  expect((await mirror.resolveBase(null)).commit).toBe(remote.git('rev-parse', 'HEAD'));
 });

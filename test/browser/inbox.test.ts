@@ -116,3 +116,16 @@ test("a form on another port of this host cannot use the reviewer's cookie", asy
   await button(page, 'Go').click();
   expect([(await answer).status(), (await task.get()).status]).toEqual([403, 'review']);
 });
+
+test('a viewer reads a task, and is offered no decision', async () => {
+  await system.request('POST', '/users', { name: 'onlooker', role: 'viewer' });
+  const { token } = (await system.request('POST', '/tokens', { user: 'onlooker' })).body;
+  const task = await system.start({ review: ['code'] });
+  await task.atRest();
+
+  const page = await visit(`/tasks/${task.id}`, { token });
+  await see(page.getByText("return 'Hello '").first()).toBeVisible();
+  await inspect(page, 'viewer');
+  await see(button(page, /Approve|Request changes|Cancel/)).toHaveCount(0);
+  await see(page.getByRole('link', { name: 'New task' })).toHaveCount(0);
+});

@@ -29,6 +29,10 @@ test('two API processes and three workers share tasks and a cap on model calls, 
 
   await expect.poll(() => held.length).toBe(2);
   await expect.poll(() => cluster.workers.every(({ log }) => log.includes('RUNNING'))).toBe(true);
+  const metrics = cluster.workers.map(async (worker) =>
+    (await fetch(`http://${worker.metrics}/metrics`)).text(),
+  );
+  expect((await Promise.all(metrics)).join('')).toContain('temporal_activity_schedule_to_start_latency');
   const parts = [...cluster.workers, cluster.apis[0]];
   const stopping = Promise.all(parts.map((part) => part.kill('SIGTERM')));
   await expect.poll(() => parts.every(({ log }) => log.includes('Stopping'))).toBe(true);

@@ -295,3 +295,12 @@ test("a run that fills its slots holds up nobody's task, survives a restart of t
   await cli('cancel', endless.id);
   await endless.until({ status: 'stopped', outcomes: { generated: 0, failed: 0 } });
 }, 240_000);
+
+test('a trial that someone cancels is not held against its model', async () => {
+  const evaluation = await evaluationOf([{ code: neverAnswer }, {}], { parallel: 1 });
+  await expect.poll(evaluation.requests).toHaveLength(1);
+  await system.task(evaluation.requests()[0].taskId).send('cancel');
+  await expect
+    .poll(async () => (await system.request('GET', `/evaluations/${evaluation.id}/predictions`)).body)
+    .toMatchObject({ predictions: [{ outcome: 'not-run' }, { outcome: 'generated' }] });
+});

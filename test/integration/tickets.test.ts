@@ -121,10 +121,10 @@ test('a label in Jira leads through three approvals to a merged pull request in 
 
   const own = notices.filter((notice) => notice.task.id === task.id);
   expect(own.map(({ event, task: { revision } }) => `${event} ${revision}`)).toEqual([
-    'gate 1',
-    'gate 2',
-    'gate 3',
-    'gate 4',
+    'review-requested 1',
+    'review-requested 2',
+    'review-requested 3',
+    'review-requested 4',
   ]);
   expect(own[0].text).toMatch(
     /^<http:[^|]+\|Tell &lt;!channel&gt; &amp; @\u200ball>: Waiting for review of the files$/,
@@ -213,4 +213,12 @@ test('a cancel and a new start in one read leave a new task, though answers cann
   expect(await first.timeline()).toMatch(/could not be answered.*No comments/);
   await deliver(issue);
   await expect.poll(issue.tasks).toHaveLength(2);
+});
+
+test('a reviewer who is a user is mentioned by their account in the tracker', async () => {
+  await system.request('POST', '/users', { name: 'lead', aliases: ['5b10ac (jira)', 'other (github)'] });
+  const issue = ticket();
+  await system.request('POST', '/tasks', { issue: `PAY-${issue.number}`, reviewers: ['lead'] });
+  await issue.hear(/Review the files/);
+  expect(JSON.stringify(issue.comments.at(-1).body)).toContain('"id":"5b10ac"');
 });

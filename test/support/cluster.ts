@@ -106,7 +106,13 @@ export class Cluster {
       );
     }
     const worker = crashAt ? [join(ROOT, 'test/crash/mortal-worker.js')] : [hula, 'worker'];
-    cluster.workers = Array.from({ length: workers }, () => new Part(worker, env));
+    cluster.workers = [];
+    while (cluster.workers.length < workers) {
+      const metrics = `127.0.0.1:${await lastingPort()}`;
+      cluster.workers.push(
+        Object.assign(new Part(worker, { ...env, HULA_WORKER_METRICS: metrics }), { metrics }),
+      );
+    }
     return cluster;
   }
 
