@@ -9,7 +9,7 @@ import { InputError } from '../../lib/system/faults.ts';
 import { freePort } from '../../lib/system/ports.ts';
 import { ApiClient } from '../client.ts';
 import { follow, lastEventId, renderTask } from '../tasks/present.ts';
-import { colour, indented, print } from '../terminal.ts';
+import { colour, command, indented, print } from '../terminal.ts';
 import { type Demo, SCRIPTED_NOTICE, setUpSample } from './sample.ts';
 import { untilAskedToStop } from './signals.ts';
 import { startStack } from './stack.ts';
@@ -32,7 +32,7 @@ export async function runDemo({ live = false }: { live?: boolean }): Promise<voi
     await sample.stop();
   }
   print(
-    `\n${colour.bold('Next')}\n  npm start -- --demo  ${colour.dim('# the same sample, with you as the reviewer')}`,
+    `\n${colour.bold('Next')}\n  ${command('up --demo')}  ${colour.dim('# the same sample, with you as the reviewer')}`,
   );
 }
 
