@@ -47,7 +47,8 @@ test('approve names the revision that was shown, never a newer one', async () =>
   await task.atRest();
   expect((await run(['approve', task.id])).stderr).toContain('--revision: is needed');
 
-  await run(['show', task.id]);
+  expect((await run(['show', task.id.slice(0, -1)])).stderr).toContain(`Did you mean ${task.id}?`);
+  expect((await run(['show', task.id])).stdout).toContain(`${system.api.url}/tasks/${task.id}`);
   await task.decide('revise', { feedback: 'Again' });
   expect(await run(['approve', task.id])).toMatchObject({
     exitCode: 1,

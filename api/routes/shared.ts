@@ -14,8 +14,14 @@ const LONGEST_PAUSE_MS = 200;
 
 export async function requireTask({ store }: Services, id: string): Promise<TaskRecord> {
   const task = taskId.safeParse(id).success ? await store.tasks.find(id) : undefined;
-  if (!task) throw new HttpProblem(404, 'task-not-found', `There is no task ${shorten(id, 120)}.`);
-  return task;
+  if (task) return task;
+
+  // People type the start of an id, or the issue's key.
+  const [likely] = taskId.safeParse(id.toLowerCase()).success
+    ? (await store.tasks.list({ search: id, limit: 1 })).tasks
+    : [];
+  const hint = likely ? ` Did you mean ${likely.id}?` : '';
+  throw new HttpProblem(404, 'task-not-found', `There is no task ${shorten(id, 120)}.${hint}`);
 }
 
 export async function requireRevision(

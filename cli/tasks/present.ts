@@ -41,7 +41,7 @@ export async function follow(api: ApiClient, id: string, lastSeen: number, write
 /** What the task has come to: the content at its gate, the cause of its block, or its outcome. */
 export async function renderTask(api: ApiClient, task: Task): Promise<string> {
   const { blocked, code, plan, pullRequest, branch } = task;
-  const parts = [renderHeader(task)];
+  const parts = [renderHeader(task, api.url)];
 
   if (blocked) {
     parts.push(

@@ -25,7 +25,7 @@ export function statusOf({ status, stage, outcome }: TaskSummary): string {
   return `${status}: ${stage}`;
 }
 
-export function renderHeader(task: Task): string {
+export function renderHeader(task: Task, serviceUrl: string): string {
   const { base, usage, budget } = task;
   const behind = base?.behind ? colour.yellow(` (${count(base.behind, 'commit')} behind)`) : '';
   const at = base
@@ -48,6 +48,7 @@ export function renderHeader(task: Task): string {
     `  Task      ${task.id} (${statusOf(task)}, revision ${task.revision})`,
     `  Source    ${plain(task.repo)}${at}`,
     `  Spent     ${spent.join(', ')}`,
+    `  Page      ${serviceUrl}/tasks/${task.id}`,
     ...(task.temporalUrl ? [`  Temporal  ${task.temporalUrl}`] : []),
   ].join('\n');
 }

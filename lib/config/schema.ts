@@ -318,7 +318,7 @@ export const configSchema = z.strictObject({
     })
     .prefault({}),
   author: z
-    .strictObject({ name: gitIdentity, email: gitIdentity })
-    .default({ name: 'HULA', email: 'hula@localhost' }),
+    .strictObject({ name: gitIdentity.default('HULA'), email: gitIdentity.default('hula@localhost') })
+    .prefault({}),
 });
 export type Config = z.infer<typeof configSchema>;

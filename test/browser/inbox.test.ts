@@ -122,10 +122,13 @@ test('a viewer reads a task, and is offered no decision', async () => {
   const { token } = (await system.request('POST', '/tokens', { user: 'onlooker' })).body;
   const task = await system.start({ review: ['code'] });
   await task.atRest();
+  task.repo.commit({ 'later.txt': 'Later' });
+  await task.send('wake');
+  await task.until({ base: { behind: 1 } });
 
   const page = await visit(`/tasks/${task.id}`, { token });
   await see(page.getByText("return 'Hello '").first()).toBeVisible();
   await inspect(page, 'viewer');
-  await see(button(page, /Approve|Request changes|Cancel/)).toHaveCount(0);
+  await see(button(page, /Approve|Request changes|Cancel|Move the base/)).toHaveCount(0);
   await see(page.getByRole('link', { name: 'New task' })).toHaveCount(0);
 });

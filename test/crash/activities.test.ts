@@ -8,9 +8,10 @@ const RUNS = [
   ['hula', ['before recordProgress']],
   ['hula', ['after recordProgress']],
   ['hula', around('openTask', 'saveRevision', 'prepareRepository', 'localizeFiles', 'generatePlan')],
-  ['hula', around('generateCode', 'runChecks', 'proveChange', 'measureBase')],
+  // measureBase has one try, so a death before it leaves no after.
+  ['hula', [...around('generateCode', 'runChecks', 'proveChange'), 'before measureBase']],
   ['hula', around('pushBranch', 'openPullRequest', 'checkPullRequest', 'catchUp', 'pushRevision')],
-  ['hula', around('announce')],
+  ['hula', [...around('announce'), 'after measureBase']],
   ['swe-agent', around('briefAgent', 'chooseAction', 'takeAction')],
 ];
 

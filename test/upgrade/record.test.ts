@@ -34,7 +34,7 @@ test.runIf(version)(
     onTestFinished(() => forge.stop());
     const checked = {
       ...GREETER,
-      '.hula.yml': 'checks: [{ name: test, run: grep -q "H[ei]" src/greet.js }]',
+      '.hula.yml': 'checks: [{ name: test, run: grep -q -e Hello -e Hi src/greet.js }]',
     };
     const { url: repo } = forge.host(Repo.create(checked), 'team/app');
     system.configure({
@@ -50,11 +50,13 @@ test.runIf(version)(
     };
 
     for (const approvals of [0, 1, 2, 3]) await approve(await start(), approvals);
-    for (const strategy of STRATEGIES)
-      expect(await (await start({ strategy, review: ['code'] })).atRest()).toMatchObject({
+    for (const strategy of STRATEGIES) {
+      const task = await start({ strategy, review: ['code'] });
+      expect(await task.atRest(), await task.timeline()).toMatchObject({
         status: 'review',
         code: { strategy },
       });
+    }
     await (await start({ script: { files: httpError(401, { message: 'No key' }) } })).until({
       status: 'blocked',
     });

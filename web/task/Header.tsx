@@ -65,7 +65,7 @@ export function Header({ task }: { task: Task }): ReactNode {
             )}
           </li>
         )}
-        {canMoveBase && (!base || !!base.behind) && (
+        {canMoveBase && mayWrite() && (!base || !!base.behind) && (
           <li>
             <button type="button" className="link" onClick={() => setDialog('base')}>
               {base ? 'Move the base' : 'Choose another base'}
