@@ -50,6 +50,26 @@ test('npm, with Biome and its own type check', async () => {
 });
 
 test.each([
+  [{ eslint: '^4.19.1', prettier: '^1.16.1' }, 'eslint src', ['lint']],
+  [{ eslint: '~6.7.2', prettier: '3' }, 'eslint src && prettier -c .', ['prettier', 'lint']],
+  [{ eslint: '^6.8.0', prettier: '2.1' }, 'eslint src && prettier -c .', ['eslint', 'prettier']],
+  [{ eslint: '^10.0.0', prettier: 'latest' }, 'stylelint .', ['eslint', 'prettier', 'lint']],
+  [{ eslint: '>=5', '@biomejs/biome': '1.8.3' }, 'biome ci .', ['eslint', 'lint']],
+])(
+  'a linter too old for our arguments is left to the lint script: %j',
+  async (devDependencies, lint, names) => {
+    const found = await detected({
+      'package.json': { scripts: { lint }, devDependencies },
+      '.eslintrc.json': {},
+      '.prettierrc': {},
+      'biome.json': {},
+    });
+    expect(found.names).toEqual(names);
+    expect(found.fixers).toHaveLength(names.filter((name) => name !== 'lint').length);
+  },
+);
+
+test.each([
   [{ 'yarn.lock': '# yarn lockfile v1' }, {}, 'yarn@1', 'tsc'],
   [
     { 'yarn.lock': '__metadata:' },

@@ -28,13 +28,14 @@ const manifestSchema = z.object({
 const SCRIPTS = /\.[cm]?[jt]sx?$|\.(vue|svelte|astro)$/;
 const TYPE_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types', 'tsc'];
 const RUNS_IN_PACKAGES = /\b(turbo|lerna|nx|workspaces|wireit)\b|pnpm .*(-r|--recursive|--filter)\b|\s-ws\b/;
-const INSTALLS_HOOKS = /husky|hook/;
 const PNPM_FOR_LOCKFILE: Record<string, string> = { 5: '7', 6: '8', 9: '10' };
 
+/** `since` is the first version that takes these arguments. */
 const LINTERS = [
   {
     name: 'eslint',
     dependency: 'eslint',
+    since: '6.8',
     settings: /^(eslint\.config\.|\.eslintrc)/,
     check: 'eslint --no-error-on-unmatched-pattern',
     fix: 'eslint --fix',
@@ -43,6 +44,7 @@ const LINTERS = [
   {
     name: 'biome',
     dependency: '@biomejs/biome',
+    since: '1.9',
     settings: /^\.?biome\.jsonc?$/,
     check: 'biome check --reporter=github --max-diagnostics=none --no-errors-on-unmatched',
     fix: 'biome check --write --no-errors-on-unmatched',
@@ -51,6 +53,7 @@ const LINTERS = [
   {
     name: 'prettier',
     dependency: 'prettier',
+    since: '2.1',
     settings: /^(\.prettier(rc|ignore)|prettier\.config\.)/,
     check: 'prettier --check',
     fix: 'prettier --write --ignore-unknown',
@@ -67,9 +70,17 @@ interface Manager {
 
 const manifestIn = (files: RepoFiles, folder: string) => files.read(folder, 'package.json', manifestSchema);
 
-function needsOf(files: RepoFiles, folder: string): string[] {
+function rangesIn(files: RepoFiles, folder: string): Record<string, unknown> {
   const { dependencies, devDependencies, peerDependencies } = manifestIn(files, folder);
-  return Object.keys({ ...dependencies, ...devDependencies, ...peerDependencies });
+  return { ...peerDependencies, ...dependencies, ...devDependencies };
+}
+
+const needsOf = (files: RepoFiles, folder: string): string[] => Object.keys(rangesIn(files, folder));
+
+/** A range with no upper bound, such as `latest` or `>=5`, counts as new. */
+function startsBelow(range: unknown, version: string): boolean {
+  const [, major, minor = '0'] = /^[\^~=v]*(\d+)(?:\.(\d+))?/.exec(String(range)) ?? [];
+  return major !== undefined && `${major}.${minor}`.localeCompare(version, 'en', { numeric: true }) < 0;
 }
 
 /** pnpm and yarn are installed in the version that the project wants, whatever the worker has. */
@@ -153,14 +164,15 @@ function lintersOf(
   { exec }: Manager,
 ): Omit<Detected, 'setup'> {
   const found = LINTERS.flatMap((linter) => {
-    const isInstalled = [root, folder].some((place) => needsOf(files, place).includes(linter.dependency));
+    const range = rangesIn(files, folder)[linter.dependency] ?? rangesIn(files, root)[linter.dependency];
+    const isUsable = range !== undefined && !startsBelow(range, linter.since);
     const home = [folder, root].find((place) => {
       const isNamed = files.text(place, 'package.json').split(linter.name).length > 2;
       return (
         files.has(place, linter.settings) || (isNamed && needsOf(files, place).includes(linter.dependency))
       );
     });
-    return isInstalled && home ? [{ ...linter, home }] : [];
+    return isUsable && home ? [{ ...linter, home }] : [];
   });
   return {
     fixers: found.map(({ fix, home, files: pattern }) => ({
@@ -175,6 +187,14 @@ function lintersOf(
     })),
   };
 }
+
+/** Whether a script runs linters that we know, and each of them is a check already. */
+function onlyRepeats(script: string, lints: CheckSpec[]): boolean {
+  const named = LINTERS.filter(({ name }) => script.split(/\W/).includes(name));
+  return named.length > 0 && named.every(({ check }) => lints.some(({ run }) => run.includes(check)));
+}
+
+const installsHooks = (script: string): boolean => /husky|hook/.test(script);
 
 function projectAt(files: RepoFiles, root: string): Project {
   const manager = managerOf(files, root);
@@ -203,8 +223,8 @@ function projectAt(files: RepoFiles, root: string): Project {
           const check = find(folder) ?? find(root);
           return check && !(folder === root && members.length > 0 && isDelegating(check)) ? check : [];
         });
-      const scriptUnless = (script: string, pattern: RegExp) => (folder: string) =>
-        pattern.test(manifestIn(files, folder).scripts[script] ?? '')
+      const scriptUnless = (script: string, isLeftOut: (body: string) => boolean) => (folder: string) =>
+        isLeftOut(manifestIn(files, folder).scripts[script] ?? '')
           ? undefined
           : scriptIn(files, folder, script, manager);
       const lints = [
@@ -216,9 +236,9 @@ function projectAt(files: RepoFiles, root: string): Project {
         fixers: linters.flatMap(({ fixers }) => fixers),
         checks: [
           // The install has run this on the base, and the tests may load what it built.
-          ...folders.flatMap((folder) => scriptUnless('prepare', INSTALLS_HOOKS)(folder) ?? []),
+          ...folders.flatMap((folder) => scriptUnless('prepare', installsHooks)(folder) ?? []),
           ...lints,
-          ...each(scriptUnless('lint', lints.length > 0 ? /\b(eslint|biome|prettier)\b/ : /^$/)),
+          ...each(scriptUnless('lint', (body) => onlyRepeats(body, lints))),
           ...each((folder) => typeCheckIn(files, root, folder, manager)),
           ...each((folder) => scriptIn(files, folder, 'test', manager)),
         ],
