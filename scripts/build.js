@@ -23,6 +23,9 @@ for (const name of Object.keys(devDependencies).filter((dependency) => dependenc
 
 await buildPage({ root: 'web', logLevel: 'warn' });
 
+// Temporal's bundler touches fs.F_OK, which Node 24 warns of.
+process.noDeprecation = true;
+
 // Written last: its presence tells that the build is whole.
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),

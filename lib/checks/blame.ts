@@ -77,7 +77,8 @@ function blame({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
         ...run,
         findings,
         status: 'skipped',
-        summary: 'It fails on the base too, and finds nothing new in this change.',
+        summary:
+          'It fails on the base too, and finds nothing new in this change, but may not have run to its end.',
       };
 }
 

@@ -100,7 +100,7 @@ async function takePlan(step: Step, input: StepInput, plan: Plan): Promise<Check
 
 async function takePatch(
   step: Step,
-  { baseCommit }: StepInput,
+  { baseCommit, live }: StepInput,
   patch: NonNullable<Edit['patch']>,
 ): Promise<CheckedEdit> {
   const mirror = mirrorOf(step);
@@ -109,7 +109,11 @@ async function takePatch(
   const bytes = typeof patch === 'string' ? Buffer.from(patch) : Buffer.from(patch.base64, 'base64');
   const tree = await applyHandPatch(mirror, baseCommit, bytes);
   if (await isUnchanged(mirror, baseCommit, tree)) throw new InputError('changes nothing.');
-  return { kind: 'code', change: await storeChange(step.store, mirror, baseCommit, tree) };
+
+  // The model's words may no longer be true. Its test is run again, and so can stay.
+  const { reproducer } = (await step.store.revisions.live(step.task.id, 'code', live)) ?? {};
+  const words = { notes: '', answers: [], reproducer };
+  return { kind: 'code', change: await storeChange(step.store, mirror, baseCommit, tree, words) };
 }
 
 async function takeAttempt(

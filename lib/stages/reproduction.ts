@@ -63,6 +63,8 @@ async function findReproduction(step: Step, input: ProofInput, change: Change): 
   if (byChecks) return describe(step, byChecks, null);
 
   if (reproducer) return noReproduction('the one that the model offered does not do both.');
+  if (results.some(([, { hasGivenUp, wasStopped }]) => hasGivenUp || wasStopped))
+    return noReproduction('none was seen to, since the tests fail and may not have run to their end.');
   if (!before) return noReproduction('it adds none, and mends none that was failing.');
   return noReproduction('the tests that it touches give the same result without it.');
 }

@@ -141,6 +141,37 @@ test('a script that the base merely lacks, or a runner that passes a test over, 
   });
 });
 
+const BEHIND_AN_OLD_FAULT = {
+  ...TESTED,
+  '.hula.yml': 'checks: [{ name: test, run: "sh run-tests.sh && true" }]\n',
+  'test/old.sh': 'exit 1\n',
+};
+const mendWithTest = (offer) => [
+  calling(
+    ['create', { path: 'test/spelling.sh', content: SPELLING_TEST }],
+    greet('Helo', 'Hello'),
+    submit('Done.', offer),
+  ),
+];
+
+test("the model's test is run again on a person's own patch", async () => {
+  const code = mendWithTest({ test_command: 'sh test/spelling.sh' });
+  const task = await start({ code }, { repo: Repo.create(BEHIND_AN_OLD_FAULT) });
+  await task.atRest();
+  const patch = await task.get('/diff');
+  const proofOf = async (word) =>
+    (await task.decide('edit', { patch: patch.replace("+  return 'Hello", `+  return '${word}`) })).code
+      .reproduction;
+
+  expect(await proofOf('Hello there')).toMatchObject({ reproduced: true, command: 'sh test/spelling.sh' });
+  expect(await proofOf('Hallo')).toMatchObject({ reproduced: false });
+});
+
+test('tests that may have stopped early are not said to give the same result without the change', async () => {
+  const task = await start({ code: mendWithTest() }, { repo: Repo.create(BEHIND_AN_OLD_FAULT) });
+  expect((await task.atRest()).code.reproduction.summary).toContain('may not have run to their end');
+});
+
 test("a model that takes over without tools builds on the agent's files", async () => {
   system.configure({ models: { plain: { tools: false } } });
   const task = await start(
