@@ -76,16 +76,26 @@ function renderCommands(title: string, commands: Command[]): string {
   return [colour.bold(title), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
 }
 
+/** A set-up that fails keeps every check from running, and is told once. */
+function areSkippedAlike(a: CheckRun, b: CheckRun): boolean {
+  return (
+    [a, b].every(({ status }) => status === 'skipped') && a.summary === b.summary && a.output === b.output
+  );
+}
+
 function renderResults(runs: CheckRun[]): string {
   if (runs.length === 0)
     return 'No checks were found, so only syntax will be checked. Name yours in .hula.yml.';
 
-  const lines = runs.flatMap((run, index) => {
-    const isExplained =
-      run.status === 'passed' || run.isParsed || !run.output || run.output === runs[index + 1]?.output;
+  const lines = runs.flatMap((run) => {
+    const alike = runs.filter((other) => other === run || areSkippedAlike(run, other));
+    if (alike[0] !== run) return [];
+
+    const name = alike.length > 1 ? `${run.name} and ${alike.length - 1} more` : run.name;
+    const isExplained = run.status === 'passed' || run.isParsed || !run.output;
     const tail = run.output.trimEnd().split('\n').slice(-LAST_LINES).join('\n');
     return [
-      renderCheck({ ...run, findings: run.isParsed ? run.findings : [] }),
+      renderCheck({ ...run, name, findings: run.isParsed ? run.findings : [] }),
       ...(isExplained ? [] : [colour.dim(indented(tail, 6))]),
     ];
   });

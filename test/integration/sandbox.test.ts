@@ -192,4 +192,10 @@ test('`hula doctor --repo` runs the set-up and the checks, and fails only if one
     1,
     'Set-up failed: `exit 3` ended with code 3.',
   ]);
+
+  const three = ['lint', 'types', 'test'].map((name) => ({ name, run: 'true' }));
+  repo.commit({ '.hula.yml': JSON.stringify({ setup: 'echo broken; exit 3', checks: three }) });
+  expect((await hula(['doctor', '--repo', repo.path], env)).stdout).toMatch(
+    /On this commit\n.*lint and 2 more skipped: Set-up failed.*\n +broken$/,
+  );
 });
