@@ -4,6 +4,7 @@ import type { CommandInput, CommandName } from '../contracts/commands.ts';
 import type { Revision } from '../contracts/content.ts';
 import type { Evaluation, newEvaluationSchema, Prediction } from '../contracts/evaluation.ts';
 import type { TaskEvent } from '../contracts/events.ts';
+import type { Thread } from '../contracts/review.ts';
 import type { newTaskSchema, Task, TaskPage } from '../contracts/task.ts';
 import { demoHomeOf, readRunningStack } from '../lib/config/running-stack.ts';
 import { storedAdminToken } from '../lib/config/secrets.ts';
@@ -59,6 +60,10 @@ export class ApiClient {
       value === undefined ? [] : `${name}=${value}`,
     );
     return this.bytes(`${taskPath(id)}/diff?${query.join('&')}`);
+  }
+
+  async comments(id: string): Promise<Thread[]> {
+    return (await this.json<{ comments: Thread[] }>(`${taskPath(id)}/comments`)).comments;
   }
 
   blob(hash: string): Promise<Buffer> {

@@ -75,7 +75,9 @@ test('a plan is edited in $EDITOR, and a version that is refused is kept', async
 });
 
 test('files are added by flag, a patch comes from a file, and comments name their line', async () => {
-  const script = { code: [ANSWERS.code, changeGreeting('Howdy', 'Hi')] };
+  const script = {
+    code: [ANSWERS.code, `ANSWER 1: Now it is two letters.\n\n${changeGreeting('Howdy', 'Hi')}`],
+  };
   const task = await system.start({ review: ['files', 'code'], script });
   await task.atRest();
   expect((await run(['edit', task.id, '--add', 'README.md'])).stdout).toContain(
@@ -87,8 +89,10 @@ test('files are added by flag, a patch comes from a file, and comments name thei
   expect((await run(['edit', task.id, '--patch', '-'], {}, { input: patch })).stdout).toContain(
     "+  return 'Howdy '",
   );
-  expect((await run(['revise', task.id, '-c', 'src/greet.js:2: Shorter'])).stdout).toContain(
-    "+  return 'Hi '",
+  const { stdout } = await run(['revise', task.id, '-c', 'src/greet.js:2: Shorter']);
+  expect(stdout).toContain("+  return 'Hi '");
+  expect(stdout).toMatch(
+    /Comments\n +src\/greet\.js.*\n +admin: Shorter\n +HULA, in revision \d: Now it is two letters\./,
   );
   expect(task.prompts('code')[1]).toContain('line 2: Shorter');
 });

@@ -5,7 +5,7 @@ import { isGate, type Task } from '../../contracts/task.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
 import { colour, command, indented, inform, plain, print, printJson } from '../terminal.ts';
 import { renderNext } from './next.ts';
-import { renderCode, renderEvent, renderFiles, renderHeader, renderPlan } from './render.ts';
+import { renderCode, renderComments, renderEvent, renderFiles, renderHeader, renderPlan } from './render.ts';
 import { markSeen } from './seen.ts';
 
 const POLL_MS = 250;
@@ -55,6 +55,8 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
     parts.push(
       code ? renderCode(code, await api.blob(code.patch)) : plan ? renderPlan(plan) : renderFiles(task.files),
     );
+    const open = code ? (await api.comments(task.id)).filter(({ resolved }) => !resolved) : [];
+    if (open.length > 0) parts.push(renderComments(open));
   }
   if (branch)
     parts.push(plain(`Branch: ${branch}${pullRequest ? `\nPull request: ${pullRequest.url}` : ''}`));

@@ -7,6 +7,7 @@ import {
   verdictOf,
 } from '../../contracts/content.ts';
 import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
+import type { Thread } from '../../contracts/review.ts';
 import type { Task, TaskSummary } from '../../contracts/task.ts';
 import { count, describeAttempt, describeFinding, diffstat, shortHash } from '../../contracts/wording.ts';
 import { colour, indented, plain } from '../terminal.ts';
@@ -149,6 +150,15 @@ export function renderCode(code: Code, patch: Buffer): string {
       (line) => indented(line, 2),
     ),
   ].join('\n');
+}
+
+export function renderComments(threads: Thread[]): string {
+  const lines = threads.flatMap(({ path, line, author, text, answers }) => [
+    `  ${colour.cyan(plain(line ? `${path}:${line}` : path))}`,
+    indented(`${author}: ${text}`, 6),
+    ...answers.map((answer) => indented(`HULA, in revision ${answer.revision}: ${answer.text}`, 6)),
+  ]);
+  return [colour.bold('Comments'), ...lines].join('\n');
 }
 
 export function renderRevisionHead({ number, author, summary, superseded }: Revision): string {
