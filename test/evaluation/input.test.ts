@@ -125,6 +125,17 @@ test.each([
   ['test_a (m.C) ... warned\ntwice\nok\ntest_b (m.C) ... \nFAIL', 'test_a (m.C)', 'test_b (m.C)'],
   ['test m::a ... ok\ntest m::b ... FAILED', 'm::a', 'm::b'],
   ['test_a ok\ntest_b F    [FAIL]', 'test_a', 'test_b'],
+  [
+    `{"numTotalTestSuites": cut off\nnoise${JSON.stringify({
+      numFailedTestSuites: 1,
+      testResults: [
+        { assertionResults: [{ fullName: ' cart adds', status: 'passed' }] },
+        { assertionResults: [{ fullName: 'cart pays', status: 'failed' }] },
+      ],
+    })}\r\nDone`,
+    'cart adds',
+    'cart pays',
+  ],
   ['ok 1 - a b\n  not ok 2 - c', 'a b', 'c'],
   [
     '<testcase name="a&lt;1>" classname="p.C"/>\n<testcase classname="p.C" name="b">\n<failure/></testcase>',

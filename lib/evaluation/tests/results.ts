@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
 
 export type TestStatus = 'passed' | 'failed' | 'skipped';
 export type TestResults = Map<string, TestStatus>;
@@ -26,13 +27,32 @@ const LINES = [
 const INTERRUPTED =
   /( \.\.\. )(?!(?:ok|FAIL|FAILED|ERROR|expected failure)$|skipped|ignored)(?:(?! \.\.\. )[\s\S]){1,20000}?^(ok|FAIL|ERROR)$/gm;
 
-const PASSED = /^(PASS|PASSED|XPASS|XFAIL|ok|f|expected failure)$/;
-const SKIPPED = /^(skip|skipped|ignored|todo)$/i;
+const PASSED = /^(PASS|PASSED|XPASS|XFAIL|passed|ok|f|expected failure)$/;
+const SKIPPED = /^(skip|skipped|ignored|todo|pending|disabled)$/i;
 const LONGEST_LINE = 2_000;
 
 /** JUnit's XML comes among other output, as when a command ends by printing its reports. */
 const TEST_CASE = /<testcase\s((?:"[^"]*"|[^">])*?)(?:\/>|>(.*?)<\/testcase>)/gs;
 const ENTITIES: Record<string, string> = { lt: '<', gt: '>', quot: '"', apos: "'", amp: '&' };
+
+/** Jest and Vitest print this report on one line. */
+const JSON_REPORT = /\{"num(?:Failed|Total)TestSuites":[^\n]*/g;
+const assertionSchema = z.object({ fullName: z.string().trim(), status: z.string() });
+const reportSchema = z.object({
+  testResults: z.array(z.object({ assertionResults: z.array(assertionSchema) })),
+});
+
+function assertionsIn(report: string): z.infer<typeof assertionSchema>[] {
+  try {
+    return reportSchema.parse(JSON.parse(report)).testResults.flatMap((file) => file.assertionResults);
+  } catch {
+    return [];
+  }
+}
+
+function statusOf(word: string): TestStatus {
+  return PASSED.test(word) ? 'passed' : SKIPPED.test(word) ? 'skipped' : 'failed';
+}
 
 /** Reads each test's result from what a runner printed. A test that is named twice has failed if either did. */
 export function parseResults(output: string): TestResults {
@@ -44,8 +64,10 @@ export function parseResults(output: string): TestResults {
   for (const line of text.split(/\r?\n/).filter(({ length }) => length <= LONGEST_LINE)) {
     const { test, status = '' } =
       LINES.map((pattern) => pattern.exec(line.trimEnd())?.groups).find(Boolean) ?? {};
-    if (test) note(test, PASSED.test(status) ? 'passed' : SKIPPED.test(status) ? 'skipped' : 'failed');
+    if (test) note(test, statusOf(status));
   }
+  for (const { fullName, status } of (text.match(JSON_REPORT) ?? []).flatMap(assertionsIn))
+    note(fullName, statusOf(status));
   for (const [, attributes = '', body = ''] of text.matchAll(TEST_CASE)) {
     const read = (name: string): string | undefined =>
       new RegExp(`(?:^|\\s)${name}="([^"]*)"`)

@@ -84,7 +84,10 @@ export async function openTests({
       return {
         results,
         log,
-        trouble: results.size === 0 ? `The test command ${ending}, and reported no test.` : undefined,
+        trouble:
+          results.size === 0
+            ? `The test command ${ending}, and reported no test in a format that HULA reads.`
+            : undefined,
       };
     });
   }
