@@ -150,6 +150,14 @@ test.each([
   ]);
 });
 
+test("a test's name in a JSON report is only a name", () => {
+  const fullName = 'reads <testcase name="a"><failure/></testcase> ... ok';
+  const testResults = [{ assertionResults: [{ fullName, status: 'pending' }] }];
+  expect([...parseResults(JSON.stringify({ numTotalTestSuites: 1, testResults }))]).toEqual([
+    [fullName, 'skipped'],
+  ]);
+});
+
 test('statistics agree with the tables', () => {
   expect([0, 10, 100, 1_000, 1e9].map(cochranSize)).toEqual([0, 10, 80, 278, 385]);
   const { low, high } = estimateRate([...Array(10).keys()].map((index) => index < 8));

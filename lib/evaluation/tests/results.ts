@@ -59,15 +59,16 @@ export function parseResults(output: string): TestResults {
   const results: TestResults = new Map();
   const note = (test: string, status: TestStatus): unknown =>
     results.get(test) === 'failed' || results.set(test, status);
-  const text = stripVTControlCharacters(output).replace(INTERRUPTED, '$1$2');
 
+  for (const { fullName, status } of (output.match(JSON_REPORT) ?? []).flatMap(assertionsIn))
+    note(fullName, statusOf(status));
+
+  const text = stripVTControlCharacters(output.replace(JSON_REPORT, '')).replace(INTERRUPTED, '$1$2');
   for (const line of text.split(/\r?\n/).filter(({ length }) => length <= LONGEST_LINE)) {
     const { test, status = '' } =
       LINES.map((pattern) => pattern.exec(line.trimEnd())?.groups).find(Boolean) ?? {};
     if (test) note(test, statusOf(status));
   }
-  for (const { fullName, status } of (text.match(JSON_REPORT) ?? []).flatMap(assertionsIn))
-    note(fullName, statusOf(status));
   for (const [, attributes = '', body = ''] of text.matchAll(TEST_CASE)) {
     const read = (name: string): string | undefined =>
       new RegExp(`(?:^|\\s)${name}="([^"]*)"`)
