@@ -25,11 +25,15 @@ export function evaluationRoutes(services: Services): Router {
     throw new HttpProblem(404, 'evaluation-not-found', `There is no evaluation ${shorten(id, 120)}.`);
   }
 
-  /** A workflow that was terminated could not say so itself. It is asked first, since it records its end before it ends. */
+  /** Temporal is asked first, since the workflow records its end before it ends. */
   async function view(id: string): Promise<Evaluation> {
-    const isRunning = await workflows.isRunning(id).catch(() => true);
+    const isRunning = await workflows.isRunning(id).catch(() => undefined);
     const evaluation = await describeEvaluation(store, await find(id));
-    const isBrokenOff = evaluation.status === 'running' && !isRunning;
+    // Whoever sees it stopped may start it again, and that would only join the workflow as it ends.
+    if (isRunning) return { ...evaluation, status: 'running', reason: null };
+
+    // A workflow that was terminated could not say so itself.
+    const isBrokenOff = evaluation.status === 'running' && isRunning === false;
     return isBrokenOff
       ? { ...evaluation, status: 'stopped', reason: 'Its workflow is not running.' }
       : evaluation;

@@ -296,6 +296,16 @@ test("a run that fills its slots holds up nobody's task, survives a restart of t
   await endless.until({ status: 'stopped', outcomes: { generated: 0, failed: 0 } });
 }, 240_000);
 
+test('a run is not shown as stopped before it can be started again', async () => {
+  const evaluation = await evaluationOf([{ code: neverAnswer }]);
+  await expect.poll(evaluation.requests).toHaveLength(1);
+  await system.store.evaluations.close(evaluation.id, 'Recorded, and the workflow has yet to end.');
+  expect(await evaluation.get()).toMatchObject({ status: 'running', reason: null });
+
+  await cli('cancel', evaluation.id);
+  await evaluation.until({ status: 'stopped', reason: 'It was cancelled.' });
+});
+
 test('a trial that someone cancels is not held against its model', async () => {
   const evaluation = await evaluationOf([{ code: neverAnswer }, {}], { parallel: 1 });
   await expect.poll(evaluation.requests).toHaveLength(1);
