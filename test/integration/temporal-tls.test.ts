@@ -87,6 +87,7 @@ const system = useSystem(startGateway);
 test('the API and the worker reach Temporal over TLS, with a client certificate and an API key', async () => {
   const task = await system.start({ review: ['code'] });
   expect((await task.decide('approve')).outcome).toBe('branched');
+  await task.workflow.result();
   expect([...keysSeen]).toEqual([`Bearer ${KEY}`]);
   expect((await task.workflow.describe()).searchAttributes.HulaStatus).toEqual(['done']);
 });

@@ -49,6 +49,7 @@ describe('starting the workflow directly', () => {
     expect((await task.events('approved')).at(-1)).toMatchObject({ actor: 'admin', verified: false });
     expect(repo.git('log', '-1', '--format=%B', branch)).toContain('Approved-by: admin (unverified)');
 
+    await task.workflow.result();
     const reused = await startDirectly([{ repo: repo.path, issue: { title: 'Other' } }], workflowId);
     await expect(reused.result()).rejects.toMatchObject({
       cause: { message: expect.stringContaining('never reused') },
