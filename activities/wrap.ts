@@ -8,6 +8,7 @@ import type { Settings } from '../lib/config/settings.ts';
 import { type Step, tell } from '../lib/stages/step.ts';
 import type { Store } from '../lib/store/store.ts';
 import { Blocker, InputError, messageOf, PassingFault } from '../lib/system/faults.ts';
+import { Stopwatch } from '../lib/system/stopwatch.ts';
 import type { Watch } from '../lib/tickets/read-ticket.ts';
 
 const HEARTBEAT_MS = 1_000;
@@ -39,19 +40,17 @@ export function asActivity<Input, Output>(
     const context = Context.current();
     const { taskId, runId } = currentRun();
     const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
-    let started = performance.now();
+    const stopwatch = new Stopwatch();
     let step: Step | undefined;
 
     try {
       const key = `${runId}:${context.info.activityId}`;
       const task = await store.tasks.get(taskId);
       const settings = isWaiting ? latestSettings() : readSettings();
-      const onWaited = (milliseconds: number): void => {
-        started += milliseconds;
-      };
+      const onWaited = (milliseconds: number): void => stopwatch.takeOff(milliseconds);
       step = { store, settings, task, key, signal: context.cancellationSignal, onWaited };
       const output = await work(step, input);
-      if (!isWaiting) context.log.info('Step done', { ms: Math.round(performance.now() - started) });
+      if (!isWaiting) context.log.info('Step done', { ms: Math.round(stopwatch.milliseconds) });
       return output;
     } catch (error) {
       context.cancellationSignal.throwIfAborted();
@@ -63,7 +62,7 @@ export function asActivity<Input, Output>(
     } finally {
       clearInterval(heartbeat);
       // Losing a few seconds from the budget is better than losing the step's result.
-      if (!isWaiting) await store.ledger.addWork(taskId, performance.now() - started).catch(() => {});
+      if (!isWaiting) await store.ledger.addWork(taskId, stopwatch.milliseconds).catch(() => {});
     }
   };
 }

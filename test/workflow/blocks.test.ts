@@ -1,4 +1,4 @@
-import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { writeFiles } from '../support/files.ts';
 import { ANSWERS, GREETER, httpError, PLAN } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
@@ -164,6 +164,29 @@ test.each([
   const resumed = await task.decide('resume', { budget: { [name]: high } });
   expect(resumed).toMatchObject({ status: 'review', budget: { [name]: high } });
   expect(resumed.usage[name]).toBeGreaterThan(0);
+});
+
+test("the model's time counts as work, and the wait for one of its slots does not", async () => {
+  const HOUR = 3_600_000;
+  let ahead = 0;
+  const now = performance.now.bind(performance);
+  const hold = system.store.modelSlots.hold.bind(system.store.modelSlots);
+  onTestFinished(() => vi.restoreAllMocks());
+  vi.spyOn(performance, 'now').mockImplementation(() => now() + ahead);
+  vi.spyOn(system.store.modelSlots, 'hold').mockImplementation((...parameters) => {
+    ahead += 5 * HOUR;
+    return hold(...parameters);
+  });
+  const slowAnswer = () => {
+    ahead += HOUR;
+    return ANSWERS.files;
+  };
+
+  system.configure({ limits: { modelCalls: 1 } });
+  const task = await system.start({ script: { files: { from: slowAnswer } } });
+  const { usage } = await task.until({ status: 'review' });
+  expect(ahead).toBe(6 * HOUR);
+  expect(Math.round(usage.minutes / 60)).toBe(1);
 });
 
 test('files that were given outlast a mended base, and a mistyped check is named', async () => {
