@@ -92,11 +92,22 @@ function channelsOf(step: Step): Channel[] {
         { name: 'ticket-status', deliver: (event: TaskEvent) => moveIssue(step, connection, issue, event) },
       ]
     : [];
+  const lost = ticket && !issue ? [lostTracker(ticket.connection)] : [];
   return [
     ...onIssue,
+    ...lost,
     { name: 'pull-request', deliver: (event) => commentOnPullRequest(step, event) },
     ...hooks,
   ];
+}
+
+function lostTracker(connection: string): Channel {
+  const fault = new Blocker(
+    'no-tracker',
+    `The issue came from the tracker ${connection}, which is no longer among the connections.`,
+    'Put it back in hula.yml, under that name.',
+  );
+  return { name: 'ticket', deliver: () => Promise.reject(fault) };
 }
 
 async function voiceOf({ store, settings, task }: Step): Promise<Voice> {

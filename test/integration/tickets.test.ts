@@ -1,7 +1,7 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { fieldToMarkdown } from '../../lib/services/jira/dialects.ts';
 import { listen } from '../../lib/system/ports.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
@@ -20,6 +20,7 @@ const system = useSystem(async () => ({
 }));
 let jira;
 let forge;
+let config;
 
 beforeAll(async () => {
   [jira, forge] = await Promise.all([startFake('jira'), startFake('bitbucket')]);
@@ -30,13 +31,14 @@ beforeAll(async () => {
     { project: 'PAY', component: 'Web', repo: web },
   ];
   const transitions = { started: 'In Progress', pullRequest: 'In Review', merged: 'Done' };
-  system.configure({
+  config = {
     connections: [
       { ...jira.connection, projects, transitions, webhookSecretEnv: 'SECRET' },
       forge.connection,
     ],
     notifications: [{ urlEnv: 'CHAT' }],
-  });
+  };
+  system.configure(config);
 });
 afterAll(() => {
   for (const server of [jira, forge]) server.stop();
@@ -205,7 +207,7 @@ test('a cancel and a new start in one read leave a new task, though answers cann
   await issue.hear(/Review the files/);
   const [first] = await issue.tasks();
 
-  jira.faults.push({ status: 403, message: 'No comments' });
+  jira.faults.push({ path: `/${issue.number}/comment`, status: 403, message: 'No comments' });
   jira.comment(issue, '/hula approve', 'stranger');
   jira.comment(issue, '/hula cancel');
   await issue.say('/hula');
@@ -221,4 +223,20 @@ test('a reviewer who is a user is mentioned by their account in the tracker', as
   await system.request('POST', '/tasks', { issue: `PAY-${issue.number}`, reviewers: ['lead'] });
   await issue.hear(/Review the files/);
   expect(JSON.stringify(issue.comments.at(-1).body)).toContain('"id":"5b10ac"');
+});
+
+test('a task whose tracker has left the settings says so, and the tracker hears once it is back', async () => {
+  const issue = ticket();
+  const { body } = await system.request('POST', '/tasks', { issue: `PAY-${issue.number}` });
+  const task = system.task(body.id);
+  await issue.hear(/Review the files/);
+
+  onTestFinished(() => system.configure(config));
+  system.configure({ ...config, connections: [forge.connection] });
+  expect(await task.decide('approve')).toMatchObject({ stage: 'plan', status: 'review' });
+  await expect.poll(() => task.timeline()).toMatch(/People could not be told.*tracker jira.*hula\.yml/);
+
+  system.configure(config);
+  await task.send('wake');
+  await issue.hear(/Review the plan/);
 });

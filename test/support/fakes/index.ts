@@ -40,7 +40,7 @@ function findRoute(routes, method, path) {
 
 /**
  * A stand-in for a service, under a sub-path, that keeps state and answers in that vendor's shapes.
- * Its pages hold two items. A test can queue `faults` for the next writes, or for any method that they name.
+ * Its pages hold two items. A test can queue `faults` for the next writes, or for the `method` and `path` that they name.
  */
 export async function startFake(type) {
   const vendor = VENDORS[type];
@@ -71,7 +71,8 @@ export async function startFake(type) {
     if (headers.authorization !== vendor.api && !vendor.admits?.(world, headers.authorization, path))
       return reply(401, { message: 'Bad credentials' });
 
-    const fault = (world.faults[0]?.method ?? 'POST') === method ? world.faults.shift() : undefined;
+    const { method: faultyMethod = 'POST', path: faultyPath = '' } = world.faults[0] ?? {};
+    const fault = method === faultyMethod && path.endsWith(faultyPath) ? world.faults.shift() : undefined;
     if (fault?.status) return reply(fault.status, { message: fault.message }, fault.headers);
 
     const sent = await text(request);
