@@ -108,6 +108,11 @@ test('a plan is reworded, extended and reordered in place, and its questions are
   await button(page, 'Request changes').click();
   await see(button(page, 'Approve revision 4')).toBeVisible();
   expect(task.prompts('plan')[1]).toContain('Q: Which **language**?\nA: English');
+
+  await step(page, 'Timeline').click();
+  const entry = page.getByRole('listitem').filter({ hasText: 'asked for the plan again' });
+  await see(entry.locator('blockquote')).toContainText('A: English');
+  expect((await entry.innerText()).match(/English/g)).toHaveLength(1);
 });
 
 test("unsaved edits are never approved past, or lost from view, and saving over a colleague's says so", async () => {

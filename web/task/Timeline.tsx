@@ -78,8 +78,10 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
   const { type, actor, verified, text, data, at } = event;
   const [Icon, tone] = LOOKS[type] ?? [Dot, 'muted'];
   const isPerson = !verified || ![SYSTEM_ACTOR, POLICY_ACTOR].includes(actor);
-  const sentence = isPerson ? text.charAt(0).toLowerCase() + text.slice(1) : text;
   const { feedback = '', comments = [] } = data as Partial<Remarks>;
+  // After its colon, the text has an excerpt of a person's remarks. Here they are quoted whole.
+  const headline = isPerson && (feedback || comments.length > 0) ? text.replace(/: .*/, '') : text;
+  const sentence = isPerson ? headline.charAt(0).toLowerCase() + headline.slice(1) : headline;
 
   return (
     <li>
@@ -92,7 +94,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
           sentence
         )}
         {(type === 'model-call' || type === 'tool-call') && <Exchange data={data} />}
-        {!text.includes(feedback) && <blockquote>{feedback}</blockquote>}
+        {feedback && <blockquote>{feedback}</blockquote>}
         {comments.map(({ id, path, line, text: words, resolved }) => (
           <blockquote key={id ?? `${path}${line}${words}`}>
             <span className="mono">{line ? `${path}:${line}` : path}</span> {words} {resolved && '(resolved)'}
