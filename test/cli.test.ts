@@ -111,6 +111,13 @@ test('a spent budget is raised by the command that is offered', async () => {
   expect((await run(nextIn(blocked))).stdout).toContain('review: plan');
 });
 
+test('a mistyped file is mended by the command that is offered', async () => {
+  const task = await system.start({ files: ['src/gret.js'] });
+  const offered = nextIn(await run(['show', task.id, '--follow']));
+  expect(offered).toEqual(['edit', task.id, '--add', 'PATH']);
+  expect((await run(offered.with(-1, 'src/greet.js'))).stdout).toMatch(/review: files.*src\/greet\.js/s);
+});
+
 test('code that was written before a block can be read', async () => {
   const script = { code: changeGreeting('Helo', "Hel'lo") };
   const task = await system.start({ review: ['code'], budget: { calls: 3 }, script });

@@ -61,6 +61,7 @@ function waysOutOfBlock({ blocked }: Task, hula: (name: string, flags?: string) 
   const resume: Suggestion = [hula('resume'), 'once that is done'];
   if (blocked?.code === 'base-not-found')
     return [[hula('edit', '--base BRANCH'), 'choose another base'], resume];
+  if (blocked?.code === 'files-not-found') return [[hula('edit', '--add PATH'), 'name the right files']];
   if (blocked?.code === 'plan-unusable')
     return [[hula('revise', '--stage plan "what to change"'), 'go back']];
   return [resume];
