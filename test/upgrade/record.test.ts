@@ -1,17 +1,11 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { hostname } from 'node:os';
-import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
-import { historyToJSON } from '@temporalio/common/proto-utils';
-import Sqlite from 'libsql';
 import { expect, onTestFinished, test } from 'vitest';
 import { STRATEGIES } from '../../contracts/task.ts';
 import { calling, greet, shell, submit } from '../support/agent.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
-import { scratchFolder } from '../support/files.ts';
 import { ANSWERS, changeGreeting, GREETER, httpError, neverAnswer } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
+import { saveRecording } from './recording.ts';
 
 const { RECORD: version } = process.env;
 const system = useSystem(() => ({ FORGE_TOKEN }));
@@ -115,38 +109,13 @@ test.runIf(version)(
     await system.request('POST', '/tokens', { user: 'reviewer' });
 
     await system.worker.stop();
-    await save(['/tasks', '/users', '/tokens', '/insights', `/evaluations/${id}/predictions`]);
+    await saveRecording(system, version, [
+      '/tasks',
+      '/users',
+      '/tokens',
+      '/insights',
+      `/evaluations/${id}/predictions`,
+    ]);
     await system.startWorker();
   },
 );
-
-async function save(paths) {
-  const folder = join(import.meta.dirname, version);
-  mkdirSync(folder);
-  const write = (name, content) => writeFileSync(join(folder, `${name}.gz`), gzipSync(content, { level: 9 }));
-
-  const histories = [];
-  for await (const { workflowId, runId, type } of system.temporal.workflow.list()) {
-    const history = await system.temporal.workflow.getHandle(workflowId, runId).fetchHistory();
-    histories.push({
-      workflowId,
-      type,
-      history: JSON.parse(historyToJSON(history).replaceAll(`@${hostname()}`, '@worker')),
-    });
-  }
-  write('histories.json', JSON.stringify(histories));
-
-  const answers = {};
-  for (const { id, revision } of (await system.request('GET', '/tasks')).body.tasks) {
-    const revisions = Array.from({ length: revision }, (_, index) => `/revisions/${index + 1}`);
-    paths.push(...['', '/events', '/diff', ...revisions].map((rest) => `/tasks/${id}${rest}`));
-  }
-  for (const path of paths) answers[path] = (await system.request('GET', path)).body;
-  write('answers.json', JSON.stringify(answers));
-
-  const copy = join(scratchFolder(), 'hula.db');
-  const database = new Sqlite(join(system.home, 'hula.db'));
-  database.prepare('VACUUM INTO ?').run([copy]);
-  database.close();
-  write('hula.db', readFileSync(copy));
-}

@@ -8,7 +8,7 @@ import * as workflows from '../../workflows/index.ts';
 import { writeFiles } from '../support/files.ts';
 import { useSystem } from '../support/system.ts';
 
-const VERSIONS = readdirSync(import.meta.dirname).filter((name) => /^v\d+$/.test(name));
+const VERSIONS = readdirSync(import.meta.dirname).filter((name) => /^v\d+(-paths)?$/.test(name));
 const read = (version, name) => gunzipSync(readFileSync(join(import.meta.dirname, version, `${name}.gz`)));
 const historiesOf = (version) => JSON.parse(read(version, 'histories.json'));
 
@@ -25,6 +25,22 @@ test('every type of workflow has been recorded', () => {
   expect([...types].sort()).toEqual(Object.keys(workflows).sort());
 });
 
+test('the recordings hold the rarer paths too', () => {
+  const events = VERSIONS.flatMap(historiesOf).flatMap(({ history }) => history.events);
+  const names = events.map(
+    (event) =>
+      event.activityTaskScheduledEventAttributes?.activityType.name ??
+      event.workflowExecutionSignaledEventAttributes?.signalName ??
+      event.eventType,
+  );
+  expect(names).toEqual(
+    expect.arrayContaining([
+      'EVENT_TYPE_WORKFLOW_EXECUTION_CONTINUED_AS_NEW',
+      ...['resume', 'cancel', 'repairCode', 'rankCandidates', 'takeAction'],
+    ]),
+  );
+});
+
 describe.each(VERSIONS)('what %s left behind', (version) => {
   const answers = JSON.parse(read(version, 'answers.json'));
   const system = useSystem(() => {
@@ -34,9 +50,10 @@ describe.each(VERSIONS)('what %s left behind', (version) => {
 
   test('its workflows replay, and one with a step of another name would not', async () => {
     const histories = historiesOf(version);
-    const [altered] = JSON.parse(
-      JSON.stringify(histories).replaceAll('"prepareRepository"', '"other"'),
-    ).filter(({ type }) => type === 'issueWorkflow');
+    const first = histories
+      .map((run) => JSON.stringify(run))
+      .find((text) => text.includes('"prepareRepository"'));
+    const altered = JSON.parse(first.replaceAll('"prepareRepository"', '"other"'));
     expect(await failuresOf([...histories, { ...altered, workflowId: 'altered' }])).toEqual([
       expect.stringMatching(/^altered: .*ondeterminism/s),
     ]);
