@@ -1,4 +1,4 @@
-export { connectionWorkflow } from './connection-workflow.ts';
-export { evaluationWorkflow } from './evaluation-workflow.ts';
-export { issueWorkflow } from './issue-workflow.ts';
-export { agentWorkflow } from './strategies/agent-workflow.ts';
+export { agentWorkflow } from './agent/workflow.ts';
+export { connectionWorkflow } from './connection/workflow.ts';
+export { evaluationWorkflow } from './evaluation/workflow.ts';
+export { issueWorkflow } from './issue/workflow.ts';

@@ -6,13 +6,13 @@ import {
   condition,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { CommandOf } from '../contracts/commands.ts';
-import { ANNOUNCED_EVENTS, type EventType, type NewEvent } from '../contracts/events.ts';
-import type { TaskState } from '../contracts/state.ts';
-import type { Blocked } from '../contracts/task.ts';
-import { BLOCKING_FAILURE } from '../contracts/temporal.ts';
-import { records, unlessInterrupted } from './activities.ts';
-import { Announcer } from './announcer.ts';
+import type { CommandOf } from '../../contracts/commands.ts';
+import { ANNOUNCED_EVENTS, type EventType, type NewEvent } from '../../contracts/events.ts';
+import type { TaskState } from '../../contracts/state.ts';
+import type { Blocked } from '../../contracts/task.ts';
+import { BLOCKING_FAILURE } from '../../contracts/temporal.ts';
+import { records, unlessInterrupted } from '../activities.ts';
+import { Announcer } from './notifier.ts';
 import { Recorder } from './recorder.ts';
 
 /** A running task: its state, its record, and the turn of work that a command can interrupt. */

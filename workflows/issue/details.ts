@@ -1,8 +1,8 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { codeBlock, codeSpan, inlineText } from '../contracts/markdown.ts';
-import type { TaskState } from '../contracts/state.ts';
-import { isGate } from '../contracts/task.ts';
-import { count } from '../contracts/wording.ts';
+import { codeBlock, codeSpan, inlineText } from '../../contracts/markdown.ts';
+import type { TaskState } from '../../contracts/state.ts';
+import { isGate } from '../../contracts/task.ts';
+import { count } from '../../contracts/wording.ts';
 
 /** The "current details" in the Temporal UI: what awaits a person, and the exact signal that answers it. */
 export function describeState(state: TaskState): string {

@@ -1,11 +1,11 @@
 import { ActivityFailure, condition, isCancellation, sleep } from '@temporalio/workflow';
-import type { Sender } from '../contracts/events.ts';
-import { toMilliseconds } from '../contracts/fields.ts';
-import type { TaskState } from '../contracts/state.ts';
-import type { Proposal, SavedRevision } from '../contracts/steps.ts';
-import { isGate } from '../contracts/task.ts';
-import { elapsed } from '../contracts/wording.ts';
-import { records, unlessInterrupted } from './activities.ts';
+import type { Sender } from '../../contracts/events.ts';
+import { toMilliseconds } from '../../contracts/fields.ts';
+import type { TaskState } from '../../contracts/state.ts';
+import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
+import { isGate } from '../../contracts/task.ts';
+import { elapsed } from '../../contracts/wording.ts';
+import { records, unlessInterrupted } from '../activities.ts';
 import { measureBase } from './base.ts';
 import { lookAtPullRequest } from './follow.ts';
 import type { Task } from './task.ts';

@@ -1,7 +1,7 @@
-import type { StopReason } from '../../contracts/content.ts';
-import type { Attempt, Verdict } from '../../contracts/state.ts';
-import type { Proposal } from '../../contracts/steps.ts';
-import { stepInput, steps, unlessInterrupted } from '../activities.ts';
+import type { StopReason } from '../../../contracts/content.ts';
+import type { Attempt, Verdict } from '../../../contracts/state.ts';
+import type { Proposal } from '../../../contracts/steps.ts';
+import { stepInput, steps, unlessInterrupted } from '../../activities.ts';
 import type { Task } from '../task.ts';
 
 export type Checked = Attempt & { verdict: Verdict };

@@ -1,6 +1,6 @@
 import { ActivityFailure } from '@temporalio/workflow';
-import { shortHash } from '../contracts/wording.ts';
-import { steps, unlessInterrupted } from './activities.ts';
+import { shortHash } from '../../contracts/wording.ts';
+import { steps, unlessInterrupted } from '../activities.ts';
 import type { Task } from './task.ts';
 
 export async function pinBase(task: Task): Promise<void> {

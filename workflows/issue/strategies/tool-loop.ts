@@ -1,10 +1,10 @@
 import { executeChild, uuid4 } from '@temporalio/workflow';
-import type { AgentSession } from '../../contracts/state.ts';
-import type { AgentProgress } from '../../contracts/steps.ts';
-import { CHILD_ID_SEPARATOR } from '../../contracts/temporal.ts';
-import { modelStepInput, unlessInterrupted } from '../activities.ts';
+import type { AgentSession } from '../../../contracts/state.ts';
+import type { AgentProgress } from '../../../contracts/steps.ts';
+import { CHILD_ID_SEPARATOR } from '../../../contracts/temporal.ts';
+import { modelStepInput, unlessInterrupted } from '../../activities.ts';
+import type { agentWorkflow } from '../../agent/workflow.ts';
 import { blockingFailure, type Task } from '../task.ts';
-import type { agentWorkflow } from './agent-workflow.ts';
 import { type Coder, editBlocks, type Job } from './coders.ts';
 
 const FRESH: AgentSession = { transcript: null, change: null, reply: null, steps: 0, report: null };

@@ -1,6 +1,6 @@
-import type { Fate, Refusal } from '../contracts/commands.ts';
-import { type Sender, UNNAMED_ACTOR } from '../contracts/events.ts';
-import type { TaskState } from '../contracts/state.ts';
+import type { Fate, Refusal } from '../../contracts/commands.ts';
+import { type Sender, UNNAMED_ACTOR } from '../../contracts/events.ts';
+import type { TaskState } from '../../contracts/state.ts';
 import type { Task } from './task.ts';
 
 const REMEMBERED_FATES = 50;

@@ -1,5 +1,5 @@
-import type { Proposal } from '../../contracts/steps.ts';
-import { stepInput, steps, unlessInterrupted } from '../activities.ts';
+import type { Proposal } from '../../../contracts/steps.ts';
+import { stepInput, steps, unlessInterrupted } from '../../activities.ts';
 import type { Task } from '../task.ts';
 import { ask } from './ask.ts';
 

@@ -1,6 +1,6 @@
-import { LIMITS } from '../../contracts/limits.ts';
-import type { Proposal } from '../../contracts/steps.ts';
-import { modelStepInput, stepInput, steps, unlessInterrupted } from '../activities.ts';
+import { LIMITS } from '../../../contracts/limits.ts';
+import type { Proposal } from '../../../contracts/steps.ts';
+import { modelStepInput, stepInput, steps, unlessInterrupted } from '../../activities.ts';
 import type { Task } from '../task.ts';
 import { ask, ifAble, once } from './ask.ts';
 

@@ -11,12 +11,12 @@ import {
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { EvaluationActivities } from '../activities/types.ts';
-import { inlineText } from '../contracts/markdown.ts';
-import { WORKFLOW_TYPE } from '../contracts/temporal.ts';
-import { count } from '../contracts/wording.ts';
-import { records } from './activities.ts';
-import { historyIsLong } from './history.ts';
+import type { EvaluationActivities } from '../../activities/types.ts';
+import { inlineText } from '../../contracts/markdown.ts';
+import { WORKFLOW_TYPE } from '../../contracts/temporal.ts';
+import { count } from '../../contracts/wording.ts';
+import { records } from '../activities.ts';
+import { historyIsLong } from '../history.ts';
 
 /** A timer runs on while no worker does. Waiting in slices lets an outage cost one slice at most. */
 const SLICES = 10;

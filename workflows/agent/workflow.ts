@@ -1,7 +1,7 @@
 import { isCancellation } from '@temporalio/workflow';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { steps } from '../activities.ts';
-import { blockedBy } from '../task.ts';
+import { blockedBy } from '../issue/task.ts';
 
 /** Keeps each history short. The task starts another of these workflows for the steps that follow. */
 const STEPS_IN_A_RUN = 50;

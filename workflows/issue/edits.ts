@@ -1,11 +1,11 @@
 import { CancellationScope } from '@temporalio/workflow';
-import { type CommandOf, editedField } from '../contracts/commands.ts';
-import type { Sender } from '../contracts/events.ts';
-import { latestGate } from '../contracts/rules.ts';
-import type { CheckedEdit } from '../contracts/steps.ts';
-import { stepInput, steps, unlessInterrupted } from './activities.ts';
-import { refuse, rememberFate, senderOf } from './fates.ts';
+import { type CommandOf, editedField } from '../../contracts/commands.ts';
+import type { Sender } from '../../contracts/events.ts';
+import { latestGate } from '../../contracts/rules.ts';
+import type { CheckedEdit } from '../../contracts/steps.ts';
+import { stepInput, steps, unlessInterrupted } from '../activities.ts';
 import { adopt, saveRevision } from './gates.ts';
+import { refuse, rememberFate, senderOf } from './outcomes.ts';
 import { blockedBy, type Task } from './task.ts';
 import { goBack } from './transitions.ts';
 

@@ -1,10 +1,10 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { condition, setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
-import type { NewEvent } from '../contracts/events.ts';
-import type { Progress, TaskState } from '../contracts/state.ts';
-import { SEARCH_ATTRIBUTES } from '../contracts/temporal.ts';
-import { shorten } from '../contracts/wording.ts';
-import { records } from './activities.ts';
+import type { NewEvent } from '../../contracts/events.ts';
+import type { Progress, TaskState } from '../../contracts/state.ts';
+import { SEARCH_ATTRIBUTES } from '../../contracts/temporal.ts';
+import { shorten } from '../../contracts/wording.ts';
+import { records } from '../activities.ts';
 import { describeState } from './details.ts';
 
 /** Mirrors the state and its events to the database and the Temporal UI, in the background and in order. */

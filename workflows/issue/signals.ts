@@ -13,14 +13,14 @@ import {
   type CommandOf,
   parseCommand,
   type Refusal,
-} from '../contracts/commands.ts';
-import { accountOf, type Sender } from '../contracts/events.ts';
-import { name } from '../contracts/fields.ts';
-import { closedRefusal, findRefusal, latestGate } from '../contracts/rules.ts';
-import type { TaskState } from '../contracts/state.ts';
-import { STATE_QUERY } from '../contracts/temporal.ts';
-import { oneLine, shorten } from '../contracts/wording.ts';
-import { refuse, rememberFate, senderOf } from './fates.ts';
+} from '../../contracts/commands.ts';
+import { accountOf, type Sender } from '../../contracts/events.ts';
+import { name } from '../../contracts/fields.ts';
+import { closedRefusal, findRefusal, latestGate } from '../../contracts/rules.ts';
+import type { TaskState } from '../../contracts/state.ts';
+import { STATE_QUERY } from '../../contracts/temporal.ts';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import { refuse, rememberFate, senderOf } from './outcomes.ts';
 import { progressOf } from './recorder.ts';
 import type { Task } from './task.ts';
 import { approve, end, goBack, startWork, withRemarks } from './transitions.ts';

@@ -1,4 +1,4 @@
-import type { Proposal } from '../../contracts/steps.ts';
+import type { Proposal } from '../../../contracts/steps.ts';
 import type { Task } from '../task.ts';
 import { ifAble } from './ask.ts';
 import type { Coder } from './coders.ts';

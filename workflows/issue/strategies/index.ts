@@ -1,6 +1,6 @@
-import type { TaskState } from '../../contracts/state.ts';
-import type { Proposal } from '../../contracts/steps.ts';
-import type { StrategyName } from '../../contracts/task.ts';
+import type { TaskState } from '../../../contracts/state.ts';
+import type { Proposal } from '../../../contracts/steps.ts';
+import type { StrategyName } from '../../../contracts/task.ts';
 import type { Task } from '../task.ts';
 import { editBlocks, externalAgent, oneRequest } from './coders.ts';
 import { narrowDown, pickFromShortlist, retrieve, searchInRounds, takeGivenFiles } from './localizers.ts';

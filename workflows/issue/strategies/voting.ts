@@ -1,6 +1,6 @@
-import type { Attempt } from '../../contracts/state.ts';
-import type { Proposal } from '../../contracts/steps.ts';
-import { stepInput, steps, unlessInterrupted } from '../activities.ts';
+import type { Attempt } from '../../../contracts/state.ts';
+import type { Proposal } from '../../../contracts/steps.ts';
+import { stepInput, steps, unlessInterrupted } from '../../activities.ts';
 import type { Task } from '../task.ts';
 import { ask, ifAble, isUnusable, once } from './ask.ts';
 import type { Coder } from './coders.ts';

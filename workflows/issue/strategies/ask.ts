@@ -1,9 +1,9 @@
 import { ApplicationFailure } from '@temporalio/workflow';
-import type { StepActivities } from '../../activities/types.ts';
-import type { TaskState } from '../../contracts/state.ts';
-import type { Answer, AskAgain, ModelStepInput } from '../../contracts/steps.ts';
-import { count } from '../../contracts/wording.ts';
-import { modelStepInput, steps, unlessInterrupted } from '../activities.ts';
+import type { StepActivities } from '../../../activities/types.ts';
+import type { TaskState } from '../../../contracts/state.ts';
+import type { Answer, AskAgain, ModelStepInput } from '../../../contracts/steps.ts';
+import { count } from '../../../contracts/wording.ts';
+import { modelStepInput, steps, unlessInterrupted } from '../../activities.ts';
 import { blockedBy, blockingFailure, type Task } from '../task.ts';
 
 type Limits = Record<AskAgain['cause'], number>;

@@ -1,7 +1,7 @@
 import { sleep } from '@temporalio/workflow';
-import { toMilliseconds } from '../contracts/fields.ts';
-import { shortHash } from '../contracts/wording.ts';
-import { steps, unlessInterrupted } from './activities.ts';
+import { toMilliseconds } from '../../contracts/fields.ts';
+import { shortHash } from '../../contracts/wording.ts';
+import { steps, unlessInterrupted } from '../activities.ts';
 import type { Task } from './task.ts';
 import { end, goBack, startWaiting } from './transitions.ts';
 

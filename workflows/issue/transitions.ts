@@ -1,8 +1,8 @@
-import type { Remarks } from '../contracts/commands.ts';
-import { POLICY_ACTOR, type Sender } from '../contracts/events.ts';
-import type { TaskState } from '../contracts/state.ts';
-import { type Blocked, GATES, type Gate, type Outcome, type Stage } from '../contracts/task.ts';
-import { count, shorten } from '../contracts/wording.ts';
+import type { Remarks } from '../../contracts/commands.ts';
+import { POLICY_ACTOR, type Sender } from '../../contracts/events.ts';
+import type { TaskState } from '../../contracts/state.ts';
+import { type Blocked, GATES, type Gate, type Outcome, type Stage } from '../../contracts/task.ts';
+import { count, shorten } from '../../contracts/wording.ts';
 import type { Task } from './task.ts';
 
 const STAGE_AFTER: Record<Gate, Stage> = { files: 'plan', plan: 'code', code: 'publish' };

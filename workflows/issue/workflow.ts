@@ -1,10 +1,10 @@
 import { CancellationScope, continueAsNew } from '@temporalio/workflow';
-import type { TaskState } from '../contracts/state.ts';
+import type { TaskState } from '../../contracts/state.ts';
+import { historyIsLong } from '../history.ts';
 import { pinBase } from './base.ts';
 import { applyEdit } from './edits.ts';
 import { catchUp, followPullRequest } from './follow.ts';
 import { submitForReview, waitForPerson } from './gates.ts';
-import { historyIsLong } from './history.ts';
 import { publish } from './publish.ts';
 import { listenForCommands, receive } from './signals.ts';
 import { strategyOf } from './strategies/index.ts';

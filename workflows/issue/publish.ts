@@ -1,8 +1,8 @@
 import { ActivityCancellationType } from '@temporalio/workflow';
-import type { Approval } from '../contracts/state.ts';
-import type { PullRequest } from '../contracts/task.ts';
-import { shortHash } from '../contracts/wording.ts';
-import { steps } from './activities.ts';
+import type { Approval } from '../../contracts/state.ts';
+import type { PullRequest } from '../../contracts/task.ts';
+import { shortHash } from '../../contracts/wording.ts';
+import { steps } from '../activities.ts';
 import type { Task } from './task.ts';
 import { end, goBack, startWaiting, startWork } from './transitions.ts';
 

@@ -1,5 +1,5 @@
-import type { CodeStepInput } from '../../contracts/steps.ts';
-import { modelStepInput, steps, unlessInterrupted } from '../activities.ts';
+import type { CodeStepInput } from '../../../contracts/steps.ts';
+import { modelStepInput, steps, unlessInterrupted } from '../../activities.ts';
 import { blockingFailure, type Task } from '../task.ts';
 import { ask } from './ask.ts';
 

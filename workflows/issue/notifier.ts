@@ -1,6 +1,6 @@
 import { ActivityFailure, condition } from '@temporalio/workflow';
-import type { TaskState } from '../contracts/state.ts';
-import { steps } from './activities.ts';
+import type { TaskState } from '../../contracts/state.ts';
+import { steps } from '../activities.ts';
 import type { Recorder } from './recorder.ts';
 
 const TRY_AGAIN_AFTER = '30 minutes';
