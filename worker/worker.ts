@@ -6,9 +6,9 @@ import {
   Worker,
   type WorkerInterceptors,
 } from '@temporalio/worker';
-import { evaluationActivities } from '../activities/evaluation.ts';
 import { connectionActivities, stepActivities } from '../activities/index.ts';
-import { recordActivities } from '../activities/record.ts';
+import { evaluationActivities } from '../activities/record/evaluation.ts';
+import { recordActivities } from '../activities/record/task.ts';
 import { toMilliseconds } from '../contracts/fields.ts';
 import { CHILD_ID_SEPARATOR, evaluationQueueOf } from '../contracts/temporal.ts';
 import { keepingLastGood, type Settings } from '../lib/config/settings.ts';

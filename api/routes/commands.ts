@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { type Response, Router } from 'express';
+import { raisePullRequest } from '../../activities/publish/by-hand.ts';
 import { waitQuerySchema } from '../../contracts/api.ts';
 import { COMMAND_NAMES, parseCommand, type Refusal } from '../../contracts/commands.ts';
 import { closedRefusal } from '../../contracts/rules.ts';
-import { raisePullRequest } from '../../lib/stages/by-hand.ts';
 import type { RecordedCommand } from '../../lib/store/commands.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { InputError } from '../../lib/system/faults.ts';

@@ -1,0 +1,104 @@
+import { type Change, noReproduction, type Reproducer, type Reproduction } from '../../contracts/content.ts';
+import type { Evidence } from '../../contracts/state.ts';
+import type { StepInput } from '../../contracts/steps.ts';
+import { count } from '../../contracts/wording.ts';
+import {
+  baseWithTests,
+  isTestFile,
+  type Proof,
+  proveByChecks,
+  proveByCommand,
+} from '../../lib/checks/reproduction.ts';
+import type { CheckRun } from '../../lib/checks/result.ts';
+import { redact } from '../../lib/config/secrets.ts';
+import { unlessRefused } from '../../lib/git/run.ts';
+import { applyPatch } from '../../lib/git/trees.ts';
+import { whyCommandsCannotRun } from '../../lib/sandbox/probe.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { loadChange, pathsOf } from '../../lib/tasks/changes.ts';
+import type { CheckSpec } from '../../lib/toolkit/detect/project.ts';
+import type { Worksite } from '../../lib/workspace/worksite.ts';
+import { mirrorOf, openWorksite, type Step, tell } from '../shared/step.ts';
+
+const MOST_NAMED_TESTS = 20;
+
+export interface ProofInput extends StepInput {
+  change: string;
+  /** The blob with the results of the test checks on the change. */
+  tests: string | null;
+}
+
+/** Looks for a test that fails before the change and passes after it. HULA runs both; the model's word counts for nothing. */
+export async function proveChange(step: Step, input: ProofInput): Promise<Evidence> {
+  const change = await loadChange(step.store, mirrorOf(step), input.change);
+  const reproduction = await findReproduction(step, input, change).catch((error) => {
+    if (error instanceof InputError) return noReproduction(error.message);
+    throw error;
+  });
+  await tell(step, 'note', reproduction.summary);
+  const mendsReproducer = reproduction.reproduced && reproduction.patch !== null;
+  return { reproduction: await step.store.blobs.putJson(reproduction), mendsReproducer };
+}
+
+async function findReproduction(step: Step, input: ProofInput, change: Change): Promise<Reproduction> {
+  const site = await openWorksite(step, input, pathsOf(change));
+  if (await whyCommandsCannotRun(site.settings, site.mirror.repo))
+    return noReproduction('no sandbox works here, so none was run.');
+  if (change.files.every(({ path }) => isTestFile(path))) return noReproduction('it changes only tests.');
+
+  await tell(step, 'step', 'Running the tests without the change');
+  const before = await baseWithTests(site, change);
+  const { reproducer } = change;
+  const byCommand =
+    reproducer && (await tryReproducer(step, site, reproducer, [before ?? site.base.treeish, change.tree]));
+  if (byCommand) return describe(step, byCommand, reproducer.patch);
+
+  const results = (input.tests ? await step.store.blobs.getJson<CheckRun[]>(input.tests) : []).flatMap(
+    (run) =>
+      site.toolkit.checks
+        .filter(({ name }) => name === run.name)
+        .map((check): [CheckSpec, CheckRun] => [check, run]),
+  );
+  const byChecks = results.length > 0 && (await proveByChecks(site, results, before));
+  if (byChecks) return describe(step, byChecks, null);
+
+  if (reproducer) return noReproduction('the one that the model offered does not do both.');
+  if (results.some(([, { hasGivenUp, wasStopped }]) => hasGivenUp || wasStopped))
+    return noReproduction('none was seen to, since the tests fail and may not have run to their end.');
+  if (!before) return noReproduction('it adds none, and mends none that was failing.');
+  return noReproduction('the tests that it touches give the same result without it.');
+}
+
+async function tryReproducer(
+  { store }: Step,
+  site: Worksite,
+  { command, patch }: Reproducer,
+  trees: string[],
+): Promise<Proof | undefined> {
+  const withTest = async (tree: string): Promise<string | undefined> =>
+    patch
+      ? unlessRefused(applyPatch(site.mirror, tree, await store.blobs.get(patch)))
+      : site.mirror.text(['rev-parse', `${tree}^{tree}`]);
+  const [before, after] = await Promise.all(trees.map(withTest));
+  return before && after ? proveByCommand(site, command, [before, after]) : undefined;
+}
+
+async function describe(
+  { store, settings }: Step,
+  { command, tests, before, after }: Proof,
+  patch: string | null,
+): Promise<Reproduction> {
+  const subject =
+    tests.length > 1
+      ? `${count(tests.length, 'test')} fail before this change and pass`
+      : 'A test fails before this change and passes';
+  return {
+    reproduced: true,
+    summary: `${subject} after it.${patch ? ' It was written to choose among candidates, and is no part of the change.' : ''}`,
+    tests: tests.slice(0, MOST_NAMED_TESTS),
+    command,
+    patch,
+    before: await store.blobs.put(redact(before.output, settings)),
+    after: await store.blobs.put(redact(after.output, settings)),
+  };
+}

@@ -1,0 +1,198 @@
+import type { Change } from '../../contracts/content.ts';
+import type { AgentSession } from '../../contracts/state.ts';
+import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import { readCalls } from '../../lib/agent/calls.ts';
+import { CIRCLE_WARNING, isRepeating, whyStuck } from '../../lib/agent/circles.ts';
+import { append, type Transcript } from '../../lib/agent/transcript.ts';
+import { withoutNumbers } from '../../lib/checks/result.ts';
+import { requireModel } from '../../lib/config/models.ts';
+import { redact } from '../../lib/config/secrets.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import type { Reply, Turn } from '../../lib/model/messages.ts';
+import { CHARACTERS_PER_TOKEN } from '../../lib/model/tokens.ts';
+import { readAnswers } from '../../lib/prompts/answers.ts';
+import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
+import { openComments } from '../../lib/prompts/sections.ts';
+import { whyCommandsCannotRun } from '../../lib/sandbox/probe.ts';
+import { Blocker } from '../../lib/system/faults.ts';
+import { sha256 } from '../../lib/system/hash.ts';
+import { loadChange } from '../../lib/tasks/changes.ts';
+import { clip } from '../../lib/text/clip.ts';
+import { useTool } from '../../lib/tools/index.ts';
+import type { Observation, ToolContext } from '../../lib/tools/tool.ts';
+import { removeAgentWorkspace, runInAgentWorkspace } from '../../lib/workspace/agent-workspace.ts';
+import { promptRoom } from '../shared/ask.ts';
+import { loadBrief } from '../shared/brief.ts';
+import { mirrorOf, openBase, openWorksite, type Step, tell } from '../shared/step.ts';
+import { loadTranscript } from './agent.ts';
+import { finishChange, storeAndShow } from './coding-job.ts';
+
+const RESULTS_SHARE = 0.25;
+const LONGEST_THOUGHT = 4_000;
+const WARNING_STEPS = 5;
+
+interface Acted {
+  turn: Turn;
+  signature: string | null;
+  tree: string;
+  submission?: Observation['submission'];
+}
+
+/** Carries out the calls of the stored reply. It starts from the stored files, so a second try does the same. */
+export async function takeAction(step: Step, input: AgentStepInput): Promise<AgentProgress> {
+  const { store } = step;
+  const mirror = mirrorOf(step);
+  await mirror.ensureCommit(input.baseCommit);
+  const baseTree = await mirror.text(['rev-parse', `${input.baseCommit}^{tree}`]);
+  const before = input.session.change
+    ? (await loadChange(store, mirror, input.session.change)).tree
+    : baseTree;
+  const earlier = await loadTranscript(step, input.session);
+  const reply = await store.blobs.getJson<Reply>(input.session.reply ?? '');
+
+  const { turn, signature, tree, submission } = await act(step, input, earlier, reply, before).catch(
+    (error) =>
+      error instanceof UnusableReply ? passOver(step, reply, error, before) : Promise.reject(error),
+  );
+  const steps = input.session.steps + 1;
+  const signatures = [...earlier.entries.map((entry) => entry.signature), signature].slice(-steps);
+  const remarks = [
+    turn.remark,
+    isRepeating(signatures) && CIRCLE_WARNING,
+    !submission &&
+      input.mostSteps - steps === WARNING_STEPS &&
+      `You have ${WARNING_STEPS} steps left. Finish, and submit.`,
+  ];
+  const transcript = await append(
+    store.blobs.asTranscript(input.taskId),
+    earlier,
+    { ...turn, remark: remarks.filter(Boolean).join('\n') || undefined },
+    signature,
+  );
+
+  const change =
+    tree === before
+      ? input.session.change
+      : tree === baseTree
+        ? null
+        : await storeAndShow(step, input, mirror, tree);
+  const session = {
+    ...input.session,
+    transcript: await store.blobs.asTranscript(input.taskId).putJson(transcript),
+    change,
+    reply: null,
+    steps,
+  };
+  const stop =
+    whyStuck(signatures) ??
+    (steps >= input.mostSteps ? `it used all of its ${input.mostSteps} steps` : undefined);
+  return submission || stop
+    ? conclude(step, input, session, submission ?? `The agent was stopped before it had finished: ${stop}.`)
+    : { session };
+}
+
+async function act(
+  step: Step,
+  input: AgentStepInput,
+  transcript: Transcript,
+  reply: Reply,
+  start: string,
+): Promise<Acted> {
+  const { store, settings } = step;
+  const mirror = mirrorOf(step);
+  const calls = readCalls(reply, transcript.entries.length);
+  const room =
+    (promptRoom(requireModel(settings, input.model), input) * CHARACTERS_PER_TOKEN * RESULTS_SHARE) /
+    calls.length;
+  const turn: Turn = {
+    text: clip(withoutThinking(reply.text).trim(), LONGEST_THOUGHT),
+    calls: [],
+    native: reply.native,
+  };
+  const acted: Acted = { turn, signature: null, tree: start };
+  let hasWorked = false;
+
+  const shell: ToolContext['shell'] = async (command, timeout) => {
+    const problem = await whyCommandsCannotRun(settings, mirror.repo);
+    if (problem) throw new Blocker('no-sandbox', problem, 'Mend the sandbox on this worker.');
+    return runInAgentWorkspace(
+      await openWorksite(step, input, transcript.paths),
+      acted.tree,
+      command,
+      timeout,
+    );
+  };
+
+  let hasFailed = false;
+  for (const [index, { tool, input: given, ...call }] of calls.entries()) {
+    const isPremature: boolean = hasFailed && tool.name === 'submit';
+    const seen: Observation = isPremature
+      ? { text: 'Refused: an earlier call of this reply failed.', isRefused: true }
+      : await useTool(tool, given, { mirror, files: await Snapshot.of(mirror, acted.tree), shell });
+    const result = clip(redact(seen.text, settings), room, 0.5);
+    turn.calls.push({ ...call, result });
+    acted.tree = seen.tree ?? acted.tree;
+    acted.submission ??= seen.submission;
+    hasFailed ||= !!seen.isRefused;
+    hasWorked ||= !seen.isRefused;
+
+    const line = `${seen.isRefused ? 'Refused: ' : ''}${shorten(oneLine(tool.describe(given)), 200)}`;
+    await tell({ ...step, key: `${step.key}:${index}` }, 'tool-call', line, {
+      tool: tool.name,
+      output: await store.blobs.asTranscript(input.taskId).put(result),
+    });
+  }
+
+  const deeds = turn.calls.map(({ name, arguments: given, result }) => [name, given, withoutNumbers(result)]);
+  return { ...acted, signature: hasWorked ? sha256(JSON.stringify([start, deeds])).slice(0, 16) : null };
+}
+
+/** A broken call is not sent back, since servers refuse it and models copy it. */
+async function passOver(
+  step: Step,
+  { calls, text }: Reply,
+  { message, correction }: UnusableReply,
+  tree: string,
+): Promise<Acted> {
+  await tell(step, 'note', `The reply was not used: ${message}`);
+  const said = calls.length === 0 ? clip(withoutThinking(text).trim(), LONGEST_THOUGHT / 4) : '';
+  return {
+    turn: { text: said, calls: [], remark: `Your last reply could not be used: ${correction}` },
+    signature: null,
+    tree,
+  };
+}
+
+/** An agent that is stopped still hands in what it has, with the reason. With nothing to hand in, the task blocks. */
+async function conclude(
+  step: Step,
+  input: AgentStepInput,
+  session: AgentSession,
+  ending: NonNullable<Acted['submission']> | string,
+): Promise<AgentProgress> {
+  const { summary, testCommand } =
+    typeof ending === 'string' ? { summary: ending, testCommand: undefined } : ending;
+  await removeAgentWorkspace(step.settings.home, step.task.id);
+  if (typeof ending === 'string') await tell(step, 'note', ending);
+
+  if (!session.change && input.report && input.amends) return { session, result: input.amends };
+  if (!session.change) {
+    const reason =
+      typeof ending === 'string'
+        ? `${ending} It had changed nothing.`
+        : `The agent changed nothing. It said: ${shorten(oneLine(summary), 600)}`;
+    const advice =
+      'Resume to start it afresh, perhaps with another model; or revise with a hint; or hand in a patch.';
+    return {
+      session: { ...session, transcript: null, steps: 0 },
+      blocked: { code: 'agent-stuck', reason: redact(reason, step.settings), advice },
+    };
+  }
+
+  const { mirror, base } = await openBase(step, input);
+  const { tree } = await step.store.blobs.getJson<Change>(session.change);
+  const said = readAnswers(summary, openComments(await loadBrief(step, input, base)));
+  const reproducer = testCommand ? { command: testCommand, patch: null } : undefined;
+  return { session, result: await finishChange(step, input, mirror, tree, { ...said, reproducer }) };
+}

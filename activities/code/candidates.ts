@@ -1,0 +1,124 @@
+import type { Change, Reproducer } from '../../contracts/content.ts';
+import type { Attempt } from '../../contracts/state.ts';
+import type { Answer, CodeStepInput, ModelStepInput, StepInput } from '../../contracts/steps.ts';
+import { count, oneLine, shorten } from '../../contracts/wording.ts';
+import { runCommandChecks } from '../../lib/checks/commands.ts';
+import { isTestFile } from '../../lib/checks/reproduction.ts';
+import { applyEdits } from '../../lib/edit/apply.ts';
+import { parseEdits } from '../../lib/edit/blocks.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import { diffTrees, writeTree } from '../../lib/git/trees.ts';
+import { parseRankReply, rankPrompt, readRunLine, reproducerPrompt } from '../../lib/prompts/candidates.ts';
+import { UnusableReply } from '../../lib/prompts/replies.ts';
+import { whyCommandsCannotRun } from '../../lib/sandbox/probe.ts';
+import { normalise } from '../../lib/syntax/normalise.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { sha256 } from '../../lib/system/hash.ts';
+import { loadChange } from '../../lib/tasks/changes.ts';
+import type { Worksite } from '../../lib/workspace/worksite.ts';
+import { askModel } from '../shared/ask.ts';
+import { loadBrief } from '../shared/brief.ts';
+import { mirrorOf, openBase, openWorksite, type Step, tell } from '../shared/step.ts';
+import { openCodingJob, readablePatch } from './coding-job.ts';
+import { editsRefused } from './edit-blocks.ts';
+
+/** Gives the blob of a test that was seen to fail on the base, or of null where there can be none. */
+export async function writeReproducer(step: Step, input: CodeStepInput): Promise<Answer> {
+  const { blobs } = step.store;
+  const { brief, paths } = await openCodingJob(step, input);
+  const site = await openWorksite(step, input, paths).catch((error) =>
+    error instanceof InputError ? undefined : Promise.reject(error),
+  );
+  if (!site || (await whyCommandsCannotRun(step.settings, site.mirror.repo)))
+    return { result: await blobs.putJson(null) };
+
+  await tell(step, 'step', 'Writing a test that shows the fault');
+  return askModel(step, input, {
+    name: 'reproduce',
+    prompt: (tokens) => reproducerPrompt(brief, tokens),
+    read: async (reply) =>
+      blobs.putJson(/^\W*NONE\b/.test(reply) ? null : await tryOnBase(step, site, reply)),
+  });
+}
+
+async function tryOnBase(step: Step, site: Worksite, reply: string): Promise<Reproducer | null> {
+  const { mirror, base } = site;
+  const { edits, problems, prose } = parseEdits(reply, (path) => base.entries.has(path));
+  const command = readRunLine(prose);
+  if (problems.length > 0) throw editsRefused(problems);
+  if (!command || edits.length === 0 || edits.some(({ path }) => base.entries.has(path))) {
+    throw new UnusableReply(
+      'it must create a new file, change no other, and have a line that starts with RUN:',
+    );
+  }
+  const applied = await applyEdits(base, edits);
+  if (!applied.ok) throw editsRefused(applied.problems);
+
+  const tree = await writeTree(mirror, base.treeish, applied.changes);
+  const { runs, obstacle } = await runCommandChecks(site, tree, [
+    { name: 'reproduction', run: command, folder: '.' },
+  ]);
+  const [run] = runs;
+  if (obstacle || !run) return null;
+  if (run.status === 'passed')
+    throw new UnusableReply('its test passes before any fix, so it does not show the fault');
+  if (run.status === 'skipped' || run.wasStopped)
+    throw new UnusableReply(`its test does not run: ${run.summary}`);
+
+  await tell(step, 'note', `This fails on the base, and will judge the candidates: ${shorten(command, 200)}`);
+  return { command, patch: await step.store.blobs.put(await diffTrees(mirror, base.treeish, tree)) };
+}
+
+/** One attempt for each distinct tree, with the key under which it is voted on. Tests differ from sample to sample, and have no say. */
+export async function normaliseCandidates(
+  step: Step,
+  { changes }: StepInput & { changes: string[] },
+): Promise<Attempt[]> {
+  const mirror = mirrorOf(step);
+  const byTree = new Map<string, Required<Pick<Attempt, 'change' | 'ballot'>>>();
+  for (const blob of changes) {
+    const change = await loadChange(step.store, mirror, blob);
+    const attempt = byTree.get(change.tree) ?? {
+      change: blob,
+      ballot: { key: await keyOf(await Snapshot.of(mirror, change.tree), change), samples: 0 },
+    };
+    attempt.ballot.samples += 1;
+    byTree.set(change.tree, attempt);
+  }
+
+  const kinds = new Set([...byTree.values()].map(({ ballot }) => ballot.key)).size;
+  await tell(step, 'note', `${count(changes.length, 'sample')} came to ${count(kinds, 'distinct change')}.`);
+  return [...byTree.values()];
+}
+
+async function keyOf(tree: Snapshot, { files }: Change): Promise<string> {
+  const code = files.filter(({ path }) => !isTestFile(path));
+  const parts: unknown[] = [];
+  for (const { path, from } of code.length > 0 ? code : files) {
+    const text = await tree.readText(path);
+    const { mode, oid } = tree.entries.get(path) ?? {};
+    parts.push([path, from, mode, text === undefined ? oid : await normalise(path, text)]);
+  }
+  return sha256(JSON.stringify(parts)).slice(0, 12);
+}
+
+/** Gives the one of the changes that the model thinks best. */
+export async function rankCandidates(
+  step: Step,
+  input: ModelStepInput & { changes: string[] },
+): Promise<Answer> {
+  await tell(step, 'step', `Ranking ${input.changes.length} tied candidates`);
+  const brief = await loadBrief(step, input, (await openBase(step, input)).base);
+  const changes = await step.store.blobs.getEachJson<Change>(input.changes);
+  const patches = await Promise.all(changes.map((change) => readablePatch(step, change)));
+
+  return askModel(step, input, {
+    name: 'rank',
+    prompt: (tokens) => rankPrompt(brief, patches, tokens),
+    async read(reply) {
+      const { best, reason } = parseRankReply(reply, changes.length);
+      if (reason) await tell(step, 'note', `The model broke the tie: ${shorten(oneLine(reason), 300)}`);
+      return input.changes[best - 1] as string;
+    },
+  });
+}

@@ -1,0 +1,151 @@
+import type { Change, Check, Plan } from '../../contracts/content.ts';
+import type { Written } from '../../contracts/events.ts';
+import { codeBlock } from '../../contracts/markdown.ts';
+import type { CodeStepInput } from '../../contracts/steps.ts';
+import { describeFinding, diffstat, shorten } from '../../contracts/wording.ts';
+import { applyEdits } from '../../lib/edit/apply.ts';
+import type { Edit } from '../../lib/edit/blocks.ts';
+import { mechanicalEdits } from '../../lib/edit/plan-steps.ts';
+import type { Mirror } from '../../lib/git/mirror.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import { writeTree } from '../../lib/git/trees.ts';
+import type { CodeBrief } from '../../lib/prompts/code.ts';
+import { Blocker } from '../../lib/system/faults.ts';
+import { loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
+import { clip } from '../../lib/text/clip.ts';
+import { describeChecks, loadBrief, loadCorrection } from '../shared/brief.ts';
+import { openBase, type Step, tell } from '../shared/step.ts';
+import { chooseViews } from './views.ts';
+
+const FAILURE_CHARACTERS = 16_000;
+export const NOTE_CHARACTERS = 2_000;
+
+/** What every way of writing code starts from. */
+export interface CodingJob {
+  mirror: Mirror;
+  /** The tree that the edits go on top of. */
+  start: Snapshot;
+  amended: Change | undefined;
+  brief: CodeBrief;
+  /** The paths that the work is expected to touch. */
+  paths: string[];
+}
+
+export type Words = Pick<Change, 'notes' | 'answers' | 'reproducer'>;
+
+export async function openCodingJob(step: Step, input: CodeStepInput): Promise<CodingJob> {
+  const { store, task } = step;
+  const { mirror, base } = await openBase(step, input);
+  const plan = await store.revisions.require(task.id, 'plan', input.live);
+  const amended = input.amends ? await loadChange(store, mirror, input.amends) : undefined;
+  const latest = await store.revisions.latest(task.id, 'code');
+  const isPlanNew =
+    !input.report && !!task.progress.pullRequest && (input.live.plan ?? 0) > (latest?.number ?? 0);
+  const tree = amended
+    ? await applyStepsThatFit(mirror, amended.tree, isPlanNew ? mechanicalEdits(plan) : [])
+    : await applyMechanicalSteps(mirror, base, plan);
+  const start = await Snapshot.of(mirror, tree);
+  const paths = [...plan.steps.map(({ path, to }) => to ?? path), ...pathsOf(amended ?? { files: [] })];
+
+  const brief = await loadBrief(step, input, base);
+  const earlier = amended ? undefined : latest?.content;
+  const subject = {
+    brief,
+    plan,
+    chosen: (await store.revisions.live(task.id, 'files', input.live)) ?? [],
+    applied: await readablePatch(step, amended),
+    failures: input.report ? await describeFailures(step, input.report) : '',
+    requests: (await loadCorrection(step, input)).places ?? [],
+  };
+  const extras = {
+    views: await chooseViews(start, subject),
+    conflicts: amended?.conflicts?.join('\n') ?? '',
+    superseded: await readablePatch(step, earlier),
+    checks: await describeChecks(step, base, paths),
+  };
+  return { mirror, start, amended, paths, brief: { ...brief, ...subject, ...extras } };
+}
+
+/** Stores finished work with what its writer said of it. A repair that changes nothing gives the change that it was to mend. */
+export async function finishChange(
+  step: Step,
+  input: CodeStepInput,
+  mirror: Mirror,
+  tree: string,
+  said: Words,
+): Promise<string> {
+  const amended = input.amends ? await step.store.blobs.getJson<Change>(input.amends) : undefined;
+  if (tree === amended?.tree) {
+    await tell(step, 'note', `The model changed nothing. ${shorten(said.notes, 500)}`);
+    if (input.report && input.amends) return input.amends;
+  }
+
+  const notes = shorten(said.notes, NOTE_CHARACTERS);
+  const reproducer = said.reproducer ?? amended?.reproducer;
+  const words =
+    input.report && amended
+      ? {
+          ...amended,
+          reproducer,
+          notes: [amended.notes, notes && `Repair: ${notes}`].filter(Boolean).join('\n\n'),
+        }
+      : { ...said, reproducer, notes };
+  return storeAndShow(step, input, mirror, tree, words);
+}
+
+/** Stores a tree, and lets the page show it while the work goes on. */
+export async function storeAndShow(
+  step: Step,
+  input: CodeStepInput,
+  mirror: Mirror,
+  tree: string,
+  words?: Words,
+): Promise<string> {
+  const change = await storeChange(step.store, mirror, input.baseCommit, tree, words);
+  const { files, patch } = await step.store.blobs.getJson<Change>(change);
+  await tell(step, 'note', diffstat(files), {
+    written: { paths: files.map(({ path }) => path), patch } satisfies Written,
+  });
+  return change;
+}
+
+async function applyMechanicalSteps(mirror: Mirror, base: Snapshot, plan: Plan): Promise<string> {
+  const advice = 'Revise the plan, with the answers to its questions if it has any, or edit it.';
+  if (plan.steps.length === 0) throw new Blocker('plan-unusable', 'The approved plan has no steps.', advice);
+
+  const applied = await applyEdits(base, mechanicalEdits(plan));
+  if (!applied.ok)
+    throw new Blocker('plan-unusable', `The plan no longer fits: ${applied.problems.join(' ')}`, advice);
+  return applied.changes.size > 0 ? writeTree(mirror, base.treeish, applied.changes) : base.treeish;
+}
+
+/** On an open pull request, some of a new plan's steps may have been done already. */
+async function applyStepsThatFit(mirror: Mirror, start: string, edits: Edit[]): Promise<string> {
+  let tree = start;
+  for (const edit of edits) {
+    const applied = await applyEdits(await Snapshot.of(mirror, tree), [edit]);
+    if (applied.ok) tree = await writeTree(mirror, tree, applied.changes);
+  }
+  return tree;
+}
+
+export async function readablePatch({ store }: Step, change: Change | undefined): Promise<string> {
+  const patch = change ? await store.blobs.getText(change.patch) : '';
+  return patch.replaceAll('\r\n', '\n').replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, '');
+}
+
+export async function describeFailures({ store }: Step, report: string): Promise<string> {
+  const failed = (await store.blobs.getJson<Check[]>(report)).filter(({ status }) => status === 'failed');
+  const room = FAILURE_CHARACTERS / failed.length;
+  const parts: string[] = [];
+  for (const { name, summary, log, findings } of failed) {
+    const output = log ? await store.blobs.getText(log) : '(no output)';
+    const listed = clip(findings.map((finding) => `- ${describeFinding(finding)}`).join('\n'), room / 2);
+    parts.push(
+      `## ${name}: ${summary}`,
+      ...(listed ? ['These are new. Any others in the output were there before: leave them.', listed] : []),
+      codeBlock(clip(output, room - listed.length, 0.3)),
+    );
+  }
+  return parts.join('\n');
+}

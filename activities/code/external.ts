@@ -1,0 +1,188 @@
+import type { CodeStepInput } from '../../contracts/steps.ts';
+import type { Blocked } from '../../contracts/task.ts';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import { launchOf } from '../../lib/agent/external-presets.ts';
+import { type Model, requireModel } from '../../lib/config/models.ts';
+import { redact } from '../../lib/config/secrets.ts';
+import { callModel } from '../../lib/model/call.ts';
+import { promptText } from '../../lib/model/messages.ts';
+import { createRelay, type Relay } from '../../lib/model/relay.ts';
+import { externalPrompt } from '../../lib/prompts/agent.ts';
+import { readAnswers } from '../../lib/prompts/answers.ts';
+import { openComments } from '../../lib/prompts/sections.ts';
+import { OFFLINE } from '../../lib/sandbox/environment.ts';
+import { Gateway, withOutlet } from '../../lib/sandbox/network/gateway.ts';
+import { gatewayVariables } from '../../lib/sandbox/network/tool-settings.ts';
+import { whyCommandsCannotRun } from '../../lib/sandbox/probe.ts';
+import { type CommandResult, runCommand } from '../../lib/sandbox/run.ts';
+import { give, inside, type Sandbox, takeBack } from '../../lib/sandbox/sandbox.ts';
+import { Blocker } from '../../lib/system/faults.ts';
+import { sha256 } from '../../lib/system/hash.ts';
+import { isUnchanged } from '../../lib/tasks/changes.ts';
+import { clip } from '../../lib/text/clip.ts';
+import { withWorkspace } from '../../lib/workspace/workspace.ts';
+import { modelSlotsFor, promptRoom } from '../shared/ask.ts';
+import { openWorksite, type Step, tell } from '../shared/step.ts';
+import { finishChange, NOTE_CHARACTERS, openCodingJob, storeAndShow } from './coding-job.ts';
+
+const PROMPT_SHARE = 0.3;
+const SUMMARY_FILE = 'hula-summary.md';
+const LONGEST_LOG = 128 * 1024;
+
+export interface ExternalInput extends CodeStepInput {
+  /** The files as the agent left them when a block cut it short. */
+  unfinished: string | null;
+}
+
+export type ExternalOutcome = { result: string } | { blocked: Blocked; unfinished: string | null };
+
+/** Has another coding agent do the coding step in the sandbox, and takes the files that it leaves. */
+export async function runExternalAgent(step: Step, input: ExternalInput): Promise<ExternalOutcome> {
+  const { store, settings } = step;
+  const problem = await whyCommandsCannotRun(settings, step.task.setup.repo);
+  if (problem)
+    throw new Blocker('no-sandbox', problem, 'Mend the sandbox, or start the task with another strategy.');
+  await tell(
+    step,
+    'step',
+    `The external agent is ${input.report ? 'repairing what the checks found' : 'writing the code'}`,
+  );
+
+  const model = requireModel(settings, input.model);
+  const { mirror, start, brief, paths } = await openCodingJob(step, {
+    ...input,
+    amends: input.unfinished ?? input.amends,
+  });
+  const prompt = promptText(await externalPrompt(brief, promptRoom(model, input) * PROMPT_SHARE));
+
+  return withWorkspace(
+    await openWorksite(step, input, paths),
+    start.treeish,
+    async ({ sandbox, checkout }, failure) => {
+      if (failure) await tell(step, 'note', `The agent goes on without its dependencies. ${failure.message}`);
+      await checkout.attachHistory(input.baseCommit);
+      const run = await runAgent(step, input, sandbox, model, prompt);
+
+      const { tree, leftOut } = await checkout.capture();
+      if (leftOut.length > 0) await tell(step, 'note', `Not kept: ${shorten(leftOut.join('; '), 500)}`);
+      const isEmpty = await isUnchanged(mirror, input.baseCommit, tree);
+      if (run instanceof Blocker) {
+        const blocked = { ...run.blocked, reason: redact(run.message, settings) };
+        return { blocked, unfinished: isEmpty ? null : await storeAndShow(step, input, mirror, tree) };
+      }
+
+      const summary = redact((await takeBack(sandbox, SUMMARY_FILE, LONGEST_LOG))?.trim() ?? '', settings);
+      const output = redact(clip([run.output, summary].join('\n').trim(), LONGEST_LOG, 0.15), settings);
+      await tell(step, 'tool-call', `The external agent ${run.ending}`, {
+        tool: 'external',
+        output: await store.blobs.asTranscript(step.task.id).put(output),
+      });
+
+      if (isEmpty && input.report && input.amends) return { result: input.amends };
+      if (isEmpty) {
+        const reason = `The external agent ${run.ending}, and changed nothing. Its last words: ${oneLine(output).slice(-500) || 'none.'}`;
+        throw new Blocker(
+          'agent-failed',
+          reason,
+          'Check strategies.external in hula.yml, and that the sandbox can read the program; or revise with a hint.',
+        );
+      }
+      const { notes, answers } = readAnswers(summary, openComments(brief));
+      const warning = run.exitCode === 0 ? '' : `The agent ${run.ending}, so this may be unfinished.\n\n`;
+      return {
+        result: await finishChange(step, input, mirror, tree, {
+          answers,
+          notes: warning + clip(notes, NOTE_CHARACTERS - warning.length, 0),
+        }),
+      };
+    },
+  );
+}
+
+/** Gives the fault that cut the agent short, if one did. */
+async function runAgent(
+  step: Step,
+  input: CodeStepInput,
+  sandbox: Sandbox,
+  model: Model,
+  prompt: string,
+): Promise<CommandResult | Blocker> {
+  const config = step.settings.config.strategies.external;
+  const halt = new AbortController();
+  const signal = AbortSignal.any([step.signal, halt.signal]);
+  const relay = relayFor({ ...step, signal }, input, model, (blocker) => halt.abort(blocker));
+  const gateway = new Gateway(sandbox, { hosts: config.allowedHosts, registries: [] }, relay.listener);
+
+  try {
+    return await withOutlet(sandbox, gateway, async (outlet) => {
+      const url = `http://127.0.0.1:${outlet.port}/v1`;
+      const launch = launchOf(config, model, { url, key: relay.key });
+      if (!launch)
+        throw new Blocker(
+          'settings',
+          'No external agent is configured.',
+          'Set strategies.external in hula.yml.',
+        );
+      const env = {
+        ...(config.allowedHosts.length > 0
+          ? await gatewayVariables(sandbox, outlet, gateway.certificates)
+          : OFFLINE),
+        NO_PROXY: '127.0.0.1,localhost',
+        no_proxy: '127.0.0.1,localhost',
+        OPENAI_BASE_URL: url,
+        OPENAI_API_KEY: relay.key,
+        HULA_MODEL: model.model,
+        HULA_PROMPT_FILE: await give(sandbox, 'prompt.md', prompt),
+        HULA_SUMMARY_FILE: inside(sandbox, 'tmp', SUMMARY_FILE),
+        ...launch.env,
+      };
+      return runCommand({ ...sandbox, signal }, launch.run, { timeout: config.timeout, env, outlet });
+    });
+  } catch (error) {
+    if (halt.signal.reason instanceof Blocker) return halt.signal.reason;
+    throw error;
+  } finally {
+    halt.abort();
+  }
+}
+
+function relayFor(
+  step: Step,
+  input: CodeStepInput,
+  model: Model,
+  onBlocked: (blocker: Blocker) => void,
+): Relay {
+  const { store, settings, key, signal } = step;
+  const answered = new Map<string, number>();
+  return createRelay({
+    model: model.model,
+    onBlocked,
+    clean: (text) => redact(text, settings),
+    async call(api, body) {
+      // After a crash, an agent that asks as it did before gets the replies that were paid for.
+      const request = JSON.stringify(body);
+      const hash = sha256(request).slice(0, 16);
+      const repeat = answered.get(hash) ?? 0;
+
+      const { reply } = await callModel(store, {
+        key: `${key}:${hash}:${repeat}`,
+        taskId: input.taskId,
+        budget: input.budget,
+        step: input.report ? 'repair' : 'code',
+        wantsJson: false,
+        prompt: { system: '', user: request },
+        slots: modelSlotsFor(step),
+        onWaited: step.onWaited,
+        abridged: {
+          system: "(The external agent's request, which ends:)",
+          user: JSON.stringify([body.messages ?? body.input].flat().slice(-2), null, 2),
+        },
+        relayed: { api, body },
+        model,
+        signal,
+      });
+      answered.set(hash, repeat + 1);
+      return reply;
+    },
+  });
+}

@@ -1,0 +1,71 @@
+import { parsePatch } from 'diff';
+import type { ChosenFile, Plan } from '../../contracts/content.ts';
+import type { Snapshot } from '../../lib/git/snapshot.ts';
+import type { FileView } from '../../lib/prompts/file-views.ts';
+import { type Brief, feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
+import { type Place, spansIn } from '../../lib/prompts/show.ts';
+import { textForPrompt } from '../shared/brief.ts';
+
+const MOST_PLACES_IN_FAILURES = 8;
+
+export interface CodeSubject {
+  brief: Brief;
+  plan: Plan;
+  chosen: ChosenFile[];
+  /** The patch that the files already hold. */
+  applied: string;
+  failures: string;
+  requests: Place[];
+}
+
+/** Chooses the files that the coding step sees, and the places in them that it must see. */
+export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Promise<FileView[]> {
+  const { brief, plan, chosen, applied, failures, requests } = subject;
+  const commented = brief.feedback
+    .flatMap(({ comments, isNew }) => (isNew ? comments : []))
+    .map(({ path, line }) => around(path, line ?? undefined));
+  const edited = placesInPatch(applied);
+  const places = [...requests, ...commented, ...placesInFailures(failures, snapshot), ...edited];
+
+  const toChange = [...plan.steps.map(({ path, to }) => ({ path: to ?? path })), ...edited, ...commented];
+  const paths = new Set([...toChange, ...places, ...chosen].map(({ path }) => path));
+
+  const views: FileView[] = [];
+  for (const path of [...paths].filter((candidate) => snapshot.entries.has(candidate))) {
+    const steps = plan.steps.filter((step) => (step.to ?? step.path) === path).map(({ change }) => change);
+    const symbols = chosen.find((file) => file.path === path)?.symbols ?? [];
+    views.push({
+      path,
+      text: await textForPrompt(snapshot, path),
+      isContext: !toChange.some((file) => file.path === path),
+      focus: {
+        query: issueQuery(brief.issue, plan.summary),
+        names: [...(steps.length > 0 ? steps : [plan.summary]), ...symbols, feedbackText(brief)].join('\n'),
+        pinned: spansIn(places, path),
+      },
+    });
+  }
+  return views;
+}
+
+function around(path: string, line: number | undefined): Place {
+  return { path, span: line === undefined ? undefined : { start: line - 4, end: line + 2 } };
+}
+
+function placesInPatch(patch: string): Place[] {
+  return (patch ? parsePatch(patch) : []).flatMap(({ newFileName = '', hunks }) => {
+    const path = newFileName.replace(/^b\//, '');
+    return hunks.map(({ newStart, newLines }) => ({
+      path,
+      span: { start: newStart - 1, end: newStart + newLines - 2 },
+    }));
+  });
+}
+
+/** Finds `path:12`, `path(12,3)` and `"path", line 12`. */
+function placesInFailures(failures: string, snapshot: Snapshot): Place[] {
+  return [...failures.matchAll(/(?<![\w./-])(?:\.\/)?([\w./-]{1,300})(?::|\(|", line )(\d+)/g)]
+    .filter(([, path = '']) => snapshot.entries.has(path))
+    .slice(0, MOST_PLACES_IN_FAILURES)
+    .map(([, path = '', line]) => around(path, Number(line)));
+}

@@ -1,0 +1,30 @@
+import type { Base } from '../../contracts/content.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import { Blocker, InputError } from '../../lib/system/faults.ts';
+import { readRepoConfig } from '../../lib/toolkit/toolkit.ts';
+import { mirrorOf, type Step, tell } from '../shared/step.ts';
+
+export async function prepareRepository(step: Step, { baseRef }: { baseRef: string | null }): Promise<Base> {
+  const { repo } = step.task.setup;
+  await tell(step, 'step', `Reading ${repo}`);
+
+  const mirror = mirrorOf(step);
+  const base = await mirror.resolveBase(baseRef);
+  try {
+    await readRepoConfig(step.settings, repo, await Snapshot.of(mirror, base.commit));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    await tell(step, 'note', `The repository's checks will be skipped. ${error.message}`);
+  }
+  return base;
+}
+
+/** A remote that is down must not hold a gate up, so the answer is then that we do not know. */
+export async function measureBase(step: Step, { base }: { base: Base }): Promise<number | null> {
+  try {
+    return await mirrorOf(step).commitsBehind(base);
+  } catch (error) {
+    if (error instanceof Blocker) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,71 @@
+import type { ChosenFile, Issue } from '../../contracts/content.ts';
+import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
+import { shorten } from '../../contracts/wording.ts';
+import { findModel } from '../../lib/config/models.ts';
+import type { Snapshot } from '../../lib/git/snapshot.ts';
+import { filesPrompt, parseFilesReply } from '../../lib/prompts/files.ts';
+import { type Brief, feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
+import { openCorpus } from '../../lib/search/index/corpus.ts';
+import { locate, type Pick, readTexts, suggestFiles } from '../../lib/search/locate.ts';
+import { existingSymbols, findDefinitions } from '../../lib/syntax/definitions.ts';
+import { askModel } from '../shared/ask.ts';
+import { loadBrief } from '../shared/brief.ts';
+import { openBase, type Step, tell } from '../shared/step.ts';
+
+/** Source leads the ranking, so tests and the rest have places of their own on the model's list. */
+const PLACES = { source: 20, test: 4, other: 6 };
+
+function shortlist(): Pick {
+  const left = { ...PLACES };
+  return (kind) => left[kind === 'source' || kind === 'test' ? kind : 'other']-- > 0;
+}
+
+/** Feedback comes first, where it counts as sentences whatever the description leaves open. */
+export function withFeedback(brief: Brief): Issue {
+  return { ...brief.issue, description: `${feedbackText(brief)}\n${brief.issue.description}` };
+}
+
+export async function localizeFiles(step: Step, input: ModelStepInput): Promise<Answer> {
+  const { store, settings, task } = step;
+  await tell(step, 'step', 'Looking for the files that matter');
+
+  const { mirror, base } = await openBase(step, input);
+  const brief = await loadBrief(step, input, base);
+  const corpus = await openCorpus(mirror, settings.home, input.baseCommit);
+
+  if (!findModel(settings, input.model)) {
+    await tell(step, 'note', 'No model is configured, so these files come from search alone.');
+    return { result: await store.blobs.putJson(await suggestFiles(mirror, corpus, withFeedback(brief))) };
+  }
+
+  const found = await locate(mirror, corpus, withFeedback(brief), shortlist());
+  const texts = await readTexts(
+    mirror,
+    corpus,
+    corpus.files.filter((file) => found.some(({ path }) => path === file.path)),
+  );
+  const candidates = found.map((file) => ({ ...file, text: texts.get(file.path) ?? '' }));
+  const query = issueQuery(brief.issue, feedbackText(brief));
+  const previous = (await store.revisions.latest(task.id, 'files'))?.content;
+
+  return askModel(step, input, {
+    name: 'files',
+    prompt: (tokens) => filesPrompt({ ...brief, candidates, query, previous }, tokens),
+    read: async (reply) => store.blobs.putJson(await readChosenFiles(step, base, reply)),
+  });
+}
+
+export async function readChosenFiles(step: Step, base: Snapshot, reply: string): Promise<ChosenFile[]> {
+  const { files, missing } = parseFilesReply(reply, (path) => base.entries.has(path));
+  if (missing.length > 0) {
+    await tell(step, 'note', `Left out, because they do not exist: ${shorten(missing.join(', '), 500)}`);
+  }
+
+  const chosen: ChosenFile[] = [];
+  for (const { symbols = [], ...file } of files) {
+    const definitions =
+      symbols.length > 0 ? await findDefinitions(file.path, (await base.readText(file.path)) ?? '') : [];
+    chosen.push(definitions.length > 0 ? { ...file, symbols: existingSymbols(symbols, definitions) } : file);
+  }
+  return chosen;
+}

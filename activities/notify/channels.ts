@@ -1,0 +1,209 @@
+import { ANNOUNCED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
+import { connectionNamed } from '../../lib/config/connections.ts';
+import type { Connection } from '../../lib/config/schema.ts';
+import { loadApproved, taskUrlOf } from '../../lib/publishing/approved.ts';
+import { findForge, findTracker } from '../../lib/services/index.ts';
+import { ensureComment } from '../../lib/services/markers.ts';
+import type { Person } from '../../lib/services/service.ts';
+import type { IssueHandle } from '../../lib/services/tracker.ts';
+import { Blocker, PassingFault } from '../../lib/system/faults.ts';
+import { listVerdicts } from '../../lib/tasks/threads.ts';
+import { FROM_COMMENT } from '../../lib/tickets/commands.ts';
+import {
+  eventMessage,
+  gateMessage,
+  markerFor,
+  roundMessage,
+  type Voice,
+} from '../../lib/tickets/messages.ts';
+import { type Step, tell } from '../shared/step.ts';
+import { notify } from './webhook.ts';
+
+const NEED_A_PERSON: TaskEvent['type'][] = ['review-requested', 'blocked', 'issue-changed'];
+
+interface Channel {
+  name: string;
+  deliver(event: TaskEvent): Promise<void>;
+}
+
+/**
+ * Tells each channel, in order, of the events that it has not heard of. A channel that fails holds up
+ * neither the task nor the others. Gives false if one is to be tried again later.
+ */
+export async function announce(step: Step): Promise<boolean> {
+  const { store, task } = step;
+  const events = (await store.timeline.list(task.id, { types: ANNOUNCED_EVENTS })).filter(
+    (event, index, all) => isCurrent(step, event, all.slice(index + 1)),
+  );
+  const faults: Blocker[] = [];
+
+  for (const { name, deliver } of channelsOf(step)) {
+    try {
+      for (const event of events) {
+        const key = `${name}:${event.id}`;
+        if ((await store.claims.find(task.id, key)) !== undefined) continue;
+        await deliver(event).catch((error) => giveUpIfRejected({ ...step, key }, error));
+        await store.claims.settle(task.id, key);
+      }
+    } catch (error) {
+      if (!(error instanceof Blocker)) throw error;
+      faults.push(error);
+    }
+  }
+
+  const outage = faults.find((fault) => fault instanceof PassingFault);
+  for (const { blocked } of faults.filter((fault) => fault !== outage)) {
+    await tell(
+      { ...step, key: 'announce' },
+      'note',
+      `People could not be told. ${blocked.reason} ${blocked.advice}`,
+    );
+  }
+  if (outage) throw outage;
+  return faults.length === 0;
+}
+
+/** What a service will never take must not stand before all that follows it. A lack of rights can be mended. */
+async function giveUpIfRejected(step: Step, error: unknown): Promise<void> {
+  if (!(error instanceof Blocker) || !error.blocked.code.endsWith('-rejected')) throw error;
+  await tell(step, 'note', `People could not be told. ${error.message}`);
+}
+
+/** Nobody is asked to look at a gate or a block that the task has left. */
+function isCurrent({ task: { progress } }: Step, { type, data }: TaskEvent, later: TaskEvent[]): boolean {
+  const isLast = !later.some((other) => other.type === type);
+  if (type === 'review-requested')
+    return (
+      progress.status === 'review' && progress.stage === data.stage && progress.revision === data.revision
+    );
+  if (type === 'blocked') return isLast && progress.status === 'blocked';
+  return type === 'reminder' ? isLast && progress.waitingSince !== null : true;
+}
+
+function channelsOf(step: Step): Channel[] {
+  const { settings, task, signal } = step;
+  const { ticket } = task.setup;
+  const connection = ticket && connectionNamed(settings, ticket.connection);
+  const issue = connection && findTracker(settings, connection, signal)?.issue(ticket.id);
+
+  const hooks = settings.config.notifications.map(({ urlEnv, on }) => ({
+    name: `webhook:${urlEnv}`,
+    deliver: async (event: TaskEvent) =>
+      on.some((kind) => kind === event.type) ? notify(step, urlEnv, event) : undefined,
+  }));
+  const onIssue = issue
+    ? [
+        { name: 'ticket', deliver: (event: TaskEvent) => commentOnIssue(step, issue, event) },
+        { name: 'ticket-link', deliver: (event: TaskEvent) => linkPullRequest(step, issue, event) },
+        { name: 'ticket-status', deliver: (event: TaskEvent) => moveIssue(step, connection, issue, event) },
+      ]
+    : [];
+  const lost = ticket && !issue ? [lostTracker(ticket.connection)] : [];
+  return [
+    ...onIssue,
+    ...lost,
+    { name: 'pull-request', deliver: (event) => commentOnPullRequest(step, event) },
+    ...hooks,
+  ];
+}
+
+function lostTracker(connection: string): Channel {
+  const fault = new Blocker(
+    'no-tracker',
+    `The issue came from the tracker ${connection}, which is no longer among the connections.`,
+    'Put it back in hula.yml, under that name.',
+  );
+  return { name: 'ticket', deliver: () => Promise.reject(fault) };
+}
+
+async function voiceOf({ store, settings, task }: Step): Promise<Voice> {
+  const { ticket } = task.setup;
+  const siblings = ticket ? await store.tasks.listOfTicket(ticket.connection, ticket.id) : [];
+  return {
+    task,
+    url: taskUrlOf(settings, task.id),
+    isOneOfSeveral: siblings.some(({ id, progress }) => id !== task.id && progress.status !== 'done'),
+  };
+}
+
+async function gateOf(step: Step, { data }: TaskEvent, takesCommands: boolean): Promise<string | undefined> {
+  const revision = await step.store.revisions.find(step.task.id, Number(data.revision), {});
+  return revision && gateMessage(await voiceOf(step), revision, takesCommands);
+}
+
+/** A reviewer who is a user is mentioned by their alias on this connection. Any other name is taken for an account there. */
+async function findReviewers({ store, task }: Step, issue: IssueHandle): Promise<Person[]> {
+  const { reviewers, ticket } = task.setup;
+  if (reviewers.length === 0) return (await issue.read()).assignees;
+
+  const suffix = ` (${ticket?.connection})`;
+  const people: Person[] = [];
+  for (const name of reviewers) {
+    const alias = (await store.users.namesOf(name)).find((account) => account.endsWith(suffix));
+    people.push({ id: alias?.slice(0, -suffix.length) ?? name, name });
+  }
+  return people;
+}
+
+async function commentOnIssue(step: Step, issue: IssueHandle, event: TaskEvent): Promise<void> {
+  const { task } = step;
+  if (event.type === 'refused' && !event.commandId?.startsWith(FROM_COMMENT)) return;
+  const markdown =
+    event.type === 'review-requested'
+      ? await gateOf(step, event, true)
+      : eventMessage(await voiceOf(step), event);
+  if (!markdown) return;
+
+  const mentions = NEED_A_PERSON.includes(event.type) ? await findReviewers(step, issue) : [];
+  await ensureComment(issue, { markdown, mentions, marker: markerFor(task, event) });
+}
+
+async function linkPullRequest({ task }: Step, issue: IssueHandle, { type }: TaskEvent): Promise<void> {
+  const { pullRequest, title } = task.progress;
+  if (type === 'pull-request-opened' && pullRequest)
+    await issue.linkPullRequest?.(pullRequest, `Pull request ${pullRequest.number}: ${title}`.slice(0, 250));
+}
+
+async function moveIssue(
+  step: Step,
+  { transitions }: Connection,
+  issue: IssueHandle,
+  { type, data }: TaskEvent,
+): Promise<void> {
+  const moments: Partial<Record<TaskEvent['type'], string>> = {
+    created: transitions.started,
+    'pull-request-opened': transitions.pullRequest,
+    done: data.outcome === 'merged' ? transitions.merged : undefined,
+  };
+  const name = moments[type];
+  if (name && (await issue.transition?.(name)) === false)
+    await tell(step, 'note', `The issue's workflow offers no transition "${name}" now.`);
+}
+
+async function commentOnPullRequest(step: Step, event: TaskEvent): Promise<void> {
+  const { store, settings, task, signal } = step;
+  const { type, data } = event;
+  const { pullRequest } = task.progress;
+  const forge = pullRequest && findForge(settings, task.setup.repo, signal);
+  if (!forge) return;
+
+  let markdown: string | undefined;
+  if (type === 'review-requested') markdown = await gateOf(step, event, false);
+  if (type === 'pushed' && data.isFurther) {
+    const comments = (await listVerdicts(store, task.id)).flatMap((verdict) => verdict.data.comments);
+    const questions = new Map(comments.map(({ id = '', text }) => [id, text]));
+    markdown = roundMessage(
+      await loadApproved(step, Number(data.revision)),
+      data.commit as string | undefined,
+      questions,
+    );
+  }
+  // A task with an issue has its gates there.
+  if (markdown && !(type === 'review-requested' && task.setup.ticket)) {
+    await ensureComment(forge.pullRequest(pullRequest.number), {
+      markdown,
+      mentions: [],
+      marker: markerFor(task, event),
+    });
+  }
+}

@@ -1,0 +1,76 @@
+import type { TaskEvent } from '../../contracts/events.ts';
+import { shorten } from '../../contracts/wording.ts';
+import { proxyFor } from '../../lib/config/network.ts';
+import { requireSecret } from '../../lib/config/secrets.ts';
+import { taskUrlOf } from '../../lib/publishing/approved.ts';
+import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../../lib/system/faults.ts';
+import { send } from '../../lib/system/http.ts';
+import { issueOf } from '../../lib/tasks/view.ts';
+import type { Step } from '../shared/step.ts';
+
+const TIMEOUT_MS = 20_000;
+
+/** In Slack these three start links and mentions. Other chats act on a bare @, which an invisible character disarms. */
+function plain(text: string): string {
+  return text
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replace(/@(?=\w)/g, '@\u200b');
+}
+
+/** Posts `text` as Slack's incoming webhooks take it, beside fields for other programs. The address is a secret. */
+export async function notify(
+  { store, settings, task, signal }: Step,
+  urlEnv: string,
+  event: TaskEvent,
+): Promise<void> {
+  const address = requireSecret(settings, urlEnv, 'notification', 'A notification has no address');
+  const advice = `Check ${urlEnv}.`;
+  if (!/^https?:\/\//.test(address) || !URL.canParse(address))
+    throw new Blocker('notification', `${urlEnv} is not a web address.`, advice);
+
+  const { title, stage, status, revision } = task.progress;
+  const { reviewers } = task.setup;
+  const url = taskUrlOf(settings, task.id);
+  const body = JSON.stringify({
+    text: `<${url}|${plain(title).replaceAll('|', '¦')}>: ${plain(shorten(event.text, 1_000))}${reviewers.length > 0 ? plain(` (${reviewers.join(', ')})`) : ''}`,
+    id: `${task.id}:${event.id}`,
+    event: event.type,
+    task: {
+      id: task.id,
+      url,
+      title,
+      stage,
+      status,
+      revision,
+      reviewers,
+      issueKey: (await issueOf(store, task, task.progress.live)).key ?? null,
+    },
+  });
+
+  const init = {
+    method: 'POST',
+    body,
+    headers: { 'content-type': 'application/json' },
+    redirect: 'manual',
+    signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+  } as const;
+  const response = await send(address, init, { proxy: proxyFor(settings, new URL(address))?.href }).catch(
+    (error) => {
+      throw new PassingFault(
+        'notification',
+        `The webhook in ${urlEnv} failed: ${rootMessageOf(error)}`,
+        advice,
+      );
+    },
+  );
+  await response.body?.cancel();
+  if (response.ok) return;
+
+  const reason = `The webhook in ${urlEnv} answered ${response.status}.`;
+  const isPassing = response.status === 429 || response.status >= 500;
+  throw isPassing
+    ? new PassingFault('notification', reason, advice, retryAfterMs(response.headers))
+    : new Blocker('notification', reason, advice);
+}

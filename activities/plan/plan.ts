@@ -1,0 +1,81 @@
+import { posix } from 'node:path';
+import type { Plan } from '../../contracts/content.ts';
+import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
+import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
+import type { Snapshot } from '../../lib/git/snapshot.ts';
+import type { FileView } from '../../lib/prompts/file-views.ts';
+import { parsePlanReply, planPrompt } from '../../lib/prompts/plan.ts';
+import { UnusableReply } from '../../lib/prompts/replies.ts';
+import { feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
+import { spansIn, throwIfAskingToSee } from '../../lib/prompts/show.ts';
+import { gatherContext } from '../../lib/search/context.ts';
+import { openCorpus } from '../../lib/search/index/corpus.ts';
+import { withFeedback } from '../localize/shortlist.ts';
+import { askModel } from '../shared/ask.ts';
+import { describeChecks, loadBrief, loadCorrection, textForPrompt } from '../shared/brief.ts';
+import { openBase, type Step, tell } from '../shared/step.ts';
+
+const MOST_IN_A_FOLDER = 30;
+
+export async function generatePlan(step: Step, input: ModelStepInput): Promise<Answer> {
+  const { store, task } = step;
+  await tell(step, 'step', 'Writing the plan');
+
+  const { mirror, base } = await openBase(step, input);
+  const brief = await loadBrief(step, input, base);
+  const chosen = (await store.revisions.live(task.id, 'files', input.live)) ?? [];
+  const previous = (await store.revisions.latest(task.id, 'plan'))?.content;
+
+  const query = issueQuery(brief.issue, feedbackText(brief));
+  const { places = [] } = await loadCorrection(step, input);
+  const views: FileView[] = [];
+  for (const path of new Set([...chosen, ...places].map((file) => file.path))) {
+    if (!base.entries.has(path)) continue;
+    const file = chosen.find((other) => other.path === path);
+    const names = [file?.reason, file?.symbols, brief.issue.title, feedbackText(brief)].join('\n');
+    const focus = { query, names, pinned: spansIn(places, path) };
+    views.push({ path, text: await textForPrompt(base, path), focus, isContext: !file });
+  }
+  const paths = chosen.map(({ path }) => path);
+  const corpus = await openCorpus(mirror, step.settings.home, input.baseCommit);
+  const context = await gatherContext(mirror, corpus, withFeedback(brief), paths);
+  const neighbours = neighboursOf(base, paths, context.tests);
+  const checks = await describeChecks(step, base, paths);
+
+  return askModel(step, input, {
+    name: 'plan',
+    prompt: (tokens) =>
+      planPrompt({ ...brief, chosen, views, context, neighbours, checks, previous }, tokens),
+    read(reply) {
+      throwIfAskingToSee(reply, (path) => base.entries.has(path));
+      const plan = withTrueActions(parsePlanReply(reply), base);
+      const problems = findPlanProblems(base, plan);
+      if (problems.length > 0)
+        throw new UnusableReply(`the plan does not fit the repository: ${problems.join(' ')}`);
+      return store.blobs.putJson(plan);
+    },
+  });
+}
+
+function neighboursOf(base: Snapshot, paths: string[], tests: string[]): string[] {
+  const others = [...base.entries.keys()].filter((path) => !paths.includes(path));
+  const folders = new Set([...paths.map(posix.dirname), '.']);
+  const siblings = [...folders].flatMap((folder) =>
+    others.filter((path) => posix.dirname(path) === folder).slice(0, MOST_IN_A_FOLDER),
+  );
+  return [...new Set([...tests.filter((path) => !paths.includes(path)), ...siblings])];
+}
+
+/** A model cannot know every file. One that it would create, and that exists, is to be added to. */
+function withTrueActions(plan: Plan, base: Snapshot): Plan {
+  const isVacated = (path: string): boolean =>
+    plan.steps.some(
+      (other) => other.path === path && (other.action === 'delete' || other.action === 'rename'),
+    );
+  const steps = plan.steps.map((step) =>
+    step.action === 'create' && base.entries.has(step.path) && !isVacated(step.path)
+      ? { ...step, action: 'modify' as const }
+      : step,
+  );
+  return { ...plan, steps };
+}

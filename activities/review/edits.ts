@@ -1,0 +1,134 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type CommandOf, editedField } from '../../contracts/commands.ts';
+import type { ChosenFile, Issue, LiveRevisions, Plan } from '../../contracts/content.ts';
+import { isChosenCheck } from '../../contracts/rules.ts';
+import type { CheckedEdit, StepInput } from '../../contracts/steps.ts';
+import { count } from '../../contracts/wording.ts';
+import { SYNTAX_CHECK } from '../../lib/config/schema.ts';
+import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
+import { applyHandPatch } from '../../lib/git/hand-patch.ts';
+import { unlessRefused } from '../../lib/git/run.ts';
+import { applyPatch } from '../../lib/git/trees.ts';
+import { Blocker, InputError } from '../../lib/system/faults.ts';
+import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
+import { issueOf } from '../../lib/tasks/view.ts';
+import { mirrorOf, openBase, type Step } from '../shared/step.ts';
+
+type Edit = CommandOf<'edit'>;
+
+export interface EditInput extends StepInput {
+  edit: Edit;
+}
+
+/** Checks a person's edit against the repository, and stores its content. */
+export async function checkEdit(step: Step, input: EditInput): Promise<CheckedEdit> {
+  try {
+    return await check(step, input, await withStoredField(step, input.edit));
+  } catch (error) {
+    if (!(error instanceof InputError || error instanceof Blocker)) throw error;
+    return { kind: 'refused', reason: `${editedField(input.edit)}: ${error.message}` };
+  }
+}
+
+async function withStoredField({ store, task }: Step, edit: Edit): Promise<Edit> {
+  if (!edit.stored) return edit;
+  const recorded = edit.id === undefined ? undefined : await store.commands.find(task.id, edit.id);
+  if (recorded?.name !== 'edit' || editedField(recorded) !== edit.stored)
+    throw new InputError('was not stored.');
+  return recorded;
+}
+
+function check(step: Step, input: StepInput, edit: Edit): Promise<CheckedEdit> {
+  if (edit.issue) return amendIssue(step, input.live, edit.issue);
+  if (edit.base) return moveBase(step, input.live, edit.base);
+  if (edit.files) return takeFiles(step, input, edit.files);
+  if (edit.plan) return takePlan(step, input, edit.plan);
+  if (edit.patch) return takePatch(step, input, edit.patch);
+  return takeAttempt(step, input.live, edit);
+}
+
+async function amendIssue(
+  { store, task }: Step,
+  live: LiveRevisions,
+  parts: Partial<Issue>,
+): Promise<CheckedEdit> {
+  const current = await issueOf(store, task, live);
+  if (parts.key !== undefined && parts.key !== current.key) throw new InputError('its key cannot change.');
+  const issue = { ...current, ...parts };
+  if (isDeepStrictEqual(issue, current)) throw new InputError('changes nothing.');
+  return { kind: 'issue', content: await store.blobs.putJson(issue), title: issue.title };
+}
+
+/** Code that still applies moves along, as a new revision that has to pass the gate. */
+async function moveBase(step: Step, live: LiveRevisions, ref: string): Promise<CheckedEdit> {
+  const { store, task } = step;
+  const mirror = mirrorOf(step);
+  const base = await mirror.resolveBase(ref);
+  if (isDeepStrictEqual(base, task.progress.base)) throw new InputError('changes nothing.');
+
+  const code = await store.revisions.live(task.id, 'code', live);
+  const tree =
+    code && (await unlessRefused(applyPatch(mirror, base.commit, await store.blobs.get(code.patch))));
+  const change = code && tree ? await storeChange(step.store, mirror, base.commit, tree, code) : null;
+  return { kind: 'base', content: await store.blobs.putJson(base), base, change };
+}
+
+async function takeFiles(step: Step, input: StepInput, given: (ChosenFile | string)[]): Promise<CheckedEdit> {
+  const { base } = await openBase(step, input);
+  const known = (await step.store.revisions.latest(step.task.id, 'files'))?.content ?? [];
+  const files = new Map<string, ChosenFile>();
+  for (const file of given) {
+    const { path, reason, symbols }: ChosenFile =
+      typeof file === 'string' ? { path: file, reason: '' } : file;
+    if (!base.entries.has(path))
+      throw new InputError(`${path} is not in the repository. New files go in the plan.`);
+    const old = known.find((other) => other.path === path);
+    files.set(path, {
+      path,
+      reason: reason || (old?.reason ?? 'Added by the reviewer'),
+      symbols: symbols ?? old?.symbols,
+    });
+  }
+  return { kind: 'files', content: await step.store.blobs.putJson([...files.values()]) };
+}
+
+async function takePlan(step: Step, input: StepInput, plan: Plan): Promise<CheckedEdit> {
+  const problems = findPlanProblems((await openBase(step, input)).base, plan);
+  if (problems.length > 0) throw new InputError(problems.slice(0, 3).join(' '));
+  return { kind: 'plan', content: await step.store.blobs.putJson(plan) };
+}
+
+async function takePatch(
+  step: Step,
+  { baseCommit, live }: StepInput,
+  patch: NonNullable<Edit['patch']>,
+): Promise<CheckedEdit> {
+  const mirror = mirrorOf(step);
+  await mirror.ensureCommit(baseCommit);
+
+  const bytes = typeof patch === 'string' ? Buffer.from(patch) : Buffer.from(patch.base64, 'base64');
+  const tree = await applyHandPatch(mirror, baseCommit, bytes);
+  if (await isUnchanged(mirror, baseCommit, tree)) throw new InputError('changes nothing.');
+
+  // The model's words may no longer be true. Its test is run again, and so can stay.
+  const { reproducer } = (await step.store.revisions.live(step.task.id, 'code', live)) ?? {};
+  const words = { notes: '', answers: [], reproducer };
+  return { kind: 'code', change: await storeChange(step.store, mirror, baseCommit, tree, words) };
+}
+
+async function takeAttempt(
+  { store, task }: Step,
+  live: LiveRevisions,
+  { candidate, checks }: Edit,
+): Promise<CheckedEdit> {
+  const code = await store.revisions.require(task.id, 'code', live);
+  const attempt = code.attempts[(candidate ?? code.chosenAttempt) - 1];
+  if (!attempt) throw new InputError(`this revision has only ${count(code.attempts.length, 'attempt')}.`);
+
+  const names = code.checks.map(({ name }) => name);
+  const unknown = checks?.find((name) => !names.some((known) => isChosenCheck(known, [name])));
+  if (unknown) throw new InputError(`there is no check named ${unknown}. There are: ${names.join(', ')}.`);
+  // Whoever chooses all of the checks means those too that a later revision calls for.
+  const isAll = checks && names.every((name) => name === SYNTAX_CHECK || isChosenCheck(name, checks));
+  return { kind: 'code', change: attempt.change, checks: isAll ? null : checks };
+}

@@ -1,0 +1,126 @@
+import {
+  type Base,
+  type Change,
+  type Check,
+  type ChosenFile,
+  type Code,
+  type Issue,
+  type LiveRevisions,
+  noReproduction,
+  type Plan,
+  type Reproduction,
+} from '../../contracts/content.ts';
+import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
+import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
+import { count, diffstat, shortHash } from '../../contracts/wording.ts';
+import { compareWithPlan } from '../../lib/edit/plan-steps.ts';
+import { type Extent, previewCode, previewFiles, previewPlan } from '../../lib/publishing/previews.ts';
+import type { Store } from '../../lib/store/store.ts';
+
+/** A preview goes into the workflow's history, which must stay small whatever the size of the change. */
+const IN_HISTORY: Extent = { entries: 8, characters: 160 };
+
+export interface RevisionInput {
+  live: LiveRevisions;
+  /** The revision before this one. With the run and the content, it tells a retry from a new revision. */
+  after: number;
+  proposal: Proposal;
+  sender?: Sender;
+}
+
+export async function saveRevision(
+  store: Store,
+  taskId: string,
+  runId: string,
+  input: RevisionInput,
+): Promise<SavedRevision> {
+  const { proposal, sender } = input;
+  const contentBlob =
+    proposal.kind === 'code' ? await assembleCode(store, taskId, input, proposal) : proposal.content;
+  const { summary, preview } = describe(proposal.kind, await store.blobs.getJson(contentBlob));
+
+  const number = await store.revisions.add(taskId, {
+    key: `${runId}:${input.after}:${contentBlob}`,
+    kind: proposal.kind,
+    author: sender ? await store.timeline.labelOf(taskId, sender) : SYSTEM_ACTOR,
+    summary,
+    contentBlob,
+  });
+  return { number, summary, preview };
+}
+
+async function assembleCode(
+  store: Store,
+  taskId: string,
+  { live, after, sender }: RevisionInput,
+  proposal: Proposal & { kind: 'code' },
+): Promise<string> {
+  const made: Code['attempts'] = [];
+  for (const { change, verdict, evidence, votes } of proposal.attempts) {
+    made.push({
+      change,
+      patch: (await store.blobs.getJson<Change>(change)).patch,
+      checks: verdict ? await store.blobs.getJson<Check[]>(verdict.report) : [],
+      reproduction: evidence && (await store.blobs.getJson<Reproduction>(evidence.reproduction)),
+      votes,
+    });
+  }
+  const chosen = made[proposal.chosen];
+  if (!chosen) throw new Error('The chosen attempt does not exist.');
+
+  // A person who takes another attempt, or runs the checks again, can still see the rest.
+  const earlier = sender ? (await store.revisions.latest(taskId, 'code', after))?.content : undefined;
+  const place = earlier?.attempts.findIndex(({ change }) => change === chosen.change) ?? -1;
+  const origin = place >= 0 ? earlier : undefined;
+  chosen.reproduction ??= origin?.attempts[place]?.reproduction;
+  const strategy = origin?.strategy ?? proposal.strategy;
+
+  const change = await store.blobs.getJson<Change>(chosen.change);
+  const { outsidePlan, untouched } = compareWithPlan(
+    await store.revisions.require(taskId, 'plan', live),
+    change.files,
+  );
+  return store.blobs.putJson<Code>({
+    ...change,
+    parents: proposal.parents ?? [change.base],
+    strategy,
+    checks: chosen.checks,
+    reproduction: chosen.reproduction ?? noReproduction('no check that runs tests got to run.'),
+    stopReason: proposal.stopReason,
+    attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
+    chosenAttempt: (origin ? place : proposal.chosen) + 1,
+    outsidePlan,
+    // That strategy's plan lists the files that may change, not those that must.
+    untouched: strategy === 'bm25' ? [] : untouched,
+  });
+}
+
+function describe(kind: Proposal['kind'], content: unknown): Omit<SavedRevision, 'number'> {
+  switch (kind) {
+    case 'issue':
+      return { summary: `the issue, now "${(content as Issue).title}"`, preview: '' };
+    case 'base':
+      return { summary: `the base, now ${shortHash((content as Base).commit)}`, preview: '' };
+    case 'files': {
+      const files = content as ChosenFile[];
+      return {
+        summary: `a list of ${count(files.length, 'file')}`,
+        preview: previewFiles(files, IN_HISTORY),
+      };
+    }
+    case 'plan': {
+      const plan = content as Plan;
+      const questions = plan.questions.length > 0 ? ` and ${count(plan.questions.length, 'question')}` : '';
+      return {
+        summary: `a plan with ${count(plan.steps.length, 'step')}${questions}`,
+        preview: previewPlan(plan, IN_HISTORY),
+      };
+    }
+    case 'code': {
+      const code = content as Code;
+      const failed = code.checks.filter(({ status }) => status === 'failed').length;
+      const verdict = failed > 0 ? `, ${count(failed, 'check')} failing` : '';
+      return { summary: `code, ${diffstat(code.files)}${verdict}`, preview: previewCode(code, IN_HISTORY) };
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import type { ModelStepInput } from '../../contracts/steps.ts';
+import { GATES } from '../../contracts/task.ts';
+import { LARGEST_EDITED_FILE } from '../../lib/edit/working-tree.ts';
+import type { Snapshot } from '../../lib/git/snapshot.ts';
+import type { Brief, Feedback } from '../../lib/prompts/sections.ts';
+import type { Correction } from '../../lib/prompts/show.ts';
+import { InputError } from '../../lib/system/faults.ts';
+import { listThreads, listVerdicts } from '../../lib/tasks/threads.ts';
+import { issueOf } from '../../lib/tasks/view.ts';
+import { findToolkit } from '../../lib/toolkit/toolkit.ts';
+import { readGuides } from './guides.ts';
+import { mirrorOf, type Step } from './step.ts';
+
+export async function loadCorrection({ store }: Step, { correction }: ModelStepInput): Promise<Correction> {
+  return correction ? store.blobs.getJson(correction) : {};
+}
+
+export async function loadBrief(step: Step, input: ModelStepInput, base: Snapshot): Promise<Brief> {
+  const chosen = (await step.store.revisions.live(step.task.id, 'files', input.live)) ?? [];
+  return {
+    issue: await issueOf(step.store, step.task, input.live),
+    guide: await readGuides(
+      base,
+      chosen.map(({ path }) => path),
+    ),
+    feedback: await loadFeedback(step),
+    correction: (await loadCorrection(step, input)).text,
+  };
+}
+
+export async function textForPrompt(snapshot: Snapshot, path: string): Promise<string | undefined> {
+  const size = snapshot.entries.get(path)?.size ?? 0;
+  return size > LARGEST_EDITED_FILE ? undefined : snapshot.readText(path);
+}
+
+async function loadFeedback(step: Step): Promise<Feedback[]> {
+  const { store, task } = step;
+  const revisions = await store.revisions.list(task.id, {});
+  const threads = await listThreads(store, mirrorOf(step), task.id);
+  const numbered = threads.map((thread, index) => ({ ...thread, number: index + 1 }));
+
+  return (await listVerdicts(store, task.id)).map(({ id, type, data: { stage, revision, feedback } }) => {
+    // What is said with an approval is for the next stage to act on.
+    const addressee = type === 'approved' ? GATES[GATES.indexOf(stage) + 1] : stage;
+    return {
+      stage,
+      feedback,
+      comments: numbered.filter(({ event, resolved }) => event === id && !resolved),
+      isNew: !revisions.some(({ kind, number }) => kind === (addressee ?? stage) && number > revision),
+    };
+  });
+}
+
+export async function describeChecks(
+  { settings, task }: Step,
+  base: Snapshot,
+  paths: string[],
+): Promise<string> {
+  try {
+    const { checks } = await findToolkit(settings, task.setup.repo, base, paths);
+    return checks
+      .map(({ name, run, folder }) => `- ${name}: ${run}${folder === '.' ? '' : ` (run in ${folder})`}`)
+      .join('\n');
+  } catch (error) {
+    if (error instanceof InputError) return '';
+    throw error;
+  }
+}

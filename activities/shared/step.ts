@@ -1,0 +1,67 @@
+import type { EventType, NewEvent } from '../../contracts/events.ts';
+import type { StepInput } from '../../contracts/steps.ts';
+import { redact } from '../../lib/config/secrets.ts';
+import type { Settings } from '../../lib/config/settings.ts';
+import { Mirror } from '../../lib/git/mirror.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import type { Store } from '../../lib/store/store.ts';
+import type { TaskRecord } from '../../lib/store/tasks.ts';
+import { sha256 } from '../../lib/system/hash.ts';
+import { findToolkit } from '../../lib/toolkit/toolkit.ts';
+import { type Worksite, withOwnSetup } from '../../lib/workspace/worksite.ts';
+
+/** One try at one piece of a task's work. */
+export interface Step {
+  store: Store;
+  settings: Settings;
+  task: TaskRecord;
+  /** The same for every try at this piece of work, and for no other piece. */
+  key: string;
+  signal: AbortSignal;
+  /** Takes time out of the task's minutes of work. */
+  onWaited?(milliseconds: number): void;
+}
+
+export function mirrorOf({ task, settings, signal }: Step): Mirror {
+  return new Mirror(task.setup.repo, settings, signal);
+}
+
+export async function openBase(
+  step: Step,
+  { baseCommit }: StepInput,
+): Promise<{ mirror: Mirror; base: Snapshot }> {
+  const mirror = mirrorOf(step);
+  await mirror.ensureCommit(baseCommit);
+  return { mirror, base: await Snapshot.of(mirror, baseCommit) };
+}
+
+/** Puts a line on the timeline. Another try at the same step does not repeat it. */
+export function tell(
+  { store, settings, task, key }: Step,
+  type: EventType,
+  text: string,
+  data?: NewEvent['data'],
+): Promise<void> {
+  return store.timeline.append(task.id, {
+    key: `${key}:${sha256(text).slice(0, 12)}`,
+    type,
+    text: redact(text, settings),
+    data,
+  });
+}
+
+/** What it takes to run commands on the task's repository, for a change to these paths. */
+export async function openWorksite(step: Step, input: StepInput, paths?: string[]): Promise<Worksite> {
+  const { settings, task } = step;
+  const { mirror, base } = await openBase(step, input);
+  const toolkit = await findToolkit(settings, mirror.repo, base, paths);
+  const site: Worksite = {
+    settings,
+    mirror,
+    base,
+    toolkit,
+    owner: task.id,
+    announce: (text) => tell(step, 'step', text),
+  };
+  return task.setup.evaluation ? withOwnSetup(site) : site;
+}
