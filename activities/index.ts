@@ -1,5 +1,5 @@
-import { pollConnection } from '../lib/tickets/poll.ts';
-import { readTicket } from '../lib/tickets/read-ticket.ts';
+import { pollConnection } from '../lib/integrations/tickets/poll.ts';
+import { readTicket } from '../lib/integrations/tickets/read-ticket.ts';
 import { runChecks } from './check/checks.ts';
 import { proveChange } from './check/reproduction.ts';
 import { briefAgent, chooseAction } from './code/agent.ts';

@@ -5,10 +5,10 @@ import { elapsed, oneLine, shorten } from '../contracts/wording.ts';
 import { connectionNamed } from '../lib/config/connections.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
+import type { Watch } from '../lib/integrations/tickets/read-ticket.ts';
 import type { Store } from '../lib/store/store.ts';
-import { Blocker, InputError, messageOf, PassingFault } from '../lib/system/faults.ts';
+import { Blocker, InputError, messageOf, PassingFault } from '../lib/system/errors.ts';
 import { Stopwatch } from '../lib/system/stopwatch.ts';
-import type { Watch } from '../lib/tickets/read-ticket.ts';
 import { type Step, tell } from './shared/step.ts';
 
 const HEARTBEAT_MS = 1_000;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { toMilliseconds } from '../contracts/fields.ts';
-import { refreshTallies } from '../lib/insights/tally.ts';
-import { messageOf } from '../lib/system/faults.ts';
-import { pruneCaches } from '../lib/workspace/caches.ts';
+import { pruneCaches } from '../lib/environment/caches.ts';
+import { refreshTallies } from '../lib/evaluation/insights/tally.ts';
+import { messageOf } from '../lib/system/errors.ts';
 import type { Services } from './services.ts';
 
 const MINUTE_MS = 60_000;

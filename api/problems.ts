@@ -3,7 +3,7 @@ import type { ErrorRequestHandler } from 'express';
 import type { z } from 'zod';
 import type { Problem } from '../contracts/api.ts';
 import { type Validated, validate } from '../contracts/validation.ts';
-import { Blocker, InputError, PassingFault } from '../lib/system/faults.ts';
+import { Blocker, InputError, PassingFault } from '../lib/system/errors.ts';
 import type { Logger } from '../lib/system/log.ts';
 
 export class HttpProblem extends Error {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listConnections } from '../lib/config/connections.ts';
-import { messageOf } from '../lib/system/faults.ts';
+import { messageOf } from '../lib/system/errors.ts';
 import type { Services } from './services.ts';
 
 const SWEEP_EVERY_MS = 3_000;

@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import { toMilliseconds } from '../contracts/fields.ts';
 import { DEFAULT_PORT, keepingLastGood, localUrl, type Settings } from '../lib/config/settings.ts';
 import type { Store } from '../lib/store/store.ts';
-import { InputError, messageOf } from '../lib/system/faults.ts';
+import { InputError, messageOf } from '../lib/system/errors.ts';
 import { sha256 } from '../lib/system/hash.ts';
 import type { Logger } from '../lib/system/log.ts';
 import { listen } from '../lib/system/ports.ts';

@@ -9,7 +9,7 @@ import type { newTaskSchema, Task, TaskPage } from '../contracts/task.ts';
 import { demoHomeOf, readRunningStack } from '../lib/config/running-stack.ts';
 import { storedAdminToken } from '../lib/config/secrets.ts';
 import { loadSettings, localUrl, type Settings } from '../lib/config/settings.ts';
-import { InputError, rootMessageOf } from '../lib/system/faults.ts';
+import { InputError, rootMessageOf } from '../lib/system/errors.ts';
 import { command } from './terminal.ts';
 
 export class ApiUnreachable extends InputError {}

@@ -8,7 +8,7 @@ import { openLocal, resolveLocal } from '../lib/git/local.ts';
 import { Mirror } from '../lib/git/mirror.ts';
 import type { GitObjects } from '../lib/git/snapshot.ts';
 import type { Located } from '../lib/search/locate.ts';
-import { InputError } from '../lib/system/faults.ts';
+import { InputError } from '../lib/system/errors.ts';
 import { asNumber, checked, readIssueFile, repoAddressOf } from './tasks/options.ts';
 import { colour, indented, plain, print, printJson } from './terminal.ts';
 

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { errorCode, InputError, messageOf } from '../lib/system/faults.ts';
+import { errorCode, InputError, messageOf } from '../lib/system/errors.ts';
 import { VERSION } from '../lib/system/installation.ts';
 import { addEvaluationCommands } from './evaluation/commands.ts';
 import { addLocateCommand } from './locate.ts';

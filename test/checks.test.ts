@@ -121,7 +121,7 @@ describe('commands', () => {
     const folder = scratchFolder();
     const pidFile = join(folder, 'pid');
     const workspace = JSON.stringify({ settings: unsandboxed(), mode: 'none', folder });
-    const script = `(await import('${builtFile('lib/sandbox/run.js')}')).runCommand(${workspace}, process.argv[1], { timeout: '10m' })`;
+    const script = `(await import('${builtFile('lib/environment/sandbox/run.js')}')).runCommand(${workspace}, process.argv[1], { timeout: '10m' })`;
     const command = `echo $$ > ${pidFile}.new; mv ${pidFile}.new ${pidFile}; exec sleep 600`;
     const worker = spawn(process.execPath, ['--input-type=module', '-e', script, command]);
     await expect.poll(() => existsSync(pidFile)).toBe(true);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { detect } from '../lib/toolkit/detect/index.ts';
+import { detect } from '../lib/environment/detect/index.ts';
 
 async function detected(files, changed) {
   const texts = new Map(

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configSchema, environmentSchema, repoConfigSchema } from '../lib/config/schema.ts';
 import { ROOT } from '../lib/system/installation.ts';
-import { parseYaml } from '../lib/text/yaml.ts';
+import { parseYaml } from '../lib/system/yaml.ts';
 
 const configuration = readFileSync(join(ROOT, 'docs/configuration.md'), 'utf8');
 const [operators, repositorys] = [...configuration.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { editBlock } from '../examples/scripted-model.ts';
-import { decodeText, encodeText } from '../lib/text/encoding.ts';
+import { decodeText, encodeText } from '../lib/system/encoding.ts';
 import { applyReply } from './support/tree.ts';
 
 const RUNS = { seed: 20261225, numRuns: 400 };

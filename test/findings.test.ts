@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { describeFinding } from '../contracts/wording.ts';
 import { parseCoverage } from '../lib/checks/coverage/measure.ts';
-import { parseFindings } from '../lib/toolkit/findings.ts';
+import { parseFindings } from '../lib/environment/output/findings.ts';
 
 const PATHS = new Map(
   ['app/a.ts', 'app/my file.js', 'app/a.py', 'app/a.go', 'lib/src/a.rs', 'app/A.java', 'app/a.kt'].map(

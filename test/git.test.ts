@@ -10,7 +10,7 @@ import { Mirror } from '../lib/git/mirror.ts';
 import { pushNewBranch } from '../lib/git/push.ts';
 import { Snapshot } from '../lib/git/snapshot.ts';
 import { applyPatch, commitTree, diffTrees, listChanges, writeTree } from '../lib/git/trees.ts';
-import { PassingFault } from '../lib/system/faults.ts';
+import { PassingFault } from '../lib/system/errors.ts';
 import { listen } from '../lib/system/ports.ts';
 import { findOnPath } from '../lib/system/programs.ts';
 import { FORGE_TOKEN, startFake } from './support/fakes/index.ts';

@@ -5,8 +5,8 @@ import { requireModel } from '../lib/config/models.ts';
 import { callModel } from '../lib/model/call.ts';
 import { PromptTooLong } from '../lib/model/errors.ts';
 import { openStore } from '../lib/store/store.ts';
-import { PassingFault } from '../lib/system/faults.ts';
-import { createTask } from '../lib/tickets/resolve.ts';
+import { PassingFault } from '../lib/system/errors.ts';
+import { createTask } from '../lib/tasks/start.ts';
 import { testSettings } from './support/files.ts';
 import { httpError, neverAnswer } from './support/greeter.ts';
 

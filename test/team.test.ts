@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, utimesSync } from 'no
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requireAllowedRepo } from '../lib/config/repositories.ts';
+import { pruneCaches } from '../lib/environment/caches.ts';
+import { actorOf } from '../lib/integrations/tickets/commands.ts';
 import { freePort } from '../lib/system/ports.ts';
-import { actorOf } from '../lib/tickets/commands.ts';
-import { pruneCaches } from '../lib/workspace/caches.ts';
 import { scratchFolder, testSettings, writeFiles } from './support/files.ts';
 import { hula } from './support/processes.ts';
 import { TOKEN, useSystem } from './support/system.ts';

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { readCalls } from '../lib/agent/calls.ts';
-import { whyStuck } from '../lib/agent/circles.ts';
+import { whyStuck } from '../lib/agent/loops.ts';
+import { TOOLS, useTool } from '../lib/agent/tools/index.ts';
 import { windowOf } from '../lib/agent/window.ts';
+import { runInAgentWorkspace } from '../lib/environment/agent-workspace.ts';
 import { Snapshot } from '../lib/git/snapshot.ts';
 import { normalise } from '../lib/syntax/normalise.ts';
-import { TOOLS, useTool } from '../lib/tools/index.ts';
-import { runInAgentWorkspace } from '../lib/workspace/agent-workspace.ts';
 import { openSite } from './support/checks.ts';
 import { scratchFolder, testSettings } from './support/files.ts';
 import { Repo } from './support/repo.ts';

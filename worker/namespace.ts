@@ -1,7 +1,7 @@
 import type { ConnectionLike } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import { SEARCH_ATTRIBUTES } from '../contracts/temporal.ts';
-import { messageOf } from '../lib/system/faults.ts';
+import { messageOf } from '../lib/system/errors.ts';
 import type { Logger } from '../lib/system/log.ts';
 
 const KEYWORD = proto.temporal.api.enums.v1.IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD;

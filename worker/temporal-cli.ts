@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { oneLine, shorten } from '../contracts/wording.ts';
 import { proxyFor } from '../lib/config/network.ts';
 import type { Settings } from '../lib/config/settings.ts';
-import { InputError, rootMessageOf } from '../lib/system/faults.ts';
+import { InputError, rootMessageOf } from '../lib/system/errors.ts';
 import { send } from '../lib/system/http.ts';
 import { withLock } from '../lib/system/lock.ts';
 import { findOnPath, isExecutable } from '../lib/system/programs.ts';

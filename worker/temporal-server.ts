@@ -5,7 +5,7 @@ import { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import { execa } from 'execa';
 import { type Child, startChild } from '../lib/system/children.ts';
-import { InputError, messageOf } from '../lib/system/faults.ts';
+import { InputError, messageOf } from '../lib/system/errors.ts';
 import { builtFile } from '../lib/system/installation.ts';
 import { killProcess } from '../lib/system/programs.ts';
 

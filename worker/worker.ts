@@ -13,11 +13,11 @@ import { toMilliseconds } from '../contracts/fields.ts';
 import { CHILD_ID_SEPARATOR, evaluationQueueOf } from '../contracts/temporal.ts';
 import { keepingLastGood, type Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
+import { pruneCaches } from '../lib/environment/caches.ts';
 import type { Store } from '../lib/store/store.ts';
-import { InputError, messageOf } from '../lib/system/faults.ts';
+import { InputError, messageOf } from '../lib/system/errors.ts';
 import { builtFile } from '../lib/system/installation.ts';
 import type { Logger } from '../lib/system/log.ts';
-import { pruneCaches } from '../lib/workspace/caches.ts';
 import { ensureSearchAttributes } from './namespace.ts';
 
 const SWEEP_EVERY_MS = 3_600_000;

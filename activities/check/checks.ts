@@ -9,12 +9,12 @@ import { type CheckRun, distinct, identityOf, skipped } from '../../lib/checks/r
 import { checkSyntax } from '../../lib/checks/syntax.ts';
 import { SYNTAX_CHECK } from '../../lib/config/schema.ts';
 import { redact } from '../../lib/config/secrets.ts';
+import type { Worksite } from '../../lib/environment/context.ts';
+import type { Workspace } from '../../lib/environment/workspace.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged, loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
-import type { Worksite } from '../../lib/workspace/worksite.ts';
-import type { Workspace } from '../../lib/workspace/workspace.ts';
 import { openBase, openWorksite, type Step, tell } from '../shared/step.ts';
 
 const MOST_LISTED_FINDINGS = 50;

@@ -11,13 +11,13 @@ import {
 } from '../../lib/checks/reproduction.ts';
 import type { CheckRun } from '../../lib/checks/result.ts';
 import { redact } from '../../lib/config/secrets.ts';
+import type { Worksite } from '../../lib/environment/context.ts';
+import type { CheckSpec } from '../../lib/environment/detect/project.ts';
+import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
 import { applyPatch } from '../../lib/git/trees.ts';
-import { whyCommandsCannotRun } from '../../lib/sandbox/probe.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf } from '../../lib/tasks/changes.ts';
-import type { CheckSpec } from '../../lib/toolkit/detect/project.ts';
-import type { Worksite } from '../../lib/workspace/worksite.ts';
 import { mirrorOf, openWorksite, type Step, tell } from '../shared/step.ts';
 
 const MOST_NAMED_TESTS = 20;

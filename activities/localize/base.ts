@@ -1,7 +1,7 @@
 import type { Base } from '../../contracts/content.ts';
+import { readRepoConfig } from '../../lib/environment/environment.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import { Blocker, InputError } from '../../lib/system/faults.ts';
-import { readRepoConfig } from '../../lib/toolkit/toolkit.ts';
+import { Blocker, InputError } from '../../lib/system/errors.ts';
 import { mirrorOf, type Step, tell } from '../shared/step.ts';
 
 export async function prepareRepository(step: Step, { baseRef }: { baseRef: string | null }): Promise<Base> {

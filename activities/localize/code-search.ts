@@ -3,13 +3,13 @@ import type { Answer, ModelStepInput, StepInput } from '../../contracts/steps.ts
 import { count } from '../../contracts/wording.ts';
 import { measureCoverage } from '../../lib/checks/coverage/measure.ts';
 import { ochiai, rankMethods, type Suspect } from '../../lib/checks/coverage/ochiai.ts';
+import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { parseSearches, searchPrompt } from '../../lib/prompts/code-search.ts';
 import { UnusableReply } from '../../lib/prompts/replies.ts';
 import { WantsMore } from '../../lib/prompts/show.ts';
-import { whyCommandsCannotRun } from '../../lib/sandbox/probe.ts';
 import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { lookUp } from '../../lib/search/lookups.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import { askModel } from '../shared/ask.ts';
 import { loadBrief, loadCorrection } from '../shared/brief.ts';

@@ -1,21 +1,21 @@
 import { ANNOUNCED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
 import type { Connection } from '../../lib/config/schema.ts';
-import { loadApproved, taskUrlOf } from '../../lib/publishing/approved.ts';
-import { findForge, findTracker } from '../../lib/services/index.ts';
-import { ensureComment } from '../../lib/services/markers.ts';
-import type { Person } from '../../lib/services/service.ts';
-import type { IssueHandle } from '../../lib/services/tracker.ts';
-import { Blocker, PassingFault } from '../../lib/system/faults.ts';
-import { listVerdicts } from '../../lib/tasks/threads.ts';
-import { FROM_COMMENT } from '../../lib/tickets/commands.ts';
+import { findForge, findTracker } from '../../lib/integrations/index.ts';
+import { ensureComment } from '../../lib/integrations/markers.ts';
+import { loadApproved, taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
+import type { Person } from '../../lib/integrations/service.ts';
+import { FROM_COMMENT } from '../../lib/integrations/tickets/commands.ts';
 import {
   eventMessage,
   gateMessage,
   markerFor,
   roundMessage,
   type Voice,
-} from '../../lib/tickets/messages.ts';
+} from '../../lib/integrations/tickets/messages.ts';
+import type { IssueHandle } from '../../lib/integrations/tracker.ts';
+import { Blocker, PassingFault } from '../../lib/system/errors.ts';
+import { listVerdicts } from '../../lib/tasks/threads.ts';
 import { type Step, tell } from '../shared/step.ts';
 import { notify } from './webhook.ts';
 

@@ -2,7 +2,7 @@ import type { Base, Change } from '../../contracts/content.ts';
 import { count, shorten, shortHash } from '../../contracts/wording.ts';
 import { fetchHead, type Merge, mergeBaseOf, mergeCommits } from '../../lib/git/merge.ts';
 import { scratchCommit } from '../../lib/git/trees.ts';
-import { Blocker } from '../../lib/system/faults.ts';
+import { Blocker } from '../../lib/system/errors.ts';
 import { loadChange, storeChange } from '../../lib/tasks/changes.ts';
 import { mirrorOf, type Step, tell } from '../shared/step.ts';
 import { requireForge } from './publish.ts';

@@ -8,19 +8,19 @@ import { count, oneLine, shorten, shortHash } from '../../contracts/wording.ts';
 import { findHosting } from '../../lib/config/connections.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { fetchHead, mergeCommits } from '../../lib/git/merge.ts';
-import { taskUrlOf } from '../../lib/publishing/approved.ts';
 import type {
   CiFailure,
   PullRequestHandle,
   PullRequestState,
   ReviewRemark,
-} from '../../lib/services/forge.ts';
-import { ensureComment, markerOf } from '../../lib/services/markers.ts';
-import { isMachine, mayDecide } from '../../lib/services/service.ts';
-import { PassingFault } from '../../lib/system/faults.ts';
+} from '../../lib/integrations/forge.ts';
+import { ensureComment, markerOf } from '../../lib/integrations/markers.ts';
+import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
+import { isMachine, mayDecide } from '../../lib/integrations/service.ts';
+import { actorOf, readCommand } from '../../lib/integrations/tickets/commands.ts';
+import { clip } from '../../lib/system/clip.ts';
+import { PassingFault } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
-import { clip } from '../../lib/text/clip.ts';
-import { actorOf, readCommand } from '../../lib/tickets/commands.ts';
 import { mirrorOf, type Step, tell } from '../shared/step.ts';
 import { requireForge } from './publish.ts';
 

@@ -8,18 +8,18 @@ import { pushNewBranch, pushOnto } from '../../lib/git/push.ts';
 import { GitFailure } from '../../lib/git/run.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { commitTree } from '../../lib/git/trees.ts';
-import { loadApproved } from '../../lib/publishing/approved.ts';
-import { readTemplate } from '../../lib/publishing/pull-request-template.ts';
+import { ensurePullRequest, type Forge, type PullRequestState } from '../../lib/integrations/forge.ts';
+import { findForge } from '../../lib/integrations/index.ts';
+import { loadApproved } from '../../lib/integrations/pull-requests/approved.ts';
+import { readTemplate } from '../../lib/integrations/pull-requests/pull-request-template.ts';
 import {
   branchOf,
   commitMessage,
   type Published,
   pullRequestBody,
   titleOf,
-} from '../../lib/publishing/text.ts';
-import { ensurePullRequest, type Forge, type PullRequestState } from '../../lib/services/forge.ts';
-import { findForge } from '../../lib/services/index.ts';
-import { Blocker } from '../../lib/system/faults.ts';
+} from '../../lib/integrations/pull-requests/text.ts';
+import { Blocker } from '../../lib/system/errors.ts';
 import { restoreChange } from '../../lib/tasks/changes.ts';
 import { mirrorOf, type Step, tell } from '../shared/step.ts';
 

@@ -1,6 +1,6 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { closeTrial, openTrial, planTrials } from '../../lib/evaluation/runs.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { currentRun, type Dependencies } from '../wrap.ts';
 
 /** An evaluation's writes to the database, which run as local activities. Its id is its workflow's. */

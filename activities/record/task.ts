@@ -7,11 +7,11 @@ import type { SavedRevision } from '../../contracts/steps.ts';
 import { newTaskSchema } from '../../contracts/task.ts';
 import { validate } from '../../contracts/validation.ts';
 import type { Settings } from '../../lib/config/settings.ts';
-import { taskUrlOf } from '../../lib/publishing/approved.ts';
+import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import type { Store } from '../../lib/store/store.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
-import { Blocker, InputError, PassingFault } from '../../lib/system/faults.ts';
-import { createTask } from '../../lib/tickets/resolve.ts';
+import { Blocker, InputError, PassingFault } from '../../lib/system/errors.ts';
+import { createTask } from '../../lib/tasks/start.ts';
 import { type RevisionInput, saveRevision } from '../review/revisions.ts';
 import { currentRun, type Dependencies } from '../wrap.ts';
 

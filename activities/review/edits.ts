@@ -9,7 +9,7 @@ import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
 import { applyHandPatch } from '../../lib/git/hand-patch.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
 import { applyPatch } from '../../lib/git/trees.ts';
-import { Blocker, InputError } from '../../lib/system/faults.ts';
+import { Blocker, InputError } from '../../lib/system/errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import { mirrorOf, openBase, type Step } from '../shared/step.ts';

@@ -14,7 +14,12 @@ import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import { count, diffstat, shortHash } from '../../contracts/wording.ts';
 import { compareWithPlan } from '../../lib/edit/plan-steps.ts';
-import { type Extent, previewCode, previewFiles, previewPlan } from '../../lib/publishing/previews.ts';
+import {
+  type Extent,
+  previewCode,
+  previewFiles,
+  previewPlan,
+} from '../../lib/integrations/pull-requests/previews.ts';
 import type { Store } from '../../lib/store/store.ts';
 
 /** A preview goes into the workflow's history, which must stay small whatever the size of the change. */

@@ -8,7 +8,7 @@ import { type Prompt, promptText, type Reply } from '../../lib/model/messages.ts
 import { estimateTokens, wasTruncated } from '../../lib/model/tokens.ts';
 import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { type Correction, WantsMore } from '../../lib/prompts/show.ts';
-import { Blocker } from '../../lib/system/faults.ts';
+import { Blocker } from '../../lib/system/errors.ts';
 import { loadCorrection } from './brief.ts';
 import { type Step, tell } from './step.ts';
 

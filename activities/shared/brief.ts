@@ -1,13 +1,13 @@
 import type { ModelStepInput } from '../../contracts/steps.ts';
 import { GATES } from '../../contracts/task.ts';
 import { LARGEST_EDITED_FILE } from '../../lib/edit/working-tree.ts';
+import { findToolkit } from '../../lib/environment/environment.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Brief, Feedback } from '../../lib/prompts/sections.ts';
 import type { Correction } from '../../lib/prompts/show.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { listThreads, listVerdicts } from '../../lib/tasks/threads.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
-import { findToolkit } from '../../lib/toolkit/toolkit.ts';
 import { readGuides } from './guides.ts';
 import { mirrorOf, type Step } from './step.ts';
 

@@ -2,13 +2,13 @@ import type { EventType, NewEvent } from '../../contracts/events.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import type { Settings } from '../../lib/config/settings.ts';
+import { type Worksite, withOwnSetup } from '../../lib/environment/context.ts';
+import { findToolkit } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Store } from '../../lib/store/store.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { sha256 } from '../../lib/system/hash.ts';
-import { findToolkit } from '../../lib/toolkit/toolkit.ts';
-import { type Worksite, withOwnSetup } from '../../lib/workspace/worksite.ts';
 
 /** One try at one piece of a task's work. */
 export interface Step {

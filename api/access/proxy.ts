@@ -3,7 +3,7 @@ import type { Request } from 'express';
 import { type Role, userName } from '../../contracts/users.ts';
 import type { Settings } from '../../lib/config/settings.ts';
 import type { Users } from '../../lib/store/users.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { isSameSecret } from '../../lib/system/hash.ts';
 import { HttpProblem } from '../problems.ts';
 

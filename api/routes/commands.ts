@@ -6,7 +6,7 @@ import { COMMAND_NAMES, parseCommand, type Refusal } from '../../contracts/comma
 import { closedRefusal } from '../../contracts/rules.ts';
 import type { RecordedCommand } from '../../lib/store/commands.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { payloadOf } from '../../lib/tasks/dispatch.ts';
 import { actorOf } from '../access/auth.ts';
 import { requireRole } from '../access/limits.ts';

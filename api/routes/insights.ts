@@ -1,8 +1,8 @@
 import { Router } from 'express';
 import { insightsFilterSchema } from '../../contracts/insights.ts';
 import { isAnswered, type SurveyState, surveySchema } from '../../contracts/survey.ts';
-import { insightsCsv, responsesCsv } from '../../lib/insights/export.ts';
-import { readInsights, readResponses } from '../../lib/insights/figures.ts';
+import { insightsCsv, responsesCsv } from '../../lib/evaluation/insights/export.ts';
+import { readInsights, readResponses } from '../../lib/evaluation/insights/figures.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { actorOf } from '../access/auth.ts';
 import { HttpProblem, parse } from '../problems.ts';

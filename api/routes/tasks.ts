@@ -1,9 +1,9 @@
 import { Router } from 'express';
 import { API_PATH, waitQuerySchema } from '../../contracts/api.ts';
 import { newTaskSchema, type TaskPage, taskFilterSchema } from '../../contracts/task.ts';
-import { messageOf } from '../../lib/system/faults.ts';
+import { messageOf } from '../../lib/system/errors.ts';
+import { createTask } from '../../lib/tasks/start.ts';
 import { summaryOf } from '../../lib/tasks/view.ts';
-import { createTask } from '../../lib/tickets/resolve.ts';
 import { actorOf } from '../access/auth.ts';
 import { parse } from '../problems.ts';
 import type { Services } from '../services.ts';

@@ -1,7 +1,7 @@
 import express, { Router } from 'express';
 import { LIMITS } from '../../contracts/limits.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
-import { readWebhook } from '../../lib/services/webhooks.ts';
+import { readWebhook } from '../../lib/integrations/webhooks.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { InputError, messageOf } from '../../lib/system/faults.ts';
+import { InputError, messageOf } from '../../lib/system/errors.ts';
 import { inform, plain } from '../terminal.ts';
 
 const BAR_WIDTH = 24;

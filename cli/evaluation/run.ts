@@ -7,7 +7,7 @@ import type { StrategyName } from '../../contracts/task.ts';
 import { count, oneLine, shorten } from '../../contracts/wording.ts';
 import { addressOf, type Instance, readDataset } from '../../lib/evaluation/input/dataset.ts';
 import { safeFileName } from '../../lib/evaluation/report/files.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, ApiUnreachable, connect } from '../client.ts';
 import { columns, command, inform, plain, print, printJson } from '../terminal.ts';
 import { makeOutputFolder, Progress } from './progress.ts';

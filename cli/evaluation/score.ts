@@ -16,7 +16,7 @@ import { openJudge } from '../../lib/evaluation/score/judge.ts';
 import { CensusTaker, LEVELS } from '../../lib/evaluation/score/localization.ts';
 import { MEASURES } from '../../lib/evaluation/score/summary.ts';
 import { readEnvironments } from '../../lib/evaluation/tests/environments.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { columns, plain, print, printJson } from '../terminal.ts';
 import { makeOutputFolder, Progress } from './progress.ts';
 

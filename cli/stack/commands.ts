@@ -33,7 +33,7 @@ export function addServiceCommands(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (options) =>
       options.repo || options.base
-        ? (await import('../doctor-repo.ts')).doctorRepo(options)
-        : (await import('../doctor.ts')).doctor(options),
+        ? (await import('../doctor/repo.ts')).doctorRepo(options)
+        : (await import('../doctor/installation.ts')).doctor(options),
     );
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { SAMPLE_FEEDBACK } from '../../examples/sample-script.ts';
 import { loadSettings, type Variables } from '../../lib/config/settings.ts';
 import { gitText } from '../../lib/git/run.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { freePort } from '../../lib/system/ports.ts';
 import { ApiClient } from '../client.ts';
 import { follow, lastEventId, renderTask } from '../tasks/present.ts';

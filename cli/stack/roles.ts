@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { sandboxModeFor } from '../../lib/config/repositories.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
-import { findSandboxProblem } from '../../lib/sandbox/probe.ts';
+import { findSandboxProblem } from '../../lib/environment/sandbox/probe.ts';
 import { openStore, type Store } from '../../lib/store/store.ts';
 import { createLogger, type Logger } from '../../lib/system/log.ts';
 import { killGroup } from '../../lib/system/programs.ts';

@@ -7,7 +7,7 @@ import { startScriptedModel } from '../../examples/scripted-model.ts';
 import { requireModel } from '../../lib/config/models.ts';
 import { ensureAdminToken } from '../../lib/config/secrets.ts';
 import { loadSettings, type Settings, type Variables } from '../../lib/config/settings.ts';
-import { Blocker, InputError } from '../../lib/system/faults.ts';
+import { Blocker, InputError } from '../../lib/system/errors.ts';
 import { ensureSample } from '../../lib/tasks/sample.ts';
 import { obtainTemporalCli } from '../../worker/temporal-cli.ts';
 import { inform } from '../terminal.ts';

@@ -11,7 +11,7 @@ import { ensureAdminToken } from '../../lib/config/secrets.ts';
 import { DEFAULT_PORT, localUrl, type Settings, type Variables } from '../../lib/config/settings.ts';
 import { openStore } from '../../lib/store/store.ts';
 import { type Child, startChild } from '../../lib/system/children.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { builtFile } from '../../lib/system/installation.ts';
 import { tryLock, type Unlock } from '../../lib/system/lock.ts';
 import { freePort, probePort } from '../../lib/system/ports.ts';

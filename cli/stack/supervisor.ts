@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Child } from '../../lib/system/children.ts';
-import { messageOf } from '../../lib/system/faults.ts';
+import { messageOf } from '../../lib/system/errors.ts';
 import { inform, plain } from '../terminal.ts';
 
 const LONGEST_PAUSE_MS = 30_000;

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { CommandInput } from '../../contracts/commands.ts';
 import type { Budget, Gate, PublishMode } from '../../contracts/task.ts';
-import { readUserText } from '../../lib/text/files.ts';
+import { readUserText } from '../../lib/system/user-files.ts';
 import { connect } from '../client.ts';
 import { plain, print, printJson } from '../terminal.ts';
 import { budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Gate, Task } from '../../contracts/task.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
 import { type Editable, type EditContent, editableAt, editInEditor, FORMATS } from './editor.ts';
 import { asList, asNumber, withOutputOptions, withRevisionOption } from './options.ts';

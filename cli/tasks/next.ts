@@ -1,6 +1,6 @@
 import { latestGate } from '../../contracts/rules.ts';
 import { GATES, isGate, type Task } from '../../contracts/task.ts';
-import { shellWord } from '../../lib/text/shell.ts';
+import { shellWord } from '../../lib/system/shell.ts';
 import { colour, columns, command } from '../terminal.ts';
 
 type Suggestion = [command: string, purpose: string];

@@ -6,8 +6,8 @@ import type { Issue } from '../../contracts/content.ts';
 import type { Budget } from '../../contracts/task.ts';
 import { validate } from '../../contracts/validation.ts';
 import { gitText, unlessRefused } from '../../lib/git/run.ts';
-import { InputError } from '../../lib/system/faults.ts';
-import { readUserText } from '../../lib/text/files.ts';
+import { InputError } from '../../lib/system/errors.ts';
+import { readUserText } from '../../lib/system/user-files.ts';
 
 export function asNumber(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError('It must be a number.');

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Revision } from '../../contracts/content.ts';
 import type { TaskPage } from '../../contracts/task.ts';
 import { elapsed, shorten } from '../../contracts/wording.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
 import { columns, command, indented, plain, print, printJson } from '../terminal.ts';
 import { asNumber, repoAddressOf } from './options.ts';

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
 import { latestGate } from '../../contracts/rules.ts';
 import { type Gate, isGate, type Task } from '../../contracts/task.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
 import { colour, command, plain, print } from '../terminal.ts';
 import { editableAt, editInEditor } from './editor.ts';

@@ -6,7 +6,7 @@ import {
   STRATEGIES,
   type StrategyName,
 } from '../../contracts/task.ts';
-import { InputError } from '../../lib/system/faults.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
 import { inform } from '../terminal.ts';
 import {

@@ -2,8 +2,8 @@ import { jsonrepair } from 'jsonrepair';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Reply, ToolCall } from '../model/messages.ts';
 import { UnusableReply } from '../prompts/replies.ts';
-import { TOOLS } from '../tools/index.ts';
-import type { Tool } from '../tools/tool.ts';
+import { TOOLS } from './tools/index.ts';
+import type { Tool } from './tools/tool.ts';
 
 const MOST_CALLS = 10;
 

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { Worksite } from '../environment/context.ts';
+import type { CheckSpec } from '../environment/detect/project.ts';
+import { setupKeyOf } from '../environment/setup/cache.ts';
 import { sha256 } from '../system/hash.ts';
 import { VERSION } from '../system/installation.ts';
-import type { CheckSpec } from '../toolkit/detect/project.ts';
-import { setupKeyOf } from '../workspace/setup-cache.ts';
-import type { Worksite } from '../workspace/worksite.ts';
 import { runCommandChecks } from './commands.ts';
 import type { CheckRun } from './result.ts';
 

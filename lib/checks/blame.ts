@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../contracts/content.ts';
 import { count } from '../../contracts/wording.ts';
+import type { Worksite } from '../environment/context.ts';
+import type { CheckSpec } from '../environment/detect/project.ts';
+import { setupKeyOf } from '../environment/setup/cache.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import type { CheckSpec } from '../toolkit/detect/project.ts';
-import { setupKeyOf } from '../workspace/setup-cache.ts';
-import type { Worksite } from '../workspace/worksite.ts';
 import { checkBase } from './baseline.ts';
 import type { Checked } from './commands.ts';
 import { type CheckRun, distinct, identityOf, isFailedTest, type SourcedFinding } from './result.ts';

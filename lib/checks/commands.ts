@@ -1,13 +1,13 @@
 import { count, shorten } from '../../contracts/wording.ts';
+import type { Worksite } from '../environment/context.ts';
+import type { CheckSpec } from '../environment/detect/project.ts';
+import { linesAsFindings, MOST_LINES, parseFindings } from '../environment/output/findings.ts';
+import { GAVE_UP, MAY_GIVE_UP, TOOL_IS_MISSING } from '../environment/output/formats.ts';
+import { whyCommandsCannotRun } from '../environment/sandbox/probe.ts';
+import type { CommandResult } from '../environment/sandbox/run.ts';
+import { type Workspace, withWorkspace } from '../environment/workspace.ts';
 import { Snapshot } from '../git/snapshot.ts';
-import { whyCommandsCannotRun } from '../sandbox/probe.ts';
-import type { CommandResult } from '../sandbox/run.ts';
-import { clip } from '../text/clip.ts';
-import type { CheckSpec } from '../toolkit/detect/project.ts';
-import { linesAsFindings, MOST_LINES, parseFindings } from '../toolkit/findings.ts';
-import { GAVE_UP, MAY_GIVE_UP, TOOL_IS_MISSING } from '../toolkit/formats.ts';
-import type { Worksite } from '../workspace/worksite.ts';
-import { type Workspace, withWorkspace } from '../workspace/workspace.ts';
+import { clip } from '../system/clip.ts';
 import { type CheckRun, distinct, type SourcedFinding, skipped } from './result.ts';
 
 const COMMAND_NOT_FOUND = 127;

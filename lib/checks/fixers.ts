@@ -1,10 +1,10 @@
 import type { ChangedFile } from '../../contracts/content.ts';
+import { relativeTo } from '../environment/detect/project.ts';
+import type { Workspace } from '../environment/workspace.ts';
 import { isRegularFile, Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
 import { isWithin } from '../system/paths.ts';
-import { shellPath } from '../text/shell.ts';
-import { relativeTo } from '../toolkit/detect/project.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { shellPath } from '../system/shell.ts';
 import { onlyWhereTouched } from './touched-lines.ts';
 
 /**

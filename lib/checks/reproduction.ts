@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { Change, ChangedFile } from '../../contracts/content.ts';
+import type { Worksite } from '../environment/context.ts';
+import type { CheckSpec } from '../environment/detect/project.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
 import { kindOf } from '../search/kinds.ts';
-import type { CheckSpec } from '../toolkit/detect/project.ts';
-import type { Worksite } from '../workspace/worksite.ts';
 import { checkBase } from './baseline.ts';
 import { findNew } from './blame.ts';
 import { runCommandChecks } from './commands.ts';

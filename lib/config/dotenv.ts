@@ -1,7 +1,7 @@
 import { diffChars } from 'diff';
 import { parse } from 'dotenv';
-import { InputError } from '../system/faults.ts';
-import { readUserText } from '../text/files.ts';
+import { InputError } from '../system/errors.ts';
+import { readUserText } from '../system/user-files.ts';
 import { environmentSchema } from './schema.ts';
 
 const KNOWN = [...Object.keys(environmentSchema.shape), 'HULA_HOME', 'GITHUB_TOKEN'];

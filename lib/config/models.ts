@@ -1,4 +1,4 @@
-import { Blocker } from '../system/faults.ts';
+import { Blocker } from '../system/errors.ts';
 import { proxyFor } from './network.ts';
 import { type ModelProfile, modelProfileSchema } from './schema.ts';
 import type { Settings } from './settings.ts';

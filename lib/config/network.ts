@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
 import type { Settings } from './settings.ts';
 
 const SYSTEM_BUNDLES = [

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import picomatch from 'picomatch';
 import { isLocalRepo, repoAddress } from '../../contracts/fields.ts';
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
 import type { Config, SandboxMode } from './schema.ts';
 import type { Settings } from './settings.ts';
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Blocker, errorCode, InputError } from '../system/faults.ts';
+import { Blocker, errorCode, InputError } from '../system/errors.ts';
 import type { Settings, Variables } from './settings.ts';
 
 const SHORTEST_SECRET = 8;

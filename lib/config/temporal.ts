@@ -1,5 +1,5 @@
-import { InputError } from '../system/faults.ts';
-import { readUserFile } from '../text/files.ts';
+import { InputError } from '../system/errors.ts';
+import { readUserFile } from '../system/user-files.ts';
 import { readRunningStack } from './running-stack.ts';
 import type { Settings } from './settings.ts';
 

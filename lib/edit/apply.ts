@@ -1,5 +1,5 @@
 import type { FileChange } from '../git/trees.ts';
-import { type Encoding, encodeText, findUnencodable, UTF8 } from '../text/encoding.ts';
+import { type Encoding, encodeText, findUnencodable, UTF8 } from '../system/encoding.ts';
 import type { Edit, Split } from './blocks.ts';
 import { isBlank } from './lines.ts';
 import { EditRefused, refusePlaceholders, replaceInText, SearchMissed } from './replace.ts';

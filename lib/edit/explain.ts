@@ -1,5 +1,5 @@
 import { codeBlock } from '../../contracts/markdown.ts';
-import { clip } from '../text/clip.ts';
+import { clip } from '../system/clip.ts';
 import type { Match } from './match.ts';
 
 const SHOWN_CHARACTERS = 2_500;

@@ -1,7 +1,7 @@
 import { pathProblem } from '../../contracts/fields.ts';
 import { isRegularFile, MODE, type TreeEntry } from '../git/snapshot.ts';
 import type { FileChange } from '../git/trees.ts';
-import { type DecodedText, decodeText } from '../text/encoding.ts';
+import { type DecodedText, decodeText } from '../system/encoding.ts';
 import { EditRefused } from './replace.ts';
 
 export const LARGEST_EDITED_FILE = 5 * 1024 * 1024;

@@ -3,7 +3,7 @@ import type { Mirror } from '../git/mirror.ts';
 import { unlessRefused } from '../git/run.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { applyPatch, writeTree } from '../git/trees.ts';
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
 
 /** A patch that was made without `--binary` names such a file, and does not hold it. */
 const BINARY_STUB = /^diff --git .*\n(?:(?!diff --git |@@ ).*\n)*?Binary files .* differ\r?$\n?/gm;

@@ -15,9 +15,9 @@ import { requireAllowedRepo } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import type { EvaluationRecord } from '../store/evaluations.ts';
 import type { Store } from '../store/store.ts';
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
+import { slugOf } from '../system/slug.ts';
 import { addTask, requireStrategy } from '../tasks/create.ts';
-import { slugOf } from '../text/slug.ts';
 
 const TRIALS_AT_A_TIME = 200;
 

@@ -1,4 +1,4 @@
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
 import { keyOf, numberReaderFor, type Row, toNumber, type Warn } from './input/rows.ts';
 import { readTable } from './input/table.ts';
 import { mean, quantile, ranksOf } from './statistics.ts';

@@ -1,6 +1,6 @@
 import { oneLine, shorten } from '../../contracts/wording.ts';
-import { InputError } from '../system/faults.ts';
-import { decodeText } from '../text/encoding.ts';
+import { decodeText } from '../system/encoding.ts';
+import { InputError } from '../system/errors.ts';
 import type { Mirror } from './mirror.ts';
 import { GitFailure } from './run.ts';
 import { applyPatch } from './trees.ts';

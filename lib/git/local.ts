@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
 import { type GitOptions, git, gitText, unlessRefused } from './run.ts';
 import type { GitObjects } from './snapshot.ts';
 

@@ -1,4 +1,4 @@
-import { Blocker } from '../system/faults.ts';
+import { Blocker } from '../system/errors.ts';
 import type { Mirror } from './mirror.ts';
 import { GitFailure, unlessRefused } from './run.ts';
 import { Snapshot } from './snapshot.ts';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Base } from '../../contracts/content.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
-import { Blocker } from '../system/faults.ts';
+import { Blocker } from '../system/errors.ts';
 import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';

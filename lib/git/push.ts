@@ -1,4 +1,4 @@
-import { Blocker, PassingFault } from '../system/faults.ts';
+import { Blocker, PassingFault } from '../system/errors.ts';
 import type { Mirror } from './mirror.ts';
 
 const PUSH_FLAGS = ['--porcelain', '--progress', '--no-verify', '--no-signed', '--no-follow-tags'];

@@ -1,6 +1,6 @@
 import { parsePatch } from 'diff';
 import type { FileDiff, Hunk } from '../../contracts/review.ts';
-import { decodeText } from '../text/encoding.ts';
+import { decodeText } from '../system/encoding.ts';
 
 export function countLines(hunks: Hunk[]): Pick<FileDiff, 'added' | 'removed'> {
   const marks = hunks.flatMap(({ lines }) => lines.map((line) => line[0]));

@@ -7,8 +7,8 @@ import { portOf, proxyFor } from '../config/network.ts';
 import { localPathOf } from '../config/repositories.ts';
 import { inheritedWithoutSecrets } from '../config/secrets.ts';
 import type { Settings, Variables } from '../config/settings.ts';
-import { authorizationsFor } from '../services/credentials.ts';
-import { Blocker, PassingFault } from '../system/faults.ts';
+import { authorizationsFor } from '../integrations/credentials.ts';
+import { Blocker, PassingFault } from '../system/errors.ts';
 import { GitFailure, type GitOptions, gitText, unlessRefused } from './run.ts';
 
 /** Variables that would point git at another repository, or make it write a token to a trace. */

@@ -1,4 +1,4 @@
-import { readableText } from '../text/encoding.ts';
+import { readableText } from '../system/encoding.ts';
 import type { Mirror } from './mirror.ts';
 
 export const MODE = { file: '100644', executable: '100755', symlink: '120000', submodule: '160000' } as const;

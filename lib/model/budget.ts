@@ -1,7 +1,7 @@
 import type { Budget, Usage } from '../../contracts/task.ts';
 import type { Model } from '../config/models.ts';
 import type { Charge } from '../store/ledger.ts';
-import { Blocker } from '../system/faults.ts';
+import { Blocker } from '../system/errors.ts';
 
 export function chargeFor({ price }: Model, input: number, output: number, cachedInput = 0): Charge {
   const millionths =

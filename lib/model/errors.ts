@@ -1,7 +1,7 @@
 import { APIConnectionError, APIError } from 'openai';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Model } from '../config/models.ts';
-import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../system/faults.ts';
+import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../system/errors.ts';
 
 export const OPTIONAL_PARAMETERS = [
   'reasoning_effort',

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { RequestListener } from 'node:http';
 import express, { type ErrorRequestHandler } from 'express';
 import { z } from 'zod';
-import { Blocker, messageOf, PassingFault } from '../system/faults.ts';
+import { Blocker, messageOf, PassingFault } from '../system/errors.ts';
 import { PROTOCOLS } from './client.ts';
 import { PromptTooLong } from './errors.ts';
 import type { Api, Reply } from './messages.ts';

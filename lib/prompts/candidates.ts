@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { codeBlock } from '../../contracts/markdown.ts';
 import type { Prompt } from '../model/messages.ts';
-import { clip } from '../text/clip.ts';
+import { clip } from '../system/clip.ts';
 import { type CodeBrief, EDIT_FORMAT } from './code.ts';
 import { showFiles } from './file-views.ts';
 import { readJson } from './replies.ts';

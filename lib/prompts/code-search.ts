@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Prompt } from '../model/messages.ts';
 import { type Lookup, lookupSchema } from '../search/lookups.ts';
-import { clip } from '../text/clip.ts';
+import { clip } from '../system/clip.ts';
 import { readJson } from './replies.ts';
 import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
 

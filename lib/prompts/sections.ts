@@ -3,7 +3,7 @@ import type { Thread } from '../../contracts/review.ts';
 import type { Gate } from '../../contracts/task.ts';
 import type { Prompt } from '../model/messages.ts';
 import { CHARACTERS_PER_TOKEN } from '../model/tokens.ts';
-import { clip } from '../text/clip.ts';
+import { clip } from '../system/clip.ts';
 
 /** An unresolved comment, with the number by which the model answers it. */
 export type OpenComment = Thread & { number: number };

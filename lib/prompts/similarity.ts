@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { codeBlock } from '../../contracts/markdown.ts';
 import type { Prompt } from '../model/messages.ts';
-import { clip } from '../text/clip.ts';
+import { clip } from '../system/clip.ts';
 import { readJson, withoutThinking } from './replies.ts';
 
 const SYSTEM = `You compare two patches that were written for one issue: a reference by a person, and a candidate.

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToHeartbeat } from 'node:timers/promises';
 import type { ChosenFile, Issue } from '../../contracts/content.ts';
 import { type GitObjects, Snapshot } from '../git/snapshot.ts';
-import { readableText } from '../text/encoding.ts';
+import { readableText } from '../system/encoding.ts';
 import { findCandidates } from './candidates.ts';
 import type { Corpus, IndexedFile } from './index/corpus.ts';
 import type { FileKind } from './kinds.ts';

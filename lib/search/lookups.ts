@@ -3,7 +3,7 @@ import { codeBlock } from '../../contracts/markdown.ts';
 import { grep } from '../git/grep.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { GitFailure } from '../git/run.ts';
-import { clip } from '../text/clip.ts';
+import { clip } from '../system/clip.ts';
 import type { Corpus } from './index/corpus.ts';
 import { ENTRY } from './index/document.ts';
 import { KINDS, kindOf } from './kinds.ts';

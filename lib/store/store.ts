@@ -11,7 +11,7 @@ import Sqlite from 'libsql';
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import type { Settings } from '../config/settings.ts';
-import { InputError, rootMessageOf } from '../system/faults.ts';
+import { InputError, rootMessageOf } from '../system/errors.ts';
 import { withLock } from '../system/lock.ts';
 import { Blobs } from './blobs.ts';
 import { Claims } from './claims.ts';

@@ -2,7 +2,7 @@ import { type RawBuilder, type Selectable, sql } from 'kysely';
 import { z } from 'zod';
 import type { TaskFilter } from '../../contracts/task.ts';
 import { asRepoIdentity } from '../config/repositories.ts';
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
 import type { Database, Tables } from './tables.ts';
 
 const ORDERS = {

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
-import { errorCode } from './faults.ts';
+import { errorCode } from './errors.ts';
 
 export type Unlock = () => void;
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server } from 'node:net';
-import { errorCode } from './faults.ts';
+import { errorCode } from './errors.ts';
 
 export async function listen(server: Server, port: number, host: string): Promise<number> {
   server.listen(port, host);

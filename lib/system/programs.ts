@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { errorCode } from './faults.ts';
+import { errorCode } from './errors.ts';
 
 export function isExecutable(path: string): boolean {
   try {

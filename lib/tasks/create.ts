@@ -14,9 +14,9 @@ import { repoIdentity, requireAllowedRepo } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
-import { InputError } from '../system/faults.ts';
+import { InputError } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
-import { slugOf } from '../text/slug.ts';
+import { slugOf } from '../system/slug.ts';
 
 const DEFAULT_BUDGET: Budget = { calls: 200, tokens: 5_000_000, cost: null, minutes: 120 };
 const DEFAULT_TIMERS: Timers = { remindAfter: '24h', expireAfter: null, pollEvery: '10m' };

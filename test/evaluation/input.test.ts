@@ -8,7 +8,7 @@ import { exportedIssues } from '../../lib/evaluation/mine/issues.ts';
 import { mergeLeaderboards, pickProjects } from '../../lib/evaluation/selection.ts';
 import { cochranSize, estimateMean, estimateRate, spearman } from '../../lib/evaluation/statistics.ts';
 import { parseResults, statusFinder } from '../../lib/evaluation/tests/results.ts';
-import { toCsv } from '../../lib/text/csv.ts';
+import { toCsv } from '../../lib/system/csv.ts';
 import { scratchFolder } from '../support/files.ts';
 
 const saved = (content, name = 'file') => join(scratchFolder({ [name]: content }), name);

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ensurePullRequest } from '../../lib/services/forge.ts';
-import { findForge } from '../../lib/services/index.ts';
+import { ensurePullRequest } from '../../lib/integrations/forge.ts';
+import { findForge } from '../../lib/integrations/index.ts';
 import { GREETER } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { startGitea } from '../support/servers.ts';

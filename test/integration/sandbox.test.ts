@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { findSandboxProblem } from '../../lib/sandbox/probe.ts';
+import { findSandboxProblem } from '../../lib/environment/sandbox/probe.ts';
 import { listen } from '../../lib/system/ports.ts';
 import { calling, greet, resultsIn, shell, submit } from '../support/agent.ts';
 import { checkChange, runChecks } from '../support/checks.ts';

@@ -2,7 +2,7 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { fieldToMarkdown } from '../../lib/services/jira/dialects.ts';
+import { fieldToMarkdown } from '../../lib/integrations/jira/dialects.ts';
 import { listen } from '../../lib/system/ports.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
 import { GREETER } from '../support/greeter.ts';

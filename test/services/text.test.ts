@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { defuse, inlineText } from '../../contracts/markdown.ts';
-import { fillTemplate } from '../../lib/publishing/pull-request-template.ts';
-import { branchOf, titleOf } from '../../lib/publishing/text.ts';
-import { findTracker } from '../../lib/services/index.ts';
-import { adfToMarkdown } from '../../lib/services/jira/adf.ts';
-import { asAdf, asWiki } from '../../lib/services/jira/compose.ts';
-import { wikiToMarkdown } from '../../lib/services/jira/wiki.ts';
-import { markerOf } from '../../lib/services/markers.ts';
-import { readCommand } from '../../lib/tickets/commands.ts';
+import { findTracker } from '../../lib/integrations/index.ts';
+import { adfToMarkdown } from '../../lib/integrations/jira/adf.ts';
+import { asAdf, asWiki } from '../../lib/integrations/jira/compose.ts';
+import { wikiToMarkdown } from '../../lib/integrations/jira/wiki.ts';
+import { markerOf } from '../../lib/integrations/markers.ts';
+import { fillTemplate } from '../../lib/integrations/pull-requests/pull-request-template.ts';
+import { branchOf, titleOf } from '../../lib/integrations/pull-requests/text.ts';
+import { readCommand } from '../../lib/integrations/tickets/commands.ts';
 
 test.each([
   ['jira', 'pay-12', 'PAY-12'],

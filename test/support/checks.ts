@@ -1,10 +1,10 @@
 import { blameChange } from '../../lib/checks/blame.ts';
 import { runCommandChecks } from '../../lib/checks/commands.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
+import { findToolkit } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { listChanges, writeTree } from '../../lib/git/trees.ts';
-import { findToolkit } from '../../lib/toolkit/toolkit.ts';
 import { Repo } from './repo.ts';
 
 const byName = (runs) => Object.fromEntries(runs.map((run) => [run.name, run]));

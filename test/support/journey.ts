@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { markerOf } from '../../lib/services/markers.ts';
+import { markerOf } from '../../lib/integrations/markers.ts';
 import { GREETER } from './greeter.ts';
 import { Repo } from './repo.ts';
 

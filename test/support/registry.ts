@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
-import { Authority } from '../../lib/sandbox/network/certificates.ts';
+import { Authority } from '../../lib/environment/sandbox/network/certificates.ts';
 import { listen } from '../../lib/system/ports.ts';
 import { scratchFolder } from './files.ts';
 

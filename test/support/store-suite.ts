@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { readInsights } from '../../lib/insights/figures.ts';
+import { readInsights } from '../../lib/evaluation/insights/figures.ts';
 import { openStore } from '../../lib/store/store.ts';
-import { createTask } from '../../lib/tickets/resolve.ts';
+import { createTask } from '../../lib/tasks/start.ts';
 import { addEndedTask } from './timelines.ts';
 
 /** What the store promises, on whichever database the settings name. */

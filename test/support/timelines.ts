@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createTask } from '../../lib/tickets/resolve.ts';
+import { createTask } from '../../lib/tasks/start.ts';
 
 const said = (type, data) => ({ type, data });
 const gate = (stage, revision) => [

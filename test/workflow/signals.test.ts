@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createTask } from '../../lib/tickets/resolve.ts';
+import { createTask } from '../../lib/tasks/start.ts';
 import { GREETER } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';

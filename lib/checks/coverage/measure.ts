@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { validate } from '../../../contracts/validation.ts';
-import { give, inside, takeBack } from '../../sandbox/sandbox.ts';
-import { InputError } from '../../system/faults.ts';
-import type { Command } from '../../toolkit/detect/project.ts';
-import type { Worksite } from '../../workspace/worksite.ts';
-import { withWorkspace } from '../../workspace/workspace.ts';
+import type { Worksite } from '../../environment/context.ts';
+import type { Command } from '../../environment/detect/project.ts';
+import { give, inside, takeBack } from '../../environment/sandbox/sandbox.ts';
+import { withWorkspace } from '../../environment/workspace.ts';
+import { InputError } from '../../system/errors.ts';
 import { PLUGIN_NAME, PYTEST_PLUGIN } from './pytest-plugin.ts';
 
 const FILE = 'hula-coverage.jsonl';

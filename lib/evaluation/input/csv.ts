@@ -1,5 +1,5 @@
 import Papa from 'papaparse';
-import { InputError } from '../../system/faults.ts';
+import { InputError } from '../../system/errors.ts';
 import { keyOf, type Table } from './rows.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];

@@ -4,7 +4,7 @@ import { jsonrepair } from 'jsonrepair';
 import { z } from 'zod';
 import { gitRef, line, name, repoAddress } from '../../../contracts/fields.ts';
 import { LIMITS } from '../../../contracts/limits.ts';
-import { InputError } from '../../system/faults.ts';
+import { InputError } from '../../system/errors.ts';
 import { asText, optionalText, readRecords } from './records.ts';
 import { toNumber, type Warn } from './rows.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { validate } from '../../../contracts/validation.ts';
-import { InputError } from '../../system/faults.ts';
+import { InputError } from '../../system/errors.ts';
 import { keyOf, type Warn } from './rows.ts';
 import { readTable } from './table.ts';
 

@@ -1,9 +1,9 @@
 import { parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { oneLine, shorten } from '../../../contracts/wording.ts';
-import { InputError, messageOf } from '../../system/faults.ts';
-import { decodeText } from '../../text/encoding.ts';
-import { readUserFile } from '../../text/files.ts';
+import { decodeText } from '../../system/encoding.ts';
+import { InputError, messageOf } from '../../system/errors.ts';
+import { readUserFile } from '../../system/user-files.ts';
 import { readCsv } from './csv.ts';
 import { keyOf, type Table } from './rows.ts';
 

@@ -4,7 +4,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import { Snapshot } from '../../git/snapshot.ts';
 import { diffTrees } from '../../git/trees.ts';
-import { InputError } from '../../system/faults.ts';
+import { InputError } from '../../system/errors.ts';
 import type { Instance } from '../input/dataset.ts';
 import type { Warn } from '../input/rows.ts';
 import { applyLeniently } from '../patches.ts';

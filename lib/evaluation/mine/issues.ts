@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { findHosting, listConnections } from '../../config/connections.ts';
 import type { Settings } from '../../config/settings.ts';
-import { NotFound } from '../../services/http.ts';
-import { findTracker } from '../../services/index.ts';
-import { fieldToMarkdown } from '../../services/jira/dialects.ts';
-import { InputError } from '../../system/faults.ts';
+import { NotFound } from '../../integrations/http.ts';
+import { findTracker } from '../../integrations/index.ts';
+import { fieldToMarkdown } from '../../integrations/jira/dialects.ts';
+import { InputError } from '../../system/errors.ts';
 import { asText, readRecords } from '../input/records.ts';
 import type { Warn } from '../input/rows.ts';
 import { isObject } from '../input/table.ts';

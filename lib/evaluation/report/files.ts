@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { type Cell, toCsv } from '../../system/csv.ts';
 import { sha256 } from '../../system/hash.ts';
-import { type Cell, toCsv } from '../../text/csv.ts';
 import type { Findings } from '../score/index.ts';
 import type { Score } from '../score/instance.ts';
 import { METRICS } from '../score/localization.ts';

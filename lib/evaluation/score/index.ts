@@ -1,5 +1,5 @@
 import { count } from '../../../contracts/wording.ts';
-import { Blocker, InputError } from '../../system/faults.ts';
+import { Blocker, InputError } from '../../system/errors.ts';
 import type { Instance, Rating, Submission } from '../input/dataset.ts';
 import type { Warn } from '../input/rows.ts';
 import { type Score, type Scoring, scoreInstance } from './instance.ts';

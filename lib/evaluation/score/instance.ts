@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings.ts';
 import { Mirror } from '../../git/mirror.ts';
 import { Snapshot } from '../../git/snapshot.ts';
-import { InputError } from '../../system/faults.ts';
+import { InputError } from '../../system/errors.ts';
 import { addressOf, type Instance, type Submission } from '../input/dataset.ts';
 import { applyLeniently, changedPaths } from '../patches.ts';
 import { environmentFor, type TestEnvironment } from '../tests/environments.ts';

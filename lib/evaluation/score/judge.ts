@@ -8,7 +8,7 @@ import { complete } from '../../model/client.ts';
 import { type Parameter, ParameterRefused } from '../../model/errors.ts';
 import { UnusableReply } from '../../prompts/replies.ts';
 import { readSimilarity, similarityPrompt } from '../../prompts/similarity.ts';
-import { Blocker, messageOf, PassingFault } from '../../system/faults.ts';
+import { Blocker, messageOf, PassingFault } from '../../system/errors.ts';
 import { sha256 } from '../../system/hash.ts';
 import type { Instance } from '../input/dataset.ts';
 import type { Warn } from '../input/rows.ts';

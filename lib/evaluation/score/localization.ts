@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../git/snapshot.ts';
 import { isRegularFile } from '../../git/snapshot.ts';
 import { type Entities, findEntities, hasEntities } from '../../syntax/entities.ts';
-import { readableText } from '../../text/encoding.ts';
+import { readableText } from '../../system/encoding.ts';
 
 export const LEVELS = ['package', 'class', 'method'] as const;
 export type Level = (typeof LEVELS)[number];

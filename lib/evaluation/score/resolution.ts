@@ -1,6 +1,6 @@
 import { count, shorten } from '../../../contracts/wording.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
-import { InputError } from '../../system/faults.ts';
+import { InputError } from '../../system/errors.ts';
 import type { Instance } from '../input/dataset.ts';
 import { openTests, type TestRun, type TestSubject, unmetTests } from '../tests/run.ts';
 

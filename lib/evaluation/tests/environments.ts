@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { duration, name } from '../../../contracts/fields.ts';
 import { repoConfigSchema } from '../../config/schema.ts';
-import { readUserText } from '../../text/files.ts';
-import { parseYaml } from '../../text/yaml.ts';
+import { readUserText } from '../../system/user-files.ts';
+import { parseYaml } from '../../system/yaml.ts';
 import type { Instance } from '../input/dataset.ts';
 
 const VERSION_HELP = 'must be in quotes, since YAML reads 1.10 as 1.1';

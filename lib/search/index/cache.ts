@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as yieldToHeartbeat } from 'node:timers/promises';
 import Sqlite from 'libsql';
-import { errorCode } from '../../system/faults.ts';
+import { errorCode } from '../../system/errors.ts';
 import { withLock } from '../../system/lock.ts';
 
 const KEYS_AT_A_TIME = 2_000;

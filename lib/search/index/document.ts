@@ -1,6 +1,6 @@
 import { type Definition, findDefinitions } from '../../syntax/definitions.ts';
 import { languageOf } from '../../syntax/parser.ts';
-import { readableText } from '../../text/encoding.ts';
+import { readableText } from '../../system/encoding.ts';
 import { hashesOfWord, hashOf, lineHashOf, phrasesOf, wholeHashOf, wordsOf } from '../terms.ts';
 
 const SHORTEST_CHUNK = 20;

@@ -1,0 +1,202 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import { count } from '../../contracts/wording.ts';
+import { findModel, NO_MODEL_ADVICE } from '../../lib/config/models.ts';
+import { proxyFor } from '../../lib/config/network.ts';
+import { sandboxModeFor } from '../../lib/config/repositories.ts';
+import { loadSettings, type Settings } from '../../lib/config/settings.ts';
+import { findSandboxProblem } from '../../lib/environment/sandbox/probe.ts';
+import { gitText } from '../../lib/git/run.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { Blocker, messageOf, rootMessageOf } from '../../lib/system/errors.ts';
+import { send } from '../../lib/system/http.ts';
+import { findTemporalCli } from '../../worker/temporal-cli.ts';
+import { connect } from '../client.ts';
+import { colour, command, indented, plain, print, printJson } from '../terminal.ts';
+import { checkConnections } from './connections.ts';
+
+export interface Finding {
+  name: string;
+  /** With a warning HULA runs and does less. With an error it does not do its job. */
+  level: 'ok' | 'warning' | 'error';
+  detail: string;
+  fix?: string;
+}
+
+const MARKS = { ok: colour.green('✓'), warning: colour.yellow('!'), error: colour.red('✗') };
+const OLDEST_GIT = [2, 38] as const;
+
+export function renderFinding({ name, level, detail, fix }: Finding): string {
+  return `${MARKS[level]} ${name}: ${plain(detail)}${fix ? `\n${indented(fix, 4)}` : ''}`;
+}
+
+export async function doctor({ json = false }: { json?: boolean }): Promise<void> {
+  const findings = [await checkGit(), ...(await checkWithSettings())];
+  if (json) printJson({ findings });
+  else print(findings.map(renderFinding).join('\n'));
+  process.exitCode = findings.some(({ level }) => level === 'error') ? 1 : 0;
+}
+
+async function checkWithSettings(): Promise<Finding[]> {
+  let settings: Settings;
+  try {
+    settings = loadSettings();
+  } catch (error) {
+    return [{ name: 'Settings', level: 'error', detail: messageOf(error) }];
+  }
+
+  const detail = ['the environment', ...settings.sources].join(', ');
+  const findings: Finding[] = [{ name: 'Settings', level: 'ok', detail }];
+  const checks = {
+    Data: checkData,
+    Temporal: checkTemporal,
+    Sandbox: checkSandbox,
+    Model: checkModel,
+    Service: checkService,
+  };
+  for (const [name, check] of Object.entries(checks)) {
+    findings.push(
+      await check(settings).catch((error): Finding => ({ name, level: 'error', detail: messageOf(error) })),
+    );
+  }
+  return [...findings, ...(await checkConnections(settings))];
+}
+
+async function checkGit(): Promise<Finding> {
+  const version = await gitText(['--version'], { cwd: tmpdir() }).catch(() => '');
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  const isRecent = (major - OLDEST_GIT[0] || minor - OLDEST_GIT[1]) >= 0;
+  if (isRecent) return { name: 'git', level: 'ok', detail: version };
+  return {
+    name: 'git',
+    level: 'error',
+    detail: version || 'not found',
+    fix: `Install git ${OLDEST_GIT.join('.')} or later.`,
+  };
+}
+
+async function checkData(settings: Settings): Promise<Finding> {
+  const { home, env } = settings;
+  const nearest = (path: string): string => (existsSync(path) ? path : nearest(dirname(path)));
+  accessSync(nearest(home), constants.W_OK);
+  await (await openStore(settings)).close();
+  return {
+    name: 'Data',
+    level: 'ok',
+    detail: `${home}, with ${env.HULA_DATABASE_URL ? 'PostgreSQL' : 'SQLite'}`,
+  };
+}
+
+async function checkTemporal(settings: Settings): Promise<Finding> {
+  const name = 'Temporal';
+  const address = settings.env.TEMPORAL_ADDRESS;
+  if (address) {
+    const { Connection } = await import('@temporalio/client');
+    const { temporalConnection } = await import('../../lib/config/temporal.ts');
+    const connection = await Connection.connect({
+      ...temporalConnection(settings),
+      connectTimeout: 5_000,
+    }).catch(() => undefined);
+    await connection?.close();
+    if (connection) return { name, level: 'ok', detail: `the server at ${address} answers` };
+    return {
+      name,
+      level: 'error',
+      detail: `nothing answers at ${address}`,
+      fix: 'Check TEMPORAL_ADDRESS, or unset it to use the built-in server.',
+    };
+  }
+
+  const cli = findTemporalCli(settings);
+  if (cli) return { name, level: 'ok', detail: `built in, with ${cli}` };
+  return {
+    name,
+    level: 'warning',
+    detail: 'its CLI is not installed yet',
+    fix: `\`${command('up')}\` installs it.`,
+  };
+}
+
+export async function checkSandbox(settings: Settings): Promise<Finding> {
+  const name = 'Sandbox';
+  if (sandboxModeFor(settings) === 'none') {
+    return {
+      name,
+      level: 'warning',
+      detail: 'it is off, so repository code runs with all of your own access',
+    };
+  }
+  const problem = await findSandboxProblem(settings, sandboxModeFor(settings));
+  if (!problem) return { name, level: 'ok', detail: `${sandboxModeFor(settings)} works` };
+  return {
+    name,
+    level: 'warning',
+    detail: `${problem.reason}, so no repository's commands will run`,
+    fix: problem.fix,
+  };
+}
+
+export function checkModelSetting(settings: Settings): Finding {
+  const name = 'Model';
+  try {
+    const model = findModel(settings, null);
+    if (model) return { name, level: 'ok', detail: `${model.model} at ${model.baseUrl}` };
+    return {
+      name,
+      level: 'warning',
+      detail: 'none is configured, so tasks block after the files stage',
+      fix: NO_MODEL_ADVICE,
+    };
+  } catch (error) {
+    if (!(error instanceof Blocker)) throw error;
+    return { name, level: 'error', detail: error.message, fix: error.blocked.advice };
+  }
+}
+
+/** Listing the models costs nothing. A server that has no such list has still shown that it is there. */
+async function checkModel(settings: Settings): Promise<Finding> {
+  const finding = checkModelSetting(settings);
+  const model = finding.level === 'ok' ? findModel(settings, null) : undefined;
+  if (!model) return finding;
+
+  const failed = (cause: string, fix: string): Finding => ({
+    ...finding,
+    level: 'error',
+    detail: `${finding.detail}: ${cause}`,
+    fix,
+  });
+  try {
+    const headers: Record<string, string> = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {};
+    const { status } = await send(
+      `${model.baseUrl}/models`,
+      { headers, signal: AbortSignal.timeout(10_000) },
+      { proxy: proxyFor(settings, new URL(model.baseUrl))?.href },
+    );
+    return status === 401
+      ? failed('the key is refused', `Check ${model.apiKeyEnv ?? 'OPENAI_API_KEY'}.`)
+      : finding;
+  } catch (error) {
+    return failed(rootMessageOf(error), 'Check that the server is up, and that OPENAI_BASE_URL is right.');
+  }
+}
+
+async function checkService(settings: Settings): Promise<Finding> {
+  const name = 'Service';
+  const api = connect(settings);
+  try {
+    const { workers } = await api.status();
+    if (workers)
+      return { name, level: 'ok', detail: `running at ${api.url}, with ${count(workers, 'worker')}` };
+    if (workers === null)
+      return { name, level: 'error', detail: `the API at ${api.url} cannot reach Temporal` };
+    return {
+      name,
+      level: 'error',
+      detail: 'the API runs, and no worker does',
+      fix: `Run \`${command('worker')}\`.`,
+    };
+  } catch (error) {
+    return { name, level: 'warning', detail: messageOf(error) };
+  }
+}

@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { LIMITS } from '../../../contracts/limits.ts';
+import { validate } from '../../../contracts/validation.ts';
+import type { ShellResult } from '../../environment/agent-workspace.ts';
+import type { Mirror } from '../../git/mirror.ts';
+import type { Snapshot } from '../../git/snapshot.ts';
+import type { ToolSpec } from '../../model/messages.ts';
+
+export interface ToolContext {
+  mirror: Mirror;
+  /** The files as they are now. */
+  files: Snapshot;
+  shell(command: string, timeout: string): Promise<ShellResult>;
+}
+
+export interface Observation {
+  /** For the model. */
+  text: string;
+  /** The files afterwards, if they may have changed. */
+  tree?: string;
+  isRefused?: boolean;
+  submission?: { summary: string; testCommand: string | undefined };
+}
+
+/** Says why a call was not carried out, in words for the model that made it. */
+export class ToolRefused extends Error {}
+
+export interface Tool extends ToolSpec {
+  /** A line for the timeline. */
+  describe(input: unknown): string;
+  run(input: unknown, context: ToolContext): Promise<Observation>;
+}
+
+/** Only types and descriptions are sent. Servers that turn a schema into a grammar choke on patterns and long limits. */
+function plainSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
+  const { properties = {}, required } = z.toJSONSchema(schema, { io: 'input' });
+  const fields = Object.entries(properties).map(([name, field]) => {
+    const { type, description } = field as z.core.JSONSchema.BaseSchema;
+    return [name, { type, description }];
+  });
+  return { type: 'object', properties: Object.fromEntries(fields), required };
+}
+
+/** One schema gives a tool its type, its validation and what the model is told of it. */
+export function defineTool<Input>(tool: {
+  name: string;
+  description: string;
+  schema: z.ZodType<Input>;
+  describe(input: Input): string;
+  run(input: Input, context: ToolContext): Promise<Observation>;
+}): Tool {
+  const { name, description, schema } = tool;
+  // Models send null for what they mean to leave out.
+  const read = (input: unknown) =>
+    validate(schema, Object.fromEntries(Object.entries(input ?? {}).filter(([, value]) => value !== null)));
+
+  return {
+    name,
+    description,
+    parameters: plainSchemaOf(schema),
+    describe(input) {
+      const parsed = read(input);
+      return parsed.ok ? tool.describe(parsed.value) : `Called ${name} wrongly`;
+    },
+    async run(input, context) {
+      const parsed = read(input);
+      if (!parsed.ok) throw new ToolRefused(`Wrong arguments. ${parsed.message}`);
+      // No program takes one in an argument, and a file with one is binary.
+      if (Object.values(parsed.value as object).some((value) => String(value).includes('\0')))
+        throw new ToolRefused('An argument holds a NUL character.');
+      return tool.run(parsed.value, context);
+    },
+  };
+}
+
+/** A path from the root of the repository, even if it is written as the shell shows it. */
+export const pathArgument = z
+  .string()
+  .max(LIMITS.path)
+  .overwrite((path) =>
+    path
+      .trim()
+      .replace(/^(\/workspace|\/.*\/checkouts\/agent-\w+)\/repo(\/|$)|^\.(\/|$)/, '')
+      .replace(/\/$/, ''),
+  )
+  .describe('From the root of the repository');
+
+/** Small models send numbers as text. */
+export const wholeNumber = z.preprocess(
+  (value) => (typeof value === 'string' ? Number(value) : value),
+  z.number().int().min(0).max(1e7),
+);

@@ -1,0 +1,71 @@
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Captured } from '../git/checkout.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import { sha256 } from '../system/hash.ts';
+import { withLock } from '../system/lock.ts';
+import { findOnPath } from '../system/programs.ts';
+import type { Worksite } from './context.ts';
+import type { CommandResult } from './sandbox/run.ts';
+import { checkoutsFolder, removeFolder } from './sandbox/scratch.ts';
+import { setupKeyOf } from './setup/cache.ts';
+import { Workspace } from './workspace.ts';
+
+export interface ShellResult extends CommandResult, Captured {
+  setupFailure: string | undefined;
+}
+
+/** Present only between two commands, so a folder that a killed worker left in the middle of one is made anew. */
+const SEAL = 'seal.json';
+
+async function withFolder<T>(
+  home: string,
+  owner: string,
+  signal: AbortSignal | undefined,
+  work: (folder: string) => Promise<T>,
+): Promise<T> {
+  const name = `agent-${sha256(owner).slice(0, 16)}`;
+  const folder = join(await checkoutsFolder(home), name);
+  return withLock(join(home, 'locks', name), () => work(folder), signal);
+}
+
+/** Runs a command on a tree, and gives the tree afterwards. The checkout is kept for the next one, but is only a cache. */
+export function runInAgentWorkspace(
+  site: Worksite,
+  tree: string,
+  command: string,
+  timeout: string,
+): Promise<ShellResult> {
+  const { settings, mirror, base, owner } = site;
+  return withFolder(settings.home, owner, mirror.signal, async (folder) => {
+    const workspace = new Workspace(site, folder);
+    const key = `${base.treeish} ${setupKeyOf(site, await Snapshot.of(mirror, tree))}`;
+    const seal = await readFile(join(folder, SEAL), 'utf8')
+      .then(JSON.parse)
+      .catch(() => ({}));
+    await rm(join(folder, SEAL), { force: true });
+
+    let setupFailure: string | undefined = seal.setupFailure;
+    if (seal.key === key) {
+      await workspace.checkout.show(tree);
+    } else {
+      await removeFolder(folder);
+      await mkdir(folder, { mode: 0o700 });
+      setupFailure = (await workspace.prepare(tree))?.message;
+      await workspace.checkout.attachHistory(base.treeish);
+    }
+
+    // Models write bash, and the rules that a wide terminal draws would cost them tokens.
+    const shell = findOnPath('bash', '/bin:/usr/bin');
+    const result = await workspace.run(command, { timeout, shell, env: { COLUMNS: '80' } });
+    const captured = await workspace.checkout.capture();
+    // What is not stored must not linger, or another worker would see other files.
+    if (captured.leftOut.length === 0)
+      await writeFile(join(folder, SEAL), JSON.stringify({ key, setupFailure }));
+    return { ...result, ...captured, setupFailure };
+  });
+}
+
+export function removeAgentWorkspace(home: string, owner: string): Promise<void> {
+  return withFolder(home, owner, undefined, removeFolder);
+}

@@ -1,0 +1,58 @@
+import { findRepoEntry } from '../config/repositories.ts';
+import { type RepoConfig, repoConfigSchema } from '../config/schema.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Snapshot } from '../git/snapshot.ts';
+import { InputError } from '../system/errors.ts';
+import { pathMatcher } from '../system/paths.ts';
+import { parseYaml } from '../system/yaml.ts';
+import { detect } from './detect/index.ts';
+import type { CheckSpec, Detected } from './detect/project.ts';
+
+const FILE = '.hula.yml';
+
+/** The commands that look after a repository. */
+export interface Toolkit extends Detected, Pick<RepoConfig, 'env' | 'setupInputs' | 'coverage'> {}
+
+/** Read from the base, never from the change, so that a change cannot choose its own checks. */
+export async function readRepoConfig(settings: Settings, repo: string, base: Snapshot): Promise<RepoConfig> {
+  const entry = base.entries.get(FILE);
+  if (!entry) return findRepoEntry(settings, repo) ?? repoConfigSchema.parse({});
+
+  const text = entry.size <= 1024 * 1024 ? await base.readText(FILE) : undefined;
+  if (text === undefined) throw new InputError(`${FILE}: is not a text file of at most 1 MiB.`);
+  return parseYaml(text, repoConfigSchema, FILE);
+}
+
+/** What the settings name, and for the rest what is detected. With paths, only what a change to those can affect. */
+export async function findToolkit(
+  settings: Settings,
+  repo: string,
+  base: Snapshot,
+  paths?: string[],
+): Promise<Toolkit> {
+  const { setup, fixers, checks, env, setupInputs, coverage } = await readRepoConfig(settings, repo, base);
+  // Nothing says which projects a hand-written check needs, so all are set up for it.
+  const detected = await detect(base, checks ? undefined : paths);
+  const atRoot = (run: string) => ({ run, folder: '.' });
+
+  const own = checks
+    ?.filter((check) => !paths || !check.paths || paths.some(pathMatcher(check.paths)))
+    .map(
+      ({ name, run, timeout, test }): CheckSpec => ({
+        name,
+        timeout,
+        ...atRoot(run),
+        isTest:
+          test ??
+          /test|spec/i.test([name, ...run.split(/\s+/, 3).filter((word) => !word.includes('/'))].join(' ')),
+      }),
+    );
+  return {
+    setup: setup?.map(atRoot) ?? detected.setup,
+    fixers: fixers?.map(atRoot) ?? (own ? [] : detected.fixers),
+    checks: own ?? detected.checks,
+    env,
+    setupInputs,
+    coverage,
+  };
+}

@@ -1,0 +1,114 @@
+import { posix } from 'node:path';
+import type { Finding } from '../../../contracts/content.ts';
+import { oneLine, shorten } from '../../../contracts/wording.ts';
+import {
+  BELOW_A_PATH,
+  FAILED_TESTS,
+  JEST_FILE,
+  JEST_LOAD_FAILURE,
+  LISTED_PATH,
+  LOOKS_WRONG,
+  PLACED,
+  WARNING,
+} from './formats.ts';
+
+/** Past this many lines the rest is not read, so that a flood cannot hold the worker up. */
+export const MOST_LINES = 100_000;
+const LONGEST_LINE = 1_000;
+const LONGEST_MESSAGE = 300;
+
+type FindPath = (printed: string) => string | undefined;
+
+/** Tools print paths from where they run, or from a folder that a script went on to. */
+function pathFinder(paths: ReadonlyMap<string, unknown>, folder: string): FindPath {
+  let byName: Map<string, string[]> | undefined;
+  return (printed) => {
+    const direct = [posix.join(folder, printed), posix.normalize(printed)].find((path) => paths.has(path));
+    if (direct) return direct;
+
+    if (!byName) {
+      byName = new Map();
+      for (const path of paths.keys()) {
+        if (!byName.get(posix.basename(path))?.push(path)) byName.set(posix.basename(path), [path]);
+      }
+    }
+    const fits = byName
+      .get(posix.basename(printed))
+      ?.filter((path) => path.endsWith(`/${posix.normalize(printed)}`));
+    return fits?.length === 1 ? fits[0] : undefined;
+  };
+}
+
+function toFinding(parts: { path?: string; line?: string; message?: string; test?: string }): Finding {
+  return {
+    path: parts.path ?? null,
+    line: Number(parts.line) || null,
+    message: shorten(oneLine(parts.message ?? ''), LONGEST_MESSAGE),
+    test: parts.test ? shorten(parts.test.trim(), LONGEST_MESSAGE) : null,
+  };
+}
+
+function readLine(lines: string[], index: number, findPath: FindPath): Finding | undefined {
+  for (const { pattern, message, messageAt } of [...FAILED_TESTS, ...PLACED]) {
+    const parts = pattern.exec(lines[index] ?? '')?.groups;
+    const path = parts?.path && findPath(parts.path);
+    // Only a file of the repository makes a line a finding. Much else has colons and numbers in it.
+    if (!parts || !(parts.test || path)) continue;
+    return toFinding({
+      ...parts,
+      path,
+      message: messageAt ? lines[index + messageAt] : (parts.message ?? message),
+    });
+  }
+  return undefined;
+}
+
+/** Reads the files, lines and messages, and the failed tests, out of what a tool in `folder` printed. */
+export function parseFindings(
+  output: string,
+  paths: ReadonlyMap<string, unknown>,
+  folder = '.',
+): Record<'errors' | 'warnings', Finding[]> {
+  const findPath = pathFinder(paths, folder);
+  const lines = output.split('\n', MOST_LINES).map((line) => line.slice(0, LONGEST_LINE).trimEnd());
+  const found = { errors: new Map<string, Finding>(), warnings: new Map<string, Finding>() };
+  let heading: string | undefined;
+  let jestFile: string | undefined;
+
+  for (const [index, line] of lines.entries()) {
+    const named = JEST_FILE.exec(line)?.groups?.path;
+    if (named) jestFile = findPath(named);
+
+    const below = heading ? BELOW_A_PATH.exec(line)?.groups : undefined;
+    if (!below) heading = /^\S/.test(line) ? findPath(line) : undefined;
+    const isListed = !below && heading && !/^\s+\S/.test(lines[index + 1] ?? '');
+
+    const finding = below
+      ? toFinding({ ...below, path: heading })
+      : isListed
+        ? toFinding({ path: heading, message: LISTED_PATH })
+        : readLine(lines, index, findPath);
+    if (!finding) continue;
+    if (finding.test && jestFile && !finding.path) {
+      Object.assign(finding, {
+        path: jestFile,
+        test: finding.test === JEST_LOAD_FAILURE ? jestFile : finding.test,
+      });
+    }
+    // Many tools print a finding twice. Two failed tests of one name, though, may be two tests.
+    const kind = !finding.test && WARNING.test(line) ? found.warnings : found.errors;
+    kind.set(finding.test ? String(index) : JSON.stringify(finding), finding);
+  }
+
+  return { errors: [...found.errors.values()], warnings: [...found.warnings.values()] };
+}
+
+/** For output in no known format: the lines that look like faults, or else all of them. */
+export function linesAsFindings(output: string): Finding[] {
+  const lines = output
+    .split('\n', MOST_LINES)
+    .map((line) => line.slice(0, LONGEST_LINE))
+    .filter((line) => line.trim());
+  const suspect = lines.filter((line) => LOOKS_WRONG.test(line));
+  return (suspect.length > 0 ? suspect : lines).map((message) => toFinding({ message }));
+}

@@ -1,0 +1,100 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Settings } from '../../config/settings.ts';
+import { builtFile } from '../../system/installation.ts';
+import { isWithin, outermost } from '../../system/paths.ts';
+import { inside, type Outlet, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
+
+const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
+
+/** /etc holds secrets too, so only what programs need to start is shown. */
+const SYSTEM_SETTINGS = [
+  ['alternatives', 'ld.so.cache', 'ld.so.conf', 'ld.so.conf.d', 'passwd', 'group', 'hosts', 'nsswitch.conf'],
+  ['localtime', 'os-release', 'ssl/certs', 'ssl/openssl.cnf', 'pki/ca-trust', 'crypto-policies', 'fonts'],
+  ['mime.types', 'services', 'protocols', 'maven/m2.conf', 'maven/logging'],
+].flat();
+const LANGUAGE_SETTINGS = /^(java|python3)/;
+
+/** The machine's own settings for package managers can hold tokens. */
+const SETTINGS_IN_USR = ['/usr/etc/npmrc', '/usr/local/etc/npmrc', '/usr/local/etc/pip.conf'];
+
+const BRIDGE = '/run/hula/bridge.mjs';
+const SOCKET = '/run/hula/gateway';
+
+function readOnly(path: string): string[] {
+  const isLink = SYSTEM_FOLDERS.includes(path) && lstatSync(path).isSymbolicLink();
+  return isLink ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path];
+}
+
+/** HULA's own data and settings. */
+export function secretPaths({ home, sources, env }: Settings): string[] {
+  return [...sources, env.TEMPORAL_TLS_CLIENT_KEY_PATH ?? '', home].filter((path) => existsSync(path));
+}
+
+/** They may lie inside a folder that is shown, such as /usr/src/app. */
+function covers(settings: Settings, shown: string[]): string[] {
+  return [...SETTINGS_IN_USR.filter((path) => existsSync(path)), ...secretPaths(settings)].flatMap(
+    (secret) => {
+      const real = realpathSync(secret);
+      const views = shown.flatMap((folder) => {
+        const source = realpathSync(folder);
+        return isWithin(real, source) ? [join(folder, real.slice(source.length))] : [];
+      });
+      return views.flatMap((view) =>
+        statSync(real).isDirectory() ? ['--tmpfs', view] : ['--dev-bind', '/dev/null', view],
+      );
+    },
+  );
+}
+
+/**
+ * A command line for a sandbox with a network of its own that leads nowhere, unless there is an
+ * outlet. Each writable part is a mount, so that a command cannot swap it for a link.
+ */
+export function inBubblewrap(
+  sandbox: Sandbox,
+  command: string[],
+  readable: string[],
+  outlet?: Outlet,
+): string[] {
+  const etc = [...SYSTEM_SETTINGS, ...readdirSync('/etc').filter((name) => LANGUAGE_SETTINGS.test(name))];
+  const shown = outermost(
+    [...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name)), ...readable].filter((path) =>
+      existsSync(path),
+    ),
+  );
+  const tmp = outside(sandbox, 'tmp');
+
+  return [
+    [
+      'bwrap',
+      '--unshare-all',
+      '--hostname',
+      'localhost',
+      '--die-with-parent',
+      '--new-session',
+      '--cap-drop',
+      'ALL',
+    ],
+    ['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev'],
+    // Both are on disk, since files in memory would escape the memory limit.
+    ['--bind', tmp, '/tmp', '--bind', tmp, '/dev/shm', '--remount-ro', '/dev'],
+    shown.flatMap(readOnly),
+    covers(sandbox.settings, shown),
+    WRITABLE_PARTS.flatMap((part) => ['--bind', outside(sandbox, part), inside(sandbox, part)]),
+    ['--ro-bind', outside(sandbox, 'given'), inside(sandbox, 'given')],
+    outlet?.socket
+      ? [
+          '--ro-bind',
+          builtFile('lib/environment/sandbox/network/bridge.js'),
+          BRIDGE,
+          '--bind',
+          outlet.socket,
+          SOCKET,
+        ]
+      : [],
+    ['--remount-ro', '/', '--chdir', inside(sandbox, 'repo')],
+    outlet?.socket ? [process.execPath, BRIDGE, SOCKET, String(outlet.port)] : [],
+    command,
+  ].flat();
+}

@@ -1,0 +1,113 @@
+import { lookup } from 'node:dns/promises';
+import { isIP } from 'node:net';
+import { networkInterfaces } from 'node:os';
+import { portOf } from '../../../config/network.ts';
+import { readRunningStack } from '../../../config/running-stack.ts';
+import type { RegistryConfig } from '../../../config/schema.ts';
+import { localUrl, publicUrl, type Settings } from '../../../config/settings.ts';
+
+/** The public registries, and the places that build tools' wrappers and git dependencies download from. */
+const PUBLIC_REGISTRIES = [
+  ['registry.npmjs.org', 'registry.yarnpkg.com', 'repo.yarnpkg.com', 'nodejs.org'],
+  ['pypi.org', 'files.pythonhosted.org'],
+  ['proxy.golang.org', 'sum.golang.org'],
+  ['index.crates.io', 'static.crates.io'],
+  ['repo.maven.apache.org', 'repo1.maven.org', 'dl.google.com'],
+  ['services.gradle.org', 'plugins.gradle.org', 'plugins-artifacts.gradle.org'],
+  ['github.com', 'codeload.github.com', 'release-assets.githubusercontent.com'],
+].flat();
+
+/** Where a sandbox may connect to. */
+export interface Access {
+  hosts: string[];
+  registries: RegistryConfig[];
+}
+
+export class Refused extends Error {}
+
+export function accessForSetup({ config: { network } }: Settings): Access {
+  const hosts = [...(network.publicRegistries ? PUBLIC_REGISTRIES : []), ...network.allowedHosts];
+  return { hosts, registries: network.registries };
+}
+
+export function isSameServer(a: URL, b: URL): boolean {
+  return a.hostname === b.hostname && portOf(a) === portOf(b);
+}
+
+function matches(pattern: string, target: URL): boolean {
+  const [host = '', port] = pattern.split(':');
+  const isHost = host.startsWith('*.') ? target.hostname.endsWith(host.slice(1)) : target.hostname === host;
+  return isHost && (port ? [Number(port)] : [80, 443]).includes(portOf(target));
+}
+
+/** HULA's API, Temporal and database, which no setting opens to a sandbox. */
+function ownServices(settings: Settings): URL[] {
+  const { env } = settings;
+  const stack = readRunningStack(settings.home);
+  const database =
+    env.HULA_DATABASE_URL && URL.canParse(env.HULA_DATABASE_URL) && new URL(env.HULA_DATABASE_URL);
+  const addresses = [
+    localUrl(settings),
+    publicUrl(settings),
+    ...[env.TEMPORAL_ADDRESS, stack?.temporalAddress].map((address) => address && `http://${address}`),
+    env.HULA_TEMPORAL_UI_URL,
+    stack?.url,
+    stack?.temporalUiUrl,
+    database && `http://${database.hostname}:${database.port || 5432}`,
+  ];
+  return addresses.flatMap((address) => (address && URL.canParse(address) ? [new URL(address)] : []));
+}
+
+function isOnThisMachine(address: string): boolean {
+  const own = Object.values(networkInterfaces()).flatMap((entries = []) =>
+    entries.map((entry) => entry.address),
+  );
+  const plain = address.replace(/^::ffff:/, '');
+  return /^(127\.|0\.|::1?$)/.test(plain) || own.includes(plain);
+}
+
+export function requireAllowed(settings: Settings, { hosts, registries }: Access, target: URL): void {
+  const isListed =
+    hosts.some((pattern) => matches(pattern, target)) ||
+    registries.some(({ url }) => isSameServer(new URL(url), target));
+  if (!isListed || ownServices(settings).some((own) => isSameServer(own, target))) throw new Refused();
+}
+
+/** Resolves an allowed name once, so that the address that is judged is the one that is dialled. */
+export async function addressOf(settings: Settings, target: URL): Promise<string> {
+  const host = target.hostname.replace(/^\[|\]$/g, '');
+  const addresses = await lookup(host, { all: true });
+  const { address = '' } = addresses.find(({ family }) => family === 4) ?? addresses[0] ?? {};
+  if (/^(169\.254\.|fe80:)/i.test(address)) throw new Refused();
+  if (!isOnThisMachine(address)) return address;
+
+  // Whoever owns a name can point it here. Only an operator who lists this machine's port means it.
+  const isMeant =
+    isIP(host) > 0 || host === 'localhost' || target.port !== '' || isRegistry(settings, target);
+  if (!isMeant || ownServices(settings).some((own) => portOf(own) === portOf(target))) throw new Refused();
+  return address;
+}
+
+function isRegistry({ config }: Settings, target: URL): boolean {
+  return config.network.registries.some(({ url }) => isSameServer(new URL(url), target));
+}
+
+/** The credential for an address: that of the registry whose path holds it most closely. */
+export function authorizationFor(
+  { variables }: Settings,
+  { registries }: Access,
+  target: URL,
+): string | undefined {
+  // Some servers read an escaped slash as a slash, which would lead out of the registry's path.
+  if (/(\.|%2e){2}(%2f|%5c|;)/i.test(target.pathname)) return undefined;
+  const [registry] = registries
+    .filter(({ url }) =>
+      `${target.origin}${target.pathname}/`.startsWith(`${new URL(url).href.replace(/\/$/, '')}/`),
+    )
+    .sort((a, b) => b.url.length - a.url.length);
+  const token = registry?.tokenEnv && variables[registry.tokenEnv];
+  if (!token) return undefined;
+  return registry.user
+    ? `Basic ${Buffer.from(`${registry.user}:${token}`).toString('base64')}`
+    : `Bearer ${token}`;
+}

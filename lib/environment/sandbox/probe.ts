@@ -1,0 +1,82 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { oneLine, shorten } from '../../../contracts/wording.ts';
+import { sandboxModeFor } from '../../config/repositories.ts';
+import type { SandboxMode } from '../../config/schema.ts';
+import type { Settings } from '../../config/settings.ts';
+import { findOnPath } from '../../system/programs.ts';
+import { runCommand } from './run.ts';
+import { withScratchFolder } from './scratch.ts';
+
+export interface SandboxProblem {
+  reason: string;
+  fix: string;
+}
+
+const WAIVER = 'set HULA_SANDBOX=none, which runs repository code with all of your own access.';
+
+const INSTALL_COMMANDS: Record<string, string> = {
+  'apt-get': 'sudo apt-get install bubblewrap',
+  dnf: 'sudo dnf install bubblewrap',
+  pacman: 'sudo pacman -S bubblewrap',
+  zypper: 'sudo zypper install bubblewrap',
+  apk: 'sudo apk add bubblewrap',
+};
+
+const RUNTIME_INSTALL = 'Run `npm install --global @anthropic-ai/sandbox-runtime` and `brew install ripgrep`';
+
+/** A sandbox that has worked is not tried again. If it breaks later, its commands fail; they never run outside it. */
+const proven = new Set<string>();
+
+/** Tries the sandbox for real, since many machines have its program and forbid what that needs. */
+export async function findSandboxProblem(
+  settings: Settings,
+  mode: SandboxMode,
+): Promise<SandboxProblem | undefined> {
+  const problem = (reason: string, fix: string): SandboxProblem => ({ reason, fix: `${fix}, or ${WAIVER}` });
+  const { PATH } = settings.inherited;
+  if (mode === 'none' || proven.has(`${mode} ${PATH}`)) return undefined;
+
+  if (mode === 'sandbox-runtime') {
+    if (!findOnPath('srt', PATH)) return problem('sandbox-runtime is not installed', RUNTIME_INSTALL);
+  } else if (process.platform !== 'linux') {
+    return problem(
+      'bubblewrap runs only on Linux',
+      'On macOS, set HULA_SANDBOX=sandbox-runtime. Elsewhere, use docker-compose.yml',
+    );
+  } else if (!findOnPath('bwrap', PATH)) {
+    const command = Object.entries(INSTALL_COMMANDS).find(([manager]) => findOnPath(manager, PATH))?.[1];
+    return problem('bubblewrap is not installed', command ? `Run \`${command}\`` : 'Install bubblewrap');
+  }
+
+  const { exitCode, output } = await withScratchFolder(settings.home, async (folder) => {
+    const bait = join(folder, 'bait');
+    await writeFile(bait, '');
+    const command = `if cat "$BAIT" 2>/dev/null; then echo "it does not hide HULA's data"; exit 1; fi`;
+    return runCommand({ settings, folder, mode }, command, { timeout: '30s', env: { BAIT: bait } });
+  });
+  if (exitCode === 0) {
+    proven.add(`${mode} ${PATH}`);
+    return undefined;
+  }
+  const fix = mode === 'bubblewrap' ? fixForBlockedNamespaces() : RUNTIME_INSTALL;
+  return problem(`${mode} cannot start (${shorten(oneLine(output), 200)})`, fix);
+}
+
+/** Says why a repository's commands may not run here, or nothing if they may. */
+export async function whyCommandsCannotRun(settings: Settings, repo: string): Promise<string | undefined> {
+  const problem = await findSandboxProblem(settings, sandboxModeFor(settings, repo));
+  return problem && `No sandbox works here: ${problem.reason}. ${problem.fix}`;
+}
+
+function fixForBlockedNamespaces(): string {
+  const appArmorSwitch = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
+  if (existsSync('/.dockerenv') || existsSync('/run/.containerenv')) {
+    return 'Start the container with the security_opt settings of the worker in docker-compose.yml';
+  }
+  if (existsSync(appArmorSwitch) && readFileSync(appArmorSwitch, 'utf8').trim() === '1') {
+    return 'Allow it with an AppArmor profile, or with `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`';
+  }
+  return 'Allow user namespaces with `sudo sysctl user.max_user_namespaces=15000 kernel.unprivileged_userns_clone=1`';
+}

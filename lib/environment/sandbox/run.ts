@@ -1,0 +1,152 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { toMilliseconds } from '../../../contracts/fields.ts';
+import { killGroup } from '../../system/programs.ts';
+import { inBubblewrap } from './bubblewrap.ts';
+import { CappedOutput } from './output.ts';
+import { inside, makeParts, type Outlet, outside, type Sandbox } from './sandbox.ts';
+import { inSandboxRuntime } from './sandbox-runtime.ts';
+import { findToolchains } from './toolchains.ts';
+import { measureUsage } from './usage.ts';
+import { environmentIn, OFFLINE } from './variables.ts';
+
+const MIB = 1024 * 1024;
+const FLOOD_MIB = 64;
+const MEASURE_EVERY_MS = 200;
+
+/** However we end, its standard input closes, and it kills its own process group. */
+const DIE_WITH_PARENT =
+  'exec 3<&0 </dev/null; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
+
+/** One stream keeps the order of the output, which two pipes would lose. */
+const IN_FOLDER = 'exec 2>&1; cd "./$1" && exec "$2" -c "$3"';
+
+export interface RunOptions {
+  timeout: string;
+  /** Within the checkout. */
+  folder?: string;
+  env?: Record<string, string>;
+  outlet?: Outlet;
+  shell?: string;
+}
+
+export interface CommandResult {
+  /** Null if it was stopped or killed. */
+  exitCode: number | null;
+  /** How it ended, as the predicate of a sentence. */
+  ending: string;
+  output: string;
+  /** Whether the middle of the output is missing. */
+  isCut: boolean;
+}
+
+/** Runs a shell command with a clean environment, in the sandbox unless the mode is `none`. */
+export async function runCommand(
+  sandbox: Sandbox,
+  command: string,
+  options: RunOptions,
+): Promise<CommandResult> {
+  const { settings, mode, signal } = sandbox;
+  const { folder = '.', outlet } = options;
+  const toolchains = findToolchains(settings);
+  const env = {
+    ...environmentIn(sandbox, folder),
+    ...toolchains.env,
+    ...(outlet || mode === 'none' ? {} : OFFLINE),
+    ...sandbox.env,
+    ...options.env,
+  };
+  await makeParts(sandbox);
+
+  // The variables are set inside, because a repository's PATH or LD_PRELOAD must not reach the sandbox's own program.
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const shell = [
+    '/usr/bin/env',
+    ...variables,
+    '/bin/sh',
+    '-c',
+    IN_FOLDER,
+    'sh',
+    folder,
+    options.shell ?? '/bin/sh',
+    command,
+  ];
+  const readable = [...toolchains.paths, ...settings.config.checks.readablePaths];
+  const [program = '', ...args] =
+    mode === 'bubblewrap'
+      ? inBubblewrap(sandbox, shell, readable, outlet)
+      : [
+          '/bin/sh',
+          '-c',
+          DIE_WITH_PARENT,
+          'sh',
+          ...(mode === 'none' ? shell : await inSandboxRuntime(sandbox, shell, readable, outlet)),
+        ];
+
+  signal?.throwIfAborted();
+  const child = spawn(program, args, {
+    cwd: outside(sandbox, 'repo'),
+    env: { PATH: settings.inherited.PATH },
+    detached: true,
+  });
+  if (mode === 'bubblewrap') child.stdin.destroy();
+
+  const result = await supervise(sandbox, child, options.timeout);
+  // Paths read best from the root of the repository, and the folder's name would make equal failures differ.
+  return {
+    ...result,
+    output: result.output.replace(/file:\/\/(?=\/)/g, '').replaceAll(`${inside(sandbox, 'repo')}/`, ''),
+  };
+}
+
+/** Waits for a command, and ends it with all that it started at the first limit that it passes. */
+async function supervise(
+  { settings, signal }: Sandbox,
+  child: ChildProcessWithoutNullStreams,
+  timeout: string,
+): Promise<CommandResult> {
+  const { memoryMb, processes } = settings.config.checks;
+  const output = new CappedOutput();
+  let stopped: string | undefined;
+  const kill = (): void => killGroup(child.pid);
+  const stop = (reason: string): void => {
+    if (child.exitCode !== null) return;
+    stopped ??= `was stopped ${reason}`;
+    kill();
+  };
+
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (chunk: Buffer) => {
+      output.add(chunk);
+      if (output.total > FLOOD_MIB * MIB) stop(`for printing more than ${FLOOD_MIB} MiB`);
+    });
+  }
+  const timer = setTimeout(() => stop(`after ${timeout}`), Math.min(toMilliseconds(timeout), 2 ** 31 - 1));
+  const meter = setInterval(async () => {
+    const usage = await measureUsage(child.pid ?? -1);
+    if (usage.processes > processes) stop(`for running more than ${processes} processes`);
+    if (usage.bytes > memoryMb * MIB) stop(`for using more than ${memoryMb} MiB of memory`);
+  }, MEASURE_EVERY_MS);
+  signal?.addEventListener('abort', kill);
+
+  try {
+    const closed = new Promise((resolve) => child.on('close', resolve));
+    await once(child, 'exit');
+    clearInterval(meter);
+    // What the command left running goes too. One that left the group could hold the pipes for ever.
+    kill();
+    await Promise.race([closed, sleep(2_000, undefined, { ref: false })]);
+    signal?.throwIfAborted();
+
+    const exitCode = stopped ? null : child.exitCode;
+    const ending = stopped ?? (exitCode === null ? 'was killed' : `ended with code ${exitCode}`);
+    return { exitCode, ending, output: output.toString(), isCut: output.cutBytes > 0 };
+  } finally {
+    clearTimeout(timer);
+    clearInterval(meter);
+    signal?.removeEventListener('abort', kill);
+    child.stdout.destroy();
+    child.stderr.destroy();
+  }
+}

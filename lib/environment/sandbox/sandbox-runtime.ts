@@ -1,0 +1,59 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { outermost } from '../../system/paths.ts';
+import { findOnPath } from '../../system/programs.ts';
+import { shellWord } from '../../system/shell.ts';
+import { secretPaths } from './bubblewrap.ts';
+import { type Outlet, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
+
+const PEOPLES_FOLDERS = ['/Users', '/Volumes', '/home', '/root', '/tmp', '/private/tmp'];
+
+/** A command line for `srt`, of the package @anthropic-ai/sandbox-runtime, which is the sandbox on macOS. */
+export async function inSandboxRuntime(
+  sandbox: Sandbox,
+  command: string[],
+  readable: string[],
+  outlet?: Outlet,
+): Promise<string[]> {
+  const { settings, folder } = sandbox;
+  const program = realpathSync(findOnPath('srt', settings.inherited.PATH) ?? 'srt');
+  const writable = WRITABLE_PARTS.map((part) => outside(sandbox, part));
+
+  const rules = join(folder, 'sandbox-runtime.json');
+  await writeFile(
+    rules,
+    JSON.stringify({
+      network: { allowedDomains: [], deniedDomains: [], httpProxyPort: outlet?.outerPort },
+      filesystem: {
+        denyRead: [...PEOPLES_FOLDERS, homedir(), tmpdir(), ...secretPaths(settings)],
+        allowRead: [
+          ...writable,
+          outside(sandbox, 'given'),
+          ...realFolders([dirname(dirname(program)), ...readable]),
+        ],
+        allowWrite: writable,
+        denyWrite: [],
+      },
+    }),
+  );
+  // On Linux it starts its bridge to the proxy in the background, and a quick command would be there first.
+  const isBridged = outlet && outlet.port !== outlet.outerPort;
+  const wait = isBridged
+    ? `until socat /dev/null TCP:127.0.0.1:${outlet.port} 2>/dev/null; do sleep 0.05; done; `
+    : '';
+  // The bridge's socket goes in the temporary folder, which must be one that commands can see.
+  const start = [
+    '/usr/bin/env',
+    ...(isBridged ? [`TMPDIR=${outside(sandbox, 'tmp')}`] : []),
+    process.execPath,
+    program,
+  ];
+  return [...start, '--settings', rules, '-c', wait + command.map(shellWord).join(' ')];
+}
+
+/** `srt` refuses a link, and what lies in a folder that is readable already needs no rule. */
+function realFolders(paths: string[]): string[] {
+  return outermost(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)));
+}

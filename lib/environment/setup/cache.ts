@@ -1,0 +1,115 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { execa } from 'execa';
+import { repoIdentity } from '../../config/repositories.ts';
+import { Checkout } from '../../git/checkout.ts';
+import type { Snapshot } from '../../git/snapshot.ts';
+import { markUsed } from '../../system/files.ts';
+import { sha256 } from '../../system/hash.ts';
+import { withLock } from '../../system/lock.ts';
+import { pathMatcher } from '../../system/paths.ts';
+import { sandboxIn, type Worksite } from '../context.ts';
+import { outside, rootInside, type Sandbox } from '../sandbox/sandbox.ts';
+import { removeFolder, withScratchFolder } from '../sandbox/scratch.ts';
+import { runSetup } from './run.ts';
+
+const KEPT_PARTS = ['repo', 'home', 'index', 'products'];
+/** Holds the path that the set-up ran under. */
+const ORIGIN = 'origin';
+
+const LOCKFILES_AND_MANIFESTS = [
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|\.(npm|yarn)rc(\.yml)?|\.pnpmfile\.cjs)$/,
+  /(^|\/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|[\w-]*(requirements|constraints)([\w-]*|\/[^/]+)\.txt)$/,
+  /(^|\/)(go\.(mod|sum|work)|Cargo\.toml|rust-toolchain(\.toml)?|pom\.xml|Gemfile|composer\.json|Makefile)$/,
+  /\.(lock|lockfile|gradle|gradle\.kts|versions\.toml)$|(^|\/)(gradle|\w+-wrapper)\.properties$|^patches\//,
+];
+
+/** The files that decide what a set-up installs, with their hashes. A script that it names is one of them. */
+function inputsOf({ toolkit }: Worksite, { entries }: Snapshot): string[] {
+  const named = toolkit.setup.flatMap(({ run, folder }) =>
+    run.split(/[\s;&|'"=]+/).map((word) => posix.join(folder, word)),
+  );
+  const isListed = pathMatcher(toolkit.setupInputs);
+  return [...entries.values()]
+    .filter(
+      ({ path }) =>
+        LOCKFILES_AND_MANIFESTS.some((kind) => kind.test(path)) || named.includes(path) || isListed(path),
+    )
+    .map(({ path, oid }) => `${path} ${oid}`);
+}
+
+/** Equal for two trees that get the same set-up. */
+export function setupKeyOf(site: Worksite, tree: Snapshot): string {
+  const { settings, mirror, toolkit, base, owner } = site;
+  const [inputs, baseInputs] = [inputsOf(site, tree).join(), inputsOf(site, base).join()];
+  const { mode, env } = sandboxIn(site, '');
+  const surroundings = [mode, env, settings.config.network, settings.inherited.PATH, process.version];
+  // With no lockfile to go by, a set-up holds for one commit.
+  const version = inputs === baseInputs ? inputs || base.treeish : [inputs, owner];
+  return sha256(JSON.stringify([repoIdentity(mirror.repo), toolkit.setup, surroundings, version])).slice(
+    0,
+    24,
+  );
+}
+
+/**
+ * Fills a sandbox with the result of the set-up, and runs that first if no one has. It runs on the
+ * base unless the change alters its inputs, so that unreviewed code never shapes what other tasks get.
+ */
+export async function installSetup(site: Worksite, sandbox: Sandbox, tree: Snapshot): Promise<void> {
+  const { settings, mirror, base } = site;
+  const key = setupKeyOf(site, tree);
+  const entry = join(settings.home, 'setups', key);
+
+  const build = async (): Promise<void> => {
+    if (!existsSync(entry)) await buildEntry(site, key === setupKeyOf(site, base) ? base : tree, entry);
+  };
+  if (!existsSync(entry)) await withLock(join(settings.home, 'locks', `setup-${key}`), build, mirror.signal);
+  await markUsed(entry);
+
+  const cloning = process.platform === 'linux' ? ['--reflink=auto'] : [];
+  await execa('cp', ['-a', ...cloning, ...KEPT_PARTS.map((part) => join(entry, part)), sandbox.folder], {
+    cancelSignal: mirror.signal,
+  });
+  const origin = await readFile(join(entry, ORIGIN), 'utf8');
+  if (origin !== rootInside(sandbox)) await relocate(sandbox, origin);
+}
+
+async function buildEntry(site: Worksite, tree: Snapshot, entry: string): Promise<void> {
+  await site.announce?.('Setting the repository up');
+  await withScratchFolder(site.settings.home, async (folder) => {
+    const sandbox = sandboxIn(site, folder);
+    const checkout = new Checkout(site.mirror, folder);
+    await checkout.show(tree.treeish);
+    await checkout.noteProducts();
+    await checkout.attachHistory(site.base.treeish);
+
+    await runSetup(site, sandbox, tree);
+    await checkout.noteProducts();
+    await removeFolder(outside(sandbox, 'repo', '.git'));
+    await removeFolder(outside(sandbox, 'tmp'));
+    await writeFile(join(folder, ORIGIN), rootInside(sandbox));
+
+    await mkdir(join(entry, '..'), { recursive: true, mode: 0o700 });
+    await rename(folder, entry);
+  });
+}
+
+/** Installed tools remember where they were installed. A Python environment would even run the code that lay there. */
+async function relocate(sandbox: Sandbox, origin: string): Promise<void> {
+  const folders = [outside(sandbox, 'repo'), outside(sandbox, 'home')];
+  const list = async (args: string[]): Promise<string[]> =>
+    (await execa('find', [...folders, ...args], { reject: false })).stdout.split('\0').filter(Boolean);
+  const moved = (text: string): string => text.replaceAll(origin, () => sandbox.folder);
+
+  for (const path of await list(['-type', 'f', '-exec', 'grep', '-lIF', '--null', '-e', origin, '{}', '+'])) {
+    // A read-only file is a download, which has no path of ours in it that matters.
+    await writeFile(path, moved(await readFile(path, 'utf8'))).catch(() => {});
+  }
+  for (const path of await list(['-type', 'l', '-lname', `${origin}/*`, '-print0'])) {
+    const target = await readlink(path);
+    await rm(path);
+    await symlink(moved(target), path);
+  }
+}

@@ -1,0 +1,63 @@
+import { Checkout } from '../git/checkout.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import { scratchCommit } from '../git/trees.ts';
+import { sandboxIn, type Worksite } from './context.ts';
+import { type CommandResult, type RunOptions, runCommand } from './sandbox/run.ts';
+import type { Sandbox } from './sandbox/sandbox.ts';
+import { withScratchFolder } from './sandbox/scratch.ts';
+import { installSetup } from './setup/cache.ts';
+import { SetupFailed } from './setup/run.ts';
+
+/** A checkout in a sandbox, with the repository's dependencies installed. */
+export class Workspace {
+  readonly sandbox: Sandbox;
+  readonly checkout: Checkout;
+
+  constructor(
+    readonly site: Worksite,
+    folder: string,
+  ) {
+    this.sandbox = sandboxIn(site, folder);
+    this.checkout = new Checkout(site.mirror, folder);
+  }
+
+  /** Fills an empty folder. If the set-up fails, the files are there all the same, and the failure is given. */
+  async prepare(tree: string): Promise<SetupFailed | undefined> {
+    const { site, sandbox, checkout } = this;
+    const needsSetup = site.toolkit.setup.length > 0;
+    const failure = needsSetup
+      ? await installSetup(site, sandbox, await Snapshot.of(site.mirror, tree)).then(
+          () => undefined,
+          (error) => (error instanceof SetupFailed ? error : Promise.reject(error)),
+        )
+      : undefined;
+
+    await checkout.show(tree);
+    if (failure || !needsSetup) await checkout.noteProducts();
+    return failure;
+  }
+
+  /** Shows a tree as a commit on the base, as the repository's own CI would meet it. */
+  async showCommitted(tree: string): Promise<void> {
+    const { mirror, base } = this.site;
+    await this.checkout.show(tree);
+    await this.checkout.attachHistory(await scratchCommit(mirror, tree, [base.treeish]));
+  }
+
+  run(command: string, options: Partial<RunOptions> = {}): Promise<CommandResult> {
+    const timeout = options.timeout ?? this.site.settings.config.checks.timeout;
+    return runCommand(this.sandbox, command, { ...options, timeout });
+  }
+}
+
+/** Lends a throw-away workspace that holds a tree. */
+export function withWorkspace<T>(
+  site: Worksite,
+  tree: string,
+  work: (workspace: Workspace, failure: SetupFailed | undefined) => Promise<T>,
+): Promise<T> {
+  return withScratchFolder(site.settings.home, async (folder) => {
+    const workspace = new Workspace(site, folder);
+    return work(workspace, await workspace.prepare(tree));
+  });
+}

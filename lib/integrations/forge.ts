@@ -1,0 +1,70 @@
+import type { PullRequest } from '../../contracts/task.ts';
+import { Blocker, PassingFault } from '../system/errors.ts';
+import type { Discussion, Probe, Remark } from './service.ts';
+
+export interface NewPullRequest {
+  branch: string;
+  base: string;
+  title: string;
+  body: string;
+  isDraft: boolean;
+  reviewers: string[];
+}
+
+export type PullRequestState = 'open' | 'merged' | 'closed';
+
+export interface ReviewRemark extends Remark {
+  path?: string;
+  line?: number;
+  side?: 'old' | 'new';
+  /** It goes with an approval, or has been resolved. */
+  isSettled?: boolean;
+}
+
+export interface CiFailure {
+  name: string;
+  url: string;
+  description: string;
+  /** Empty where the forge gives none. */
+  readLog?(): Promise<string>;
+}
+
+export interface PullRequestHandle extends Discussion<ReviewRemark> {
+  read(): Promise<{ state: PullRequestState; base: string }>;
+}
+
+/** One repository on a forge. */
+export interface Forge {
+  /** The pull request of a branch in any state, so that one a person has closed is not opened again. */
+  findPullRequest(branch: string, base: string): Promise<PullRequest | undefined>;
+  createPullRequest(request: NewPullRequest): Promise<PullRequest>;
+  pullRequest(number: number): PullRequestHandle;
+  listFailures(commit: string, pullRequest: number): Promise<CiFailure[]>;
+  probes(): Probe[];
+}
+
+/**
+ * Looks first, and again after a failure, since a write can land and its answer be lost. Reviewers
+ * whom the forge refuses are no reason to go without a pull request.
+ */
+export async function ensurePullRequest(
+  forge: Forge,
+  request: NewPullRequest,
+  warn?: (text: string) => Promise<void>,
+): Promise<PullRequest> {
+  const find = (): Promise<PullRequest | undefined> => forge.findPullRequest(request.branch, request.base);
+  const existing = await find();
+  if (existing) return existing;
+
+  try {
+    return await forge.createPullRequest(request);
+  } catch (error) {
+    const created = await find().catch(() => undefined);
+    const isRefusal = error instanceof Blocker && !(error instanceof PassingFault);
+    if (!isRefusal || request.reviewers.length === 0) return created ?? Promise.reject(error);
+
+    const pull = created ?? (await ensurePullRequest(forge, { ...request, reviewers: [] }));
+    await warn?.(`The default reviewers were not asked. ${error.message}`);
+    return pull;
+  }
+}

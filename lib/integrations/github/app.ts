@@ -1,0 +1,67 @@
+import { createSign } from 'node:crypto';
+import { z } from 'zod';
+import type { Connection } from '../../config/schema.ts';
+import { requireSecret } from '../../config/secrets.ts';
+import { Blocker } from '../../system/errors.ts';
+import { encodePath, ServiceClient, time } from '../http.ts';
+import type { Link } from '../service.ts';
+
+type App = NonNullable<Connection['app']>;
+
+const RENEW_BEFORE_MS = 10 * 60_000;
+
+const tokens = new Map<string, { token: string; expires_at: number }>();
+
+export function githubApiUrl({ url, apiUrl }: Connection): string {
+  const { hostname } = new URL(url);
+  return (
+    apiUrl ??
+    (hostname === 'github.com' || hostname.endsWith('.ghe.com') ? `https://api.${hostname}` : `${url}/api/v3`)
+  );
+}
+
+function signedClaim({ settings }: Link, { id, privateKeyEnv }: App): string {
+  const key = requireSecret(settings, privateKeyEnv, 'forge-auth', 'The GitHub App has no private key');
+  const now = Math.floor(Date.now() / 1000);
+  // It is dated back, since our clock may be ahead of GitHub's.
+  const parts = [
+    { alg: 'RS256', typ: 'JWT' },
+    { iat: now - 60, exp: now + 480, iss: id },
+  ];
+  const claim = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  try {
+    return `${claim}.${createSign('RSA-SHA256').update(claim).sign(key.replaceAll('\\n', '\n'), 'base64url')}`;
+  } catch {
+    throw new Blocker(
+      'forge-auth',
+      `${privateKeyEnv} does not hold a private key.`,
+      "Put the whole of the App's .pem file in it.",
+    );
+  }
+}
+
+/** A token of the App's installation that opens this one repository, for an hour. */
+export async function installationToken(link: Link, app: App): Promise<string> {
+  const key = `${link.connection.url} ${app.id} ${link.project.toLowerCase()}`;
+  const known = tokens.get(key);
+  if (known && known.expires_at - Date.now() > RENEW_BEFORE_MS) return known.token;
+
+  const client = new ServiceClient(
+    link,
+    githubApiUrl(link.connection),
+    async () => `Bearer ${signedClaim(link, app)}`,
+  );
+  const { id } = await client.get(
+    `/repos/${encodePath(link.project)}/installation`,
+    z.object({ id: z.int() }),
+  );
+  const granted = await client.post(
+    `/app/installations/${id}/access_tokens`,
+    z.object({ token: z.string(), expires_at: time }),
+    {
+      repositories: link.project.split('/').slice(1),
+    },
+  );
+  tokens.set(key, granted);
+  return granted.token;
+}

@@ -1,0 +1,46 @@
+import { actorLabel } from '../../../contracts/events.ts';
+import { inlineText } from '../../../contracts/markdown.ts';
+import { findHosting } from '../../config/connections.ts';
+import { publicUrl, type Settings } from '../../config/settings.ts';
+import type { Store } from '../../store/store.ts';
+import type { TaskRecord } from '../../store/tasks.ts';
+import { issueOf } from '../../tasks/view.ts';
+import type { Published } from './text.ts';
+
+export function taskUrlOf(settings: Settings, taskId: string): string {
+  return `${publicUrl(settings)}/tasks/${taskId}`;
+}
+
+/** An issue on the same forge is closed by the merge. */
+function issueLinkOf(settings: Settings, { setup: { ticket, repo } }: TaskRecord): string {
+  if (!ticket) return '';
+  const isOnSameForge = findHosting(settings, repo)?.connection.name === ticket.connection;
+  return isOnSameForge
+    ? `Closes ${ticket.key}`
+    : `For [${inlineText(ticket.key).replaceAll('`', '')}](${ticket.url})`;
+}
+
+/** What an approval stands for. The code is found by the approval's own number, so nothing else can be published under it. */
+export async function loadApproved(
+  { store, settings, task }: { store: Store; settings: Settings; task: TaskRecord },
+  number: number,
+): Promise<Published> {
+  const revision = await store.revisions.find(task.id, number, {});
+  const approval = (await store.timeline.list(task.id, { types: ['approved'] })).findLast(
+    ({ data }) => data.revision === number,
+  );
+  const plan = await store.revisions.latest(task.id, 'plan', number);
+  if (revision?.kind !== 'code' || !approval || !plan)
+    throw new Error(`Revision ${number} is not approved code.`);
+
+  return {
+    taskId: task.id,
+    taskUrl: taskUrlOf(settings, task.id),
+    revision: number,
+    issue: await issueOf(store, task, task.progress.live),
+    issueLink: issueLinkOf(settings, task),
+    plan: plan.content,
+    code: revision.code,
+    approver: actorLabel(approval),
+  };
+}

@@ -1,0 +1,101 @@
+import type { Code, Issue, Plan } from '../../../contracts/content.ts';
+import { gitRef } from '../../../contracts/fields.ts';
+import { defuse, inlineText } from '../../../contracts/markdown.ts';
+import { oneLine, shorten } from '../../../contracts/wording.ts';
+import { Blocker } from '../../system/errors.ts';
+import { slugOf } from '../../system/slug.ts';
+import { type Extent, previewChecks, previewPlan } from './previews.ts';
+import { fillTemplate } from './pull-request-template.ts';
+
+const COMMIT_WIDTH = 72;
+const LONGEST_TITLE = 240;
+/** The least that any forge allows. */
+const LONGEST_BODY = 29_000;
+
+export interface Published {
+  taskId: string;
+  taskUrl: string;
+  revision: number;
+  issue: Issue;
+  /** Markdown that links the issue in its tracker. */
+  issueLink: string;
+  plan: Plan;
+  code: Code;
+  approver: string;
+}
+
+type Subject = Pick<Published, 'taskId' | 'issue'>;
+
+function fill(template: string, fields: Record<string, string>): string {
+  // With no key, what would set it apart goes too.
+  const fitted = fields.key ? template : template.replace(/[[(]\{key\}[\])] ?|\{key\}[-_: ]*/g, '');
+  return fitted.replace(/\{(\w+)\}/g, (_, name) => fields[name] ?? '').trim();
+}
+
+export function titleOf(
+  template: string,
+  { taskId, issue }: Subject,
+  length = LONGEST_TITLE,
+  title = issue.title,
+): string {
+  const hasKey =
+    !!issue.key && title.split(issue.key).some((after, index) => index > 0 && !/^\w/.test(after));
+  const key = hasKey ? '' : (issue.key ?? '');
+  const fields = { key, id: taskId, slug: slugOf(issue.title) };
+  const room = Math.max(20, length - fill(template, { ...fields, title: '' }).length - 1);
+  return fill(template, { ...fields, title: defuse(shorten(title, room)) });
+}
+
+/** Jira links a branch whose name holds the key as it is. With no key, the task's id tells branches apart. */
+export function branchOf(template: string, { taskId, issue }: Subject): string {
+  const key =
+    issue.key
+      ?.replace(/^.*#/, '')
+      .replace(/[^\w-]+/g, '-')
+      .replace(/^-+|-+$/g, '') ?? '';
+  const slug = key ? slugOf(issue.title.replace(issue.key ?? '', '')) : taskId;
+  const branch = fill(template, { key, id: taskId, slug, title: slug }).replace(/[-/]+$/, '');
+  if (gitRef.safeParse(branch).success) return branch;
+  throw new Blocker(
+    'settings',
+    `publishing.branch gives "${branch}", which is no name for a branch.`,
+    'Mend it in hula.yml.',
+  );
+}
+
+function wrap(text: string): string {
+  const lines = oneLine(text).match(new RegExp(`\\S.{0,${COMMIT_WIDTH - 1}}(?= |$)|\\S+`, 'g'));
+  return lines?.join('\n') ?? '';
+}
+
+/** `deed` says what a further commit on the branch does. */
+export function commitMessage(template: string, published: Published, deed?: string): string {
+  const { taskId, revision, issue, plan, code, approver } = published;
+  const subject = titleOf(template, published, COMMIT_WIDTH, deed);
+  const failing = code.checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
+  const paragraphs = [
+    subject,
+    deed || subject === titleOf(template, published) ? '' : wrap(defuse(issue.title)),
+    wrap(defuse(deed ? code.notes : plan.summary)),
+    failing.length > 0 ? wrap(`Approved with failing checks: ${failing.join(', ')}.`) : '',
+    [`Approved-by: ${approver}`, `Hula-Task: ${taskId}`, `Hula-Revision: ${revision}`].join('\n'),
+  ];
+  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+}
+
+export function approvalLine({ taskId, taskUrl, revision, approver }: Published): string {
+  return `Revision ${revision} of HULA task [${taskId}](${taskUrl}), approved by ${inlineText(approver)}.`;
+}
+
+export function pullRequestBody(published: Published, template = ''): string {
+  const { issueLink, plan, code } = published;
+  const compose = (extent: Extent, form: string): string => {
+    const parts = { issue: issueLink, plan: previewPlan(plan, extent), checks: previewChecks(code, extent) };
+    return [fillTemplate(form, parts), '---', approvalLine(published)].join('\n\n');
+  };
+
+  const whole = compose({ entries: 200, characters: 2_000 }, template);
+  return whole.length <= LONGEST_BODY
+    ? whole
+    : compose({ entries: 15, characters: 150 }, template.length < LONGEST_BODY / 3 ? template : '');
+}

@@ -1,0 +1,56 @@
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { LIMITS } from '../../../contracts/limits.ts';
+import { oneLine, shorten } from '../../../contracts/wording.ts';
+import type { Connection } from '../../config/schema.ts';
+import type { Person } from '../service.ts';
+
+/** The ids of commands that came as comments start with this, so that a refusal is answered there. */
+export const FROM_COMMENT = 'comment:';
+
+export interface TypedCommand {
+  /** In lower case. `/hula` alone is `start`. */
+  verb: string;
+  /** All that follows it, the comment's further lines included. */
+  text: string;
+}
+
+const COMMAND = /^\/hula(?:\s+([^\s.!,:]+)[.!,:]?)?(?=\s|$)(.*)$/i;
+/** Backticks come along when a command is copied. With words after them, only feedback is meant; the rest is talk of a command. */
+const IN_BACKTICKS = /^`(\/[^`]+)`$|^`(\/hula\s+(?:revise|back)\b[^`]*)`/i;
+
+/** A command starts a line of the comment's own text: not one in a quote, a list, code or HTML. */
+export function readCommand(comment: string): TypedCommand | undefined {
+  if (!/\/hula/i.test(comment)) return undefined;
+  const text = comment
+    .replace(/<!--.*?-->/gs, '')
+    .replaceAll('\u00a0', ' ')
+    .replace(/\r\n?/g, '\n');
+  const lines = text.split('\n');
+
+  for (const { type, position } of fromMarkdown(text.slice(0, LIMITS.feedback)).children) {
+    if (!position || (type !== 'paragraph' && type !== 'heading')) continue;
+    for (let index = position.start.line - 1; index < position.end.line; index++) {
+      const [match, verb = 'start', rest] =
+        COMMAND.exec((lines[index] ?? '').trim().replace(IN_BACKTICKS, '$1$2')) ?? [];
+      if (match)
+        return { verb: verb.toLowerCase(), text: [rest, ...lines.slice(index + 1)].join('\n').trim() };
+    }
+  }
+  return undefined;
+}
+
+/** Takes the first word off a text, if it is one of these. */
+export function takeWord<Word extends string>(
+  text: string,
+  words: readonly Word[],
+): [Word | undefined, string] {
+  const [first = '', bare = ''] = /^`?([\w-]+)`?[:,.]?(?:\s+|$)/.exec(text) ?? [];
+  const word = words.find((candidate) => candidate.toLowerCase() === bare.toLowerCase());
+  return [word, word ? text.slice(first.length) : text];
+}
+
+/** Anyone can take any display name, so the account stands beside it. */
+export function actorOf(connection: Connection, { name, id }: Person): string {
+  const [shown, account] = [shorten(oneLine(name), 50), shorten(oneLine(id), 100)];
+  return `${shown && shown !== account ? `${shown} [${account}]` : account} (${connection.name})`;
+}

@@ -1,0 +1,122 @@
+import { parseCommand } from '../../../contracts/commands.ts';
+import type { TaskEvent } from '../../../contracts/events.ts';
+import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
+import { GATES } from '../../../contracts/task.ts';
+import { shorten } from '../../../contracts/wording.ts';
+import type { RecordedCommand } from '../../store/commands.ts';
+import type { Store } from '../../store/store.ts';
+import type { TaskRecord } from '../../store/tasks.ts';
+import { changedIssueOf } from '../../tasks/view.ts';
+import { markerOf } from '../markers.ts';
+import type { Remark } from '../service.ts';
+import { type TypedCommand, takeWord } from './commands.ts';
+import { HELP, markerFor } from './messages.ts';
+
+const CLOCK_DIFFERENCE_MS = 10_000;
+
+/** Markdown that says why a comment is not acted on. */
+export class Unheeded extends Error {}
+
+export interface Said extends TypedCommand {
+  id: string;
+  actor: string;
+  at: number;
+  /** The comments that stood on the issue when this one was written. */
+  before: Remark[];
+}
+
+/** Turns a comment into a command for one of the ticket's tasks. The task's workflow then judges it. */
+export async function toCommand(
+  store: Store,
+  tasks: TaskRecord[],
+  said: Said,
+): Promise<{ task: TaskRecord; command: RecordedCommand }> {
+  const { verb, id, actor } = said;
+  if (!['approve', 'revise', 'back', 'refresh', 'resume', 'cancel'].includes(verb)) {
+    throw new Unheeded(
+      `${verb === 'help' ? 'HULA takes these comments:' : `There is no command ${codeSpan(shorten(verb, 40))}. There are:`}\n\n${HELP}`,
+    );
+  }
+
+  const [stage, afterStage] = verb === 'back' ? takeWord(said.text, GATES) : [undefined, said.text];
+  const [task, rest] = chooseTask(tasks, verb, afterStage);
+  // A task that a comment or label started has had all that came before that read in order.
+  if (!task.setup.ticket?.cause && said.at < Date.parse(task.createdAt) - CLOCK_DIFFERENCE_MS)
+    throw new Unheeded('That was written before the task was started, so nothing was done.');
+  const [laterStage, text] = verb === 'back' && !stage ? takeWord(rest, GATES) : [undefined, rest];
+  const [name, fields] = await fieldsOf(store, task, { ...said, text }, stage ?? laterStage);
+
+  const parsed = parseCommand(name, fields);
+  if (!parsed.ok) throw new Unheeded(`That cannot be read. ${inlineText(parsed.message)}`);
+  return { task, command: { ...parsed.value, id, actor } };
+}
+
+function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecord, string] {
+  const [named, rest] = takeWord(
+    text,
+    tasks.map(({ id }) => id),
+  );
+  const open = tasks.filter(({ id, progress }) => progress.status !== 'done' && (!named || id === named));
+  const [task] = open;
+  // A mistyped id must not go to the one task that is left.
+  if (!named && /^`?[\w-]+-(?=[a-f]*\d)[0-9a-f]{6}(-\d+)?`?(\s|$)/.test(text))
+    throw new Unheeded('This issue has no task of that name.');
+  if (!task)
+    throw new Unheeded(
+      named ? `${codeSpan(named)} has ended.` : 'This issue has no open task. `/hula` starts one.',
+    );
+  if (open.length === 1) return [task, rest];
+  throw new Unheeded(
+    `This issue has ${open.length} open tasks, so name one:\n\n${open.map(({ id }) => `- \`/hula ${verb} ${id}\``).join('\n')}`,
+  );
+}
+
+async function fieldsOf(
+  store: Store,
+  task: TaskRecord,
+  { verb, text, before }: Said,
+  stage: string | undefined,
+): Promise<[Parameters<typeof parseCommand>[0], object]> {
+  const events = await store.timeline.list(task.id, {
+    types: ['review-requested', 'blocked', 'pull-request-opened', 'revision'],
+  });
+  const markers = new Set(before.map(markerOf));
+  const posted = events.filter((event) => markers.has(markerFor(task, event)));
+  const revisionAt = (seen: TaskEvent | undefined): unknown =>
+    events.findLast(({ type, id }) => type === 'revision' && id < (seen?.id ?? 0))?.data.revision ?? 0;
+
+  switch (verb) {
+    case 'approve': {
+      const [gate, rest] = takeWord(text, GATES);
+      const [, number, afterNumber] =
+        /^(?:rev(?:ision|\.)?\s*)?#?(\d{1,9})\b[.:,!]?\s*(.*)/is.exec(rest) ?? [];
+      const feedback = afterNumber ?? rest;
+      const revision = number
+        ? Number(number)
+        : posted.findLast(({ type }) => type === 'review-requested')?.data.revision;
+      if (revision === undefined)
+        throw new Unheeded('Nothing had been posted for review when this was written.');
+      const kind = events.find(({ type, data }) => type === 'revision' && data.revision === revision)?.data
+        .kind;
+      if (gate && kind && gate !== kind)
+        throw new Unheeded(`Revision ${revision} is the ${kind}, not the ${gate}, so nothing was approved.`);
+      return ['approve', { revision, feedback }];
+    }
+    case 'refresh': {
+      const issue = await changedIssueOf(store, task);
+      if (!issue) throw new Unheeded('The task has the newest text already.');
+      return [
+        'edit',
+        { revision: task.progress.revision, issue: { title: issue.title, description: issue.description } },
+      ];
+    }
+    case 'resume':
+      return ['resume', {}];
+    case 'cancel':
+      return ['cancel', { reason: text }];
+    default:
+      if (verb === 'back' && !stage)
+        throw new Unheeded('Say where to go back to: `/hula back files why` or `/hula back plan why`.');
+      return ['revise', { revision: revisionAt(posted.at(-1)), feedback: text, stage }];
+  }
+}

@@ -1,0 +1,119 @@
+import type { Revision } from '../../../contracts/content.ts';
+import type { TaskEvent } from '../../../contracts/events.ts';
+import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
+import { GATES, type Gate } from '../../../contracts/task.ts';
+import { shorten } from '../../../contracts/wording.ts';
+import type { TaskRecord } from '../../store/tasks.ts';
+import { sha256 } from '../../system/hash.ts';
+import {
+  type Extent,
+  previewChecks,
+  previewCode,
+  previewFiles,
+  previewPlan,
+} from '../pull-requests/previews.ts';
+import { approvalLine, type Published } from '../pull-requests/text.ts';
+
+/** With Jira's own wrapping, this stays inside its limit on a comment. */
+const IN_COMMENT: Extent = { entries: 15, characters: 300 };
+
+export const HELP = [
+  '`/hula` starts a task.',
+  '`/hula approve` approves what was posted last.',
+  '`/hula revise what to change` has it done again.',
+  '`/hula back plan why` goes back to the plan, or to the `files`.',
+  '`/hula refresh` takes the new text of the issue.',
+  '`/hula resume` goes on after a block, and `/hula cancel` ends the task.',
+]
+  .map((line) => `- ${line}`)
+  .join('\n');
+
+export interface Voice {
+  task: TaskRecord;
+  url: string;
+  /** Set where the ticket has other tasks open, so that a command must name this one. */
+  isOneOfSeveral: boolean;
+}
+
+/** The first run's id is not shown anywhere, so nobody can post a gate's marker before the gate is posted. */
+export function markerFor({ id, firstRunId }: TaskRecord, event: Pick<TaskEvent, 'id'>): string {
+  return sha256(`${id} ${firstRunId} ${event.id}`).slice(0, 16);
+}
+
+function commandIn({ task, isOneOfSeveral }: Voice, verb: string, rest = ''): string {
+  return codeSpan(['/hula', verb, isOneOfSeveral && task.id, rest].filter(Boolean).join(' '));
+}
+
+function previewOf(revision: Revision): string {
+  if (revision.kind === 'files') return previewFiles(revision.files, IN_COMMENT);
+  if (revision.kind === 'plan') return previewPlan(revision.plan, IN_COMMENT);
+  if (revision.kind !== 'code') return '';
+  return [inlineText(shorten(revision.code.notes, 1_000)), previewCode(revision.code, IN_COMMENT)]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function gateMessage(voice: Voice, revision: Revision, takesCommands: boolean): string {
+  const { kind, number } = revision;
+  const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
+  const choices = [
+    commandIn(voice, 'approve'),
+    commandIn(voice, 'revise', 'what to change'),
+    earlier && commandIn(voice, 'back', `${earlier} why`),
+    commandIn(voice, 'cancel'),
+  ];
+  return [
+    `### Review the ${kind} (revision ${number})`,
+    previewOf(revision),
+    `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${voice.url}?revision=${number})`,
+    takesCommands && `Answer with a comment: ${choices.filter(Boolean).join(', ')}.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** What is said on the issue of any event but a gate, if anything. */
+export function eventMessage(voice: Voice, { type, text, data }: TaskEvent): string | undefined {
+  const { task, url } = voice;
+  const link = `[${task.id}](${url})`;
+  switch (type) {
+    case 'created':
+      return `HULA has started the task ${link}.`;
+    case 'refused':
+      return `That ${codeSpan(String(data.command))} was refused for ${link}. ${inlineText(String(data.reason))}`;
+    case 'blocked':
+      return `${link} is blocked. ${inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(voice, 'resume')}.`;
+    case 'issue-changed':
+      return `This issue has been edited since ${link} read it. ${commandIn(voice, 'refresh')} takes the new text and starts again from the files. Until then, the old text holds.`;
+    case 'pull-request-opened':
+      return `${link} has its [pull request](${data.url}).`;
+    case 'done':
+      return `${link}: ${inlineText(text)}`;
+    default:
+      return undefined;
+  }
+}
+
+/** The pull request's own text is left to people once it is open, so a further commit's results go in a comment. */
+export function roundMessage(
+  published: Published,
+  commit: string | undefined,
+  questions: Map<string, string>,
+): string {
+  const { code } = published;
+  const answers = code.answers
+    .slice(0, IN_COMMENT.entries)
+    .map(
+      ({ comment, text }) =>
+        `- "${inlineText(shorten(questions.get(comment) ?? '', 100))}": ${inlineText(shorten(text, IN_COMMENT.characters))}`,
+    );
+  return [
+    commit ? `Pushed ${commit}.` : 'No change was needed.',
+    inlineText(code.notes),
+    answers.join('\n'),
+    commit && previewChecks(code, IN_COMMENT),
+    approvalLine(published),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,46 @@
+import { toMilliseconds } from '../../../contracts/fields.ts';
+import { redact } from '../../config/secrets.ts';
+import { Blocker, PassingFault } from '../../system/errors.ts';
+import { findTracker } from '../index.ts';
+import { type Watch, watchedSince } from './read-ticket.ts';
+
+/** Clocks differ, and a search can lag behind a write. Reading an issue twice does no harm. */
+const OVERLAP_MS = 2 * 60_000;
+
+export interface Poll {
+  issues: string[];
+  /** For each project, the time up to which its changes have been seen. */
+  cursors: Record<string, number>;
+  problems: string[];
+  waitMs: number;
+}
+
+/** Lists the issues that have changed, in the projects that are listed or have an open task. One that fails holds no other up. */
+export async function pollConnection(watch: Watch, { cursors }: Pick<Poll, 'cursors'>): Promise<Poll> {
+  const { store, settings, connection, signal } = watch;
+  // With webhooks, polling only catches the ones that were lost.
+  const waitMs = toMilliseconds(connection.pollEvery ?? (connection.webhookSecretEnv ? '10m' : '1m'));
+  const poll: Poll = { issues: [], cursors: {}, problems: [], waitMs };
+  const tracker = findTracker(settings, connection, signal);
+  if (!tracker) return poll;
+
+  const tickets = (await store.tasks.listOpen()).flatMap(({ setup }) =>
+    setup.ticket?.connection === connection.name ? setup.ticket : [],
+  );
+  for (const project of new Set(
+    [...connection.projects, ...tickets].map((entry) => entry.project.toLowerCase()),
+  )) {
+    const since = cursors[project] ?? Math.max(await watchedSince(watch), Date.now() - 24 * 3_600_000);
+    const now = Date.now();
+    poll.cursors[project] = since;
+    try {
+      poll.issues.push(...(await tracker.listChanged(project, since - OVERLAP_MS)));
+      poll.cursors[project] = now;
+    } catch (error) {
+      if (!(error instanceof Blocker)) throw error;
+      poll.problems.push(redact(`${project}: ${error.message}`, settings));
+      if (error instanceof PassingFault) poll.waitMs = Math.max(poll.waitMs, error.retryAfterMs ?? 0);
+    }
+  }
+  return poll;
+}

@@ -1,0 +1,220 @@
+import { inlineText } from '../../../contracts/markdown.ts';
+import type { Dispatch } from '../../../contracts/steps.ts';
+import { destinationsOf, isSameName } from '../../config/connections.ts';
+import type { Connection } from '../../config/schema.ts';
+import type { Settings } from '../../config/settings.ts';
+import type { Store } from '../../store/store.ts';
+import type { TaskRecord } from '../../store/tasks.ts';
+import { Blocker, InputError, PassingFault } from '../../system/errors.ts';
+import { sha256 } from '../../system/hash.ts';
+import { addTask } from '../../tasks/create.ts';
+import { payloadOf, startInputOf } from '../../tasks/dispatch.ts';
+import { findTracker } from '../index.ts';
+import { composeIssue, ticketOf } from '../issue-text.ts';
+import { ensureComment, markerOf } from '../markers.ts';
+import { isMachine, mayDecide, type Person, type Remark } from '../service.ts';
+import type { Tracker, TrackerIssue } from '../tracker.ts';
+import { actorOf, FROM_COMMENT, readCommand, type TypedCommand } from './commands.ts';
+import { toCommand, Unheeded } from './decide.ts';
+
+/** A new connection also heeds what was asked for just before it was set up, and nothing older. */
+const LOOK_BACK_MS = 60 * 60_000;
+/** Services stamp a new comment as updated too, a moment later. */
+const SAME_MOMENT_MS = 2_000;
+
+/** One try at one piece of a connection's work. */
+export interface Watch {
+  store: Store;
+  settings: Settings;
+  connection: Connection;
+  /** The same for every try at this piece of work, and for no other piece. */
+  key: string;
+  signal: AbortSignal;
+}
+
+interface Visit extends Watch {
+  tracker: Tracker;
+  issue: TrackerIssue;
+  comments: Remark[];
+}
+
+/** A label or a comment that asks for something. */
+interface Request extends TypedCommand {
+  id: string;
+  by: Person;
+  at: number;
+  editedAt?: number;
+  before: Remark[];
+}
+
+const scopeOf = ({ name }: Connection): string => `connection:${name}`;
+
+export async function watchedSince({ store, connection }: Watch): Promise<number> {
+  return Number(await store.claims.settle(scopeOf(connection), 'since', String(Date.now() - LOOK_BACK_MS)));
+}
+
+/** Reads an issue as it is now, answers what cannot be done, and gives what the workflow is to start and to signal. */
+export async function readTicket(watch: Watch, { id }: { id: string }): Promise<Dispatch[]> {
+  const { store, settings, connection, signal } = watch;
+  const tracker = findTracker(settings, connection, signal);
+  if (!tracker) return [];
+  const issue = await tracker.issue(id).read();
+  const isListed = connection.projects.some(({ project }) => isSameName(project, issue.project));
+  if (!isListed && (await store.tasks.listOfTicket(connection.name, issue.id)).length === 0) return [];
+
+  const visit = { ...watch, tracker, issue, comments: await tracker.issue(issue.id).listComments() };
+  const dispatches = await noticeEdits(visit);
+  const handled: string[] = [];
+  for (const request of await listRequests(visit)) {
+    const claim = `${issue.id} ${request.id}`;
+    if (((await store.claims.find(scopeOf(connection), claim)) ?? watch.key) !== watch.key) continue;
+    dispatches.push(...(await heed(visit, request)));
+    handled.push(claim);
+    // What follows is meant for an ended task. HULA's comment on the end brings the next read.
+    if (dispatches.some((dispatch) => 'signal' in dispatch && dispatch.signal === 'cancel')) break;
+  }
+
+  // Last, and in this step's name: a try that dies here is repeated whole, and no later step repeats it.
+  for (const claim of handled) await store.claims.settle(scopeOf(connection), claim, watch.key);
+  return dispatches;
+}
+
+async function listRequests(visit: Visit): Promise<Request[]> {
+  const { connection, tracker, issue, comments } = visit;
+  const isLabelled = issue.isOpen && issue.labels.some((label) => isSameName(label, connection.label));
+  const labelling = isLabelled ? await tracker.issue(issue.id).findLabelling(connection.label) : undefined;
+
+  const typed = comments.flatMap((comment, index): Request[] => {
+    const command =
+      markerOf(comment) || isMachine(connection, comment.author) ? undefined : readCommand(comment.text);
+    return command
+      ? [
+          {
+            ...command,
+            id: FROM_COMMENT + comment.id,
+            by: comment.author,
+            at: comment.at,
+            editedAt: comment.editedAt,
+            before: comments.slice(0, index),
+          },
+        ]
+      : [];
+  });
+  const since = await watchedSince(visit);
+  const labelled = labelling
+    ? [{ ...labelling, id: `label:${labelling.id}`, verb: 'start', text: '', before: [] }]
+    : [];
+  return [...labelled, ...typed].filter(({ at }) => at >= since).sort((a, b) => a.at - b.at);
+}
+
+async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
+  const { store, connection, tracker, issue } = visit;
+  const handle = tracker.issue(issue.id);
+  const answer = async (markdown: string, subject: string): Promise<Dispatch[]> => {
+    const marker = sha256(`${connection.name} ${issue.id} ${subject}`).slice(0, 16);
+    await ensureComment(handle, { markdown, marker, mentions: [request.by] }).catch((error) =>
+      noteUnanswered(visit, marker, error),
+    );
+    return [];
+  };
+
+  // One answer for each stranger, so that nobody can make HULA flood an issue.
+  if (!(await mayDecide(connection, handle, request.by))) {
+    return answer(
+      'HULA heeds only people who are on its allow-list or have write access, so nothing was done.',
+      `stranger ${request.by.id}`,
+    );
+  }
+
+  const actor = actorOf(connection, request.by);
+  try {
+    // Others can edit a comment, and its place among the gates would no longer tell what it meant.
+    if ((request.editedAt ?? 0) > request.at + SAME_MOMENT_MS)
+      throw new Unheeded('An edited comment is not taken as a command. Write a new one.');
+    if (request.verb === 'start') return await start(visit, request, actor);
+    const { task, command } = await toCommand(
+      store,
+      await store.tasks.listOfTicket(connection.name, issue.id),
+      { ...request, actor },
+    );
+    await store.commands.record(task.id, command);
+    const recorded = (await store.commands.find(task.id, command.id)) ?? command;
+    return [{ taskId: task.id, signal: recorded.name, payload: payloadOf(recorded) }];
+  } catch (error) {
+    if (error instanceof Unheeded) return answer(error.message, request.id);
+    if (error instanceof InputError)
+      return answer(`No task was started. ${inlineText(error.message)}`, request.id);
+    throw error;
+  }
+}
+
+/** An answer that is refused must not stand in the way of the commands after it. */
+async function noteUnanswered(
+  { store, connection, issue }: Visit,
+  marker: string,
+  error: unknown,
+): Promise<void> {
+  if (!(error instanceof Blocker) || error instanceof PassingFault) throw error;
+  const task = (await store.tasks.listOfTicket(connection.name, issue.id)).at(-1);
+  const text = `A comment could not be answered. ${error.message}`;
+  if (task) await store.timeline.append(task.id, { key: `unanswered:${marker}`, type: 'note', text });
+}
+
+async function start(
+  { store, settings, connection, tracker, issue }: Visit,
+  request: Request,
+  requester: string,
+): Promise<Dispatch[]> {
+  const destinations = destinationsOf(connection, issue.project, issue.components);
+  if (destinations.length === 0)
+    throw new Unheeded(
+      "No task was started: hula.yml maps no repository to this issue's project and components.",
+    );
+
+  const text = await composeIssue(connection, tracker, issue);
+  const ticket = { ...ticketOf(connection, issue), cause: request.id };
+  const tasks: TaskRecord[] = [];
+  for (const destination of destinations) {
+    tasks.push(
+      (
+        await addTask(
+          store,
+          settings,
+          { ...destination, issue: text, ticket },
+          { requester, isVerified: true },
+        )
+      ).task,
+    );
+  }
+
+  const started = tasks.filter(({ setup }) => setup.ticket?.cause === request.id);
+  if (started.length === 0 && request.id.startsWith(FROM_COMMENT))
+    throw new Unheeded(`The task \`${tasks[0]?.id}\` is already open for this issue.`);
+  return Promise.all(
+    started.map(async (task) => ({ taskId: task.id, start: await startInputOf(store, task) })),
+  );
+}
+
+/** An edit changes no task by itself. It goes on the timeline, from where the reviewer is told. */
+async function noticeEdits({ store, connection, tracker, issue }: Visit): Promise<Dispatch[]> {
+  const { version } = ticketOf(connection, issue);
+  const dispatches: Dispatch[] = [];
+  for (const { id, setup, progress } of await store.tasks.listOfTicket(connection.name, issue.id)) {
+    const edits = await store.timeline.list(id, { types: ['issue-changed'] });
+    if (progress.status === 'done' || (edits.at(-1)?.data.version ?? setup.ticket?.version) === version)
+      continue;
+
+    const data = {
+      version,
+      issue: await store.blobs.putJson(await composeIssue(connection, tracker, issue)),
+    };
+    await store.timeline.append(id, {
+      key: `issue-changed:${edits.length}`,
+      type: 'issue-changed',
+      text: `${issue.key} was edited in the tracker`,
+      data,
+    });
+    dispatches.push({ taskId: id, signal: 'wake', payload: {} });
+  }
+  return dispatches;
+}

@@ -1,0 +1,95 @@
+import type { NewTask } from '../../contracts/task.ts';
+import { shorten } from '../../contracts/wording.ts';
+import { destinationsOf, findHosting, isForge, listConnections } from '../config/connections.ts';
+import { repoIdentity } from '../config/repositories.ts';
+import type { Connection } from '../config/schema.ts';
+import type { Settings } from '../config/settings.ts';
+import { NotFound } from '../integrations/http.ts';
+import { findTracker } from '../integrations/index.ts';
+import { composeIssue, ticketOf } from '../integrations/issue-text.ts';
+import type { Tracker, TrackerIssue } from '../integrations/tracker.ts';
+import type { Store } from '../store/store.ts';
+import { InputError } from '../system/errors.ts';
+import { addTask, type Origin, type ResolvedTask } from './create.ts';
+
+/** Adds a task whose issue may still have to be read from a tracker. */
+export async function createTask(
+  store: Store,
+  settings: Settings,
+  request: NewTask,
+  origin: Origin,
+): ReturnType<typeof addTask> {
+  return addTask(store, settings, await resolveTask(settings, request), origin);
+}
+
+/** Reads an issue that is given as a link or a key from its tracker, and finds its repository. */
+export async function resolveTask(settings: Settings, request: NewTask): Promise<ResolvedTask> {
+  const { issue: given, repo } = request;
+  if (typeof given !== 'string') {
+    if (!repo) throw new InputError('repo: is required');
+    return { ...request, repo, issue: given };
+  }
+
+  const { connection, tracker, issue } = await findIssue(settings, given, repo);
+  const mapped = destinationsOf(connection, issue.project, issue.components);
+  const destinations = repo
+    ? mapped.filter((entry) => repoIdentity(entry.repo) === repoIdentity(repo))
+    : mapped;
+  const address =
+    repo ??
+    destinations[0]?.repo ??
+    (isForge(connection) ? `${connection.url}/${issue.project}.git` : undefined);
+  if (!address) throw new InputError(`repo: is required, since hula.yml maps no repository to ${issue.key}`);
+  if (!repo && destinations.length > 1) {
+    throw new InputError(
+      `repo: is required, since ${issue.key} is mapped to several: ${destinations.map((entry) => entry.repo).join(', ')}`,
+    );
+  }
+  return {
+    ...request,
+    repo: address,
+    base: request.base ?? destinations[0]?.base,
+    issue: await composeIssue(connection, tracker, issue),
+    ticket: ticketOf(connection, issue),
+  };
+}
+
+async function findIssue(
+  settings: Settings,
+  given: string,
+  repo: string | undefined,
+): Promise<{ connection: Connection; tracker: Tracker; issue: TrackerIssue }> {
+  const hosting = repo === undefined ? undefined : findHosting(settings, repo);
+  const bare = given.replace(/^[<(["'`]+|[>)\]"'`.,;]+$/g, '');
+  const pasted = hosting && /^#?\d+$/.test(bare) ? `${hosting.project}#${bare.replace('#', '')}` : bare;
+
+  // A bare key could be on several trackers. The repository's own forge, and then one that lists the project, come first.
+  const likelihood = ({ name, projects }: Connection): number =>
+    2 * Number(name === hosting?.connection.name) +
+    Number(
+      projects.some(({ project }) => new RegExp(`^${project.replace(/\W/g, '\\$&')}[-#]`, 'i').test(pasted)),
+    );
+  let miss: NotFound | undefined;
+  for (const connection of listConnections(settings).toSorted((a, b) => likelihood(b) - likelihood(a))) {
+    const tracker = findTracker(settings, connection);
+    const id = tracker?.locate(pasted);
+    if (!tracker || !id) continue;
+    try {
+      return { connection, tracker, issue: await tracker.issue(id).read() };
+    } catch (error) {
+      if (!(error instanceof NotFound)) throw error;
+      miss ??= error;
+    }
+  }
+
+  const quoted = `"${shorten(given, 200)}"`;
+  if (miss)
+    throw new InputError(
+      `issue: ${quoted} does not exist, or the connection may not see it. ${miss.message}`,
+      'issue-not-found',
+    );
+  throw new InputError(
+    `issue: ${quoted} is no link or key of a connected tracker; or give it as { title, description }`,
+    'no-tracker',
+  );
+}
