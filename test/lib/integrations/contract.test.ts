@@ -1,0 +1,296 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { checkConnections } from '../../../cli/doctor/connections.ts';
+import { FORGE_TYPES, TRACKER_TYPES } from '../../../lib/config/schema.ts';
+import { Mirror } from '../../../lib/git/mirror.ts';
+import { ensurePullRequest } from '../../../lib/integrations/forge.ts';
+import { findForge, findTracker } from '../../../lib/integrations/index.ts';
+import { ensureComment, markerOf } from '../../../lib/integrations/markers.ts';
+import { mayDecide } from '../../../lib/integrations/service.ts';
+import { readCommand } from '../../../lib/integrations/tickets/commands.ts';
+import { PassingFault } from '../../../lib/system/errors.ts';
+import { resolveTask } from '../../../lib/tasks/start.ts';
+import { FORGE_TOKEN, startFake } from '../../support/fakes/index.ts';
+import { testSettings } from '../../support/files.ts';
+import { checkTraffic } from '../../support/openapi.ts';
+import { Repo } from '../../support/repo.ts';
+
+const COMMIT = 'a'.repeat(40);
+const MESSAGE = {
+  markdown: '### Review\n\n- `src/a_b.js` **now**: [open](https://example.com/a)\n\n`/hula approve`',
+  mentions: [{ id: 'writer', name: 'writer' }],
+  marker: '0123456789abcdef',
+};
+const WITHOUT_LOGS = ['gitea', 'bitbucket-dc'];
+
+/** GitLab's document declares lists as single objects, and a number as text. The adapter takes a field either way. */
+const KNOWN_FAULTS =
+  /^GET \/api\/v4\/.*answer: data(\/assignees)? must be object$|^GET \/api\/v4\/.*access_level must be string$/;
+
+// Every adapter passes the same tests, against a stand-in that keeps state.
+describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => {
+  const isJira = type.startsWith('jira');
+  const project = isJira ? 'PAY' : type === 'gitlab' ? 'group/sub/app' : 'team/app';
+  let fake;
+  let settings;
+
+  const settingsWith = (env) =>
+    testSettings(
+      { FORGE_TOKEN, HULA_URL: 'https://hula.example.com', ...env },
+      { connections: [{ ...fake.connection, projects: [{ project, repo: fake.repoUrl(project) }] }] },
+    );
+  beforeAll(async () => {
+    fake = await startFake(type);
+    settings = settingsWith({});
+  });
+  afterAll(() => {
+    fake.stop();
+    expect(fake.unexpected).toEqual([]);
+    const report = process.env.SPECS && checkTraffic(process.env.SPECS, fake);
+    if (report) console.log(type, report);
+    if (report) expect(report.faults.filter((fault) => !KNOWN_FAULTS.test(fault))).toEqual([]);
+  });
+
+  function testDiscussion(open) {
+    test('comments are read to the last page, with who may decide', async () => {
+      const { subject, handle } = await open();
+      for (const user of ['writer', 'stranger', 'robot', 'writer', 'writer'])
+        fake.comment(subject, `By ${user}`, user, { at: fake.lastId * 1_000 });
+      const comments = await handle.listComments();
+      expect(comments.map(({ text }) => text.slice(3))).toEqual([
+        'writer',
+        'stranger',
+        'robot',
+        'writer',
+        'writer',
+      ]);
+      expect(new Set(comments.map(({ id }) => id)).size).toBe(5);
+      expect(comments[2].author.isBot).toBe(type !== 'jira-dc');
+
+      const [connection] = settings.config.connections;
+      const [writer, stranger] = comments.map(({ author }) => author);
+      expect([
+        await mayDecide(connection, handle, writer),
+        await mayDecide(connection, handle, stranger),
+      ]).toEqual([true, false]);
+      expect(await mayDecide({ ...connection, allow: ['STRANGER'] }, handle, stranger)).toBe(true);
+    });
+
+    test('a comment whose answer is lost is posted once, and is known as ours', async () => {
+      const { handle } = await open();
+      fake.faults.push({ losesAnswer: true });
+      await expect(ensureComment(handle, MESSAGE)).rejects.toBeInstanceOf(PassingFault);
+      await ensureComment(handle, MESSAGE);
+
+      const comments = await handle.listComments();
+      expect(comments.map(markerOf)).toEqual([MESSAGE.marker]);
+      expect(comments[0].text).toMatch(
+        /^@\W?writer\b.*### Review.*`src\/a_b.js` \*\*now\*\*: \[open\]\(https:\/\/example.com\/a\)/s,
+      );
+      expect(readCommand(comments[0].text)).toMatchObject({ verb: 'approve' });
+    });
+
+    test('a spent quota is waited out, and a failing list is an error', async () => {
+      const { handle } = await open();
+      fake.faults.push(
+        { method: 'GET', status: 429, headers: { 'retry-after': '90' } },
+        { method: 'GET', status: 400, message: 'Bad query' },
+      );
+      await expect(handle.listComments()).rejects.toMatchObject({ retryAfterMs: 90_000 });
+      await expect(handle.listComments()).rejects.toThrow('Bad query');
+    });
+  }
+
+  if (FORGE_TYPES.includes(type))
+    describe('as a forge', () => {
+      const forge = () => findForge(settings, fake.repoUrl(project));
+      const request = (fields) => ({
+        branch: `hula/b-${++fake.lastId}`,
+        base: 'main',
+        title: 'Title',
+        body: 'Body',
+        isDraft: false,
+        reviewers: [],
+        ...fields,
+      });
+      async function open(fields, warn) {
+        const { number } = await ensurePullRequest(forge(), request(fields), warn);
+        return { subject: fake.pull(project, number), handle: forge().pullRequest(number) };
+      }
+      testDiscussion(open);
+
+      test('git gets the token in the form that it wants', async () => {
+        const remote = fake.host(Repo.create({ 'a.txt': '' }), project);
+        expect(await new Mirror(remote.url, settings).resolveBase(null)).toEqual({
+          commit: remote.git('rev-parse', 'HEAD'),
+          branch: 'main',
+        });
+      });
+
+      test("a lost answer gives one pull request, a person's edit stays, and its end is seen", async () => {
+        const wanted = request();
+        fake.faults.push({ losesAnswer: true });
+        const opened = await ensurePullRequest(forge(), wanted);
+        const pull = fake.pull(project, opened.number);
+        expect(pull).toMatchObject({
+          head: wanted.branch,
+          base: 'main',
+          title: 'Title',
+          body: 'Body',
+          draft: false,
+        });
+
+        for (const state of ['open', 'merged', 'closed']) {
+          Object.assign(pull, { state, title: 'Edited' });
+          expect(await ensurePullRequest(forge(), wanted)).toEqual(opened);
+          expect([pull.title, await forge().pullRequest(opened.number).read()]).toEqual([
+            'Edited',
+            { state, base: 'main' },
+          ]);
+        }
+        expect(fake.pulls.filter(({ head }) => head === wanted.branch)).toHaveLength(1);
+      });
+
+      test('it can be a draft with reviewers, and opens even if those are refused', async () => {
+        expect((await open({ isDraft: true, reviewers: ['writer'] })).subject).toMatchObject({
+          draft: true,
+          reviewers: ['writer'],
+        });
+        const warnings = [];
+        expect(
+          (await open({ reviewers: ['nobody'] }, (text) => warnings.push(text))).subject.reviewers,
+        ).toEqual([]);
+        expect(warnings).toHaveLength(1);
+      });
+
+      test('a comment on a line says which, and on which side', async () => {
+        const { subject, handle } = await open();
+        fake.comment(subject, 'New', 'writer', { path: 'a.js', line: 3, at: 1_000 });
+        fake.comment(subject, 'Old', 'writer', { path: 'a.js', line: 5, isOld: true, at: 2_000 });
+        expect(await handle.listComments()).toMatchObject([
+          { text: 'New', path: 'a.js', line: 3, side: 'new' },
+          { text: 'Old', path: 'a.js', line: 5, side: 'old' },
+        ]);
+      });
+
+      test('failing CI is listed, with its log where there is one', async () => {
+        const { number } = fake.addPull(project, { head: 'tested', base: 'main' });
+        expect(await forge().listFailures(COMMIT, number)).toEqual([]);
+        for (const name of ['a', 'b', 'lint']) fake.setStatus(COMMIT, name, name === 'lint');
+        fake.setStatus(COMMIT, 'test', true, 'Expected 1');
+        const failures = await forge().listFailures(COMMIT, number);
+        const logs = await Promise.all(
+          failures.map(async ({ name, readLog }) => [name, (await readLog?.()) ?? '']),
+        );
+        expect(Object.fromEntries(logs)).toEqual({
+          lint: '',
+          test: WITHOUT_LOGS.includes(type) ? '' : 'Expected 1',
+        });
+      });
+
+      test.runIf(type === 'gitlab')(
+        'a pipeline on the merged result counts for the commit that it merges',
+        async () => {
+          const [head, merged, later] = ['b', 'c', 'd'].map((digit) => digit.repeat(40));
+          const { number } = fake.addPull(project, {
+            head: 'merged',
+            base: 'main',
+            tested: { sha: merged, parent: head },
+          });
+          fake.setStatus(merged, 'test', true);
+          expect(await forge().listFailures(head, number)).toMatchObject([{ name: 'test' }]);
+          expect(await forge().listFailures(later, number)).toEqual([]);
+        },
+      );
+    });
+
+  if (TRACKER_TYPES.includes(type))
+    describe('as a tracker', () => {
+      const tracker = () => findTracker(settings, settings.config.connections[0]);
+      const keyOf = ({ number }) => `${project}${isJira ? '-' : '#'}${number}`;
+      function open(fields) {
+        const subject = fake.addIssue(project, fields);
+        return { subject, handle: tracker().issue(keyOf(subject)) };
+      }
+      testDiscussion(open);
+
+      test('an issue is found by its key or its link, and comes with what surrounds it', async () => {
+        const parent = fake.addIssue(project, { title: 'Greetings', body: 'All of them' });
+        const { subject, handle } = open({
+          body: 'It says Helo.',
+          acceptance: 'It says Hello.',
+          assignee: 'writer',
+          links: [parent],
+        });
+        fake.comment(subject, 'In greet.js');
+        fake.comment(subject, '/hula approve');
+        const { url, assignees } = await handle.read();
+        expect(assignees).toMatchObject([{ id: 'writer' }]);
+
+        for (const issue of [keyOf(subject).toLowerCase(), `<${url}?tab=x#comment-5>`]) {
+          const resolved = await resolveTask(settings, { issue });
+          expect(resolved).toMatchObject({
+            repo: fake.repoUrl(project),
+            issue: { key: keyOf(subject), title: 'Mend the greeting' },
+            ticket: { url },
+          });
+          expect(resolved.issue.description).toMatch(
+            /^It says Helo\.\n.*writer wrote\n\nIn greet.js\n\n## Related.*Greetings\n\nAll of them$/s,
+          );
+          expect(resolved.issue.description.includes('## Acceptance criteria\n\nIt says Hello.')).toBe(
+            isJira,
+          );
+        }
+        await expect(resolveTask(settings, { issue: keyOf({ number: 1 }) })).rejects.toMatchObject({
+          code: 'issue-not-found',
+        });
+        await expect(
+          resolveTask(settings, { issue: url.replace('127.0.0.1', 'example.com') }),
+        ).rejects.toMatchObject({ code: 'no-tracker' });
+      });
+
+      test('it says who gave a label, and which issues have changed', async () => {
+        for (const issue of fake.issues) issue.updatedAt = 0;
+        const [{ subject, handle }, ...others] = [open(), open(), open()];
+        for (const [label, user] of [
+          ['a', 'writer'],
+          ['b', 'writer'],
+          ['Hula', 'stranger'],
+        ])
+          fake.label(subject, label, user);
+        expect(await handle.findLabelling('hula')).toMatchObject({ by: { id: 'stranger' } });
+
+        const ids = await Promise.all(
+          [handle, ...others.map((other) => other.handle)].map(async (issue) => (await issue.read()).id),
+        );
+        expect(await tracker().listChanged(project, Date.now() - 600_000)).toEqual(ids);
+      });
+
+      if (isJira)
+        test('it takes a link and a transition, twice over', async () => {
+          const { subject, handle } = open();
+          for (const _ of [1, 2]) {
+            await handle.linkPullRequest({ url: 'https://example.com/1' }, 'Pull request 1');
+            expect(await handle.transition('in review')).toBe(true);
+          }
+          expect([
+            subject.status,
+            Object.values(subject.remoteLinks),
+            await handle.transition('Nope'),
+          ]).toEqual(['In Review', [{ url: 'https://example.com/1', title: 'Pull request 1' }], false]);
+        });
+    });
+
+  test('the doctor passes a good token, names what a weak one needs, and quotes the refusal of a wrong one', async () => {
+    const diagnose = async (env) =>
+      (await checkConnections(settingsWith(env))).filter(({ name }) => name.startsWith('Connection'));
+    expect(await diagnose({})).toMatchObject([{ level: 'ok' }]);
+    expect(await diagnose({ FORGE_TOKEN: 'wrong' })).toMatchObject([
+      { level: 'error', detail: expect.stringContaining('401') },
+    ]);
+    fake.writers.shift();
+    expect((await diagnose({}))[0]).toMatchObject({
+      level: 'error',
+      fix: expect.stringMatching(/^It needs .*(scope|write|permission)/),
+    });
+  });
+});
