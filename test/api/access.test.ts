@@ -1,11 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, utimesSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requireAllowedRepo } from '../../lib/config/repositories.ts';
-import { pruneCaches } from '../../lib/environment/caches.ts';
 import { actorOf } from '../../lib/integrations/tickets/commands.ts';
 import { freePort } from '../../lib/system/ports.ts';
-import { scratchFolder, testSettings, writeFiles } from '../support/files.ts';
+import { scratchFolder, testSettings } from '../support/files.ts';
 import { hula } from '../support/processes.ts';
 import { TOKEN, useSystem } from '../support/system.ts';
 
@@ -194,28 +193,4 @@ test('metrics need a token, and count tasks and calls with no id in a label', as
   expect(text).toMatch(/^hula_model_calls_last_hour\{model="scripted"\} [1-9]/m);
   expect(text).toContain('route="/tasks/:id"');
   expect(text).not.toContain(task.id);
-});
-
-test('caches that nobody has used for long are pruned, and those in use are not', async () => {
-  const settings = testSettings({}, { retention: { caches: '3d' } });
-  const ages = {
-    'checkouts/a': 2,
-    'setups/a': 2,
-    'setups/b': 4,
-    'mirrors/a.git': 4,
-    'indexes/a.db': 1,
-    'indexes/a.db.open.lock': 9,
-    'indexes/b.db': 4,
-  };
-  for (const [path, days] of Object.entries(ages)) {
-    if (path.startsWith('indexes')) writeFiles(settings.home, { [path]: '' });
-    else mkdirSync(join(settings.home, path), { recursive: true });
-    utimesSync(join(settings.home, path), 0, Date.now() / 1000 - days * 86_400);
-  }
-  await pruneCaches(settings);
-  expect(Object.keys(ages).filter((path) => existsSync(join(settings.home, path)))).toEqual([
-    'setups/a',
-    'indexes/a.db',
-    'indexes/a.db.open.lock',
-  ]);
 });

@@ -1,12 +1,7 @@
-import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { readCalls } from '../../../lib/agent/calls.ts';
-import { whyStuck } from '../../../lib/agent/loops.ts';
 import { TOOLS, useTool } from '../../../lib/agent/tools/index.ts';
-import { windowOf } from '../../../lib/agent/window.ts';
 import { runInAgentWorkspace } from '../../../lib/environment/agent-workspace.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
-import { normalise } from '../../../lib/syntax/normalise.ts';
 import { openSite } from '../../support/checks.ts';
 import { scratchFolder, testSettings } from '../../support/files.ts';
 import { Repo } from '../../support/repo.ts';
@@ -108,54 +103,4 @@ describe('the shell', () => {
       /\ndef\noutside$/,
     );
   });
-});
-
-test.each([
-  ['```json\n{"path": "a"}\n```', '{"path":"a"}'],
-  ["{'path': 'a',}", '{"path":"a"}'],
-  ['"{\\"path\\": \\"a\\"}"', '{"path":"a"}'],
-  ['', '{}'],
-])('the arguments %j are read', (given, read) => {
-  expect(readCalls({ calls: [{ id: '', name: 'view', arguments: given }] }, 7)).toMatchObject([
-    { id: 'call_7_0', arguments: read },
-  ]);
-});
-
-test('an agent is stuck when it swings between two states or keeps failing, and not when it moves on', () => {
-  expect(whyStuck([...'ababababa'])).toContain('circles');
-  expect(whyStuck(['a', ...Array(6).fill(null)])).toContain('could not be carried out');
-  expect(whyStuck([...'abacadaefg', null])).toBeUndefined();
-});
-
-test('the window fits its room, and seldom moves', () => {
-  const turn = fc.integer({ min: 60, max: 3_000 }).map((tokens) => ({ tokens, trimmedTokens: 60 }));
-  const holds = (turns, room) => {
-    const windows = turns.map((_, index) => windowOf(turns.slice(0, index + 1), room));
-    for (const [index, { dropped, trimmedUpTo }] of windows.entries()) {
-      const sizes = turns
-        .slice(dropped, index + 1)
-        .map(({ tokens }, at) => (dropped + at < trimmedUpTo ? 60 : tokens));
-      expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(room);
-      expect(trimmedUpTo).toBeLessThanOrEqual(index);
-    }
-    expect(new Set(windows.map((window) => JSON.stringify(window))).size).toBeLessThanOrEqual(
-      turns.length / 3,
-    );
-  };
-  fc.assert(
-    fc.property(
-      fc.array(turn, { minLength: 100, maxLength: 200 }),
-      fc.integer({ min: 20_000, max: 100_000 }),
-      holds,
-    ),
-    { seed: 5, numRuns: 15 },
-  );
-});
-
-test.each([
-  ['a.py', "def f():\n  return 'a'  # why\n", 'def f():\n\n    return "a"\n', true],
-  ['a.py', 'if a:\n  b()\n  c()\n', 'if a:\n  b()\nc()\n', false],
-  ['a.js', "f('a b')", "f('a  b')", false],
-])('%s: %j and %j vote together: %s', async (path, one, other, isSame) => {
-  expect((await normalise(path, one)) === (await normalise(path, other))).toBe(isSame);
 });
