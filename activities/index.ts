@@ -12,7 +12,7 @@ import { findSuspects, searchCode } from './localize/code-search.ts';
 import { pickFromOutlines, pickFromTree } from './localize/narrowing.ts';
 import { planFromFiles, retrieveFiles, takeGivenFiles } from './localize/retrieval.ts';
 import { localizeFiles } from './localize/shortlist.ts';
-import { announce } from './notify/channels.ts';
+import { sendNotifications } from './notify/channels.ts';
 import { generatePlan } from './plan/plan.ts';
 import { readRepositories } from './publish/by-hand.ts';
 import { catchUp } from './publish/catch-up.ts';
@@ -50,7 +50,7 @@ export function stepActivities(dependencies: Dependencies) {
     pushBranch: asActivity(dependencies, pushBranch),
     catchUp: asActivity(dependencies, catchUp),
     pushRevision: asActivity(dependencies, pushRevision),
-    announce: asActivity<void, boolean>(dependencies, announce, { isWaiting: true }),
+    announce: asActivity<void, boolean>(dependencies, sendNotifications, { isWaiting: true }),
     openPullRequest: asActivity(dependencies, openPullRequest),
     checkPullRequest: asActivity(dependencies, checkPullRequest, { isWaiting: true }),
   };

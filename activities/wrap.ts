@@ -7,9 +7,9 @@ import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import type { Watch } from '../lib/integrations/tickets/read-ticket.ts';
 import type { Store } from '../lib/store/store.ts';
-import { Blocker, InputError, messageOf, PassingFault } from '../lib/system/errors.ts';
+import { BlockingError, InputError, messageOf, TransientError } from '../lib/system/errors.ts';
 import { Stopwatch } from '../lib/system/stopwatch.ts';
-import { type Step, tell } from './shared/step.ts';
+import { addEvent, type Step } from './shared/step.ts';
 
 const HEARTBEAT_MS = 1_000;
 
@@ -54,9 +54,9 @@ export function asActivity<Input, Output>(
       return output;
     } catch (error) {
       context.cancellationSignal.throwIfAborted();
-      if (step && error instanceof PassingFault) {
+      if (step && error instanceof TransientError) {
         const wait = error.retryAfterMs ? ` It asks us to wait ${elapsed(error.retryAfterMs)}.` : '';
-        await tell(step, 'note', error.message + wait);
+        await addEvent(step, 'note', error.message + wait);
       }
       throw toFailure(error, step?.settings);
     } finally {
@@ -96,15 +96,15 @@ function toFailure(error: unknown, settings: Settings | undefined): ApplicationF
   const blocked = toBlocked(error);
   const { code, reason } = blocked;
   const message = shorten(oneLine(clean(reason)), 1_000);
-  const isPassing = error instanceof PassingFault || code === 'internal';
+  const isTransient = error instanceof TransientError || code === 'internal';
   if (code === 'internal' && error instanceof Error)
     Context.current().log.error(message, { stack: clean(error.stack ?? '') });
 
   const failure = ApplicationFailure.create({
     message,
     type: BLOCKING_FAILURE,
-    nonRetryable: !isPassing,
-    nextRetryDelay: error instanceof PassingFault ? error.retryAfterMs : undefined,
+    nonRetryable: !isTransient,
+    nextRetryDelay: error instanceof TransientError ? error.retryAfterMs : undefined,
     details: [{ ...blocked, reason: message } satisfies Blocked],
   });
   // The stack of this wrapper would tell a reader of the history nothing.
@@ -113,8 +113,8 @@ function toFailure(error: unknown, settings: Settings | undefined): ApplicationF
 }
 
 function toBlocked(error: unknown): Blocked {
-  if (error instanceof Blocker) return error.blocked;
+  if (error instanceof BlockingError) return error.blocked;
   if (error instanceof InputError)
-    return { code: 'settings', reason: error.message, advice: 'Mend the setting.' };
+    return { code: 'settings', reason: error.message, advice: 'Fix the setting.' };
   return { code: 'internal', reason: messageOf(error), advice: "The worker's log has the details." };
 }

@@ -3,7 +3,7 @@ import type { ErrorRequestHandler } from 'express';
 import type { z } from 'zod';
 import type { Problem } from '../contracts/api.ts';
 import { type Validated, validate } from '../contracts/validation.ts';
-import { Blocker, InputError, PassingFault } from '../lib/system/errors.ts';
+import { BlockingError, InputError, TransientError } from '../lib/system/errors.ts';
 import type { Logger } from '../lib/system/log.ts';
 
 export class HttpProblem extends Error {
@@ -28,9 +28,9 @@ export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
 function toProblem(error: unknown): HttpProblem | undefined {
   if (error instanceof HttpProblem) return error;
   if (error instanceof InputError) return new HttpProblem(400, error.code, error.message);
-  if (error instanceof Blocker) {
+  if (error instanceof BlockingError) {
     const { code, reason, advice } = error.blocked;
-    return new HttpProblem(error instanceof PassingFault ? 502 : 422, code, `${reason} ${advice}`);
+    return new HttpProblem(error instanceof TransientError ? 502 : 422, code, `${reason} ${advice}`);
   }
 
   // Express and its body parser mark the faults that are the sender's.

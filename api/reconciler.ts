@@ -41,7 +41,7 @@ async function wakeConnections(
   }
 }
 
-/** Mends what no workflow can: tasks that were never started, and tasks that were terminated or reset. */
+/** Fixes what no workflow can: tasks that were never started, and tasks that were terminated or reset. */
 export async function reconcile(services: Services): Promise<void> {
   const { store, workflows, logger, stopping: signal } = services;
   let since = new Date(0);

@@ -105,7 +105,7 @@ export interface Refusal {
 }
 
 /** What became of a command. An edit is `pending` while its content is checked against the repository. */
-export interface Fate {
+export interface CommandOutcome {
   id: string | null;
   command: string;
   result: 'taken' | 'refused' | 'pending';

@@ -80,7 +80,7 @@ export function latestWritten(events: TaskEvent[]): Written | undefined {
 }
 
 /** The events that people hear of where they work. */
-export const ANNOUNCED_EVENTS: EventType[] = [
+export const NOTIFIED_EVENTS: EventType[] = [
   'created',
   'review-requested',
   'issue-changed',

@@ -1,4 +1,4 @@
-import type { Fate } from './commands.ts';
+import type { CommandOutcome } from './commands.ts';
 import type { Base, LiveRevisions } from './content.ts';
 import type { Sender } from './events.ts';
 import type {
@@ -161,14 +161,14 @@ export interface TaskState extends Progress {
   /** What awaits review, as Markdown for the Temporal UI. */
   preview: string;
   reminders: number;
-  fates: Fate[];
+  fates: CommandOutcome[];
   /** Orders the writes to the database, across continue-as-new and reset too. */
   version: number;
-  site: Site;
+  site: Installation;
 }
 
 /** What the workflow knows of the installation that it runs in. */
-export interface Site {
+export interface Installation {
   pageUrl: string;
   temporalAddress: string;
   /** Setting one that the server does not have would stop the workflow. */

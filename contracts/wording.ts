@@ -48,7 +48,7 @@ export function describeAttempt({ checks, votes, reproduction }: Code['attempts'
   const failed = checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
   return [
     failed.length > 0 ? `fails ${failed.join(', ')}` : 'fails no check',
-    ...(reproduction ? [reproduction.reproduced ? 'mends a failing test' : 'mends no failing test'] : []),
+    ...(reproduction ? [reproduction.reproduced ? 'fixes a failing test' : 'fixes no failing test'] : []),
     ...(votes ? [count(votes, 'vote')] : []),
   ].join('; ');
 }

@@ -69,7 +69,9 @@ export async function obtainTemporalCli(
     const advice =
       'Install it (https://docs.temporal.io/cli), or set TEMPORAL_ADDRESS to a server that runs already.';
     throw new InputError(
-      ['The Temporal CLI could not be had. Tried:', ...tried.map((line) => `  - ${line}`), advice].join('\n'),
+      ['The Temporal CLI could not be obtained. Tried:', ...tried.map((line) => `  - ${line}`), advice].join(
+        '\n',
+      ),
     );
   };
 

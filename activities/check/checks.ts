@@ -9,13 +9,13 @@ import { type CheckRun, distinct, identityOf, skipped } from '../../lib/checks/r
 import { checkSyntax } from '../../lib/checks/syntax.ts';
 import { SYNTAX_CHECK } from '../../lib/config/schema.ts';
 import { redact } from '../../lib/config/secrets.ts';
-import type { Worksite } from '../../lib/environment/context.ts';
+import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import type { Workspace } from '../../lib/environment/workspace.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged, loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
-import { openBase, openWorksite, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
 
 const MOST_LISTED_FINDINGS = 50;
 
@@ -40,23 +40,23 @@ export async function runChecks(
   input: ChecksInput,
 ): Promise<Required<Pick<Attempt, 'change' | 'verdict'>>> {
   const { store } = step;
-  await tell(step, 'step', 'Running the checks');
+  await addEvent(step, 'step', 'Running the checks');
   const { mirror, base } = await openBase(step, input);
   const written = await loadChange(store, mirror, input.change);
 
-  const { tree, runs, tests } = await openWorksite(step, input, pathsOf(written)).then(
-    (site) => runRepositoryChecks(step, site, written, input),
+  const { tree, runs, tests } = await openWorkspaceContext(step, input, pathsOf(written)).then(
+    (context) => runRepositoryChecks(step, context, written, input),
     (error): Outcome => {
       if (!(error instanceof InputError)) throw error;
       return { tree: written.tree, runs: [skipped('.hula.yml', error.message)], tests: [] };
     },
   );
   const isFixed = tree !== written.tree;
-  if (isFixed) await tell(step, 'note', "The repository's own fixers tidied the change.");
+  if (isFixed) await addEvent(step, 'note', "The repository's own fixers tidied the change.");
   const change = isFixed ? await storeChange(store, mirror, input.baseCommit, tree, written) : input.change;
 
   const all = [await checkSyntax(base, await Snapshot.of(mirror, tree), written.files), ...runs];
-  await tell(step, 'note', `Checks: ${all.map(({ name, status }) => `${name} ${status}`).join(', ')}`);
+  await addEvent(step, 'note', `Checks: ${all.map(({ name, status }) => `${name} ${status}`).join(', ')}`);
   const verdict = await toVerdict(step, all);
   return {
     change,
@@ -70,17 +70,17 @@ export async function runChecks(
 
 async function runRepositoryChecks(
   step: Step,
-  site: Worksite,
+  context: WorkspaceContext,
   change: Change,
   input: ChecksInput,
 ): Promise<Outcome> {
-  const { mirror, toolkit } = site;
+  const { mirror, environment } = context;
   const { files } = change;
-  const due = toolkit.checks.filter(({ name }) => isChosenCheck(name, input.chosen));
-  const names = toolkit.checks.map(({ name }) => name);
+  const due = environment.checks.filter(({ name }) => isChosenCheck(name, input.chosen));
+  const names = environment.checks.map(({ name }) => name);
   for (const choice of input.chosen ?? [])
     if (![SYNTAX_CHECK, ...names].some((name) => isChosenCheck(name, [choice])))
-      await tell(
+      await addEvent(
         step,
         'note',
         `No check named ${choice} applies to this change. There are: ${names.join(', ') || 'none'}.`,
@@ -93,12 +93,18 @@ async function runRepositoryChecks(
     return change.tree;
   };
 
-  const checked = await runCommandChecks(site, change.tree, due, input.isFromPerson ? undefined : fix);
+  const checked = await runCommandChecks(context, change.tree, due, input.isFromPerson ? undefined : fix);
   const tree = await Snapshot.of(mirror, checked.tree);
-  const blamed = await blameChange(site, { checks: due, checked, tree, files, isAfresh: input.isFromPerson });
+  const blamed = await blameChange(context, {
+    checks: due,
+    checked,
+    tree,
+    files,
+    isAfresh: input.isFromPerson,
+  });
 
   const runs: CheckRun[] = [];
-  for (const { name, run: command } of toolkit.checks) {
+  for (const { name, run: command } of environment.checks) {
     runs.push({
       ...(blamed.find((run) => run.name === name) ?? (await leftOut(step, input, name))),
       command,
@@ -108,7 +114,7 @@ async function runRepositoryChecks(
   return {
     tree: checked.tree,
     runs,
-    tests: tests.map((run) => ({ ...run, output: redact(run.output, site.settings) })),
+    tests: tests.map((run) => ({ ...run, output: redact(run.output, context.settings) })),
   };
 }
 

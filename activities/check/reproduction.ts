@@ -11,14 +11,14 @@ import {
 } from '../../lib/checks/reproduction.ts';
 import type { CheckRun } from '../../lib/checks/result.ts';
 import { redact } from '../../lib/config/secrets.ts';
-import type { Worksite } from '../../lib/environment/context.ts';
+import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import type { CheckSpec } from '../../lib/environment/detect/project.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
 import { applyPatch } from '../../lib/git/trees.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf } from '../../lib/tasks/changes.ts';
-import { mirrorOf, openWorksite, type Step, tell } from '../shared/step.ts';
+import { addEvent, mirrorOf, openWorkspaceContext, type Step } from '../shared/step.ts';
 
 const MOST_NAMED_TESTS = 20;
 
@@ -35,52 +35,53 @@ export async function proveChange(step: Step, input: ProofInput): Promise<Eviden
     if (error instanceof InputError) return noReproduction(error.message);
     throw error;
   });
-  await tell(step, 'note', reproduction.summary);
+  await addEvent(step, 'note', reproduction.summary);
   const mendsReproducer = reproduction.reproduced && reproduction.patch !== null;
   return { reproduction: await step.store.blobs.putJson(reproduction), mendsReproducer };
 }
 
 async function findReproduction(step: Step, input: ProofInput, change: Change): Promise<Reproduction> {
-  const site = await openWorksite(step, input, pathsOf(change));
-  if (await whyCommandsCannotRun(site.settings, site.mirror.repo))
+  const context = await openWorkspaceContext(step, input, pathsOf(change));
+  if (await whyCommandsCannotRun(context.settings, context.mirror.repo))
     return noReproduction('no sandbox works here, so none was run.');
   if (change.files.every(({ path }) => isTestFile(path))) return noReproduction('it changes only tests.');
 
-  await tell(step, 'step', 'Running the tests without the change');
-  const before = await baseWithTests(site, change);
+  await addEvent(step, 'step', 'Running the tests without the change');
+  const before = await baseWithTests(context, change);
   const { reproducer } = change;
   const byCommand =
-    reproducer && (await tryReproducer(step, site, reproducer, [before ?? site.base.treeish, change.tree]));
+    reproducer &&
+    (await tryReproducer(step, context, reproducer, [before ?? context.base.treeish, change.tree]));
   if (byCommand) return describe(step, byCommand, reproducer.patch);
 
   const results = (input.tests ? await step.store.blobs.getJson<CheckRun[]>(input.tests) : []).flatMap(
     (run) =>
-      site.toolkit.checks
+      context.environment.checks
         .filter(({ name }) => name === run.name)
         .map((check): [CheckSpec, CheckRun] => [check, run]),
   );
-  const byChecks = results.length > 0 && (await proveByChecks(site, results, before));
+  const byChecks = results.length > 0 && (await proveByChecks(context, results, before));
   if (byChecks) return describe(step, byChecks, null);
 
   if (reproducer) return noReproduction('the one that the model offered does not do both.');
   if (results.some(([, { hasGivenUp, wasStopped }]) => hasGivenUp || wasStopped))
     return noReproduction('none was seen to, since the tests fail and may not have run to their end.');
-  if (!before) return noReproduction('it adds none, and mends none that was failing.');
+  if (!before) return noReproduction('it adds none, and fixes none that was failing.');
   return noReproduction('the tests that it touches give the same result without it.');
 }
 
 async function tryReproducer(
   { store }: Step,
-  site: Worksite,
+  context: WorkspaceContext,
   { command, patch }: Reproducer,
   trees: string[],
 ): Promise<Proof | undefined> {
   const withTest = async (tree: string): Promise<string | undefined> =>
     patch
-      ? unlessRefused(applyPatch(site.mirror, tree, await store.blobs.get(patch)))
-      : site.mirror.text(['rev-parse', `${tree}^{tree}`]);
+      ? unlessRefused(applyPatch(context.mirror, tree, await store.blobs.get(patch)))
+      : context.mirror.text(['rev-parse', `${tree}^{tree}`]);
   const [before, after] = await Promise.all(trees.map(withTest));
-  return before && after ? proveByCommand(site, command, [before, after]) : undefined;
+  return before && after ? proveByCommand(context, command, [before, after]) : undefined;
 }
 
 async function describe(

@@ -3,7 +3,7 @@ import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { readCalls } from '../../lib/agent/calls.ts';
-import { CIRCLE_WARNING, isRepeating, whyStuck } from '../../lib/agent/loops.ts';
+import { isRepeating, LOOP_WARNING, whyStuck } from '../../lib/agent/loops.ts';
 import { useTool } from '../../lib/agent/tools/index.ts';
 import type { Observation, ToolContext } from '../../lib/agent/tools/tool.ts';
 import { append, type Transcript } from '../../lib/agent/transcript.ts';
@@ -19,12 +19,12 @@ import { readAnswers } from '../../lib/prompts/answers.ts';
 import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
 import { clip } from '../../lib/system/clip.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { loadChange } from '../../lib/tasks/changes.ts';
 import { promptRoom } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
-import { mirrorOf, openBase, openWorksite, type Step, tell } from '../shared/step.ts';
+import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
 import { loadTranscript } from './agent.ts';
 import { finishChange, storeAndShow } from './coding-job.ts';
 
@@ -59,7 +59,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
   const signatures = [...earlier.entries.map((entry) => entry.signature), signature].slice(-steps);
   const remarks = [
     turn.remark,
-    isRepeating(signatures) && CIRCLE_WARNING,
+    isRepeating(signatures) && LOOP_WARNING,
     !submission &&
       input.mostSteps - steps === WARNING_STEPS &&
       `You have ${WARNING_STEPS} steps left. Finish, and submit.`,
@@ -115,9 +115,9 @@ async function act(
 
   const shell: ToolContext['shell'] = async (command, timeout) => {
     const problem = await whyCommandsCannotRun(settings, mirror.repo);
-    if (problem) throw new Blocker('no-sandbox', problem, 'Mend the sandbox on this worker.');
+    if (problem) throw new BlockingError('no-sandbox', problem, 'Fix the sandbox on this worker.');
     return runInAgentWorkspace(
-      await openWorksite(step, input, transcript.paths),
+      await openWorkspaceContext(step, input, transcript.paths),
       acted.tree,
       command,
       timeout,
@@ -138,14 +138,18 @@ async function act(
     hasWorked ||= !seen.isRefused;
 
     const line = `${seen.isRefused ? 'Refused: ' : ''}${shorten(oneLine(tool.describe(given)), 200)}`;
-    await tell({ ...step, key: `${step.key}:${index}` }, 'tool-call', line, {
+    await addEvent({ ...step, key: `${step.key}:${index}` }, 'tool-call', line, {
       tool: tool.name,
       output: await store.blobs.asTranscript(input.taskId).put(result),
     });
   }
 
-  const deeds = turn.calls.map(({ name, arguments: given, result }) => [name, given, withoutNumbers(result)]);
-  return { ...acted, signature: hasWorked ? sha256(JSON.stringify([start, deeds])).slice(0, 16) : null };
+  const actions = turn.calls.map(({ name, arguments: given, result }) => [
+    name,
+    given,
+    withoutNumbers(result),
+  ]);
+  return { ...acted, signature: hasWorked ? sha256(JSON.stringify([start, actions])).slice(0, 16) : null };
 }
 
 /** A broken call is not sent back, since servers refuse it and models copy it. */
@@ -155,7 +159,7 @@ async function passOver(
   { message, correction }: UnusableReply,
   tree: string,
 ): Promise<Acted> {
-  await tell(step, 'note', `The reply was not used: ${message}`);
+  await addEvent(step, 'note', `The reply was not used: ${message}`);
   const said = calls.length === 0 ? clip(withoutThinking(text).trim(), LONGEST_THOUGHT / 4) : '';
   return {
     turn: { text: said, calls: [], remark: `Your last reply could not be used: ${correction}` },
@@ -174,7 +178,7 @@ async function conclude(
   const { summary, testCommand } =
     typeof ending === 'string' ? { summary: ending, testCommand: undefined } : ending;
   await removeAgentWorkspace(step.settings.home, step.task.id);
-  if (typeof ending === 'string') await tell(step, 'note', ending);
+  if (typeof ending === 'string') await addEvent(step, 'note', ending);
 
   if (!session.change && input.report && input.amends) return { session, result: input.amends };
   if (!session.change) {

@@ -13,7 +13,7 @@ import { clip } from '../../lib/system/clip.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
 import { getReply, promptRoom, shrink } from '../shared/ask.ts';
-import { openBase, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, type Step } from '../shared/step.ts';
 import { describeFailures, openCodingJob } from './coding-job.ts';
 
 const TOOL_SPECS = TOOLS.map(({ name, description, parameters }) => ({ name, description, parameters }));
@@ -61,7 +61,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
   let transcript: Transcript = { opening, amends, paths, entries: earlier?.entries ?? [] };
 
   if (!earlier) {
-    await tell(step, 'step', 'Writing the code, with tools');
+    await addEvent(step, 'step', 'Writing the code, with tools');
     const isAtBase =
       start.treeish === input.baseCommit || (await isUnchanged(mirror, input.baseCommit, start.treeish));
     session = {
@@ -70,7 +70,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
     };
   }
   if (input.report && input.report !== session.report) {
-    await tell(step, 'step', 'Repairing what the checks found');
+    await addEvent(step, 'step', 'Repairing what the checks found');
     const failures = clip(await describeFailures(step, input.report), room * CHARACTERS_PER_TOKEN * 0.25);
     transcript = await append(
       blobs,

@@ -6,7 +6,7 @@ import { runCommandChecks } from '../../lib/checks/commands.ts';
 import { isTestFile } from '../../lib/checks/reproduction.ts';
 import { applyEdits } from '../../lib/edit/apply.ts';
 import { parseEdits } from '../../lib/edit/blocks.ts';
-import type { Worksite } from '../../lib/environment/context.ts';
+import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { diffTrees, writeTree } from '../../lib/git/trees.ts';
@@ -18,7 +18,7 @@ import { sha256 } from '../../lib/system/hash.ts';
 import { loadChange } from '../../lib/tasks/changes.ts';
 import { askModel } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
-import { mirrorOf, openBase, openWorksite, type Step, tell } from '../shared/step.ts';
+import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
 import { openCodingJob, readablePatch } from './coding-job.ts';
 import { editsRefused } from './edit-blocks.ts';
 
@@ -26,23 +26,23 @@ import { editsRefused } from './edit-blocks.ts';
 export async function writeReproducer(step: Step, input: CodeStepInput): Promise<Answer> {
   const { blobs } = step.store;
   const { brief, paths } = await openCodingJob(step, input);
-  const site = await openWorksite(step, input, paths).catch((error) =>
+  const context = await openWorkspaceContext(step, input, paths).catch((error) =>
     error instanceof InputError ? undefined : Promise.reject(error),
   );
-  if (!site || (await whyCommandsCannotRun(step.settings, site.mirror.repo)))
+  if (!context || (await whyCommandsCannotRun(step.settings, context.mirror.repo)))
     return { result: await blobs.putJson(null) };
 
-  await tell(step, 'step', 'Writing a test that shows the fault');
+  await addEvent(step, 'step', 'Writing a test that shows the fault');
   return askModel(step, input, {
     name: 'reproduce',
     prompt: (tokens) => reproducerPrompt(brief, tokens),
     read: async (reply) =>
-      blobs.putJson(/^\W*NONE\b/.test(reply) ? null : await tryOnBase(step, site, reply)),
+      blobs.putJson(/^\W*NONE\b/.test(reply) ? null : await tryOnBase(step, context, reply)),
   });
 }
 
-async function tryOnBase(step: Step, site: Worksite, reply: string): Promise<Reproducer | null> {
-  const { mirror, base } = site;
+async function tryOnBase(step: Step, context: WorkspaceContext, reply: string): Promise<Reproducer | null> {
+  const { mirror, base } = context;
   const { edits, problems, prose } = parseEdits(reply, (path) => base.entries.has(path));
   const command = readRunLine(prose);
   if (problems.length > 0) throw editsRefused(problems);
@@ -55,7 +55,7 @@ async function tryOnBase(step: Step, site: Worksite, reply: string): Promise<Rep
   if (!applied.ok) throw editsRefused(applied.problems);
 
   const tree = await writeTree(mirror, base.treeish, applied.changes);
-  const { runs, obstacle } = await runCommandChecks(site, tree, [
+  const { runs, obstacle } = await runCommandChecks(context, tree, [
     { name: 'reproduction', run: command, folder: '.' },
   ]);
   const [run] = runs;
@@ -65,7 +65,11 @@ async function tryOnBase(step: Step, site: Worksite, reply: string): Promise<Rep
   if (run.status === 'skipped' || run.wasStopped)
     throw new UnusableReply(`its test does not run: ${run.summary}`);
 
-  await tell(step, 'note', `This fails on the base, and will judge the candidates: ${shorten(command, 200)}`);
+  await addEvent(
+    step,
+    'note',
+    `This fails on the base, and will judge the candidates: ${shorten(command, 200)}`,
+  );
   return { command, patch: await step.store.blobs.put(await diffTrees(mirror, base.treeish, tree)) };
 }
 
@@ -87,7 +91,11 @@ export async function normaliseCandidates(
   }
 
   const kinds = new Set([...byTree.values()].map(({ ballot }) => ballot.key)).size;
-  await tell(step, 'note', `${count(changes.length, 'sample')} came to ${count(kinds, 'distinct change')}.`);
+  await addEvent(
+    step,
+    'note',
+    `${count(changes.length, 'sample')} came to ${count(kinds, 'distinct change')}.`,
+  );
   return [...byTree.values()];
 }
 
@@ -107,7 +115,7 @@ export async function rankCandidates(
   step: Step,
   input: ModelStepInput & { changes: string[] },
 ): Promise<Answer> {
-  await tell(step, 'step', `Ranking ${input.changes.length} tied candidates`);
+  await addEvent(step, 'step', `Ranking ${input.changes.length} tied candidates`);
   const brief = await loadBrief(step, input, (await openBase(step, input)).base);
   const changes = await step.store.blobs.getEachJson<Change>(input.changes);
   const patches = await Promise.all(changes.map((change) => readablePatch(step, change)));
@@ -117,7 +125,7 @@ export async function rankCandidates(
     prompt: (tokens) => rankPrompt(brief, patches, tokens),
     async read(reply) {
       const { best, reason } = parseRankReply(reply, changes.length);
-      if (reason) await tell(step, 'note', `The model broke the tie: ${shorten(oneLine(reason), 300)}`);
+      if (reason) await addEvent(step, 'note', `The model broke the tie: ${shorten(oneLine(reason), 300)}`);
       return input.changes[best - 1] as string;
     },
   });

@@ -11,10 +11,10 @@ import { Snapshot } from '../../lib/git/snapshot.ts';
 import { writeTree } from '../../lib/git/trees.ts';
 import type { CodeBrief } from '../../lib/prompts/code.ts';
 import { clip } from '../../lib/system/clip.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
 import { describeChecks, loadBrief, loadCorrection } from '../shared/brief.ts';
-import { openBase, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, type Step } from '../shared/step.ts';
 import { chooseViews } from './views.ts';
 
 const FAILURE_CHARACTERS = 16_000;
@@ -66,7 +66,7 @@ export async function openCodingJob(step: Step, input: CodeStepInput): Promise<C
   return { mirror, start, amended, paths, brief: { ...brief, ...subject, ...extras } };
 }
 
-/** Stores finished work with what its writer said of it. A repair that changes nothing gives the change that it was to mend. */
+/** Stores finished work with what its writer said of it. A repair that changes nothing gives the change that it was to fix. */
 export async function finishChange(
   step: Step,
   input: CodeStepInput,
@@ -76,7 +76,7 @@ export async function finishChange(
 ): Promise<string> {
   const amended = input.amends ? await step.store.blobs.getJson<Change>(input.amends) : undefined;
   if (tree === amended?.tree) {
-    await tell(step, 'note', `The model changed nothing. ${shorten(said.notes, 500)}`);
+    await addEvent(step, 'note', `The model changed nothing. ${shorten(said.notes, 500)}`);
     if (input.report && input.amends) return input.amends;
   }
 
@@ -103,7 +103,7 @@ export async function storeAndShow(
 ): Promise<string> {
   const change = await storeChange(step.store, mirror, input.baseCommit, tree, words);
   const { files, patch } = await step.store.blobs.getJson<Change>(change);
-  await tell(step, 'note', diffstat(files), {
+  await addEvent(step, 'note', diffstat(files), {
     written: { paths: files.map(({ path }) => path), patch } satisfies Written,
   });
   return change;
@@ -111,11 +111,16 @@ export async function storeAndShow(
 
 async function applyMechanicalSteps(mirror: Mirror, base: Snapshot, plan: Plan): Promise<string> {
   const advice = 'Revise the plan, with the answers to its questions if it has any, or edit it.';
-  if (plan.steps.length === 0) throw new Blocker('plan-unusable', 'The approved plan has no steps.', advice);
+  if (plan.steps.length === 0)
+    throw new BlockingError('plan-unusable', 'The approved plan has no steps.', advice);
 
   const applied = await applyEdits(base, mechanicalEdits(plan));
   if (!applied.ok)
-    throw new Blocker('plan-unusable', `The plan no longer fits: ${applied.problems.join(' ')}`, advice);
+    throw new BlockingError(
+      'plan-unusable',
+      `The plan no longer fits: ${applied.problems.join(' ')}`,
+      advice,
+    );
   return applied.changes.size > 0 ? writeTree(mirror, base.treeish, applied.changes) : base.treeish;
 }
 

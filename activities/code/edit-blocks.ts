@@ -13,7 +13,7 @@ import { openComments } from '../../lib/prompts/sections.ts';
 import { throwIfAskingToSee } from '../../lib/prompts/show.ts';
 import { isUnchanged } from '../../lib/tasks/changes.ts';
 import { askModel } from '../shared/ask.ts';
-import { type Step, tell } from '../shared/step.ts';
+import { addEvent, type Step } from '../shared/step.ts';
 import { type CodingJob, finishChange, NOTE_CHARACTERS, openCodingJob } from './coding-job.ts';
 
 /** The first sample is the model's best guess. The others have to differ from it to be worth a vote. */
@@ -23,7 +23,7 @@ const SAMPLING_TEMPERATURE = 0.8;
 export async function writeCode(step: Step, input: CodeStepInput): Promise<Answer> {
   const { report, sample, isOneShot } = input;
   const subject = sample === undefined ? 'the code' : `candidate ${sample + 1}`;
-  await tell(step, 'step', report ? 'Repairing what the checks found' : `Writing ${subject}`);
+  await addEvent(step, 'step', report ? 'Repairing what the checks found' : `Writing ${subject}`);
 
   const job = await openCodingJob(step, input);
   return askModel(step, input, {

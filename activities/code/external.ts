@@ -4,7 +4,7 @@ import { oneLine, shorten } from '../../contracts/wording.ts';
 import { launchOf } from '../../lib/agent/external-presets.ts';
 import { type Model, requireModel } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
-import { Gateway, withOutlet } from '../../lib/environment/sandbox/network/gateway.ts';
+import { Gateway, withEgress } from '../../lib/environment/sandbox/network/gateway.ts';
 import { gatewayVariables } from '../../lib/environment/sandbox/network/tool-settings.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { type CommandResult, runCommand } from '../../lib/environment/sandbox/run.ts';
@@ -18,11 +18,11 @@ import { externalPrompt } from '../../lib/prompts/agent.ts';
 import { readAnswers } from '../../lib/prompts/answers.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
 import { clip } from '../../lib/system/clip.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged } from '../../lib/tasks/changes.ts';
 import { modelSlotsFor, promptRoom } from '../shared/ask.ts';
-import { openWorksite, type Step, tell } from '../shared/step.ts';
+import { addEvent, openWorkspaceContext, type Step } from '../shared/step.ts';
 import { finishChange, NOTE_CHARACTERS, openCodingJob, storeAndShow } from './coding-job.ts';
 
 const PROMPT_SHARE = 0.3;
@@ -41,8 +41,12 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
   const { store, settings } = step;
   const problem = await whyCommandsCannotRun(settings, step.task.setup.repo);
   if (problem)
-    throw new Blocker('no-sandbox', problem, 'Mend the sandbox, or start the task with another strategy.');
-  await tell(
+    throw new BlockingError(
+      'no-sandbox',
+      problem,
+      'Fix the sandbox, or start the task with another strategy.',
+    );
+  await addEvent(
     step,
     'step',
     `The external agent is ${input.report ? 'repairing what the checks found' : 'writing the code'}`,
@@ -56,24 +60,25 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
   const prompt = promptText(await externalPrompt(brief, promptRoom(model, input) * PROMPT_SHARE));
 
   return withWorkspace(
-    await openWorksite(step, input, paths),
+    await openWorkspaceContext(step, input, paths),
     start.treeish,
     async ({ sandbox, checkout }, failure) => {
-      if (failure) await tell(step, 'note', `The agent goes on without its dependencies. ${failure.message}`);
+      if (failure)
+        await addEvent(step, 'note', `The agent goes on without its dependencies. ${failure.message}`);
       await checkout.attachHistory(input.baseCommit);
       const run = await runAgent(step, input, sandbox, model, prompt);
 
       const { tree, leftOut } = await checkout.capture();
-      if (leftOut.length > 0) await tell(step, 'note', `Not kept: ${shorten(leftOut.join('; '), 500)}`);
+      if (leftOut.length > 0) await addEvent(step, 'note', `Not kept: ${shorten(leftOut.join('; '), 500)}`);
       const isEmpty = await isUnchanged(mirror, input.baseCommit, tree);
-      if (run instanceof Blocker) {
+      if (run instanceof BlockingError) {
         const blocked = { ...run.blocked, reason: redact(run.message, settings) };
         return { blocked, unfinished: isEmpty ? null : await storeAndShow(step, input, mirror, tree) };
       }
 
       const summary = redact((await takeBack(sandbox, SUMMARY_FILE, LONGEST_LOG))?.trim() ?? '', settings);
       const output = redact(clip([run.output, summary].join('\n').trim(), LONGEST_LOG, 0.15), settings);
-      await tell(step, 'tool-call', `The external agent ${run.ending}`, {
+      await addEvent(step, 'tool-call', `The external agent ${run.ending}`, {
         tool: 'external',
         output: await store.blobs.asTranscript(step.task.id).put(output),
       });
@@ -81,7 +86,7 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
       if (isEmpty && input.report && input.amends) return { result: input.amends };
       if (isEmpty) {
         const reason = `The external agent ${run.ending}, and changed nothing. Its last words: ${oneLine(output).slice(-500) || 'none.'}`;
-        throw new Blocker(
+        throw new BlockingError(
           'agent-failed',
           reason,
           'Check strategies.external in hula.yml, and that the sandbox can read the program; or revise with a hint.',
@@ -106,7 +111,7 @@ async function runAgent(
   sandbox: Sandbox,
   model: Model,
   prompt: string,
-): Promise<CommandResult | Blocker> {
+): Promise<CommandResult | BlockingError> {
   const config = step.settings.config.strategies.external;
   const halt = new AbortController();
   const signal = AbortSignal.any([step.signal, halt.signal]);
@@ -114,18 +119,18 @@ async function runAgent(
   const gateway = new Gateway(sandbox, { hosts: config.allowedHosts, registries: [] }, relay.listener);
 
   try {
-    return await withOutlet(sandbox, gateway, async (outlet) => {
-      const url = `http://127.0.0.1:${outlet.port}/v1`;
+    return await withEgress(sandbox, gateway, async (egress) => {
+      const url = `http://127.0.0.1:${egress.port}/v1`;
       const launch = launchOf(config, model, { url, key: relay.key });
       if (!launch)
-        throw new Blocker(
+        throw new BlockingError(
           'settings',
           'No external agent is configured.',
           'Set strategies.external in hula.yml.',
         );
       const env = {
         ...(config.allowedHosts.length > 0
-          ? await gatewayVariables(sandbox, outlet, gateway.certificates)
+          ? await gatewayVariables(sandbox, egress, gateway.certificates)
           : OFFLINE),
         NO_PROXY: '127.0.0.1,localhost',
         no_proxy: '127.0.0.1,localhost',
@@ -136,10 +141,10 @@ async function runAgent(
         HULA_SUMMARY_FILE: inside(sandbox, 'tmp', SUMMARY_FILE),
         ...launch.env,
       };
-      return runCommand({ ...sandbox, signal }, launch.run, { timeout: config.timeout, env, outlet });
+      return runCommand({ ...sandbox, signal }, launch.run, { timeout: config.timeout, env, egress });
     });
   } catch (error) {
-    if (halt.signal.reason instanceof Blocker) return halt.signal.reason;
+    if (halt.signal.reason instanceof BlockingError) return halt.signal.reason;
     throw error;
   } finally {
     halt.abort();
@@ -150,7 +155,7 @@ function relayFor(
   step: Step,
   input: CodeStepInput,
   model: Model,
-  onBlocked: (blocker: Blocker) => void,
+  onBlocked: (blocker: BlockingError) => void,
 ): Relay {
   const { store, settings, key, signal } = step;
   const answered = new Map<string, number>();

@@ -1,12 +1,12 @@
 import type { Base } from '../../contracts/content.ts';
 import { readRepoConfig } from '../../lib/environment/environment.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import { Blocker, InputError } from '../../lib/system/errors.ts';
-import { mirrorOf, type Step, tell } from '../shared/step.ts';
+import { BlockingError, InputError } from '../../lib/system/errors.ts';
+import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
 
 export async function prepareRepository(step: Step, { baseRef }: { baseRef: string | null }): Promise<Base> {
   const { repo } = step.task.setup;
-  await tell(step, 'step', `Reading ${repo}`);
+  await addEvent(step, 'step', `Reading ${repo}`);
 
   const mirror = mirrorOf(step);
   const base = await mirror.resolveBase(baseRef);
@@ -14,7 +14,7 @@ export async function prepareRepository(step: Step, { baseRef }: { baseRef: stri
     await readRepoConfig(step.settings, repo, await Snapshot.of(mirror, base.commit));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    await tell(step, 'note', `The repository's checks will be skipped. ${error.message}`);
+    await addEvent(step, 'note', `The repository's checks will be skipped. ${error.message}`);
   }
   return base;
 }
@@ -24,7 +24,7 @@ export async function measureBase(step: Step, { base }: { base: Base }): Promise
   try {
     return await mirrorOf(step).commitsBehind(base);
   } catch (error) {
-    if (error instanceof Blocker) return null;
+    if (error instanceof BlockingError) return null;
     throw error;
   }
 }

@@ -13,7 +13,7 @@ import { InputError } from '../../lib/system/errors.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import { askModel } from '../shared/ask.ts';
 import { loadBrief, loadCorrection } from '../shared/brief.ts';
-import { openBase, openWorksite, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
 import { readChosenFiles } from './shortlist.ts';
 
 const MOST_SUSPECTS = 8;
@@ -29,13 +29,13 @@ export async function findSuspects(step: Step, input: StepInput): Promise<string
       : `${title}\n${description}`.match(PYTEST_ID)?.slice(0, 50);
   if (!named) return null;
 
-  await tell(step, 'step', 'Measuring which lines each test runs');
+  await addEvent(step, 'step', 'Measuring which lines each test runs');
   try {
     const suspects = await rankByCoverage(step, input, named);
     const lines = suspects.map(
       ({ path, method, line, score }) => `- ${score.toFixed(2)} ${method}, ${path}:${line}`,
     );
-    await tell(
+    await addEvent(
       step,
       'note',
       `The failing tests point at ${suspects.map(({ method, score }) => `${method} (${score.toFixed(2)})`).join(', ')}`,
@@ -43,7 +43,7 @@ export async function findSuspects(step: Step, input: StepInput): Promise<string
     return await store.blobs.put(lines.join('\n'));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    await tell(step, 'note', `The search goes on without the failing tests. ${error.message}`);
+    await addEvent(step, 'note', `The search goes on without the failing tests. ${error.message}`);
     return null;
   }
 }
@@ -52,8 +52,8 @@ async function rankByCoverage(step: Step, input: StepInput, named: string[]): Pr
   const problem = await whyCommandsCannotRun(step.settings, step.task.setup.repo);
   if (problem) throw new InputError(problem);
 
-  const site = await openWorksite(step, input);
-  const rows = await measureCoverage(site, named);
+  const context = await openWorkspaceContext(step, input);
+  const rows = await measureCoverage(context, named);
   // A test's id may lack the folder of its project, or the parameters of one of its cases.
   const isNamed = (test: string): boolean =>
     named.some((name) => test.includes(name) || name.endsWith(`/${test.replace(/\[.*/s, '')}`));
@@ -64,7 +64,7 @@ async function rankByCoverage(step: Step, input: StepInput, named: string[]): Pr
     );
 
   const suspects = await rankMethods(
-    site.base,
+    context.base,
     ochiai(
       failing,
       rows.filter(({ passed }) => passed),
@@ -81,7 +81,7 @@ export async function searchCode(
 ): Promise<Answer> {
   const { blobs } = step.store;
   const { rounds = [] } = await loadCorrection(step, input);
-  await tell(step, 'step', `Searching the code, round ${rounds.length + 1}`);
+  await addEvent(step, 'step', `Searching the code, round ${rounds.length + 1}`);
 
   const { mirror, base } = await openBase(step, input);
   const isLastRound = rounds.length >= LIMITS.searchRounds;

@@ -8,14 +8,14 @@ import { locate, top } from '../../lib/search/locate.ts';
 import { existingSymbols, findDefinitions } from '../../lib/syntax/definitions.ts';
 import { askModel } from '../shared/ask.ts';
 import { loadBrief, textForPrompt } from '../shared/brief.ts';
-import { openBase, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, type Step } from '../shared/step.ts';
 import { readChosenFiles, withFeedback } from './shortlist.ts';
 
 /** In a tree that is too large to show, these many of search's best files stay in any case. */
 const KEPT_BY_SEARCH = 50;
 
 export async function pickFromTree(step: Step, input: ModelStepInput): Promise<Answer> {
-  await tell(step, 'step', "Choosing files from the repository's tree");
+  await addEvent(step, 'step', "Choosing files from the repository's tree");
   const { mirror, base } = await openBase(step, input);
   const brief = await loadBrief(step, input, base);
   const corpus = await openCorpus(mirror, step.settings.home, input.baseCommit);
@@ -48,7 +48,7 @@ export async function pickFromOutlines(
   }
   if (files.every(({ definitions }) => definitions.length === 0)) return { result: input.files };
 
-  await tell(step, 'step', 'Choosing definitions from the outlines');
+  await addEvent(step, 'step', 'Choosing definitions from the outlines');
   const brief = await loadBrief(step, input, base);
   return askModel(step, input, {
     name: 'symbols',

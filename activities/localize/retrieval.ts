@@ -10,10 +10,10 @@ import { feedbackText } from '../../lib/prompts/sections.ts';
 import { Bm25 } from '../../lib/search/bm25.ts';
 import { kindOf } from '../../lib/search/kinds.ts';
 import { readableText } from '../../lib/system/encoding.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { promptRoom } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
-import { openBase, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, type Step } from '../shared/step.ts';
 
 const LARGEST_RETRIEVED_FILE = 1024 * 1024;
 const FILES_SHARE = 0.7;
@@ -25,8 +25,8 @@ export async function takeGivenFiles(step: Step, input: StepInput): Promise<stri
   const missing = given.filter((path) => !base.entries.has(path));
   const words = `not in the repository: ${shorten(missing.join(', '), 500)}`;
   if (missing.length === given.length)
-    throw new Blocker('files-not-found', `The given files are ${words}`, 'Edit the file list.');
-  if (missing.length > 0) await tell(step, 'note', `Left out, because they are ${words}`);
+    throw new BlockingError('files-not-found', `The given files are ${words}`, 'Edit the file list.');
+  if (missing.length > 0) await addEvent(step, 'note', `Left out, because they are ${words}`);
 
   const files = given
     .filter((path) => base.entries.has(path))
@@ -37,7 +37,7 @@ export async function takeGivenFiles(step: Step, input: StepInput): Promise<stri
 /** Plain BM25 over the source files, best first, for as long as they fit in the token limit. */
 export async function retrieveFiles(step: Step, input: ModelStepInput): Promise<string> {
   const { settings, store } = step;
-  await tell(step, 'step', 'Retrieving files by BM25');
+  await addEvent(step, 'step', 'Retrieving files by BM25');
   const { base } = await openBase(step, input);
   const brief = await loadBrief(step, input, base);
 

@@ -10,7 +10,7 @@ import { locate, type Pick, readTexts, suggestFiles } from '../../lib/search/loc
 import { existingSymbols, findDefinitions } from '../../lib/syntax/definitions.ts';
 import { askModel } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
-import { openBase, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, type Step } from '../shared/step.ts';
 
 /** Source leads the ranking, so tests and the rest have places of their own on the model's list. */
 const PLACES = { source: 20, test: 4, other: 6 };
@@ -27,14 +27,14 @@ export function withFeedback(brief: Brief): Issue {
 
 export async function localizeFiles(step: Step, input: ModelStepInput): Promise<Answer> {
   const { store, settings, task } = step;
-  await tell(step, 'step', 'Looking for the files that matter');
+  await addEvent(step, 'step', 'Looking for the files that matter');
 
   const { mirror, base } = await openBase(step, input);
   const brief = await loadBrief(step, input, base);
   const corpus = await openCorpus(mirror, settings.home, input.baseCommit);
 
   if (!findModel(settings, input.model)) {
-    await tell(step, 'note', 'No model is configured, so these files come from search alone.');
+    await addEvent(step, 'note', 'No model is configured, so these files come from search alone.');
     return { result: await store.blobs.putJson(await suggestFiles(mirror, corpus, withFeedback(brief))) };
   }
 
@@ -58,7 +58,7 @@ export async function localizeFiles(step: Step, input: ModelStepInput): Promise<
 export async function readChosenFiles(step: Step, base: Snapshot, reply: string): Promise<ChosenFile[]> {
   const { files, missing } = parseFilesReply(reply, (path) => base.entries.has(path));
   if (missing.length > 0) {
-    await tell(step, 'note', `Left out, because they do not exist: ${shorten(missing.join(', '), 500)}`);
+    await addEvent(step, 'note', `Left out, because they do not exist: ${shorten(missing.join(', '), 500)}`);
   }
 
   const chosen: ChosenFile[] = [];

@@ -1,4 +1,4 @@
-import { ANNOUNCED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
+import { NOTIFIED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
 import type { Connection } from '../../lib/config/schema.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
@@ -14,9 +14,9 @@ import {
   type Voice,
 } from '../../lib/integrations/tickets/messages.ts';
 import type { IssueHandle } from '../../lib/integrations/tracker.ts';
-import { Blocker, PassingFault } from '../../lib/system/errors.ts';
-import { listVerdicts } from '../../lib/tasks/threads.ts';
-import { type Step, tell } from '../shared/step.ts';
+import { BlockingError, TransientError } from '../../lib/system/errors.ts';
+import { listDecisions } from '../../lib/tasks/threads.ts';
+import { addEvent, type Step } from '../shared/step.ts';
 import { notify } from './webhook.ts';
 
 const NEED_A_PERSON: TaskEvent['type'][] = ['review-requested', 'blocked', 'issue-changed'];
@@ -30,12 +30,12 @@ interface Channel {
  * Tells each channel, in order, of the events that it has not heard of. A channel that fails holds up
  * neither the task nor the others. Gives false if one is to be tried again later.
  */
-export async function announce(step: Step): Promise<boolean> {
+export async function sendNotifications(step: Step): Promise<boolean> {
   const { store, task } = step;
-  const events = (await store.timeline.list(task.id, { types: ANNOUNCED_EVENTS })).filter(
+  const events = (await store.timeline.list(task.id, { types: NOTIFIED_EVENTS })).filter(
     (event, index, all) => isCurrent(step, event, all.slice(index + 1)),
   );
-  const faults: Blocker[] = [];
+  const faults: BlockingError[] = [];
 
   for (const { name, deliver } of channelsOf(step)) {
     try {
@@ -46,14 +46,14 @@ export async function announce(step: Step): Promise<boolean> {
         await store.claims.settle(task.id, key);
       }
     } catch (error) {
-      if (!(error instanceof Blocker)) throw error;
+      if (!(error instanceof BlockingError)) throw error;
       faults.push(error);
     }
   }
 
-  const outage = faults.find((fault) => fault instanceof PassingFault);
+  const outage = faults.find((fault) => fault instanceof TransientError);
   for (const { blocked } of faults.filter((fault) => fault !== outage)) {
-    await tell(
+    await addEvent(
       { ...step, key: 'announce' },
       'note',
       `People could not be told. ${blocked.reason} ${blocked.advice}`,
@@ -63,10 +63,10 @@ export async function announce(step: Step): Promise<boolean> {
   return faults.length === 0;
 }
 
-/** What a service will never take must not stand before all that follows it. A lack of rights can be mended. */
+/** What a service will never take must not stand before all that follows it. A lack of rights can be fixed. */
 async function giveUpIfRejected(step: Step, error: unknown): Promise<void> {
-  if (!(error instanceof Blocker) || !error.blocked.code.endsWith('-rejected')) throw error;
-  await tell(step, 'note', `People could not be told. ${error.message}`);
+  if (!(error instanceof BlockingError) || !error.blocked.code.endsWith('-rejected')) throw error;
+  await addEvent(step, 'note', `People could not be told. ${error.message}`);
 }
 
 /** Nobody is asked to look at a gate or a block that the task has left. */
@@ -108,7 +108,7 @@ function channelsOf(step: Step): Channel[] {
 }
 
 function lostTracker(connection: string): Channel {
-  const fault = new Blocker(
+  const fault = new BlockingError(
     'no-tracker',
     `The issue came from the tracker ${connection}, which is no longer among the connections.`,
     'Put it back in hula.yml, under that name.',
@@ -177,7 +177,7 @@ async function moveIssue(
   };
   const name = moments[type];
   if (name && (await issue.transition?.(name)) === false)
-    await tell(step, 'note', `The issue's workflow offers no transition "${name}" now.`);
+    await addEvent(step, 'note', `The issue's workflow offers no transition "${name}" now.`);
 }
 
 async function commentOnPullRequest(step: Step, event: TaskEvent): Promise<void> {
@@ -190,7 +190,7 @@ async function commentOnPullRequest(step: Step, event: TaskEvent): Promise<void>
   let markdown: string | undefined;
   if (type === 'review-requested') markdown = await gateOf(step, event, false);
   if (type === 'pushed' && data.isFurther) {
-    const comments = (await listVerdicts(store, task.id)).flatMap((verdict) => verdict.data.comments);
+    const comments = (await listDecisions(store, task.id)).flatMap((verdict) => verdict.data.comments);
     const questions = new Map(comments.map(({ id = '', text }) => [id, text]));
     markdown = roundMessage(
       await loadApproved(step, Number(data.revision)),

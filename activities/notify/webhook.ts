@@ -3,7 +3,7 @@ import { shorten } from '../../contracts/wording.ts';
 import { proxyFor } from '../../lib/config/network.ts';
 import { requireSecret } from '../../lib/config/secrets.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
-import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../../lib/system/errors.ts';
+import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../../lib/system/errors.ts';
 import { send } from '../../lib/system/http.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import type { Step } from '../shared/step.ts';
@@ -28,7 +28,7 @@ export async function notify(
   const address = requireSecret(settings, urlEnv, 'notification', 'A notification has no address');
   const advice = `Check ${urlEnv}.`;
   if (!/^https?:\/\//.test(address) || !URL.canParse(address))
-    throw new Blocker('notification', `${urlEnv} is not a web address.`, advice);
+    throw new BlockingError('notification', `${urlEnv} is not a web address.`, advice);
 
   const { title, stage, status, revision } = task.progress;
   const { reviewers } = task.setup;
@@ -58,7 +58,7 @@ export async function notify(
   } as const;
   const response = await send(address, init, { proxy: proxyFor(settings, new URL(address))?.href }).catch(
     (error) => {
-      throw new PassingFault(
+      throw new TransientError(
         'notification',
         `The webhook in ${urlEnv} failed: ${rootMessageOf(error)}`,
         advice,
@@ -69,8 +69,8 @@ export async function notify(
   if (response.ok) return;
 
   const reason = `The webhook in ${urlEnv} answered ${response.status}.`;
-  const isPassing = response.status === 429 || response.status >= 500;
-  throw isPassing
-    ? new PassingFault('notification', reason, advice, retryAfterMs(response.headers))
-    : new Blocker('notification', reason, advice);
+  const isTransient = response.status === 429 || response.status >= 500;
+  throw isTransient
+    ? new TransientError('notification', reason, advice, retryAfterMs(response.headers))
+    : new BlockingError('notification', reason, advice);
 }

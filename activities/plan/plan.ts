@@ -13,13 +13,13 @@ import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { withFeedback } from '../localize/shortlist.ts';
 import { askModel } from '../shared/ask.ts';
 import { describeChecks, loadBrief, loadCorrection, textForPrompt } from '../shared/brief.ts';
-import { openBase, type Step, tell } from '../shared/step.ts';
+import { addEvent, openBase, type Step } from '../shared/step.ts';
 
 const MOST_IN_A_FOLDER = 30;
 
 export async function generatePlan(step: Step, input: ModelStepInput): Promise<Answer> {
   const { store, task } = step;
-  await tell(step, 'step', 'Writing the plan');
+  await addEvent(step, 'step', 'Writing the plan');
 
   const { mirror, base } = await openBase(step, input);
   const brief = await loadBrief(step, input, base);

@@ -5,8 +5,8 @@ import type { PullRequest } from '../../contracts/task.ts';
 import { findHosting, isSameName } from '../../lib/config/connections.ts';
 import type { Watch } from '../../lib/integrations/tickets/read-ticket.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
-import { Blocker, InputError } from '../../lib/system/errors.ts';
-import { announce } from '../notify/channels.ts';
+import { BlockingError, InputError } from '../../lib/system/errors.ts';
+import { sendNotifications } from '../notify/channels.ts';
 import type { Step } from '../shared/step.ts';
 import { openPullRequest, requireForge } from './publish.ts';
 
@@ -17,7 +17,9 @@ async function record(step: Step, changes: Partial<Progress>, event: NewEvent): 
   const { store, task } = step;
   await store.tasks.project(task.id, task.version + 1, { ...task.progress, ...changes }, [event]);
   const now = { ...step, task: await store.tasks.get(task.id) };
-  await announce(now).catch((error) => (error instanceof Blocker ? false : Promise.reject(error)));
+  await sendNotifications(now).catch((error) =>
+    error instanceof BlockingError ? false : Promise.reject(error),
+  );
   return now;
 }
 
@@ -90,7 +92,7 @@ export async function readRepositories(
     await store.tasks.listBranched(new Date(Date.now() - WATCHED_DAYS * 24 * 3_600_000))
   ).filter(isHere)) {
     await lookAfterBranch({ ...watch, task }).catch((error) =>
-      error instanceof Blocker ? undefined : Promise.reject(error),
+      error instanceof BlockingError ? undefined : Promise.reject(error),
     );
   }
   const following =

@@ -2,9 +2,9 @@ import type { Base, Change } from '../../contracts/content.ts';
 import { count, shorten, shortHash } from '../../contracts/wording.ts';
 import { fetchHead, type Merge, mergeBaseOf, mergeCommits } from '../../lib/git/merge.ts';
 import { scratchCommit } from '../../lib/git/trees.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, storeChange } from '../../lib/tasks/changes.ts';
-import { mirrorOf, type Step, tell } from '../shared/step.ts';
+import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
 import { requireForge } from './publish.ts';
 
 export interface CatchUpInput {
@@ -29,7 +29,7 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
   const target = (await requireForge(step).pullRequest(number).read()).base;
   const [head, tip] = [await fetchHead(mirror, branch), await fetchHead(mirror, target)];
   if (!head || !tip)
-    throw new Blocker(
+    throw new BlockingError(
       'branch-gone',
       `The branch ${head ? target : branch} has been deleted.`,
       'Restore it, or cancel the task.',
@@ -44,7 +44,11 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
     merge = await rebuild(step, change, former, head);
     parents = [head, ...mergedIn];
     if (former !== head)
-      await tell(step, 'note', `${branch} has moved to ${shortHash(head)}, and the work now builds on that.`);
+      await addEvent(
+        step,
+        'note',
+        `${branch} has moved to ${shortHash(head)}, and the work now builds on that.`,
+      );
   }
 
   const ours = await scratchCommit(mirror, merge.tree, parents);
@@ -57,7 +61,7 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
       yielded: [...merge.yielded, ...withBase.yielded],
     };
     parents = [head, tip];
-    await tell(
+    await addEvent(
       step,
       'note',
       `Merging ${target} at ${shortHash(tip)} in leaves ${count(withBase.conflicts.length, 'conflict')} to resolve.`,
@@ -72,7 +76,7 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
     merge.yielded.length > 0
       ? `This change's version of ${shorten(merge.yielded.join(', '), 500)} was dropped: it conflicts with other people's commits, whose version stands.`
       : '';
-  if (loss) await tell(step, 'note', loss);
+  if (loss) await addEvent(step, 'note', loss);
   const conflicts = merge.conflicts.length > 0 ? [...merge.conflicts, loss].filter(Boolean) : undefined;
   const notes = [loss, whole.notes].filter(Boolean).join('\n\n');
   return {

@@ -19,9 +19,9 @@ import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { isMachine, mayDecide } from '../../lib/integrations/service.ts';
 import { actorOf, readCommand } from '../../lib/integrations/tickets/commands.ts';
 import { clip } from '../../lib/system/clip.ts';
-import { PassingFault } from '../../lib/system/errors.ts';
+import { TransientError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
-import { mirrorOf, type Step, tell } from '../shared/step.ts';
+import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
 import { requireForge } from './publish.ts';
 
 const LOG_CHARACTERS = 6_000;
@@ -47,7 +47,7 @@ export async function checkPullRequest(step: Step, input: FollowInput): Promise<
     await takeComments(step, input, pull);
     if (input.wantsNews) await takeFaults(step, input, base);
   } catch (error) {
-    if (!(error instanceof PassingFault)) throw error;
+    if (!(error instanceof TransientError)) throw error;
     // The next look is the retry, unless the forge has said how long to wait.
     if (error.retryAfterMs && input.wantsNews) throw error;
   }
@@ -92,7 +92,7 @@ async function takeComments(step: Step, input: FollowInput, pull: PullRequestHan
       continue;
     }
     if (!(await mayDecide(connection, pull, remark.author))) {
-      await tell(
+      await addEvent(
         step,
         'note',
         `A comment by ${actor} is passed over: they are not on the allow-list, and have no write access.`,
@@ -106,7 +106,11 @@ async function takeComments(step: Step, input: FollowInput, pull: PullRequestHan
       });
     } else if (await isRunningAway(step, input)) {
       const cause = `${MOST_UNREVIEWED_ROUNDS} revisions in a row came from comments, with no person at the code gate`;
-      await tell(step, 'note', `A comment by ${actor} is passed over: ${cause}. Revise the task to go on.`);
+      await addEvent(
+        step,
+        'note',
+        `A comment by ${actor} is passed over: ${cause}. Revise the task to go on.`,
+      );
     } else {
       await ask(
         step,
@@ -175,7 +179,7 @@ async function takeFaults(step: Step, input: FollowInput, base: string): Promise
   for (const { key, text, describe } of faults) {
     if ((await store.claims.find(task.id, key)) !== undefined) continue;
     if (isCapped) {
-      await tell(
+      await addEvent(
         { ...step, key },
         'note',
         `${text}. After ${count(most, 'automatic round')}, HULA waits until a person comments or revises.`,
@@ -196,7 +200,7 @@ async function describeFailure(
     '',
   );
   return [
-    `The CI check "${name}" fails on the branch. Mend the cause if the change is to blame, and otherwise say why not. ${url}`.trim(),
+    `The CI check "${name}" fails on the branch. Fix the cause if the change is to blame, and otherwise say why not. ${url}`.trim(),
     shorten(description, 1_000),
     log.trim() && `The end of its log:\n${codeBlock(clip(log.trim(), LOG_CHARACTERS, 0))}`,
   ]

@@ -19,9 +19,9 @@ import {
   pullRequestBody,
   titleOf,
 } from '../../lib/integrations/pull-requests/text.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { restoreChange } from '../../lib/tasks/changes.ts';
-import { mirrorOf, type Step, tell } from '../shared/step.ts';
+import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
 
 const FIRST_PUSH = 'first-push';
 const FOR_SIGNING = ['HOME', 'GNUPGHOME', 'SSH_AUTH_SOCK', 'XDG_RUNTIME_DIR'];
@@ -29,7 +29,11 @@ const FOR_SIGNING = ['HOME', 'GNUPGHOME', 'SSH_AUTH_SOCK', 'XDG_RUNTIME_DIR'];
 export function requireForge({ settings, task, signal }: Step): Forge {
   const forge = findForge(settings, task.setup.repo, signal);
   if (forge) return forge;
-  throw new Blocker('forge-auth', `There is no connection for ${task.setup.repo}.`, 'Add it to hula.yml.');
+  throw new BlockingError(
+    'forge-auth',
+    `There is no connection for ${task.setup.repo}.`,
+    'Add it to hula.yml.',
+  );
 }
 
 /** The first try's commit is kept. A signature, or a changed setting, would make the next try's differ, and so make a second branch. */
@@ -38,7 +42,7 @@ async function commitOnce(
   mirror: Mirror,
   { revision, at }: Approval,
   approved: Published,
-  deed?: string,
+  subject?: string,
 ): Promise<string> {
   const { store, settings, task } = step;
   const { author, publishing } = settings.config;
@@ -50,12 +54,12 @@ async function commitOnce(
     const env = Object.fromEntries(
       FOR_SIGNING.flatMap((name) => (settings.inherited[name] ? [[name, settings.inherited[name]]] : [])),
     );
-    const message = commitMessage(publishing.commit, approved, deed);
+    const message = commitMessage(publishing.commit, approved, subject);
     const signing = publishing.signing && { ...publishing.signing, env };
     const commit = await commitTree(mirror, { tree, parents, message, author, time: at, signing }).catch(
       (error) => {
         if (!signing || !(error instanceof GitFailure)) throw error;
-        throw new Blocker(
+        throw new BlockingError(
           'signing-failed',
           `The commit could not be signed: ${oneLine(error.message)}`,
           'Check publishing.signing, and that its key needs no passphrase.',
@@ -80,7 +84,7 @@ export interface FirstPush {
 }
 
 export async function pushBranch(step: Step, { approval }: { approval: Approval }): Promise<FirstPush> {
-  await tell(step, 'step', 'Pushing the branch');
+  await addEvent(step, 'step', 'Pushing the branch');
   const approved = await loadApproved(step, approval.revision);
   const mirror = mirrorOf(step);
   const name = branchOf(step.settings.config.publishing.branch, approved);
@@ -129,7 +133,7 @@ export async function pushRevision(
   if (!merged && approved.code.tree === (await mirror.text(['rev-parse', `${head}^{tree}`])))
     return { obstacle: 'unchanged' };
 
-  await tell(step, 'step', 'Pushing to the branch');
+  await addEvent(step, 'step', 'Pushing to the branch');
   const commit = await commitOnce(
     step,
     mirror,
@@ -151,11 +155,11 @@ export async function openPullRequest(
     const cause = hosting
       ? 'the base is not on the default branch; name its branch as the base'
       : 'the repository is not on a connected forge';
-    await tell(step, 'note', `No pull request is opened: ${cause}.`);
+    await addEvent(step, 'note', `No pull request is opened: ${cause}.`);
     return null;
   }
 
-  await tell(step, 'step', 'Opening the pull request');
+  await addEvent(step, 'step', 'Opening the pull request');
   const approved = await loadApproved(step, revision);
   const mirror = mirrorOf(step);
   await mirror.ensureCommit(base.commit);
@@ -168,5 +172,5 @@ export async function openPullRequest(
     isDraft: draft,
     reviewers: hosting.connection.pullRequestReviewers,
   };
-  return ensurePullRequest(requireForge(step), request, (text) => tell(step, 'note', text));
+  return ensurePullRequest(requireForge(step), request, (text) => addEvent(step, 'note', text));
 }

@@ -2,7 +2,7 @@ import { ApplicationFailure } from '@temporalio/activity';
 import { z } from 'zod';
 import { type NewEvent, UNNAMED_ACTOR } from '../../contracts/events.ts';
 import { name, taskId } from '../../contracts/fields.ts';
-import type { Progress, Site, TaskSetup } from '../../contracts/state.ts';
+import type { Installation, Progress, TaskSetup } from '../../contracts/state.ts';
 import type { SavedRevision } from '../../contracts/steps.ts';
 import { newTaskSchema } from '../../contracts/task.ts';
 import { validate } from '../../contracts/validation.ts';
@@ -10,7 +10,7 @@ import type { Settings } from '../../lib/config/settings.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import type { Store } from '../../lib/store/store.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
-import { Blocker, InputError, PassingFault } from '../../lib/system/errors.ts';
+import { BlockingError, InputError, TransientError } from '../../lib/system/errors.ts';
 import { createTask } from '../../lib/tasks/start.ts';
 import { type RevisionInput, saveRevision } from '../review/revisions.ts';
 import { currentRun, type Dependencies } from '../wrap.ts';
@@ -22,7 +22,10 @@ const startSchema = z.object({
 
 /** Short writes to the database. They run as local activities, which keeps the history short. */
 export interface RecordActivities {
-  openTask(input: unknown, firstRunId: string): Promise<{ setup: TaskSetup; progress: Progress; site: Site }>;
+  openTask(
+    input: unknown,
+    firstRunId: string,
+  ): Promise<{ setup: TaskSetup; progress: Progress; site: Installation }>;
   saveRevision(input: RevisionInput): Promise<SavedRevision>;
   recordProgress(version: number, progress: Progress, events: NewEvent[]): Promise<void>;
 }
@@ -72,7 +75,8 @@ async function createFromInput(
   const { requester, ...request } = start.value.input;
   const { task } = await createTask(store, settings, request, { id, requester, isVerified: false }).catch(
     (error) => {
-      throw error instanceof InputError || (error instanceof Blocker && !(error instanceof PassingFault))
+      throw error instanceof InputError ||
+        (error instanceof BlockingError && !(error instanceof TransientError))
         ? notStarted(error.message)
         : error;
     },

@@ -9,7 +9,7 @@ import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
 import { applyHandPatch } from '../../lib/git/hand-patch.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
 import { applyPatch } from '../../lib/git/trees.ts';
-import { Blocker, InputError } from '../../lib/system/errors.ts';
+import { BlockingError, InputError } from '../../lib/system/errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import { mirrorOf, openBase, type Step } from '../shared/step.ts';
@@ -25,7 +25,7 @@ export async function checkEdit(step: Step, input: EditInput): Promise<CheckedEd
   try {
     return await check(step, input, await withStoredField(step, input.edit));
   } catch (error) {
-    if (!(error instanceof InputError || error instanceof Blocker)) throw error;
+    if (!(error instanceof InputError || error instanceof BlockingError)) throw error;
     return { kind: 'refused', reason: `${editedField(input.edit)}: ${error.message}` };
   }
 }

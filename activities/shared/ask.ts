@@ -8,9 +8,9 @@ import { type Prompt, promptText, type Reply } from '../../lib/model/messages.ts
 import { estimateTokens, wasTruncated } from '../../lib/model/tokens.ts';
 import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { type Correction, WantsMore } from '../../lib/prompts/show.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { loadCorrection } from './brief.ts';
-import { type Step, tell } from './step.ts';
+import { addEvent, type Step } from './step.ts';
 
 const SMALLEST_PROMPT_TOKENS = 1_000;
 const MOST_REPLY_ROOM = 16_000;
@@ -92,7 +92,7 @@ export async function getReply(
     throw new PromptTooLong(words, usage.input);
   }
   if (refusal || finishReason === 'content_filter') {
-    throw new Blocker(
+    throw new BlockingError(
       'model-refused',
       `${call.model.model} refused: ${shorten(oneLine(refusal), 500) || 'its content filter stopped the reply.'}`,
       'Reword the issue or the feedback, or resume with another model.',
@@ -125,13 +125,13 @@ export async function shrink(
   const promptLimit = Math.floor(window ? Math.min(window * 0.7, size * 0.8) : size * 0.6);
   const reason = redact(`The prompt was too long for the model server: ${message}`, step.settings);
   if (promptLimit < SMALLEST_PROMPT_TOKENS) {
-    throw new Blocker(
+    throw new BlockingError(
       'model-window',
       reason,
       "Raise the server's context window, or resume with another model.",
     );
   }
-  await tell(step, 'note', `${reason}. Prompts are now kept under ${count(promptLimit, 'token')}.`);
+  await addEvent(step, 'note', `${reason}. Prompts are now kept under ${count(promptLimit, 'token')}.`);
   return promptLimit;
 }
 
@@ -139,7 +139,7 @@ async function correct(step: Step, input: ModelStepInput, fault: UnusableReply |
   const reason = redact(shorten(oneLine(fault.message), 500), step.settings);
   const { places = [], rounds = [] } = await loadCorrection(step, input);
   const isRequest = fault instanceof WantsMore;
-  await tell(step, 'note', `${isRequest ? 'The model needs more' : 'The reply was not used'}: ${reason}`);
+  await addEvent(step, 'note', `${isRequest ? 'The model needs more' : 'The reply was not used'}: ${reason}`);
 
   const correction = await step.store.blobs.putJson<Correction>(
     isRequest

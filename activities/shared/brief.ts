@@ -1,12 +1,12 @@
 import type { ModelStepInput } from '../../contracts/steps.ts';
 import { GATES } from '../../contracts/task.ts';
 import { LARGEST_EDITED_FILE } from '../../lib/edit/working-tree.ts';
-import { findToolkit } from '../../lib/environment/environment.ts';
+import { findEnvironment } from '../../lib/environment/environment.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Brief, Feedback } from '../../lib/prompts/sections.ts';
 import type { Correction } from '../../lib/prompts/show.ts';
 import { InputError } from '../../lib/system/errors.ts';
-import { listThreads, listVerdicts } from '../../lib/tasks/threads.ts';
+import { listDecisions, listThreads } from '../../lib/tasks/threads.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import { readGuides } from './guides.ts';
 import { mirrorOf, type Step } from './step.ts';
@@ -39,7 +39,7 @@ async function loadFeedback(step: Step): Promise<Feedback[]> {
   const threads = await listThreads(store, mirrorOf(step), task.id);
   const numbered = threads.map((thread, index) => ({ ...thread, number: index + 1 }));
 
-  return (await listVerdicts(store, task.id)).map(({ id, type, data: { stage, revision, feedback } }) => {
+  return (await listDecisions(store, task.id)).map(({ id, type, data: { stage, revision, feedback } }) => {
     // What is said with an approval is for the next stage to act on.
     const addressee = type === 'approved' ? GATES[GATES.indexOf(stage) + 1] : stage;
     return {
@@ -57,7 +57,7 @@ export async function describeChecks(
   paths: string[],
 ): Promise<string> {
   try {
-    const { checks } = await findToolkit(settings, task.setup.repo, base, paths);
+    const { checks } = await findEnvironment(settings, task.setup.repo, base, paths);
     return checks
       .map(({ name, run, folder }) => `- ${name}: ${run}${folder === '.' ? '' : ` (run in ${folder})`}`)
       .join('\n');

@@ -2,8 +2,8 @@ import type { EventType, NewEvent } from '../../contracts/events.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import type { Settings } from '../../lib/config/settings.ts';
-import { type Worksite, withOwnSetup } from '../../lib/environment/context.ts';
-import { findToolkit } from '../../lib/environment/environment.ts';
+import { type WorkspaceContext, withOwnSetup } from '../../lib/environment/context.ts';
+import { findEnvironment } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Store } from '../../lib/store/store.ts';
@@ -36,7 +36,7 @@ export async function openBase(
 }
 
 /** Puts a line on the timeline. Another try at the same step does not repeat it. */
-export function tell(
+export function addEvent(
   { store, settings, task, key }: Step,
   type: EventType,
   text: string,
@@ -51,17 +51,21 @@ export function tell(
 }
 
 /** What it takes to run commands on the task's repository, for a change to these paths. */
-export async function openWorksite(step: Step, input: StepInput, paths?: string[]): Promise<Worksite> {
+export async function openWorkspaceContext(
+  step: Step,
+  input: StepInput,
+  paths?: string[],
+): Promise<WorkspaceContext> {
   const { settings, task } = step;
   const { mirror, base } = await openBase(step, input);
-  const toolkit = await findToolkit(settings, mirror.repo, base, paths);
-  const site: Worksite = {
+  const environment = await findEnvironment(settings, mirror.repo, base, paths);
+  const context: WorkspaceContext = {
     settings,
     mirror,
     base,
-    toolkit,
+    environment,
     owner: task.id,
-    announce: (text) => tell(step, 'step', text),
+    onProgress: (text) => addEvent(step, 'step', text),
   };
-  return task.setup.evaluation ? withOwnSetup(site) : site;
+  return task.setup.evaluation ? withOwnSetup(context) : context;
 }

@@ -68,16 +68,17 @@ async function submit(
   }
 
   // The workflow writes a command's event together with the state that it led to.
-  const findFate = () => store.timeline.findByCommand(task.id, command.id);
-  if (!(await findFate()) && !(await deliver(services, task, command))) {
+  const findOutcome = () => store.timeline.findByCommand(task.id, command.id);
+  if (!(await findOutcome()) && !(await deliver(services, task, command))) {
     await closeOrphan(services, task.id);
-    if (!(await findFate())) throw refused(closedRefusal((await store.tasks.get(task.id)).progress.outcome));
+    if (!(await findOutcome()))
+      throw refused(closedRefusal((await store.tasks.get(task.id)).progress.outcome));
   }
   if (command.name === 'wake') return false;
 
-  const fate = await poll(response, command.name === 'edit' ? EDIT_JUDGING_MS : JUDGING_MS, findFate);
-  if (fate?.type === 'refused') throw refused(fate.data as unknown as Refusal);
-  return fate !== undefined;
+  const outcome = await poll(response, command.name === 'edit' ? EDIT_JUDGING_MS : JUDGING_MS, findOutcome);
+  if (outcome?.type === 'refused') throw refused(outcome.data as unknown as Refusal);
+  return outcome !== undefined;
 }
 
 /** False if the task has no running workflow. */

@@ -3,7 +3,7 @@ import type { ServiceStatus } from '../../contracts/api.ts';
 import { STRATEGIES } from '../../contracts/task.ts';
 import { findModel } from '../../lib/config/models.ts';
 import type { Settings } from '../../lib/config/settings.ts';
-import { Blocker } from '../../lib/system/errors.ts';
+import { BlockingError } from '../../lib/system/errors.ts';
 import { VERSION } from '../../lib/system/installation.ts';
 import { defaultBudget, requiredGates } from '../../lib/tasks/create.ts';
 import { HttpProblem } from '../problems.ts';
@@ -44,7 +44,7 @@ function defaultModel(settings: Settings): string | null {
   try {
     return findModel(settings, null)?.model ?? null;
   } catch (error) {
-    if (error instanceof Blocker) return null;
+    if (error instanceof BlockingError) return null;
     throw error;
   }
 }

@@ -71,7 +71,7 @@ function multiply(file: string, template: string, from: number, to: number): voi
       repo_identity: repo,
       created_at: time,
       waiting_since: time,
-      search_text: `${id} mend the greeting ${repo}`,
+      search_text: `${id} fix the greeting ${repo}`,
     });
     for (const call of calls) put('model_calls', { ...call, task_id: id, created_at: time });
   }
@@ -81,7 +81,7 @@ function multiply(file: string, template: string, from: number, to: number): voi
 }
 
 async function finishedTask({ api, repo }: Service): Promise<string> {
-  const { id } = (await api.start({ repo, issue: { title: 'Mend the greeting' } })).task;
+  const { id } = (await api.start({ repo, issue: { title: 'Fix the greeting' } })).task;
   for (let task = await api.task(id, 120); task.status === 'review'; task = await api.task(id, 120))
     await api.send(id, 'approve', { revision: task.revision });
   await api.json('/insights');

@@ -13,7 +13,7 @@ export const FILE = 'greet.js';
 const ANSWERS: Record<string, string> = {
   files: JSON.stringify({ files: [{ path: FILE, reason: 'Holds the greeting.' }] }),
   plan: JSON.stringify({
-    summary: 'Mend it.',
+    summary: 'Fix it.',
     steps: [{ path: FILE, action: 'modify', change: 'Spell it right.' }],
   }),
   code: editBlock(FILE, "export const greeting = 'Helo';", "export const greeting = 'Hello';"),

@@ -8,7 +8,7 @@ const [AT_ONCE, TOGETHER] = [12, 60];
 
 /** Takes a task through its three gates to a branch. Gives the time from each decision to the state that shows it. */
 async function runTask({ api, repo }: Service): Promise<number[]> {
-  const { id } = (await api.start({ repo, issue: { title: 'Mend the greeting', description: randomUUID() } }))
+  const { id } = (await api.start({ repo, issue: { title: 'Fix the greeting', description: randomUUID() } }))
     .task;
   const reactions: number[] = [];
   let task = await api.task(id, 120);

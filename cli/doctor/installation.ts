@@ -9,7 +9,7 @@ import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import { findSandboxProblem } from '../../lib/environment/sandbox/probe.ts';
 import { gitText } from '../../lib/git/run.ts';
 import { openStore } from '../../lib/store/store.ts';
-import { Blocker, messageOf, rootMessageOf } from '../../lib/system/errors.ts';
+import { BlockingError, messageOf, rootMessageOf } from '../../lib/system/errors.ts';
 import { send } from '../../lib/system/http.ts';
 import { findTemporalCli } from '../../worker/temporal-cli.ts';
 import { connect } from '../client.ts';
@@ -149,7 +149,7 @@ export function checkModelSetting(settings: Settings): Finding {
       fix: NO_MODEL_ADVICE,
     };
   } catch (error) {
-    if (!(error instanceof Blocker)) throw error;
+    if (!(error instanceof BlockingError)) throw error;
     return { name, level: 'error', detail: error.message, fix: error.blocked.advice };
   }
 }

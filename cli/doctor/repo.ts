@@ -5,7 +5,7 @@ import { type CheckRun, distinct } from '../../lib/checks/result.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { loadSettings } from '../../lib/config/settings.ts';
 import type { Command } from '../../lib/environment/detect/project.ts';
-import { findToolkit } from '../../lib/environment/environment.ts';
+import { findEnvironment } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { checked, repoAddressOf } from '../tasks/options.ts';
@@ -26,8 +26,8 @@ export async function doctorRepo({ repo = '.', base: ref, json }: Options): Prom
   const mirror = new Mirror(checked('--repo', repoAddress, await repoAddressOf(repo)), settings);
   const { commit } = await mirror.resolveBase(ref === undefined ? null : checked('--base', gitRef, ref));
   const base = await Snapshot.of(mirror, commit);
-  const toolkit = await findToolkit(settings, mirror.repo, base);
-  const { setup, fixers, checks } = toolkit;
+  const environment = await findEnvironment(settings, mirror.repo, base);
+  const { setup, fixers, checks } = environment;
 
   if (!json) {
     print(`${plain(mirror.repo)} at ${shortHash(commit)}`);
@@ -40,7 +40,7 @@ export async function doctorRepo({ repo = '.', base: ref, json }: Options): Prom
     );
   }
   const runs = await checkBase(
-    { settings, mirror, base, toolkit, owner: 'doctor', announce: (text) => inform(`${plain(text)}…`) },
+    { settings, mirror, base, environment, owner: 'doctor', onProgress: (text) => inform(`${plain(text)}…`) },
     checks,
     true,
   );

@@ -27,7 +27,7 @@ export function addServiceCommands(program: Command): void {
 
   program
     .command('doctor')
-    .description('say what is missing, and how to mend it')
+    .description('say what is missing, and how to fix it')
     .option('--repo <address>', "run this repository's set-up and checks instead, with no model")
     .option('--base <ref>', 'with --repo: a branch, tag or commit (default: the default branch)')
     .option('--json', 'print JSON')

@@ -7,7 +7,7 @@ import { startScriptedModel } from '../../examples/scripted-model.ts';
 import { requireModel } from '../../lib/config/models.ts';
 import { ensureAdminToken } from '../../lib/config/secrets.ts';
 import { loadSettings, type Settings, type Variables } from '../../lib/config/settings.ts';
-import { Blocker, InputError } from '../../lib/system/errors.ts';
+import { BlockingError, InputError } from '../../lib/system/errors.ts';
 import { ensureSample } from '../../lib/tasks/sample.ts';
 import { obtainTemporalCli } from '../../worker/temporal-cli.ts';
 import { inform } from '../terminal.ts';
@@ -80,7 +80,7 @@ function requireConfiguredModel(settings: Settings): void {
   try {
     requireModel(settings, null);
   } catch (error) {
-    throw error instanceof Blocker
+    throw error instanceof BlockingError
       ? new InputError(`--live: ${error.message} ${error.blocked.advice}`)
       : error;
   }

@@ -14,7 +14,7 @@ export interface ReadCall extends ToolCall {
 
 function readArguments(text: string): object | undefined {
   const bare = text.trim().replace(/^```\w*\s*|\s*```$/g, '') || '{}';
-  // Mending arguments that were cut short would make half an edit look whole.
+  // Fixing arguments that were cut short would make half an edit look whole.
   if (!/\}"?$/.test(bare)) return undefined;
   for (const read of [(json: string) => json, jsonrepair]) {
     try {

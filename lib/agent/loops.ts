@@ -4,7 +4,7 @@ const REMEMBERED_STEPS = 30;
 const REPEATS = { warning: 3, end: 5 };
 const FAILURES_IN_A_ROW = 6;
 
-export const CIRCLE_WARNING =
+export const LOOP_WARNING =
   'You have now done this same thing, on the same files and with the same result, several times. ' +
   'Do something else. If you cannot go on, submit, and say what is missing.';
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Worksite } from '../environment/context.ts';
+import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import { setupKeyOf } from '../environment/setup/cache.ts';
 import { sha256 } from '../system/hash.ts';
@@ -10,21 +10,26 @@ import { runCommandChecks } from './commands.ts';
 import type { CheckRun } from './result.ts';
 
 /** What the checks say of the base. A result is kept for every task on that commit, unless it is to be made afresh. */
-export async function checkBase(site: Worksite, checks: CheckSpec[], isAfresh = false): Promise<CheckRun[]> {
-  const setup = setupKeyOf(site, site.base);
+export async function checkBase(
+  context: WorkspaceContext,
+  checks: CheckSpec[],
+  isAfresh = false,
+): Promise<CheckRun[]> {
+  const setup = setupKeyOf(context, context.base);
   const fileOf = (check: CheckSpec): string =>
     join(
-      site.settings.home,
+      context.settings.home,
       'baselines',
-      `${sha256(JSON.stringify([VERSION, site.base.treeish, setup, check]))}.json`,
+      `${sha256(JSON.stringify([VERSION, context.base.treeish, setup, check]))}.json`,
     );
 
   const known = await Promise.all(checks.map((check) => (isAfresh ? undefined : load(fileOf(check)))));
   const due = checks.filter((_, index) => !known[index]);
-  if (due.length > 0) await site.announce?.(`Checking the base: ${due.map(({ name }) => name).join(', ')}`);
+  if (due.length > 0)
+    await context.onProgress?.(`Checking the base: ${due.map(({ name }) => name).join(', ')}`);
   const { runs } = await runCommandChecks(
-    site,
-    await site.mirror.text(['rev-parse', `${site.base.treeish}^{tree}`]),
+    context,
+    await context.mirror.text(['rev-parse', `${context.base.treeish}^{tree}`]),
     due,
   );
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../contracts/content.ts';
 import { count } from '../../contracts/wording.ts';
-import type { Worksite } from '../environment/context.ts';
+import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import { setupKeyOf } from '../environment/setup/cache.ts';
 import type { Snapshot } from '../git/snapshot.ts';
@@ -19,16 +19,16 @@ export interface Blamed {
 
 /** Holds each check that did not pass against the base, so that only what the change is to blame for counts. */
 export async function blameChange(
-  site: Worksite,
+  context: WorkspaceContext,
   { checks, checked, tree, files, isAfresh }: Blamed,
 ): Promise<CheckRun[]> {
   const { runs, obstacle } = checked;
   const isSameObstacle =
-    obstacle === 'sandbox' || (obstacle && setupKeyOf(site, tree) === setupKeyOf(site, site.base));
+    obstacle === 'sandbox' || (obstacle && setupKeyOf(context, tree) === setupKeyOf(context, context.base));
   if (isSameObstacle) return runs;
 
   const doubtful = checks.filter((_, index) => runs[index]?.status !== 'passed' && !runs[index]?.wasStopped);
-  const onBase = doubtful.length > 0 ? await checkBase(site, doubtful, isAfresh) : [];
+  const onBase = doubtful.length > 0 ? await checkBase(context, doubtful, isAfresh) : [];
   const renamed = new Map(files.flatMap(({ from, path }) => (from ? [[from, path]] : [])));
 
   return runs.map((run, index) => {

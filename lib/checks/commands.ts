@@ -1,5 +1,5 @@
 import { count, shorten } from '../../contracts/wording.ts';
-import type { Worksite } from '../environment/context.ts';
+import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import { linesAsFindings, MOST_LINES, parseFindings } from '../environment/output/findings.ts';
 import { GAVE_UP, MAY_GIVE_UP, TOOL_IS_MISSING } from '../environment/output/formats.ts';
@@ -23,7 +23,7 @@ export interface Checked {
 
 /** Runs checks on a throw-away checkout of a tree. */
 export async function runCommandChecks(
-  site: Worksite,
+  context: WorkspaceContext,
   tree: string,
   checks: CheckSpec[],
   fix?: (workspace: Workspace) => Promise<string>,
@@ -35,17 +35,17 @@ export async function runCommandChecks(
     runs: checks.map(({ name }) => skipped(name, summary, asLog(output))),
   });
 
-  const problem = await whyCommandsCannotRun(site.settings, site.mirror.repo);
+  const problem = await whyCommandsCannotRun(context.settings, context.mirror.repo);
   if (problem) return skipAll('sandbox', problem);
 
-  return withWorkspace(site, tree, async (workspace, failure) => {
+  return withWorkspace(context, tree, async (workspace, failure) => {
     if (failure) return skipAll('setup', failure.message, failure.output);
 
     await workspace.showCommitted(tree);
     const fixed = (await fix?.(workspace)) ?? tree;
     if (fixed !== tree) await workspace.showCommitted(fixed);
 
-    const snapshot = await Snapshot.of(site.mirror, fixed);
+    const snapshot = await Snapshot.of(context.mirror, fixed);
     const runs: CheckRun[] = [];
     for (const check of checks)
       runs.push(await judge(check, await workspace.run(check.run, check), snapshot));

@@ -12,12 +12,12 @@ import { onlyWhereTouched } from './touched-lines.ts';
  * those of their edits that the change calls for.
  */
 export async function applyFixers(workspace: Workspace, tree: string, files: ChangedFile[]): Promise<string> {
-  const { mirror, base, toolkit } = workspace.site;
+  const { mirror, base, environment } = workspace.context;
   const written = await Snapshot.of(mirror, tree);
   const paths = files
     .map(({ path }) => path)
     .filter((path) => isRegularFile(written.entries.get(path) ?? { mode: '' }));
-  if (toolkit.fixers.length === 0 || paths.length === 0) return tree;
+  if (environment.fixers.length === 0 || paths.length === 0) return tree;
 
   const treeWith = (contents: Map<string, Buffer>): Promise<string> => {
     const changes = [...contents].map(([path, bytes]): [string, FileChange] => [
@@ -67,13 +67,13 @@ async function runFixers(
   tree: string,
   paths: string[],
 ): Promise<{ contents: Map<string, Buffer>; isClean: boolean }> {
-  const { site, checkout } = workspace;
+  const { context, checkout } = workspace;
   const contents = new Map<string, Buffer>();
   let isClean = true;
   if (paths.length === 0) return { contents, isClean };
 
   await checkout.show(tree);
-  for (const { run, folder, files } of site.toolkit.fixers) {
+  for (const { run, folder, files } of context.environment.fixers) {
     const own = paths.filter((path) => isWithin(path, folder) && (files?.test(path) ?? true));
     if (own.length === 0) continue;
     const words = own.map((path) => shellPath(relativeTo(folder, path))).join(' ');
@@ -86,7 +86,7 @@ async function runFixers(
     isClean &&= exitCode === 0;
   }
 
-  const fixed = await Snapshot.of(site.mirror, (await checkout.capture(paths)).tree);
+  const fixed = await Snapshot.of(context.mirror, (await checkout.capture(paths)).tree);
   const entries = paths.flatMap((path) => fixed.entries.get(path) ?? []).filter(isRegularFile);
   for await (const { path, bytes } of fixed.readMany(entries)) contents.set(path, bytes);
   return { contents, isClean };

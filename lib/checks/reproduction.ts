@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Change, ChangedFile } from '../../contracts/content.ts';
-import type { Worksite } from '../environment/context.ts';
+import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
@@ -34,16 +34,16 @@ function names(word: string, path: string): boolean {
 /**
  * The base with all of a change that decides which tests run, or nothing if it has no such part. A
  * test that was deleted, a runner that was told to pass one over, or a script that is simply new
- * would otherwise look like a fault that was mended.
+ * would otherwise look like a fault that was fixed.
  */
 export async function baseWithTests(
-  { mirror, base, toolkit }: Worksite,
+  { mirror, base, environment }: WorkspaceContext,
   { tree, files, reproducer }: Change,
 ): Promise<string | undefined> {
   const { entries } = await Snapshot.of(mirror, tree);
   const wordsOf = (commands: string[]): string[] =>
     commands.flatMap((command) => command.split(/[\s;&|'"=()]+/).map(posix.normalize));
-  const inChecks = wordsOf(toolkit.checks.map(({ run }) => run));
+  const inChecks = wordsOf(environment.checks.map(({ run }) => run));
   const inOffer = wordsOf([reproducer?.command ?? '']);
   const isOffered = ({ path, action }: ChangedFile): boolean =>
     action === 'create' && inOffer.some((word) => names(word.split('::')[0] ?? '', path));
@@ -64,8 +64,8 @@ function compare(command: string, before: CheckRun, after: CheckRun): Proof | un
   if (before.status !== 'failed' || before.wasStopped || after.status === 'skipped' || after.wasStopped)
     return undefined;
 
-  const mended = findNew(before.findings, after.findings).filter(({ test }) => test !== null);
-  const tests = distinct(mended).flatMap(({ test }) => test ?? []);
+  const fixed = findNew(before.findings, after.findings).filter(({ test }) => test !== null);
+  const tests = distinct(fixed).flatMap(({ test }) => test ?? []);
   // In a run that still fails, a test may be missing from the failures only because it did not get to run.
   const hasRun =
     after.status === 'passed' ||
@@ -78,24 +78,26 @@ function compare(command: string, before: CheckRun, after: CheckRun): Proof | un
 
 /** Runs one command without the change and with it. */
 export async function proveByCommand(
-  site: Worksite,
+  context: WorkspaceContext,
   command: string,
   trees: [before: string, after: string],
 ): Promise<Proof | undefined> {
   const check = { name: 'reproduction', run: command, folder: '.' };
-  const [before] = (await runCommandChecks(site, trees[0], [check])).runs;
+  const [before] = (await runCommandChecks(context, trees[0], [check])).runs;
   if (before?.status !== 'failed') return undefined;
-  const [after] = (await runCommandChecks(site, trees[1], [check])).runs;
+  const [after] = (await runCommandChecks(context, trees[1], [check])).runs;
   return after?.status === 'passed' ? compare(command, before, after) : undefined;
 }
 
-/** Runs the repository's tests without the change, and looks for one that the change mends. */
+/** Runs the repository's tests without the change, and looks for one that the change fixes. */
 export async function proveByChecks(
-  site: Worksite,
+  context: WorkspaceContext,
   results: [CheckSpec, CheckRun][],
   before: string | undefined,
 ): Promise<Proof | undefined> {
   const checks = results.map(([check]) => check);
-  const runs = before ? (await runCommandChecks(site, before, checks)).runs : await checkBase(site, checks);
+  const runs = before
+    ? (await runCommandChecks(context, before, checks)).runs
+    : await checkBase(context, checks);
   return results.map(([{ run }, after], index) => compare(run, runs[index] as CheckRun, after)).find(Boolean);
 }

@@ -1,4 +1,4 @@
-import { Blocker } from '../system/errors.ts';
+import { BlockingError } from '../system/errors.ts';
 import { proxyFor } from './network.ts';
 import { type ModelProfile, modelProfileSchema } from './schema.ts';
 import type { Settings } from './settings.ts';
@@ -32,7 +32,11 @@ export function findModel(settings: Settings, name: string | null): Model | unde
   const defaultKey = profile.baseUrl ? undefined : env.OPENAI_API_KEY;
   const apiKey = profile.apiKeyEnv ? variables[profile.apiKeyEnv] : defaultKey;
   if (profile.apiKeyEnv && !apiKey) {
-    throw new Blocker('no-model', `The model ${wanted} has no key.`, `Set ${profile.apiKeyEnv} in .env.`);
+    throw new BlockingError(
+      'no-model',
+      `The model ${wanted} has no key.`,
+      `Set ${profile.apiKeyEnv} in .env.`,
+    );
   }
 
   const server = profile.baseUrl ?? env.OPENAI_BASE_URL;
@@ -45,6 +49,6 @@ export function findModel(settings: Settings, name: string | null): Model | unde
 
 export function requireModel(settings: Settings, name: string | null): Model {
   const model = findModel(settings, name);
-  if (!model) throw new Blocker('no-model', 'No model is configured.', NO_MODEL_ADVICE);
+  if (!model) throw new BlockingError('no-model', 'No model is configured.', NO_MODEL_ADVICE);
   return model;
 }

@@ -63,7 +63,7 @@ export const environmentSchema = z.object({
   TEMPORAL_TLS_SERVER_CA_CERT_PATH: z.string().optional(),
   TEMPORAL_TLS_SERVER_NAME: z.string().optional(),
 });
-export type Environment = z.infer<typeof environmentSchema>;
+export type EnvironmentSettings = z.infer<typeof environmentSchema>;
 
 const shellCommand = z.string().trim().min(1).max(10_000);
 

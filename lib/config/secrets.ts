@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Blocker, errorCode, InputError } from '../system/errors.ts';
+import { BlockingError, errorCode, InputError } from '../system/errors.ts';
 import type { Settings, Variables } from './settings.ts';
 
 const SHORTEST_SECRET = 8;
@@ -76,6 +76,6 @@ export function ensureAdminToken(settings: Settings): string {
 /** The value of a variable that `hula.yml` names. */
 export function requireSecret({ variables }: Settings, name: string, code: string, subject: string): string {
   const secret = variables[name];
-  if (!secret) throw new Blocker(code, `${subject}.`, `Set ${name} in .env.`);
+  if (!secret) throw new BlockingError(code, `${subject}.`, `Set ${name} in .env.`);
   return secret;
 }

@@ -6,7 +6,7 @@ import { InputError } from '../system/errors.ts';
 import { readUserText } from '../system/user-files.ts';
 import { parseYaml } from '../system/yaml.ts';
 import { readDotenv } from './dotenv.ts';
-import { type Config, configSchema, type Environment, environmentSchema } from './schema.ts';
+import { type Config, configSchema, type EnvironmentSettings, environmentSchema } from './schema.ts';
 import { isTracked } from './tracked.ts';
 
 export const DEFAULT_PORT = 4852;
@@ -15,7 +15,7 @@ export type Variables = Record<string, string | undefined>;
 
 export interface Settings {
   home: string;
-  env: Environment;
+  env: EnvironmentSettings;
   config: Config;
   /** The environment over the `.env` files, for the secrets that `hula.yml` names. */
   variables: Variables;

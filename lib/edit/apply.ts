@@ -7,7 +7,7 @@ import { type FileSource, WorkingTree } from './working-tree.ts';
 
 export type Applied = { ok: true; changes: Map<string, FileChange> } | { ok: false; problems: string[] };
 
-/** Applies all of the edits or none. Every fault is reported, so that one more reply can mend them all. */
+/** Applies all of the edits or none. Every fault is reported, so that one more reply can fix them all. */
 export async function applyEdits(source: FileSource, edits: Edit[]): Promise<Applied> {
   const tree = new WorkingTree(source);
   const problems: string[] = [];

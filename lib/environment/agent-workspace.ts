@@ -5,7 +5,7 @@ import { Snapshot } from '../git/snapshot.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
 import { findOnPath } from '../system/programs.ts';
-import type { Worksite } from './context.ts';
+import type { WorkspaceContext } from './context.ts';
 import type { CommandResult } from './sandbox/run.ts';
 import { checkoutsFolder, removeFolder } from './sandbox/scratch.ts';
 import { setupKeyOf } from './setup/cache.ts';
@@ -31,15 +31,15 @@ async function withFolder<T>(
 
 /** Runs a command on a tree, and gives the tree afterwards. The checkout is kept for the next one, but is only a cache. */
 export function runInAgentWorkspace(
-  site: Worksite,
+  context: WorkspaceContext,
   tree: string,
   command: string,
   timeout: string,
 ): Promise<ShellResult> {
-  const { settings, mirror, base, owner } = site;
+  const { settings, mirror, base, owner } = context;
   return withFolder(settings.home, owner, mirror.signal, async (folder) => {
-    const workspace = new Workspace(site, folder);
-    const key = `${base.treeish} ${setupKeyOf(site, await Snapshot.of(mirror, tree))}`;
+    const workspace = new Workspace(context, folder);
+    const key = `${base.treeish} ${setupKeyOf(context, await Snapshot.of(mirror, tree))}`;
     const seal = await readFile(join(folder, SEAL), 'utf8')
       .then(JSON.parse)
       .catch(() => ({}));

@@ -11,7 +11,7 @@ import type { CheckSpec, Detected } from './detect/project.ts';
 const FILE = '.hula.yml';
 
 /** The commands that look after a repository. */
-export interface Toolkit extends Detected, Pick<RepoConfig, 'env' | 'setupInputs' | 'coverage'> {}
+export interface Environment extends Detected, Pick<RepoConfig, 'env' | 'setupInputs' | 'coverage'> {}
 
 /** Read from the base, never from the change, so that a change cannot choose its own checks. */
 export async function readRepoConfig(settings: Settings, repo: string, base: Snapshot): Promise<RepoConfig> {
@@ -24,12 +24,12 @@ export async function readRepoConfig(settings: Settings, repo: string, base: Sna
 }
 
 /** What the settings name, and for the rest what is detected. With paths, only what a change to those can affect. */
-export async function findToolkit(
+export async function findEnvironment(
   settings: Settings,
   repo: string,
   base: Snapshot,
   paths?: string[],
-): Promise<Toolkit> {
+): Promise<Environment> {
   const { setup, fixers, checks, env, setupInputs, coverage } = await readRepoConfig(settings, repo, base);
   // Nothing says which projects a hand-written check needs, so all are set up for it.
   const detected = await detect(base, checks ? undefined : paths);

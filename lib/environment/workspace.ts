@@ -1,7 +1,7 @@
 import { Checkout } from '../git/checkout.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { scratchCommit } from '../git/trees.ts';
-import { sandboxIn, type Worksite } from './context.ts';
+import { sandboxIn, type WorkspaceContext } from './context.ts';
 import { type CommandResult, type RunOptions, runCommand } from './sandbox/run.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 import { withScratchFolder } from './sandbox/scratch.ts';
@@ -14,19 +14,19 @@ export class Workspace {
   readonly checkout: Checkout;
 
   constructor(
-    readonly site: Worksite,
+    readonly context: WorkspaceContext,
     folder: string,
   ) {
-    this.sandbox = sandboxIn(site, folder);
-    this.checkout = new Checkout(site.mirror, folder);
+    this.sandbox = sandboxIn(context, folder);
+    this.checkout = new Checkout(context.mirror, folder);
   }
 
   /** Fills an empty folder. If the set-up fails, the files are there all the same, and the failure is given. */
   async prepare(tree: string): Promise<SetupFailed | undefined> {
-    const { site, sandbox, checkout } = this;
-    const needsSetup = site.toolkit.setup.length > 0;
+    const { context, sandbox, checkout } = this;
+    const needsSetup = context.environment.setup.length > 0;
     const failure = needsSetup
-      ? await installSetup(site, sandbox, await Snapshot.of(site.mirror, tree)).then(
+      ? await installSetup(context, sandbox, await Snapshot.of(context.mirror, tree)).then(
           () => undefined,
           (error) => (error instanceof SetupFailed ? error : Promise.reject(error)),
         )
@@ -39,25 +39,25 @@ export class Workspace {
 
   /** Shows a tree as a commit on the base, as the repository's own CI would meet it. */
   async showCommitted(tree: string): Promise<void> {
-    const { mirror, base } = this.site;
+    const { mirror, base } = this.context;
     await this.checkout.show(tree);
     await this.checkout.attachHistory(await scratchCommit(mirror, tree, [base.treeish]));
   }
 
   run(command: string, options: Partial<RunOptions> = {}): Promise<CommandResult> {
-    const timeout = options.timeout ?? this.site.settings.config.checks.timeout;
+    const timeout = options.timeout ?? this.context.settings.config.checks.timeout;
     return runCommand(this.sandbox, command, { ...options, timeout });
   }
 }
 
 /** Lends a throw-away workspace that holds a tree. */
 export function withWorkspace<T>(
-  site: Worksite,
+  context: WorkspaceContext,
   tree: string,
   work: (workspace: Workspace, failure: SetupFailed | undefined) => Promise<T>,
 ): Promise<T> {
-  return withScratchFolder(site.settings.home, async (folder) => {
-    const workspace = new Workspace(site, folder);
+  return withScratchFolder(context.settings.home, async (folder) => {
+    const workspace = new Workspace(context, folder);
     return work(workspace, await workspace.prepare(tree));
   });
 }

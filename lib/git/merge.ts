@@ -1,4 +1,4 @@
-import { Blocker } from '../system/errors.ts';
+import { BlockingError } from '../system/errors.ts';
 import type { Mirror } from './mirror.ts';
 import { GitFailure, unlessRefused } from './run.ts';
 import { Snapshot } from './snapshot.ts';
@@ -25,7 +25,7 @@ export async function mergeCommits(mirror: Mirror, ours: string, theirs: string)
       const advice = /usage:|unknown rev/.test(error.message)
         ? 'Install git 2.38 or later on the workers.'
         : 'Merge the base into the branch by hand.';
-      throw new Blocker('merge-failed', `git cannot merge: ${error.message.split('\n')[0]}`, advice);
+      throw new BlockingError('merge-failed', `git cannot merge: ${error.message.split('\n')[0]}`, advice);
     });
   const [tree = '', ...rest] = output.split('\0');
   if (!/^[0-9a-f]{40,64}$/.test(tree)) throw new Error(`git did not merge ${ours} and ${theirs}.`);

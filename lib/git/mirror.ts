@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Base } from '../../contracts/content.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
-import { Blocker } from '../system/errors.ts';
+import { BlockingError } from '../system/errors.ts';
 import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
@@ -62,7 +62,7 @@ export class Mirror {
 
   async ensureCommit(commit: string): Promise<void> {
     if (await this.obtain(commit)) return;
-    throw new Blocker(
+    throw new BlockingError(
       'base-not-found',
       `The commit ${commit} is no longer in ${this.repo}.`,
       'Choose another base with `edit`.',
@@ -114,7 +114,7 @@ export class Mirror {
     try {
       await this.fetch([`+${hash}:refs/hula/${hash}`]);
     } catch (error) {
-      if (error instanceof Blocker && /not our ref|unadvertised|find remote ref/i.test(error.message))
+      if (error instanceof BlockingError && /not our ref|unadvertised|find remote ref/i.test(error.message))
         return undefined;
       throw error;
     }
@@ -141,13 +141,13 @@ export class Mirror {
     await this.remote.run(['fetch', ...flags, '--', this.remote.address, ...refspecs], this.path);
   }
 
-  private async missingBase(ref: string | null, defaultBranch: string | null): Promise<Blocker> {
+  private async missingBase(ref: string | null, defaultBranch: string | null): Promise<BlockingError> {
     if ((await this.remote.refs('HEAD', 'refs/heads/*')).heads.size === 0) {
-      return new Blocker('repo-empty', `${this.repo} has no commits yet.`, 'Push a first commit.');
+      return new BlockingError('repo-empty', `${this.repo} has no commits yet.`, 'Push a first commit.');
     }
     const missing = ref === null ? 'default branch' : `branch, tag or commit named ${ref}`;
     const hint = defaultBranch && ref !== null ? ` Its default branch is ${defaultBranch}.` : '';
-    return new Blocker(
+    return new BlockingError(
       'base-not-found',
       `${this.repo} has no ${missing}.${hint}`,
       'Push it, or choose another base with `edit`.',

@@ -1,4 +1,4 @@
-import { Blocker, PassingFault } from '../system/errors.ts';
+import { BlockingError, TransientError } from '../system/errors.ts';
 import type { Mirror } from './mirror.ts';
 
 const PUSH_FLAGS = ['--porcelain', '--progress', '--no-verify', '--no-signed', '--no-follow-tags'];
@@ -52,7 +52,7 @@ async function pushIfAt(
   try {
     await remote.run(['push', ...flags, '--', remote.address, `${commit}:${ref}`], mirror.path);
   } catch (error) {
-    if (!(error instanceof Blocker)) throw error;
+    if (!(error instanceof BlockingError)) throw error;
     failure = error;
   }
 
@@ -62,8 +62,8 @@ async function pushIfAt(
   return head === commit;
 }
 
-function notLanded(mirror: Mirror, branch: string): PassingFault {
-  return new PassingFault(
+function notLanded(mirror: Mirror, branch: string): TransientError {
+  return new TransientError(
     'push-failed',
     `After the push, ${branch} on ${mirror.repo} is not at our commit.`,
     "Check the remote's hooks and its log.",

@@ -8,7 +8,7 @@ import { localPathOf } from '../config/repositories.ts';
 import { inheritedWithoutSecrets } from '../config/secrets.ts';
 import type { Settings, Variables } from '../config/settings.ts';
 import { authorizationsFor } from '../integrations/credentials.ts';
-import { Blocker, PassingFault } from '../system/errors.ts';
+import { BlockingError, TransientError } from '../system/errors.ts';
 import { GitFailure, type GitOptions, gitText, unlessRefused } from './run.ts';
 
 /** Variables that would point git at another repository, or make it write a token to a trace. */
@@ -127,7 +127,7 @@ export class Remote {
     };
   }
 
-  private explain({ message }: GitFailure): Blocker {
+  private explain({ message }: GitFailure): BlockingError {
     const telling = message
       .split(/[\r\n]+/)
       .filter((line) => /^(fatal|error|remote|ssh|!)|denied|failed/i.test(line));
@@ -135,19 +135,23 @@ export class Remote {
 
     if (PUSH_REFUSED.test(message)) {
       const advice = "Allow HULA to push to its branches, or meet the remote's rule.";
-      return new Blocker('push-refused', `${this.repo} refused the push: ${words}`, advice);
+      return new BlockingError('push-refused', `${this.repo} refused the push: ${words}`, advice);
     }
     if (ACCESS_REFUSED.test(message)) {
       const advice =
         "Give the worker access: a connection in hula.yml, or git's own SSH agent or credential helper.";
-      return new Blocker('git-auth', `${this.repo} refused access: ${words}`, advice);
+      return new BlockingError('git-auth', `${this.repo} refused access: ${words}`, advice);
     }
     if (NOT_FOUND.test(message)) {
       const advice =
         'Check the address, and that the worker may read it. For another address, start a new task.';
-      return new Blocker('repo-not-found', `There is no git repository at ${this.repo}: ${words}`, advice);
+      return new BlockingError(
+        'repo-not-found',
+        `There is no git repository at ${this.repo}: ${words}`,
+        advice,
+      );
     }
     const advice = 'Check that the remote is up and that the worker can reach it.';
-    return new PassingFault('git-unavailable', `git failed on ${this.repo}: ${words}`, advice);
+    return new TransientError('git-unavailable', `git failed on ${this.repo}: ${words}`, advice);
   }
 }

@@ -1,5 +1,5 @@
 import type { PullRequest } from '../../contracts/task.ts';
-import { Blocker, PassingFault } from '../system/errors.ts';
+import { BlockingError, TransientError } from '../system/errors.ts';
 import type { Discussion, Probe, Remark } from './service.ts';
 
 export interface NewPullRequest {
@@ -60,7 +60,7 @@ export async function ensurePullRequest(
     return await forge.createPullRequest(request);
   } catch (error) {
     const created = await find().catch(() => undefined);
-    const isRefusal = error instanceof Blocker && !(error instanceof PassingFault);
+    const isRefusal = error instanceof BlockingError && !(error instanceof TransientError);
     if (!isRefusal || request.reviewers.length === 0) return created ?? Promise.reject(error);
 
     const pull = created ?? (await ensurePullRequest(forge, { ...request, reviewers: [] }));

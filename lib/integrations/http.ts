@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { isForge } from '../config/connections.ts';
 import { proxyFor } from '../config/network.ts';
-import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../system/errors.ts';
+import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../system/errors.ts';
 import { readEnd, send } from '../system/http.ts';
 import type { Link } from './service.ts';
 
@@ -13,8 +13,8 @@ const MOST_REDIRECTS = 3;
 const MOST_PAGES = 200;
 
 /** Services answer 404 both for what is not there and for what the token may not see. */
-export class NotFound extends Blocker {}
-export class Forbidden extends Blocker {}
+export class NotFound extends BlockingError {}
+export class Forbidden extends BlockingError {}
 
 export const webUrl = z.url({ protocol: /^https?$/ });
 export const time = z.union([z.number(), z.string().transform(Date.parse)]).pipe(z.number());
@@ -76,7 +76,7 @@ export class ServiceClient {
     const reading = this.exchange('GET', this.urlOf(path), undefined, LOG_END_BYTES);
     return reading.then(
       ({ body }) => body,
-      (error) => (error instanceof Blocker ? '' : Promise.reject(error)),
+      (error) => (error instanceof BlockingError ? '' : Promise.reject(error)),
     );
   }
 
@@ -212,9 +212,9 @@ export class ServiceClient {
     }
   }
 
-  private outage(words: string, waitMs?: number): PassingFault {
+  private outage(words: string, waitMs?: number): TransientError {
     const advice = 'Check that it is up and that the worker can reach it.';
-    return new PassingFault(
+    return new TransientError(
       faultCode(this.link, 'unavailable'),
       `${this.link.connection.url} failed: ${words}`,
       advice,
@@ -222,11 +222,15 @@ export class ServiceClient {
     );
   }
 
-  private rejection(words: string, advice: string): Blocker {
-    return new Blocker(faultCode(this.link, 'rejected'), `${this.link.connection.url}: ${words}`, advice);
+  private rejection(words: string, advice: string): BlockingError {
+    return new BlockingError(
+      faultCode(this.link, 'rejected'),
+      `${this.link.connection.url}: ${words}`,
+      advice,
+    );
   }
 
-  private explain(status: number, headers: Headers, body: string): Blocker {
+  private explain(status: number, headers: Headers, body: string): BlockingError {
     const { connection, project } = this.link;
     const words = `${status} ${shorten(oneLine(body), 400)}`;
     const isRateLimit =
@@ -237,11 +241,11 @@ export class ServiceClient {
     if (status < 400)
       return this.rejection(`it redirects (${words})`, 'Give the connection the address that it leads to.');
     if (![401, 403, 404, 410].includes(status))
-      return this.rejection(`it said ${words}`, 'Mend what it names.');
+      return this.rejection(`it said ${words}`, 'Fix what it names.');
 
     const holder = connection.app ? 'the App' : `the token in ${connection.tokenEnv}`;
     const advice = `Check what ${holder} may do${project && ` in ${project}`}. \`hula doctor\` names a missing scope.`;
-    const Fault = status === 401 ? Blocker : status === 403 ? Forbidden : NotFound;
+    const Fault = status === 401 ? BlockingError : status === 403 ? Forbidden : NotFound;
     return new Fault(faultCode(this.link, 'auth'), `${connection.url} refused access: ${words}`, advice);
   }
 }

@@ -1,7 +1,7 @@
 import type { Budget, Usage } from '../../contracts/task.ts';
 import type { Model } from '../config/models.ts';
 import type { Charge } from '../store/ledger.ts';
-import { Blocker } from '../system/errors.ts';
+import { BlockingError } from '../system/errors.ts';
 
 export function chargeFor({ price }: Model, input: number, output: number, cachedInput = 0): Charge {
   const millionths =
@@ -25,7 +25,7 @@ export function requireBudget(budget: Partial<Budget>, usage: Usage, next: Charg
   if (spent.length === 0) return;
 
   const figures = spent.map((limit) => `${limit}: ${usage[limit] ?? 0} used of ${budget[limit]}`);
-  const blocker = new Blocker(
+  const blocker = new BlockingError(
     code,
     `The budget does not cover the next model call (${figures.join('; ')}).`,
     `Raise the limit on ${spent.join(' and ')} as you resume.`,

@@ -1,7 +1,7 @@
 import { APIConnectionError, APIError } from 'openai';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Model } from '../config/models.ts';
-import { Blocker, PassingFault, retryAfterMs, rootMessageOf } from '../system/errors.ts';
+import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../system/errors.ts';
 
 export const OPTIONAL_PARAMETERS = [
   'reasoning_effort',
@@ -36,7 +36,7 @@ export class ParameterRefused extends Error {
 }
 
 /** The model, or the way that its server was started, does not allow tools. */
-export class ToolsRefused extends Blocker {}
+export class ToolsRefused extends BlockingError {}
 
 const NO_TOOLS =
   /(not|n't) support (tool|function)|(tools?|function).{0,30}(not supported|unsupported|not enabled)|(unsupported|unknown|unrecognized|extra).{0,40}\btools\b|--enable-auto-tool-choice|--jinja|support tool use/i;
@@ -50,8 +50,8 @@ const NO_QUOTA =
 /** Sorts what a model server said, once, into what should happen next. */
 export function sortFailure(error: unknown, model: Model, sent: Parameter[], hasTools: boolean): Error {
   const server = new URL(model.baseUrl).host;
-  const outage = (words: string, waitMs?: number): PassingFault =>
-    new PassingFault(
+  const outage = (words: string, waitMs?: number): TransientError =>
+    new TransientError(
       'model-unavailable',
       `The model server at ${server} failed: ${words}`,
       'Check that it is up, and that OPENAI_BASE_URL is right.',
@@ -64,8 +64,8 @@ export function sortFailure(error: unknown, model: Model, sent: Parameter[], has
   const status = error.status ?? (Number(error.code) || undefined);
   const words = shorten(oneLine(error.message), 500);
   const everything = `${error.message} ${JSON.stringify(error.error ?? '')}`;
-  const refused = (code: string, advice: string): Blocker =>
-    new Blocker(code, `The model server at ${server} said: ${words}`, advice);
+  const refused = (code: string, advice: string): BlockingError =>
+    new BlockingError(code, `The model server at ${server} said: ${words}`, advice);
 
   if (status === 402 || NO_QUOTA.test(everything)) {
     return refused('model-quota', "Add credit or raise the account's limit, or resume with another model.");
@@ -99,5 +99,5 @@ export function sortFailure(error: unknown, model: Model, sent: Parameter[], has
   if (status === undefined || status >= 500 || [408, 409, 429].includes(status)) {
     return outage(words, retryAfterMs(error.headers));
   }
-  return refused('model-rejected', "Mend the model's settings, or resume with another model.");
+  return refused('model-rejected', "Fix the model's settings, or resume with another model.");
 }

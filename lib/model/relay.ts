@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { RequestListener } from 'node:http';
 import express, { type ErrorRequestHandler } from 'express';
 import { z } from 'zod';
-import { Blocker, messageOf, PassingFault } from '../system/errors.ts';
+import { BlockingError, messageOf, TransientError } from '../system/errors.ts';
 import { PROTOCOLS } from './client.ts';
 import { PromptTooLong } from './errors.ts';
 import type { Api, Reply } from './messages.ts';
@@ -37,7 +37,7 @@ export interface RelayOptions {
   /** Makes the real call, within the task's budget. */
   call(api: Api, body: Record<string, unknown>): Promise<Reply>;
   /** Told of a fault that the agent cannot get past. */
-  onBlocked(blocker: Blocker): void;
+  onBlocked(blocker: BlockingError): void;
   clean(text: string): string;
 }
 
@@ -77,12 +77,12 @@ export function createRelay({ model, call, onBlocked, clean }: RelayOptions): Re
   }
 
   const explain: ErrorRequestHandler = (error, _request, response, _next) => {
-    const isPassing = error instanceof PassingFault && ++outages < MOST_OUTAGES_IN_A_ROW;
-    if (error instanceof Blocker && !isPassing) onBlocked(error);
-    if (isPassing && error.retryAfterMs)
+    const isTransient = error instanceof TransientError && ++outages < MOST_OUTAGES_IN_A_ROW;
+    if (error instanceof BlockingError && !isTransient) onBlocked(error);
+    if (isTransient && error.retryAfterMs)
       response.set('retry-after', String(Math.ceil(error.retryAfterMs / 1000)));
     const code = error instanceof PromptTooLong ? 'context_length_exceeded' : undefined;
-    response.status(isPassing ? 503 : 400).json({ error: { message: clean(messageOf(error)), code } });
+    response.status(isTransient ? 503 : 400).json({ error: { message: clean(messageOf(error)), code } });
   };
   return { key, listener: app.use(explain) };
 }

@@ -14,7 +14,7 @@ depart from it as little as you can, and say so.
 1. Read the code that you will change, and its tests.
 2. For a bug, first add a test to the repository's own suite, and see it fail. For a feature, add tests of it.
 3. Make the change.
-4. Run the new tests and those near the change. Faults that were there before are not yours to mend. Never weaken, \
+4. Run the new tests and those near the change. Faults that were there before are not yours to fix. Never weaken, \
 skip or delete a test or a check to make it pass.
 5. Remove any scratch files: every file that git does not ignore becomes part of the change. /tmp is for scratch work.
 
@@ -44,8 +44,8 @@ export function externalPrompt(brief: CodeBrief, tokens: number): Promise<Prompt
 }
 
 export function repairRemark(failures: string): string {
-  return `The change fails some checks. Mend the cause and submit again. If the change is not the cause, or you cannot \
-mend it, submit it as it is and say why. The repository's formatter may have changed your lines, so look before you edit.
+  return `The change fails some checks. Fix the cause and submit again. If the change is not the cause, or you cannot \
+fix it, submit it as it is and say why. The repository's formatter may have changed your lines, so look before you edit.
 
 ${failures}`;
 }

@@ -42,9 +42,9 @@ write that block's three markers with 12 characters: <<<<<<<<<<<< SEARCH, ======
 const WRITE = `This step: write the code for the approved plan. Carry out every step, tests included, in the style of the \
 code around it. Change nothing else: the reviewer is shown every edit outside the plan.`;
 
-const REPAIR = `This step: the change fails some checks. Mend the cause with the smallest edits. Never weaken, skip or \
+const REPAIR = `This step: the change fails some checks. Fix the cause with the smallest edits. Never weaken, skip or \
 delete a test or a check to make it pass; change a test only where the test itself is wrong, and say so. If the change \
-is not the cause, or you cannot mend it, say why and send no edits.`;
+is not the cause, or you cannot fix it, say why and send no edits.`;
 
 export interface CodeBrief extends Brief {
   plan: Plan;

@@ -1,7 +1,7 @@
 import type { Blocked } from '../../contracts/task.ts';
 
-/** Something that only a person can mend. It parks the task. */
-export class Blocker extends Error {
+/** Something that only a person can fix. It parks the task. */
+export class BlockingError extends Error {
   readonly blocked: Blocked;
 
   constructor(code: string, reason: string, advice: string) {
@@ -11,7 +11,7 @@ export class Blocker extends Error {
 }
 
 /** An outage or a rate limit. It is retried, and parks the task only when the tries run out. */
-export class PassingFault extends Blocker {
+export class TransientError extends BlockingError {
   readonly retryAfterMs: number | undefined;
 
   constructor(code: string, reason: string, advice: string, retryAfterMs?: number) {

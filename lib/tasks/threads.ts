@@ -13,13 +13,13 @@ import { patchBetween, readShown } from './compare.ts';
 
 const QUOTED_CHARACTERS = 300;
 
-export interface Verdict extends TaskEvent {
+export interface ReviewDecision extends TaskEvent {
   data: { stage: Gate; revision: number; feedback: string; comments: Comment[] };
 }
 
-export async function listVerdicts(store: Store, taskId: string): Promise<Verdict[]> {
+export async function listDecisions(store: Store, taskId: string): Promise<ReviewDecision[]> {
   const events = await store.timeline.list(taskId, { types: ['approved', 'revised'] });
-  return events as Verdict[];
+  return events as ReviewDecision[];
 }
 
 /** The reviewers' comments, oldest first, each placed in one code revision: by default the newest. */
@@ -29,12 +29,12 @@ export async function listThreads(
   taskId: string,
   revision = Number.POSITIVE_INFINITY,
 ): Promise<Thread[]> {
-  const verdicts = await listVerdicts(store, taskId);
-  if (verdicts.every(({ data }) => data.comments.length === 0)) return [];
+  const decisions = await listDecisions(store, taskId);
+  if (decisions.every(({ data }) => data.comments.length === 0)) return [];
 
   const codes = await store.revisions.all(taskId, 'code');
   const target = codes.get(newestUpTo(codes, revision) ?? 0);
-  const threads = collect(verdicts, codes).filter((thread) => (thread.revision ?? 0) <= revision);
+  const threads = collect(decisions, codes).filter((thread) => (thread.revision ?? 0) <= revision);
 
   for (const [number, code] of codes) {
     const own = threads.filter((thread) => thread.revision === number);
@@ -49,15 +49,15 @@ function newestUpTo(codes: Map<number, Code>, revision: number): number | null {
 }
 
 /** A comment that is sent again under its id keeps its place, and takes the new text and state. */
-function collect(verdicts: Verdict[], codes: Map<number, Code>): Thread[] {
+function collect(decisions: ReviewDecision[], codes: Map<number, Code>): Thread[] {
   const threads = new Map<string, Thread>();
-  for (const verdict of verdicts) {
-    for (const [index, comment] of verdict.data.comments.entries()) {
-      const { id = `${verdict.id}.${index + 1}`, path, line = null, side, text, resolved } = comment;
-      const revision = newestUpTo(codes, Math.min(comment.revision ?? Infinity, verdict.data.revision));
-      const origin = { author: actorLabel(verdict), createdAt: verdict.at, revision };
+  for (const decision of decisions) {
+    for (const [index, comment] of decision.data.comments.entries()) {
+      const { id = `${decision.id}.${index + 1}`, path, line = null, side, text, resolved } = comment;
+      const revision = newestUpTo(codes, Math.min(comment.revision ?? Infinity, decision.data.revision));
+      const origin = { author: actorLabel(decision), createdAt: decision.at, revision };
       const first = threads.get(id) ?? { id, path, line, side, ...origin, quote: null, answers: [] };
-      threads.set(id, { ...first, text, resolved, event: verdict.id });
+      threads.set(id, { ...first, text, resolved, event: decision.id });
     }
   }
   return [...threads.values()];

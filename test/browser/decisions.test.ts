@@ -86,7 +86,7 @@ test('a plan is reworded, extended and reordered in place, and its questions are
   const page = await open(task);
 
   await button(page, 'Edit: What changes in src/greet.js').click();
-  await page.getByRole('textbox', { name: 'What changes in src/greet.js' }).fill('Mend it.');
+  await page.getByRole('textbox', { name: 'What changes in src/greet.js' }).fill('Fix it.');
   await page.getByRole('combobox', { name: 'Add a step' }).fill('test/greet.test.js');
   await page.getByRole('option', { name: 'Create test/greet.test.js' }).click();
   await page.getByRole('textbox', { name: 'What changes in test/greet.test.js' }).fill('Test it.');
@@ -102,7 +102,7 @@ test('a plan is reworded, extended and reordered in place, and its questions are
   await see(button(page, 'Approve revision 3')).toBeVisible();
   expect((await task.get()).plan.steps).toEqual([
     { path: 'test/greet.test.js', action: 'create', change: 'Test it.' },
-    { path: 'src/greet.js', action: 'modify', change: 'Mend it.' },
+    { path: 'src/greet.js', action: 'modify', change: 'Fix it.' },
   ]);
 
   await button(page, 'Request changes').click();

@@ -64,11 +64,11 @@ test('a plan is edited in $EDITOR, and a version that is refused is kept', async
   await task.atRest();
 
   const refused = await run(['edit', task.id], {
-    EDITOR: editor('s/action: modify/action: mend/'),
+    EDITOR: editor('s/action: modify/action: fix/'),
     TMPDIR: scratchFolder(),
   });
   expect(refused.stderr).toMatch(/plan\.yml, line 5: steps\.0\.action: must be one of/);
-  expect(readFileSync(/--plan (\S+)/.exec(refused.stderr)[1], 'utf8')).toContain('action: mend');
+  expect(readFileSync(/--plan (\S+)/.exec(refused.stderr)[1], 'utf8')).toContain('action: fix');
 
   expect((await run(['edit', task.id], { EDITOR: editor('s/two l/two ls/') })).stdout).toContain('two ls');
   expect((await task.get()).revision).toBe(3);
@@ -111,7 +111,7 @@ test('a spent budget is raised by the command that is offered', async () => {
   expect((await run(nextIn(blocked))).stdout).toContain('review: plan');
 });
 
-test('a mistyped file is mended by the command that is offered', async () => {
+test('a mistyped file is fixed by the command that is offered', async () => {
   const task = await system.start({ files: ['src/gret.js'] });
   const offered = nextIn(await run(['show', task.id, '--follow']));
   expect(offered).toEqual(['edit', task.id, '--add', 'PATH']);

@@ -47,7 +47,7 @@ test('a task goes on through kill -9 of every part, and Ctrl-C leaves nothing be
     `already running on the data in ${env.HULA_HOME}, at ${service.url}`,
   );
 
-  const { id } = await json('start', 'Mend the greeting', '--repo', repo.path);
+  const { id } = await json('start', 'Fix the greeting', '--repo', repo.path);
   await json('approve', id, '--no-wait');
   await expect.poll(() => steps).toContain('plan');
   for (const part of ['main.js worker', 'main.js api', 'server start-dev']) await killPart(part);

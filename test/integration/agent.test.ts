@@ -11,7 +11,7 @@ const start = (script, request = {}) =>
   system.start({ strategy: 'swe-agent', review: ['code'], files: ['src/greet.js'], script, ...request });
 const VIEW = calling(['view', { path: 'src/greet.js' }]);
 
-test('the agent writes a test, sees it fail, mends the code, and repairs a check in the same conversation', async () => {
+test('the agent writes a test, sees it fail, fixes the code, and repairs a check in the same conversation', async () => {
   const code = [
     calling(['create', { path: 'test/spelling.sh', content: SPELLING_TEST }], shell('sh run-tests.sh')),
     calling(
@@ -146,7 +146,7 @@ const BEHIND_AN_OLD_FAULT = {
   '.hula.yml': 'checks: [{ name: test, run: "sh run-tests.sh && true" }]\n',
   'test/old.sh': 'exit 1\n',
 };
-const mendWithTest = (offer) => [
+const fixWithTest = (offer) => [
   calling(
     ['create', { path: 'test/spelling.sh', content: SPELLING_TEST }],
     greet('Helo', 'Hello'),
@@ -155,7 +155,7 @@ const mendWithTest = (offer) => [
 ];
 
 test("the model's test is run again on a person's own patch", async () => {
-  const code = mendWithTest({ test_command: 'sh test/spelling.sh' });
+  const code = fixWithTest({ test_command: 'sh test/spelling.sh' });
   const task = await start({ code }, { repo: Repo.create(BEHIND_AN_OLD_FAULT) });
   await task.atRest();
   const patch = await task.get('/diff');
@@ -168,7 +168,7 @@ test("the model's test is run again on a person's own patch", async () => {
 });
 
 test('tests that may have stopped early are not said to give the same result without the change', async () => {
-  const task = await start({ code: mendWithTest() }, { repo: Repo.create(BEHIND_AN_OLD_FAULT) });
+  const task = await start({ code: fixWithTest() }, { repo: Repo.create(BEHIND_AN_OLD_FAULT) });
   expect((await task.atRest()).code.reproduction.summary).toContain('may not have run to their end');
 });
 

@@ -31,7 +31,7 @@ test("a waiting task and a user's token come back from a backup that is made as 
     JSON.parse((await hula([...args, '--json'], { ...env, HULA_TOKEN: token })).stdout);
   const { id } = await asReviewer(
     'start',
-    'Mend it',
+    'Fix it',
     '--repo',
     repo.path,
     '--strategy',

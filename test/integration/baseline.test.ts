@@ -128,7 +128,7 @@ describe('caches', () => {
     const settings = unsandboxed();
     const repo = withConfig(config, FILES);
     const slowSteps = async (files, owner) =>
-      (await checkChange(settings, repo, files, { owner })).site.announced;
+      (await checkChange(settings, repo, files, { owner })).context.progress;
 
     expect(await slowSteps({ 'other.txt': '2\n' }, 'a')).toEqual([SETUP, 'Checking the base: show']);
     expect(await slowSteps({ 'other.txt': '3\n' }, 'b')).toEqual([]);
@@ -159,8 +159,8 @@ describe('fixers', () => {
       { fixers, checks: [{ name: 'none', run: 'true' }] },
       { [path]: before, 'other.txt': 'x\n' },
     );
-    const { tree, site } = await checkChange(unsandboxed(), repo, { [path]: after });
-    expect([...tree.entries.keys()]).toEqual([...site.base.entries.keys()]);
+    const { tree, context } = await checkChange(unsandboxed(), repo, { [path]: after });
+    expect([...tree.entries.keys()]).toEqual([...context.base.entries.keys()]);
     expect(await tree.readText('other.txt')).toBe('x\n');
     return `${await tree.read(path)}`;
   };

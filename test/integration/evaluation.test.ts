@@ -166,7 +166,7 @@ test('issues are read from a tracker, and a seed fixes the sample', async () => 
     return rowsOf(out).map(({ problem_statement }) => problem_statement);
   };
   const first = await draw('7', 'a.jsonl');
-  expect(first).toEqual([expect.stringMatching(/^Mend the greeting\nText [14]$/)]);
+  expect(first).toEqual([expect.stringMatching(/^Fix the greeting\nText [14]$/)]);
   expect(await draw('7', 'b.jsonl')).toEqual(first);
   system.configure({});
 });
@@ -179,7 +179,7 @@ function evaluationOf(scripts, options) {
       id: `i${index}`,
       repo: script.repo ?? repo.path,
       base,
-      issue: { title: 'Mend the greeting', description },
+      issue: { title: 'Fix the greeting', description },
     };
   });
   const evaluation = {

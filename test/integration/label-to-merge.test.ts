@@ -105,7 +105,7 @@ test.each([
     system.scripts.set(`Seen by ${name}`, { code: [ANSWERS.code, ...later] });
     const label = await api('POST', '/labels', { name: 'hula', color: '#00aabb' });
     await api('POST', '/issues', {
-      title: 'Mend the greeting',
+      title: 'Fix the greeting',
       body: `greet says Helo. Seen by ${name}.`,
       assignees: ['team'],
     });
@@ -129,7 +129,7 @@ test.each([
 
     await hear('Review the files');
     await api('POST', '/issues/1/comments', { body: '/hula cancel' }, 'stranger');
-    await hear('@stranger\n\nHULA heeds only');
+    await hear('@stranger\n\nHULA obeys only');
     await approve('files', 1);
     await approve('plan', 2);
     await approve('code', 3);
@@ -139,7 +139,7 @@ test.each([
     await hear('has its [pull request]');
     const [pull, ...others] = await api('GET', '/pulls?state=all');
     expect(others).toEqual([]);
-    expect(pull).toMatchObject({ head: { ref: 'hula/1-mend-the-greeting' }, base: { ref: 'trunk' } });
+    expect(pull).toMatchObject({ head: { ref: 'hula/1-fix-the-greeting' }, base: { ref: 'trunk' } });
     expect(pull.body).toMatch(
       new RegExp(
         `^Closes team/${name}#1.*## Summary\n\nThe greeting is misspelt.*- \\[ \\] Docs.*approved by team \\(${name}\\)`,

@@ -122,7 +122,7 @@ test('a slip in the settings does not block a task that waits for its pull reque
   configure();
 });
 
-test('failing CI is mended from its log, for a limited number of rounds', async () => {
+test('failing CI is fixed from its log, for a limited number of rounds', async () => {
   configure({ automaticRounds: 1 });
   const task = await opened([changeGreeting('Hello', 'Hi')], { review: [] });
   const first = task.head();
@@ -170,13 +170,13 @@ test('a branch that a person finishes gets its pull request later, signed and fr
   );
   const task = await opened([], { publish: 'branch', issue: { key: 'PAY-7' } });
   expect(task.remote.git('cat-file', 'commit', 'fix/PAY-7')).toMatch(
-    /BEGIN SSH SIGNATURE.*\n\nfix\(PAY-7\): Mend the greeting\n/s,
+    /BEGIN SSH SIGNATURE.*\n\nfix\(PAY-7\): Fix the greeting\n/s,
   );
 
   for (const _ of [1, 2])
     expect((await system.request('POST', `/tasks/${task.id}/pull-request`)).body.pullRequest).not.toBeNull();
   expect(forge.pulls.filter(({ project }) => project === task.project)).toMatchObject([
-    { draft: true, reviewers: ['writer'], title: 'PAY-7: Mend the greeting' },
+    { draft: true, reviewers: ['writer'], title: 'PAY-7: Fix the greeting' },
   ]);
   configure();
 });

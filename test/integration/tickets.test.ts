@@ -84,7 +84,7 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   await issue.say('/hula approve', 'stranger');
   await issue.say('/hula approve', 'robot');
   await issue.say('/hula approve', 'stranger');
-  await issue.hear(/@stranger\s+HULA heeds only/);
+  await issue.hear(/@stranger\s+HULA obeys only/);
   expect((await task.get()).revision).toBe(1);
 
   // The second was written before the plan was posted, so it cannot approve the plan.
@@ -118,7 +118,7 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   await issue.say('/hula approve');
   await issue.hear(/has no open task/);
   expect(await issue.tasks()).toHaveLength(1);
-  expect(issue.ours().filter((text) => text.includes('heeds only'))).toHaveLength(1);
+  expect(issue.ours().filter((text) => text.includes('obeys only'))).toHaveLength(1);
   expect(new Set(issue.ours()).size).toBe(issue.ours().length);
 
   const own = notices.filter((notice) => notice.task.id === task.id);

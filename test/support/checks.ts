@@ -1,7 +1,7 @@
 import { blameChange } from '../../lib/checks/blame.ts';
 import { runCommandChecks } from '../../lib/checks/commands.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
-import { findToolkit } from '../../lib/environment/environment.ts';
+import { findEnvironment } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { listChanges, writeTree } from '../../lib/git/trees.ts';
@@ -9,13 +9,21 @@ import { Repo } from './repo.ts';
 
 const byName = (runs) => Object.fromEntries(runs.map((run) => [run.name, run]));
 
-/** A repository as the checks see it. `announced` collects the slow steps that were not spared by a cache. */
-export async function openSite(settings, repo, { paths, signal, owner = 'task' } = {}) {
+/** A repository as the checks see it. `progress` collects the slow steps that were not spared by a cache. */
+export async function openContext(settings, repo, { paths, signal, owner = 'task' } = {}) {
   const mirror = new Mirror(repo.path, settings, signal);
   const base = await Snapshot.of(mirror, (await mirror.resolveBase(null)).commit);
-  const toolkit = await findToolkit(settings, repo.path, base, paths);
-  const announced = [];
-  return { settings, mirror, base, toolkit, owner, announced, announce: (text) => void announced.push(text) };
+  const environment = await findEnvironment(settings, repo.path, base, paths);
+  const progress = [];
+  return {
+    settings,
+    mirror,
+    base,
+    environment,
+    owner,
+    progress,
+    onProgress: (text) => void progress.push(text),
+  };
 }
 
 /** The base with these files written, or deleted where the content is null. */
@@ -29,22 +37,28 @@ export function treeWith({ mirror, base }, files) {
 
 /** Fixes and checks a change, and holds it against the base. */
 export async function checkChange(settings, repo, files, options = {}) {
-  const site = await openSite(settings, repo, { paths: Object.keys(files), ...options });
-  const written = await treeWith(site, files);
-  const changed = await listChanges(site.mirror, site.base.treeish, written);
-  const { checks } = site.toolkit;
+  const context = await openContext(settings, repo, { paths: Object.keys(files), ...options });
+  const written = await treeWith(context, files);
+  const changed = await listChanges(context.mirror, context.base.treeish, written);
+  const { checks } = context.environment;
 
-  const checked = await runCommandChecks(site, written, checks, (workspace) =>
+  const checked = await runCommandChecks(context, written, checks, (workspace) =>
     applyFixers(workspace, written, changed),
   );
-  const tree = await Snapshot.of(site.mirror, checked.tree);
-  return { site, tree, runs: byName(await blameChange(site, { checks, checked, tree, files: changed })) };
+  const tree = await Snapshot.of(context.mirror, checked.tree);
+  return {
+    context,
+    tree,
+    runs: byName(await blameChange(context, { checks, checked, tree, files: changed })),
+  };
 }
 
 /** Runs commands as the checks of a small repository, and gives the results by name. */
 export async function runChecks(settings, commands, { setup = [], timeout, signal, env } = {}) {
   const checks = Object.entries(commands).map(([name, run]) => ({ name, run, timeout }));
   const repo = Repo.create({ 'a.txt': 'content\n', '.hula.yml': JSON.stringify({ setup, checks, env }) });
-  const site = await openSite(settings, repo, { signal });
-  return byName((await runCommandChecks(site, await treeWith(site, {}), site.toolkit.checks)).runs);
+  const context = await openContext(settings, repo, { signal });
+  return byName(
+    (await runCommandChecks(context, await treeWith(context, {}), context.environment.checks)).runs,
+  );
 }

@@ -1,6 +1,6 @@
 import { editBlock } from '../../examples/scripted-model.ts';
 
-/** A tiny project, and the answers of a model that mends it at the first try. */
+/** A tiny project, and the answers of a model that fixes it at the first try. */
 export const GREETER = {
   'src/greet.js': "export function greet(name) {\n  return 'Helo ' + name;\n}\n",
   'src/farewell.js': "export const farewell = 'Bye';\n",

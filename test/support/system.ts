@@ -100,7 +100,7 @@ class System {
   async start({ script = {}, repo = Repo.create(GREETER), ...request } = {}) {
     const marker = randomUUID();
     this.scripts.set(marker, script);
-    const issue = { title: 'Mend the greeting', description: `greet says Helo. ${marker}`, ...request.issue };
+    const issue = { title: 'Fix the greeting', description: `greet says Helo. ${marker}`, ...request.issue };
     const { status, body } = await this.request('POST', '/tasks', {
       repo: repo.path ?? repo,
       ...request,

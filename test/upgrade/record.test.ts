@@ -95,7 +95,7 @@ test.runIf(version)(
     await expect.poll(() => issue.comments.at(-1)?.body).toContain('Review the plan');
 
     system.scripts.set('Never ends', { code: neverAnswer });
-    const instances = ['Mend it', 'Never ends'].map((title) => ({
+    const instances = ['Fix it', 'Never ends'].map((title) => ({
       id: title,
       repo,
       base: 'main',

@@ -5,7 +5,7 @@ import { latestGate } from '../../contracts/rules.ts';
 import type { CheckedEdit } from '../../contracts/steps.ts';
 import { stepInput, steps, unlessInterrupted } from '../activities.ts';
 import { adopt, saveRevision } from './gates.ts';
-import { refuse, rememberFate, senderOf } from './outcomes.ts';
+import { refuse, rememberOutcome, senderOf } from './outcomes.ts';
 import { blockedBy, type Task } from './task.ts';
 import { goBack } from './transitions.ts';
 
@@ -59,7 +59,7 @@ async function check({ state }: Task, edit: Edit): Promise<CheckedEdit> {
   }
 }
 
-const DEEDS = {
+const EDIT_DESCRIPTIONS = {
   issue: 'Amended the issue',
   base: 'Moved the base',
   files: 'Edited the file list',
@@ -72,6 +72,6 @@ const DEEDS = {
 function accept(task: Task, edit: Edit, sender: Sender): void {
   const field = editedField(edit);
   task.pendingEdit = undefined;
-  rememberFate(task.state, sender, 'taken');
-  task.note('edited', DEEDS[field], { sender, data: { field, revision: edit.revision } });
+  rememberOutcome(task.state, sender, 'taken');
+  task.note('edited', EDIT_DESCRIPTIONS[field], { sender, data: { field, revision: edit.revision } });
 }

@@ -7,7 +7,7 @@ const TRY_AGAIN_AFTER = '30 minutes';
 const TRIES_AFTER_THE_END = 48;
 
 /** Tells the tracker, the pull request and the webhooks what is on the record, in the background. The task never waits for them. */
-export class Announcer {
+export class Notifier {
   private isDue = false;
   private isBusy = false;
   private failures = 0;

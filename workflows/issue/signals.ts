@@ -20,7 +20,7 @@ import { closedRefusal, findRefusal, latestGate } from '../../contracts/rules.ts
 import type { TaskState } from '../../contracts/state.ts';
 import { STATE_QUERY } from '../../contracts/temporal.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
-import { refuse, rememberFate, senderOf } from './outcomes.ts';
+import { refuse, rememberOutcome, senderOf } from './outcomes.ts';
 import { progressOf } from './recorder.ts';
 import type { Task } from './task.ts';
 import { approve, end, goBack, startWork, withRemarks } from './transitions.ts';
@@ -81,7 +81,7 @@ export function receive(task: Task, commandName: CommandName, payload: unknown):
   // Wakes come by the hundred, and would push the fates of real commands out.
   if (command.name !== 'wake') {
     task.interrupt();
-    rememberFate(task.state, sender, command.name === 'edit' ? 'pending' : 'taken');
+    rememberOutcome(task.state, sender, command.name === 'edit' ? 'pending' : 'taken');
   }
   take(task, command, sender);
 }
@@ -127,7 +127,7 @@ function take(task: Task, command: Command, sender: Sender): void {
       return;
     case 'wake':
       task.wake();
-      if (state.setup.ticket) task.announcer.touch();
+      if (state.setup.ticket) task.notifier.touch();
       task.recorder.touch();
       return;
   }

@@ -7,18 +7,18 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { CommandOf } from '../../contracts/commands.ts';
-import { ANNOUNCED_EVENTS, type EventType, type NewEvent } from '../../contracts/events.ts';
+import { type EventType, type NewEvent, NOTIFIED_EVENTS } from '../../contracts/events.ts';
 import type { TaskState } from '../../contracts/state.ts';
 import type { Blocked } from '../../contracts/task.ts';
 import { BLOCKING_FAILURE } from '../../contracts/temporal.ts';
 import { records, unlessInterrupted } from '../activities.ts';
-import { Announcer } from './notifier.ts';
+import { Notifier } from './notifier.ts';
 import { Recorder } from './recorder.ts';
 
 /** A running task: its state, its record, and the turn of work that a command can interrupt. */
 export class Task {
   readonly recorder: Recorder;
-  readonly announcer: Announcer;
+  readonly notifier: Notifier;
   pendingEdit: CommandOf<'edit'> | undefined;
   /** Set by `wake`: the outside world is to be looked at again. */
   isWoken = false;
@@ -27,17 +27,17 @@ export class Task {
 
   constructor(readonly state: TaskState) {
     this.recorder = new Recorder(state);
-    this.announcer = new Announcer(state, this.recorder);
+    this.notifier = new Notifier(state, this.recorder);
   }
 
   note(type: EventType, text: string, extra: Pick<NewEvent, 'data' | 'sender'> = {}): void {
     this.recorder.add({ type, text, ...extra });
-    if (ANNOUNCED_EVENTS.includes(type)) this.announcer.touch();
+    if (NOTIFIED_EVENTS.includes(type)) this.notifier.touch();
   }
 
   /** Waits until all is on the record and has been told. A signal can add to either meanwhile. */
   async settle(): Promise<void> {
-    const isSettled = (): boolean => this.recorder.isSettled && this.announcer.isSettled;
+    const isSettled = (): boolean => this.recorder.isSettled && this.notifier.isSettled;
     while (!isSettled()) await condition(isSettled);
   }
 
@@ -103,7 +103,7 @@ export function blockingFailure(blocked: Blocked): ApplicationFailure {
   return ApplicationFailure.nonRetryable(blocked.reason, BLOCKING_FAILURE, blocked);
 }
 
-/** Anything else is a fault in the workflow's own code, which Temporal retries until it is mended. */
+/** Anything else is a fault in the workflow's own code, which Temporal retries until it is fixed. */
 export function blockedBy(error: unknown): Blocked {
   const cause = error instanceof ActivityFailure ? error.cause : error;
   if (cause instanceof ApplicationFailure && cause.type === BLOCKING_FAILURE)

@@ -24,7 +24,7 @@ export function issueWorkflow(input: unknown, carried?: TaskState): Promise<Resu
     cancelRequested.catch(() =>
       receive(task, 'cancel', { actor: 'temporal', reason: 'The workflow was cancelled.' }),
     );
-    return Promise.race([live(task), task.recorder.run(), task.announcer.run()]);
+    return Promise.race([live(task), task.recorder.run(), task.notifier.run()]);
   });
 }
 
@@ -36,7 +36,7 @@ async function live(task: Task): Promise<Result> {
     if (state.status === 'done' || (historyIsLong() && !task.pendingEdit)) {
       await task.settle();
       if (state.status === 'done') {
-        await task.announcer.finish();
+        await task.notifier.finish();
         await task.settle();
         return { outcome: state.outcome, branch: state.branch, pullRequest: state.pullRequest };
       }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { validate } from '../../../contracts/validation.ts';
-import type { Worksite } from '../../environment/context.ts';
+import type { WorkspaceContext } from '../../environment/context.ts';
 import type { Command } from '../../environment/detect/project.ts';
 import { give, inside, takeBack } from '../../environment/sandbox/sandbox.ts';
 import { withWorkspace } from '../../environment/workspace.ts';
@@ -35,21 +35,24 @@ export function parseCoverage(text: string): TestCoverage[] {
   });
 }
 
-function commandsFor({ toolkit }: Worksite): Command[] {
-  if (toolkit.coverage) return [{ run: toolkit.coverage, folder: '.' }];
-  return toolkit.checks.filter(({ run }) => /\bpytest\b/.test(run));
+function commandsFor({ environment }: WorkspaceContext): Command[] {
+  if (environment.coverage) return [{ run: environment.coverage, folder: '.' }];
+  return environment.checks.filter(({ run }) => /\bpytest\b/.test(run));
 }
 
 /** Runs the tests on the base, and gives the lines that each of them ran. */
-export async function measureCoverage(site: Worksite, failingTests: string[]): Promise<TestCoverage[]> {
-  const commands = commandsFor(site);
+export async function measureCoverage(
+  context: WorkspaceContext,
+  failingTests: string[],
+): Promise<TestCoverage[]> {
+  const commands = commandsFor(context);
   if (commands.length === 0)
     throw new InputError('No check runs pytest, and .hula.yml has no `coverage` command.');
 
-  return withWorkspace(site, site.base.treeish, async (workspace, failure) => {
+  return withWorkspace(context, context.base.treeish, async (workspace, failure) => {
     if (failure) throw new InputError(failure.message);
     const { sandbox } = workspace;
-    await workspace.checkout.attachHistory(site.base.treeish);
+    await workspace.checkout.attachHistory(context.base.treeish);
     await give(sandbox, `${PLUGIN_NAME}.py`, PYTEST_PLUGIN);
     const env = {
       HULA_REPO: inside(sandbox, 'repo'),

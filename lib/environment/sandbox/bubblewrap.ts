@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { builtFile } from '../../system/installation.ts';
 import { isWithin, outermost } from '../../system/paths.ts';
-import { inside, type Outlet, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
+import { type Egress, inside, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
@@ -49,13 +49,13 @@ function covers(settings: Settings, shown: string[]): string[] {
 
 /**
  * A command line for a sandbox with a network of its own that leads nowhere, unless there is an
- * outlet. Each writable part is a mount, so that a command cannot swap it for a link.
+ * egress. Each writable part is a mount, so that a command cannot swap it for a link.
  */
 export function inBubblewrap(
   sandbox: Sandbox,
   command: string[],
   readable: string[],
-  outlet?: Outlet,
+  egress?: Egress,
 ): string[] {
   const etc = [...SYSTEM_SETTINGS, ...readdirSync('/etc').filter((name) => LANGUAGE_SETTINGS.test(name))];
   const shown = outermost(
@@ -83,18 +83,18 @@ export function inBubblewrap(
     covers(sandbox.settings, shown),
     WRITABLE_PARTS.flatMap((part) => ['--bind', outside(sandbox, part), inside(sandbox, part)]),
     ['--ro-bind', outside(sandbox, 'given'), inside(sandbox, 'given')],
-    outlet?.socket
+    egress?.socket
       ? [
           '--ro-bind',
           builtFile('lib/environment/sandbox/network/bridge.js'),
           BRIDGE,
           '--bind',
-          outlet.socket,
+          egress.socket,
           SOCKET,
         ]
       : [],
     ['--remount-ro', '/', '--chdir', inside(sandbox, 'repo')],
-    outlet?.socket ? [process.execPath, BRIDGE, SOCKET, String(outlet.port)] : [],
+    egress?.socket ? [process.execPath, BRIDGE, SOCKET, String(egress.port)] : [],
     command,
   ].flat();
 }

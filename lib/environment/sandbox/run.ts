@@ -5,7 +5,7 @@ import { toMilliseconds } from '../../../contracts/fields.ts';
 import { killGroup } from '../../system/programs.ts';
 import { inBubblewrap } from './bubblewrap.ts';
 import { CappedOutput } from './output.ts';
-import { inside, makeParts, type Outlet, outside, type Sandbox } from './sandbox.ts';
+import { type Egress, inside, makeParts, outside, type Sandbox } from './sandbox.ts';
 import { inSandboxRuntime } from './sandbox-runtime.ts';
 import { findToolchains } from './toolchains.ts';
 import { measureUsage } from './usage.ts';
@@ -27,7 +27,7 @@ export interface RunOptions {
   /** Within the checkout. */
   folder?: string;
   env?: Record<string, string>;
-  outlet?: Outlet;
+  egress?: Egress;
   shell?: string;
 }
 
@@ -48,12 +48,12 @@ export async function runCommand(
   options: RunOptions,
 ): Promise<CommandResult> {
   const { settings, mode, signal } = sandbox;
-  const { folder = '.', outlet } = options;
+  const { folder = '.', egress } = options;
   const toolchains = findToolchains(settings);
   const env = {
     ...environmentIn(sandbox, folder),
     ...toolchains.env,
-    ...(outlet || mode === 'none' ? {} : OFFLINE),
+    ...(egress || mode === 'none' ? {} : OFFLINE),
     ...sandbox.env,
     ...options.env,
   };
@@ -75,13 +75,13 @@ export async function runCommand(
   const readable = [...toolchains.paths, ...settings.config.checks.readablePaths];
   const [program = '', ...args] =
     mode === 'bubblewrap'
-      ? inBubblewrap(sandbox, shell, readable, outlet)
+      ? inBubblewrap(sandbox, shell, readable, egress)
       : [
           '/bin/sh',
           '-c',
           DIE_WITH_PARENT,
           'sh',
-          ...(mode === 'none' ? shell : await inSandboxRuntime(sandbox, shell, readable, outlet)),
+          ...(mode === 'none' ? shell : await inSandboxRuntime(sandbox, shell, readable, egress)),
         ];
 
   signal?.throwIfAborted();

@@ -6,7 +6,7 @@ import { outermost } from '../../system/paths.ts';
 import { findOnPath } from '../../system/programs.ts';
 import { shellWord } from '../../system/shell.ts';
 import { secretPaths } from './bubblewrap.ts';
-import { type Outlet, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
+import { type Egress, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
 
 const PEOPLES_FOLDERS = ['/Users', '/Volumes', '/home', '/root', '/tmp', '/private/tmp'];
 
@@ -15,7 +15,7 @@ export async function inSandboxRuntime(
   sandbox: Sandbox,
   command: string[],
   readable: string[],
-  outlet?: Outlet,
+  egress?: Egress,
 ): Promise<string[]> {
   const { settings, folder } = sandbox;
   const program = realpathSync(findOnPath('srt', settings.inherited.PATH) ?? 'srt');
@@ -25,7 +25,7 @@ export async function inSandboxRuntime(
   await writeFile(
     rules,
     JSON.stringify({
-      network: { allowedDomains: [], deniedDomains: [], httpProxyPort: outlet?.outerPort },
+      network: { allowedDomains: [], deniedDomains: [], httpProxyPort: egress?.outerPort },
       filesystem: {
         denyRead: [...PEOPLES_FOLDERS, homedir(), tmpdir(), ...secretPaths(settings)],
         allowRead: [
@@ -39,9 +39,9 @@ export async function inSandboxRuntime(
     }),
   );
   // On Linux it starts its bridge to the proxy in the background, and a quick command would be there first.
-  const isBridged = outlet && outlet.port !== outlet.outerPort;
+  const isBridged = egress && egress.port !== egress.outerPort;
   const wait = isBridged
-    ? `until socat /dev/null TCP:127.0.0.1:${outlet.port} 2>/dev/null; do sleep 0.05; done; `
+    ? `until socat /dev/null TCP:127.0.0.1:${egress.port} 2>/dev/null; do sleep 0.05; done; `
     : '';
   // The bridge's socket goes in the temporary folder, which must be one that commands can see.
   const start = [

@@ -22,7 +22,7 @@ export interface Sandbox {
 }
 
 /** A way out of the sandbox, to a gateway that decides what may pass. */
-export interface Outlet {
+export interface Egress {
   /** Where commands find it on their loopback. */
   port: number;
   /** Where it really listens: a socket for bubblewrap, and otherwise a port. */

@@ -9,7 +9,7 @@ import { markUsed } from '../../system/files.ts';
 import { sha256 } from '../../system/hash.ts';
 import { withLock } from '../../system/lock.ts';
 import { pathMatcher } from '../../system/paths.ts';
-import { sandboxIn, type Worksite } from '../context.ts';
+import { sandboxIn, type WorkspaceContext } from '../context.ts';
 import { outside, rootInside, type Sandbox } from '../sandbox/sandbox.ts';
 import { removeFolder, withScratchFolder } from '../sandbox/scratch.ts';
 import { runSetup } from './run.ts';
@@ -26,11 +26,11 @@ const LOCKFILES_AND_MANIFESTS = [
 ];
 
 /** The files that decide what a set-up installs, with their hashes. A script that it names is one of them. */
-function inputsOf({ toolkit }: Worksite, { entries }: Snapshot): string[] {
-  const named = toolkit.setup.flatMap(({ run, folder }) =>
+function inputsOf({ environment }: WorkspaceContext, { entries }: Snapshot): string[] {
+  const named = environment.setup.flatMap(({ run, folder }) =>
     run.split(/[\s;&|'"=]+/).map((word) => posix.join(folder, word)),
   );
-  const isListed = pathMatcher(toolkit.setupInputs);
+  const isListed = pathMatcher(environment.setupInputs);
   return [...entries.values()]
     .filter(
       ({ path }) =>
@@ -40,14 +40,14 @@ function inputsOf({ toolkit }: Worksite, { entries }: Snapshot): string[] {
 }
 
 /** Equal for two trees that get the same set-up. */
-export function setupKeyOf(site: Worksite, tree: Snapshot): string {
-  const { settings, mirror, toolkit, base, owner } = site;
-  const [inputs, baseInputs] = [inputsOf(site, tree).join(), inputsOf(site, base).join()];
-  const { mode, env } = sandboxIn(site, '');
+export function setupKeyOf(context: WorkspaceContext, tree: Snapshot): string {
+  const { settings, mirror, environment, base, owner } = context;
+  const [inputs, baseInputs] = [inputsOf(context, tree).join(), inputsOf(context, base).join()];
+  const { mode, env } = sandboxIn(context, '');
   const surroundings = [mode, env, settings.config.network, settings.inherited.PATH, process.version];
   // With no lockfile to go by, a set-up holds for one commit.
   const version = inputs === baseInputs ? inputs || base.treeish : [inputs, owner];
-  return sha256(JSON.stringify([repoIdentity(mirror.repo), toolkit.setup, surroundings, version])).slice(
+  return sha256(JSON.stringify([repoIdentity(mirror.repo), environment.setup, surroundings, version])).slice(
     0,
     24,
   );
@@ -57,13 +57,17 @@ export function setupKeyOf(site: Worksite, tree: Snapshot): string {
  * Fills a sandbox with the result of the set-up, and runs that first if no one has. It runs on the
  * base unless the change alters its inputs, so that unreviewed code never shapes what other tasks get.
  */
-export async function installSetup(site: Worksite, sandbox: Sandbox, tree: Snapshot): Promise<void> {
-  const { settings, mirror, base } = site;
-  const key = setupKeyOf(site, tree);
+export async function installSetup(
+  context: WorkspaceContext,
+  sandbox: Sandbox,
+  tree: Snapshot,
+): Promise<void> {
+  const { settings, mirror, base } = context;
+  const key = setupKeyOf(context, tree);
   const entry = join(settings.home, 'setups', key);
 
   const build = async (): Promise<void> => {
-    if (!existsSync(entry)) await buildEntry(site, key === setupKeyOf(site, base) ? base : tree, entry);
+    if (!existsSync(entry)) await buildEntry(context, key === setupKeyOf(context, base) ? base : tree, entry);
   };
   if (!existsSync(entry)) await withLock(join(settings.home, 'locks', `setup-${key}`), build, mirror.signal);
   await markUsed(entry);
@@ -76,16 +80,16 @@ export async function installSetup(site: Worksite, sandbox: Sandbox, tree: Snaps
   if (origin !== rootInside(sandbox)) await relocate(sandbox, origin);
 }
 
-async function buildEntry(site: Worksite, tree: Snapshot, entry: string): Promise<void> {
-  await site.announce?.('Setting the repository up');
-  await withScratchFolder(site.settings.home, async (folder) => {
-    const sandbox = sandboxIn(site, folder);
-    const checkout = new Checkout(site.mirror, folder);
+async function buildEntry(context: WorkspaceContext, tree: Snapshot, entry: string): Promise<void> {
+  await context.onProgress?.('Setting the repository up');
+  await withScratchFolder(context.settings.home, async (folder) => {
+    const sandbox = sandboxIn(context, folder);
+    const checkout = new Checkout(context.mirror, folder);
     await checkout.show(tree.treeish);
     await checkout.noteProducts();
-    await checkout.attachHistory(site.base.treeish);
+    await checkout.attachHistory(context.base.treeish);
 
-    await runSetup(site, sandbox, tree);
+    await runSetup(context, sandbox, tree);
     await checkout.noteProducts();
     await removeFolder(outside(sandbox, 'repo', '.git'));
     await removeFolder(outside(sandbox, 'tmp'));

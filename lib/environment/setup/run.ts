@@ -1,8 +1,8 @@
 import { shorten } from '../../../contracts/wording.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
-import type { Worksite } from '../context.ts';
+import type { WorkspaceContext } from '../context.ts';
 import { parseFindings } from '../output/findings.ts';
-import { Gateway, withOutlet } from '../sandbox/network/gateway.ts';
+import { Gateway, withEgress } from '../sandbox/network/gateway.ts';
 import { accessForSetup } from '../sandbox/network/policy.ts';
 import { gatewayVariables, usePackageMirrors } from '../sandbox/network/tool-settings.ts';
 import { runCommand } from '../sandbox/run.ts';
@@ -19,20 +19,20 @@ export class SetupFailed extends Error {
 
 /** Runs the set-up commands. They alone reach the package registries. */
 export async function runSetup(
-  { settings, toolkit }: Worksite,
+  { settings, environment }: WorkspaceContext,
   sandbox: Sandbox,
   tree: Snapshot,
 ): Promise<void> {
   const gateway = new Gateway(sandbox, accessForSetup(settings));
-  await withOutlet(sandbox, gateway, async (outlet) => {
+  await withEgress(sandbox, gateway, async (egress) => {
     const env = {
-      ...(await gatewayVariables(sandbox, outlet, gateway.certificates)),
-      ...(await usePackageMirrors(sandbox, outlet)),
+      ...(await gatewayVariables(sandbox, egress, gateway.certificates)),
+      ...(await usePackageMirrors(sandbox, egress)),
     };
     const timeout = settings.config.checks.setupTimeout;
 
-    for (const { run, folder, isBuild } of toolkit.setup) {
-      const { exitCode, ending, output } = await runCommand(sandbox, run, { timeout, folder, env, outlet });
+    for (const { run, folder, isBuild } of environment.setup) {
+      const { exitCode, ending, output } = await runCommand(sandbox, run, { timeout, folder, env, egress });
       if (exitCode === 0) continue;
       if (isBuild && exitCode !== null && parseFindings(output, tree.entries, folder).errors.length > 0)
         continue;

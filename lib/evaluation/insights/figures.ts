@@ -43,8 +43,8 @@ function figuresOf(counts: Counts): Figures {
     ).filter(({ tasks }) => tasks > 0),
     minutes: byName(PHASES, (phase) => count('ms', phase) / 60_000),
     gates: byName(GATES, (gate) => ({
-      ...byName(['reviewed', 'approved', 'unchanged', 'revised', 'edited'] as const, (deed) =>
-        count(gate, deed),
+      ...byName(['reviewed', 'approved', 'unchanged', 'revised', 'edited'] as const, (subject) =>
+        count(gate, subject),
       ),
       difference: ratio(count(gate, 'difference') / MILLION, count(gate, 'approved')),
     })),

@@ -118,7 +118,7 @@ async function validated(
   const environment = environmentFor(environments, instance);
   if (!environment) throw new InputError('no environment fits it');
   const base = await Snapshot.of(mirror, instance.base_commit);
-  const test = await openTests({ settings, mirror, base, instance, environment });
+  const test = await openTests({ settings, mirror, base, instance, testEnvironment: environment });
 
   const after = await test(await applyLeniently(mirror, base, instance.patch));
   if (after.trouble)

@@ -1,5 +1,5 @@
 import { count } from '../../../contracts/wording.ts';
-import { Blocker, InputError } from '../../system/errors.ts';
+import { BlockingError, InputError } from '../../system/errors.ts';
 import type { Instance, Rating, Submission } from '../input/dataset.ts';
 import type { Warn } from '../input/rows.ts';
 import { type Score, type Scoring, scoreInstance } from './instance.ts';
@@ -58,7 +58,7 @@ export async function scoreAll(
         ...(await scoreInstance(scoring, instance, new Map(models.map((model) => [model, own.get(model)])))),
       );
     } catch (error) {
-      if (!(error instanceof InputError || error instanceof Blocker)) throw error;
+      if (!(error instanceof InputError || error instanceof BlockingError)) throw error;
       problem = `${instance.instance_id} is left out: ${error.message}`;
       warn(problem);
     }

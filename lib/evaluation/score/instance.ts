@@ -60,7 +60,8 @@ export async function scoreInstance(
   const human = await findTouched(base, reference, wanted, census);
   const environment = environmentFor(scoring.environments, instance);
   const resolve =
-    environment && (await openResolver({ settings, mirror, base, instance, environment }, reference));
+    environment &&
+    (await openResolver({ settings, mirror, base, instance, testEnvironment: environment }, reference));
 
   const scores: Score[] = [];
   for (const [model, submission] of submissions) {

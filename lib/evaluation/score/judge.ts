@@ -8,7 +8,7 @@ import { complete } from '../../model/client.ts';
 import { type Parameter, ParameterRefused } from '../../model/errors.ts';
 import { UnusableReply } from '../../prompts/replies.ts';
 import { readSimilarity, similarityPrompt } from '../../prompts/similarity.ts';
-import { Blocker, messageOf, PassingFault } from '../../system/errors.ts';
+import { BlockingError, messageOf, TransientError } from '../../system/errors.ts';
 import { sha256 } from '../../system/hash.ts';
 import type { Instance } from '../input/dataset.ts';
 import type { Warn } from '../input/rows.ts';
@@ -53,12 +53,15 @@ export function openJudge(settings: Settings, name: string, warn: Warn): Judge {
         return score;
       } catch (error) {
         if (error instanceof ParameterRefused) refused.add(error.parameter);
-        const mayPass = [PassingFault, UnusableReply, ParameterRefused].some((kind) => error instanceof kind);
+        const mayPass = [TransientError, UnusableReply, ParameterRefused].some(
+          (kind) => error instanceof kind,
+        );
         if (mayPass && tries < TRIES) {
-          if (error instanceof PassingFault) await sleep(error.retryAfterMs ?? 500 * 2 ** tries);
+          if (error instanceof TransientError) await sleep(error.retryAfterMs ?? 500 * 2 ** tries);
           continue;
         }
-        hasGivenUp = error instanceof Blocker && /auth|quota|not-found|unavailable/.test(error.blocked.code);
+        hasGivenUp =
+          error instanceof BlockingError && /auth|quota|not-found|unavailable/.test(error.blocked.code);
         warn(
           `${id}: the judge gave no score${hasGivenUp ? ', and is not asked again' : ''}: ${messageOf(error)}`,
         );

@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/settings.ts';
 import { withOwnSetup } from '../../environment/context.ts';
-import { findToolkit } from '../../environment/environment.ts';
+import { findEnvironment } from '../../environment/environment.ts';
 import { whyCommandsCannotRun } from '../../environment/sandbox/probe.ts';
 import { give, inside, takeBack } from '../../environment/sandbox/sandbox.ts';
 import { withWorkspace } from '../../environment/workspace.ts';
@@ -28,7 +28,7 @@ export interface TestSubject {
   mirror: Mirror;
   base: Snapshot;
   instance: Instance;
-  environment: TestEnvironment;
+  testEnvironment: TestEnvironment;
 }
 
 /** Gives a function that runs the instance's tests on a tree, in the sandbox. Each tree runs once. */
@@ -37,7 +37,7 @@ export async function openTests({
   mirror,
   base,
   instance,
-  environment,
+  testEnvironment,
 }: TestSubject): Promise<(tree: Snapshot) => Promise<TestRun>> {
   const obstacle = await whyCommandsCannotRun(settings, mirror.repo);
   if (obstacle) throw new InputError(obstacle);
@@ -51,22 +51,22 @@ export async function openTests({
     files,
     tests: [...instance.FAIL_TO_PASS, ...instance.PASS_TO_PASS],
   };
-  const command = environment.test.replace(/(?<!\$)\{(files|tests)\}/g, (_, list) =>
+  const command = testEnvironment.test.replace(/(?<!\$)\{(files|tests)\}/g, (_, list) =>
     (lists[list] ?? []).map(shellWord).join(' '),
   );
 
-  const own = await findToolkit(settings, mirror.repo, base);
-  const toolkit = {
+  const own = await findEnvironment(settings, mirror.repo, base);
+  const environment = {
     ...own,
-    setup: environment.setup?.map((run) => ({ run, folder: '.' })) ?? own.setup,
-    env: { ...own.env, ...environment.env },
+    setup: testEnvironment.setup?.map((run) => ({ run, folder: '.' })) ?? own.setup,
+    env: { ...own.env, ...testEnvironment.env },
   };
-  const site = withOwnSetup({ settings, mirror, base, toolkit, owner: instance.instance_id });
+  const context = withOwnSetup({ settings, mirror, base, environment, owner: instance.instance_id });
 
   async function run({ treeish }: Snapshot): Promise<TestRun> {
     // As in SWE-bench, the test patch's files replace whatever a patch made of them.
     const tree = await takePaths(mirror, treeish, withTests, testPaths);
-    return withWorkspace(site, tree, async (workspace, failure) => {
+    return withWorkspace(context, tree, async (workspace, failure) => {
       if (failure) return { results: new Map(), log: failure.output, trouble: failure.message };
       await workspace.showCommitted(tree);
 
@@ -76,7 +76,7 @@ export async function openTests({
       const output = sandbox.mode === 'bubblewrap' ? '/tmp/tests.log' : inside(sandbox, 'tmp', 'tests.log');
       const { exitCode, ending } = await workspace.run(
         `sh ${shellWord(script)} > ${shellWord(output)} 2>&1`,
-        environment,
+        testEnvironment,
       );
       const log = (await takeBack(sandbox, 'tests.log', LONGEST_OUTPUT)) ?? '';
       const results = parseResults(log);

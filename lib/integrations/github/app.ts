@@ -2,7 +2,7 @@ import { createSign } from 'node:crypto';
 import { z } from 'zod';
 import type { Connection } from '../../config/schema.ts';
 import { requireSecret } from '../../config/secrets.ts';
-import { Blocker } from '../../system/errors.ts';
+import { BlockingError } from '../../system/errors.ts';
 import { encodePath, ServiceClient, time } from '../http.ts';
 import type { Link } from '../service.ts';
 
@@ -32,7 +32,7 @@ function signedClaim({ settings }: Link, { id, privateKeyEnv }: App): string {
   try {
     return `${claim}.${createSign('RSA-SHA256').update(claim).sign(key.replaceAll('\\n', '\n'), 'base64url')}`;
   } catch {
-    throw new Blocker(
+    throw new BlockingError(
       'forge-auth',
       `${privateKeyEnv} does not hold a private key.`,
       "Put the whole of the App's .pem file in it.",

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Blocker } from '../../system/errors.ts';
+import { BlockingError } from '../../system/errors.ts';
 import type { Forge } from '../forge.ts';
 import { ifVisible, text, webUrl } from '../http.ts';
 import type { Link } from '../service.ts';
@@ -35,10 +35,10 @@ export function gitlabForge(link: Link): Forge {
   async function idOf(username: string): Promise<number> {
     const [user] = await client.get('/users', z.array(z.object({ id: z.int() })), { username });
     if (!user)
-      throw new Blocker(
+      throw new BlockingError(
         'forge-rejected',
         `${link.connection.url} has no user ${username}.`,
-        'Mend pullRequestReviewers.',
+        'Fix pullRequestReviewers.',
       );
     return user.id;
   }

@@ -2,7 +2,7 @@ import type { Code, Issue, Plan } from '../../../contracts/content.ts';
 import { gitRef } from '../../../contracts/fields.ts';
 import { defuse, inlineText } from '../../../contracts/markdown.ts';
 import { oneLine, shorten } from '../../../contracts/wording.ts';
-import { Blocker } from '../../system/errors.ts';
+import { BlockingError } from '../../system/errors.ts';
 import { slugOf } from '../../system/slug.ts';
 import { type Extent, previewChecks, previewPlan } from './previews.ts';
 import { fillTemplate } from './pull-request-template.ts';
@@ -56,10 +56,10 @@ export function branchOf(template: string, { taskId, issue }: Subject): string {
   const slug = key ? slugOf(issue.title.replace(issue.key ?? '', '')) : taskId;
   const branch = fill(template, { key, id: taskId, slug, title: slug }).replace(/[-/]+$/, '');
   if (gitRef.safeParse(branch).success) return branch;
-  throw new Blocker(
+  throw new BlockingError(
     'settings',
     `publishing.branch gives "${branch}", which is no name for a branch.`,
-    'Mend it in hula.yml.',
+    'Fix it in hula.yml.',
   );
 }
 
@@ -68,15 +68,15 @@ function wrap(text: string): string {
   return lines?.join('\n') ?? '';
 }
 
-/** `deed` says what a further commit on the branch does. */
-export function commitMessage(template: string, published: Published, deed?: string): string {
+/** `action` says what a further commit on the branch does. */
+export function commitMessage(template: string, published: Published, action?: string): string {
   const { taskId, revision, issue, plan, code, approver } = published;
-  const subject = titleOf(template, published, COMMIT_WIDTH, deed);
+  const subject = titleOf(template, published, COMMIT_WIDTH, action);
   const failing = code.checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
   const paragraphs = [
     subject,
-    deed || subject === titleOf(template, published) ? '' : wrap(defuse(issue.title)),
-    wrap(defuse(deed ? code.notes : plan.summary)),
+    subject || subject === titleOf(template, published) ? '' : wrap(defuse(issue.title)),
+    wrap(defuse(subject ? code.notes : plan.summary)),
     failing.length > 0 ? wrap(`Approved with failing checks: ${failing.join(', ')}.`) : '',
     [`Approved-by: ${approver}`, `Hula-Task: ${taskId}`, `Hula-Revision: ${revision}`].join('\n'),
   ];

@@ -15,7 +15,7 @@ import { HELP, markerFor } from './messages.ts';
 const CLOCK_DIFFERENCE_MS = 10_000;
 
 /** Markdown that says why a comment is not acted on. */
-export class Unheeded extends Error {}
+export class IgnoredComment extends Error {}
 
 export interface Said extends TypedCommand {
   id: string;
@@ -33,7 +33,7 @@ export async function toCommand(
 ): Promise<{ task: TaskRecord; command: RecordedCommand }> {
   const { verb, id, actor } = said;
   if (!['approve', 'revise', 'back', 'refresh', 'resume', 'cancel'].includes(verb)) {
-    throw new Unheeded(
+    throw new IgnoredComment(
       `${verb === 'help' ? 'HULA takes these comments:' : `There is no command ${codeSpan(shorten(verb, 40))}. There are:`}\n\n${HELP}`,
     );
   }
@@ -42,12 +42,12 @@ export async function toCommand(
   const [task, rest] = chooseTask(tasks, verb, afterStage);
   // A task that a comment or label started has had all that came before that read in order.
   if (!task.setup.ticket?.cause && said.at < Date.parse(task.createdAt) - CLOCK_DIFFERENCE_MS)
-    throw new Unheeded('That was written before the task was started, so nothing was done.');
+    throw new IgnoredComment('That was written before the task was started, so nothing was done.');
   const [laterStage, text] = verb === 'back' && !stage ? takeWord(rest, GATES) : [undefined, rest];
   const [name, fields] = await fieldsOf(store, task, { ...said, text }, stage ?? laterStage);
 
   const parsed = parseCommand(name, fields);
-  if (!parsed.ok) throw new Unheeded(`That cannot be read. ${inlineText(parsed.message)}`);
+  if (!parsed.ok) throw new IgnoredComment(`That cannot be read. ${inlineText(parsed.message)}`);
   return { task, command: { ...parsed.value, id, actor } };
 }
 
@@ -60,13 +60,13 @@ function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecor
   const [task] = open;
   // A mistyped id must not go to the one task that is left.
   if (!named && /^`?[\w-]+-(?=[a-f]*\d)[0-9a-f]{6}(-\d+)?`?(\s|$)/.test(text))
-    throw new Unheeded('This issue has no task of that name.');
+    throw new IgnoredComment('This issue has no task of that name.');
   if (!task)
-    throw new Unheeded(
+    throw new IgnoredComment(
       named ? `${codeSpan(named)} has ended.` : 'This issue has no open task. `/hula` starts one.',
     );
   if (open.length === 1) return [task, rest];
-  throw new Unheeded(
+  throw new IgnoredComment(
     `This issue has ${open.length} open tasks, so name one:\n\n${open.map(({ id }) => `- \`/hula ${verb} ${id}\``).join('\n')}`,
   );
 }
@@ -95,16 +95,18 @@ async function fieldsOf(
         ? Number(number)
         : posted.findLast(({ type }) => type === 'review-requested')?.data.revision;
       if (revision === undefined)
-        throw new Unheeded('Nothing had been posted for review when this was written.');
+        throw new IgnoredComment('Nothing had been posted for review when this was written.');
       const kind = events.find(({ type, data }) => type === 'revision' && data.revision === revision)?.data
         .kind;
       if (gate && kind && gate !== kind)
-        throw new Unheeded(`Revision ${revision} is the ${kind}, not the ${gate}, so nothing was approved.`);
+        throw new IgnoredComment(
+          `Revision ${revision} is the ${kind}, not the ${gate}, so nothing was approved.`,
+        );
       return ['approve', { revision, feedback }];
     }
     case 'refresh': {
       const issue = await changedIssueOf(store, task);
-      if (!issue) throw new Unheeded('The task has the newest text already.');
+      if (!issue) throw new IgnoredComment('The task has the newest text already.');
       return [
         'edit',
         { revision: task.progress.revision, issue: { title: issue.title, description: issue.description } },
@@ -116,7 +118,7 @@ async function fieldsOf(
       return ['cancel', { reason: text }];
     default:
       if (verb === 'back' && !stage)
-        throw new Unheeded('Say where to go back to: `/hula back files why` or `/hula back plan why`.');
+        throw new IgnoredComment('Say where to go back to: `/hula back files why` or `/hula back plan why`.');
       return ['revise', { revision: revisionAt(posted.at(-1)), feedback: text, stage }];
   }
 }

@@ -1,6 +1,6 @@
 import { toMilliseconds } from '../../../contracts/fields.ts';
 import { redact } from '../../config/secrets.ts';
-import { Blocker, PassingFault } from '../../system/errors.ts';
+import { BlockingError, TransientError } from '../../system/errors.ts';
 import { findTracker } from '../index.ts';
 import { type Watch, watchedSince } from './read-ticket.ts';
 
@@ -37,9 +37,9 @@ export async function pollConnection(watch: Watch, { cursors }: Pick<Poll, 'curs
       poll.issues.push(...(await tracker.listChanged(project, since - OVERLAP_MS)));
       poll.cursors[project] = now;
     } catch (error) {
-      if (!(error instanceof Blocker)) throw error;
+      if (!(error instanceof BlockingError)) throw error;
       poll.problems.push(redact(`${project}: ${error.message}`, settings));
-      if (error instanceof PassingFault) poll.waitMs = Math.max(poll.waitMs, error.retryAfterMs ?? 0);
+      if (error instanceof TransientError) poll.waitMs = Math.max(poll.waitMs, error.retryAfterMs ?? 0);
     }
   }
   return poll;

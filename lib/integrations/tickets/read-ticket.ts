@@ -5,7 +5,7 @@ import type { Connection } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
-import { Blocker, InputError, PassingFault } from '../../system/errors.ts';
+import { BlockingError, InputError, TransientError } from '../../system/errors.ts';
 import { sha256 } from '../../system/hash.ts';
 import { addTask } from '../../tasks/create.ts';
 import { payloadOf, startInputOf } from '../../tasks/dispatch.ts';
@@ -15,9 +15,9 @@ import { ensureComment, markerOf } from '../markers.ts';
 import { isMachine, mayDecide, type Person, type Remark } from '../service.ts';
 import type { Tracker, TrackerIssue } from '../tracker.ts';
 import { actorOf, FROM_COMMENT, readCommand, type TypedCommand } from './commands.ts';
-import { toCommand, Unheeded } from './decide.ts';
+import { IgnoredComment, toCommand } from './decide.ts';
 
-/** A new connection also heeds what was asked for just before it was set up, and nothing older. */
+/** A new connection also obeys what was asked for just before it was set up, and nothing older. */
 const LOOK_BACK_MS = 60 * 60_000;
 /** Services stamp a new comment as updated too, a moment later. */
 const SAME_MOMENT_MS = 2_000;
@@ -68,7 +68,7 @@ export async function readTicket(watch: Watch, { id }: { id: string }): Promise<
   for (const request of await listRequests(visit)) {
     const claim = `${issue.id} ${request.id}`;
     if (((await store.claims.find(scopeOf(connection), claim)) ?? watch.key) !== watch.key) continue;
-    dispatches.push(...(await heed(visit, request)));
+    dispatches.push(...(await handleRequest(visit, request)));
     handled.push(claim);
     // What follows is meant for an ended task. HULA's comment on the end brings the next read.
     if (dispatches.some((dispatch) => 'signal' in dispatch && dispatch.signal === 'cancel')) break;
@@ -107,7 +107,7 @@ async function listRequests(visit: Visit): Promise<Request[]> {
   return [...labelled, ...typed].filter(({ at }) => at >= since).sort((a, b) => a.at - b.at);
 }
 
-async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
+async function handleRequest(visit: Visit, request: Request): Promise<Dispatch[]> {
   const { store, connection, tracker, issue } = visit;
   const handle = tracker.issue(issue.id);
   const answer = async (markdown: string, subject: string): Promise<Dispatch[]> => {
@@ -121,7 +121,7 @@ async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
   // One answer for each stranger, so that nobody can make HULA flood an issue.
   if (!(await mayDecide(connection, handle, request.by))) {
     return answer(
-      'HULA heeds only people who are on its allow-list or have write access, so nothing was done.',
+      'HULA obeys only people who are on its allow-list or have write access, so nothing was done.',
       `stranger ${request.by.id}`,
     );
   }
@@ -130,7 +130,7 @@ async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
   try {
     // Others can edit a comment, and its place among the gates would no longer tell what it meant.
     if ((request.editedAt ?? 0) > request.at + SAME_MOMENT_MS)
-      throw new Unheeded('An edited comment is not taken as a command. Write a new one.');
+      throw new IgnoredComment('An edited comment is not taken as a command. Write a new one.');
     if (request.verb === 'start') return await start(visit, request, actor);
     const { task, command } = await toCommand(
       store,
@@ -141,7 +141,7 @@ async function heed(visit: Visit, request: Request): Promise<Dispatch[]> {
     const recorded = (await store.commands.find(task.id, command.id)) ?? command;
     return [{ taskId: task.id, signal: recorded.name, payload: payloadOf(recorded) }];
   } catch (error) {
-    if (error instanceof Unheeded) return answer(error.message, request.id);
+    if (error instanceof IgnoredComment) return answer(error.message, request.id);
     if (error instanceof InputError)
       return answer(`No task was started. ${inlineText(error.message)}`, request.id);
     throw error;
@@ -154,7 +154,7 @@ async function noteUnanswered(
   marker: string,
   error: unknown,
 ): Promise<void> {
-  if (!(error instanceof Blocker) || error instanceof PassingFault) throw error;
+  if (!(error instanceof BlockingError) || error instanceof TransientError) throw error;
   const task = (await store.tasks.listOfTicket(connection.name, issue.id)).at(-1);
   const text = `A comment could not be answered. ${error.message}`;
   if (task) await store.timeline.append(task.id, { key: `unanswered:${marker}`, type: 'note', text });
@@ -167,7 +167,7 @@ async function start(
 ): Promise<Dispatch[]> {
   const destinations = destinationsOf(connection, issue.project, issue.components);
   if (destinations.length === 0)
-    throw new Unheeded(
+    throw new IgnoredComment(
       "No task was started: hula.yml maps no repository to this issue's project and components.",
     );
 
@@ -189,7 +189,7 @@ async function start(
 
   const started = tasks.filter(({ setup }) => setup.ticket?.cause === request.id);
   if (started.length === 0 && request.id.startsWith(FROM_COMMENT))
-    throw new Unheeded(`The task \`${tasks[0]?.id}\` is already open for this issue.`);
+    throw new IgnoredComment(`The task \`${tasks[0]?.id}\` is already open for this issue.`);
   return Promise.all(
     started.map(async (task) => ({ taskId: task.id, start: await startInputOf(store, task) })),
   );

@@ -2,11 +2,11 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { TOOLS, useTool } from '../../../lib/agent/tools/index.ts';
 import { runInAgentWorkspace } from '../../../lib/environment/agent-workspace.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
-import { openSite } from '../../support/checks.ts';
+import { openContext } from '../../support/checks.ts';
 import { scratchFolder, testSettings } from '../../support/files.ts';
 import { Repo } from '../../support/repo.ts';
 
-let site;
+let context;
 beforeAll(async () => {
   const repo = Repo.create({
     'long.txt': Array.from({ length: 250 }, (_, index) => `row ${index + 1}\n`).join(''),
@@ -21,12 +21,12 @@ beforeAll(async () => {
     `100644,${repo.git('hash-object', '-w', '--no-filters', 'src/a.py')},src/a.py`,
   );
   repo.git('commit', '--message', 'With CRLF');
-  site = await openSite(testSettings({ HULA_SANDBOX: 'none' }), repo);
+  context = await openContext(testSettings({ HULA_SANDBOX: 'none' }), repo);
 });
 
-async function use(name, input, tree = site.base.treeish) {
-  const { mirror } = site;
-  const shell = (command, timeout) => runInAgentWorkspace(site, tree, command, timeout);
+async function use(name, input, tree = context.base.treeish) {
+  const { mirror } = context;
+  const shell = (command, timeout) => runInAgentWorkspace(context, tree, command, timeout);
   const seen = await useTool(
     TOOLS.find((tool) => tool.name === name),
     input,

@@ -119,7 +119,7 @@ describe('loose matching', () => {
 });
 
 describe('refusals', () => {
-  test('text that stands twice, with both places', async () => {
+  test('text that appears twice, with both places', async () => {
     const problem = await refusal({ 'a.py': 'one\nx\ntwo\nx\n' }, editBlock('a.py', 'x', 'y'));
     expect(problem).toContain('more than one place (lines 2, 4)');
   });

@@ -36,7 +36,7 @@ const SHOP = {
 const cart = (from, to) => ({ 'src/Cart.java': CART.replace(from, to) });
 const ADD_INT = cart('return 1', 'return 9');
 
-let site;
+let shop;
 async function openShop() {
   const mirror = new Mirror(Repo.create(SHOP).path, testSettings());
   const base = await Snapshot.of(mirror, (await mirror.resolveBase(null)).commit);
@@ -74,10 +74,10 @@ test.each([
   ],
   ['nothing', ADD_INT, {}, '0 0 1 2, 0 0 1 3, 0 0 1 6'],
 ])('in Java, an agent that changes %s', async (_name, human, agent, expected) => {
-  site ??= await openShop();
-  const { mirror, base, census } = site;
+  shop ??= await openShop();
+  const { mirror, base, census } = shop;
   const touchedBy = async (files) => {
-    const tree = await Snapshot.of(mirror, await treeWith(site, files));
+    const tree = await Snapshot.of(mirror, await treeWith(shop, files));
     return findTouched(base, tree, changedPaths(base, tree), census);
   };
   const sides = [await touchedBy(human), await touchedBy(agent)];
@@ -159,13 +159,13 @@ test.each([
 });
 
 test('a patch applies with wrong counts, stale context, CRLF or a binary stub, but not to lines that are not there', async () => {
-  site ??= await openShop();
+  shop ??= await openShop();
   const patch = (hunk) => `--- a/src/Tax.java\n+++ b/src/Tax.java\n${hunk}`;
   const sound = patch(
     '@@ -1,4 +1,4 @@\n package shop.tax;\n class Tax {\n-  int rate() { return 5; }\n+  // gone\n }\n',
   );
   const stub = 'diff --git a/a.png b/a.png\nindex 1..2 100644\nBinary files a/a.png and b/a.png differ\n';
-  const apply = (text) => applyLeniently(site.mirror, site.base, text);
+  const apply = (text) => applyLeniently(shop.mirror, shop.base, text);
 
   const { treeish } = await apply(sound);
   for (const variant of [

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { Checkout } from '../../../lib/git/checkout.ts';
 import { pushNewBranch } from '../../../lib/git/push.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
-import { PassingFault } from '../../../lib/system/errors.ts';
+import { TransientError } from '../../../lib/system/errors.ts';
 import { findOnPath } from '../../../lib/system/programs.ts';
 import { programFolder, scratchFolder, testSettings, writeFiles } from '../../support/files.ts';
 import { Repo } from '../../support/repo.ts';
@@ -119,7 +119,7 @@ describe('pushing', () => {
     const remote = Repo.create(FILES).bareCopy();
     addHook(join(remote.path, 'hooks'), 'post-receive', 'git update-ref -d refs/heads/hula/x');
     const { mirror, commit } = await prepare(remote.path);
-    await expect(pushNewBranch(mirror, commit, 'hula/x')).rejects.toBeInstanceOf(PassingFault);
+    await expect(pushNewBranch(mirror, commit, 'hula/x')).rejects.toBeInstanceOf(TransientError);
   });
 
   test('a push that lands and then reports failure is a success', async () => {

@@ -7,7 +7,7 @@ import { findForge, findTracker } from '../../../lib/integrations/index.ts';
 import { ensureComment, markerOf } from '../../../lib/integrations/markers.ts';
 import { mayDecide } from '../../../lib/integrations/service.ts';
 import { readCommand } from '../../../lib/integrations/tickets/commands.ts';
-import { PassingFault } from '../../../lib/system/errors.ts';
+import { TransientError } from '../../../lib/system/errors.ts';
 import { resolveTask } from '../../../lib/tasks/start.ts';
 import { FORGE_TOKEN, startFake } from '../../support/fakes/index.ts';
 import { testSettings } from '../../support/files.ts';
@@ -78,7 +78,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
     test('a comment whose answer is lost is posted once, and is known as ours', async () => {
       const { handle } = await open();
       fake.faults.push({ losesAnswer: true });
-      await expect(ensureComment(handle, MESSAGE)).rejects.toBeInstanceOf(PassingFault);
+      await expect(ensureComment(handle, MESSAGE)).rejects.toBeInstanceOf(TransientError);
       await ensureComment(handle, MESSAGE);
 
       const comments = await handle.listComments();
@@ -230,7 +230,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
           const resolved = await resolveTask(settings, { issue });
           expect(resolved).toMatchObject({
             repo: fake.repoUrl(project),
-            issue: { key: keyOf(subject), title: 'Mend the greeting' },
+            issue: { key: keyOf(subject), title: 'Fix the greeting' },
             ticket: { url },
           });
           expect(resolved.issue.description).toMatch(

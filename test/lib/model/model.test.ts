@@ -5,7 +5,7 @@ import { requireModel } from '../../../lib/config/models.ts';
 import { callModel } from '../../../lib/model/call.ts';
 import { PromptTooLong } from '../../../lib/model/errors.ts';
 import { openStore } from '../../../lib/store/store.ts';
-import { PassingFault } from '../../../lib/system/errors.ts';
+import { TransientError } from '../../../lib/system/errors.ts';
 import { createTask } from '../../../lib/tasks/start.ts';
 import { testSettings } from '../../support/files.ts';
 import { httpError, neverAnswer } from '../../support/greeter.ts';
@@ -169,7 +169,7 @@ describe('failures', () => {
     ['a rate limit', httpError(429, { code: 'rate_limit_exceeded', message: 'Slow down' }), 'Slow down'],
   ])('%s is passing', async (_name, answer, words) => {
     const failure = await (await serve([answer])).fail();
-    expect(failure).toBeInstanceOf(PassingFault);
+    expect(failure).toBeInstanceOf(TransientError);
     expect(failure.message).toContain(words);
   });
 
@@ -177,7 +177,7 @@ describe('failures', () => {
     const down = await serve([]);
     await down.server.stop();
     expect((await down.fail()).message).toContain('ECONNREFUSED');
-    expect(await (await serve([neverAnswer], { timeout: '100ms' })).fail()).toBeInstanceOf(PassingFault);
+    expect(await (await serve([neverAnswer], { timeout: '100ms' })).fail()).toBeInstanceOf(TransientError);
   });
 
   test('a rate limit says how long to wait, and the SDK does not retry behind our back', async () => {
@@ -202,7 +202,7 @@ describe('failures', () => {
     ],
   ])("%s blocks with the server's words", async (code, answer, words) => {
     const failure = await (await serve([answer])).fail();
-    expect(failure).not.toBeInstanceOf(PassingFault);
+    expect(failure).not.toBeInstanceOf(TransientError);
     expect(failure.blocked).toMatchObject({ code, reason: expect.stringContaining(words) });
   });
 

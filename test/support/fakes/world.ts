@@ -35,7 +35,7 @@ export class World {
     const issue = {
       project,
       number: ++this.lastId,
-      title: 'Mend the greeting',
+      title: 'Fix the greeting',
       body: '',
       components: [],
       labellings: [],

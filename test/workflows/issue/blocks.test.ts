@@ -189,7 +189,7 @@ test("the model's time counts as work, and the wait for one of its slots does no
   expect(Math.round(usage.minutes / 60)).toBe(1);
 });
 
-test('files that were given outlast a mended base, and a mistyped check is named', async () => {
+test('files that were given outlast a fixed base, and a mistyped check is named', async () => {
   const repo = Repo.create({ ...GREETER, '.hula.yml': 'checks: [{ name: test, run: "true" }]' });
   const task = await system.start({
     repo,

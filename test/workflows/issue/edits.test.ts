@@ -50,7 +50,7 @@ test("an edited plan's deletions and renames are carried out, and what strays fr
   const code = ANSWERS.code + editBlock('notes.txt', '', 'Not asked for');
   const task = await system.start({ review: ['plan', 'code'], script: { code } });
   const steps = [
-    { path: 'src/greet.js', action: 'rename', to: 'lib/greet.js', change: 'Move it, and mend it.' },
+    { path: 'src/greet.js', action: 'rename', to: 'lib/greet.js', change: 'Move it, and fix it.' },
     { path: 'src/farewell.js', action: 'delete', change: 'Unused.' },
     { path: 'README.md', action: 'modify', change: 'Tell of it.' },
   ];

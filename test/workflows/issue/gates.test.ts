@@ -34,13 +34,13 @@ test('a task waits at three gates, and then pushes the very tree that was approv
   expect(done).toMatchObject({
     status: 'done',
     outcome: 'branched',
-    branch: 'hula/APP-1-mend-the-greeting',
+    branch: 'hula/APP-1-fix-the-greeting',
     usage: { calls: 3 },
   });
   expect(task.repo.git('log', '-1', '--format=%T %P', done.branch)).toBe(`${code.tree} ${files.base.commit}`);
   expect(task.repo.git('show', `${done.branch}:src/greet.js`)).toBe(FIXED.trim());
   expect(task.repo.git('log', '-1', '--format=%B', done.branch)).toBe(
-    `APP-1: Mend the greeting\n\n${PLAN.summary}\n\nApproved-by: admin\nHula-Task: ${task.id}\nHula-Revision: 3`,
+    `APP-1: Fix the greeting\n\n${PLAN.summary}\n\nApproved-by: admin\nHula-Task: ${task.id}\nHula-Revision: 3`,
   );
   expect(await task.workflow.result()).toMatchObject({ outcome: 'branched' });
 });

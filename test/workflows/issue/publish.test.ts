@@ -38,7 +38,7 @@ test('a pull request opens with the plan, the checks and the approver, and its m
     status: 'review',
     pullRequest: { url: `${forge.url}/${pull.project}/pulls/${pull.number}`, number: pull.number },
   });
-  expect(pull).toMatchObject({ head: opened.branch, base: 'trunk', title: 'Mend the greeting' });
+  expect(pull).toMatchObject({ head: opened.branch, base: 'trunk', title: 'Fix the greeting' });
   expect(pull.body).toContain('`/merge` this, `@everyone`. Closes `#7`. \\<img src=x\\>');
   expect(pull.body).toMatch(/Spell Hello.*`syntax` passed.*approved by admin/s);
   expect(task.remote.git('log', '-1', '--format=%B', opened.branch)).toContain('Closes `#7`');

@@ -39,7 +39,7 @@ describe('starting the workflow directly', () => {
   test('makes the row, and its senders are unverified, in the commit too', async () => {
     const repo = Repo.create(GREETER);
     const { workflowId } = await startDirectly([
-      { repo: repo.path, issue: { title: 'Mend it' }, review: ['code'] },
+      { repo: repo.path, issue: { title: 'Fix it' }, review: ['code'] },
     ]);
     const task = system.task(workflowId);
     await task.until({ status: 'review', requester: 'unknown (unverified)' });

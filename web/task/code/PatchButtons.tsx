@@ -64,7 +64,7 @@ export function PatchButtons({
         onChange={({ target }) => {
           const [file] = target.files ?? [];
           if (file) upload(file).catch(setFault);
-          // Otherwise the same file could not be chosen again after it has been mended.
+          // Otherwise the same file could not be chosen again after it has been fixed.
           target.value = '';
         }}
       />

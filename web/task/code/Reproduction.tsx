@@ -31,7 +31,7 @@ export function ReproductionRow({ reproduction }: { reproduction: Reproduction }
         ))}
       </div>
       {reproduced && (
-        <ul className="findings" aria-label="Mended tests">
+        <ul className="findings" aria-label="Fixed tests">
           {(tests.length > 0 ? tests : [command]).map((test) => (
             <li key={test} className="mono">
               {test}

@@ -3,7 +3,7 @@ import { modelStepInput, steps, unlessInterrupted } from '../../activities.ts';
 import { blockingFailure, type Task } from '../task.ts';
 import { ask } from './ask.ts';
 
-/** What to write: a change on top of another or of the base, and with a report, one that mends its checks. */
+/** What to write: a change on top of another or of the base, and with a report, one that fixes its checks. */
 export type Job = Pick<CodeStepInput, 'amends' | 'report' | 'sample' | 'reproducer'>;
 
 /** Writes one change, and gives its blob. */

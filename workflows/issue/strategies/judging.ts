@@ -28,7 +28,7 @@ export async function checkAll({ state }: Task): Promise<Checked[]> {
 export async function prove({ state }: Task, attempt: Checked): Promise<void> {
   const { tests, hasReproducer } = attempt.verdict;
   if (attempt.evidence || !(tests || hasReproducer)) return;
-  const summary = `Look for a test that attempt ${state.draft.attempts.indexOf(attempt) + 1} mends`;
+  const summary = `Look for a test that attempt ${state.draft.attempts.indexOf(attempt) + 1} fixes`;
   attempt.evidence = await unlessInterrupted(
     steps(state, summary).proveChange({ ...stepInput(state), change: attempt.change, tests }),
   );
@@ -38,7 +38,7 @@ export async function prove({ state }: Task, attempt: Checked): Promise<void> {
 export function compareVerdicts(a: Verdict, b: Verdict): number {
   return (
     a.syntaxErrors - b.syntaxErrors ||
-    // A check that no longer runs has not been mended.
+    // A check that no longer runs has not been fixed.
     a.failed + a.skipped - (b.failed + b.skipped) ||
     a.skipped - b.skipped ||
     a.findings - b.findings

@@ -39,7 +39,7 @@ export function repairing(coder: Coder): (task: Task) => Promise<Proposal> {
   };
 }
 
-/** An attempt improves on the best so far if less is wrong, or as much but something new: mending one fault can bare the next. */
+/** An attempt improves on the best so far if less is wrong, or as much but something new: fixing one fault can bare the next. */
 function bestOf(attempts: Checked[]): Checked {
   return attempts.reduce((best, attempt) => {
     const difference = compareVerdicts(attempt.verdict, best.verdict);

@@ -9,7 +9,7 @@ import { createSecureContext, TLSSocket } from 'node:tls';
 import { trustedCertificates } from '../../../config/network.ts';
 import { messageOf } from '../../../system/errors.ts';
 import { listen } from '../../../system/ports.ts';
-import type { Outlet, Sandbox } from '../sandbox.ts';
+import type { Egress, Sandbox } from '../sandbox.ts';
 import { Authority } from './certificates.ts';
 import { type Access, authorizationFor, isSameServer, Refused, requireAllowed } from './policy.ts';
 import { Upstream } from './upstream.ts';
@@ -140,10 +140,10 @@ export class Gateway {
 }
 
 /** Keeps a gateway open for one piece of work. */
-export async function withOutlet<T>(
+export async function withEgress<T>(
   sandbox: Sandbox,
   gateway: Gateway,
-  work: (outlet: Outlet) => Promise<T>,
+  work: (egress: Egress) => Promise<T>,
 ): Promise<T> {
   // A socket's path must be short, which HULA's own folder may not be.
   const folder = await mkdtemp(join(tmpdir(), 'hula-gateway-'));

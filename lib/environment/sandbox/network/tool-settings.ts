@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { RegistryConfig } from '../../../config/schema.ts';
 import type { Settings } from '../../../config/settings.ts';
-import { give, type Outlet, outside, type Sandbox } from '../sandbox.ts';
+import { type Egress, give, outside, type Sandbox } from '../sandbox.ts';
 import { javaTrustStore, TRUST_STORE_PASSWORD } from './certificates.ts';
 
 type Variables = Record<string, string>;
@@ -32,7 +32,7 @@ const setAll = (names: string[], value: string): Variables =>
 /** The variables that send each kind of tool through the gateway, and have it trust what this machine trusts. */
 export async function gatewayVariables(
   sandbox: Sandbox,
-  { port }: Outlet,
+  { port }: Egress,
   certificates: string[],
 ): Promise<Variables> {
   const bundle = await give(sandbox, 'trusted.pem', certificates.join('\n'));
@@ -63,7 +63,7 @@ export function standInTokens({ config }: Settings): Variables {
 }
 
 /** Points package managers at the operator's mirrors, in a home that no command has touched yet. */
-export async function usePackageMirrors(sandbox: Sandbox, { port }: Outlet): Promise<Variables> {
+export async function usePackageMirrors(sandbox: Sandbox, { port }: Egress): Promise<Variables> {
   const { registries } = sandbox.settings.config.network;
   const mirrorOf = (kind: RegistryConfig['replaces']): string | undefined => {
     const url = registries.find(({ replaces }) => replaces === kind)?.url;
