@@ -6,7 +6,7 @@ import { Forbidden, NotFound } from '../../lib/integrations/http.ts';
 import { findTracker, openForge } from '../../lib/integrations/index.ts';
 import type { Probe } from '../../lib/integrations/service.ts';
 import { messageOf } from '../../lib/system/errors.ts';
-import type { Finding } from './installation.ts';
+import type { Finding } from './finding.ts';
 
 /** Tries what each connection must be able to do, on the projects that the settings name. Nothing is written. */
 export async function checkConnections(settings: Settings): Promise<Finding[]> {

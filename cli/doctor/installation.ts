@@ -13,23 +13,11 @@ import { BlockingError, messageOf, rootMessageOf } from '../../lib/system/errors
 import { send } from '../../lib/system/http.ts';
 import { findTemporalCli } from '../../worker/temporal-cli.ts';
 import { connect } from '../client.ts';
-import { colour, command, indented, plain, print, printJson } from '../terminal.ts';
+import { command, print, printJson } from '../terminal.ts';
 import { checkConnections } from './connections.ts';
+import { type Finding, renderFinding } from './finding.ts';
 
-export interface Finding {
-  name: string;
-  /** With a warning HULA runs and does less. With an error it does not do its job. */
-  level: 'ok' | 'warning' | 'error';
-  detail: string;
-  fix?: string;
-}
-
-const MARKS = { ok: colour.green('✓'), warning: colour.yellow('!'), error: colour.red('✗') };
 const OLDEST_GIT = [2, 38] as const;
-
-export function renderFinding({ name, level, detail, fix }: Finding): string {
-  return `${MARKS[level]} ${name}: ${plain(detail)}${fix ? `\n${indented(fix, 4)}` : ''}`;
-}
 
 export async function doctor({ json = false }: { json?: boolean }): Promise<void> {
   const findings = [await checkGit(), ...(await checkWithSettings())];
