@@ -8,13 +8,14 @@ import {
   withdrawStack,
 } from '../../lib/config/running-stack.ts';
 import { ensureAdminToken } from '../../lib/config/secrets.ts';
-import { DEFAULT_PORT, localUrl, type Settings, type Variables } from '../../lib/config/settings.ts';
+import { DEFAULT_PORT, localUrl, type Settings } from '../../lib/config/settings.ts';
 import { openStore } from '../../lib/store/store.ts';
 import { type Child, startChild } from '../../lib/system/children.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { builtFile } from '../../lib/system/installation.ts';
 import { tryLock, type Unlock } from '../../lib/system/lock.ts';
 import { freePort, probePort } from '../../lib/system/ports.ts';
+import type { Variables } from '../../lib/system/variables.ts';
 import { obtainTemporalCli } from '../../worker/temporal-cli.ts';
 import { killOrphanedServer, startTemporalServer } from '../../worker/temporal-server.ts';
 import { inform } from '../terminal.ts';

@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BlockingError, errorCode, InputError } from '../system/errors.ts';
-import type { Settings, Variables } from './settings.ts';
+import type { Variables } from '../system/variables.ts';
+import type { Settings } from './settings.ts';
 
 const SHORTEST_SECRET = 8;
 const SHORTEST_TOKEN = 16;

@@ -4,14 +4,13 @@ import { join, resolve } from 'node:path';
 import { validate } from '../../contracts/validation.ts';
 import { InputError } from '../system/errors.ts';
 import { readUserText } from '../system/user-files.ts';
+import type { Variables } from '../system/variables.ts';
 import { parseYaml } from '../system/yaml.ts';
 import { readDotenv } from './dotenv.ts';
 import { type Config, configSchema, type EnvironmentSettings, environmentSchema } from './schema.ts';
 import { isTracked } from './tracked.ts';
 
 export const DEFAULT_PORT = 4852;
-
-export type Variables = Record<string, string | undefined>;
 
 export interface Settings {
   home: string;

@@ -6,9 +6,10 @@ import { findHosting } from '../config/connections.ts';
 import { portOf, proxyFor } from '../config/network.ts';
 import { localPathOf } from '../config/repositories.ts';
 import { inheritedWithoutSecrets } from '../config/secrets.ts';
-import type { Settings, Variables } from '../config/settings.ts';
+import type { Settings } from '../config/settings.ts';
 import { authorizationsFor } from '../integrations/credentials.ts';
 import { BlockingError, TransientError } from '../system/errors.ts';
+import type { Variables } from '../system/variables.ts';
 import { GitFailure, type GitOptions, gitText, unlessRefused } from './run.ts';
 
 /** Variables that would point git at another repository, or make it write a token to a trace. */

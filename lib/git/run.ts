@@ -1,6 +1,6 @@
 import { devNull } from 'node:os';
 import { simpleGit } from 'simple-git';
-import type { Variables } from '../config/settings.ts';
+import type { Variables } from '../system/variables.ts';
 
 const SILENCE_LIMIT_MS = 10 * 60_000;
 

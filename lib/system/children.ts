@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Variables } from '../config/settings.ts';
 import { killGroup } from './programs.ts';
+import type { Variables } from './variables.ts';
 
 const LARGEST_LOG_BYTES = 20 * 1024 * 1024;
 /** Beyond the time that a role is given to finish its work. */

@@ -1,0 +1,2 @@
+/** Environment variables, as `process.env` holds them. */
+export type Variables = Record<string, string | undefined>;
