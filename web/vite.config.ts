@@ -4,11 +4,11 @@ export default defineConfig({
   build: {
     outDir: '../dist/web',
     emptyOutDir: true,
-    // The content security policy allows no data: address.
+    // The content security policy does not allow data: URLs.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
     chunkSizeWarningLimit: 800,
-    // "use client" means nothing to a page that no server renders.
+    // "use client" is irrelevant without server rendering.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
   // The entity decoder's browser build needs a document, which a worker lacks.

@@ -228,7 +228,7 @@ test('a reviewer sees the findings, the test that shows the fault and the runner
   await button(page, /Candidate \d 1 vote/).click();
   await see(page.getByRole('list', { name: 'Findings of test' })).toHaveText('test/polite.sh');
   await inspect(page, 'runner-up');
-  await button(page, 'Take this candidate').click();
+  await button(page, 'Use this candidate').click();
   await see(button(page, 'Approve revision 4')).toBeVisible();
   await see(checks).toContainText('No test fails before this change');
 

@@ -31,13 +31,13 @@ export function taskPath(id: string, rest = ''): string {
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const headers = { accept: 'application/json', [PAGE_HEADER]: '1', ...init.headers };
   const response = await fetch(API_PATH + path, { ...init, headers }).catch((error) => {
-    throw init.signal?.aborted ? error : new ApiError(UNREACHABLE, 'HULA does not answer. Is it running?');
+    throw init.signal?.aborted ? error : new ApiError(UNREACHABLE, 'HULA is not responding. Is it running?');
   });
   if (response.ok) return response;
 
   const { data: problem } = problemSchema.safeParse(await response.json().catch(() => undefined));
   if (problem) throw new ApiError(problem.code, problem.detail);
-  throw new ApiError(UNREACHABLE, `HULA does not answer: its proxy said ${response.status}.`);
+  throw new ApiError(UNREACHABLE, `HULA is not responding: its proxy returned ${response.status}.`);
 }
 
 export async function get<T>(path: string, parameters?: Parameters, signal?: AbortSignal): Promise<T> {

@@ -7,20 +7,20 @@ import { newId, request, taskPath } from './client.ts';
 import { type LiveTask, liveTaskKey } from './live-task.ts';
 import { queryClient } from './queries.ts';
 
-const STORED_NOT_JUDGED = 202;
+const QUEUED_STATUS = 202;
 
-/** The commands that this page has sent. Any other decision is a colleague's. */
+/** IDs of the commands sent from this page, to distinguish them from other users' decisions. */
 export const ownCommands = new Set<string>();
 
-export interface Commander {
-  /** `onTaken` is the place to drop a draft: a command that fails leaves it alone. */
-  send<Name extends CommandName>(name: Name, body: CommandInput<Name>, onTaken?: () => void): void;
+export interface CommandSender {
+  /** Clear drafts in `onAccepted`, so that a failed command keeps them. */
+  send<Name extends CommandName>(name: Name, body: CommandInput<Name>, onAccepted?: () => void): void;
   isPending: boolean;
   isWaitingForWorker: boolean;
   error: Error | null;
 }
 
-export function useCommander(taskId: string): Commander {
+export function useCommandSender(taskId: string): CommandSender {
   const [isStored, setStored] = useState(false);
   const { mutate, isPending, error } = useMutation({
     async mutationFn({
@@ -29,7 +29,7 @@ export function useCommander(taskId: string): Commander {
     }: {
       name: CommandName;
       body: object;
-      onTaken?: () => void;
+      onAccepted?: () => void;
     }): Promise<Task> {
       const id = newId();
       ownCommands.add(id);
@@ -37,25 +37,25 @@ export function useCommander(taskId: string): Commander {
       for (;;) {
         const init = { method: 'POST', body: JSON.stringify({ ...body, id }) };
         const response = await request(taskPath(taskId, `/${name}`), init);
-        if (response.status !== STORED_NOT_JUDGED || name === 'wake') return response.json();
+        if (response.status !== QUEUED_STATUS || name === 'wake') return response.json();
         setStored(true);
       }
     },
-    async onSuccess(task, { onTaken }) {
+    async onSuccess(task, { onAccepted }) {
       await showResult(task);
-      onTaken?.();
+      onAccepted?.();
     },
   });
 
   return {
-    send: (name, body, onTaken) => mutate({ name, body, onTaken }),
+    send: (name, body, onAccepted) => mutate({ name, body, onAccepted }),
     isPending,
     isWaitingForWorker: isPending && isStored,
     error,
   };
 }
 
-/** After one's own decision, the page follows the work to its next gate. */
+/** Clears the URL's parameters, so that the page follows the task to its next gate. */
 async function showResult(task: Task): Promise<void> {
   const queryKey = liveTaskKey(task.id);
   await queryClient.cancelQueries({ queryKey });

@@ -26,7 +26,7 @@ function knownEvents(id: string): TaskEvent[] {
 function liveTaskQuery(id: string) {
   return queryOptions({
     queryKey: liveTaskKey(id),
-    // In this order, the task is never older than the events that tell of it.
+    // Fetch the events first, so that the task is never older than they are.
     async queryFn({ signal }): Promise<LiveTask> {
       const known = knownEvents(id);
       const after = known.at(-1)?.id;
@@ -44,10 +44,10 @@ function onVisibilityChange(listener: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', listener);
 }
 
-/** The task, read again whenever its event stream says that something has happened. */
+/** The task, refetched whenever its event stream reports a change. */
 export function useLiveTask(id: string): UseQueryResult<LiveTask> {
   const query = useQuery(liveTaskQuery(id));
-  // A browser has six connections to a host, so hidden tabs give theirs back.
+  // Browsers allow six connections per host, so hidden tabs close theirs.
   const isVisible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
   const isFollowed = isVisible && query.data !== undefined && query.data.task.status !== 'done';
 
@@ -70,7 +70,7 @@ function follow(id: string): () => void {
       queryClient.invalidateQueries({ predicate: ({ state }) => hasCode(state.error, UNREACHABLE) });
     };
     source.onmessage = () => refresh(true);
-    // The browser's own retry gives up for good at a proxy's 502.
+    // EventSource stops retrying after a proxy's 502, so reconnect manually.
     source.onerror = () => {
       source.close();
       refresh(false);

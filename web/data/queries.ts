@@ -17,15 +17,15 @@ export const sessionQuery = queryOptions({
   ...NEVER_CHANGES,
 });
 
-function noticeSignOut(error: unknown): void {
+function handleSignOut(error: unknown): void {
   if (hasCode(error, 'unauthorized')) queryClient.setQueryData(sessionQuery.queryKey, null);
 }
 
 export const queryClient = new QueryClient({
-  queryCache: new QueryCache({ onError: noticeSignOut }),
-  mutationCache: new MutationCache({ onError: noticeSignOut }),
+  queryCache: new QueryCache({ onError: handleSignOut }),
+  mutationCache: new MutationCache({ onError: handleSignOut }),
   defaultOptions: {
-    // HULA may be on this very machine, whatever the browser thinks of the network.
+    // HULA may be on localhost, which is reachable even when the browser is offline.
     queries: {
       networkMode: 'always',
       retry: (failures, error) => failures < 2 && hasCode(error, UNREACHABLE),
@@ -75,7 +75,7 @@ export const repositoriesQuery = queryOptions({
   queryFn: async () => (await get<{ repositories: string[] }>('/repositories')).repositories,
 });
 
-/** A viewer is not offered what the API would refuse. */
-export function mayWrite(): boolean {
+/** False for viewers, whose write requests the API would reject. */
+export function canWrite(): boolean {
   return queryClient.getQueryData(sessionQuery.queryKey)?.role !== 'viewer';
 }

@@ -15,24 +15,24 @@ import { isTyping } from '../hooks/shortcuts.ts';
 import { type Gap, paired, placeOf } from './hunks.ts';
 import { useTokens } from './use-tokens.ts';
 
-const LINES_AT_A_TIME = 40;
+const EXPAND_LINES = 40;
 const ARROWS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 
 interface Props {
   path: string;
   hunks: HunkData[];
   layout: ViewType;
-  /** What stands under a line, by the line's key. */
+  /** Content to render below a line, by the line's key. */
   widgets?: Record<string, ReactNode>;
   selected?: ChangeData;
   /** Makes the line numbers buttons, which are named by `lineAction`. */
   onLine?(change: ChangeData): void;
   lineAction?: string;
-  /** Makes the hidden lines openable. `oldLength` is unknown until the file has been read. */
+  /** Makes hidden lines expandable. `oldLength` is unknown until the file has been fetched. */
   context?: { oldLength: number | undefined; open(gap: Gap): void };
 }
 
-/** The table is one stop for Tab. The arrow keys go from line to line. */
+/** The table is a single tab stop. The arrow keys move between lines. */
 function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   const step = ARROWS[event.key];
   if (!step || isTyping(event)) return;
@@ -82,7 +82,7 @@ export function DiffTable({
         ? [<GapRow key={`gap${start}`} start={start} end={end} open={context.open} />]
         : [];
     // Git shows three lines after the last change, unless the file ends there.
-    const mayGoOn = laidOut
+    const mayHaveMore = laidOut
       .at(-1)
       ?.changes.slice(-3)
       .every(({ type }) => type === 'normal');
@@ -91,7 +91,7 @@ export function DiffTable({
         ...gapRow(ends[index - 1] ?? 1, hunk.oldStart),
         <Hunk key={hunk.oldStart} hunk={hunk} />,
       ]),
-      ...(mayGoOn
+      ...(mayHaveMore
         ? gapRow(ends.at(-1) ?? 1, context?.oldLength === undefined ? undefined : context.oldLength + 1)
         : []),
     ];
@@ -135,7 +135,7 @@ function GapRow({
       type="button"
       className="link"
       onClick={({ currentTarget }) => {
-        // This button goes with its gap, and the focus must not go with it.
+        // Expanding the gap removes this button, so move the focus first.
         currentTarget.closest<HTMLElement>('.diff-frame')?.focus({ preventScroll: true });
         open(gap);
       }}
@@ -143,14 +143,14 @@ function GapRow({
       {label}
     </button>
   );
-  const isLong = end === undefined || end - start > LINES_AT_A_TIME * 1.5;
+  const isLong = end === undefined || end - start > EXPAND_LINES * 1.5;
 
   return (
     <Decoration>
       <span className="gap">
         <UnfoldVertical />
-        {isLong && start > 1 && button('Show more below', [start, start + LINES_AT_A_TIME])}
-        {isLong && end !== undefined && button('Show more above', [end - LINES_AT_A_TIME, end])}
+        {isLong && start > 1 && button('Show more below', [start, start + EXPAND_LINES])}
+        {isLong && end !== undefined && button('Show more above', [end - EXPAND_LINES, end])}
         {end !== undefined &&
           button(`Show ${isLong ? 'all ' : ''}${count(end - start, 'hidden line')}`, [start, end])}
       </span>

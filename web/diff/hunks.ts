@@ -42,10 +42,11 @@ export function plainHunk(lines: string[]): HunkData {
 }
 
 export function toViewHunks(hunks: Hunk[]): HunkData[] {
-  const isUnended = (lines: string[], index: number): boolean => lines[index + 1]?.startsWith('\\') ?? false;
+  const lacksNewline = (lines: string[], index: number): boolean =>
+    lines[index + 1]?.startsWith('\\') ?? false;
   // A carriage return is shown only where the lines differ in having one.
   const isAllCrlf = hunks.every(({ lines }) =>
-    lines.every((line, index) => /^\\|\r$/.test(line) || isUnended(lines, index)),
+    lines.every((line, index) => /^\\|\r$/.test(line) || lacksNewline(lines, index)),
   );
 
   return hunks.map(({ lines, ...range }) => {
@@ -53,7 +54,7 @@ export function toViewHunks(hunks: Hunk[]): HunkData[] {
     let newLineNumber = range.newStart;
     const changes = lines.flatMap((line, index): ChangeData[] => {
       const text = withVisibleControls(line.slice(1, isAllCrlf && line.endsWith('\r') ? -1 : undefined));
-      const content = isUnended(lines, index) && line[0] !== ' ' ? `${text} ⟨no newline⟩` : text;
+      const content = lacksNewline(lines, index) && line[0] !== ' ' ? `${text} ⟨no newline⟩` : text;
       if (line[0] === '\\') return [];
       if (line[0] === '+') return [{ type: 'insert', isInsert: true, content, lineNumber: newLineNumber++ }];
       if (line[0] === '-') return [{ type: 'delete', isDelete: true, content, lineNumber: oldLineNumber++ }];
@@ -86,7 +87,7 @@ export function withGapsOpened(hunks: HunkData[], oldLines: string[], gaps: Gap[
   return gaps.reduce((shown, [start, end]) => expandFromRawCode(shown, oldLines, start, end), hunks);
 }
 
-/** The hidden lines to open so that a place shows. None if it does already. */
+/** The hidden lines to expand to make `place` visible. Empty if it already is. */
 export function gapAround(hunks: HunkData[], place: LinePlace): Gap[] {
   if (hunks.length === 0 || findChange(hunks, place)) return [];
   const line = place.side === 'old' ? place.line : getCorrespondingOldLineNumber(hunks, place.line);

@@ -5,8 +5,8 @@ import toml from 'refractor/toml';
 import tsx from 'refractor/tsx';
 import { markWords } from './words.ts';
 
-/** Past this, a line is not for reading, and colouring it takes long. */
-const LONGEST_COLOURED_LINE = 1_000;
+/** Longer lines are probably generated, and slow to highlight. */
+const MAX_HIGHLIGHTED_LINE = 1_000;
 
 for (const language of [jsx, tsx, toml]) refractor.register(language);
 refractor.alias({
@@ -16,14 +16,14 @@ refractor.alias({
   typescript: ['mts', 'cts'],
 });
 
-// The diff view wants the nodes, where refractor gives their root.
+// react-diff-view expects an array of nodes, but refractor returns the root node.
 const highlighter = {
   highlight: (text: string, language: string) => refractor.highlight(text, language).children,
 };
 
 /** Syntax colours, and the words that changed within a line. */
 export function tokensOf(path: string, hunks: HunkData[]): HunkTokens | undefined {
-  if (hunks.some(({ changes }) => changes.some(({ content }) => content.length > LONGEST_COLOURED_LINE)))
+  if (hunks.some(({ changes }) => changes.some(({ content }) => content.length > MAX_HIGHLIGHTED_LINE)))
     return undefined;
 
   const language = path.split(/[./]/).at(-1)?.toLowerCase() ?? '';

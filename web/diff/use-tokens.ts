@@ -3,7 +3,7 @@ import type { HunkData, HunkTokens } from 'react-diff-view';
 
 let worker: Worker | undefined;
 
-/** Colours come from another thread, so that scrolling never waits for them. Until then the text is plain. */
+/** Highlights in a web worker, so that scrolling never blocks. The text is plain until the result arrives. */
 export function useTokens(path: string, hunks: HunkData[]): HunkTokens | undefined {
   const [result, setResult] = useState<{ hunks: HunkData[]; tokens: HunkTokens | undefined }>();
 
@@ -15,6 +15,6 @@ export function useTokens(path: string, hunks: HunkData[]): HunkTokens | undefin
     return () => port1.close();
   }, [path, hunks]);
 
-  // Tokens hold the text too, so those of other hunks must never be shown.
+  // Tokens include the text, so stale ones would show the wrong content.
   return result?.hunks === hunks ? result.tokens : undefined;
 }

@@ -9,9 +9,9 @@ import {
 import { placeOf } from './hunks.ts';
 
 const WORD = /[\p{L}\p{N}_$]+|[^\S\n]+|./gsu;
-const MOST_EDITS = 400;
-/** Where less than this stays, the lines were rewritten, and marks would only be noise. */
-const LEAST_KEPT_SHARE = 0.35;
+const MAX_EDITS = 400;
+/** If less than this is unchanged, the lines were rewritten and word highlights would be noise. */
+const MIN_UNCHANGED_RATIO = 0.35;
 
 type Ranges = [old: RangeTokenNode[], fresh: RangeTokenNode[]];
 
@@ -44,14 +44,14 @@ function compare(block: ChangeData[]): Ranges {
   );
   const parts =
     diffArrays([...(before.match(WORD) ?? [])], [...(after.match(WORD) ?? [])], {
-      maxEditLength: MOST_EDITS,
+      maxEditLength: MAX_EDITS,
     }) ?? [];
   const pieces = parts.map((part) => ({ ...part, text: part.value.join('') }));
   const kept = pieces
     .filter((piece) => !piece.added && !piece.removed)
     .map(({ text }) => text)
     .join('');
-  if (kept.length < LEAST_KEPT_SHARE * Math.min(before.length, after.length)) return [[], []];
+  if (kept.length < MIN_UNCHANGED_RATIO * Math.min(before.length, after.length)) return [[], []];
 
   return [
     rangesOf(

@@ -2,11 +2,11 @@ import { useCallback, useSyncExternalStore } from 'react';
 
 const PREFIX = 'hula:1:';
 
-/** Parsed values, so that they keep their identity, and outlive a storage that is full or forbidden. */
+/** Caches parsed values, for stable identity and as a fallback when localStorage is full or disabled. */
 const values = new Map<string, unknown>();
 const listeners = new Set<() => void>();
 
-function announce(): void {
+function notify(): void {
   for (const listener of listeners) listener();
 }
 
@@ -17,7 +17,7 @@ function subscribe(listener: () => void): () => void {
 
 window.addEventListener('storage', ({ key }) => {
   values.delete(key?.slice(PREFIX.length) ?? '');
-  announce();
+  notify();
 });
 
 export function readStored<T>(key: string): T | undefined {
@@ -33,16 +33,16 @@ export function readStored<T>(key: string): T | undefined {
 
 export function writeStored(key: string, value: unknown): void {
   values.set(key, value);
-  announce();
+  notify();
   try {
     if (value === undefined) localStorage.removeItem(PREFIX + key);
     else localStorage.setItem(PREFIX + key, JSON.stringify(value));
   } catch {
-    // It still lasts until the page is closed.
+    // The in-memory cache keeps the value until the page is closed.
   }
 }
 
-/** State that outlives a reload. Setting it to undefined brings the fallback back. */
+/** State persisted in localStorage. Setting it to undefined restores the fallback. */
 export function useStored<T>(key: string, fallback: T): [T, (value: T | undefined) => void] {
   const value = useSyncExternalStore(subscribe, () => readStored<T>(key));
   return [value ?? fallback, useCallback((next) => writeStored(key, next), [key])];

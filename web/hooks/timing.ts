@@ -1,13 +1,12 @@
 import { useEffect, useState } from 'react';
 
-/** The value, once it has stood still for a while. */
-export function useSettled<T extends string | undefined>(value: T, milliseconds: number): T {
-  const [settled, setSettled] = useState(value);
+export function useDebounced<T extends string | undefined>(value: T, milliseconds: number): T {
+  const [debounced, setDebounced] = useState(value);
   useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), milliseconds);
+    const timer = setTimeout(() => setDebounced(value), milliseconds);
     return () => clearTimeout(timer);
   }, [value, milliseconds]);
-  return settled;
+  return debounced;
 }
 
 export function useNow(everyMilliseconds: number): number {

@@ -4,11 +4,11 @@ import { type ReactNode, useRef } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
 import { STAGES } from '../../contracts/task.ts';
-import { mayWrite, repositoriesQuery } from '../data/queries.ts';
-import { setParameters, useParameters } from '../hooks/address.ts';
+import { canWrite, repositoriesQuery } from '../data/queries.ts';
 import { useShortcuts } from '../hooks/shortcuts.ts';
-import { useSettled } from '../hooks/timing.ts';
+import { useDebounced } from '../hooks/timing.ts';
 import { useTitle } from '../hooks/title.ts';
+import { setParameters, useParameters } from '../hooks/url.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Offline } from '../ui/Notice.tsx';
@@ -19,7 +19,7 @@ import { TaskGroup } from './TaskGroup.tsx';
 export function Inbox(): ReactNode {
   useTitle('Inbox');
   const parameters = useParameters();
-  const search = useSettled(parameters.get('search')?.trim(), 200);
+  const search = useDebounced(parameters.get('search')?.trim(), 200);
   const filter = { search, repo: parameters.get('repo'), stage: parameters.get('stage') };
   const chosen = GROUPS.find(({ name }) => name === parameters.get('show'));
   const isFiltered = chosen !== undefined || Object.values(filter).some(Boolean);
@@ -115,7 +115,7 @@ function NoTasks(): ReactNode {
       <p>
         Give HULA an issue. It finds the files, plans and writes the code, and waits for you after each step.
       </p>
-      {mayWrite() && (
+      {canWrite() && (
         <Link href="/new" className="button primary">
           Start the first task
         </Link>

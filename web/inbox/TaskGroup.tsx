@@ -34,7 +34,7 @@ export function TaskGroup({ group, filter, showsEmpty }: Props): ReactNode {
             {tasks.map((task) => (
               <TaskRow key={task.id} task={task} />
             ))}
-            {tasks.length === 0 && <li className="padded muted">Nothing waits for your review.</li>}
+            {tasks.length === 0 && <li className="padded muted">Nothing is waiting for your review.</li>}
             {query.hasNextPage && (
               <li>
                 <button type="button" className="quiet more" onClick={() => query.fetchNextPage()}>

@@ -4,14 +4,14 @@ import type { ReactNode } from 'react';
 import { API_PATH } from '../../contracts/api.ts';
 import { GROUPINGS, type Grouping, type Insights } from '../../contracts/insights.ts';
 import { get, withQuery } from '../data/client.ts';
-import { setParameters, useParameters } from '../hooks/address.ts';
 import { useTitle } from '../hooks/title.ts';
+import { setParameters, useParameters } from '../hooks/url.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Input, Select } from '../ui/Field.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Segments } from '../ui/Segments.tsx';
 import { Section } from './parts.tsx';
-import { Funnel, Gates, Groups, Opinions, Stops, TimeAndCost } from './sections.tsx';
+import { Funnel, Gates, Groups, Stops, SurveyResults, TimeAndCost } from './sections.tsx';
 
 const NAMES: Record<Grouping, string> = {
   repo: 'Repository',
@@ -67,7 +67,7 @@ export function InsightsPage(): ReactNode {
         {(insights) =>
           insights.total.tasks === 0 ? (
             <Empty icon={ChartNoAxesColumn} title="No tasks to count">
-              <p>Figures come from the tasks that a person reviews, and that fit the filters.</p>
+              <p>Insights cover the human-reviewed tasks that match the filters.</p>
             </Empty>
           ) : (
             <>
@@ -84,7 +84,7 @@ export function InsightsPage(): ReactNode {
               <Stops figures={insights.total} />
               <TimeAndCost figures={insights.total} />
               <Gates figures={insights.total} />
-              <Opinions insights={insights} />
+              <SurveyResults insights={insights} />
             </>
           )
         }

@@ -42,7 +42,7 @@ export function Tile({
   );
 }
 
-/** The figures stand beside it, so it is hidden from screen readers. */
+/** Hidden from screen readers, because the same numbers appear next to it. */
 export function Meter({ share, mark }: { share: number | null; mark?: number }): ReactNode {
   return (
     <div className="meter" aria-hidden>

@@ -34,7 +34,7 @@ const STOP_KINDS: Record<string, string[]> = {
   'Not raised': ['branched', 'unpublished'],
   Closed: ['closed'],
   Blocked: ['blocked'],
-  'Under way': ['working', 'review'],
+  'In progress': ['working', 'review'],
 };
 
 function spending({ perMerge: { cost, tokens } }: Figures): string {
@@ -76,7 +76,7 @@ export function Groups({
   return (
     <Table
       label={`Rates by ${heading.toLowerCase()}`}
-      heads={[heading, 'Tasks', ...FUNNEL_STEPS.map((step) => STEP_NAMES[step]), 'Cost a merge']}
+      heads={[heading, 'Tasks', ...FUNNEL_STEPS.map((step) => STEP_NAMES[step]), 'Cost per merge']}
       rows={groups.map((group) => [
         group.name,
         group.tasks,
@@ -93,10 +93,7 @@ export function Stops({ figures: { stops } }: { figures: Figures }): ReactNode {
       .filter((stop) => stop.stage === stage && states.includes(stop.state))
       .reduce((sum, { tasks }) => sum + tasks, 0);
   return (
-    <Section
-      title="Where people drop off"
-      note="The tasks that are not merged, by the stage at which they ended or stand now."
-    >
+    <Section title="Where people drop off" note="Unmerged tasks, by their last or current stage.">
       <Table
         label="Tasks by stage"
         heads={['Stage', ...Object.keys(STOP_KINDS)]}
@@ -113,7 +110,7 @@ export function TimeAndCost({ figures }: { figures: Figures }): ReactNode {
   const { minutes, tasks, perMerge } = figures;
   const all = PHASES.reduce((sum, phase) => sum + minutes[phase], 0);
   return (
-    <Section title="Time and cost" note="Times are means for a task. A wait counts once it is over.">
+    <Section title="Time and cost" note="Mean time per task. A wait is counted once it ends.">
       <ul className="tiles">
         {PHASES.map((phase) => (
           <Tile key={phase} title={PHASE_NAMES[phase]} figure={elapsed((minutes[phase] * 60_000) / tasks)}>
@@ -121,11 +118,11 @@ export function TimeAndCost({ figures }: { figures: Figures }): ReactNode {
             <small>{percent(all ? minutes[phase] / all : null)} of the time</small>
           </Tile>
         ))}
-        <Tile title="Cost a merge" figure={spending(figures)}>
+        <Tile title="Cost per merge" figure={spending(figures)}>
           <small>
             {perMerge.cost === null && perMerge.tokens !== null
-              ? 'Give the model a price to see money.'
-              : 'With the tasks that were not merged.'}
+              ? 'Set a price for the model to see costs.'
+              : 'Includes unmerged tasks.'}
           </small>
         </Tile>
       </ul>
@@ -137,7 +134,7 @@ export function Gates({ figures: { gates } }: { figures: Figures }): ReactNode {
   return (
     <Section
       title="What people change"
-      note="The difference is the share of paths, steps or changed lines in which what was approved differs from what was first shown."
+      note="Difference is the share of paths, steps or changed lines that differ between the first and the approved revision."
     >
       <Table
         label="Changes by gate"
@@ -151,7 +148,7 @@ export function Gates({ figures: { gates } }: { figures: Figures }): ReactNode {
   );
 }
 
-export function Opinions({ insights: { total, answers } }: { insights: Insights }): ReactNode {
+export function SurveyResults({ insights: { total, answers } }: { insights: Insights }): ReactNode {
   if (total.responses === 0)
     return <Section title="What people say">Nobody has answered the survey that follows a task.</Section>;
   return (

@@ -5,11 +5,11 @@ import type { Issue } from '../../contracts/content.ts';
 import { type IssueTrait, traitsOf } from '../../contracts/issue-advice.ts';
 import type { Suggestions } from '../../contracts/review.ts';
 import { post } from '../data/client.ts';
-import { useSettled } from '../hooks/timing.ts';
+import { useDebounced } from '../hooks/timing.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Path } from '../ui/Path.tsx';
 
-const PAUSE_MS = 500;
+const DEBOUNCE_MS = 500;
 
 const TRAITS: Record<IssueTrait['name'], { label: string; advice: string }> = {
   expectation: { label: 'Expected behaviour', advice: 'Say what should happen.' },
@@ -44,7 +44,7 @@ export function Hints({ source, issue }: Props): ReactNode {
         </ul>
       </section>
       <section className="stack tight">
-        <h2>Files that search suggests</h2>
+        <h2>Suggested files</h2>
         <SuggestedFiles source={source} issue={issue} />
       </section>
     </aside>
@@ -52,8 +52,8 @@ export function Hints({ source, issue }: Props): ReactNode {
 }
 
 function SuggestedFiles({ source: { repo, base }, issue }: Props): ReactNode {
-  const title = useSettled(issue.title.trim(), PAUSE_MS);
-  const description = useSettled(issue.description, PAUSE_MS);
+  const title = useDebounced(issue.title.trim(), DEBOUNCE_MS);
+  const description = useDebounced(issue.description, DEBOUNCE_MS);
   const request = { repo, base: base.trim() || undefined, issue: { title, description } };
   const enabled = repo.trim() !== '' && title !== '';
   const query = useQuery({

@@ -21,7 +21,7 @@ export function NewTask(): ReactNode {
   useTitle('New task');
   const [form, setForm] = useStored('new-task', BLANK_FORM);
   const change = (changes: Partial<TaskForm>): void => setForm({ ...form, ...changes });
-  // Search reads the repository, so it waits until the address is whole.
+  // Search fetches the repository, so wait until the user has finished typing its URL.
   const [source, setSource] = useState({ repo: form.repo, base: form.base });
   const confirmSource = (repo = form.repo): void => setSource({ repo, base: form.base });
   const chooseRepo = (changes: Partial<TaskForm>): void => {

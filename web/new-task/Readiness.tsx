@@ -11,7 +11,7 @@ interface Props {
   onSample(sample: Sample): void;
 }
 
-/** Says what a task would lack, and offers a newcomer the sample. */
+/** Warns about a missing model or worker, and offers the sample issue on first use. */
 export function Readiness({ status: { model, workers }, isFirstRun, onSample }: Props): ReactNode {
   const sample = useMutation({ mutationFn: () => post<Sample>('/sample'), onSuccess: onSample });
   const offer = isFirstRun && (
@@ -36,7 +36,7 @@ export function Readiness({ status: { model, workers }, isFirstRun, onSample }: 
       )}
       {!workers && (
         <Notice tone="warning">
-          {workers === null ? 'Temporal does not answer' : 'No worker is running'}, so a new task will wait.
+          {workers === null ? 'Temporal is not responding' : 'No worker is running'}, so a new task will wait.
         </Notice>
       )}
       <Failure error={sample.error} />

@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from 'react';
 import { Notice } from '../ui/Notice.tsx';
 
-/** A page that was open through an upgrade asks for scripts that are gone, among other things. */
+/** Catches render errors, such as a page left open during an upgrade loading scripts that no longer exist. */
 export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 

@@ -2,8 +2,8 @@ import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { request } from '../data/client.ts';
 import { queryClient, sessionQuery } from '../data/queries.ts';
-import { setParameters, useParameters } from '../hooks/address.ts';
 import { useTitle } from '../hooks/title.ts';
+import { setParameters, useParameters } from '../hooks/url.ts';
 import { Input } from '../ui/Field.tsx';
 import { Notice } from '../ui/Notice.tsx';
 
@@ -21,7 +21,8 @@ export function SignIn(): ReactNode {
       queryClient.setQueryData(sessionQuery.queryKey, session);
     },
   });
-  const fault = signIn.error?.message.split(' `')[0] ?? (hadWrongLink && 'The token in that link is wrong.');
+  const errorMessage =
+    signIn.error?.message.split(' `')[0] ?? (hadWrongLink && 'The token in that link is wrong.');
 
   return (
     <form
@@ -44,7 +45,7 @@ export function SignIn(): ReactNode {
         value={token}
         onChange={setToken}
       />
-      {fault && <Notice tone="danger">{fault}</Notice>}
+      {errorMessage && <Notice tone="danger">{errorMessage}</Notice>}
       <button type="submit" className="primary" disabled={signIn.isPending}>
         Sign in
       </button>

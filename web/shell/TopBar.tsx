@@ -3,7 +3,7 @@ import { LogOut, Moon, Plus, Sun, SunMoon } from 'lucide-react';
 import { type ReactNode, useLayoutEffect } from 'react';
 import { Link } from 'wouter';
 import { request } from '../data/client.ts';
-import { mayWrite } from '../data/queries.ts';
+import { canWrite } from '../data/queries.ts';
 import { useStored } from '../hooks/stored.ts';
 import logo from './logo.svg';
 
@@ -33,7 +33,7 @@ export function TopBar({ user }: { user: string | undefined }): ReactNode {
           <Link href="/insights" className="button quiet">
             Insights
           </Link>
-          {mayWrite() && (
+          {canWrite() && (
             <Link href="/new" className="button quiet" aria-label="New task">
               <Plus /> <span className="wide-only">New task</span>
             </Link>
@@ -44,7 +44,7 @@ export function TopBar({ user }: { user: string | undefined }): ReactNode {
       {user && (
         <span className="muted one-line wide-only">
           {user}
-          {!mayWrite() && ' (viewer)'}
+          {!canWrite() && ' (viewer)'}
         </span>
       )}
       <ThemeButton />

@@ -2,14 +2,14 @@ import { useQuery } from '@tanstack/react-query';
 import { CircleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Blocked as Cause, Task } from '../../contracts/task.ts';
-import { useCommander } from '../data/commands.ts';
+import { useCommandSender } from '../data/commands.ts';
 import { statusQuery } from '../data/queries.ts';
 import { BudgetFields, type BudgetText, readBudget } from '../ui/BudgetFields.tsx';
 import { ModelSelect } from '../ui/ModelSelect.tsx';
 import { CommandForm } from './CommandForm.tsx';
 
 export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): ReactNode {
-  const commander = useCommander(task.id);
+  const sender = useCommandSender(task.id);
   const status = useQuery(statusQuery).data;
   const isBudget = blocked.code === 'budget';
   const [budget, setBudget] = useState<BudgetText>(
@@ -18,12 +18,11 @@ export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): Reac
     ),
   );
   const [model, setModel] = useState('');
-  const resume = (): void =>
-    commander.send('resume', { budget: readBudget(budget), model: model || undefined });
+  const resume = (): void => sender.send('resume', { budget: readBudget(budget), model: model || undefined });
 
   return (
     <section className="card padded blocked" aria-label="Blocked">
-      <CommandForm commander={commander} action="Resume" onSubmit={resume}>
+      <CommandForm sender={sender} action="Resume" onSubmit={resume}>
         <div className="stack tight">
           <h2 className="row danger">
             <CircleAlert /> Blocked at the {task.stage} stage

@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from 'react';
 import type { Issue } from '../../contracts/content.ts';
-import { useCommander } from '../data/commands.ts';
+import { useCommandSender } from '../data/commands.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { CommandForm } from './CommandForm.tsx';
-import { allows } from './standing.ts';
+import { allows } from './stage-state.ts';
 
 export function ChangedIssue({
   live,
@@ -16,7 +16,7 @@ export function ChangedIssue({
   issue: Issue;
 }): ReactNode {
   const { id, revision } = live.task;
-  const commander = useCommander(id);
+  const sender = useCommandSender(id);
   const [isOpen, setOpen] = useState(false);
   const close = (): void => setOpen(false);
   const action = allows(live, { name: 'edit', revision, issue: {} }) && (
@@ -33,10 +33,10 @@ export function ChangedIssue({
       {isOpen && (
         <Dialog title={title} isWide onClose={close}>
           <CommandForm
-            commander={commander}
-            action="Take it, and start again from the files"
+            sender={sender}
+            action="Use it and restart from the files"
             onCancel={close}
-            onSubmit={() => commander.send('edit', { revision, issue: { title, description } }, close)}
+            onSubmit={() => sender.send('edit', { revision, issue: { title, description } }, close)}
           >
             <Markdown text={description} />
           </CommandForm>

@@ -1,17 +1,15 @@
 import type { ReactNode } from 'react';
-import type { Commander } from '../data/commands.ts';
-import { mayWrite } from '../data/queries.ts';
+import type { CommandSender } from '../data/commands.ts';
+import { canWrite } from '../data/queries.ts';
 import { Failure, Notice } from '../ui/Notice.tsx';
 
-export function CommandState({ commander }: { commander: Commander }): ReactNode {
-  if (!commander.isWaitingForWorker) return <Failure error={commander.error} />;
-  return (
-    <Notice tone="info">Your decision is stored. It takes effect as soon as a worker has seen it.</Notice>
-  );
+export function CommandState({ sender }: { sender: CommandSender }): ReactNode {
+  if (!sender.isWaitingForWorker) return <Failure error={sender.error} />;
+  return <Notice tone="info">Your decision is saved. It takes effect when a worker processes it.</Notice>;
 }
 
 interface Props {
-  commander: Commander;
+  sender: CommandSender;
   action: string;
   isDangerous?: boolean;
   onSubmit(): void;
@@ -19,14 +17,7 @@ interface Props {
   children: ReactNode;
 }
 
-export function CommandForm({
-  commander,
-  action,
-  isDangerous,
-  onSubmit,
-  onCancel,
-  children,
-}: Props): ReactNode {
+export function CommandForm({ sender, action, isDangerous, onSubmit, onCancel, children }: Props): ReactNode {
   return (
     <form
       className="stack"
@@ -36,7 +27,7 @@ export function CommandForm({
       }}
     >
       {children}
-      <CommandState commander={commander} />
+      <CommandState sender={sender} />
       <div className="row end wrap">
         {onCancel && (
           <button type="button" onClick={onCancel}>
@@ -46,7 +37,7 @@ export function CommandForm({
         <button
           type="submit"
           className={isDangerous ? 'destructive' : 'primary'}
-          disabled={commander.isPending || !mayWrite()}
+          disabled={sender.isPending || !canWrite()}
         >
           {action}
         </button>

@@ -7,7 +7,7 @@ import { DiffTable } from '../diff/DiffTable.tsx';
 import { toViewHunks } from '../diff/hunks.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
-import type { Standing } from './standing.ts';
+import type { StageState } from './stage-state.ts';
 
 function asLines(revision: Revision): string[] {
   if (revision.kind === 'files') return revision.files.map(({ path, reason }) => `${path}: ${reason}`);
@@ -25,11 +25,11 @@ function asLines(revision: Revision): string[] {
 
 /** Two file lists or two plans, as a diff of their text. */
 export function Comparison({
-  standing,
+  state,
   from,
   to,
 }: {
-  standing: Standing;
+  state: StageState;
   from: number;
   to: Revision;
 }): ReactNode {
@@ -49,8 +49,8 @@ export function Comparison({
 
   return (
     <>
-      <Loaded query={useQuery(revisionQuery(standing.task.id, from))}>{compare}</Loaded>
-      <DecisionBar standing={standing} />
+      <Loaded query={useQuery(revisionQuery(state.task.id, from))}>{compare}</Loaded>
+      <DecisionBar state={state} />
     </>
   );
 }

@@ -5,41 +5,41 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { PublishMode } from '../../contracts/task.ts';
 import { count } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
-import { useCommander } from '../data/commands.ts';
+import { useCommandSender } from '../data/commands.ts';
 import { CommandState } from './CommandForm.tsx';
-import { useFeedback, useRemarks, useUnsaved } from './drafts.ts';
-import type { Standing } from './standing.ts';
+import { useFeedback, usePendingFeedback, useUnsaved } from './drafts.ts';
+import type { StageState } from './stage-state.ts';
 
 interface Props {
-  standing: Standing;
+  state: StageState;
   publish?: PublishMode;
-  /** What there is to know before approving. */
+  /** Information to show next to the approve button. */
   children?: ReactNode;
 }
 
-function reviseLabel({ task, stage }: Standing, isEmpty: boolean): string {
+function reviseLabel({ task, stage }: StageState, isEmpty: boolean): string {
   if (task.stage !== stage) return `Go back and redo the ${stage}`;
   if (task.status === 'working') return 'Interrupt and redo';
   return isEmpty ? 'Regenerate' : 'Request changes';
 }
 
-function placeholderFor({ task, stage, head }: Standing): string {
+function placeholderFor({ task, stage, head }: StageState): string {
   if (task.stage !== stage) return `Why the ${stage} should be done again`;
   return head ? `Feedback on the ${stage}` : `A hint for the ${stage}`;
 }
 
-export function DecisionBar({ standing, publish, children }: Props): ReactNode {
-  const { task, stage, head, canApprove, canRevise, canSave } = standing;
-  const commander = useCommander(task.id);
+export function DecisionBar({ state, publish, children }: Props): ReactNode {
+  const { task, stage, head, canApprove, canRevise, canSave } = state;
+  const sender = useCommandSender(task.id);
   const [typed, setTyped] = useFeedback(task.id, stage);
-  const { isEmpty, draftCount, clear, ...remarks } = useRemarks(standing);
-  const unsaved = useUnsaved(standing);
-  const { isPending } = commander;
+  const { isEmpty, draftCount, clear, ...remarks } = usePendingFeedback(state);
+  const unsaved = useUnsaved(state);
+  const { isPending } = sender;
   const { revision } = task;
   if (!canRevise && isEmpty && !unsaved.content && !head?.superseded) return null;
 
   function actions(): ReactNode {
-    // A person's own version has to be a revision before it can be approved.
+    // Edits must be saved as a revision before they can be approved.
     if (unsaved.content) {
       return (
         <>
@@ -50,7 +50,7 @@ export function DecisionBar({ standing, publish, children }: Props): ReactNode {
             type="button"
             className="primary"
             disabled={isPending || !canSave}
-            onClick={() => commander.send('edit', { revision, ...unsaved.content }, unsaved.discard)}
+            onClick={() => sender.send('edit', { revision, ...unsaved.content }, unsaved.discard)}
           >
             {head?.superseded ? 'Replace the newer revision with mine' : 'Save as a new revision'}
           </button>
@@ -69,17 +69,17 @@ export function DecisionBar({ standing, publish, children }: Props): ReactNode {
         <button
           type="button"
           disabled={isPending}
-          onClick={() => commander.send('revise', { revision, stage, ...remarks }, clear)}
+          onClick={() => sender.send('revise', { revision, stage, ...remarks }, clear)}
         >
           {task.stage !== stage && <Undo2 />}
-          {reviseLabel(standing, isEmpty)}
+          {reviseLabel(state, isEmpty)}
         </button>
         {head && canApprove && (
           <button
             type="button"
             className="primary"
             disabled={isPending}
-            onClick={() => commander.send('approve', { revision: head.number, publish, ...remarks }, clear)}
+            onClick={() => sender.send('approve', { revision: head.number, publish, ...remarks }, clear)}
           >
             <Check /> Approve revision {head.number}
           </button>
@@ -90,7 +90,7 @@ export function DecisionBar({ standing, publish, children }: Props): ReactNode {
 
   return (
     <section className="decision stack tight" aria-label="Decision">
-      <CommandState commander={commander} />
+      <CommandState sender={sender} />
       {head?.superseded && (
         <p className="warning">Revision {head.number} is superseded, and cannot be approved.</p>
       )}
@@ -106,7 +106,7 @@ export function DecisionBar({ standing, publish, children }: Props): ReactNode {
           <textarea
             aria-label="Feedback"
             rows={1}
-            placeholder={placeholderFor(standing)}
+            placeholder={placeholderFor(state)}
             maxLength={LIMITS.feedback}
             value={typed}
             onChange={({ target }) => setTyped(target.value || undefined)}

@@ -6,22 +6,22 @@ import { count } from '../../contracts/wording.ts';
 import { fileQuery } from '../data/queries.ts';
 import { DiffTable } from '../diff/DiffTable.tsx';
 import { linesOf, plainHunk } from '../diff/hunks.ts';
-import { setParameters, useParameters } from '../hooks/address.ts';
+import { setParameters, useParameters } from '../hooks/url.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Path } from '../ui/Path.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
 import { useEdited } from './drafts.ts';
 import { PathSearch } from './PathSearch.tsx';
-import type { Standing } from './standing.ts';
+import type { StageState } from './stage-state.ts';
 
 const PREVIEWED_LINES = 1_500;
 
-export function FilesView({ standing, original }: { standing: Standing; original: ChosenFile[] }): ReactNode {
-  const { task, canEdit } = standing;
-  const [files, set] = useEdited(standing, original);
+export function FilesView({ state, original }: { state: StageState; original: ChosenFile[] }): ReactNode {
+  const { task, canEdit } = state;
+  const [files, set] = useEdited(state, original);
   const paths = files.map(({ path }) => path);
-  const asked = useParameters().get('file');
-  const previewed = paths.find((path) => path === asked) ?? paths[0];
+  const requested = useParameters().get('file');
+  const previewed = paths.find((path) => path === requested) ?? paths[0];
 
   const column = useRef<HTMLDivElement>(null);
   function remove(path: string): void {
@@ -71,7 +71,7 @@ export function FilesView({ standing, original }: { standing: Standing; original
         </div>
         {previewed && <Preview key={previewed} taskId={task.id} path={previewed} />}
       </div>
-      <DecisionBar standing={standing} />
+      <DecisionBar state={state} />
     </>
   );
 }

@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import type { Task } from '../../contracts/task.ts';
 import { count, shortHash } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
-import { mayWrite } from '../data/queries.ts';
+import { canWrite } from '../data/queries.ts';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
 import { repoName } from '../ui/text.ts';
@@ -33,7 +33,7 @@ export function Header({ task }: { task: Task }): ReactNode {
             Temporal <ExternalLink />
           </a>
         )}
-        {status !== 'done' && mayWrite() && (
+        {status !== 'done' && canWrite() && (
           <button type="button" className="quiet" onClick={() => setDialog('cancel')}>
             Cancel task
           </button>
@@ -65,7 +65,7 @@ export function Header({ task }: { task: Task }): ReactNode {
             )}
           </li>
         )}
-        {canMoveBase && mayWrite() && (!base || !!base.behind) && (
+        {canMoveBase && canWrite() && (!base || !!base.behind) && (
           <li>
             <button type="button" className="link" onClick={() => setDialog('base')}>
               {base ? 'Move the base' : 'Choose another base'}

@@ -2,14 +2,14 @@ import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LIMITS } from '../../contracts/limits.ts';
 import { GATES, type Gate } from '../../contracts/task.ts';
-import { useCommander } from '../data/commands.ts';
+import { useCommandSender } from '../data/commands.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { useStored } from '../hooks/stored.ts';
 import { Input, Select, TextArea } from '../ui/Field.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Time } from '../ui/Time.tsx';
 import { CommandForm } from './CommandForm.tsx';
-import { allows } from './standing.ts';
+import { allows } from './stage-state.ts';
 
 interface Amendment {
   title: string;
@@ -19,7 +19,7 @@ interface Amendment {
 
 export function IssueView({ live }: { live: LiveTask }): ReactNode {
   const { id, issue, revision, requester, createdAt } = live.task;
-  const commander = useCommander(id);
+  const sender = useCommandSender(id);
   const [draft, setDraft] = useStored<Amendment | null>(`${id}:issue`, null);
   const stages = GATES.filter((stage) => allows(live, { name: 'edit', revision, issue: {}, stage }));
   const discard = (): void => setDraft(undefined);
@@ -29,10 +29,10 @@ export function IssueView({ live }: { live: LiveTask }): ReactNode {
     return (
       <section className="card padded">
         <CommandForm
-          commander={commander}
+          sender={sender}
           action="Amend the issue"
           onCancel={discard}
-          onSubmit={() => commander.send('edit', { revision, issue: text, stage }, discard)}
+          onSubmit={() => sender.send('edit', { revision, issue: text, stage }, discard)}
         >
           <Input
             label="Title"

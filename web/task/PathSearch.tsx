@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { pathProblem } from '../../contracts/fields.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { get, taskPath } from '../data/client.ts';
-import { useSettled } from '../hooks/timing.ts';
+import { useDebounced } from '../hooks/timing.ts';
 import { Combobox } from '../ui/Combobox.tsx';
 
 const SHOWN_PATHS = 8;
@@ -20,7 +20,7 @@ interface Props {
 export function PathSearch({ taskId, label, taken = [], allowsNew, onChoose }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const text = typed.trim();
-  const search = useSettled(text.slice(0, LIMITS.name), 120);
+  const search = useDebounced(text.slice(0, LIMITS.name), 120);
   const query = useQuery({
     queryKey: ['paths', taskId, search],
     queryFn: ({ signal }) => get<{ paths: string[] }>(taskPath(taskId, '/paths'), { search }, signal),

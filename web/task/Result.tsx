@@ -4,9 +4,9 @@ import type { ReactNode } from 'react';
 import type { Outcome } from '../../contracts/task.ts';
 import { shortHash } from '../../contracts/wording.ts';
 import { post, taskPath } from '../data/client.ts';
-import { useCommander } from '../data/commands.ts';
+import { useCommandSender } from '../data/commands.ts';
 import { type LiveTask, liveTaskKey } from '../data/live-task.ts';
-import { mayWrite, queryClient } from '../data/queries.ts';
+import { canWrite, queryClient } from '../data/queries.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { CommandState } from './CommandForm.tsx';
@@ -22,7 +22,7 @@ const ENDINGS: Record<Outcome, [LucideIcon, string]> = {
 
 export function Result({ live: { task, events } }: { live: LiveTask }): ReactNode {
   const { outcome, branch, commit, pullRequest } = task;
-  const commander = useCommander(task.id);
+  const sender = useCommandSender(task.id);
   const raising = useMutation({
     mutationFn: () => post(taskPath(task.id, '/pull-request')),
     onSuccess: () => queryClient.invalidateQueries({ queryKey: liveTaskKey(task.id) }),
@@ -49,20 +49,20 @@ export function Result({ live: { task, events } }: { live: LiveTask }): ReactNod
             <a className="button primary" href={pullRequest.url} target="_blank" rel="noreferrer">
               Open pull request {pullRequest.number}
             </a>
-            {!outcome && mayWrite() && (
-              <button type="button" onClick={() => commander.send('wake', {})}>
-                Look at it again
+            {!outcome && canWrite() && (
+              <button type="button" onClick={() => sender.send('wake', {})}>
+                Refresh status
               </button>
             )}
           </div>
         )}
-        {outcome && branch && task.forge && !pullRequest && mayWrite() && (
+        {outcome && branch && task.forge && !pullRequest && canWrite() && (
           <button type="button" disabled={raising.isPending} onClick={() => raising.mutate()}>
             Open its pull request
           </button>
         )}
         <Failure error={raising.error} />
-        <CommandState commander={commander} />
+        <CommandState sender={sender} />
       </Empty>
     </div>
   );

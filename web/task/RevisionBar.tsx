@@ -3,13 +3,13 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { actorLabel, SYSTEM_ACTOR } from '../../contracts/events.ts';
 import { withQuery } from '../data/client.ts';
-import { setParameters } from '../hooks/address.ts';
 import { readStored, writeStored } from '../hooks/stored.ts';
+import { setParameters } from '../hooks/url.ts';
 import { Time } from '../ui/Time.tsx';
-import type { Standing } from './standing.ts';
+import type { StageState } from './stage-state.ts';
 
-export function RevisionBar({ standing, from }: { standing: Standing; from: number | undefined }): ReactNode {
-  const { task, stage, head, revisions, events } = standing;
+export function RevisionBar({ state, from }: { state: StageState; from: number | undefined }): ReactNode {
+  const { task, stage, head, revisions, events } = state;
   if (!head) return null;
   const ofStage = revisions.filter(({ kind }) => kind === stage).reverse();
   const others = ofStage.filter(({ number }) => number !== head.number);
@@ -47,14 +47,16 @@ export function RevisionBar({ standing, from }: { standing: Standing; from: numb
       <small>
         by {head.author === SYSTEM_ACTOR ? 'HULA' : head.author}, <Time at={head.createdAt} />
       </small>
-      {from === undefined && <SinceLastLook storageKey={`${task.id}:looked:${stage}`} number={head.number} />}
+      {from === undefined && (
+        <SinceLastViewed storageKey={`${task.id}:looked:${stage}`} number={head.number} />
+      )}
     </div>
   );
 }
 
 /** Offers the comparison with the newest earlier revision that this browser has shown. */
-function SinceLastLook({ storageKey, number }: { storageKey: string; number: number }): ReactNode {
-  const [lastLook] = useState(() => readStored<number[]>(storageKey)?.findLast((seen) => seen < number));
+function SinceLastViewed({ storageKey, number }: { storageKey: string; number: number }): ReactNode {
+  const [lastViewed] = useState(() => readStored<number[]>(storageKey)?.findLast((seen) => seen < number));
   useEffect(() => {
     writeStored(
       storageKey,
@@ -62,14 +64,14 @@ function SinceLastLook({ storageKey, number }: { storageKey: string; number: num
     );
   }, [storageKey, number]);
 
-  if (!lastLook) return null;
+  if (!lastViewed) return null;
   return (
     <button
       type="button"
       className="small offer"
-      onClick={() => setParameters({ from: lastLook, attempt: undefined })}
+      onClick={() => setParameters({ from: lastViewed, attempt: undefined })}
     >
-      <GitCompare /> Show what changed since you saw revision {lastLook}
+      <GitCompare /> Show what changed since you saw revision {lastViewed}
     </button>
   );
 }

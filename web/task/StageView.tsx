@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Plan, Revision } from '../../contracts/content.ts';
 import { latestWritten } from '../../contracts/events.ts';
 import { revisionQuery } from '../data/queries.ts';
-import { numberIn, useParameters } from '../hooks/address.ts';
+import { numberIn, useParameters } from '../hooks/url.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Log } from '../ui/Log.tsx';
 import { Comparison } from './Comparison.tsx';
@@ -13,43 +13,43 @@ import { DecisionBar } from './DecisionBar.tsx';
 import { FilesView } from './FilesView.tsx';
 import { PlanView } from './plan/PlanView.tsx';
 import { RevisionBar } from './RevisionBar.tsx';
-import type { Standing } from './standing.ts';
+import type { StageState } from './stage-state.ts';
 
-export function StageView({ standing }: { standing: Standing }): ReactNode {
-  return standing.head ? (
-    <RevisionView standing={standing} number={standing.head.number} />
+export function StageView({ state }: { state: StageState }): ReactNode {
+  return state.head ? (
+    <RevisionView state={state} number={state.head.number} />
   ) : (
-    <OwnVersion standing={standing} />
+    <ManualStage state={state} />
   );
 }
 
-function RevisionView({ standing, number }: { standing: Standing; number: number }): ReactNode {
-  const query = useQuery(revisionQuery(standing.task.id, number));
-  const asked = numberIn(useParameters(), 'from');
-  const from = standing.revisions.find(
-    (other) => other.number === asked && other.kind === standing.stage && asked !== number,
+function RevisionView({ state, number }: { state: StageState; number: number }): ReactNode {
+  const query = useQuery(revisionQuery(state.task.id, number));
+  const requested = numberIn(useParameters(), 'from');
+  const from = state.revisions.find(
+    (other) => other.number === requested && other.kind === state.stage && requested !== number,
   )?.number;
 
   function content(revision: Revision): ReactNode {
     if (revision.kind === 'code')
-      return <CodeView standing={standing} number={number} code={revision.code} from={from} />;
-    if (from !== undefined) return <Comparison standing={standing} from={from} to={revision} />;
-    if (revision.kind === 'files') return <FilesView standing={standing} original={revision.files} />;
-    return revision.kind === 'plan' && <PlanView standing={standing} original={revision.plan} />;
+      return <CodeView state={state} number={number} code={revision.code} from={from} />;
+    if (from !== undefined) return <Comparison state={state} from={from} to={revision} />;
+    if (revision.kind === 'files') return <FilesView state={state} original={revision.files} />;
+    return revision.kind === 'plan' && <PlanView state={state} original={revision.plan} />;
   }
 
   return (
     <>
-      <RevisionBar standing={standing} from={from} />
+      <RevisionBar state={state} from={from} />
       <Loaded query={query}>{content}</Loaded>
     </>
   );
 }
 
-/** Where the model is stuck, a person can do the stage in its place. */
-function OwnVersion({ standing }: { standing: Standing }): ReactNode {
-  const { stage, task } = standing;
-  const written = latestWritten(standing.events);
+/** Lets the user complete a stage manually when the model is blocked. */
+function ManualStage({ state }: { state: StageState }): ReactNode {
+  const { stage, task } = state;
+  const written = latestWritten(state.events);
   const outline: Plan = {
     summary: task.title,
     steps: task.files.map(({ path }) => ({ path, action: 'modify', change: '' })),
@@ -63,17 +63,17 @@ function OwnVersion({ standing }: { standing: Standing }): ReactNode {
         <span className="grow">
           Or {stage === 'files' ? 'choose the files' : `write the ${stage}`} yourself
         </span>
-        {stage === 'code' && <PatchButtons standing={standing} />}
+        {stage === 'code' && <PatchButtons state={state} />}
       </h2>
-      {stage === 'files' && <FilesView standing={standing} original={[]} />}
-      {stage === 'plan' && <PlanView standing={standing} original={outline} />}
+      {stage === 'files' && <FilesView state={state} original={[]} />}
+      {stage === 'plan' && <PlanView state={state} original={outline} />}
       {written && (
         <section className="card rows">
-          <p className="row line">This much was written before the task blocked.</p>
+          <p className="row line">These changes were made before the task was blocked.</p>
           <Log hash={written.patch} label="The change so far" />
         </section>
       )}
-      {stage === 'code' && <DecisionBar standing={standing} />}
+      {stage === 'code' && <DecisionBar state={state} />}
     </>
   );
 }

@@ -25,8 +25,8 @@ function stateOf({ task }: LiveTask, step: Step): StepState {
   return task.branch ? 'passed' : 'ahead';
 }
 
-/** Nothing for a step that has nothing to show yet. */
-function addressOf(live: LiveTask, step: Step): Parameters | undefined {
+/** Undefined if the step has nothing to show yet. */
+function paramsOf(live: LiveTask, step: Step): Parameters | undefined {
   const { task, revisions } = live;
   if (step === 'publish') return isGate(task.stage) && task.status !== 'done' ? undefined : { view: step };
   if (['working', 'blocked'].includes(stateOf(live, step))) return {};
@@ -36,18 +36,18 @@ function addressOf(live: LiveTask, step: Step): Parameters | undefined {
 }
 
 export function Stepper({ live, view }: { live: LiveTask; view: View }): ReactNode {
-  const tab = (name: View, address: Parameters | undefined, mark: ReactNode): ReactNode => {
+  const tab = (name: View, params: Parameters | undefined, mark: ReactNode): ReactNode => {
     const label = (
       <>
         {mark}
         <span className="label">{capitalised(name)}</span>
       </>
     );
-    if (!address) return <span className="step">{label}</span>;
+    if (!params) return <span className="step">{label}</span>;
     return (
       <Link
         className="step"
-        href={withQuery(taskPath(live.task.id), address)}
+        href={withQuery(taskPath(live.task.id), params)}
         aria-current={name === view ? 'page' : undefined}
       >
         {label}
@@ -62,7 +62,7 @@ export function Stepper({ live, view }: { live: LiveTask; view: View }): ReactNo
         {STEPS.map((step, index) => {
           const state = stateOf(live, step);
           const mark = <span className={`mark ${state}`}>{MARKS[state] ?? index + 1}</span>;
-          return <li key={step}>{tab(step, addressOf(live, step), mark)}</li>;
+          return <li key={step}>{tab(step, paramsOf(live, step), mark)}</li>;
         })}
       </ol>
       {tab('timeline', { view: 'timeline' }, <History />)}

@@ -24,7 +24,7 @@ export function SurveyCard({ taskId }: { taskId: string }): ReactNode {
   const queryKey = ['survey', taskId];
   const state = useQuery({ queryKey, queryFn: () => get<SurveyState>(path) }).data;
   const [isOpen, setOpen] = useState(false);
-  const [isUnwanted, setUnwanted] = useStored('no-surveys', false);
+  const [isOptedOut, setOptedOut] = useStored('no-surveys', false);
   const [survey, setSurvey] = useStored(`survey:${taskId}`, BLANK);
   const sending = useMutation({
     mutationFn: (sent: Survey) => post<SurveyState>(path, sent),
@@ -36,7 +36,7 @@ export function SurveyCard({ taskId }: { taskId: string }): ReactNode {
 
   if (sending.data?.status === 'answered')
     return <Notice tone="success">Thank you. Your answers are part of Insights now.</Notice>;
-  if (state?.status !== 'open' || isUnwanted) return null;
+  if (state?.status !== 'open' || isOptedOut) return null;
   return (
     <form
       className="card padded stack"
@@ -73,7 +73,7 @@ export function SurveyCard({ taskId }: { taskId: string }): ReactNode {
         <button type="button" className="quiet" onClick={() => sending.mutate(BLANK)}>
           Dismiss
         </button>
-        <button type="button" className="quiet" onClick={() => setUnwanted(true)}>
+        <button type="button" className="quiet" onClick={() => setOptedOut(true)}>
           Never ask
         </button>
       </div>

@@ -4,9 +4,9 @@ import { Link } from 'wouter';
 import { isGate } from '../../contracts/task.ts';
 import { hasCode, taskPath } from '../data/client.ts';
 import { type LiveTask, useLiveTask } from '../data/live-task.ts';
-import { mayWrite } from '../data/queries.ts';
-import { numberIn, setParameters, useParameters } from '../hooks/address.ts';
+import { canWrite } from '../data/queries.ts';
 import { useTitle } from '../hooks/title.ts';
+import { numberIn, setParameters, useParameters } from '../hooks/url.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Offline } from '../ui/Notice.tsx';
@@ -14,13 +14,13 @@ import { Blocked } from './Blocked.tsx';
 import { ChangedIssue } from './ChangedIssue.tsx';
 import { Header } from './Header.tsx';
 import { IssueView } from './IssueView.tsx';
-import { News } from './News.tsx';
 import { Result } from './Result.tsx';
 import { StageView } from './StageView.tsx';
 import { Stepper, type View } from './Stepper.tsx';
 import { SurveyCard } from './SurveyCard.tsx';
-import { standingAt } from './standing.ts';
+import { stageStateOf } from './stage-state.ts';
 import { Timeline } from './Timeline.tsx';
+import { UpdateNotice } from './UpdateNotice.tsx';
 import { Working } from './Working.tsx';
 
 export function TaskPage({ id }: { id: string }): ReactNode {
@@ -37,22 +37,22 @@ export function TaskPage({ id }: { id: string }): ReactNode {
 }
 
 /**
- * With no revision in the address, the page follows the work. When a gate opens, its revision goes
- * into the address, and from then on nothing that happens elsewhere moves the page.
+ * With no revision in the URL, the page follows the task's progress. When a gate opens, its revision is
+ * pinned in the URL, so that later updates do not navigate away from it.
  */
 function TaskScreen({ live }: { live: LiveTask }): ReactNode {
   const { task, revisions } = live;
   const parameters = useParameters();
-  const asked = numberIn(parameters, 'revision');
+  const requested = numberIn(parameters, 'revision');
   const side = (['issue', 'publish', 'timeline'] as const).find((name) => name === parameters.get('view'));
 
   const isAtGate = task.status === 'review' && isGate(task.stage);
-  const number = side ? undefined : (asked ?? (isAtGate ? task.revision : undefined));
+  const number = side ? undefined : (requested ?? (isAtGate ? task.revision : undefined));
   const head = revisions.find((revision) => revision.number === number);
   const pinned = head?.number;
   useEffect(() => {
-    if (pinned !== undefined && asked === undefined) setParameters({ revision: pinned });
-  }, [pinned, asked]);
+    if (pinned !== undefined && requested === undefined) setParameters({ revision: pinned });
+  }, [pinned, requested]);
 
   const followed = isGate(task.stage) && task.status !== 'done' ? task.stage : 'publish';
   const view: View = side ?? (head ? (isGate(head.kind) ? head.kind : 'issue') : followed);
@@ -60,18 +60,18 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
   function content(): ReactNode {
     if (view === 'timeline') return <Timeline events={live.events} />;
     if (view === 'issue') return <IssueView live={live} />;
-    if (asked !== undefined && !head)
-      return <Missing title={`There is no revision ${asked}`} back={taskPath(task.id)} />;
+    if (requested !== undefined && !head)
+      return <Missing title={`There is no revision ${requested}`} back={taskPath(task.id)} />;
     if (!head && (task.status === 'working' || isAtGate)) return <Working live={live} />;
     if (view === 'publish') return <Result live={live} />;
-    return task.base && <StageView key={pinned ?? view} standing={standingAt(live, view, head)} />;
+    return task.base && <StageView key={pinned ?? view} state={stageStateOf(live, view, head)} />;
   }
 
   return (
     <div className="task stack">
       <Header task={task} />
       <Stepper live={live} view={view} />
-      {head && <News key={`news ${head.number}`} live={live} />}
+      {head && <UpdateNotice key={`news ${head.number}`} live={live} />}
       {task.blocked && <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />}
       {task.changedIssue && task.status !== 'done' && <ChangedIssue live={live} issue={task.changedIssue} />}
       {content()}
@@ -79,7 +79,7 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
         task.status === 'done' &&
         task.revision > 0 &&
         task.review.length > 0 &&
-        mayWrite() && <SurveyCard taskId={task.id} />}
+        canWrite() && <SurveyCard taskId={task.id} />}
     </div>
   );
 }

@@ -31,7 +31,7 @@ import { Log } from '../ui/Log.tsx';
 import { Time } from '../ui/Time.tsx';
 import { capitalised } from '../ui/text.ts';
 
-const LOOKS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
+const ICONS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
   created: [Play, 'info'],
   'model-call': [Sparkles, 'muted'],
   'tool-call': [Terminal, 'muted'],
@@ -50,7 +50,7 @@ const LOOKS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
   done: [Flag, 'info'],
 };
 
-const READERS = {
+const FORMATTERS = {
   prompt(content: string): string {
     const { system, user } = JSON.parse(content);
     return `${system}\n\n${user}`;
@@ -62,7 +62,7 @@ const READERS = {
   },
   output: (content: string): string => content,
 };
-type Part = keyof typeof READERS;
+type Part = keyof typeof FORMATTERS;
 
 export function Timeline({ events }: { events: TaskEvent[] }): ReactNode {
   return (
@@ -76,10 +76,10 @@ export function Timeline({ events }: { events: TaskEvent[] }): ReactNode {
 
 function Entry({ event }: { event: TaskEvent }): ReactNode {
   const { type, actor, verified, text, data, at } = event;
-  const [Icon, tone] = LOOKS[type] ?? [Dot, 'muted'];
+  const [Icon, tone] = ICONS[type] ?? [Dot, 'muted'];
   const isPerson = !verified || ![SYSTEM_ACTOR, POLICY_ACTOR].includes(actor);
   const { feedback = '', comments = [] } = data as Partial<Remarks>;
-  // After its colon, the text has an excerpt of a person's remarks. Here they are quoted whole.
+  // The text ends with an excerpt of the feedback. Drop it, because the feedback is quoted in full below.
   const headline = isPerson && (feedback || comments.length > 0) ? text.replace(/: .*/, '') : text;
   const sentence = isPerson ? headline.charAt(0).toLowerCase() + headline.slice(1) : headline;
 
@@ -112,7 +112,7 @@ function Exchange({ data }: { data: TaskEvent['data'] }): ReactNode {
   const [open, setOpen] = useState<Part>();
   return (
     <>
-      {(Object.keys(READERS) as Part[])
+      {(Object.keys(FORMATTERS) as Part[])
         .filter((part) => data[part])
         .map((part) => (
           <button key={part} type="button" className="link spaced" onClick={() => setOpen(part)}>
@@ -125,7 +125,7 @@ function Exchange({ data }: { data: TaskEvent['data'] }): ReactNode {
           isWide
           onClose={() => setOpen(undefined)}
         >
-          <Log hash={String(data[open])} label={open} read={READERS[open]} />
+          <Log hash={String(data[open])} label={open} read={FORMATTERS[open]} />
         </Dialog>
       )}
     </>

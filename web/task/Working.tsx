@@ -9,7 +9,7 @@ import { statusQuery } from '../data/queries.ts';
 import { Notice } from '../ui/Notice.tsx';
 import { Path } from '../ui/Path.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
-import { standingAt } from './standing.ts';
+import { stageStateOf } from './stage-state.ts';
 import { Timeline } from './Timeline.tsx';
 
 const STARTS_WORK = ['created', 'approved', 'revised', 'edited', 'resumed'];
@@ -28,14 +28,14 @@ export function Working({ live }: { live: LiveTask }): ReactNode {
   return (
     <>
       {(workers === 0 || workers === null) && (
-        <Notice tone="warning">No worker can be reached. The task goes on when one is back.</Notice>
+        <Notice tone="warning">No worker can be reached. The task continues when one is back.</Notice>
       )}
       <h2 className="row" role="status">
         <LoaderCircle className="spin info" /> {doing}…
       </h2>
       {task.stage === 'code' && task.plan && <PlanProgress plan={task.plan} events={events} />}
       <Timeline events={recent} />
-      {isGate(task.stage) && <DecisionBar standing={standingAt(live, task.stage, undefined)} />}
+      {isGate(task.stage) && <DecisionBar state={stageStateOf(live, task.stage, undefined)} />}
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { Task } from '../../contracts/task.ts';
-import { useCommander } from '../data/commands.ts';
+import { useCommandSender } from '../data/commands.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Input, TextArea } from '../ui/Field.tsx';
 import { CommandForm } from './CommandForm.tsx';
@@ -12,18 +12,18 @@ interface Props {
 }
 
 export function CancelDialog({ task, onClose }: Props): ReactNode {
-  const commander = useCommander(task.id);
+  const sender = useCommandSender(task.id);
   const [reason, setReason] = useState('');
   return (
     <Dialog title="Cancel this task?" onClose={onClose}>
       <CommandForm
-        commander={commander}
+        sender={sender}
         action="Cancel the task"
         isDangerous
-        onSubmit={() => commander.send('cancel', { reason }, onClose)}
+        onSubmit={() => sender.send('cancel', { reason }, onClose)}
       >
         <p className="muted">
-          The work stops for good. Its revisions stay readable, and a pushed branch stays where it is.
+          The task stops permanently. Its revisions stay readable, and a pushed branch stays where it is.
         </p>
         <TextArea
           label="Reason"
@@ -38,14 +38,14 @@ export function CancelDialog({ task, onClose }: Props): ReactNode {
 }
 
 export function MoveBaseDialog({ task, onClose }: Props): ReactNode {
-  const commander = useCommander(task.id);
+  const sender = useCommandSender(task.id);
   const [base, setBase] = useState(task.base?.branch ?? '');
-  const move = (): void => commander.send('edit', { revision: task.revision, base }, onClose);
+  const move = (): void => sender.send('edit', { revision: task.revision, base }, onClose);
   return (
     <Dialog title="Move the base" onClose={onClose}>
-      <CommandForm commander={commander} action="Move the base" onSubmit={move}>
+      <CommandForm sender={sender} action="Move the base" onSubmit={move}>
         <p className="muted">
-          The current stage is done again on the new base. Code that still applies moves along, for you to
+          The current stage is done again on the new base. Code that still applies is carried over, for you to
           review.
         </p>
         <Input label="Branch, tag or commit" className="mono" required value={base} onChange={setBase} />

@@ -1,7 +1,7 @@
 import type { Comment, Remarks } from '../../contracts/commands.ts';
 import type { Gate } from '../../contracts/task.ts';
 import { readStored, useStored, writeStored } from '../hooks/stored.ts';
-import type { Standing } from './standing.ts';
+import type { StageState } from './stage-state.ts';
 
 /** A comment that is not sent yet, or a sent one whose `resolved` is to change. */
 export interface DraftComment extends Comment {
@@ -16,7 +16,7 @@ type Setter<T> = (value: T | undefined) => void;
 const NO_COMMENTS: DraftComment[] = [];
 const NO_ANSWERS: Answers = {};
 
-// Remarks belong to a stage and not to a revision, so that they outlive a colleague's decision.
+// Draft feedback is keyed by stage, not revision, so that it survives another user's decision.
 export function useFeedback(taskId: string, stage: Gate): [string, Setter<string>] {
   return useStored(`${taskId}:feedback:${stage}`, '');
 }
@@ -37,7 +37,7 @@ export function putDraftComment(taskId: string, id: string, comment?: DraftComme
   writeStored(`${taskId}:comments`, [...drafts.values()]);
 }
 
-function editKey({ task, stage }: Standing, revision: number | undefined): string {
+function editKey({ task, stage }: StageState, revision: number | undefined): string {
   return `${task.id}:edit:${revision ?? stage}`;
 }
 
@@ -48,36 +48,35 @@ export function dropEmptyDrafts(taskId: string): void {
   );
 }
 
-/** A person's unsaved version of a revision. It stops being a draft once it is the same again. */
-export function useEdited<T>(standing: Standing, original: T): [T, Setter<T>] {
-  const [value, store] = useStored(editKey(standing, standing.head?.number), original);
+/** The user's unsaved edits to a revision. The draft is deleted once it equals the original again. */
+export function useEdited<T>(state: StageState, original: T): [T, Setter<T>] {
+  const [value, store] = useStored(editKey(state, state.head?.number), original);
   const set: Setter<T> = (next) =>
     store(JSON.stringify(next) === JSON.stringify(original) ? undefined : next);
   return [value, set];
 }
 
 /** The unsaved version of the revision in view, and the numbers of others of its stage that have one. */
-export function useUnsaved(standing: Standing): {
+export function useUnsaved(state: StageState): {
   content: object | null;
   discard(): void;
   elsewhere: number[];
 } {
-  const { stage, head, revisions } = standing;
-  const [version, store] = useStored<object | null>(editKey(standing, head?.number), null);
+  const { stage, head, revisions } = state;
+  const [version, store] = useStored<object | null>(editKey(state, head?.number), null);
   const elsewhere = revisions
     .filter(
-      ({ kind, number }) =>
-        kind === stage && number !== head?.number && readStored(editKey(standing, number)),
+      ({ kind, number }) => kind === stage && number !== head?.number && readStored(editKey(state, number)),
     )
     .map(({ number }) => number);
   return { content: version && { [stage]: version }, discard: () => store(undefined), elsewhere };
 }
 
-/** All that would go out with a verdict on this stage. */
-export function useRemarks({
+/** The feedback and comments that will be sent with a decision on this stage. */
+export function usePendingFeedback({
   task,
   stage,
-}: Standing): Remarks & { isEmpty: boolean; draftCount: number; clear(): void } {
+}: StageState): Remarks & { isEmpty: boolean; draftCount: number; clear(): void } {
   const [typed, setFeedback] = useFeedback(task.id, stage);
   const [answers, setAnswers] = useAnswers(task.id);
   const [drafts, setDrafts] = useDraftComments(task.id);

@@ -19,7 +19,7 @@ export function readBudget(text: BudgetText): Partial<Budget> {
 
 interface Props {
   value: BudgetText;
-  /** What a blank field stands for. */
+  /** The values used for blank fields. */
   defaults: Budget;
   onChange(value: BudgetText): void;
 }

@@ -8,7 +8,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** Open for as long as it is rendered. The browser traps the focus, and gives it back. */
+/** Open for as long as it is rendered. The browser traps and restores the focus. */
 export function Dialog({ title, isWide, onClose, children }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();

@@ -16,7 +16,7 @@ export function Skeleton(): ReactNode {
   );
 }
 
-/** What a query gave. Data that is there stays in view when a later read fails. */
+/** Renders a query's data, loading state or error. Loaded data stays visible if a refetch fails. */
 export function Loaded<T>({ query, children }: Props<T>): ReactNode {
   if (query.data !== undefined) return children(query.data);
   if (!query.error) return <Skeleton />;

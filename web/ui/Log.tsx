@@ -9,7 +9,7 @@ interface Props {
   read?(content: string): string;
 }
 
-/** A stored text, as it is. */
+/** Shows a blob as preformatted text. */
 export function Log({ hash, label, read = (content) => content }: Props): ReactNode {
   return (
     <Loaded query={useQuery(blobQuery(hash))}>

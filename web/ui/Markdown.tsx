@@ -2,7 +2,7 @@ import { memo, type ReactNode } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 
-function OutsideLink({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
+function ExternalLink({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!href || !/^(https?|mailto):/i.test(href)) return children;
   return (
     <a href={href} target="_blank" rel="noreferrer" title={href}>
@@ -11,7 +11,7 @@ function OutsideLink({ href, children }: { href?: string; children?: ReactNode }
   );
 }
 
-/** An issue's headings must not pass for the page's own. */
+/** Renders headings as paragraphs, so that they cannot be mistaken for the page's own. */
 function Heading({ children }: { children?: ReactNode }): ReactNode {
   return <p className="heading">{children}</p>;
 }
@@ -39,9 +39,9 @@ function keepIdentifiers() {
 }
 
 const COMPONENTS: Components = {
-  a: OutsideLink,
-  // Loading an image would tell its host that someone is looking, and could carry data out in its address.
-  img: ({ src, alt }) => <OutsideLink href={src}>[image{alt ? `: ${alt}` : ''}]</OutsideLink>,
+  a: ExternalLink,
+  // Loading an image would allow tracking, and could leak data through its URL.
+  img: ({ src, alt }) => <ExternalLink href={src}>[image{alt ? `: ${alt}` : ''}]</ExternalLink>,
   input: ({ checked }) => (checked ? '☑' : '☐'),
   ...Object.fromEntries(['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((name) => [name, Heading])),
 };

@@ -27,7 +27,7 @@ export function Failure({ error }: { error: Error | null }): ReactNode {
 export function Offline(): ReactNode {
   return (
     <p className="toast" role="status">
-      HULA does not answer. Reconnecting…
+      HULA is not responding. Reconnecting…
     </p>
   );
 }

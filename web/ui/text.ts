@@ -1,6 +1,6 @@
 import { HIDDEN_CHARACTERS } from '../../contracts/wording.ts';
 
-/** The last two parts of a URL or a path, which is how people speak of a repository. */
+/** A short display name: the last two segments of a URL, or the last segment of a path. */
 export function repoName(repo: string): string {
   const parts = repo.replace(/(\/?\.git)?\/*$/, '').split(/[/:\\]/);
   return parts.slice(repo.startsWith('/') ? -1 : -2).join('/');

@@ -4,21 +4,21 @@ import type { ViewType } from 'react-diff-view';
 import type { FileDiff, Thread } from '../../../contracts/review.ts';
 import { count } from '../../../contracts/wording.ts';
 import { get, taskPath } from '../../data/client.ts';
-import { numberIn, setParameters, useParameters } from '../../hooks/address.ts';
 import { useShortcuts } from '../../hooks/shortcuts.ts';
 import { useStable } from '../../hooks/stable.ts';
 import { readStored, useStored, writeStored } from '../../hooks/stored.ts';
+import { numberIn, setParameters, useParameters } from '../../hooks/url.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { Path } from '../../ui/Path.tsx';
 import { Segments } from '../../ui/Segments.tsx';
 import { useDraftComments } from '../drafts.ts';
+import { CommentCard } from './CommentCard.tsx';
 import { Counts } from './Counts.tsx';
+import { commentsByPath, type DiffComment, isOpen, type Scope } from './comments.ts';
 import { FileCard } from './FileCard.tsx';
 import { FileTree } from './FileTree.tsx';
-import { NoteCard } from './NoteCard.tsx';
-import { isOpen, type Note, notesByPath, type Scope } from './notes.ts';
 
-const NO_NOTES: Note[] = [];
+const NO_COMMENTS: DiffComment[] = [];
 const NONE_VIEWED: string[] = [];
 
 interface Props {
@@ -26,11 +26,11 @@ interface Props {
   scope: Scope;
   outsidePlan: string[];
   /** The last event that may have brought comments. */
-  lastVerdict: number | undefined;
+  lastDecision: number | undefined;
   tools: ReactNode;
 }
 
-/** A mark is of a file's content, so it clears when the file changes. */
+/** The viewed mark includes the content's fingerprint, so it clears when the file changes. */
 function markOf({ path, fingerprint }: FileDiff): string {
   return `${fingerprint} ${path}`;
 }
@@ -40,10 +40,10 @@ function cardOf(path: string | null): HTMLElement | null {
 }
 
 /**
- * The position of the file that has the focus, or else of the first on the screen. With `mayBeNone`,
- * a reader who has not reached the first file is before it.
+ * The index of the focused file, or else of the first visible one. With `mayBeNone`, returns -1 while the
+ * page is scrolled above the first file.
  */
-function fileInHand(mayBeNone = false): number {
+function currentFileIndex(mayBeNone = false): number {
   const cards = [...document.querySelectorAll('[data-path]')];
   const shown = cards.filter(
     (card) => card.getBoundingClientRect().bottom > 60 && card.getBoundingClientRect().top < innerHeight,
@@ -60,30 +60,30 @@ function goTo(file: FileDiff | undefined): void {
   cardOf(file.path)?.querySelector<HTMLElement>('.fold')?.focus({ preventScroll: true });
 }
 
-function useNotes(
+function useComments(
   scope: Scope,
-  lastVerdict: number | undefined,
-): { notes: Record<string, Note[]>; error: Error | null } {
+  lastDecision: number | undefined,
+): { comments: Record<string, DiffComment[]>; error: Error | null } {
   const { taskId, revision } = scope;
   const { data, error } = useQuery({
-    queryKey: ['comments', taskId, revision, lastVerdict],
+    queryKey: ['comments', taskId, revision, lastDecision],
     queryFn: () => get<{ comments: Thread[] }>(taskPath(taskId, '/comments'), { revision }),
   });
-  // Typing need not wait for the diff around it, but a new field must be there for the first key.
+  // Defer re-rendering the diff while typing, but render a new draft at once so that no keystroke is lost.
   const [latest] = useDraftComments(taskId);
   const lagging = useDeferredValue(latest);
   const drafts =
     lagging.length === latest.length && lagging.at(-1)?.id === latest.at(-1)?.id ? lagging : latest;
-  // Files whose notes stay the same are not rendered again while someone types.
-  return { notes: useStable(notesByPath(data?.comments ?? [], drafts, scope)), error };
+  // Stable identity avoids re-rendering files whose comments are unchanged.
+  return { comments: useStable(commentsByPath(data?.comments ?? [], drafts, scope)), error };
 }
 
-export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props): ReactNode {
-  const { notes, error } = useNotes(scope, lastVerdict);
-  const notesOf = ({ path }: FileDiff): Note[] => notes[`/${path}`] ?? NO_NOTES;
-  const elsewhere = Object.values(notes)
+export function Changes({ files, scope, outsidePlan, lastDecision, tools }: Props): ReactNode {
+  const { comments, error } = useComments(scope, lastDecision);
+  const commentsOf = ({ path }: FileDiff): DiffComment[] => comments[`/${path}`] ?? NO_COMMENTS;
+  const elsewhere = Object.values(comments)
     .flat()
-    .filter((note) => !files.some(({ path }) => path === note.path));
+    .filter((comment) => !files.some(({ path }) => path === comment.path));
   const [layout, setLayout] = useStored<ViewType>('layout', 'unified');
 
   const viewedKey = `${scope.taskId}:viewed`;
@@ -94,7 +94,7 @@ export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props
       const marks = new Set(readStored<string[]>(viewedKey));
       if (!marks.delete(markOf(file))) marks.add(markOf(file));
       writeStored(viewedKey, [...marks]);
-      // A long file that folds away would leave the reader somewhere below it.
+      // Collapsing a long file would otherwise leave the viewport far below it.
       if ((cardOf(file.path)?.getBoundingClientRect().top ?? 0) < 0) cardOf(file.path)?.scrollIntoView();
     },
     [viewedKey],
@@ -113,10 +113,10 @@ export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props
   }, []);
 
   useShortcuts({
-    j: () => goTo(files[fileInHand(true) + 1]),
-    k: () => goTo(files[fileInHand() - 1]),
+    j: () => goTo(files[currentFileIndex(true) + 1]),
+    k: () => goTo(files[currentFileIndex() - 1]),
     v() {
-      const file = files[fileInHand()];
+      const file = files[currentFileIndex()];
       if (file) toggleViewed(file);
     },
     s: () => setLayout(layout === 'split' ? 'unified' : 'split'),
@@ -144,7 +144,7 @@ export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props
             files={files}
             current={current}
             isViewed={isViewed}
-            hasOpenComments={(file) => notesOf(file).some(isOpen)}
+            hasOpenComments={(file) => commentsOf(file).some(isOpen)}
             onChoose={goTo}
           />
           <Keys />
@@ -157,19 +157,19 @@ export function Changes({ files, scope, outsidePlan, lastVerdict, tools }: Props
               file={file}
               scope={scope}
               layout={layout}
-              notes={notesOf(file)}
+              comments={commentsOf(file)}
               target={file.path === current ? target : undefined}
               isViewed={isViewed(file)}
               isOutsidePlan={outsidePlan.includes(file.path)}
               toggleViewed={toggleViewed}
             />
           ))}
-          {elsewhere.map((note) => (
-            <section key={note.id} className="card file">
+          {elsewhere.map((comment) => (
+            <section key={comment.id} className="card file">
               <header className="row">
-                <Path path={note.path} /> <small>is not in this diff</small>
+                <Path path={comment.path} /> <small>is not in this diff</small>
               </header>
-              <NoteCard note={note} scope={scope} isAdrift />
+              <CommentCard comment={comment} scope={scope} isDetached />
             </section>
           ))}
         </div>

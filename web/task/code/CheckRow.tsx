@@ -6,14 +6,14 @@ import { Disclosure } from '../../ui/Disclosure.tsx';
 import { Log } from '../../ui/Log.tsx';
 import { withVisibleControls } from '../../ui/text.ts';
 
-const LOOKS = {
+const ICONS = {
   passed: [CircleCheck, 'success'],
   failed: [CircleX, 'danger'],
   skipped: [CircleMinus, 'warning'],
 } as const;
 
 export function CheckMark({ status }: Pick<Check, 'status'>): ReactNode {
-  const [Icon, tone] = LOOKS[status];
+  const [Icon, tone] = ICONS[status];
   return <Icon className={tone} aria-label={status} />;
 }
 

@@ -1,24 +1,24 @@
 import { type ReactNode, useState } from 'react';
 import { type Code, verdictOf } from '../../../contracts/content.ts';
 import { count, describeAttempt } from '../../../contracts/wording.ts';
-import { useCommander } from '../../data/commands.ts';
-import { setParameters } from '../../hooks/address.ts';
+import { useCommandSender } from '../../data/commands.ts';
+import { setParameters } from '../../hooks/url.ts';
 import { Disclosure } from '../../ui/Disclosure.tsx';
 import { CommandState } from '../CommandForm.tsx';
-import type { Standing } from '../standing.ts';
+import type { StageState } from '../stage-state.ts';
 import { CheckMark, CheckRow, worstOf } from './CheckRow.tsx';
 import { ChooseChecks } from './ChooseChecks.tsx';
 import { ReproductionRow } from './Reproduction.tsx';
 
 interface Props {
-  standing: Standing;
+  state: StageState;
   code: Code;
-  /** An attempt other than the chosen one, while it is being looked at. */
+  /** The attempt being viewed, unless it is the chosen one. */
   attempt: number | undefined;
 }
 
-export function Checks({ standing: { task, canEdit }, code, attempt }: Props): ReactNode {
-  const commander = useCommander(task.id);
+export function Checks({ state: { task, canEdit }, code, attempt }: Props): ReactNode {
+  const sender = useCommandSender(task.id);
   const [isUnfolded, setUnfolded] = useState(false);
   const [isChoosing, setChoosing] = useState(false);
   const other = code.attempts[(attempt ?? 0) - 1];
@@ -27,9 +27,9 @@ export function Checks({ standing: { task, canEdit }, code, attempt }: Props): R
   const allPass = worstOf(checks) === 'passed';
 
   const send = (edit: { candidate: number } | { checks: string[] }): void =>
-    void commander.send('edit', { revision: task.revision, ...edit });
+    void sender.send('edit', { revision: task.revision, ...edit });
   const button = (label: string, onClick: () => void): ReactNode => (
-    <button type="button" className="small" disabled={commander.isPending} onClick={onClick}>
+    <button type="button" className="small" disabled={sender.isPending} onClick={onClick}>
       {label}
     </button>
   );
@@ -46,7 +46,7 @@ export function Checks({ standing: { task, canEdit }, code, attempt }: Props): R
         {code.attempts.length > 1 && (
           <Attempts code={code} noun={noun} shown={attempt ?? code.chosenAttempt} />
         )}
-        {canEdit && attempt && button(`Take this ${noun.toLowerCase()}`, () => send({ candidate: attempt }))}
+        {canEdit && attempt && button(`Use this ${noun.toLowerCase()}`, () => send({ candidate: attempt }))}
         {canEdit && !attempt && button('Run again', () => send({ checks: checks.map(({ name }) => name) }))}
         {canEdit && !attempt && checks.length > 1 && button('Choose…', () => setChoosing(true))}
         {allPass && (
@@ -58,7 +58,7 @@ export function Checks({ standing: { task, canEdit }, code, attempt }: Props): R
           />
         )}
       </div>
-      <CommandState commander={commander} />
+      <CommandState sender={sender} />
       {(isUnfolded || !allPass) &&
         checks.map((check) => <CheckRow key={`${attempt} ${check.name}`} check={check} />)}
       {reproduction && <ReproductionRow key={attempt} reproduction={reproduction} />}

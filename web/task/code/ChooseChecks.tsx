@@ -8,11 +8,11 @@ interface Props {
   onClose(): void;
 }
 
-/** A check that is built in always runs. */
+/** Built-in checks cannot be deselected. */
 export function ChooseChecks({ checks, onRun, onClose }: Props): ReactNode {
-  const [leftOut, setLeftOut] = useState<string[]>([]);
+  const [excluded, setExcluded] = useState<string[]>([]);
   const toggle = (name: string): void =>
-    setLeftOut(leftOut.includes(name) ? leftOut.filter((other) => other !== name) : [...leftOut, name]);
+    setExcluded(excluded.includes(name) ? excluded.filter((other) => other !== name) : [...excluded, name]);
 
   return (
     <Dialog title="Choose the checks" onClose={onClose}>
@@ -20,7 +20,7 @@ export function ChooseChecks({ checks, onRun, onClose }: Props): ReactNode {
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
-          onRun(checks.map(({ name }) => name).filter((name) => !leftOut.includes(name)));
+          onRun(checks.map(({ name }) => name).filter((name) => !excluded.includes(name)));
           onClose();
         }}
       >
@@ -28,7 +28,7 @@ export function ChooseChecks({ checks, onRun, onClose }: Props): ReactNode {
           <label key={name} className="check">
             <input
               type="checkbox"
-              checked={!leftOut.includes(name)}
+              checked={!excluded.includes(name)}
               disabled={command === null}
               onChange={() => toggle(name)}
             />

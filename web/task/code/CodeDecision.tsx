@@ -4,12 +4,12 @@ import type { PublishMode } from '../../../contracts/task.ts';
 import { count } from '../../../contracts/wording.ts';
 import { useStored } from '../../hooks/stored.ts';
 import { DecisionBar } from '../DecisionBar.tsx';
-import type { Standing } from '../standing.ts';
+import type { StageState } from '../stage-state.ts';
 import { CheckMark } from './CheckRow.tsx';
 
 /** Beside the button: how this revision did in its checks, and what approving it will publish. */
-export function CodeDecision({ standing, code }: { standing: Standing; code: Code }): ReactNode {
-  const { task } = standing;
+export function CodeDecision({ state, code }: { state: StageState; code: Code }): ReactNode {
+  const { task } = state;
   const canOpen = task.forge !== null && !!task.base?.branch;
   const [publish, setPublish] = useStored<PublishMode>(
     task.pullRequest ? `${task.id}:publish:${task.revision}` : `${task.id}:publish`,
@@ -24,7 +24,7 @@ export function CodeDecision({ standing, code }: { standing: Standing; code: Cod
   const opening = task.pullRequest ? `adds a commit to pull request ${task.pullRequest.number}` : first;
 
   return (
-    <DecisionBar standing={standing} publish={publish}>
+    <DecisionBar state={state} publish={publish}>
       <div className="row wrap consequences">
         <ul className="row wrap grow" aria-label="Results">
           {commands.map(({ name, status, command }) => (

@@ -3,12 +3,12 @@ import { Sparkles } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { Code } from '../../../contracts/content.ts';
 import { diffQuery } from '../../data/queries.ts';
-import { numberIn, useParameters } from '../../hooks/address.ts';
+import { numberIn, useParameters } from '../../hooks/url.ts';
 import { Loaded } from '../../ui/Loaded.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { withVisibleControls } from '../../ui/text.ts';
-import type { Standing } from '../standing.ts';
+import type { StageState } from '../stage-state.ts';
 import { Changes } from './Changes.tsx';
 import { Checks } from './Checks.tsx';
 import { CodeDecision } from './CodeDecision.tsx';
@@ -17,16 +17,17 @@ import { PatchButtons } from './PatchButtons.tsx';
 const LISTED_PATHS = 6;
 
 interface Props {
-  standing: Standing;
+  state: StageState;
   number: number;
   code: Code;
   from: number | undefined;
 }
 
-export function CodeView({ standing, number, code, from }: Props): ReactNode {
-  const { task, events, canRevise } = standing;
-  const asked = numberIn(useParameters(), 'attempt');
-  const attempt = asked !== code.chosenAttempt && code.attempts[(asked ?? 0) - 1] ? asked : undefined;
+export function CodeView({ state, number, code, from }: Props): ReactNode {
+  const { task, events, canRevise } = state;
+  const requested = numberIn(useParameters(), 'attempt');
+  const attempt =
+    requested !== code.chosenAttempt && code.attempts[(requested ?? 0) - 1] ? requested : undefined;
   const scope = useMemo(
     () => ({ taskId: task.id, revision: number, from, attempt, canComment: canRevise && !attempt }),
     [task.id, number, from, attempt, canRevise],
@@ -58,7 +59,7 @@ export function CodeView({ standing, number, code, from }: Props): ReactNode {
           )}
         </Notice>
       )}
-      <Checks standing={standing} code={code} attempt={attempt} />
+      <Checks state={state} code={code} attempt={attempt} />
       <Loaded query={diff}>
         {(files) => (
           <Changes
@@ -66,14 +67,14 @@ export function CodeView({ standing, number, code, from }: Props): ReactNode {
             files={files}
             scope={scope}
             outsidePlan={code.outsidePlan}
-            lastVerdict={events.findLast(({ type }) => type === 'revised' || type === 'approved')?.id}
-            tools={<PatchButtons standing={standing} attempt={attempt} />}
+            lastDecision={events.findLast(({ type }) => type === 'revised' || type === 'approved')?.id}
+            tools={<PatchButtons state={state} attempt={attempt} />}
           />
         )}
       </Loaded>
-      {/* What is approved has to be what is on the screen. */}
+      {/* Allow approval only while the diff under review is displayed. */}
       <CodeDecision
-        standing={{ ...standing, canApprove: standing.canApprove && diff.isSuccess && !attempt }}
+        state={{ ...state, canApprove: state.canApprove && diff.isSuccess && !attempt }}
         code={code}
       />
     </>

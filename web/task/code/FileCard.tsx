@@ -7,7 +7,7 @@ import { Counts } from './Counts.tsx';
 import { FileLines, type LinesProps, startComment } from './FileLines.tsx';
 
 const LINE_HEIGHT = 20;
-const MOST_LINES_UNASKED = 1_500;
+const MAX_AUTO_SHOWN_LINES = 1_500;
 
 const ACTIONS = { create: 'New', delete: 'Deleted', rename: 'Renamed', modify: '' };
 const MODES: Record<string, string> = { 100755: 'Executable', 120000: 'Symbolic link', 160000: 'Submodule' };
@@ -30,10 +30,10 @@ export const FileCard = memo(function FileCard({
 }: Props): ReactNode {
   const { file, scope, target } = lines;
   const { path, from, action } = file;
-  // Folding follows the viewed mark, until someone folds by hand.
-  const [byHand, setByHand] = useState({ isViewed, isFolded: isViewed && !target });
-  const isFolded = byHand.isViewed === isViewed ? byHand.isFolded : isViewed;
-  const setFolded = (folded: boolean): void => setByHand({ isViewed, isFolded: folded });
+  // Viewed files are folded, unless the user has toggled the fold manually.
+  const [manualFold, setManualFold] = useState({ isViewed, isFolded: isViewed && !target });
+  const isFolded = manualFold.isViewed === isViewed ? manualFold.isFolded : isViewed;
+  const setFolded = (folded: boolean): void => setManualFold({ isViewed, isFolded: folded });
   const mode = modeOf(file);
 
   return (
@@ -77,26 +77,26 @@ export const FileCard = memo(function FileCard({
           <input type="checkbox" checked={isViewed} onChange={() => toggleViewed(file)} /> Viewed
         </label>
       </header>
-      {!isFolded && <WhenNear {...lines} />}
+      {!isFolded && <LazyLines {...lines} />}
     </section>
   );
 });
 
-/** A file's lines are rendered only as they near the screen. Until then, their room is kept. */
-function WhenNear(props: LinesProps): ReactNode {
+/** Renders a file's lines only when they near the viewport. Until then, a placeholder reserves their height. */
+function LazyLines(props: LinesProps): ReactNode {
   const length = props.file.hunks.reduce((sum, { lines }) => sum + lines.length, 0);
-  const isLong = length > MOST_LINES_UNASKED && props.notes.length === 0;
+  const isLong = length > MAX_AUTO_SHOWN_LINES && props.comments.length === 0;
   const [isShown, setShown] = useState(props.target !== undefined);
-  const room = useRef<HTMLDivElement>(null);
+  const placeholder = useRef<HTMLDivElement>(null);
 
   useEffect(() => {
-    if (isLong || !room.current) return;
+    if (isLong || !placeholder.current) return;
     const observer = new IntersectionObserver(
       (entries) =>
         entries.some(({ isIntersecting }) => isIntersecting) && startTransition(() => setShown(true)),
       { rootMargin: '1500px' },
     );
-    observer.observe(room.current);
+    observer.observe(placeholder.current);
     return () => observer.disconnect();
   }, [isLong]);
 
@@ -110,7 +110,7 @@ function WhenNear(props: LinesProps): ReactNode {
       </div>
     );
   }
-  if (!isLong) return <div ref={room} style={{ height }} />;
+  if (!isLong) return <div ref={placeholder} style={{ height }} />;
   return (
     <button type="button" className="quiet more" onClick={() => startTransition(() => setShown(true))}>
       Show this long diff of {count(length, 'line')}

@@ -16,19 +16,19 @@ import {
   toViewHunks,
   withGapsOpened,
 } from '../../diff/hunks.ts';
-import { setParameters } from '../../hooks/address.ts';
 import { useStable } from '../../hooks/stable.ts';
+import { setParameters } from '../../hooks/url.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { dropEmptyDrafts, putDraftComment } from '../drafts.ts';
-import { NoteCard } from './NoteCard.tsx';
-import type { Note, Scope } from './notes.ts';
+import { CommentCard } from './CommentCard.tsx';
+import type { DiffComment, Scope } from './comments.ts';
 
 export interface LinesProps {
   file: FileDiff;
   scope: Scope;
   layout: ViewType;
-  notes: Note[];
-  /** The line that the address names. */
+  comments: DiffComment[];
+  /** The line that the URL links to. */
   target: LinePlace | undefined;
 }
 
@@ -49,12 +49,12 @@ export function startComment(scope: Scope, path: string, change?: ChangeData): v
   });
 }
 
-export function FileLines({ file, scope, layout, notes, target }: LinesProps): ReactNode {
+export function FileLines({ file, scope, layout, comments, target }: LinesProps): ReactNode {
   const { path, action } = file;
   const isWhole = action === 'create' || action === 'delete';
   const changed = useMemo(() => toViewHunks(file.hunks), [file]);
   const [opened, setOpened] = useState<Gap[]>([]);
-  const places = isWhole ? [] : [target, ...notes.map(({ place }) => place)];
+  const places = isWhole ? [] : [target, ...comments.map(({ place }) => place)];
   const gaps = useStable([...opened, ...places.flatMap((place) => (place ? gapAround(changed, place) : []))]);
   const oldVersion = scope.from
     ? { revision: scope.from }
@@ -80,7 +80,7 @@ export function FileLines({ file, scope, layout, notes, target }: LinesProps): R
   );
 
   const frame = useRef<HTMLDivElement>(null);
-  // A link's line may lie among hidden ones, and is then there only once they have been read.
+  // The linked line may be in a collapsed gap, and then appears only after the file has been fetched.
   const [linked] = useState(target);
   const isLinkedShown = linked !== undefined && findChange(hunks, linked) !== undefined;
   useEffect(() => {
@@ -89,17 +89,17 @@ export function FileLines({ file, scope, layout, notes, target }: LinesProps): R
   }, [isLinkedShown]);
 
   const widgets: Record<string, ReactNode[]> = {};
-  const adrift: ReactNode[] = [];
-  for (const note of notes) {
-    const change = note.place && findChange(hunks, note.place);
-    const card = <NoteCard key={note.id} note={note} scope={scope} isAdrift={!change} />;
+  const detached: ReactNode[] = [];
+  for (const comment of comments) {
+    const change = comment.place && findChange(hunks, comment.place);
+    const card = <CommentCard key={comment.id} comment={comment} scope={scope} isDetached={!change} />;
     if (change) widgets[getChangeKey(change)] = [...(widgets[getChangeKey(change)] ?? []), card];
-    else adrift.push(card);
+    else detached.push(card);
   }
 
   return (
     <div ref={frame}>
-      {adrift}
+      {detached}
       <Failure error={old.error} />
       {hunks.length > 0 ? (
         <DiffTable

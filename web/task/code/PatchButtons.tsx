@@ -3,12 +3,12 @@ import { type ReactNode, useRef, useState } from 'react';
 import { API_PATH } from '../../../contracts/api.ts';
 import { LIMITS } from '../../../contracts/limits.ts';
 import { taskPath, withQuery } from '../../data/client.ts';
-import { useCommander } from '../../data/commands.ts';
+import { useCommandSender } from '../../data/commands.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { CommandState } from '../CommandForm.tsx';
-import type { Standing } from '../standing.ts';
+import type { StageState } from '../stage-state.ts';
 
-/** A patch need not be UTF-8, so it travels as bytes. */
+/** A patch may not be valid UTF-8, so it is sent as base64. */
 function toBase64(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
@@ -19,20 +19,20 @@ function toBase64(file: File): Promise<string> {
 }
 
 export function PatchButtons({
-  standing: { task, head, canEdit },
+  state: { task, head, canEdit },
   attempt,
 }: {
-  standing: Standing;
+  state: StageState;
   attempt?: number;
 }): ReactNode {
-  const commander = useCommander(task.id);
+  const sender = useCommandSender(task.id);
   const picker = useRef<HTMLInputElement>(null);
-  const [fault, setFault] = useState<Error | null>(null);
+  const [uploadError, setUploadError] = useState<Error | null>(null);
 
   async function upload(file: File): Promise<void> {
-    setFault(null);
+    setUploadError(null);
     if (file.size > LIMITS.patchBytes) throw new Error(`${file.name} is larger than the limit of 5 MiB.`);
-    commander.send('edit', { revision: task.revision, patch: { base64: await toBase64(file) } });
+    sender.send('edit', { revision: task.revision, patch: { base64: await toBase64(file) } });
   }
 
   return (
@@ -51,7 +51,7 @@ export function PatchButtons({
           type="button"
           className={head ? 'small quiet' : undefined}
           title="The whole change against the base, as git diff writes it"
-          disabled={commander.isPending}
+          disabled={sender.isPending}
           onClick={() => picker.current?.click()}
         >
           <Upload /> Upload patch
@@ -63,12 +63,12 @@ export function PatchButtons({
         hidden
         onChange={({ target }) => {
           const [file] = target.files ?? [];
-          if (file) upload(file).catch(setFault);
+          if (file) upload(file).catch(setUploadError);
           // Otherwise the same file could not be chosen again after it has been fixed.
           target.value = '';
         }}
       />
-      {fault ? <Failure error={fault} /> : <CommandState commander={commander} />}
+      {uploadError ? <Failure error={uploadError} /> : <CommandState sender={sender} />}
     </>
   );
 }

@@ -6,11 +6,11 @@ import { Markdown } from '../../ui/Markdown.tsx';
 interface Props {
   label: string;
   text: string;
-  /** With none, the text cannot be edited. */
+  /** If undefined, the text is read-only. */
   onChange: ((text: string) => void) | undefined;
 }
 
-/** Markdown that turns into a text field where it stands. */
+/** Markdown that can be edited in place. */
 export function EditableText({ label, text, onChange }: Props): ReactNode {
   const [isEditing, setEditing] = useState(false);
   if (!onChange) return <Markdown text={text} />;

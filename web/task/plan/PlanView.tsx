@@ -7,25 +7,25 @@ import { Notice } from '../../ui/Notice.tsx';
 import { Path } from '../../ui/Path.tsx';
 import { DecisionBar } from '../DecisionBar.tsx';
 import { useAnswers, useEdited } from '../drafts.ts';
-import type { Standing } from '../standing.ts';
+import type { StageState } from '../stage-state.ts';
 import { EditableText } from './EditableText.tsx';
 import { Steps } from './Steps.tsx';
 
-const READING = { issue: 'The issue', current: 'Today', intended: 'Intended' };
+const UNDERSTANDING_LABELS = { issue: 'The issue', current: 'Today', intended: 'Intended' };
 
-export function PlanView({ standing, original }: { standing: Standing; original: Plan }): ReactNode {
-  const [plan, set] = useEdited(standing, original);
+export function PlanView({ state, original }: { state: StageState; original: Plan }): ReactNode {
+  const [plan, set] = useEdited(state, original);
   const { understanding, summary, steps, questions, split } = plan;
-  const change = standing.canEdit ? (changes: Partial<Plan>) => set({ ...plan, ...changes }) : undefined;
+  const change = state.canEdit ? (changes: Partial<Plan>) => set({ ...plan, ...changes }) : undefined;
 
   return (
     <>
       <dl className="card rows reading">
         {understanding &&
-          (Object.keys(READING) as (keyof typeof READING)[]).map((part) => (
-            <Row key={part} term={READING[part]}>
+          (Object.keys(UNDERSTANDING_LABELS) as (keyof typeof UNDERSTANDING_LABELS)[]).map((part) => (
+            <Row key={part} term={UNDERSTANDING_LABELS[part]}>
               <EditableText
-                label={READING[part]}
+                label={UNDERSTANDING_LABELS[part]}
                 text={understanding[part]}
                 onChange={change && ((text) => change({ understanding: { ...understanding, [part]: text } }))}
               />
@@ -38,10 +38,10 @@ export function PlanView({ standing, original }: { standing: Standing; original:
             onChange={change && ((text) => change({ summary: text }))}
           />
         </Row>
-        <Consulted standing={standing} />
+        <Consulted state={state} />
       </dl>
 
-      <Questions standing={standing} asked={questions} />
+      <Questions state={state} asked={questions} />
       {split.length > 0 && (
         <Notice tone="warning">
           <strong>This looks too big for one pull request.</strong> It could be split like this:
@@ -53,12 +53,8 @@ export function PlanView({ standing, original }: { standing: Standing; original:
         </Notice>
       )}
 
-      <Steps
-        taskId={standing.task.id}
-        steps={steps}
-        onChange={change && ((next) => change({ steps: next }))}
-      />
-      <DecisionBar standing={standing} />
+      <Steps taskId={state.task.id} steps={steps} onChange={change && ((next) => change({ steps: next }))} />
+      <DecisionBar state={state} />
     </>
   );
 }
@@ -72,8 +68,8 @@ function Row({ term, children }: { term: string; children: ReactNode }): ReactNo
   );
 }
 
-/** The file list that this plan was made from, which is not today's if the plan is superseded. */
-function Consulted({ standing: { task, revisions, head } }: { standing: Standing }): ReactNode {
+/** The file list that this plan was based on. For a superseded plan, it may not be the current list. */
+function Consulted({ state: { task, revisions, head } }: { state: StageState }): ReactNode {
   const list = revisions.findLast(
     ({ kind, number }) => kind === 'files' && number < (head?.number ?? Number.POSITIVE_INFINITY),
   );
@@ -93,11 +89,11 @@ function Consulted({ standing: { task, revisions, head } }: { standing: Standing
   );
 }
 
-function Questions({ standing, asked }: { standing: Standing; asked: string[] }): ReactNode {
-  const [answers, setAnswers] = useAnswers(standing.task.id);
+function Questions({ state, asked }: { state: StageState; asked: string[] }): ReactNode {
+  const [answers, setAnswers] = useAnswers(state.task.id);
   const answerTo = (question: string): string =>
     (Object.hasOwn(answers, question) && answers[question]) || '';
-  // An answer to an earlier plan's question would go out too, so it stays in view.
+  // Answers to an earlier plan's questions are sent too, so keep them visible.
   const questions = [...new Set([...asked, ...Object.keys(answers)])];
   if (questions.length === 0) return null;
 
@@ -111,11 +107,11 @@ function Questions({ standing, asked }: { standing: Standing; asked: string[] })
             {!asked.includes(question) && (
               <small>Another revision asked this. Clear your answer to drop it.</small>
             )}
-            {(standing.canRevise || answerTo(question)) && (
+            {(state.canRevise || answerTo(question)) && (
               <textarea
                 rows={1}
                 aria-label={`Answer: ${question}`}
-                placeholder="Your answer goes out with your decision"
+                placeholder="Your answer is sent with your decision"
                 value={answerTo(question)}
                 onChange={({ target }) => setAnswers({ ...answers, [question]: target.value })}
               />

@@ -13,7 +13,7 @@ interface Props {
 }
 
 export function Steps({ taskId, steps, onChange }: Props): ReactNode {
-  // A key that follows its step keeps the focus on the button that moved it.
+  // A key that is stable across reordering keeps the focus on the move button.
   const keyOf = ({ path }: PlanStep, index: number): string =>
     `${path} ${steps.slice(0, index).filter((step) => step.path === path).length}`;
 

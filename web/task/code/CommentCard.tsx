@@ -6,17 +6,17 @@ import { Markdown } from '../../ui/Markdown.tsx';
 import { Time } from '../../ui/Time.tsx';
 import { withVisibleControls } from '../../ui/text.ts';
 import { type DraftComment, putDraftComment } from '../drafts.ts';
-import { isOpen, type Note, type Scope } from './notes.ts';
+import { type DiffComment, isOpen, type Scope } from './comments.ts';
 
 interface Props {
-  note: Note;
+  comment: DiffComment;
   scope: Scope;
-  /** Set where the note does not stand under its line, and so has to quote it. */
-  isAdrift?: boolean;
+  /** Set if the comment is not shown below its line, and so has to quote it. */
+  isDetached?: boolean;
 }
 
-export function NoteCard({ note, scope, isAdrift }: Props): ReactNode {
-  const { thread, draft } = note;
+export function CommentCard({ comment, scope, isDetached }: Props): ReactNode {
+  const { thread, draft } = comment;
   const { quote = null, line, revision } = thread ?? draft ?? {};
   const origin =
     thread && !line
@@ -25,18 +25,18 @@ export function NoteCard({ note, scope, isAdrift }: Props): ReactNode {
 
   return (
     <article
-      className="note stack tight"
+      className="comment-card stack tight"
       aria-label={thread ? 'Comment' : 'Draft comment'}
-      data-open={isOpen(note)}
+      data-open={isOpen(comment)}
     >
-      {isAdrift && quote !== null && (
+      {isDetached && quote !== null && (
         <p className="quote">
           <small>{origin}</small>
           <span className="mono">{withVisibleControls(quote.trim())}</span>
         </p>
       )}
       {thread ? (
-        <SentComment thread={thread} note={note} scope={scope} />
+        <SentComment thread={thread} comment={comment} scope={scope} />
       ) : (
         draft && <Draft draft={draft} taskId={scope.taskId} />
       )}
@@ -44,9 +44,17 @@ export function NoteCard({ note, scope, isAdrift }: Props): ReactNode {
   );
 }
 
-function SentComment({ thread, note, scope }: { thread: Thread; note: Note; scope: Scope }): ReactNode {
+function SentComment({
+  thread,
+  comment,
+  scope,
+}: {
+  thread: Thread;
+  comment: DiffComment;
+  scope: Scope;
+}): ReactNode {
   const { id, path, side, text, author, createdAt, answers } = thread;
-  const resolved = !isOpen(note);
+  const resolved = !isOpen(comment);
   const toggled = { id, path, side, text, resolved: !thread.resolved, isNew: false, quote: null };
 
   return (
@@ -57,13 +65,13 @@ function SentComment({ thread, note, scope }: { thread: Thread; note: Note; scop
           <Time at={createdAt} />
         </small>
         {resolved && (
-          <span className="badge success">{note.draft ? 'Resolved, not sent yet' : 'Resolved'}</span>
+          <span className="badge success">{comment.draft ? 'Resolved, not sent yet' : 'Resolved'}</span>
         )}
         {scope.canComment && (
           <button
             type="button"
             className="small"
-            onClick={() => putDraftComment(scope.taskId, id, note.draft ? undefined : toggled)}
+            onClick={() => putDraftComment(scope.taskId, id, comment.draft ? undefined : toggled)}
           >
             {resolved ? 'Reopen' : 'Resolve'}
           </button>
@@ -104,7 +112,7 @@ function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): Reac
     <>
       <header ref={header} className="row wrap">
         <span className="badge info">Draft</span>
-        <small className="grow">It goes out with your decision</small>
+        <small className="grow">It is sent with your decision</small>
         <button type="button" className="small" onClick={isEditing ? finish : () => setEditing(true)}>
           {isEditing ? 'Done' : 'Edit'}
         </button>

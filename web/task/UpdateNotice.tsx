@@ -16,12 +16,12 @@ function isColleaguesDecision({ type, actor, verified, commandId }: TaskEvent): 
   );
 }
 
-/** Announces what has happened since this revision came into view. It floats, so that the page does not move. */
-export function News({ live: { task, events, revisions } }: { live: LiveTask }): ReactNode {
+/** Shows what has happened since this revision was opened. It floats, to avoid a layout shift. */
+export function UpdateNotice({ live: { task, events, revisions } }: { live: LiveTask }): ReactNode {
   const now = { event: events.at(-1)?.id ?? 0, revision: task.revision };
   const [seen, setSeen] = useState(now);
   const decision = events.find((event) => event.id > seen.event && isColleaguesDecision(event));
-  // While one's own command is under way, the revision that arrives is its result.
+  // A revision that arrives while this page's command is pending is that command's result.
   const isSending = useIsMutating() > 0;
   const newest = isSending ? undefined : revisions.findLast(({ number }) => number > seen.revision);
 

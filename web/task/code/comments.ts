@@ -3,7 +3,7 @@ import type { LinePlace } from '../../diff/hunks.ts';
 import type { DraftComment } from '../drafts.ts';
 
 /** A sent comment, a draft, or a sent comment with a draft that resolves it. */
-export interface Note {
+export interface DiffComment {
   id: string;
   path: string;
   /** Null where it has no line in the diff that is shown. */
@@ -21,31 +21,35 @@ export interface Scope {
   canComment: boolean;
 }
 
-export function notesByPath(threads: Thread[], drafts: DraftComment[], scope: Scope): Record<string, Note[]> {
+export function commentsByPath(
+  threads: Thread[],
+  drafts: DraftComment[],
+  scope: Scope,
+): Record<string, DiffComment[]> {
   // The old side of a comparison is not the base, and another attempt has other lines.
   const placeAt = (side: LinePlace['side'], line: number | null | undefined): LinePlace | null =>
     line && scope.attempt === undefined && (side === 'new' || scope.from === undefined)
       ? { side, line }
       : null;
 
-  const sent = threads.map((thread): Note => {
+  const sent = threads.map((thread): DiffComment => {
     const { id, path, side, line } = thread;
     return { id, path, place: placeAt(side, line), thread, draft: drafts.find((draft) => draft.id === id) };
   });
   const unsent = drafts
     .filter(({ isNew }) => isNew)
-    .map((draft): Note => {
+    .map((draft): DiffComment => {
       const { id, path, side, line, revision } = draft;
       return { id, path, place: revision === scope.revision ? placeAt(side, line) : null, draft };
     });
 
-  // The prefix keeps a file that is named "constructor" from finding one.
-  const groups: Record<string, Note[]> = {};
-  for (const note of [...sent, ...unsent])
-    groups[`/${note.path}`] = [...(groups[`/${note.path}`] ?? []), note];
+  // The prefix stops a path such as "constructor" from matching a property of Object.prototype.
+  const groups: Record<string, DiffComment[]> = {};
+  for (const comment of [...sent, ...unsent])
+    groups[`/${comment.path}`] = [...(groups[`/${comment.path}`] ?? []), comment];
   return groups;
 }
 
-export function isOpen({ thread, draft }: Note): boolean {
+export function isOpen({ thread, draft }: DiffComment): boolean {
   return !(draft?.resolved ?? thread?.resolved);
 }

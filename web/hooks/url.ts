@@ -7,7 +7,7 @@ export function useParameters(): URLSearchParams {
   return useMemo(() => new URLSearchParams(search), [search]);
 }
 
-/** Changes some of the address's parameters, without a new entry in the browser's history. */
+/** Updates query parameters without adding a browser history entry. */
 export function setParameters(changes: Parameters): void {
   const current = Object.fromEntries(new URLSearchParams(location.search));
   navigate(withQuery(location.pathname, { ...current, ...changes }), { replace: true });
