@@ -17,7 +17,7 @@ outcomes = []
 @functools.lru_cache(maxsize=None)
 def in_repo(filename):
     path = os.path.realpath(filename)
-    is_own = path.startswith(ROOT) and "context-packages" not in path and os.path.isfile(path)
+    is_own = path.startswith(ROOT) and "site-packages" not in path and os.path.isfile(path)
     return path[len(ROOT):] if is_own else None
 
 

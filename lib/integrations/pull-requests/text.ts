@@ -75,8 +75,8 @@ export function commitMessage(template: string, published: Published, action?: s
   const failing = code.checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
   const paragraphs = [
     subject,
-    subject || subject === titleOf(template, published) ? '' : wrap(defuse(issue.title)),
-    wrap(defuse(subject ? code.notes : plan.summary)),
+    action || subject === titleOf(template, published) ? '' : wrap(defuse(issue.title)),
+    wrap(defuse(action ? code.notes : plan.summary)),
     failing.length > 0 ? wrap(`Approved with failing checks: ${failing.join(', ')}.`) : '',
     [`Approved-by: ${approver}`, `Hula-Task: ${taskId}`, `Hula-Revision: ${revision}`].join('\n'),
   ];
