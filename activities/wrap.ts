@@ -5,7 +5,7 @@ import { elapsed, oneLine, shorten } from '../contracts/wording.ts';
 import { connectionNamed } from '../lib/config/connections.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
-import type { Watch } from '../lib/integrations/tickets/read-ticket.ts';
+import type { ConnectionStep } from '../lib/integrations/tickets/read-ticket.ts';
 import type { Store } from '../lib/store/store.ts';
 import { BlockingError, InputError, messageOf, TransientError } from '../lib/system/errors.ts';
 import { Stopwatch } from '../lib/system/stopwatch.ts';
@@ -70,7 +70,7 @@ export function asActivity<Input, Output>(
 /** The same for a connection's work, which belongs to no task. Gives null if the connection has left the settings. */
 export function asConnectionActivity<Input, Output>(
   { store, readSettings }: Dependencies,
-  work: (watch: Watch, input: Input) => Promise<Output>,
+  work: (watch: ConnectionStep, input: Input) => Promise<Output>,
 ): (name: string, input: Input) => Promise<Output | null> {
   return async (name, input) => {
     const context = Context.current();

@@ -3,7 +3,7 @@ import { API_PATH } from '../contracts/api.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { shorten } from '../contracts/wording.ts';
 import { requireIdentity } from './access/auth.ts';
-import { limitRate, writingTakes } from './access/limits.ts';
+import { limitRate, requireRoleForWrites } from './access/limits.ts';
 import { createMonitor } from './monitor.ts';
 import { openApiDocument } from './openapi.ts';
 import { answerWithProblem, HttpProblem } from './problems.ts';
@@ -59,16 +59,16 @@ export function createApp(services: Services): Express {
   app.use(API_PATH, webhookRoutes(services));
   app.use(pageRoutes(services));
 
-  app.use([API_PATH, '/metrics'], services.auth.recognise, limitRate(services.settings), requireIdentity);
+  app.use([API_PATH, '/metrics'], services.auth.authenticate, limitRate(services.settings), requireIdentity);
   app.get('/metrics', monitor.serve);
-  app.use(`${API_PATH}/evaluations`, writingTakes('admin'), readEvaluationBody);
+  app.use(`${API_PATH}/evaluations`, requireRoleForWrites('admin'), readEvaluationBody);
   app.use(
     API_PATH,
     // Every body is JSON, whatever its type says, so that `curl -d` needs no more flags.
     express.json({ limit: LIMITS.requestBytes, type: () => true }),
     sessionRoutes(services),
     userRoutes(services),
-    writingTakes('reviewer'),
+    requireRoleForWrites('reviewer'),
     ROUTES.map((routes) => routes(services)),
   );
 

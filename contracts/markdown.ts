@@ -12,7 +12,7 @@ const ACTIVE_WORDS = [
 const ACTIVE_WORD = new RegExp(`(${ACTIVE_WORDS.map(({ source }) => source).join('|')})`, 'gim');
 
 /** Puts active words in code spans, where forges leave them alone. For commit messages and titles. */
-export function defuse(text: string): string {
+export function escapeReferences(text: string): string {
   return outsideCode(text, (prose) => prose.replaceAll('`', "'").replace(ACTIVE_WORD, '`$1`'));
 }
 

@@ -2,7 +2,7 @@ import type { Change, Check } from '../../contracts/content.ts';
 import { isChosenCheck } from '../../contracts/rules.ts';
 import type { Attempt, Verdict } from '../../contracts/state.ts';
 import type { StepInput } from '../../contracts/steps.ts';
-import { blameChange } from '../../lib/checks/blame.ts';
+import { compareWithBase } from '../../lib/checks/blame.ts';
 import { runCommandChecks } from '../../lib/checks/commands.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
 import { type CheckRun, distinct, identityOf, skipped } from '../../lib/checks/result.ts';
@@ -95,7 +95,7 @@ async function runRepositoryChecks(
 
   const checked = await runCommandChecks(context, change.tree, due, input.isFromPerson ? undefined : fix);
   const tree = await Snapshot.of(mirror, checked.tree);
-  const blamed = await blameChange(context, {
+  const blamed = await compareWithBase(context, {
     checks: due,
     checked,
     tree,

@@ -8,7 +8,12 @@ import { Gateway, withEgress } from '../../lib/environment/sandbox/network/gatew
 import { gatewayVariables } from '../../lib/environment/sandbox/network/tool-settings.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { type CommandResult, runCommand } from '../../lib/environment/sandbox/run.ts';
-import { give, inside, type Sandbox, takeBack } from '../../lib/environment/sandbox/sandbox.ts';
+import {
+  inside,
+  readOutputFile,
+  type Sandbox,
+  writeInputFile,
+} from '../../lib/environment/sandbox/sandbox.ts';
 import { OFFLINE } from '../../lib/environment/sandbox/variables.ts';
 import { withWorkspace } from '../../lib/environment/workspace.ts';
 import { callModel } from '../../lib/model/call.ts';
@@ -76,7 +81,10 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
         return { blocked, unfinished: isEmpty ? null : await storeAndShow(step, input, mirror, tree) };
       }
 
-      const summary = redact((await takeBack(sandbox, SUMMARY_FILE, LONGEST_LOG))?.trim() ?? '', settings);
+      const summary = redact(
+        (await readOutputFile(sandbox, SUMMARY_FILE, LONGEST_LOG))?.trim() ?? '',
+        settings,
+      );
       const output = redact(clip([run.output, summary].join('\n').trim(), LONGEST_LOG, 0.15), settings);
       await addEvent(step, 'tool-call', `The external agent ${run.ending}`, {
         tool: 'external',
@@ -137,7 +145,7 @@ async function runAgent(
         OPENAI_BASE_URL: url,
         OPENAI_API_KEY: relay.key,
         HULA_MODEL: model.model,
-        HULA_PROMPT_FILE: await give(sandbox, 'prompt.md', prompt),
+        HULA_PROMPT_FILE: await writeInputFile(sandbox, 'prompt.md', prompt),
         HULA_SUMMARY_FILE: inside(sandbox, 'tmp', SUMMARY_FILE),
         ...launch.env,
       };

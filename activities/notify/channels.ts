@@ -9,9 +9,9 @@ import { FROM_COMMENT } from '../../lib/integrations/tickets/commands.ts';
 import {
   eventMessage,
   gateMessage,
+  type MessageContext,
   markerFor,
   roundMessage,
-  type Voice,
 } from '../../lib/integrations/tickets/messages.ts';
 import type { IssueHandle } from '../../lib/integrations/tracker.ts';
 import { BlockingError, TransientError } from '../../lib/system/errors.ts';
@@ -116,7 +116,7 @@ function lostTracker(connection: string): Channel {
   return { name: 'ticket', deliver: () => Promise.reject(fault) };
 }
 
-async function voiceOf({ store, settings, task }: Step): Promise<Voice> {
+async function voiceOf({ store, settings, task }: Step): Promise<MessageContext> {
   const { ticket } = task.setup;
   const siblings = ticket ? await store.tasks.listOfTicket(ticket.connection, ticket.id) : [];
   return {

@@ -3,7 +3,7 @@ import type { Progress } from '../../contracts/state.ts';
 import type { Dispatch } from '../../contracts/steps.ts';
 import type { PullRequest } from '../../contracts/task.ts';
 import { findHosting, isSameName } from '../../lib/config/connections.ts';
-import type { Watch } from '../../lib/integrations/tickets/read-ticket.ts';
+import type { ConnectionStep } from '../../lib/integrations/tickets/read-ticket.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { BlockingError, InputError } from '../../lib/system/errors.ts';
 import { sendNotifications } from '../notify/channels.ts';
@@ -76,7 +76,7 @@ async function lookAfterBranch(first: Step): Promise<void> {
 
 /** Looks for the pull requests of branches that people took over. With a project, that one's open pull requests are woken too. */
 export async function readRepositories(
-  watch: Watch,
+  watch: ConnectionStep,
   { project }: { project: string | null },
 ): Promise<Dispatch[]> {
   const { store, settings, connection } = watch;

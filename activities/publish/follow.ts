@@ -12,11 +12,11 @@ import type {
   CiFailure,
   PullRequestHandle,
   PullRequestState,
-  ReviewRemark,
+  ReviewComment,
 } from '../../lib/integrations/forge.ts';
 import { ensureComment, markerOf } from '../../lib/integrations/markers.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
-import { isMachine, mayDecide } from '../../lib/integrations/service.ts';
+import { isAuthorized, isBotOrIgnored } from '../../lib/integrations/service.ts';
 import { actorOf, readCommand } from '../../lib/integrations/tickets/commands.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { TransientError } from '../../lib/system/errors.ts';
@@ -74,7 +74,7 @@ async function takeComments(step: Step, input: FollowInput, pull: PullRequestHan
   const connection = findHosting(settings, task.setup.repo)?.connection;
   if (!connection) return;
   const remarks = (await pull.listComments()).filter(
-    (remark) => !markerOf(remark) && !isMachine(connection, remark.author) && !remark.isSettled,
+    (remark) => !markerOf(remark) && !isBotOrIgnored(connection, remark.author) && !remark.isResolved,
   );
 
   for (const remark of remarks) {
@@ -91,7 +91,7 @@ async function takeComments(step: Step, input: FollowInput, pull: PullRequestHan
       await store.claims.settle(task.id, key);
       continue;
     }
-    if (!(await mayDecide(connection, pull, remark.author))) {
+    if (!(await isAuthorized(connection, pull, remark.author))) {
       await addEvent(
         step,
         'note',
@@ -136,7 +136,7 @@ function isPraise(text: string): boolean {
 }
 
 function asFeedback(
-  { id, path, line, side = 'new' }: ReviewRemark,
+  { id, path, line, side = 'new' }: ReviewComment,
   text: string,
 ): { feedback?: string; comments?: Comment[] } {
   if (!path || pathProblem(path)) return { feedback: shorten(text, LIMITS.feedback) };

@@ -70,7 +70,7 @@ export class Auth {
   }
 
   /** Leaves the identity, if there is one, for the limits and the guard. */
-  readonly recognise: RequestHandler = async (request, response, next) => {
+  readonly authenticate: RequestHandler = async (request, response, next) => {
     response.locals.identity = await this.identify(request);
     next();
   };

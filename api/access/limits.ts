@@ -16,7 +16,7 @@ export function requireRole(response: Response, needed: Role): void {
 }
 
 /** For all the routes after it, so that a new one is closed until someone opens it. */
-export function writingTakes(role: Role): RequestHandler {
+export function requireRoleForWrites(role: Role): RequestHandler {
   return (request, response, next) => {
     if (!isRead(request)) requireRole(response, role);
     next();

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { toMilliseconds } from '../../contracts/fields.ts';
 import {
-  announceStack,
   type RunningStack,
   readRunningStack,
-  withdrawStack,
+  removeRunningStack,
+  writeRunningStack,
 } from '../../lib/config/running-stack.ts';
 import { ensureAdminToken } from '../../lib/config/secrets.ts';
 import { DEFAULT_PORT, localUrl, type Settings } from '../../lib/config/settings.ts';
@@ -68,8 +68,8 @@ export async function startStack(settings: Settings): Promise<Stack> {
 
     const url = localUrl(settings, port);
     const running = { pid: process.pid, url, publicUrl: env.HULA_URL ?? url, ...temporal };
-    announceStack(home, running);
-    return { ...running, token, stop: () => supervisor.stop().finally(() => withdrawStack(home)) };
+    writeRunningStack(home, running);
+    return { ...running, token, stop: () => supervisor.stop().finally(() => removeRunningStack(home)) };
   } catch (error) {
     await supervisor.stop();
     throw error;

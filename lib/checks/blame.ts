@@ -18,7 +18,7 @@ export interface Blamed {
 }
 
 /** Holds each check that did not pass against the base, so that only what the change is to blame for counts. */
-export async function blameChange(
+export async function compareWithBase(
   context: WorkspaceContext,
   { checks, checked, tree, files, isAfresh }: Blamed,
 ): Promise<CheckRun[]> {

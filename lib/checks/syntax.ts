@@ -3,7 +3,7 @@ import { count, describeFinding } from '../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../config/schema.ts';
 import { CONFLICT_MARKER } from '../git/merge.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { findNewFaults } from '../syntax/errors.ts';
+import { findNewSyntaxErrors } from '../syntax/errors.ts';
 import { languageOf } from '../syntax/parser.ts';
 import { type CheckRun, skipped } from './result.ts';
 
@@ -25,7 +25,7 @@ export async function checkSyntax(
     const isConflicted = marker >= 0 && !CONFLICT_MARKER.test(old ?? '');
     const fresh = isConflicted
       ? [{ line: marker + 1, message: 'a merge conflict is not resolved' }]
-      : await findNewFaults(path, old, text);
+      : await findNewSyntaxErrors(path, old, text);
     if (!fresh) continue;
     parsed += 1;
     findings.push(...fresh.map((fault) => ({ ...fault, path, test: null })));

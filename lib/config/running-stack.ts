@@ -22,12 +22,12 @@ function fileIn(home: string): string {
   return join(home, 'running.json');
 }
 
-export function announceStack(home: string, stack: RunningStack): void {
+export function writeRunningStack(home: string, stack: RunningStack): void {
   mkdirSync(home, { recursive: true, mode: 0o700 });
   writeFileSync(fileIn(home), JSON.stringify(stack));
 }
 
-export function withdrawStack(home: string): void {
+export function removeRunningStack(home: string): void {
   rmSync(fileIn(home), { force: true });
 }
 

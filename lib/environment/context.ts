@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Environment } from './environment.ts';
-import { standInTokens } from './sandbox/network/tool-settings.ts';
+import { placeholderTokens } from './sandbox/network/tool-settings.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 
 /** All that it takes to run commands on a repository. */
@@ -29,6 +29,6 @@ export function withOwnSetup(context: WorkspaceContext): WorkspaceContext {
 }
 
 export function sandboxIn({ settings, mirror, environment }: WorkspaceContext, folder: string): Sandbox {
-  const env = { ...standInTokens(settings), ...environment.env };
+  const env = { ...placeholderTokens(settings), ...environment.env };
   return { settings, mode: sandboxModeFor(settings, mirror.repo), folder, env, signal: mirror.signal };
 }

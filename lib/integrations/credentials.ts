@@ -1,21 +1,21 @@
 import { requireSecret } from '../config/secrets.ts';
 import { installationToken } from './github/app.ts';
-import { faultCode } from './http.ts';
-import type { Link } from './service.ts';
+import { errorCodeFor } from './http.ts';
+import type { ServiceContext } from './service.ts';
 
 function basic(user: string, password: string): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
 }
 
 /** The Authorization headers for a connection's API and for its git. */
-export async function authorizationsFor(link: Link): Promise<{ api: string; git: string }> {
-  const { type, url, user, app, tokenEnv = '' } = link.connection;
+export async function authorizationsFor(service: ServiceContext): Promise<{ api: string; git: string }> {
+  const { type, url, user, app, tokenEnv = '' } = service.connection;
   const token = app
-    ? await installationToken(link, app)
+    ? await installationToken(service, app)
     : requireSecret(
-        link.settings,
+        service.settings,
         tokenEnv,
-        faultCode(link, 'auth'),
+        errorCodeFor(service, 'auth'),
         `The connection to ${url} has no token`,
       );
   const bearer = `Bearer ${token}`;

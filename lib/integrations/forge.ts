@@ -1,6 +1,6 @@
 import type { PullRequest } from '../../contracts/task.ts';
 import { BlockingError, TransientError } from '../system/errors.ts';
-import type { Discussion, Probe, Remark } from './service.ts';
+import type { Comment, Discussion, Probe } from './service.ts';
 
 export interface NewPullRequest {
   branch: string;
@@ -13,12 +13,12 @@ export interface NewPullRequest {
 
 export type PullRequestState = 'open' | 'merged' | 'closed';
 
-export interface ReviewRemark extends Remark {
+export interface ReviewComment extends Comment {
   path?: string;
   line?: number;
   side?: 'old' | 'new';
   /** It goes with an approval, or has been resolved. */
-  isSettled?: boolean;
+  isResolved?: boolean;
 }
 
 export interface CiFailure {
@@ -29,7 +29,7 @@ export interface CiFailure {
   readLog?(): Promise<string>;
 }
 
-export interface PullRequestHandle extends Discussion<ReviewRemark> {
+export interface PullRequestHandle extends Discussion<ReviewComment> {
   read(): Promise<{ state: PullRequestState; base: string }>;
 }
 

@@ -4,7 +4,7 @@ import { isForge } from '../config/connections.ts';
 import { proxyFor } from '../config/network.ts';
 import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../system/errors.ts';
 import { readEnd, send } from '../system/http.ts';
-import type { Link } from './service.ts';
+import type { ServiceContext } from './service.ts';
 
 const TIMEOUT_MS = 60_000;
 const LARGEST_ANSWER = 32 * 1024 * 1024;
@@ -30,7 +30,10 @@ export interface Answer<T> {
   headers: Headers;
 }
 
-export function faultCode({ connection }: Link, kind: 'auth' | 'rejected' | 'unavailable'): string {
+export function errorCodeFor(
+  { connection }: ServiceContext,
+  kind: 'auth' | 'rejected' | 'unavailable',
+): string {
   return `${isForge(connection) ? 'forge' : 'tracker'}-${kind}`;
 }
 
@@ -52,7 +55,7 @@ export function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
 /** JSON over HTTP to one connection's host, with its failures sorted into passing and blocking. */
 export class ServiceClient {
   constructor(
-    private readonly link: Link,
+    private readonly service: ServiceContext,
     private readonly baseUrl: string,
     private readonly authorize: () => Promise<string>,
     private readonly headers: Record<string, string> = {},
@@ -137,7 +140,7 @@ export class ServiceClient {
       return schema.parse(body ? JSON.parse(body) : undefined);
     } catch {
       throw this.rejection(
-        `it did not answer as ${this.link.connection.type} does`,
+        `it did not answer as ${this.service.connection.type} does`,
         'Check the url and type of the connection in hula.yml.',
       );
     }
@@ -184,7 +187,7 @@ export class ServiceClient {
     payload?: object,
     logBytes?: number,
   ): Promise<Answer<string> & { status: number }> {
-    const { settings, signal } = this.link;
+    const { settings, signal } = this.service;
     const headers = {
       'user-agent': 'hula',
       accept: logBytes ? '*/*' : 'application/json',
@@ -215,8 +218,8 @@ export class ServiceClient {
   private outage(words: string, waitMs?: number): TransientError {
     const advice = 'Check that it is up and that the worker can reach it.';
     return new TransientError(
-      faultCode(this.link, 'unavailable'),
-      `${this.link.connection.url} failed: ${words}`,
+      errorCodeFor(this.service, 'unavailable'),
+      `${this.service.connection.url} failed: ${words}`,
       advice,
       waitMs,
     );
@@ -224,14 +227,14 @@ export class ServiceClient {
 
   private rejection(words: string, advice: string): BlockingError {
     return new BlockingError(
-      faultCode(this.link, 'rejected'),
-      `${this.link.connection.url}: ${words}`,
+      errorCodeFor(this.service, 'rejected'),
+      `${this.service.connection.url}: ${words}`,
       advice,
     );
   }
 
   private explain(status: number, headers: Headers, body: string): BlockingError {
-    const { connection, project } = this.link;
+    const { connection, project } = this.service;
     const words = `${status} ${shorten(oneLine(body), 400)}`;
     const isRateLimit =
       status === 429 || (status === 403 && (headers.has('retry-after') || /rate limit/i.test(body)));
@@ -245,7 +248,11 @@ export class ServiceClient {
 
     const holder = connection.app ? 'the App' : `the token in ${connection.tokenEnv}`;
     const advice = `Check what ${holder} may do${project && ` in ${project}`}. \`hula doctor\` names a missing scope.`;
-    const Fault = status === 401 ? BlockingError : status === 403 ? Forbidden : NotFound;
-    return new Fault(faultCode(this.link, 'auth'), `${connection.url} refused access: ${words}`, advice);
+    const ErrorClass = status === 401 ? BlockingError : status === 403 ? Forbidden : NotFound;
+    return new ErrorClass(
+      errorCodeFor(this.service, 'auth'),
+      `${connection.url} refused access: ${words}`,
+      advice,
+    );
   }
 }

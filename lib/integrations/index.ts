@@ -11,10 +11,10 @@ import { githubTracker } from './github/tracker.ts';
 import { gitlabForge } from './gitlab/forge.ts';
 import { gitlabTracker } from './gitlab/tracker.ts';
 import { jiraTracker } from './jira/tracker.ts';
-import type { Link } from './service.ts';
+import type { ServiceContext } from './service.ts';
 import type { Tracker } from './tracker.ts';
 
-const FORGES: Record<ForgeType, (link: Link) => Forge> = {
+const FORGES: Record<ForgeType, (service: ServiceContext) => Forge> = {
   github: githubForge,
   gitea: giteaForge,
   gitlab: gitlabForge,
@@ -22,7 +22,7 @@ const FORGES: Record<ForgeType, (link: Link) => Forge> = {
   'bitbucket-dc': bitbucketDataCenterForge,
 };
 
-const TRACKERS: Record<TrackerType, (link: Link) => Tracker> = {
+const TRACKERS: Record<TrackerType, (service: ServiceContext) => Tracker> = {
   github: githubTracker,
   gitea: giteaTracker,
   gitlab: gitlabTracker,
@@ -30,8 +30,8 @@ const TRACKERS: Record<TrackerType, (link: Link) => Tracker> = {
   'jira-dc': jiraTracker,
 };
 
-export function openForge(link: Link & { connection: { type: ForgeType } }): Forge {
-  return FORGES[link.connection.type](link);
+export function openForge(service: ServiceContext & { connection: { type: ForgeType } }): Forge {
+  return FORGES[service.connection.type](service);
 }
 
 /** Nothing for a local path, or a host with no connection. */

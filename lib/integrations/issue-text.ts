@@ -8,7 +8,7 @@ import { clip } from '../system/clip.ts';
 import { sha256 } from '../system/hash.ts';
 import { ifVisible } from './http.ts';
 import { markerOf } from './markers.ts';
-import { isMachine } from './service.ts';
+import { isBotOrIgnored } from './service.ts';
 import { readCommand } from './tickets/commands.ts';
 import type { Tracker, TrackerIssue } from './tracker.ts';
 
@@ -49,7 +49,9 @@ export async function composeIssue(
 ): Promise<Issue> {
   const handle = tracker.issue(issue.id);
   const comments = (await handle.listComments())
-    .filter((comment) => !markerOf(comment) && !isMachine(connection, comment.author) && !comment.isPrivate)
+    .filter(
+      (comment) => !markerOf(comment) && !isBotOrIgnored(connection, comment.author) && !comment.isPrivate,
+    )
     .flatMap(({ author, text }) => {
       const command = readCommand(text);
       const said = withoutHiddenText(command ? (command.verb === 'start' ? command.text : '') : text);

@@ -1,10 +1,10 @@
-import type { Discussion, Message, Remark } from './service.ts';
+import type { Comment, Discussion, Message } from './service.ts';
 
 /** On the last line and not in a quote, so that a reply which quotes us is not taken for ours. */
 const MARKER = /(?:^|\n)(?:\[\/\/\]: # \(|`)?hula:([0-9a-f]{16})[`)]?\s*$/;
 
 /** HULA may post under a person's own token, so the author does not tell which comments are its own. */
-export function markerOf({ text }: Pick<Remark, 'text'>): string | undefined {
+export function markerOf({ text }: Pick<Comment, 'text'>): string | undefined {
   return MARKER.exec(text.slice(-100))?.[1];
 }
 

@@ -2,7 +2,7 @@ import type { Connection } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 
 /** One connection, as it is used for one project. */
-export interface Link {
+export interface ServiceContext {
   settings: Settings;
   connection: Connection;
   project: string;
@@ -19,7 +19,7 @@ export interface Person {
 }
 
 /** A comment, as Markdown. */
-export interface Remark {
+export interface Comment {
   id: string;
   author: Person;
   text: string;
@@ -37,12 +37,12 @@ export interface Message {
 }
 
 /** Where people talk about one thing: an issue, or a pull request. */
-export interface Discussion<Entry extends Remark = Remark> {
+export interface Discussion<Entry extends Comment = Comment> {
   /** Oldest first. */
   listComments(): Promise<Entry[]>;
   postComment(message: Message): Promise<void>;
   /** Whether the service itself says that a person may write to the repository. */
-  mayWrite(person: Person): Promise<boolean>;
+  hasWriteAccess(person: Person): Promise<boolean>;
 }
 
 /** Something that a connection must be able to do, and the scope or right that it takes. */
@@ -53,20 +53,20 @@ export interface Probe {
   run(): Promise<unknown>;
 }
 
-export function byTime<T extends Remark>(remarks: T[]): T[] {
+export function byTime<T extends Comment>(remarks: T[]): T[] {
   return remarks.toSorted((a, b) => a.at - b.at);
 }
 
-export async function mayDecide(
+export async function isAuthorized(
   { allow }: Connection,
-  discussion: Pick<Discussion, 'mayWrite'>,
+  discussion: Pick<Discussion, 'hasWriteAccess'>,
   person: Person,
 ): Promise<boolean> {
-  return isListed(allow, person) || discussion.mayWrite(person);
+  return isListed(allow, person) || discussion.hasWriteAccess(person);
 }
 
 /** Some CI accounts are ordinary users to their service, so the operator names them. */
-export function isMachine({ ignore }: Connection, person: Person): boolean {
+export function isBotOrIgnored({ ignore }: Connection, person: Person): boolean {
   return !!person.isBot || isListed(ignore, person);
 }
 

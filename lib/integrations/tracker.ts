@@ -18,7 +18,7 @@ export interface TrackerIssue {
   acceptance: string;
 }
 
-export interface Labelling {
+export interface LabelEvent {
   id: string;
   by: Person;
   at: number;
@@ -29,7 +29,7 @@ export interface IssueHandle extends Discussion {
   /** Its parent and the issues that are linked to it. */
   listRelated(): Promise<{ relation: string; id: string }[]>;
   /** The last time that it was given a label. */
-  findLabelling(label: string): Promise<Labelling | undefined>;
+  findLabelEvent(label: string): Promise<LabelEvent | undefined>;
   /** Both are harmless to repeat. A transition gives false if the issue's workflow does not offer it. */
   linkPullRequest?(pull: PullRequest, title: string): Promise<void>;
   transition?(name: string): Promise<boolean>;

@@ -18,17 +18,17 @@ export interface Hint {
 }
 
 interface Vendor {
-  isGenuine(delivery: Delivery, secret: string): boolean;
+  verify(delivery: Delivery, secret: string): boolean;
   hint: z.ZodType<Hint>;
 }
 
-function signedIn(name: string, prefix: string): Vendor['isGenuine'] {
+function signedIn(name: string, prefix: string): Vendor['verify'] {
   return ({ header, body }, secret) =>
     isSameSecret(header(name) ?? '', prefix + createHmac('sha256', secret).update(body).digest('hex'));
 }
 
 /** A signing token is told from the older secret token by its prefix, never by the headers that a request brings. */
-const signedByGitlab: Vendor['isGenuine'] = ({ header, body }, secret) => {
+const signedByGitlab: Vendor['verify'] = ({ header, body }, secret) => {
   if (!secret.startsWith('whsec_')) return isSameSecret(header('x-gitlab-token') ?? '', secret);
   const signature = createHmac('sha256', Buffer.from(secret.slice('whsec_'.length), 'base64'))
     .update(`${header('webhook-id')}.${header('webhook-timestamp')}.`)
@@ -95,24 +95,24 @@ const jiraHint = z
 const signedByAtlassian = signedIn('x-hub-signature', 'sha256=');
 
 const VENDORS: Record<Connection['type'], Vendor> = {
-  github: { isGenuine: signedIn('x-hub-signature-256', 'sha256='), hint: githubHint },
-  gitea: { isGenuine: signedIn('x-gitea-signature', ''), hint: githubHint },
-  gitlab: { isGenuine: signedByGitlab, hint: gitlabHint },
+  github: { verify: signedIn('x-hub-signature-256', 'sha256='), hint: githubHint },
+  gitea: { verify: signedIn('x-gitea-signature', ''), hint: githubHint },
+  gitlab: { verify: signedByGitlab, hint: gitlabHint },
   bitbucket: {
-    isGenuine: signedByAtlassian,
+    verify: signedByAtlassian,
     hint: z
       .object({ repository: z.object({ full_name: project }) })
       .transform(({ repository }) => ({ project: repository.full_name })),
   },
-  'bitbucket-dc': { isGenuine: signedByAtlassian, hint: dataCenterHint },
-  jira: { isGenuine: signedByAtlassian, hint: jiraHint },
-  'jira-dc': { isGenuine: signedByAtlassian, hint: jiraHint },
+  'bitbucket-dc': { verify: signedByAtlassian, hint: dataCenterHint },
+  jira: { verify: signedByAtlassian, hint: jiraHint },
+  'jira-dc': { verify: signedByAtlassian, hint: jiraHint },
 };
 
 /** Nothing if it is not signed with the secret. An event that is of no concern gives an empty hint. */
 export function readWebhook({ type }: Connection, secret: string, delivery: Delivery): Hint | undefined {
-  const { isGenuine, hint } = VENDORS[type];
-  if (!isGenuine(delivery, secret)) return undefined;
+  const { verify, hint } = VENDORS[type];
+  if (!verify(delivery, secret)) return undefined;
   try {
     const text = delivery.body.toString('utf8');
     return hint.parse(

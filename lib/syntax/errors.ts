@@ -14,7 +14,7 @@ const LOOSE_JSON = /(^|\/)([jt]sconfig[^/]*|\.vscode\/[^/]*|\.?devcontainer)\.js
  * The faults that an edit has added, or nothing if the file cannot be parsed. The grammars flag some
  * sound code too, so faults count only if there are more than before.
  */
-export async function findNewFaults(
+export async function findNewSyntaxErrors(
   path: string,
   before: string | undefined,
   after: string | undefined,

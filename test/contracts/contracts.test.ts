@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseCommand } from '../../contracts/commands.ts';
 import { gitRef, repoAddress } from '../../contracts/fields.ts';
-import { defuse, inlineText } from '../../contracts/markdown.ts';
+import { escapeReferences, inlineText } from '../../contracts/markdown.ts';
 import { findRefusal } from '../../contracts/rules.ts';
 
 test.each([
@@ -83,7 +83,7 @@ describe('which command is valid when', () => {
 });
 
 test("other people's text does nothing on a forge", () => {
-  expect(defuse('/merge Closes #7 and team/app#8 for @everyone, me@example.com, `@property`')).toBe(
+  expect(escapeReferences('/merge Closes #7 and team/app#8 for @everyone, me@example.com, `@property`')).toBe(
     '`/merge` Closes `#7` and `team/app#8` for `@everyone`, me@example.com, `@property`',
   );
   expect(inlineText('<img src=x>\n![a](b) *fixes #7* `a_b`')).toBe(

@@ -1,4 +1,4 @@
-import { blameChange } from '../../lib/checks/blame.ts';
+import { compareWithBase } from '../../lib/checks/blame.ts';
 import { runCommandChecks } from '../../lib/checks/commands.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
 import { findEnvironment } from '../../lib/environment/environment.ts';
@@ -49,7 +49,7 @@ export async function checkChange(settings, repo, files, options = {}) {
   return {
     context,
     tree,
-    runs: byName(await blameChange(context, { checks, checked, tree, files: changed })),
+    runs: byName(await compareWithBase(context, { checks, checked, tree, files: changed })),
   };
 }
 

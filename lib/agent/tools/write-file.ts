@@ -1,6 +1,6 @@
 import { applyEdits } from '../../edit/apply.ts';
 import { writeTree } from '../../git/trees.ts';
-import { findNewFaults } from '../../syntax/errors.ts';
+import { findNewSyntaxErrors } from '../../syntax/errors.ts';
 import { readableText } from '../../system/encoding.ts';
 import { type Observation, type ToolContext, ToolRefused } from './tool.ts';
 import { showLines, WINDOW_LINES } from './view.ts';
@@ -27,7 +27,7 @@ export async function writeChecked(
     await files.readText(path),
     written && 'bytes' in written ? readableText(written.bytes) : '',
   ];
-  const [fault] = (await findNewFaults(path, before, after)) ?? [];
+  const [fault] = (await findNewSyntaxErrors(path, before, after)) ?? [];
   if (fault) {
     const place = showLines(path, after, fault.line - CONTEXT_LINES, 2 * CONTEXT_LINES + 1);
     throw new ToolRefused(

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { validate } from '../../../contracts/validation.ts';
 import type { WorkspaceContext } from '../../environment/context.ts';
 import type { Command } from '../../environment/detect/project.ts';
-import { give, inside, takeBack } from '../../environment/sandbox/sandbox.ts';
+import { inside, readOutputFile, writeInputFile } from '../../environment/sandbox/sandbox.ts';
 import { withWorkspace } from '../../environment/workspace.ts';
 import { InputError } from '../../system/errors.ts';
 import { PLUGIN_NAME, PYTEST_PLUGIN } from './pytest-plugin.ts';
@@ -53,7 +53,7 @@ export async function measureCoverage(
     if (failure) throw new InputError(failure.message);
     const { sandbox } = workspace;
     await workspace.checkout.attachHistory(context.base.treeish);
-    await give(sandbox, `${PLUGIN_NAME}.py`, PYTEST_PLUGIN);
+    await writeInputFile(sandbox, `${PLUGIN_NAME}.py`, PYTEST_PLUGIN);
     const env = {
       HULA_REPO: inside(sandbox, 'repo'),
       HULA_FAILING_TESTS: failingTests.join('\n'),
@@ -65,7 +65,7 @@ export async function measureCoverage(
     const endings: string[] = [];
     for (const { run, folder } of commands)
       endings.push(`\`${run}\` ${(await workspace.run(run, { folder, env })).ending}`);
-    const rows = parseCoverage((await takeBack(sandbox, FILE, MOST_BYTES)) ?? '');
+    const rows = parseCoverage((await readOutputFile(sandbox, FILE, MOST_BYTES)) ?? '');
     if (rows.length === 0) throw new InputError(`${endings.join(', and ')}, with no coverage written.`);
     return rows;
   });

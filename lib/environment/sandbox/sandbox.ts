@@ -49,14 +49,18 @@ export async function makeParts(sandbox: Sandbox): Promise<void> {
 }
 
 /** Hands commands a file that they cannot change, and gives its path as they see it. */
-export async function give(sandbox: Sandbox, name: string, content: string | Buffer): Promise<string> {
+export async function writeInputFile(
+  sandbox: Sandbox,
+  name: string,
+  content: string | Buffer,
+): Promise<string> {
   await makeParts(sandbox);
   await writeFile(outside(sandbox, 'given', name), content);
   return inside(sandbox, 'given', name);
 }
 
 /** Reads a file that a command left in `tmp`. A link could lead anywhere, so only a plain file counts. */
-export async function takeBack(
+export async function readOutputFile(
   sandbox: Sandbox,
   name: string,
   mostBytes: number,

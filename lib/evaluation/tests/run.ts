@@ -2,7 +2,7 @@ import type { Settings } from '../../config/settings.ts';
 import { withOwnSetup } from '../../environment/context.ts';
 import { findEnvironment } from '../../environment/environment.ts';
 import { whyCommandsCannotRun } from '../../environment/sandbox/probe.ts';
-import { give, inside, takeBack } from '../../environment/sandbox/sandbox.ts';
+import { inside, readOutputFile, writeInputFile } from '../../environment/sandbox/sandbox.ts';
 import { withWorkspace } from '../../environment/workspace.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
@@ -72,13 +72,13 @@ export async function openTests({
 
       // Both go through files: a list of tests can be too long for an argument, and a pipe's output is cut.
       const { sandbox } = workspace;
-      const script = await give(sandbox, 'tests.sh', command);
+      const script = await writeInputFile(sandbox, 'tests.sh', command);
       const output = sandbox.mode === 'bubblewrap' ? '/tmp/tests.log' : inside(sandbox, 'tmp', 'tests.log');
       const { exitCode, ending } = await workspace.run(
         `sh ${shellWord(script)} > ${shellWord(output)} 2>&1`,
         testEnvironment,
       );
-      const log = (await takeBack(sandbox, 'tests.log', LONGEST_OUTPUT)) ?? '';
+      const log = (await readOutputFile(sandbox, 'tests.log', LONGEST_OUTPUT)) ?? '';
       const results = parseResults(log);
       if (exitCode === null) return { results, log, trouble: `The test command ${ending}.` };
       return {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { authorizationsFor } from '../credentials.ts';
-import type { Forge, ReviewRemark } from '../forge.ts';
+import type { Forge, ReviewComment } from '../forge.ts';
 import { encodePath, ifVisible, type Query, ServiceClient, text, time, webUrl } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Link, type Person } from '../service.ts';
+import { byTime, type Person, type ServiceContext } from '../service.ts';
 
 const STATES = { OPEN: 'open', MERGED: 'merged', DECLINED: 'closed', SUPERSEDED: 'closed' } as const;
 
@@ -53,14 +53,14 @@ const stepSchema = z.object({
   state: z.object({ result: z.object({ name: z.string() }).nullish() }),
 });
 
-function toRemark({
+function toComment({
   id,
   user,
   content,
   created_on,
   resolution,
   inline,
-}: z.infer<typeof commentSchema>): ReviewRemark {
+}: z.infer<typeof commentSchema>): ReviewComment {
   const place = inline && {
     path: inline.path,
     line: inline.to ?? inline.from ?? undefined,
@@ -71,7 +71,7 @@ function toRemark({
     author: user,
     text: content.raw,
     at: created_on,
-    isSettled: !!resolution,
+    isResolved: !!resolution,
     ...place,
   };
 }
@@ -79,12 +79,12 @@ function toRemark({
 /** A text in Bitbucket's query language. */
 const quoted = JSON.stringify;
 
-export function bitbucketForge(link: Link): Forge {
-  const { connection, project } = link;
+export function bitbucketForge(service: ServiceContext): Forge {
+  const { connection, project } = service;
   const client = new ServiceClient(
-    link,
+    service,
     connection.apiUrl ?? 'https://api.bitbucket.org/2.0',
-    async () => (await authorizationsFor(link)).api,
+    async () => (await authorizationsFor(service)).api,
   );
   const path = `/repositories/${encodePath(project)}`;
   const [workspace = '', slug = ''] = project.split('/').map(encodeURIComponent);
@@ -153,7 +153,7 @@ export function bitbucketForge(link: Link): Forge {
       },
       async listComments() {
         const comments = await list(`${path}/pullrequests/${number}/comments`, commentSchema);
-        return byTime(comments.filter(({ deleted, pending }) => !deleted && !pending).map(toRemark));
+        return byTime(comments.filter(({ deleted, pending }) => !deleted && !pending).map(toComment));
       },
       async postComment(message) {
         await client.post(`${path}/pullrequests/${number}/comments`, z.unknown(), {
@@ -161,7 +161,7 @@ export function bitbucketForge(link: Link): Forge {
           content: { raw: asMarkdown(message, (id) => `@{${id}}`) },
         });
       },
-      async mayWrite({ altId = '' }) {
+      async hasWriteAccess({ altId = '' }) {
         const entry = z.object({ permission: z.string(), user: z.object({ uuid: z.string() }) });
         const rights = await ifVisible(
           list(`/workspaces/${workspace}/permissions/repositories/${slug}`, entry, {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { authorizationsFor } from '../credentials.ts';
-import type { Forge, ReviewRemark } from '../forge.ts';
+import type { Forge, ReviewComment } from '../forge.ts';
 import { ifVisible, type Query, ServiceClient, text, time, webUrl } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Link, type Person } from '../service.ts';
+import { byTime, type Person, type ServiceContext } from '../service.ts';
 
 const LONGEST_DESCRIPTION = 30_000;
 const STATES = { OPEN: 'open', MERGED: 'merged', DECLINED: 'closed' } as const;
@@ -50,18 +50,21 @@ const buildSchema = z.object({
 });
 
 /** Replies stand inside the comment that they answer. */
-function remarksOf(comment: z.infer<typeof commentSchema>, place: Partial<ReviewRemark>): ReviewRemark[] {
+function flattenThread(
+  comment: z.infer<typeof commentSchema>,
+  place: Partial<ReviewComment>,
+): ReviewComment[] {
   const { id, author, createdDate, state, threadResolved, comments = [] } = comment;
-  const thread = { ...place, isSettled: place.isSettled || threadResolved || state === 'RESOLVED' };
+  const thread = { ...place, isResolved: place.isResolved || threadResolved || state === 'RESOLVED' };
   const own =
     state === 'PENDING' ? [] : [{ ...thread, id: String(id), author, text: comment.text, at: createdDate }];
-  return [...own, ...comments.flatMap((reply) => remarksOf(reply, thread))];
+  return [...own, ...comments.flatMap((reply) => flattenThread(reply, thread))];
 }
 
-export function bitbucketDataCenterForge(link: Link): Forge {
-  const { url, apiUrl = `${url}/rest` } = link.connection;
-  const client = new ServiceClient(link, apiUrl, async () => (await authorizationsFor(link)).api);
-  const [key = '', slug = ''] = link.project.split('/');
+export function bitbucketDataCenterForge(service: ServiceContext): Forge {
+  const { url, apiUrl = `${url}/rest` } = service.connection;
+  const client = new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api);
+  const [key = '', slug = ''] = service.project.split('/');
   const place = `/projects/${encodeURIComponent(key)}/repos/${encodeURIComponent(slug)}`;
   const pulls = `/api/latest${place}/pull-requests`;
   const toPullRequest = ({ id, links }: z.infer<typeof pullSchema>) => ({
@@ -114,7 +117,7 @@ export function bitbucketDataCenterForge(link: Link): Forge {
           ({ commentAction, comment, commentAnchor: anchor }) => {
             const side = anchor?.fileType === 'FROM' ? 'old' : 'new';
             return comment && commentAction === 'ADDED'
-              ? remarksOf(comment, anchor ? { path: anchor.path, line: anchor.line, side } : {})
+              ? flattenThread(comment, anchor ? { path: anchor.path, line: anchor.line, side } : {})
               : [];
           },
         );
@@ -125,7 +128,7 @@ export function bitbucketDataCenterForge(link: Link): Forge {
           text: asMarkdown(message, (id) => `@"${id}"`),
         });
       },
-      async mayWrite({ id }) {
+      async hasWriteAccess({ id }) {
         const right = {
           'permission.1': 'REPO_WRITE',
           'permission.1.projectKey': key,

@@ -1,13 +1,13 @@
 import { authorizationsFor } from '../credentials.ts';
 import { type RepoApi, repoApi } from '../github/shared.ts';
 import { ServiceClient } from '../http.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 
-export function giteaApi(link: Link): RepoApi {
-  const { url, apiUrl = `${url}/api/v1` } = link.connection;
+export function giteaApi(service: ServiceContext): RepoApi {
+  const { url, apiUrl = `${url}/api/v1` } = service.connection;
   return repoApi(
-    new ServiceClient(link, apiUrl, async () => (await authorizationsFor(link)).api),
-    link.project,
+    new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api),
+    service.project,
     { limit: 50 },
   );
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Forge, ReviewRemark } from '../forge.ts';
+import type { Forge, ReviewComment } from '../forge.ts';
 import {
   commentSchema,
   createPull,
@@ -8,11 +8,11 @@ import {
   pullSchema,
   pushProbe,
   readProbe,
+  toComment,
   toPullRequest,
-  toRemark,
 } from '../github/shared.ts';
 import { encodePath, ifFound } from '../http.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 import { giteaApi } from './api.ts';
 
 /** One of the two positions is the line, and the other is 0. */
@@ -23,8 +23,8 @@ const lineCommentSchema = commentSchema.extend({
   resolver: z.unknown().optional(),
 });
 
-export function giteaForge(link: Link): Forge {
-  const api = giteaApi(link);
+export function giteaForge(service: ServiceContext): Forge {
+  const api = giteaApi(service);
   const { client, path } = api;
 
   return {
@@ -39,7 +39,7 @@ export function giteaForge(link: Link): Forge {
 
     pullRequest: (number) =>
       pullRequestOf(api, number, async (reviews) => {
-        const remarks: ReviewRemark[] = [];
+        const remarks: ReviewComment[] = [];
         for (const { id } of reviews.filter(({ comments_count }) => comments_count)) {
           for (const comment of await client.get(
             `${path}/pulls/${number}/reviews/${id}/comments`,
@@ -47,11 +47,11 @@ export function giteaForge(link: Link): Forge {
           )) {
             const { position, original_position, resolver } = comment;
             remarks.push({
-              ...toRemark(comment, 'line'),
+              ...toComment(comment, 'line'),
               path: comment.path,
               line: position || original_position || undefined,
               side: position ? 'new' : 'old',
-              isSettled: !!resolver,
+              isResolved: !!resolver,
             });
           }
         }
@@ -66,7 +66,7 @@ export function giteaForge(link: Link): Forge {
         ability: 'ask who has write access',
         needs: 'the admin role in the repository, or else an allow-list',
         run: async () =>
-          link.connection.allow.length > 0 ||
+          service.connection.allow.length > 0 ||
           (await client.get(path, z.object({ permissions: z.object({ admin: z.boolean() }) }))).permissions
             .admin,
       },

@@ -10,7 +10,7 @@ import {
 } from '../github/shared.ts';
 import { ifVisible } from '../http.ts';
 import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 import type { Tracker } from '../tracker.ts';
 import { giteaApi } from './api.ts';
 
@@ -20,9 +20,9 @@ const eventSchema = commentSchema.extend({
 });
 const LABEL_WAS_ADDED = '1';
 
-export function giteaTracker(link: Link): Tracker {
-  const { connection } = link;
-  const apiOf = (project: string) => giteaApi({ ...link, project });
+export function giteaTracker(service: ServiceContext): Tracker {
+  const { connection } = service;
+  const apiOf = (project: string) => giteaApi({ ...service, project });
 
   return {
     locate: (text) => locateOnForge(connection, text),
@@ -46,7 +46,7 @@ export function giteaTracker(link: Link): Tracker {
             ...mentionedIssues(project, (await readIssue(api, number)).description),
           ];
         },
-        async findLabelling(name) {
+        async findLabelEvent(name) {
           // This list's total counts only its own page, so it ends at the first empty one.
           const events = await api.client.pages(
             `${issue}/timeline`,

@@ -1,17 +1,17 @@
 import { authorizationsFor } from '../credentials.ts';
 import { ServiceClient } from '../http.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 import { githubApiUrl } from './app.ts';
 import { type RepoApi, repoApi } from './shared.ts';
 
 const HEADERS = { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' };
 
-export function githubApi(link: Link): RepoApi {
+export function githubApi(service: ServiceContext): RepoApi {
   const client = new ServiceClient(
-    link,
-    githubApiUrl(link.connection),
-    async () => (await authorizationsFor(link)).api,
+    service,
+    githubApiUrl(service.connection),
+    async () => (await authorizationsFor(service)).api,
     HEADERS,
   );
-  return repoApi(client, link.project, { per_page: 100 });
+  return repoApi(client, service.project, { per_page: 100 });
 }

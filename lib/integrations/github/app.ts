@@ -4,7 +4,7 @@ import type { Connection } from '../../config/schema.ts';
 import { requireSecret } from '../../config/secrets.ts';
 import { BlockingError } from '../../system/errors.ts';
 import { encodePath, ServiceClient, time } from '../http.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 
 type App = NonNullable<Connection['app']>;
 
@@ -20,7 +20,7 @@ export function githubApiUrl({ url, apiUrl }: Connection): string {
   );
 }
 
-function signedClaim({ settings }: Link, { id, privateKeyEnv }: App): string {
+function signedClaim({ settings }: ServiceContext, { id, privateKeyEnv }: App): string {
   const key = requireSecret(settings, privateKeyEnv, 'forge-auth', 'The GitHub App has no private key');
   const now = Math.floor(Date.now() / 1000);
   // It is dated back, since our clock may be ahead of GitHub's.
@@ -41,25 +41,25 @@ function signedClaim({ settings }: Link, { id, privateKeyEnv }: App): string {
 }
 
 /** A token of the App's installation that opens this one repository, for an hour. */
-export async function installationToken(link: Link, app: App): Promise<string> {
-  const key = `${link.connection.url} ${app.id} ${link.project.toLowerCase()}`;
+export async function installationToken(service: ServiceContext, app: App): Promise<string> {
+  const key = `${service.connection.url} ${app.id} ${service.project.toLowerCase()}`;
   const known = tokens.get(key);
   if (known && known.expires_at - Date.now() > RENEW_BEFORE_MS) return known.token;
 
   const client = new ServiceClient(
-    link,
-    githubApiUrl(link.connection),
-    async () => `Bearer ${signedClaim(link, app)}`,
+    service,
+    githubApiUrl(service.connection),
+    async () => `Bearer ${signedClaim(service, app)}`,
   );
   const { id } = await client.get(
-    `/repos/${encodePath(link.project)}/installation`,
+    `/repos/${encodePath(service.project)}/installation`,
     z.object({ id: z.int() }),
   );
   const granted = await client.post(
     `/app/installations/${id}/access_tokens`,
     z.object({ token: z.string(), expires_at: time }),
     {
-      repositories: link.project.split('/').slice(1),
+      repositories: service.project.split('/').slice(1),
     },
   );
   tokens.set(key, granted);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { CiFailure, Forge, ReviewRemark } from '../forge.ts';
+import type { CiFailure, Forge, ReviewComment } from '../forge.ts';
 import { ifVisible, text } from '../http.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 import { githubApi } from './api.ts';
 import {
   commentSchema,
@@ -12,8 +12,8 @@ import {
   pushProbe,
   type RepoApi,
   readProbe,
+  toComment,
   toPullRequest,
-  toRemark,
 } from './shared.ts';
 
 const lineCommentSchema = commentSchema.extend({
@@ -53,8 +53,8 @@ async function listFailedRuns({ client, path, pageSize }: RepoApi, commit: strin
     }));
 }
 
-export function githubForge(link: Link): Forge {
-  const api = githubApi(link);
+export function githubForge(service: ServiceContext): Forge {
+  const api = githubApi(service);
   const { client, path, project, pageSize } = api;
 
   return {
@@ -71,8 +71,8 @@ export function githubForge(link: Link): Forge {
     pullRequest: (number) =>
       pullRequestOf(api, number, async () =>
         (await client.list(`${path}/pulls/${number}/comments`, lineCommentSchema, pageSize)).map(
-          (comment): ReviewRemark => ({
-            ...toRemark(comment, 'line'),
+          (comment): ReviewComment => ({
+            ...toComment(comment, 'line'),
             path: comment.path,
             line: comment.line ?? undefined,
             side: comment.side === 'LEFT' ? 'old' : 'new',
@@ -86,7 +86,7 @@ export function githubForge(link: Link): Forge {
 
     probes: () => [
       // An App's token shows no rights of its own here.
-      ...(link.connection.app
+      ...(service.connection.app
         ? []
         : [pushProbe(api, 'write access, with the scope repo or Contents: write')]),
       readProbe(api, 'read pull requests', 'Pull requests: write', '/pulls'),

@@ -1,7 +1,7 @@
 // What Gitea took over from GitHub's API unchanged.
 import { z } from 'zod';
 import type { PullRequest } from '../../../contracts/task.ts';
-import type { CiFailure, PullRequestHandle, ReviewRemark } from '../forge.ts';
+import type { CiFailure, PullRequestHandle, ReviewComment } from '../forge.ts';
 import { encodePath, ifVisible, type Query, type ServiceClient, text, time, webUrl } from '../http.ts';
 import { forgeIssueId } from '../issue-keys.ts';
 import { asMarkdown } from '../markers.ts';
@@ -74,10 +74,10 @@ export function toPullRequest(pull: z.infer<typeof pullSchema>): PullRequest {
   return { url: pull.html_url, number: pull.number };
 }
 
-export function toRemark(
+export function toComment(
   { id, user, body, created_at, updated_at }: z.infer<typeof commentSchema>,
   kind = 'comment',
-): ReviewRemark {
+): ReviewComment {
   return { id: `${kind}-${id}`, author: user, text: body, at: created_at, editedAt: updated_at };
 }
 
@@ -85,11 +85,11 @@ export function discussionOf({ client, path, pageSize }: RepoApi, number: number
   const comments = `${path}/issues/${number}/comments`;
   return {
     listComments: async () =>
-      (await client.list(comments, commentSchema, pageSize)).map((comment) => toRemark(comment)),
+      (await client.list(comments, commentSchema, pageSize)).map((comment) => toComment(comment)),
     async postComment(message) {
       await client.post(comments, z.unknown(), { body: asMarkdown(message) });
     },
-    async mayWrite({ id }) {
+    async hasWriteAccess({ id }) {
       const found = await ifVisible(
         client.get(
           `${path}/collaborators/${encodeURIComponent(id)}/permission`,
@@ -104,7 +104,7 @@ export function discussionOf({ client, path, pageSize }: RepoApi, number: number
 export function pullRequestOf(
   api: RepoApi,
   number: number,
-  listLineComments: (reviews: z.infer<typeof reviewSchema>[]) => Promise<ReviewRemark[]>,
+  listLineComments: (reviews: z.infer<typeof reviewSchema>[]) => Promise<ReviewComment[]>,
 ): PullRequestHandle {
   const { client, path, pageSize } = api;
   const discussion = discussionOf(api, number);
@@ -121,8 +121,8 @@ export function pullRequestOf(
       const verdicts = reviews
         .filter(({ body }) => body)
         .map((review) => ({
-          ...toRemark({ ...review, created_at: review.submitted_at ?? 0 }, 'review'),
-          isSettled: ['APPROVED', 'DISMISSED'].includes(review.state),
+          ...toComment({ ...review, created_at: review.submitted_at ?? 0 }, 'review'),
+          isResolved: ['APPROVED', 'DISMISSED'].includes(review.state),
         }));
       return byTime([
         ...(await discussion.listComments()),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isSameName } from '../../config/connections.ts';
 import { ifVisible, time } from '../http.ts';
 import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 import type { Tracker } from '../tracker.ts';
 import { githubApi } from './api.ts';
 import { discussionOf, issueSchema, listChangedIssues, readIssue, readProbe, userSchema } from './shared.ts';
@@ -15,9 +15,9 @@ const eventSchema = z.object({
   label: z.object({ name: z.string() }).nullish(),
 });
 
-export function githubTracker(link: Link): Tracker {
-  const { connection } = link;
-  const apiOf = (project: string) => githubApi({ ...link, project });
+export function githubTracker(service: ServiceContext): Tracker {
+  const { connection } = service;
+  const apiOf = (project: string) => githubApi({ ...service, project });
 
   return {
     locate: (text) => locateOnForge(connection, text),
@@ -37,7 +37,7 @@ export function githubTracker(link: Link): Tracker {
           const mentioned = mentionedIssues(project, (await readIssue(api, number)).description);
           return [...(parentId ? [{ relation: 'is the parent', id: parentId }] : []), ...mentioned];
         },
-        async findLabelling(name) {
+        async findLabelEvent(name) {
           const events = await api.client.list(`${issue}/events`, eventSchema, api.pageSize);
           const last = events.findLast(
             ({ event, label }) => event === 'labeled' && isSameName(label?.name ?? '', name),

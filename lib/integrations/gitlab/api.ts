@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { authorizationsFor } from '../credentials.ts';
-import type { ReviewRemark } from '../forge.ts';
+import type { ReviewComment } from '../forge.ts';
 import { ifFound, ifVisible, ServiceClient, text, time } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Discussion, type Link, type Person, type Probe } from '../service.ts';
+import { byTime, type Discussion, type Person, type Probe, type ServiceContext } from '../service.ts';
 
 export const PAGE_SIZE = { per_page: 100 };
 export const DEVELOPER = 30;
@@ -13,10 +13,10 @@ export interface ProjectApi {
   path: string;
 }
 
-export function gitlabApi(link: Link): ProjectApi {
-  const { url, apiUrl = `${url}/api/v4` } = link.connection;
-  const client = new ServiceClient(link, apiUrl, async () => (await authorizationsFor(link)).api);
-  return { client, path: `/projects/${encodeURIComponent(link.project)}` };
+export function gitlabApi(service: ServiceContext): ProjectApi {
+  const { url, apiUrl = `${url}/api/v4` } = service.connection;
+  const client = new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api);
+  return { client, path: `/projects/${encodeURIComponent(service.project)}` };
 }
 
 export const userSchema = z
@@ -46,7 +46,7 @@ const noteSchema = z.object({
     .nullish(),
 });
 
-function toRemark({
+function toComment({
   id,
   author,
   body,
@@ -55,7 +55,7 @@ function toRemark({
   internal,
   resolved,
   position,
-}: z.infer<typeof noteSchema>): ReviewRemark {
+}: z.infer<typeof noteSchema>): ReviewComment {
   const remark = {
     id: String(id),
     author,
@@ -63,7 +63,7 @@ function toRemark({
     at: created_at,
     editedAt: updated_at,
     isPrivate: !!internal,
-    isSettled: !!resolved,
+    isResolved: !!resolved,
   };
   if (!position) return remark;
   const { new_path, old_path, new_line, old_line } = position;
@@ -76,17 +76,17 @@ function toRemark({
 }
 
 /** `subject` is an issue's or a merge request's path within the project. */
-export function discussionOf({ client, path }: ProjectApi, subject: string): Discussion<ReviewRemark> {
+export function discussionOf({ client, path }: ProjectApi, subject: string): Discussion<ReviewComment> {
   const notes = `${path}/${subject}/notes`;
   return {
     async listComments() {
       const all = await client.list(notes, noteSchema, { ...PAGE_SIZE, sort: 'asc', order_by: 'created_at' });
-      return byTime(all.filter(({ system }) => !system).map(toRemark));
+      return byTime(all.filter(({ system }) => !system).map(toComment));
     },
     async postComment(message) {
       await client.post(notes, z.unknown(), { body: asMarkdown(message) });
     },
-    async mayWrite({ altId }) {
+    async hasWriteAccess({ altId }) {
       const member =
         altId &&
         (await ifVisible(

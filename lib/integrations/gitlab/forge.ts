@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { BlockingError } from '../../system/errors.ts';
 import type { Forge } from '../forge.ts';
 import { ifVisible, text, webUrl } from '../http.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 import { DEVELOPER, discussionOf, gitlabApi, PAGE_SIZE, scopeProbe } from './api.ts';
 
 const mergeRequestSchema = z.object({
@@ -24,8 +24,8 @@ const statusSchema = z.object({
 });
 const accessSchema = z.object({ access_level: z.coerce.number() }).nullish();
 
-export function gitlabForge(link: Link): Forge {
-  const api = gitlabApi(link);
+export function gitlabForge(service: ServiceContext): Forge {
+  const api = gitlabApi(service);
   const { client, path } = api;
   const toPullRequest = ({ iid, web_url }: z.infer<typeof mergeRequestSchema>) => ({
     url: web_url,
@@ -37,7 +37,7 @@ export function gitlabForge(link: Link): Forge {
     if (!user)
       throw new BlockingError(
         'forge-rejected',
-        `${link.connection.url} has no user ${username}.`,
+        `${service.connection.url} has no user ${username}.`,
         'Fix pullRequestReviewers.',
       );
     return user.id;

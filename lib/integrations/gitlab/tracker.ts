@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isSameName } from '../../config/connections.ts';
 import { ifVisible, text, time, webUrl } from '../http.ts';
 import { forgeIssueId, locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
-import type { Link } from '../service.ts';
+import type { ServiceContext } from '../service.ts';
 import type { Tracker } from '../tracker.ts';
 import { discussionOf, gitlabApi, PAGE_SIZE, scopeProbe, userSchema } from './api.ts';
 
@@ -27,9 +27,9 @@ const labelEventSchema = z.object({
 
 const RELATIONS: Record<string, string> = { blocks: 'is blocked by this', is_blocked_by: 'blocks this' };
 
-export function gitlabTracker(link: Link): Tracker {
-  const { connection } = link;
-  const apiOf = (project: string) => gitlabApi({ ...link, project });
+export function gitlabTracker(service: ServiceContext): Tracker {
+  const { connection } = service;
+  const apiOf = (project: string) => gitlabApi({ ...service, project });
 
   return {
     locate: (pasted) => locateOnForge(connection, pasted),
@@ -89,7 +89,7 @@ export function gitlabTracker(link: Link): Tracker {
           });
           return [...linked, ...mentionedIssues(project, (await client.get(issue, issueSchema)).description)];
         },
-        async findLabelling(name) {
+        async findLabelEvent(name) {
           const events = await client.list(`${issue}/resource_label_events`, labelEventSchema, PAGE_SIZE);
           const [last] = events
             .filter(({ action, label }) => action === 'add' && isSameName(label?.name ?? '', name))

@@ -4,7 +4,7 @@ import type { Connection } from '../../config/schema.ts';
 import { authorizationsFor } from '../credentials.ts';
 import { ServiceClient, text, time } from '../http.ts';
 import { linkWithin } from '../issue-keys.ts';
-import { byTime, type Link, type Person, type Probe } from '../service.ts';
+import { byTime, type Person, type Probe, type ServiceContext } from '../service.ts';
 import type { IssueHandle, Tracker } from '../tracker.ts';
 import { CLOUD, DATA_CENTER, type Dialect, fieldToMarkdown } from './dialects.ts';
 
@@ -132,7 +132,7 @@ function issueHandle(
       return [...(parent ? [{ relation: 'is the parent', id: parent.id }] : []), ...links];
     },
 
-    async findLabelling(label) {
+    async findLabelEvent(label) {
       const { fields, changelog } = await client.get(path, historySchema, {
         expand: 'changelog',
         fields: 'creator,created',
@@ -181,7 +181,7 @@ function issueHandle(
     },
 
     // Jira knows nothing of a repository's rights, and nearly everyone may edit an issue.
-    mayWrite: async (person) =>
+    hasWriteAccess: async (person) =>
       connection.allowGroups.length > 0 &&
       person.id !== '' &&
       (await dialect.groupsOf(client, person.id)).some((group) => connection.allowGroups.includes(group)),
@@ -209,13 +209,13 @@ function issueHandle(
   };
 }
 
-export function jiraTracker(link: Link): Tracker {
-  const { connection } = link;
+export function jiraTracker(service: ServiceContext): Tracker {
+  const { connection } = service;
   const dialect = connection.type === 'jira' ? CLOUD : DATA_CENTER;
   const client = new ServiceClient(
-    link,
+    service,
     `${connection.apiUrl ?? connection.url}/rest/api/${dialect.version}`,
-    async () => (await authorizationsFor(link)).api,
+    async () => (await authorizationsFor(service)).api,
   );
 
   function permissionProbe(projectKey: string, permission: string, ability: string): Probe {

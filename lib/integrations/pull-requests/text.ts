@@ -1,6 +1,6 @@
 import type { Code, Issue, Plan } from '../../../contracts/content.ts';
 import { gitRef } from '../../../contracts/fields.ts';
-import { defuse, inlineText } from '../../../contracts/markdown.ts';
+import { escapeReferences, inlineText } from '../../../contracts/markdown.ts';
 import { oneLine, shorten } from '../../../contracts/wording.ts';
 import { BlockingError } from '../../system/errors.ts';
 import { slugOf } from '../../system/slug.ts';
@@ -43,7 +43,7 @@ export function titleOf(
   const key = hasKey ? '' : (issue.key ?? '');
   const fields = { key, id: taskId, slug: slugOf(issue.title) };
   const room = Math.max(20, length - fill(template, { ...fields, title: '' }).length - 1);
-  return fill(template, { ...fields, title: defuse(shorten(title, room)) });
+  return fill(template, { ...fields, title: escapeReferences(shorten(title, room)) });
 }
 
 /** Jira links a branch whose name holds the key as it is. With no key, the task's id tells branches apart. */
@@ -75,8 +75,8 @@ export function commitMessage(template: string, published: Published, action?: s
   const failing = code.checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
   const paragraphs = [
     subject,
-    action || subject === titleOf(template, published) ? '' : wrap(defuse(issue.title)),
-    wrap(defuse(action ? code.notes : plan.summary)),
+    action || subject === titleOf(template, published) ? '' : wrap(escapeReferences(issue.title)),
+    wrap(escapeReferences(action ? code.notes : plan.summary)),
     failing.length > 0 ? wrap(`Approved with failing checks: ${failing.join(', ')}.`) : '',
     [`Approved-by: ${approver}`, `Hula-Task: ${taskId}`, `Hula-Revision: ${revision}`].join('\n'),
   ];

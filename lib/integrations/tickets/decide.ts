@@ -8,7 +8,7 @@ import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { changedIssueOf } from '../../tasks/view.ts';
 import { markerOf } from '../markers.ts';
-import type { Remark } from '../service.ts';
+import type { Comment } from '../service.ts';
 import { type TypedCommand, takeWord } from './commands.ts';
 import { HELP, markerFor } from './messages.ts';
 
@@ -17,19 +17,19 @@ const CLOCK_DIFFERENCE_MS = 10_000;
 /** Markdown that says why a comment is not acted on. */
 export class IgnoredComment extends Error {}
 
-export interface Said extends TypedCommand {
+export interface CommentCommand extends TypedCommand {
   id: string;
   actor: string;
   at: number;
   /** The comments that stood on the issue when this one was written. */
-  before: Remark[];
+  before: Comment[];
 }
 
 /** Turns a comment into a command for one of the ticket's tasks. The task's workflow then judges it. */
 export async function toCommand(
   store: Store,
   tasks: TaskRecord[],
-  said: Said,
+  said: CommentCommand,
 ): Promise<{ task: TaskRecord; command: RecordedCommand }> {
   const { verb, id, actor } = said;
   if (!['approve', 'revise', 'back', 'refresh', 'resume', 'cancel'].includes(verb)) {
@@ -74,7 +74,7 @@ function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecor
 async function fieldsOf(
   store: Store,
   task: TaskRecord,
-  { verb, text, before }: Said,
+  { verb, text, before }: CommentCommand,
   stage: string | undefined,
 ): Promise<[Parameters<typeof parseCommand>[0], object]> {
   const events = await store.timeline.list(task.id, {

@@ -28,7 +28,7 @@ export const HELP = [
   .map((line) => `- ${line}`)
   .join('\n');
 
-export interface Voice {
+export interface MessageContext {
   task: TaskRecord;
   url: string;
   /** Set where the ticket has other tasks open, so that a command must name this one. */
@@ -40,7 +40,7 @@ export function markerFor({ id, firstRunId }: TaskRecord, event: Pick<TaskEvent,
   return sha256(`${id} ${firstRunId} ${event.id}`).slice(0, 16);
 }
 
-function commandIn({ task, isOneOfSeveral }: Voice, verb: string, rest = ''): string {
+function commandIn({ task, isOneOfSeveral }: MessageContext, verb: string, rest = ''): string {
   return codeSpan(['/hula', verb, isOneOfSeveral && task.id, rest].filter(Boolean).join(' '));
 }
 
@@ -53,19 +53,19 @@ function previewOf(revision: Revision): string {
     .join('\n\n');
 }
 
-export function gateMessage(voice: Voice, revision: Revision, takesCommands: boolean): string {
+export function gateMessage(context: MessageContext, revision: Revision, takesCommands: boolean): string {
   const { kind, number } = revision;
   const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
   const choices = [
-    commandIn(voice, 'approve'),
-    commandIn(voice, 'revise', 'what to change'),
-    earlier && commandIn(voice, 'back', `${earlier} why`),
-    commandIn(voice, 'cancel'),
+    commandIn(context, 'approve'),
+    commandIn(context, 'revise', 'what to change'),
+    earlier && commandIn(context, 'back', `${earlier} why`),
+    commandIn(context, 'cancel'),
   ];
   return [
     `### Review the ${kind} (revision ${number})`,
     previewOf(revision),
-    `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${voice.url}?revision=${number})`,
+    `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
     takesCommands && `Answer with a comment: ${choices.filter(Boolean).join(', ')}.`,
   ]
     .filter(Boolean)
@@ -73,8 +73,8 @@ export function gateMessage(voice: Voice, revision: Revision, takesCommands: boo
 }
 
 /** What is said on the issue of any event but a gate, if anything. */
-export function eventMessage(voice: Voice, { type, text, data }: TaskEvent): string | undefined {
-  const { task, url } = voice;
+export function eventMessage(context: MessageContext, { type, text, data }: TaskEvent): string | undefined {
+  const { task, url } = context;
   const link = `[${task.id}](${url})`;
   switch (type) {
     case 'created':
@@ -82,9 +82,9 @@ export function eventMessage(voice: Voice, { type, text, data }: TaskEvent): str
     case 'refused':
       return `That ${codeSpan(String(data.command))} was refused for ${link}. ${inlineText(String(data.reason))}`;
     case 'blocked':
-      return `${link} is blocked. ${inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(voice, 'resume')}.`;
+      return `${link} is blocked. ${inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(context, 'resume')}.`;
     case 'issue-changed':
-      return `This issue has been edited since ${link} read it. ${commandIn(voice, 'refresh')} takes the new text and starts again from the files. Until then, the old text holds.`;
+      return `This issue has been edited since ${link} read it. ${commandIn(context, 'refresh')} takes the new text and starts again from the files. Until then, the old text holds.`;
     case 'pull-request-opened':
       return `${link} has its [pull request](${data.url}).`;
     case 'done':

@@ -2,7 +2,7 @@ import { toMilliseconds } from '../../../contracts/fields.ts';
 import { redact } from '../../config/secrets.ts';
 import { BlockingError, TransientError } from '../../system/errors.ts';
 import { findTracker } from '../index.ts';
-import { type Watch, watchedSince } from './read-ticket.ts';
+import { type ConnectionStep, watchedSince } from './read-ticket.ts';
 
 /** Clocks differ, and a search can lag behind a write. Reading an issue twice does no harm. */
 const OVERLAP_MS = 2 * 60_000;
@@ -16,8 +16,11 @@ export interface Poll {
 }
 
 /** Lists the issues that have changed, in the projects that are listed or have an open task. One that fails holds no other up. */
-export async function pollConnection(watch: Watch, { cursors }: Pick<Poll, 'cursors'>): Promise<Poll> {
-  const { store, settings, connection, signal } = watch;
+export async function pollConnection(
+  step: ConnectionStep,
+  { cursors }: Pick<Poll, 'cursors'>,
+): Promise<Poll> {
+  const { store, settings, connection, signal } = step;
   // With webhooks, polling only catches the ones that were lost.
   const waitMs = toMilliseconds(connection.pollEvery ?? (connection.webhookSecretEnv ? '10m' : '1m'));
   const poll: Poll = { issues: [], cursors: {}, problems: [], waitMs };
@@ -30,7 +33,7 @@ export async function pollConnection(watch: Watch, { cursors }: Pick<Poll, 'curs
   for (const project of new Set(
     [...connection.projects, ...tickets].map((entry) => entry.project.toLowerCase()),
   )) {
-    const since = cursors[project] ?? Math.max(await watchedSince(watch), Date.now() - 24 * 3_600_000);
+    const since = cursors[project] ?? Math.max(await watchedSince(step), Date.now() - 24 * 3_600_000);
     const now = Date.now();
     poll.cursors[project] = since;
     try {

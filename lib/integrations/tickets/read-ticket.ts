@@ -12,7 +12,7 @@ import { payloadOf, startInputOf } from '../../tasks/dispatch.ts';
 import { findTracker } from '../index.ts';
 import { composeIssue, ticketOf } from '../issue-text.ts';
 import { ensureComment, markerOf } from '../markers.ts';
-import { isMachine, mayDecide, type Person, type Remark } from '../service.ts';
+import { type Comment, isAuthorized, isBotOrIgnored, type Person } from '../service.ts';
 import type { Tracker, TrackerIssue } from '../tracker.ts';
 import { actorOf, FROM_COMMENT, readCommand, type TypedCommand } from './commands.ts';
 import { IgnoredComment, toCommand } from './decide.ts';
@@ -23,7 +23,7 @@ const LOOK_BACK_MS = 60 * 60_000;
 const SAME_MOMENT_MS = 2_000;
 
 /** One try at one piece of a connection's work. */
-export interface Watch {
+export interface ConnectionStep {
   store: Store;
   settings: Settings;
   connection: Connection;
@@ -32,10 +32,10 @@ export interface Watch {
   signal: AbortSignal;
 }
 
-interface Visit extends Watch {
+interface IssueContext extends ConnectionStep {
   tracker: Tracker;
   issue: TrackerIssue;
-  comments: Remark[];
+  comments: Comment[];
 }
 
 /** A label or a comment that asks for something. */
@@ -44,49 +44,49 @@ interface Request extends TypedCommand {
   by: Person;
   at: number;
   editedAt?: number;
-  before: Remark[];
+  before: Comment[];
 }
 
 const scopeOf = ({ name }: Connection): string => `connection:${name}`;
 
-export async function watchedSince({ store, connection }: Watch): Promise<number> {
+export async function watchedSince({ store, connection }: ConnectionStep): Promise<number> {
   return Number(await store.claims.settle(scopeOf(connection), 'since', String(Date.now() - LOOK_BACK_MS)));
 }
 
 /** Reads an issue as it is now, answers what cannot be done, and gives what the workflow is to start and to signal. */
-export async function readTicket(watch: Watch, { id }: { id: string }): Promise<Dispatch[]> {
-  const { store, settings, connection, signal } = watch;
+export async function readTicket(step: ConnectionStep, { id }: { id: string }): Promise<Dispatch[]> {
+  const { store, settings, connection, signal } = step;
   const tracker = findTracker(settings, connection, signal);
   if (!tracker) return [];
   const issue = await tracker.issue(id).read();
   const isListed = connection.projects.some(({ project }) => isSameName(project, issue.project));
   if (!isListed && (await store.tasks.listOfTicket(connection.name, issue.id)).length === 0) return [];
 
-  const visit = { ...watch, tracker, issue, comments: await tracker.issue(issue.id).listComments() };
-  const dispatches = await noticeEdits(visit);
+  const context = { ...step, tracker, issue, comments: await tracker.issue(issue.id).listComments() };
+  const dispatches = await noticeEdits(context);
   const handled: string[] = [];
-  for (const request of await listRequests(visit)) {
+  for (const request of await listRequests(context)) {
     const claim = `${issue.id} ${request.id}`;
-    if (((await store.claims.find(scopeOf(connection), claim)) ?? watch.key) !== watch.key) continue;
-    dispatches.push(...(await handleRequest(visit, request)));
+    if (((await store.claims.find(scopeOf(connection), claim)) ?? step.key) !== step.key) continue;
+    dispatches.push(...(await handleRequest(context, request)));
     handled.push(claim);
     // What follows is meant for an ended task. HULA's comment on the end brings the next read.
     if (dispatches.some((dispatch) => 'signal' in dispatch && dispatch.signal === 'cancel')) break;
   }
 
   // Last, and in this step's name: a try that dies here is repeated whole, and no later step repeats it.
-  for (const claim of handled) await store.claims.settle(scopeOf(connection), claim, watch.key);
+  for (const claim of handled) await store.claims.settle(scopeOf(connection), claim, step.key);
   return dispatches;
 }
 
-async function listRequests(visit: Visit): Promise<Request[]> {
-  const { connection, tracker, issue, comments } = visit;
+async function listRequests(context: IssueContext): Promise<Request[]> {
+  const { connection, tracker, issue, comments } = context;
   const isLabelled = issue.isOpen && issue.labels.some((label) => isSameName(label, connection.label));
-  const labelling = isLabelled ? await tracker.issue(issue.id).findLabelling(connection.label) : undefined;
+  const labelEvent = isLabelled ? await tracker.issue(issue.id).findLabelEvent(connection.label) : undefined;
 
   const typed = comments.flatMap((comment, index): Request[] => {
     const command =
-      markerOf(comment) || isMachine(connection, comment.author) ? undefined : readCommand(comment.text);
+      markerOf(comment) || isBotOrIgnored(connection, comment.author) ? undefined : readCommand(comment.text);
     return command
       ? [
           {
@@ -100,26 +100,26 @@ async function listRequests(visit: Visit): Promise<Request[]> {
         ]
       : [];
   });
-  const since = await watchedSince(visit);
-  const labelled = labelling
-    ? [{ ...labelling, id: `label:${labelling.id}`, verb: 'start', text: '', before: [] }]
+  const since = await watchedSince(context);
+  const labelled = labelEvent
+    ? [{ ...labelEvent, id: `label:${labelEvent.id}`, verb: 'start', text: '', before: [] }]
     : [];
   return [...labelled, ...typed].filter(({ at }) => at >= since).sort((a, b) => a.at - b.at);
 }
 
-async function handleRequest(visit: Visit, request: Request): Promise<Dispatch[]> {
-  const { store, connection, tracker, issue } = visit;
+async function handleRequest(context: IssueContext, request: Request): Promise<Dispatch[]> {
+  const { store, connection, tracker, issue } = context;
   const handle = tracker.issue(issue.id);
   const answer = async (markdown: string, subject: string): Promise<Dispatch[]> => {
     const marker = sha256(`${connection.name} ${issue.id} ${subject}`).slice(0, 16);
     await ensureComment(handle, { markdown, marker, mentions: [request.by] }).catch((error) =>
-      noteUnanswered(visit, marker, error),
+      noteUnanswered(context, marker, error),
     );
     return [];
   };
 
   // One answer for each stranger, so that nobody can make HULA flood an issue.
-  if (!(await mayDecide(connection, handle, request.by))) {
+  if (!(await isAuthorized(connection, handle, request.by))) {
     return answer(
       'HULA obeys only people who are on its allow-list or have write access, so nothing was done.',
       `stranger ${request.by.id}`,
@@ -131,7 +131,7 @@ async function handleRequest(visit: Visit, request: Request): Promise<Dispatch[]
     // Others can edit a comment, and its place among the gates would no longer tell what it meant.
     if ((request.editedAt ?? 0) > request.at + SAME_MOMENT_MS)
       throw new IgnoredComment('An edited comment is not taken as a command. Write a new one.');
-    if (request.verb === 'start') return await start(visit, request, actor);
+    if (request.verb === 'start') return await start(context, request, actor);
     const { task, command } = await toCommand(
       store,
       await store.tasks.listOfTicket(connection.name, issue.id),
@@ -150,7 +150,7 @@ async function handleRequest(visit: Visit, request: Request): Promise<Dispatch[]
 
 /** An answer that is refused must not stand in the way of the commands after it. */
 async function noteUnanswered(
-  { store, connection, issue }: Visit,
+  { store, connection, issue }: IssueContext,
   marker: string,
   error: unknown,
 ): Promise<void> {
@@ -161,7 +161,7 @@ async function noteUnanswered(
 }
 
 async function start(
-  { store, settings, connection, tracker, issue }: Visit,
+  { store, settings, connection, tracker, issue }: IssueContext,
   request: Request,
   requester: string,
 ): Promise<Dispatch[]> {
@@ -196,7 +196,7 @@ async function start(
 }
 
 /** An edit changes no task by itself. It goes on the timeline, from where the reviewer is told. */
-async function noticeEdits({ store, connection, tracker, issue }: Visit): Promise<Dispatch[]> {
+async function noticeEdits({ store, connection, tracker, issue }: IssueContext): Promise<Dispatch[]> {
   const { version } = ticketOf(connection, issue);
   const dispatches: Dispatch[] = [];
   for (const { id, setup, progress } of await store.tasks.listOfTicket(connection.name, issue.id)) {

@@ -5,7 +5,7 @@ import { Mirror } from '../../../lib/git/mirror.ts';
 import { ensurePullRequest } from '../../../lib/integrations/forge.ts';
 import { findForge, findTracker } from '../../../lib/integrations/index.ts';
 import { ensureComment, markerOf } from '../../../lib/integrations/markers.ts';
-import { mayDecide } from '../../../lib/integrations/service.ts';
+import { isAuthorized } from '../../../lib/integrations/service.ts';
 import { readCommand } from '../../../lib/integrations/tickets/commands.ts';
 import { TransientError } from '../../../lib/system/errors.ts';
 import { resolveTask } from '../../../lib/tasks/start.ts';
@@ -69,10 +69,10 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       const [connection] = settings.config.connections;
       const [writer, stranger] = comments.map(({ author }) => author);
       expect([
-        await mayDecide(connection, handle, writer),
-        await mayDecide(connection, handle, stranger),
+        await isAuthorized(connection, handle, writer),
+        await isAuthorized(connection, handle, stranger),
       ]).toEqual([true, false]);
-      expect(await mayDecide({ ...connection, allow: ['STRANGER'] }, handle, stranger)).toBe(true);
+      expect(await isAuthorized({ ...connection, allow: ['STRANGER'] }, handle, stranger)).toBe(true);
     });
 
     test('a comment whose answer is lost is posted once, and is known as ours', async () => {
@@ -257,7 +257,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
           ['Hula', 'stranger'],
         ])
           fake.label(subject, label, user);
-        expect(await handle.findLabelling('hula')).toMatchObject({ by: { id: 'stranger' } });
+        expect(await handle.findLabelEvent('hula')).toMatchObject({ by: { id: 'stranger' } });
 
         const ids = await Promise.all(
           [handle, ...others.map((other) => other.handle)].map(async (issue) => (await issue.read()).id),

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { defuse, inlineText } from '../../../contracts/markdown.ts';
+import { escapeReferences, inlineText } from '../../../contracts/markdown.ts';
 import { findTracker } from '../../../lib/integrations/index.ts';
 import { adfToMarkdown } from '../../../lib/integrations/jira/adf.ts';
 import { asAdf, asWiki } from '../../../lib/integrations/jira/compose.ts';
@@ -131,7 +131,7 @@ test.each([
   ['Ask @"a b"', 'Ask `@"a b"`'],
   ['a `@all b', "a '`@all` b"],
   ['See https://a.test/b/-/work_items/7', 'See `https://a.test/b/-/work_items/7`'],
-])('in a commit message, %j is defused', (text, defused) => expect(defuse(text)).toBe(defused));
+])('in a commit message, %j is defused', (text, defused) => expect(escapeReferences(text)).toBe(defused));
 
 test("a repository's template is filled in, and its boxes stay empty", () => {
   const template =

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { RegistryConfig } from '../../../config/schema.ts';
 import type { Settings } from '../../../config/settings.ts';
-import { type Egress, give, outside, type Sandbox } from '../sandbox.ts';
+import { type Egress, outside, type Sandbox, writeInputFile } from '../sandbox.ts';
 import { javaTrustStore, TRUST_STORE_PASSWORD } from './certificates.ts';
 
 type Variables = Record<string, string>;
@@ -35,8 +35,8 @@ export async function gatewayVariables(
   { port }: Egress,
   certificates: string[],
 ): Promise<Variables> {
-  const bundle = await give(sandbox, 'trusted.pem', certificates.join('\n'));
-  const trustStore = await give(sandbox, 'trusted.jks', javaTrustStore(certificates));
+  const bundle = await writeInputFile(sandbox, 'trusted.pem', certificates.join('\n'));
+  const trustStore = await writeInputFile(sandbox, 'trusted.jks', javaTrustStore(certificates));
   const javaProperties = [
     ...['http', 'https'].flatMap((scheme) => [
       `${scheme}.proxyHost=127.0.0.1`,
@@ -55,7 +55,7 @@ export async function gatewayVariables(
 }
 
 /** A repository's `.npmrc` often names the token's variable, and does not load without it. */
-export function standInTokens({ config }: Settings): Variables {
+export function placeholderTokens({ config }: Settings): Variables {
   return setAll(
     config.network.registries.flatMap(({ tokenEnv }) => tokenEnv ?? []),
     'added-outside-the-sandbox',
