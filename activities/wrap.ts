@@ -9,6 +9,7 @@ import type { ConnectionStep } from '../lib/integrations/tickets/read-ticket.ts'
 import type { Store } from '../lib/store/store.ts';
 import { BlockingError, InputError, messageOf, TransientError } from '../lib/system/errors.ts';
 import { Stopwatch } from '../lib/system/stopwatch.ts';
+import { asStorageError } from '../lib/system/storage-errors.ts';
 import { addEvent, type Step } from './shared/step.ts';
 
 const HEARTBEAT_MS = 1_000;
@@ -113,7 +114,8 @@ function toFailure(error: unknown, settings: Settings | undefined): ApplicationF
 }
 
 function toBlocked(error: unknown): Blocked {
-  if (error instanceof BlockingError) return error.blocked;
+  const known = asStorageError(error) ?? error;
+  if (known instanceof BlockingError) return known.blocked;
   if (error instanceof InputError)
     return { code: 'settings', reason: error.message, advice: 'Fix the setting.' };
   return { code: 'internal', reason: messageOf(error), advice: "The worker's log has the details." };

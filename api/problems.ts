@@ -5,6 +5,7 @@ import type { Problem } from '../contracts/api.ts';
 import { type Validated, validate } from '../contracts/validation.ts';
 import { BlockingError, InputError, TransientError } from '../lib/system/errors.ts';
 import type { Logger } from '../lib/system/log.ts';
+import { asStorageError } from '../lib/system/storage-errors.ts';
 
 export class HttpProblem extends Error {
   readonly problem: Problem;
@@ -25,15 +26,18 @@ export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
   return accepted(validate(schema, input));
 }
 
+function problemFor({ blocked }: BlockingError, status: number): HttpProblem {
+  return new HttpProblem(status, blocked.code, `${blocked.reason} ${blocked.advice}`);
+}
+
 function toProblem(error: unknown): HttpProblem | undefined {
   if (error instanceof HttpProblem) return error;
   if (error instanceof InputError) return new HttpProblem(400, error.code, error.message);
-  if (error instanceof BlockingError) {
-    const { code, reason, advice } = error.blocked;
-    return new HttpProblem(error instanceof TransientError ? 502 : 422, code, `${reason} ${advice}`);
-  }
+  const storageError = asStorageError(error);
+  if (storageError) return problemFor(storageError, 503);
+  if (error instanceof BlockingError) return problemFor(error, error instanceof TransientError ? 502 : 422);
 
-  // Express and its body parser mark the faults that are the sender's.
+  // Express and its body parser give client errors a 4xx status.
   const { status, type, message, limit } = Object(error);
   if (type === 'entity.too.large') {
     return new HttpProblem(413, 'too-large', `The body is larger than the limit of ${limit} bytes.`);

@@ -3,24 +3,27 @@ import type { ServiceStatus } from '../../contracts/api.ts';
 import { STRATEGIES } from '../../contracts/task.ts';
 import { findModel } from '../../lib/config/models.ts';
 import type { Settings } from '../../lib/config/settings.ts';
-import { BlockingError } from '../../lib/system/errors.ts';
+import { BlockingError, messageOf } from '../../lib/system/errors.ts';
 import { VERSION } from '../../lib/system/installation.ts';
+import { requireFreeSpace } from '../../lib/system/storage-errors.ts';
 import { defaultBudget, requiredGates } from '../../lib/tasks/create.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 
-export function healthRoutes({ store, workflows }: Services): Router {
-  const notReady = (part: string) => (): never => {
-    throw new HttpProblem(503, 'not-ready', `${part} does not answer.`);
-  };
+function notReady(cause: string): never {
+  throw new HttpProblem(503, 'not-ready', cause);
+}
 
+export function healthRoutes({ store, workflows, settings }: Services): Router {
   return Router()
     .get('/healthz', (_request, response) => {
       response.json({ status: 'ok' });
     })
     .get('/readyz', async (_request, response) => {
-      await store.ping().catch(notReady('The database'));
-      await workflows.countWorkers().catch(notReady('Temporal'));
+      await Promise.all([store.ping(), requireFreeSpace(settings.home)]).catch((error) =>
+        notReady(messageOf(error)),
+      );
+      await workflows.countWorkers().catch(() => notReady('Temporal does not answer.'));
       response.json({ status: 'ready' });
     });
 }

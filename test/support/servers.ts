@@ -63,6 +63,7 @@ export async function startPostgres() {
     }, UNTIL_READY);
   await start();
   return {
+    start,
     stop: () => stopper(server)(),
     async crash() {
       for (const { pid } of [server, ...(await descendantsOf(server.pid))]) killProcess(pid);

@@ -1,6 +1,9 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
 import Sqlite from 'libsql';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { Blobs } from '../../../lib/store/blobs.ts';
 import { openStore } from '../../../lib/store/store.ts';
 import { testSettings } from '../../support/files.ts';
 import { testStore } from '../../support/store-suite.ts';
@@ -14,4 +17,45 @@ test('a database from a newer version is refused', async () => {
     "insert into kysely_migration values ('9999-future', '2999-01-01')",
   );
   await expect(openStore(settings)).rejects.toThrow('newer version of HULA');
+});
+
+async function openLocked(lockTimeoutMs) {
+  const settings = testSettings();
+  const store = await openStore(settings, lockTimeoutMs);
+  const other = new Sqlite(join(settings.home, 'hula.db'));
+  onTestFinished(() => store.close().then(() => other.close()));
+  other.exec("BEGIN IMMEDIATE; INSERT INTO claims VALUES ('other', 'key', 'theirs')");
+  return { store, unlock: () => other.exec('COMMIT') };
+}
+
+test('a write that waits for the lock holds up neither timers nor reads', async () => {
+  const { store, unlock } = await openLocked();
+  const writing = store.claims.settle('own', 'key', 'ours');
+  await sleep(5);
+  expect(await store.claims.find('other', 'key')).toBeUndefined();
+  unlock();
+  expect(await writing).toBe('ours');
+});
+
+test('after a write has timed out on the lock, reads are fresh and writes work', async () => {
+  const { store, unlock } = await openLocked(20);
+  const failure = await store.blobs.put('text').catch((error) => error);
+  await store.claims.find('other', 'key');
+  unlock();
+
+  expect(await store.claims.find('other', 'key')).toBe('theirs');
+  expect(await store.claims.settle('own', 'key', 'ours')).toBe('ours');
+  expect(failure.blocked.code).toBe('database-locked');
+});
+
+test('a transaction that fills the database fails with that cause, and the next one works', async () => {
+  const store = await openStore(testSettings());
+  onTestFinished(() => store.close());
+  const write = () =>
+    store.database.transaction().execute((transaction) => new Blobs(transaction).put(Buffer.alloc(100_000)));
+
+  await sql`PRAGMA max_page_count = 1`.execute(store.database);
+  await expect(write()).rejects.toMatchObject({ blocked: { code: 'disk-full' } });
+  await sql`PRAGMA max_page_count = 1000000`.execute(store.database);
+  expect(await store.blobs.get(await write())).toHaveLength(100_000);
 });
