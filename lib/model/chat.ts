@@ -84,13 +84,17 @@ function absorbMessage(message: z.infer<typeof messageSchema>, reply: Reply): vo
   const text = Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : (content ?? '');
   reply.text += text;
   reply.refusal += refusal ?? '';
-  reply.writtenCharacters += text.length + (reasoning ?? reasoning_content ?? '').length;
+  const details = reasoning_details ?? [];
+  const thought = reasoning ?? reasoning_content ?? details.map((detail) => Object(detail).text).join('');
+  reply.writtenCharacters += text.length + thought.length;
 
   const [extras = {}] = reply.native.parts;
   reply.native.parts[0] = extras;
   if (reasoning_content) extras.reasoning_content = `${extras.reasoning_content ?? ''}${reasoning_content}`;
-  if (reasoning_details?.length)
-    extras.reasoning_details = [extras.reasoning_details ?? [], reasoning_details].flat();
+  for (const detail of details) {
+    extras.reasoning_details ??= [];
+    (extras.reasoning_details as unknown[]).push(detail);
+  }
 
   for (const call of tool_calls ?? []) {
     absorbCall(call, reply);

@@ -1,16 +1,14 @@
-import OpenAI, { APIError } from 'openai';
-import { Stream } from 'openai/streaming';
+import OpenAI from 'openai';
 import { toMilliseconds } from '../../contracts/fields.ts';
 import type { Model } from '../config/models.ts';
 import { chat } from './chat.ts';
 import { OPTIONAL_PARAMETERS, type Parameter, sortFailure } from './errors.ts';
 import type { Api, Reply } from './messages.ts';
 import { type Asking, type Protocol, sourceOf } from './protocol.ts';
+import { readResponse } from './read-response.ts';
 import { responses } from './responses.ts';
 import { modelFetch } from './transport.ts';
 
-/** A model that never stops would otherwise fill the worker's memory. */
-const LONGEST_REPLY = 2_000_000;
 const LONGEST_CALL_MS = 60 * 60_000;
 
 export const PROTOCOLS: Record<Api, Protocol> = { chat, responses };
@@ -82,50 +80,4 @@ export async function complete(request: ModelRequest): Promise<{ reply: Reply; f
     );
     return { reply, failure: sortFailure(error, model, adaptable, 'tools' in body) };
   }
-}
-
-/** Fills the reply, and gives the answer's own text. */
-async function readResponse(
-  response: Response,
-  client: OpenAI,
-  protocol: Protocol,
-  reply: Reply,
-): Promise<string> {
-  const type = response.headers.get('content-type') ?? '';
-  if (type.includes('html')) {
-    throw APIError.generate(
-      404,
-      undefined,
-      'It answered with a web page, not a completion.',
-      response.headers,
-    );
-  }
-  if (type.includes('json')) {
-    const text = await response.text();
-    protocol.absorb([JSON.parse(text)].flat()[0], reply);
-    return text;
-  }
-
-  const chunks: Uint8Array[] = [];
-  const watched = response.body?.pipeThrough(
-    new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, stream) {
-        chunks.push(chunk);
-        stream.enqueue(chunk);
-      },
-    }),
-  );
-
-  for await (const piece of Stream.fromSSEResponse(new Response(watched), new AbortController(), client)) {
-    protocol.absorb(piece, reply);
-    if (reply.writtenCharacters > LONGEST_REPLY) {
-      reply.finishReason = 'length';
-      break;
-    }
-  }
-  // Half a reply can look whole, as when it ends between two edits.
-  const text = Buffer.concat(chunks).toString('utf8');
-  const isWhole = reply.finishReason || (protocol === chat && /data: ?\[DONE\]\s*$/.test(text.slice(-32)));
-  if (!isWhole) throw new Error('the stream ended before the reply did');
-  return text;
 }

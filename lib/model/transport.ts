@@ -1,5 +1,19 @@
 import { send } from '../system/http.ts';
 
+const LONGEST_ERROR_BYTES = 1024 * 1024;
+
+/** Reads a body until it ends or passes a size, and then hangs up. */
+export async function readStart({ body }: Response, mostBytes: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > mostBytes) break;
+  }
+  return Buffer.concat(chunks);
+}
+
 /** The SDK reads an error only as `{ error }`. Some servers wrap that in a list, and some leave it out. */
 function asSdkError(body: string): string {
   try {
@@ -14,7 +28,8 @@ export function modelFetch(silenceMs: number, proxy?: string): typeof fetch {
   return async (url, init) => {
     const response = await send(String(url), init, { proxy, silenceMs });
     if (response.ok) return response;
-    return new Response(asSdkError(await response.text()) || null, {
+    const body = await readStart(response, LONGEST_ERROR_BYTES);
+    return new Response(asSdkError(new TextDecoder().decode(body)) || null, {
       status: response.status,
       headers: [...response.headers],
     });
