@@ -101,9 +101,11 @@ export async function normaliseCandidates(
 
 async function keyOf(tree: Snapshot, { files }: Change): Promise<string> {
   const code = files.filter(({ path }) => !isTestFile(path));
+  const voting = code.length > 0 ? code : files;
+  const texts = await tree.readTexts(voting.map(({ path }) => path));
   const parts: unknown[] = [];
-  for (const { path, from } of code.length > 0 ? code : files) {
-    const text = await tree.readText(path);
+  for (const { path, from } of voting) {
+    const text = texts.get(path);
     const { mode, oid } = tree.entries.get(path) ?? {};
     parts.push([path, from, mode, text === undefined ? oid : await normalise(path, text)]);
   }

@@ -6,6 +6,8 @@ import { describeFinding, diffstat, shorten } from '../../contracts/wording.ts';
 import { applyEdits } from '../../lib/edit/apply.ts';
 import type { Edit } from '../../lib/edit/blocks.ts';
 import { mechanicalEdits } from '../../lib/edit/plan-steps.ts';
+import { EditRefused } from '../../lib/edit/replace.ts';
+import { WorkingTree } from '../../lib/edit/working-tree.ts';
 import type { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { writeTree } from '../../lib/git/trees.ts';
@@ -126,12 +128,17 @@ async function applyMechanicalSteps(mirror: Mirror, base: Snapshot, plan: Plan):
 
 /** On an open pull request, some of a new plan's steps may have been done already. */
 async function applyStepsThatFit(mirror: Mirror, start: string, edits: Edit[]): Promise<string> {
-  let tree = start;
+  if (edits.length === 0) return start;
+  const tree = new WorkingTree(await Snapshot.of(mirror, start));
   for (const edit of edits) {
-    const applied = await applyEdits(await Snapshot.of(mirror, tree), [edit]);
-    if (applied.ok) tree = await writeTree(mirror, tree, applied.changes);
+    try {
+      if (edit.kind === 'rename') tree.rename(edit.path, edit.to);
+      else tree.delete(edit.path);
+    } catch (error) {
+      if (!(error instanceof EditRefused)) throw error;
+    }
   }
-  return tree;
+  return writeTree(mirror, start, tree.changes);
 }
 
 export async function readablePatch({ store }: Step, change: Change | undefined): Promise<string> {

@@ -3,8 +3,8 @@ import type { ChosenFile, Plan } from '../../contracts/content.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { FileView } from '../../lib/prompts/file-views.ts';
 import { type Brief, feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
-import { type Place, spansIn } from '../../lib/prompts/show.ts';
-import { textForPrompt } from '../shared/brief.ts';
+import { type Place, spansByPath } from '../../lib/prompts/show.ts';
+import { textsForPrompt } from '../shared/brief.ts';
 
 const MOST_PLACES_IN_FAILURES = 8;
 
@@ -27,25 +27,25 @@ export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Pro
   const edited = placesInPatch(applied);
   const places = [...requests, ...commented, ...placesInFailures(failures, snapshot), ...edited];
 
-  const toChange = [...plan.steps.map(({ path, to }) => ({ path: to ?? path })), ...edited, ...commented];
-  const paths = new Set([...toChange, ...places, ...chosen].map(({ path }) => path));
+  const toChange = new Set([
+    ...plan.steps.map(({ path, to }) => to ?? path),
+    ...[...edited, ...commented].map(({ path }) => path),
+  ]);
+  const paths = [...new Set([...toChange, ...[...places, ...chosen].map(({ path }) => path)])].filter(
+    (path) => snapshot.entries.has(path),
+  );
+  const texts = await textsForPrompt(snapshot, paths);
+  const spans = spansByPath(places);
+  const query = issueQuery(brief.issue, plan.summary);
+  const feedback = feedbackText(brief);
 
-  const views: FileView[] = [];
-  for (const path of [...paths].filter((candidate) => snapshot.entries.has(candidate))) {
+  return paths.map((path) => {
     const steps = plan.steps.filter((step) => (step.to ?? step.path) === path).map(({ change }) => change);
     const symbols = chosen.find((file) => file.path === path)?.symbols ?? [];
-    views.push({
-      path,
-      text: await textForPrompt(snapshot, path),
-      isContext: !toChange.some((file) => file.path === path),
-      focus: {
-        query: issueQuery(brief.issue, plan.summary),
-        names: [...(steps.length > 0 ? steps : [plan.summary]), ...symbols, feedbackText(brief)].join('\n'),
-        pinned: spansIn(places, path),
-      },
-    });
-  }
-  return views;
+    const names = [...(steps.length > 0 ? steps : [plan.summary]), ...symbols, feedback].join('\n');
+    const focus = { query, names, pinned: spans.get(path) ?? [] };
+    return { path, text: texts.get(path), isContext: !toChange.has(path), focus };
+  });
 }
 
 function around(path: string, line: number | undefined): Place {

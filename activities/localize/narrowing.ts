@@ -7,7 +7,7 @@ import { KINDS } from '../../lib/search/kinds.ts';
 import { locate, top } from '../../lib/search/locate.ts';
 import { existingSymbols, findDefinitions } from '../../lib/syntax/definitions.ts';
 import { askModel } from '../shared/ask.ts';
-import { loadBrief, textForPrompt } from '../shared/brief.ts';
+import { loadBrief, textsForPrompt } from '../shared/brief.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 import { readChosenFiles, withFeedback } from './shortlist.ts';
 
@@ -41,9 +41,14 @@ export async function pickFromOutlines(
 ): Promise<Answer> {
   const { blobs } = step.store;
   const { base } = await openBase(step, input);
+  const chosen = await blobs.getJson<ChosenFile[]>(input.files);
+  const texts = await textsForPrompt(
+    base,
+    chosen.map(({ path }) => path),
+  );
   const files: (ChosenFile & Outlined)[] = [];
-  for (const file of await blobs.getJson<ChosenFile[]>(input.files)) {
-    const text = (await textForPrompt(base, file.path)) ?? '';
+  for (const file of chosen) {
+    const text = texts.get(file.path) ?? '';
     files.push({ ...file, text, definitions: await findDefinitions(file.path, text) });
   }
   if (files.every(({ definitions }) => definitions.length === 0)) return { result: input.files };

@@ -61,10 +61,11 @@ export async function readChosenFiles(step: Step, base: Snapshot, reply: string)
     await addEvent(step, 'note', `Left out, because they do not exist: ${shorten(missing.join(', '), 500)}`);
   }
 
+  const texts = await base.readTexts(files.flatMap(({ path, symbols }) => (symbols ? path : [])));
   const chosen: ChosenFile[] = [];
   for (const { symbols = [], ...file } of files) {
     const definitions =
-      symbols.length > 0 ? await findDefinitions(file.path, (await base.readText(file.path)) ?? '') : [];
+      symbols.length > 0 ? await findDefinitions(file.path, texts.get(file.path) ?? '') : [];
     chosen.push(definitions.length > 0 ? { ...file, symbols: existingSymbols(symbols, definitions) } : file);
   }
   return chosen;

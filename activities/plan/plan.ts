@@ -7,12 +7,12 @@ import type { FileView } from '../../lib/prompts/file-views.ts';
 import { parsePlanReply, planPrompt } from '../../lib/prompts/plan.ts';
 import { UnusableReply } from '../../lib/prompts/replies.ts';
 import { feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
-import { spansIn, throwIfAskingToSee } from '../../lib/prompts/show.ts';
+import { spansByPath, throwIfAskingToSee } from '../../lib/prompts/show.ts';
 import { gatherContext } from '../../lib/search/context.ts';
 import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { withFeedback } from '../localize/shortlist.ts';
 import { askModel } from '../shared/ask.ts';
-import { describeChecks, loadBrief, loadCorrection, textForPrompt } from '../shared/brief.ts';
+import { describeChecks, loadBrief, loadCorrection, textsForPrompt } from '../shared/brief.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 
 const MOST_IN_A_FOLDER = 30;
@@ -28,14 +28,17 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
 
   const query = issueQuery(brief.issue, feedbackText(brief));
   const { places = [] } = await loadCorrection(step, input);
-  const views: FileView[] = [];
-  for (const path of new Set([...chosen, ...places].map((file) => file.path))) {
-    if (!base.entries.has(path)) continue;
+  const shown = [...new Set([...chosen, ...places].map(({ path }) => path))].filter((path) =>
+    base.entries.has(path),
+  );
+  const texts = await textsForPrompt(base, shown);
+  const spans = spansByPath(places);
+  const views = shown.map((path): FileView => {
     const file = chosen.find((other) => other.path === path);
     const names = [file?.reason, file?.symbols, brief.issue.title, feedbackText(brief)].join('\n');
-    const focus = { query, names, pinned: spansIn(places, path) };
-    views.push({ path, text: await textForPrompt(base, path), focus, isContext: !file });
-  }
+    const focus = { query, names, pinned: spans.get(path) ?? [] };
+    return { path, text: texts.get(path), focus, isContext: !file };
+  });
   const paths = chosen.map(({ path }) => path);
   const corpus = await openCorpus(mirror, step.settings.home, input.baseCommit);
   const context = await gatherContext(mirror, corpus, withFeedback(brief), paths);
@@ -58,12 +61,13 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
 }
 
 function neighboursOf(base: Snapshot, paths: string[], tests: string[]): string[] {
-  const others = [...base.entries.keys()].filter((path) => !paths.includes(path));
-  const folders = new Set([...paths.map(posix.dirname), '.']);
-  const siblings = [...folders].flatMap((folder) =>
-    others.filter((path) => posix.dirname(path) === folder).slice(0, MOST_IN_A_FOLDER),
-  );
-  return [...new Set([...tests.filter((path) => !paths.includes(path)), ...siblings])];
+  const chosen = new Set(paths);
+  const folders = new Map([...paths.map(posix.dirname), '.'].map((folder) => [folder, [] as string[]]));
+  for (const path of base.entries.keys()) {
+    if (!chosen.has(path)) folders.get(posix.dirname(path))?.push(path);
+  }
+  const siblings = [...folders.values()].flatMap((files) => files.slice(0, MOST_IN_A_FOLDER));
+  return [...new Set([...tests.filter((path) => !chosen.has(path)), ...siblings])];
 }
 
 /** A model cannot know every file. One that it would create, and that exists, is to be added to. */

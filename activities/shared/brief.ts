@@ -28,9 +28,11 @@ export async function loadBrief(step: Step, input: ModelStepInput, base: Snapsho
   };
 }
 
-export async function textForPrompt(snapshot: Snapshot, path: string): Promise<string | undefined> {
-  const size = snapshot.entries.get(path)?.size ?? 0;
-  return size > LARGEST_EDITED_FILE ? undefined : snapshot.readText(path);
+/** Leaves out the files that are too large to edit. */
+export function textsForPrompt(snapshot: Snapshot, paths: string[]): Promise<Map<string, string>> {
+  return snapshot.readTexts(
+    paths.filter((path) => (snapshot.entries.get(path)?.size ?? 0) <= LARGEST_EDITED_FILE),
+  );
 }
 
 async function loadFeedback(step: Step): Promise<Feedback[]> {

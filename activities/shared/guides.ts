@@ -13,15 +13,18 @@ function foldersAbove(path: string): string[] {
 
 /** The repository's guide for agents, and those of the folders that the paths lie in, outermost first. */
 export async function readGuides(base: Snapshot, paths: string[]): Promise<string> {
-  const guides: string[] = [];
-  for (const folder of new Set(['.', ...paths.flatMap(foldersAbove)])) {
-    for (const path of NAMES.map((name) => posix.join(folder, name))) {
-      const text =
-        (base.entries.get(path)?.size ?? 0) <= LARGEST_GUIDE && (await base.readText(path))?.trim();
-      if (!text) continue;
-      guides.push(folder === '.' ? text : `## For ${folder}/\n${text}`);
-      break;
-    }
-  }
-  return guides.join('\n\n');
+  const folders = [...new Set(['.', ...paths.flatMap(foldersAbove)])];
+  const pathsIn = (folder: string): string[] => NAMES.map((name) => posix.join(folder, name));
+  const texts = await base.readTexts(
+    folders.flatMap(pathsIn).filter((path) => (base.entries.get(path)?.size ?? 0) <= LARGEST_GUIDE),
+  );
+  return folders
+    .flatMap((folder) => {
+      const text = pathsIn(folder)
+        .map((path) => texts.get(path)?.trim())
+        .find(Boolean);
+      if (!text) return [];
+      return folder === '.' ? text : `## For ${folder}/\n${text}`;
+    })
+    .join('\n\n');
 }

@@ -13,7 +13,11 @@ export interface ReadCall extends ToolCall {
 }
 
 function readArguments(text: string): object | undefined {
-  const bare = text.trim().replace(/^```\w*\s*|\s*```$/g, '') || '{}';
+  const bare =
+    text
+      .trim()
+      .replace(/^```\w*|```$/g, '')
+      .trim() || '{}';
   // Fixing arguments that were cut short would make half an edit look whole.
   if (!/\}"?$/.test(bare)) return undefined;
   for (const read of [(json: string) => json, jsonrepair]) {

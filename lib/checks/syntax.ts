@@ -1,3 +1,4 @@
+import { setImmediate as yieldToHeartbeat } from 'node:timers/promises';
 import type { ChangedFile, Finding } from '../../contracts/content.ts';
 import { count, describeFinding } from '../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../config/schema.ts';
@@ -16,19 +17,21 @@ export async function checkSyntax(
   let parsed = 0;
 
   const texts = await after.readTexts(files.map(({ path }) => path));
+  const oldTexts = await before.readTexts(files.map(({ path, from }) => from ?? path));
   for (const { path, from } of files) {
+    await yieldToHeartbeat();
     const text = texts.get(path);
     const marker = text?.split('\n').findIndex((line) => CONFLICT_MARKER.test(line)) ?? -1;
     if (!languageOf(path) && marker < 0) continue;
 
-    const old = await before.readText(from ?? path);
+    const old = oldTexts.get(from ?? path);
     const isConflicted = marker >= 0 && !CONFLICT_MARKER.test(old ?? '');
     const fresh = isConflicted
       ? [{ line: marker + 1, message: 'a merge conflict is not resolved' }]
       : await findNewSyntaxErrors(path, old, text);
     if (!fresh) continue;
     parsed += 1;
-    findings.push(...fresh.map((fault) => ({ ...fault, path, test: null })));
+    findings.push(...fresh.map((error) => ({ ...error, path, test: null })));
   }
 
   if (parsed === 0) return skipped(SYNTAX_CHECK, 'No changed file is in a language that HULA parses.');

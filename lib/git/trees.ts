@@ -1,6 +1,6 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { ChangedFile } from '../../contracts/content.ts';
 import type { Mirror } from './mirror.ts';
 import type { GitOptions } from './run.ts';
@@ -10,17 +10,17 @@ export type FileChange = { mode: string; bytes: Buffer } | { mode: string; oid: 
 
 type IndexCommand = (args: string[], input: GitOptions['input']) => Promise<string>;
 
-/** Builds a tree in an index of its own, so that tasks on one mirror never meet. */
+/** Builds a tree in an index of its own, so that tasks on one mirror do not interfere. */
 async function buildTree(
   mirror: Mirror,
   start: string,
-  fill: (run: IndexCommand) => Promise<unknown>,
+  fill: (run: IndexCommand, folder: string) => Promise<unknown>,
 ): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'hula-index-'));
   const env = { GIT_INDEX_FILE: join(folder, 'index') };
   try {
     await mirror.text(['read-tree', start], { env });
-    await fill((args, input) => mirror.text(args, { env, input }));
+    await fill((args, input) => mirror.text(args, { env, input }), folder);
     return await mirror.text(['write-tree', '--missing-ok'], { env });
   } finally {
     await rm(folder, { recursive: true, force: true });
@@ -32,22 +32,33 @@ export function writeTree(
   start: string,
   changes: ReadonlyMap<string, FileChange>,
 ): Promise<string> {
-  return buildTree(mirror, start, async (run) => {
-    const rows: string[] = [];
+  return buildTree(mirror, start, async (run, folder) => {
+    const contents = [...changes.values()].flatMap((change) =>
+      change && 'bytes' in change ? [change.bytes] : [],
+    );
+    const oids = (await writeBlobs(run, folder, contents)).values();
+
+    const deletions: string[] = [];
+    const additions: string[] = [];
     for (const [path, change] of changes) {
-      // Deletions go first, because a new file may take a deleted folder's name.
-      if (change === null) {
-        rows.unshift(`0 ${'0'.repeat(start.length)}\t${path}\0`);
-        continue;
-      }
-      const oid =
-        'oid' in change
-          ? change.oid
-          : await run(['hash-object', '-w', '--no-filters', '--stdin'], change.bytes);
-      rows.push(`${change.mode} ${oid}\t${path}\0`);
+      if (change === null) deletions.push(`0 ${'0'.repeat(start.length)}\t${path}\0`);
+      else additions.push(`${change.mode} ${'oid' in change ? change.oid : oids.next().value}\t${path}\0`);
     }
-    await run(['update-index', '-z', '--index-info'], rows.join(''));
+    // Deletions go first, because a new file may take a deleted folder's name.
+    await run(['update-index', '-z', '--index-info'], [...deletions, ...additions].join(''));
   });
+}
+
+/** One git process takes only one blob on its input, but any number as files. */
+async function writeBlobs(run: IndexCommand, folder: string, contents: Buffer[]): Promise<string[]> {
+  if (contents.length === 0) return [];
+  let list = '';
+  for (const [index, bytes] of contents.entries()) {
+    const file = resolve(folder, `blob-${index}`);
+    await writeFile(file, bytes);
+    list += `${file}\n`;
+  }
+  return (await run(['hash-object', '-w', '--no-filters', '--stdin-paths'], list)).split('\n');
 }
 
 export function applyPatch(

@@ -27,10 +27,12 @@ const PART_OVERHEAD = 50;
 
 /** Cuts a file at the edges of its definitions, and cuts long stretches again. */
 function cutIntoParts(lineCount: number, definitions: Definition[]): Span[] {
-  const whole = definitions.filter(({ start, end }) => end - start < LONGEST_PART);
-  const isInside = (line: number): boolean => whole.some(({ start, end }) => start < line && line <= end);
+  const isInside = new Uint8Array(lineCount);
+  for (const { start, end } of definitions) {
+    if (end - start < LONGEST_PART) isInside.fill(1, start + 1, end + 1);
+  }
   const edges = [
-    ...new Set([0, ...definitions.map(({ start }) => start).filter((line) => !isInside(line)), lineCount]),
+    ...new Set([0, ...definitions.map(({ start }) => start).filter((line) => !isInside[line]), lineCount]),
   ];
 
   return edges
@@ -52,24 +54,26 @@ function rankParts(lines: string[], definitions: Definition[], focus: Focus): Sp
   for (const part of parts) index.add(part, lines.slice(part.start, part.end + 1).join('\n'));
   const ranked = index.rank().flatMap(({ key, score }) => (score > 0 ? [key] : []));
 
+  const partAtLine = parts.flatMap((part) => Array<Span>(part.end - part.start + 1).fill(part));
+  const partsIn = ({ start, end }: Span): Span[] => [
+    ...new Set(partAtLine.slice(Math.max(0, start), Math.max(0, end + 1))),
+  ];
+
   const names = new Set(wordsOf(focus.names));
   const named = definitions.filter(({ name }) => names.has(name));
-  const isWithin = (part: Span, outer: Span): boolean => part.start <= outer.end && outer.start <= part.end;
-  const namedAround = (part: Span): Definition[] => named.filter((definition) => isWithin(part, definition));
+  const depths = new Map<Span, number>();
+  for (const part of named.flatMap(partsIn)) depths.set(part, (depths.get(part) ?? 0) + 1);
+  const inShort = new Set(named.filter(({ start, end }) => end - start < 4 * LONGEST_PART).flatMap(partsIn));
   // A named method comes before the rest of its named class, and `A.run` before the `run` of another class.
-  const closeness = (part: Span): number => {
-    const around = namedAround(part);
-    return around.length + (around.some(({ start, end }) => end - start < 4 * LONGEST_PART) ? 1 : 0);
-  };
+  const closeness = (part: Span): number => (depths.get(part) ?? 0) + Number(inShort.has(part));
   const inNamed = [...new Set([...ranked, ...parts])]
     .filter((part) => closeness(part) > 1)
     .sort((a, b) => closeness(b) - closeness(a));
 
   const head = { start: 0, end: Math.min(HEAD_LINES, lines.length) - 1 };
   const tail = { start: Math.max(0, lines.length - TAIL_LINES), end: lines.length - 1 };
-  const pinned = focus.pinned.flatMap((span) => parts.filter((part) => isWithin(part, span)));
   const [best = head, ...rest] = [...inNamed, ...ranked];
-  return [...pinned, best, head, ...rest.slice(0, 2), tail, ...rest.slice(2)];
+  return [...focus.pinned.flatMap(partsIn), best, head, ...rest.slice(0, 2), tail, ...rest.slice(2)];
 }
 
 /** The header lines of the definitions, without the deepest ones if there is no room for all. */

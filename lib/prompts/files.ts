@@ -90,13 +90,14 @@ export function parseFilesReply(
   reply: string,
   exists: (path: string) => boolean,
 ): { files: ChosenFile[]; missing: string[] } {
+  const seen = new Set<string>();
   const named = readJson(reply, replySchema)
     .map(({ path, reason, symbols }) => ({
       ...(symbols.length > 0 && { symbols }),
       path: path.trim().replace(/^\.?\//, ''),
       reason: shorten(reason.trim(), 1_000),
     }))
-    .filter(({ path }, index, all) => all.findIndex((other) => other.path === path) === index);
+    .filter(({ path }) => !seen.has(path) && seen.add(path));
 
   const files = named.filter(({ path }) => exists(path)).slice(0, LIMITS.files);
   const missing = named.filter(({ path }) => !exists(path)).map(({ path }) => path);

@@ -29,7 +29,9 @@ function drawTree(paths: string[]): string {
   const folders = new Map<string, string[]>();
   for (const path of paths.toSorted()) {
     const folder = path.slice(0, path.lastIndexOf('/') + 1) || './';
-    folders.set(folder, [...(folders.get(folder) ?? []), path.slice(path.lastIndexOf('/') + 1)]);
+    const names = folders.get(folder) ?? [];
+    names.push(path.slice(path.lastIndexOf('/') + 1));
+    folders.set(folder, names);
   }
   return [...folders].map(([folder, names]) => `${folder}\n  ${names.join(' ')}`).join('\n');
 }

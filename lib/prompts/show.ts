@@ -45,6 +45,8 @@ export function throwIfAskingToSee(reply: string, exists: (path: string) => bool
   throw new WantsMore(`it asked to see ${paths.join(', ')}`, { text, places });
 }
 
-export function spansIn(places: Place[], path: string): Span[] {
-  return places.flatMap((place) => (place.path === path && place.span ? [place.span] : []));
+export function spansByPath(places: Place[]): Map<string, Span[]> {
+  const spans = new Map(places.map(({ path }) => [path, [] as Span[]]));
+  for (const { path, span } of places) if (span) spans.get(path)?.push(span);
+  return spans;
 }
