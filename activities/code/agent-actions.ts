@@ -6,7 +6,7 @@ import { readCalls } from '../../lib/agent/calls.ts';
 import { isRepeating, LOOP_WARNING, whyStuck } from '../../lib/agent/loops.ts';
 import { useTool } from '../../lib/agent/tools/index.ts';
 import type { Observation, ToolContext } from '../../lib/agent/tools/tool.ts';
-import { append, type Transcript } from '../../lib/agent/transcript.ts';
+import { append, roomForResults, type Transcript } from '../../lib/agent/transcript.ts';
 import { withoutNumbers } from '../../lib/checks/result.ts';
 import { requireModel } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
@@ -14,7 +14,6 @@ import { removeAgentWorkspace, runInAgentWorkspace } from '../../lib/environment
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Reply, Turn } from '../../lib/model/messages.ts';
-import { CHARACTERS_PER_TOKEN } from '../../lib/model/tokens.ts';
 import { readAnswers } from '../../lib/prompts/answers.ts';
 import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
@@ -28,7 +27,6 @@ import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '.
 import { loadTranscript } from './agent.ts';
 import { finishChange, storeAndShow } from './coding-job.ts';
 
-const RESULTS_SHARE = 0.25;
 const LONGEST_THOUGHT = 4_000;
 const WARNING_STEPS = 5;
 
@@ -53,7 +51,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
 
   const { turn, signature, tree, submission } = await act(step, input, earlier, reply, before).catch(
     (error) =>
-      error instanceof UnusableReply ? passOver(step, reply, error, before) : Promise.reject(error),
+      error instanceof UnusableReply ? rejectReply(step, reply, error, before) : Promise.reject(error),
   );
   const steps = input.session.steps + 1;
   const signatures = [...earlier.entries.map((entry) => entry.signature), signature].slice(-steps);
@@ -102,9 +100,8 @@ async function act(
   const { store, settings } = step;
   const mirror = mirrorOf(step);
   const calls = readCalls(reply, transcript.entries.length);
-  const room =
-    (promptRoom(requireModel(settings, input.model), input) * CHARACTERS_PER_TOKEN * RESULTS_SHARE) /
-    calls.length;
+  const limit = promptRoom(requireModel(settings, input.model), input);
+  const room = (await roomForResults(store.blobs, transcript, limit)) / calls.length;
   const turn: Turn = {
     text: clip(withoutThinking(reply.text).trim(), LONGEST_THOUGHT),
     calls: [],
@@ -153,7 +150,7 @@ async function act(
 }
 
 /** A broken call is not sent back, since servers refuse it and models copy it. */
-async function passOver(
+async function rejectReply(
   step: Step,
   { calls, text }: Reply,
   { message, correction }: UnusableReply,

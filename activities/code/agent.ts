@@ -1,23 +1,25 @@
 import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { TOOLS } from '../../lib/agent/tools/index.ts';
-import { append, promptFrom, type Transcript } from '../../lib/agent/transcript.ts';
+import { append, promptFrom, roomForResults, type Transcript } from '../../lib/agent/transcript.ts';
 import { requireModel } from '../../lib/config/models.ts';
 import { readRepoConfig } from '../../lib/environment/environment.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { PromptTooLong, ToolsRefused } from '../../lib/model/errors.ts';
 import { type Prompt, turnText } from '../../lib/model/messages.ts';
-import { CHARACTERS_PER_TOKEN, estimateTokens } from '../../lib/model/tokens.ts';
+import { estimateTokens } from '../../lib/model/tokens.ts';
 import { agentPrompt, repairRemark } from '../../lib/prompts/agent.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
 import { getReply, promptRoom, shrink } from '../shared/ask.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
+import { reportWarnings } from '../shared/warnings.ts';
 import { describeFailures, openCodingJob } from './coding-job.ts';
 
 const TOOL_SPECS = TOOLS.map(({ name, description, parameters }) => ({ name, description, parameters }));
-const OPENING_SHARE = 0.4;
+/** Kept for the conversation, however long the issue and the plan are. */
+const FEWEST_TURN_TOKENS = 2_000;
 /** With less, the tools and the task leave no room for what the tools find. */
 const SMALLEST_ROOM = 4_000;
 
@@ -52,10 +54,13 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
   const earlier = session.transcript ? await loadTranscript(step, session) : undefined;
   const amends = earlier ? earlier.amends : input.amends;
   const { mirror, start, brief, paths } = await openCodingJob(step, { ...input, amends, report: undefined });
-  const room =
-    promptRoom(requireModel(step.settings, input.model), input) - estimateTokens(JSON.stringify(TOOL_SPECS));
+  const limit = promptRoom(requireModel(step.settings, input.model), input);
+  const fitted = await agentPrompt(
+    brief,
+    limit - estimateTokens(JSON.stringify(TOOL_SPECS)) - FEWEST_TURN_TOKENS,
+  );
   const opening = await blobs.putJson<Prompt>({
-    ...(await agentPrompt(brief, room * OPENING_SHARE)),
+    ...(await reportWarnings(step, fitted, limit)),
     tools: TOOL_SPECS,
   });
   let transcript: Transcript = { opening, amends, paths, entries: earlier?.entries ?? [] };
@@ -71,7 +76,10 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
   }
   if (input.report && input.report !== session.report) {
     await addEvent(step, 'step', 'Repairing what the checks found');
-    const failures = clip(await describeFailures(step, input.report), room * CHARACTERS_PER_TOKEN * 0.25);
+    const failures = clip(
+      await describeFailures(step, input.report),
+      await roomForResults(blobs, transcript, limit),
+    );
     transcript = await append(
       blobs,
       transcript,

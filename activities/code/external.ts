@@ -28,9 +28,11 @@ import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged } from '../../lib/tasks/changes.ts';
 import { modelSlotsFor, promptRoom } from '../shared/ask.ts';
 import { addEvent, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { reportWarnings } from '../shared/warnings.ts';
 import { finishChange, NOTE_CHARACTERS, openCodingJob, storeAndShow } from './coding-job.ts';
 
-const PROMPT_SHARE = 0.3;
+/** Kept for the agent's own instructions, tools and conversation: this many tokens, or a quarter of a small window. */
+const AGENT_TOKENS = 12_000;
 const SUMMARY_FILE = 'hula-summary.md';
 const LONGEST_LOG = 128 * 1024;
 
@@ -62,7 +64,9 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
     ...input,
     amends: input.unfinished ?? input.amends,
   });
-  const prompt = promptText(await externalPrompt(brief, promptRoom(model, input) * PROMPT_SHARE));
+  const limit = promptRoom(model, input);
+  const fitted = await externalPrompt(brief, limit - Math.min(AGENT_TOKENS, limit / 4));
+  const prompt = promptText(await reportWarnings(step, fitted, limit));
 
   return withWorkspace(
     await openWorkspaceContext(step, input, paths),
@@ -93,7 +97,7 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
 
       if (isEmpty && input.report && input.amends) return { result: input.amends };
       if (isEmpty) {
-        const reason = `The external agent ${run.ending}, and changed nothing. Its last words: ${oneLine(output).slice(-500) || 'none.'}`;
+        const reason = `The external agent ${run.ending}, and changed nothing. Its last output: ${oneLine(output).slice(-500) || 'none.'}`;
         throw new BlockingError(
           'agent-failed',
           reason,
@@ -112,7 +116,7 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
   );
 }
 
-/** Gives the fault that cut the agent short, if one did. */
+/** Returns the error that stopped the agent, if one did. */
 async function runAgent(
   step: Step,
   input: CodeStepInput,

@@ -5,7 +5,7 @@ import type { ModelStepInput, StepInput } from '../../contracts/steps.ts';
 import { count, shorten } from '../../contracts/wording.ts';
 import { findModel } from '../../lib/config/models.ts';
 import { isRegularFile } from '../../lib/git/snapshot.ts';
-import { CHARACTERS_PER_TOKEN } from '../../lib/model/tokens.ts';
+import { CHARACTERS_PER_TOKEN, estimateTokens } from '../../lib/model/tokens.ts';
 import { feedbackText } from '../../lib/prompts/sections.ts';
 import { Bm25 } from '../../lib/search/bm25.ts';
 import { kindOf } from '../../lib/search/kinds.ts';
@@ -16,6 +16,7 @@ import { loadBrief } from '../shared/brief.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 
 const LARGEST_RETRIEVED_FILE = 1024 * 1024;
+/** Of the room that the issue and the feedback leave. The rest is for the instructions and the guide. */
 const FILES_SHARE = 0.7;
 
 /** With the right files given, the later stages show what a model can do when search is perfect. */
@@ -45,9 +46,8 @@ export async function retrieveFiles(step: Step, input: ModelStepInput): Promise<
     (entry) => isRegularFile(entry) && entry.size <= LARGEST_RETRIEVED_FILE,
   );
   const sources = readable.filter(({ path }) => kindOf(path) === 'source');
-  const index = new Bm25<string>(
-    [brief.issue.title, brief.issue.description, feedbackText(brief)].join('\n'),
-  );
+  const query = [brief.issue.title, brief.issue.description, feedbackText(brief)].join('\n');
+  const index = new Bm25<string>(query);
   for await (const { path, bytes } of base.readMany(sources.length > 0 ? sources : readable)) {
     const text = readableText(bytes);
     if (text !== undefined) index.add(path, `${path}\n${text}`);
@@ -57,7 +57,7 @@ export async function retrieveFiles(step: Step, input: ModelStepInput): Promise<
   const model = findModel(settings, input.model);
   const tokens = Math.min(
     settings.config.strategies.bm25.tokens,
-    model ? promptRoom(model, input) * FILES_SHARE : Number.POSITIVE_INFINITY,
+    model ? (promptRoom(model, input) - estimateTokens(query)) * FILES_SHARE : Number.POSITIVE_INFINITY,
   );
   let left = tokens * CHARACTERS_PER_TOKEN;
   const files: ChosenFile[] = [];

@@ -6,11 +6,13 @@ import { type Call, callModel } from '../../lib/model/call.ts';
 import { PromptTooLong } from '../../lib/model/errors.ts';
 import { type Prompt, promptText, type Reply } from '../../lib/model/messages.ts';
 import { estimateTokens, wasTruncated } from '../../lib/model/tokens.ts';
+import type { FittedPrompt } from '../../lib/prompts/layout.ts';
 import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { type Correction, WantsMore } from '../../lib/prompts/show.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadCorrection } from './brief.ts';
 import { addEvent, type Step } from './step.ts';
+import { reportWarnings } from './warnings.ts';
 
 const SMALLEST_PROMPT_TOKENS = 1_000;
 const MOST_REPLY_ROOM = 16_000;
@@ -20,7 +22,7 @@ const ANSWERED_IN_JSON = ['files', 'symbols', 'search', 'plan', 'rank'] as const
 export interface Question {
   name: (typeof ANSWERED_IN_JSON)[number] | 'code' | 'repair' | 'reproduce';
   temperature?: number;
-  prompt(tokens: number): Promise<Prompt>;
+  prompt(tokens: number): Promise<FittedPrompt>;
   /** Gives the blob of the result, or throws `UnusableReply` or `WantsMore`. */
   read(reply: string): Promise<string>;
 }
@@ -44,7 +46,7 @@ export function modelSlotsFor({ settings, task }: Step): number | null {
 export async function askModel(step: Step, input: ModelStepInput, question: Question): Promise<Answer> {
   const model = requireModel(step.settings, input.model);
   const limit = promptRoom(model, input);
-  const prompt = await question.prompt(limit);
+  const prompt = await reportWarnings(step, await question.prompt(limit), limit);
 
   try {
     const reply = await getReply(step, input, {
@@ -135,20 +137,20 @@ export async function shrink(
   return promptLimit;
 }
 
-async function correct(step: Step, input: ModelStepInput, fault: UnusableReply | WantsMore): Promise<Answer> {
-  const reason = redact(shorten(oneLine(fault.message), 500), step.settings);
+async function correct(step: Step, input: ModelStepInput, error: UnusableReply | WantsMore): Promise<Answer> {
+  const reason = redact(shorten(oneLine(error.message), 500), step.settings);
   const { places = [], rounds = [] } = await loadCorrection(step, input);
-  const isRequest = fault instanceof WantsMore;
+  const isRequest = error instanceof WantsMore;
   await addEvent(step, 'note', `${isRequest ? 'The model needs more' : 'The reply was not used'}: ${reason}`);
 
   const correction = await step.store.blobs.putJson<Correction>(
     isRequest
       ? {
-          text: fault.more.text,
-          places: [...(fault.more.places ?? []), ...places],
-          rounds: [...rounds, ...(fault.more.rounds ?? [])],
+          text: error.more.text,
+          places: [...(error.more.places ?? []), ...places],
+          rounds: [...rounds, ...(error.more.rounds ?? [])],
         }
-      : { text: `It could not be used: ${fault.correction}`, places, rounds },
+      : { text: `It could not be used: ${error.correction}`, places, rounds },
   );
   return { again: { cause: isRequest ? 'wants-more' : 'unusable', reason, correction } };
 }

@@ -1,9 +1,11 @@
-import { type Prompt, type Turn, turnText } from '../model/messages.ts';
-import { estimateTokens } from '../model/tokens.ts';
+import { type Prompt, promptText, type Turn, turnText } from '../model/messages.ts';
+import { CHARACTERS_PER_TOKEN, estimateTokens } from '../model/tokens.ts';
 import type { Blobs } from '../store/blobs.ts';
 import { type TurnSize, windowOf } from './window.ts';
 
 const SHORT_RESULT = 200;
+/** Of the room for turns, the most that the results of one step take. */
+const RESULTS_SHARE = 0.4;
 
 export interface Entry extends TurnSize {
   blob: string;
@@ -49,6 +51,15 @@ export async function append(
   return { ...transcript, entries: [...transcript.entries, entry] };
 }
 
+function roomForTurns(opening: Prompt, tokens: number): number {
+  return tokens - estimateTokens(promptText(opening) + JSON.stringify(opening.tools));
+}
+
+/** The characters that the results of one step may take, in a prompt of so many tokens. */
+export async function roomForResults(blobs: Blobs, { opening }: Transcript, tokens: number): Promise<number> {
+  return roomForTurns(await blobs.getJson<Prompt>(opening), tokens) * CHARACTERS_PER_TOKEN * RESULTS_SHARE;
+}
+
 /** As much of the conversation as fits in a number of tokens. */
 export async function promptFrom(
   blobs: Blobs,
@@ -56,10 +67,10 @@ export async function promptFrom(
   tokens: number,
 ): Promise<Prompt> {
   const start = await blobs.getJson<Prompt>(opening);
-  const { dropped, trimmedUpTo } = windowOf(entries, tokens - estimateTokens(JSON.stringify(start)));
+  const { dropped, trimmedUpTo } = windowOf(entries, roomForTurns(start, tokens));
   const turns = await blobs.getEachJson<Turn>(entries.slice(dropped).map(({ blob }) => blob));
 
-  const gap = `\n\n# Steps left out\nYour first ${dropped} steps no longer fit here. Their edits stand: \`git status\` and \`git diff\` show them.`;
+  const gap = `\n\n# Steps left out\nYour first ${dropped} steps no longer fit here. Their edits remain: \`git status\` and \`git diff\` show them.`;
   return {
     ...start,
     user: start.user + (dropped > 0 ? gap : ''),

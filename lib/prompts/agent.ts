@@ -1,8 +1,8 @@
-import type { Prompt } from '../model/messages.ts';
 import { ANSWER_RULE } from './answers.ts';
 import { type CodeBrief, codeSections } from './code.ts';
 import { showFiles } from './file-views.ts';
-import { layOut, openComments, ROLE } from './sections.ts';
+import { type FittedPrompt, layOut } from './layout.ts';
+import { openComments, ROLE } from './sections.ts';
 
 /** A head start. The agent can look at the rest. */
 const MOST_FILE_CHARACTERS = 24_000;
@@ -14,7 +14,7 @@ depart from it as little as you can, and say so.
 1. Read the code that you will change, and its tests.
 2. For a bug, first add a test to the repository's own suite, and see it fail. For a feature, add tests of it.
 3. Make the change.
-4. Run the new tests and those near the change. Faults that were there before are not yours to fix. Never weaken, \
+4. Run the new tests and those near the change. Failures that were there before are not yours to fix. Never weaken, \
 skip or delete a test or a check to make it pass.
 5. Remove any scratch files: every file that git does not ignore becomes part of the change. /tmp is for scratch work.
 
@@ -26,20 +26,20 @@ depend on each other can go in one reply. Old results are cut short as you go, s
 const AS_EXTERNAL = `Edit the files in the current folder. End with a few sentences for the reviewer: what you did, and \
 what you could not do.`;
 
-function promptWith(manner: string, brief: CodeBrief, tokens: number): Promise<Prompt> {
+function promptWith(manner: string, brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
   const system = [ROLE, WORK, manner, ...(openComments(brief).length > 0 ? [ANSWER_RULE] : [])];
   const files = {
     title: 'The files as they are before your first step',
-    fill: (room: number) => showFiles(brief.views, Math.min(room, MOST_FILE_CHARACTERS)),
+    text: (room: number) => showFiles(brief.views, Math.min(room, MOST_FILE_CHARACTERS)),
   };
-  return layOut(system.join('\n\n'), codeSections(brief, files), tokens);
+  return layOut(system.join('\n\n'), codeSections(brief, files), tokens, { isOpening: true });
 }
 
-export function agentPrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
+export function agentPrompt(brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
   return promptWith(WITH_TOOLS, brief, tokens);
 }
 
-export function externalPrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
+export function externalPrompt(brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
   return promptWith(AS_EXTERNAL, brief, tokens);
 }
 

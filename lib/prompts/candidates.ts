@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { codeBlock } from '../../contracts/markdown.ts';
-import type { Prompt } from '../model/messages.ts';
 import { clip } from '../system/clip.ts';
 import { type CodeBrief, EDIT_FORMAT } from './code.ts';
 import { showFiles } from './file-views.ts';
+import { type FittedPrompt, layOut, shareOut } from './layout.ts';
 import { readJson } from './replies.ts';
-import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
 
 const REPRODUCE = `${ROLE}
 
-This step: write a small test that shows the fault in the issue. It must fail now, and pass once the issue is \
+This step: write a small test that reproduces the bug in the issue. It must fail now, and pass once the issue is \
 resolved in any correct way, so test only what the issue says. It is used to choose among candidate fixes. \
 Do not fix anything.
 
@@ -18,13 +18,13 @@ the repository, with no network. If no test can show this issue, answer with the
 
 ${EDIT_FORMAT}`;
 
-export function reproducerPrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
+export function reproducerPrompt(brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
   return layOut(
     REPRODUCE,
     [
       ...openingSections(brief),
-      { title: "The repository's checks", text: brief.checks, share: 0.03 },
-      { title: 'The files as they are now', fill: (room) => showFiles(brief.views, room) },
+      { title: "The repository's checks", text: brief.checks, priority: 'high' },
+      { title: 'The files as they are now', text: (room) => showFiles(brief.views, room) },
       ...closingSections(brief),
     ],
     tokens,
@@ -43,17 +43,20 @@ correctly and completely, and among equals the simplest.
 Answer with one JSON object and nothing else:
 {"reason": "Only 2 also handles dates with no zone.", "best": 2}`;
 
-export function rankPrompt(brief: Brief, patches: string[], tokens: number): Promise<Prompt> {
+export function rankPrompt(brief: Brief, patches: string[], tokens: number): Promise<FittedPrompt> {
   const fill = (room: number): string =>
-    patches
+    shareOut(
+      patches.map(({ length }) => length),
+      room - 40 * patches.length,
+    )
       .map(
-        (patch, index) =>
-          `## Candidate ${index + 1}\n${codeBlock(clip(patch, room / patches.length - 40), 'diff')}`,
+        (share, index) =>
+          `## Candidate ${index + 1}\n${codeBlock(clip(patches[index] ?? '', share), 'diff')}`,
       )
       .join('\n');
   return layOut(
     RANK,
-    [...openingSections(brief), { title: 'Candidates', fill }, ...closingSections(brief)],
+    [...openingSections(brief), { title: 'Candidates', text: fill }, ...closingSections(brief)],
     tokens,
   );
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Prompt } from '../model/messages.ts';
 import { type Lookup, lookupSchema } from '../search/lookups.ts';
 import { clip } from '../system/clip.ts';
+import { type FittedPrompt, layOut } from './layout.ts';
 import { readJson } from './replies.ts';
-import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
 
 const MOST_SEARCHES = 6;
 
@@ -26,7 +26,7 @@ export interface SearchBrief extends Brief {
   isLastRound: boolean;
 }
 
-export function searchPrompt(brief: SearchBrief, tokens: number): Promise<Prompt> {
+export function searchPrompt(brief: SearchBrief, tokens: number): Promise<FittedPrompt> {
   const { suspects, rounds, isLastRound } = brief;
   return layOut(
     SYSTEM,
@@ -35,11 +35,11 @@ export function searchPrompt(brief: SearchBrief, tokens: number): Promise<Prompt
       {
         title: 'Code that the failing tests run and the passing ones seldom do (1 is most suspect)',
         text: suspects,
-        share: 0.05,
+        priority: 'high',
       },
-      { title: 'Your searches so far', fill: (room) => clip(rounds.join('\n\n'), room, 0.2) },
+      { title: 'Your searches so far', text: (room) => clip(rounds.join('\n\n'), room, 0.2) },
       ...closingSections(brief),
-      { title: 'No rounds are left', text: isLastRound ? 'Name the files now.' : '', share: 0.01 },
+      { title: 'No rounds are left', text: isLastRound ? 'Name the files now.' : '', priority: 'high' },
     ],
     tokens,
   );

@@ -1,19 +1,16 @@
 import type { Plan } from '../../contracts/content.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import { hasMarkerLines } from '../edit/blocks.ts';
-import type { Prompt } from '../model/messages.ts';
 import { ANSWER_RULE } from './answers.ts';
 import { type FileView, showFiles } from './file-views.ts';
+import { type FittedPrompt, layOut, type Section } from './layout.ts';
 import {
   type Brief,
   closingSections,
   describePlan,
-  type ElasticSection,
-  layOut,
   openComments,
   openingSections,
   ROLE,
-  type Section,
 } from './sections.ts';
 import { SHOW_RULE } from './show.ts';
 
@@ -28,7 +25,7 @@ src/dates.py
 >>>>>>> REPLACE
 \`\`\`
 
-- SEARCH is whole lines, copied exactly from the file as shown, and must stand in only one place. Add lines around it until it does.
+- SEARCH is whole lines, copied exactly from the file as shown, and must appear only once. Add lines around it until it is unique.
 - Use several small blocks, not one large one. They are applied in order, and if one fails none is applied.
 - Write every new line out. Never put a comment such as "rest unchanged" in place of code.
 - To create a file, leave SEARCH empty. To add to a file, search for the lines beside the new ones and repeat them.
@@ -36,7 +33,7 @@ src/dates.py
 
 Before the blocks, tell the reviewer in a sentence or two what you did, and anything that you could not do.`;
 
-const LONG_MARKERS = `Some of these files hold lines that look like the markers. Where a block's text includes such a line, \
+const LONG_MARKERS = `Some of these files contain lines that look like the markers. Where a block's text includes such a line, \
 write that block's three markers with 12 characters: <<<<<<<<<<<< SEARCH, ============ and >>>>>>>>>>>> REPLACE.`;
 
 const WRITE = `This step: write the code for the approved plan. Carry out every step, tests included, in the style of the \
@@ -50,9 +47,9 @@ export interface CodeBrief extends Brief {
   plan: Plan;
   views: FileView[];
   checks: string;
-  /** What the files as shown already hold, as a diff against the base. */
+  /** What the files as shown already contain, as a diff against the base. */
   applied: string;
-  /** A superseded change, which the files as shown do not hold. */
+  /** A superseded change, which the files as shown do not contain. */
   superseded: string;
   /** The output of the failing checks. With it, this is a repair. */
   failures: string;
@@ -61,7 +58,7 @@ export interface CodeBrief extends Brief {
   isOneShot?: boolean;
 }
 
-export function codePrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
+export function codePrompt(brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
   const needsLongMarkers = brief.views.some(({ text }) => hasMarkerLines(text ?? ''));
   const system = [
     ROLE,
@@ -73,35 +70,38 @@ export function codePrompt(brief: CodeBrief, tokens: number): Promise<Prompt> {
   ];
   const files = {
     title: 'The files as they are now',
-    fill: (room: number) => showFiles(brief.views, room, brief.isOneShot),
+    text: (room: number) => showFiles(brief.views, room, brief.isOneShot),
   };
   return layOut(system.join('\n\n'), codeSections(brief, files), tokens);
 }
 
-/** What every writer of code is told, around the files. */
-export function codeSections(brief: CodeBrief, files: ElasticSection): (Section | ElasticSection)[] {
+/** What every coding step is told, around the files. */
+export function codeSections(brief: CodeBrief, files: Section): Section[] {
   const asDiff = (patch: string): string => patch && codeBlock(patch, 'diff');
   return [
     ...openingSections(brief),
-    { title: 'Approved plan', text: describePlan(brief.plan), share: 0.12 },
-    { title: 'Checks that the change must pass', text: brief.checks, share: 0.03 },
+    {
+      title: 'Approved plan',
+      text: describePlan(brief.plan),
+      priority: 'required',
+      subject: 'the approved plan',
+    },
+    { title: 'Checks that the change must pass', text: brief.checks, priority: 'high' },
     {
       title: 'An earlier change, NOT in the files below (write again what still fits the plan)',
       text: asDiff(brief.superseded),
-      share: 0.12,
     },
     {
       title: 'The change so far, already in the files below (make only further edits)',
       text: asDiff(brief.applied),
-      share: 0.12,
     },
     files,
     {
       title: 'Merge conflicts (resolve each so that both sides keep their intent, and remove the markers)',
       text: brief.conflicts,
-      share: 0.03,
+      priority: 'high',
     },
-    { title: 'Failing checks', text: brief.failures, share: 0.14 },
+    { title: 'Failing checks', text: brief.failures, priority: 'high' },
     ...closingSections(brief),
   ];
 }

@@ -4,7 +4,7 @@ import { excerpt, type Focus } from './excerpt.ts';
 
 export interface FileView {
   path: string;
-  /** Nothing for a file that is not text. */
+  /** Undefined for a file that is not text. */
   text: string | undefined;
   focus: Focus;
   /** Context gets less room than a file that is to be changed. */
@@ -14,6 +14,7 @@ export interface FileView {
 /** Beyond this, more of one file costs tokens and attention without helping. */
 const MOST_CHARACTERS = { changed: 36_000, context: 12_000 };
 const HEADING_CHARACTERS = 70;
+const SMALLEST_EXCERPT = 150;
 
 /** Shows each file whole if its share of the room allows, and in part if not. */
 export async function showFiles(files: FileView[], room: number, isUncapped = false): Promise<string> {
@@ -43,5 +44,6 @@ async function showFile({ path, text, focus }: FileView, room: number): Promise<
 
   const lines = count(text.replace(/\n$/, '').split('\n').length, 'line');
   if (text.length <= room) return `## ${path} (whole, ${lines})\n${codeBlock(text)}`;
+  if (room < SMALLEST_EXCERPT) return `## ${path} (${lines}, no room to show it)`;
   return `## ${path} (${lines}, shown in part)\n${await excerpt(path, text, focus, room)}`;
 }

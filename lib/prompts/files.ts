@@ -2,12 +2,12 @@ import { z } from 'zod';
 import type { ChosenFile } from '../../contracts/content.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { shorten } from '../../contracts/wording.ts';
-import type { Prompt } from '../model/messages.ts';
 import { Bm25 } from '../search/bm25.ts';
 import type { Located } from '../search/locate.ts';
 import { wordsOf } from '../search/terms.ts';
+import { type FittedPrompt, layOut } from './layout.ts';
 import { readJson, UnusableReply } from './replies.ts';
-import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
 
 const SYSTEM = `${ROLE}
 
@@ -29,14 +29,19 @@ export interface FilesBrief extends Brief {
   previous: ChosenFile[] | undefined;
 }
 
-export function filesPrompt(brief: FilesBrief, tokens: number): Promise<Prompt> {
+export function filesPrompt(brief: FilesBrief, tokens: number): Promise<FittedPrompt> {
   const previous = brief.previous?.map(({ path, reason }) => `- ${path}: ${reason}`).join('\n');
   return layOut(
     SYSTEM,
     [
       ...openingSections(brief),
-      { title: 'Candidates', fill: (room) => showCandidates(brief, room) },
-      { title: 'The list so far (keep what is still right)', text: previous, share: 0.08 },
+      { title: 'Candidates', text: (room) => showCandidates(brief, room) },
+      {
+        title: 'The list so far (keep what is still right)',
+        text: previous,
+        priority: 'high',
+        subject: 'the previous file list',
+      },
       ...closingSections(brief),
     ],
     tokens,

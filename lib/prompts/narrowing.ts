@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { codeBlock } from '../../contracts/markdown.ts';
-import type { Prompt } from '../model/messages.ts';
 import type { Definition } from '../syntax/definitions.ts';
 import { outlineOf } from './excerpt.ts';
+import { type FittedPrompt, layOut, shareOut } from './layout.ts';
 import { readJson } from './replies.ts';
-import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
 
 const FROM_TREE = `${ROLE}
 
@@ -37,7 +37,7 @@ function drawTree(paths: string[]): string {
 }
 
 /** `paths` are in the order in which they are kept if the whole tree does not fit. */
-export function treePrompt(brief: Brief, paths: string[], tokens: number): Promise<Prompt> {
+export function treePrompt(brief: Brief, paths: string[], tokens: number): Promise<FittedPrompt> {
   const fill = (room: number): string => {
     let kept = paths.length;
     while (kept > 1 && drawTree(paths.slice(0, kept)).length > Math.min(room, MOST_TREE_CHARACTERS) - 50)
@@ -48,7 +48,7 @@ export function treePrompt(brief: Brief, paths: string[], tokens: number): Promi
     FROM_TREE,
     [
       ...openingSections(brief),
-      { title: 'The tree: each folder, and its files', fill },
+      { title: 'The tree: each folder, and its files', text: fill },
       ...closingSections(brief),
     ],
     tokens,
@@ -61,21 +61,23 @@ export interface Outlined {
   definitions: Definition[];
 }
 
-export function outlinesPrompt(brief: Brief, files: Outlined[], tokens: number): Promise<Prompt> {
-  const fill = (room: number): string =>
-    files
-      .map(({ path, text, definitions }) => {
-        const outline = outlineOf(
-          text.split('\n'),
-          definitions,
-          Math.max(0, room / files.length - path.length - 20),
-        );
-        return `## ${path}\n${outline ? codeBlock(outline) : '(no definitions)'}`;
+export function outlinesPrompt(brief: Brief, files: Outlined[], tokens: number): Promise<FittedPrompt> {
+  const outline = ({ text, definitions }: Outlined, room: number): string =>
+    outlineOf(text.split('\n'), definitions, room);
+  const needs = files.map((file) => outline(file, Number.POSITIVE_INFINITY).length);
+  const headings = files.reduce((sum, { path }) => sum + path.length + 24, 0);
+  const fill = (room: number): string => {
+    const shares = shareOut(needs, room - headings);
+    return files
+      .map((file, index) => {
+        const shown = outline(file, shares[index] ?? 0);
+        return `## ${file.path}\n${shown ? codeBlock(shown) : '(no definitions)'}`;
       })
       .join('\n');
+  };
   return layOut(
     FROM_OUTLINES,
-    [...openingSections(brief), { title: 'Outlines', fill }, ...closingSections(brief)],
+    [...openingSections(brief), { title: 'Outlines', text: fill }, ...closingSections(brief)],
     tokens,
   );
 }

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { type ChosenFile, type Plan, planSchema } from '../../contracts/content.ts';
 import { validate } from '../../contracts/validation.ts';
 import { shortHash } from '../../contracts/wording.ts';
-import type { Prompt } from '../model/messages.ts';
 import type { Context } from '../search/context.ts';
 import { type FileView, showFiles } from './file-views.ts';
+import { type FittedPrompt, layOut } from './layout.ts';
 import { readJson, UnusableReply } from './replies.ts';
-import { type Brief, closingSections, layOut, openingSections, ROLE } from './sections.ts';
+import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
 import { SHOW_RULE } from './show.ts';
 
 const SYSTEM = `${ROLE}
@@ -41,7 +41,7 @@ export interface PlanBrief extends Brief {
   previous: Plan | undefined;
 }
 
-export function planPrompt(brief: PlanBrief, tokens: number): Promise<Prompt> {
+export function planPrompt(brief: PlanBrief, tokens: number): Promise<FittedPrompt> {
   const chosen = brief.chosen.map(({ path, reason }) => `- ${path}${reason ? `: ${reason}` : ''}`).join('\n');
   const previous = brief.previous && JSON.stringify(brief.previous, null, 1);
   const { outlines, commits } = brief.context;
@@ -53,13 +53,23 @@ export function planPrompt(brief: PlanBrief, tokens: number): Promise<Prompt> {
     SYSTEM,
     [
       ...openingSections(brief),
-      { title: 'Approved files', text: chosen || 'None: the change may need only new files.', share: 0.05 },
-      { title: 'File contents', fill: (room) => showFiles(brief.views, room) },
-      { title: 'Definitions elsewhere that these files use', text: used.join('\n'), share: 0.06 },
-      { title: 'Similar past commits', text: similar.join('\n'), share: 0.03 },
-      { title: 'Other files nearby', text: brief.neighbours.join('\n'), share: 0.04 },
-      { title: 'Checks that the change must pass', text: brief.checks, share: 0.02 },
-      { title: 'The previous plan (amend it, and keep what is still right)', text: previous, share: 0.12 },
+      {
+        title: 'Approved files',
+        text: chosen || 'None: the change may need only new files.',
+        priority: 'high',
+        subject: 'the approved file list',
+      },
+      { title: 'File contents', text: (room) => showFiles(brief.views, room) },
+      { title: 'Definitions elsewhere that these files use', text: used.join('\n') },
+      { title: 'Similar past commits', text: similar.join('\n') },
+      { title: 'Other files nearby', text: brief.neighbours.join('\n') },
+      { title: 'Checks that the change must pass', text: brief.checks, priority: 'high' },
+      {
+        title: 'The previous plan (amend it, and keep what is still right)',
+        text: previous,
+        priority: 'high',
+        subject: 'the previous plan',
+      },
       ...closingSections(brief),
     ],
     tokens,
@@ -74,7 +84,7 @@ const ACTION_SYNONYMS: Record<string, string> = {
   move: 'rename',
 };
 
-/** Forgives what models get wrong without changing the meaning. The plan's own schema has the last word. */
+/** Accepts harmless mistakes that models make. The result is then validated against the plan's own schema. */
 const replySchema = z.object({
   understanding: z
     .object({ issue: z.string().default(''), current: z.string(), intended: z.string() })

@@ -1,0 +1,22 @@
+import { redact } from '../../lib/config/secrets.ts';
+import type { Prompt } from '../../lib/model/messages.ts';
+import type { FittedPrompt } from '../../lib/prompts/layout.ts';
+import type { Step } from './step.ts';
+
+/** Puts what a prompt leaves out on the timeline, once for each revision in the making and size of prompt. */
+export async function reportWarnings(
+  { store, settings, task }: Step,
+  { warnings, ...prompt }: FittedPrompt,
+  tokens: number,
+): Promise<Prompt> {
+  for (const { subject, text } of warnings) {
+    const revisions = await store.revisions.list(task.id, {});
+    await store.timeline.append(task.id, {
+      key: `left-out:${revisions.length}:${tokens}:${subject}`,
+      type: 'note',
+      text: redact(text, settings),
+      data: { leftOut: subject },
+    });
+  }
+  return prompt;
+}
