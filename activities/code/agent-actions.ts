@@ -30,7 +30,7 @@ import { finishChange, storeAndShow } from './coding-job.ts';
 const LONGEST_THOUGHT = 4_000;
 const WARNING_STEPS = 5;
 
-interface Acted {
+interface ActionResult {
   turn: Turn;
   signature: string | null;
   tree: string;
@@ -96,7 +96,7 @@ async function act(
   transcript: Transcript,
   reply: Reply,
   start: string,
-): Promise<Acted> {
+): Promise<ActionResult> {
   const { store, settings } = step;
   const mirror = mirrorOf(step);
   const calls = readCalls(reply, transcript.entries.length);
@@ -107,7 +107,7 @@ async function act(
     calls: [],
     native: reply.native,
   };
-  const acted: Acted = { turn, signature: null, tree: start };
+  const acted: ActionResult = { turn, signature: null, tree: start };
   let hasWorked = false;
 
   const shell: ToolContext['shell'] = async (command, timeout) => {
@@ -155,7 +155,7 @@ async function rejectReply(
   { calls, text }: Reply,
   { message, correction }: UnusableReply,
   tree: string,
-): Promise<Acted> {
+): Promise<ActionResult> {
   await addEvent(step, 'note', `The reply was not used: ${message}`);
   const said = calls.length === 0 ? clip(withoutThinking(text).trim(), LONGEST_THOUGHT / 4) : '';
   return {
@@ -170,7 +170,7 @@ async function conclude(
   step: Step,
   input: AgentStepInput,
   session: AgentSession,
-  ending: NonNullable<Acted['submission']> | string,
+  ending: NonNullable<ActionResult['submission']> | string,
 ): Promise<AgentProgress> {
   const { summary, testCommand } =
     typeof ending === 'string' ? { summary: ending, testCommand: undefined } : ending;

@@ -22,7 +22,7 @@ import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '.
 import { openCodingJob, readablePatch } from './coding-job.ts';
 import { editsRefused } from './edit-blocks.ts';
 
-/** Gives the blob of a test that was seen to fail on the base, or of null where there can be none. */
+/** Returns the blob of a test that was seen to fail on the base, or of null where there can be none. */
 export async function writeReproducer(step: Step, input: CodeStepInput): Promise<Answer> {
   const { blobs } = step.store;
   const { brief, paths } = await openCodingJob(step, input);
@@ -32,7 +32,7 @@ export async function writeReproducer(step: Step, input: CodeStepInput): Promise
   if (!context || (await whyCommandsCannotRun(step.settings, context.mirror.repo)))
     return { result: await blobs.putJson(null) };
 
-  await addEvent(step, 'step', 'Writing a test that shows the fault');
+  await addEvent(step, 'step', 'Writing a test that reproduces the bug');
   return askModel(step, input, {
     name: 'reproduce',
     prompt: (tokens) => reproducerPrompt(brief, tokens),
@@ -61,7 +61,7 @@ async function tryOnBase(step: Step, context: WorkspaceContext, reply: string): 
   const [run] = runs;
   if (obstacle || !run) return null;
   if (run.status === 'passed')
-    throw new UnusableReply('its test passes before any fix, so it does not show the fault');
+    throw new UnusableReply('its test passes before any fix, so it does not reproduce the bug');
   if (run.status === 'skipped' || run.wasStopped)
     throw new UnusableReply(`its test does not run: ${run.summary}`);
 
@@ -73,7 +73,7 @@ async function tryOnBase(step: Step, context: WorkspaceContext, reply: string): 
   return { command, patch: await step.store.blobs.put(await diffTrees(mirror, base.treeish, tree)) };
 }
 
-/** One attempt for each distinct tree, with the key under which it is voted on. Tests differ from sample to sample, and have no say. */
+/** One attempt for each distinct tree, with the key under which it is voted on. Tests differ from sample to sample, so they are left out of the key. */
 export async function normaliseCandidates(
   step: Step,
   { changes }: StepInput & { changes: string[] },
@@ -112,7 +112,7 @@ async function keyOf(tree: Snapshot, { files }: Change): Promise<string> {
   return sha256(JSON.stringify(parts)).slice(0, 12);
 }
 
-/** Gives the one of the changes that the model thinks best. */
+/** Returns the one of the changes that the model thinks best. */
 export async function rankCandidates(
   step: Step,
   input: ModelStepInput & { changes: string[] },

@@ -33,7 +33,7 @@ export interface CodingJob {
   paths: string[];
 }
 
-export type Words = Pick<Change, 'notes' | 'answers' | 'reproducer'>;
+export type Commentary = Pick<Change, 'notes' | 'answers' | 'reproducer'>;
 
 export async function openCodingJob(step: Step, input: CodeStepInput): Promise<CodingJob> {
   const { store, task } = step;
@@ -68,13 +68,13 @@ export async function openCodingJob(step: Step, input: CodeStepInput): Promise<C
   return { mirror, start, amended, paths, brief: { ...brief, ...subject, ...extras } };
 }
 
-/** Stores finished work with what its writer said of it. A repair that changes nothing gives the change that it was to fix. */
+/** Stores finished work with the model's notes. A repair that changes nothing returns the original change. */
 export async function finishChange(
   step: Step,
   input: CodeStepInput,
   mirror: Mirror,
   tree: string,
-  said: Words,
+  said: Commentary,
 ): Promise<string> {
   const amended = input.amends ? await step.store.blobs.getJson<Change>(input.amends) : undefined;
   if (tree === amended?.tree) {
@@ -84,7 +84,7 @@ export async function finishChange(
 
   const notes = shorten(said.notes, NOTE_CHARACTERS);
   const reproducer = said.reproducer ?? amended?.reproducer;
-  const words =
+  const commentary =
     input.report && amended
       ? {
           ...amended,
@@ -92,7 +92,7 @@ export async function finishChange(
           notes: [amended.notes, notes && `Repair: ${notes}`].filter(Boolean).join('\n\n'),
         }
       : { ...said, reproducer, notes };
-  return storeAndShow(step, input, mirror, tree, words);
+  return storeAndShow(step, input, mirror, tree, commentary);
 }
 
 /** Stores a tree, and lets the page show it while the work goes on. */
@@ -101,9 +101,9 @@ export async function storeAndShow(
   input: CodeStepInput,
   mirror: Mirror,
   tree: string,
-  words?: Words,
+  commentary?: Commentary,
 ): Promise<string> {
-  const change = await storeChange(step.store, mirror, input.baseCommit, tree, words);
+  const change = await storeChange(step.store, mirror, input.baseCommit, tree, commentary);
   const { files, patch } = await step.store.blobs.getJson<Change>(change);
   await addEvent(step, 'note', diffstat(files), {
     written: { paths: files.map(({ path }) => path), patch } satisfies Written,

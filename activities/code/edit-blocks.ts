@@ -42,7 +42,7 @@ async function applyReply(step: Step, input: CodeStepInput, job: CodingJob, repl
   );
   const said = readAnswers(prose, openComments(brief));
   if (problems.length > 0) throw editsRefused(problems);
-  if (edits.length === 0) requireNoEditsToBeFine(job, said.notes);
+  if (edits.length === 0) rejectIfEditsAreNeeded(job, said.notes);
 
   const applied = await applyEdits(start, afterMechanicalSteps(edits, brief.plan, start));
   if (!applied.ok) throw editsRefused(applied.problems);
@@ -56,14 +56,14 @@ async function applyReply(step: Step, input: CodeStepInput, job: CodingJob, repl
   return finishChange(step, input, mirror, tree, { ...said, reproducer: reproducer || undefined });
 }
 
-function requireNoEditsToBeFine({ brief: { plan }, start, amended }: CodingJob, prose: string): void {
+function rejectIfEditsAreNeeded({ brief: { plan }, start, amended }: CodingJob, prose: string): void {
   throwIfAskingToSee(prose, (path) => start.entries.has(path));
 
   const needsEdits = !amended && mechanicalEdits(plan).length < plan.steps.length;
   if (needsEdits || prose.includes('\n@@ ') || prose.length > NOTE_CHARACTERS) {
     throw new UnusableReply(
-      `it holds no edits: "${shorten(prose, 300)}"`,
-      'it held no SEARCH/REPLACE block. Send the edits in exactly that form.',
+      `it has no edits: "${shorten(prose, 300)}"`,
+      'it had no SEARCH/REPLACE block. Send the edits in exactly that form.',
     );
   }
 }
@@ -82,7 +82,7 @@ function afterMechanicalSteps(edits: Edit[], plan: Plan, start: Snapshot): Edit[
 export function editsRefused(problems: string[]): UnusableReply {
   const firstLines = problems.map((problem) => problem.split('\n', 1)[0]).join(' ');
   const correction = [
-    'none of its edits was applied, because of these faults. Send all of the edits again.',
+    'none of its edits was applied, because of these errors. Send all of the edits again.',
     ...problems,
   ];
   return new UnusableReply(`its edits do not apply: ${firstLines}`, correction.join('\n\n'));

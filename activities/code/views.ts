@@ -12,7 +12,7 @@ export interface CodeSubject {
   brief: Brief;
   plan: Plan;
   chosen: ChosenFile[];
-  /** The patch that the files already hold. */
+  /** The patch that the files already contain. */
   applied: string;
   failures: string;
   requests: Place[];

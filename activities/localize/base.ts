@@ -19,7 +19,7 @@ export async function prepareRepository(step: Step, { baseRef }: { baseRef: stri
   return base;
 }
 
-/** A remote that is down must not hold a gate up, so the answer is then that we do not know. */
+/** Returns null if the remote is down, so that an outage does not delay a gate. */
 export async function measureBase(step: Step, { base }: { base: Base }): Promise<number | null> {
   try {
     return await mirrorOf(step).commitsBehind(base);

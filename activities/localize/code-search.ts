@@ -19,7 +19,7 @@ import { readChosenFiles } from './shortlist.ts';
 const MOST_SUSPECTS = 8;
 const PYTEST_ID = /[\w./-]{1,200}\.py(::\w+)+/g;
 
-/** Gives the blob that lists the methods at which the failing tests point, or null if there are no such tests. */
+/** Returns the blob that lists the methods at which the failing tests point, or null if there are no such tests. */
 export async function findSuspects(step: Step, input: StepInput): Promise<string | null> {
   const { store, task } = step;
   const { title, description } = await issueOf(store, task, input.live);
@@ -94,7 +94,7 @@ export async function searchCode(
     async read(reply) {
       const searches = parseSearches(reply);
       if (searches.length === 0) return blobs.putJson(await readChosenFiles(step, base, reply));
-      if (isLastRound) throw new UnusableReply('it searches on, and no rounds are left');
+      if (isLastRound) throw new UnusableReply('it asks for more searches, and no rounds are left');
 
       const corpus = await openCorpus(mirror, step.settings.home, input.baseCommit);
       const results: string[] = [];

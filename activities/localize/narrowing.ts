@@ -11,7 +11,7 @@ import { loadBrief, textsForPrompt } from '../shared/brief.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 import { readChosenFiles, withFeedback } from './shortlist.ts';
 
-/** In a tree that is too large to show, these many of search's best files stay in any case. */
+/** In a tree that is too large to show, this many of the best search results are always kept. */
 const KEPT_BY_SEARCH = 50;
 
 export async function pickFromTree(step: Step, input: ModelStepInput): Promise<Answer> {

@@ -24,10 +24,10 @@ export async function takeGivenFiles(step: Step, input: StepInput): Promise<stri
   const { base } = await openBase(step, input);
   const given = [...new Set(step.task.setup.files)];
   const missing = given.filter((path) => !base.entries.has(path));
-  const words = `not in the repository: ${shorten(missing.join(', '), 500)}`;
+  const message = `not in the repository: ${shorten(missing.join(', '), 500)}`;
   if (missing.length === given.length)
-    throw new BlockingError('files-not-found', `The given files are ${words}`, 'Edit the file list.');
-  if (missing.length > 0) await addEvent(step, 'note', `Left out, because they are ${words}`);
+    throw new BlockingError('files-not-found', `The given files are ${message}`, 'Edit the file list.');
+  if (missing.length > 0) await addEvent(step, 'note', `Left out, because they are ${message}`);
 
   const files = given
     .filter((path) => base.entries.has(path))

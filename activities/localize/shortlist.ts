@@ -12,15 +12,15 @@ import { askModel } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 
-/** Source leads the ranking, so tests and the rest have places of their own on the model's list. */
-const PLACES = { source: 20, test: 4, other: 6 };
+/** Source files dominate the ranking, so tests and other files have their own quota on the shortlist. */
+const QUOTAS = { source: 20, test: 4, other: 6 };
 
 function shortlist(): Pick {
-  const left = { ...PLACES };
+  const left = { ...QUOTAS };
   return (kind) => left[kind === 'source' || kind === 'test' ? kind : 'other']-- > 0;
 }
 
-/** Feedback comes first, where it counts as sentences whatever the description leaves open. */
+/** Feedback comes first, so that an unclosed code block in the description cannot make search read it as code. */
 export function withFeedback(brief: Brief): Issue {
   return { ...brief.issue, description: `${feedbackText(brief)}\n${brief.issue.description}` };
 }

@@ -51,7 +51,7 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
       planPrompt({ ...brief, chosen, views, context, neighbours, checks, previous }, tokens),
     read(reply) {
       throwIfAskingToSee(reply, (path) => base.entries.has(path));
-      const plan = withTrueActions(parsePlanReply(reply), base);
+      const plan = withCorrectedActions(parsePlanReply(reply), base);
       const problems = findPlanProblems(base, plan);
       if (problems.length > 0)
         throw new UnusableReply(`the plan does not fit the repository: ${problems.join(' ')}`);
@@ -70,8 +70,8 @@ function neighboursOf(base: Snapshot, paths: string[], tests: string[]): string[
   return [...new Set([...tests.filter((path) => !chosen.has(path)), ...siblings])];
 }
 
-/** A model cannot know every file. One that it would create, and that exists, is to be added to. */
-function withTrueActions(plan: Plan, base: Snapshot): Plan {
+/** A model is not shown every file, so a step that creates an existing file becomes a step that modifies it. */
+function withCorrectedActions(plan: Plan, base: Snapshot): Plan {
   const isVacated = (path: string): boolean =>
     plan.steps.some(
       (other) => other.path === path && (other.action === 'delete' || other.action === 'rename'),

@@ -23,7 +23,7 @@ export interface Question {
   name: (typeof ANSWERED_IN_JSON)[number] | 'code' | 'repair' | 'reproduce';
   temperature?: number;
   prompt(tokens: number): Promise<FittedPrompt>;
-  /** Gives the blob of the result, or throws `UnusableReply` or `WantsMore`. */
+  /** Returns the blob of the result, or throws `UnusableReply` or `WantsMore`. */
   read(reply: string): Promise<string>;
 }
 
@@ -71,7 +71,7 @@ export async function askModel(step: Step, input: ModelStepInput, question: Ques
   }
 }
 
-/** Gives the reply to a prompt that the server has read whole, and has not refused. */
+/** Returns the reply to a prompt that the server has read whole, and has not refused. */
 export async function getReply(
   step: Step,
   { taskId, budget }: ModelStepInput,
@@ -90,8 +90,8 @@ export async function getReply(
   const { usage, refusal, finishReason } = reply;
   const text = promptText(prompt);
   if (usage && wasTruncated(text, usage.input)) {
-    const words = `it read only ${count(usage.input, 'token')} of about ${estimateTokens(text)}, and dropped the rest in silence`;
-    throw new PromptTooLong(words, usage.input);
+    const message = `it read only ${count(usage.input, 'token')} of about ${estimateTokens(text)}, and dropped the rest in silence`;
+    throw new PromptTooLong(message, usage.input);
   }
   if (refusal || finishReason === 'content_filter') {
     throw new BlockingError(
@@ -116,7 +116,7 @@ function usableText({ text, finishReason }: Reply): string {
   return answer;
 }
 
-/** Gives the size that prompts are to keep under from now on. */
+/** Returns the size that prompts are to keep under from now on. */
 export async function shrink(
   step: Step,
   { message, window }: PromptTooLong,

@@ -3,7 +3,7 @@ import type { Snapshot } from '../../lib/git/snapshot.ts';
 
 const LARGEST_GUIDE = 1024 * 1024;
 
-/** In each folder the first that is there counts, since the others most often repeat it. */
+/** In each folder only the first that exists is read, since the others most often repeat it. */
 const NAMES = ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md', '.github/copilot-instructions.md', '.cursorrules'];
 
 function foldersAbove(path: string): string[] {
@@ -11,7 +11,7 @@ function foldersAbove(path: string): string[] {
   return folder === '.' ? [] : [...foldersAbove(folder), folder];
 }
 
-/** The repository's guide for agents, and those of the folders that the paths lie in, outermost first. */
+/** The repository's guide for agents, and those of the folders that contain the paths, outermost first. */
 export async function readGuides(base: Snapshot, paths: string[]): Promise<string> {
   const folders = [...new Set(['.', ...paths.flatMap(foldersAbove)])];
   const pathsIn = (folder: string): string[] => NAMES.map((name) => posix.join(folder, name));

@@ -32,7 +32,7 @@ function readArguments(text: string): object | undefined {
   return undefined;
 }
 
-/** The calls of a reply, with arguments that any server takes back. If one is broken, none is used. */
+/** The calls of a reply, with their arguments as valid JSON, which any server accepts in a later request. If one is broken, none is used. */
 export function readCalls({ calls, finishReason }: Reply, position: number): ReadCall[] {
   if (finishReason === 'length')
     throw new UnusableReply('it was cut off', 'it was cut off. Think less, and make smaller edits.');

@@ -28,7 +28,7 @@ const opencode: Preset = (model, relay) => ({
           },
         },
       },
-      // Nobody is there to be asked, and the sandbox sets the limits.
+      // Nobody can answer a permission prompt, and the sandbox sets the limits.
       permission: { '*': 'allow', question: 'deny', webfetch: 'deny' },
       share: 'disabled',
       autoupdate: false,

@@ -16,8 +16,8 @@ const WHOLE_AFTER_TRIMMING = 6;
 const FILL_AFTER_TRIMMING = 0.6;
 
 /**
- * Chooses what of a conversation is sent. Servers charge far less for a start that they have seen,
- * so the edges move seldom and then far: between two moves each prompt extends the last one.
+ * Chooses what of a conversation is sent. Servers charge far less for a cached prefix, so old turns
+ * are trimmed rarely and in bulk: between two trims each prompt extends the last one.
  */
 export function windowOf(turns: TurnSize[], room: number): Window {
   let [dropped, trimmedUpTo, size] = [0, 0, 0];

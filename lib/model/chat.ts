@@ -65,7 +65,7 @@ function absorbCall(
   { index, id, function: part, extra_content }: z.infer<typeof callSchema>,
   { calls, native }: Reply,
 ): void {
-  // Some servers give no index, or the same one to every call. A new id or name then tells the next call.
+  // Some servers give no index, or the same one to every call. A new id or name then marks the start of the next call.
   const atIndex = calls[index ?? -1];
   const isNext = part?.name && (!atIndex || atIndex.arguments.trimEnd().endsWith('}'));
   const known = id ? calls.find((other) => other.id === id) : isNext ? undefined : (atIndex ?? calls.at(-1));

@@ -2,9 +2,9 @@ import OpenAI from 'openai';
 import { toMilliseconds } from '../../contracts/fields.ts';
 import type { Model } from '../config/models.ts';
 import { chat } from './chat.ts';
-import { OPTIONAL_PARAMETERS, type Parameter, sortFailure } from './errors.ts';
+import { classifyFailure, OPTIONAL_PARAMETERS, type Parameter } from './errors.ts';
 import type { Api, Reply } from './messages.ts';
-import { type Asking, type Protocol, sourceOf } from './protocol.ts';
+import { type Protocol, type RequestOptions, sourceOf } from './protocol.ts';
 import { readResponse } from './read-response.ts';
 import { responses } from './responses.ts';
 import { modelFetch } from './transport.ts';
@@ -13,7 +13,7 @@ const LONGEST_CALL_MS = 60 * 60_000;
 
 export const PROTOCOLS: Record<Api, Protocol> = { chat, responses };
 
-export interface ModelRequest extends Asking {
+export interface ModelRequest extends RequestOptions {
   taskId: string;
   step: string;
   /** Another agent's request, to be sent in place of the prompt. */
@@ -78,6 +78,6 @@ export async function complete(request: ModelRequest): Promise<{ reply: Reply; f
     const adaptable = OPTIONAL_PARAMETERS.filter(
       (name) => !relayed && (name in body || (name === 'reasoning_effort' && isChatWithTools)),
     );
-    return { reply, failure: sortFailure(error, model, adaptable, 'tools' in body) };
+    return { reply, failure: classifyFailure(error, model, adaptable, 'tools' in body) };
   }
 }

@@ -20,8 +20,8 @@ export class PromptTooLong extends Error {
   /** The window in tokens, where the server names it. */
   readonly window: number | undefined;
 
-  constructor(words: string, window: number | undefined) {
-    super(words);
+  constructor(message: string, window: number | undefined) {
+    super(message);
     this.window = window;
   }
 }
@@ -29,8 +29,8 @@ export class PromptTooLong extends Error {
 export class ParameterRefused extends Error {
   readonly parameter: Parameter;
 
-  constructor(words: string, parameter: Parameter) {
-    super(words);
+  constructor(message: string, parameter: Parameter) {
+    super(message);
     this.parameter = parameter;
   }
 }
@@ -47,13 +47,13 @@ const NAMED_WINDOW =
 const NO_QUOTA =
   /insufficient_quota|credit.balance|spend_limit_exceeded|exceeded your current quota.*billing|insufficient (credits|balance)/i;
 
-/** Sorts what a model server said, once, into what should happen next. */
-export function sortFailure(error: unknown, model: Model, sent: Parameter[], hasTools: boolean): Error {
+/** Maps a model server's error to the error class that decides what happens next. */
+export function classifyFailure(error: unknown, model: Model, sent: Parameter[], hasTools: boolean): Error {
   const server = new URL(model.baseUrl).host;
-  const outage = (words: string, waitMs?: number): TransientError =>
+  const outage = (message: string, waitMs?: number): TransientError =>
     new TransientError(
       'model-unavailable',
-      `The model server at ${server} failed: ${words}`,
+      `The model server at ${server} failed: ${message}`,
       'Check that it is up, and that OPENAI_BASE_URL is right.',
       waitMs,
     );
@@ -62,10 +62,10 @@ export function sortFailure(error: unknown, model: Model, sent: Parameter[], has
 
   // An error inside a 200 has no status of its own, but often carries one as its code.
   const status = error.status ?? (Number(error.code) || undefined);
-  const words = shorten(oneLine(error.message), 500);
+  const message = shorten(oneLine(error.message), 500);
   const everything = `${error.message} ${JSON.stringify(error.error ?? '')}`;
   const refused = (code: string, advice: string): BlockingError =>
-    new BlockingError(code, `The model server at ${server} said: ${words}`, advice);
+    new BlockingError(code, `The model server at ${server} said: ${message}`, advice);
 
   if (status === 402 || NO_QUOTA.test(everything)) {
     return refused('model-quota', "Add credit or raise the account's limit, or resume with another model.");
@@ -77,18 +77,18 @@ export function sortFailure(error: unknown, model: Model, sent: Parameter[], has
     );
   }
   if (status === 413 || TOO_LONG.test(everything)) {
-    return new PromptTooLong(words, Number(NAMED_WINDOW.exec(everything)?.[1]) || undefined);
+    return new PromptTooLong(message, Number(NAMED_WINDOW.exec(everything)?.[1]) || undefined);
   }
 
   const parameter = sent.find(
     (name) => error.param === name || new RegExp(`\\b${name}\\b`).test(error.message),
   );
-  if (parameter && (status === 400 || status === 422)) return new ParameterRefused(words, parameter);
+  if (parameter && (status === 400 || status === 422)) return new ParameterRefused(message, parameter);
 
   if (hasTools && (error.param === 'tools' || NO_TOOLS.test(everything))) {
     return new ToolsRefused(
       'model-rejected',
-      `The model server at ${server} said: ${words}`,
+      `The model server at ${server} said: ${message}`,
       'Resume with a model that can call tools.',
     );
   }
@@ -97,7 +97,7 @@ export function sortFailure(error: unknown, model: Model, sent: Parameter[], has
     return refused('model-not-found', advice);
   }
   if (status === undefined || status >= 500 || [408, 409, 429].includes(status)) {
-    return outage(words, retryAfterMs(error.headers));
+    return outage(message, retryAfterMs(error.headers));
   }
   return refused('model-rejected', "Fix the model's settings, or resume with another model.");
 }

@@ -13,7 +13,7 @@ export interface ToolCall {
   arguments: string;
 }
 
-/** What a server wants to have sent back with its own reply, such as encrypted reasoning. It fits no other. */
+/** Data that must be sent back with a reply, such as encrypted reasoning. Only the server that made it accepts it. */
 export interface Native {
   source: string;
   parts: Record<string, unknown>[];

@@ -4,7 +4,7 @@ import type { Model } from '../config/models.ts';
 import type { Parameter } from './errors.ts';
 import type { Api, Prompt, Reply, Turn } from './messages.ts';
 
-export interface Asking {
+export interface RequestOptions {
   model: Model;
   prompt: Prompt;
   wantsJson: boolean;
@@ -16,7 +16,7 @@ export interface Asking {
 export interface Protocol {
   path: string;
   /** Parameters with no value, and refused ones, are taken out afterwards. */
-  body(asking: Asking): Record<string, unknown>;
+  body(options: RequestOptions): Record<string, unknown>;
   /** Adds an event of a stream, or a whole answer, to the reply. */
   absorb(piece: unknown, reply: Reply): void;
 }

@@ -10,7 +10,7 @@ import type { Api, Reply } from './messages.ts';
 const LARGEST_REQUEST = '16mb';
 const MOST_OUTAGES_IN_A_ROW = 5;
 
-/** What would cost more than is counted, or reach what the account keeps for others. */
+/** Parameters that would cost more than the budget counts, or reach other data stored in the account. */
 const WITHHELD = [
   'n',
   'background',
@@ -27,7 +27,7 @@ const requestSchema = z.looseObject({
 });
 
 export interface Relay {
-  /** What the agent is given for a key. It opens this relay and nothing else. */
+  /** The agent's API key. It is valid for this relay only. */
   key: string;
   listener: RequestListener;
 }
@@ -36,7 +36,7 @@ export interface RelayOptions {
   model: string;
   /** Makes the real call, within the task's budget. */
   call(api: Api, body: Record<string, unknown>): Promise<Reply>;
-  /** Told of a fault that the agent cannot get past. */
+  /** Called with an error that the agent cannot recover from. */
   onBlocked(blocker: BlockingError): void;
   clean(text: string): string;
 }

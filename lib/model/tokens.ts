@@ -12,6 +12,6 @@ const SMALLEST_REAL_WINDOW = 1_000;
 export function wasTruncated(prompt: string, reportedTokens: number): boolean {
   const pieces = prompt.match(/[^\s\p{L}\p{N}]?\p{L}+|\p{N}+|[^\s\p{L}\p{N}]+/gu)?.length ?? 0;
   const fewestPossible = Math.min(pieces, prompt.length / 4) * 0.85;
-  // A count below any real window is a server that does not count, not one that cuts.
+  // A count below any real window means that the server does not count tokens, not that it truncated.
   return reportedTokens >= SMALLEST_REAL_WINDOW && reportedTokens < fewestPossible;
 }

@@ -4,7 +4,7 @@ import { showFiles } from './file-views.ts';
 import { type FittedPrompt, layOut } from './layout.ts';
 import { openComments, ROLE } from './sections.ts';
 
-/** A head start. The agent can look at the rest. */
+/** Enough to start with. The agent can open the rest itself. */
 const MOST_FILE_CHARACTERS = 24_000;
 
 const WORK = `This step: write the code for the approved plan. Carry out every step of it, in the style of the code \

@@ -8,7 +8,7 @@ export const ANSWER_RULE = `In what you tell the reviewer, answer each new numbe
 
 const ANSWER = /^[\s*-]*ANSWER (?:to )?(?:comment )?#?(\d+)\**:[\s*]*(\S.*)$/i;
 
-/** Parts the answers to comments from the rest of what the model said. */
+/** Separates the answers to comments from the rest of what the model said. */
 export function readAnswers(prose: string, comments: OpenComment[]): Pick<Change, 'notes' | 'answers'> {
   const answers: Change['answers'] = [];
   const rest = prose.split('\n').filter((line) => {

@@ -54,7 +54,7 @@ export interface CodeBrief extends Brief {
   /** The output of the failing checks. With it, this is a repair. */
   failures: string;
   conflicts: string;
-  /** The model gets no second look, so the files take all the room that there is. */
+  /** The model cannot ask to see more, so no limit is put on the size of a file's view. */
   isOneShot?: boolean;
 }
 

@@ -91,7 +91,7 @@ export function outlineOf(lines: string[], definitions: Definition[], room: numb
   return render();
 }
 
-/** A large file as its outline and the parts that bear on the task, within a number of characters. */
+/** A large file as its outline and the parts that are relevant to the task, within a number of characters. */
 export async function excerpt(path: string, text: string, focus: Focus, room: number): Promise<string> {
   const lines = text.replace(/\n$/, '').split('\n');
   const definitions = await findDefinitions(path, text);

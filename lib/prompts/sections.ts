@@ -17,7 +17,7 @@ export interface Feedback {
 /** What every prompt is told. */
 export interface Brief {
   issue: Issue;
-  /** The repository's `AGENTS.md`, or its like. */
+  /** The repository's `AGENTS.md`, or an equivalent file. */
   guide: string | undefined;
   feedback: Feedback[];
   /** What was wrong with the last reply. */

@@ -11,7 +11,7 @@ const MOST_REQUESTS = 20;
 export const SHOW_RULE = `If you need a file or lines that are not shown, do not guess. Answer with nothing but lines \
 such as "SHOW: src/zones.py" or "SHOW: src/dates.py 120-180", and you will be asked again with them.`;
 
-/** What one ask hands on to the next. */
+/** What one model call passes on to the next. */
 export interface Correction {
   /** What the model is told of its last reply. */
   text?: string;

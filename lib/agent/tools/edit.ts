@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { defineTool, pathArgument, ToolRefused } from './tool.ts';
 import { asLines, writeChecked } from './write-file.ts';
 
-/** Edits match whole lines. A text that starts or ends within a line, and stands once, is widened to them. */
+/** Edits match whole lines. A text that starts or ends within a line, and appears once, is widened to them. */
 function widen(file: string, old: string, replacement: string): [string, string] {
   const start = file.indexOf(old);
   if (start < 0) return [old, replacement];
@@ -15,7 +15,7 @@ function widen(file: string, old: string, replacement: string): [string, string]
     const isLine = asLines(file).some((line) => line.trim() === asLines(old)[0]?.trim());
     if (isLine) return [old, replacement];
     throw new ToolRefused(
-      'old_text stands in more than one place. Add the text around it until it is unique.',
+      'old_text appears in more than one place. Add the text around it until it is unique.',
     );
   }
   return [head + old + tail, head + replacement + tail];
@@ -24,7 +24,7 @@ function widen(file: string, old: string, replacement: string): [string, string]
 export const edit = defineTool({
   name: 'edit',
   description:
-    'Replaces a text that stands exactly once in a file. An edit that would add a syntax error is refused.',
+    'Replaces a text that appears exactly once in a file. An edit that would add a syntax error is refused.',
   schema: z.object({
     path: pathArgument,
     old_text: z

@@ -22,7 +22,7 @@ export function describeHits({ counts, hits }: GrepResult): string {
 
 export const search = defineTool({
   name: 'search',
-  description: `Finds the lines that hold a text, up to ${MOST_HITS} of them. Case counts.`,
+  description: `Finds the lines that contain a text, up to ${MOST_HITS} of them. Case counts.`,
   schema: z.object({
     text: z
       .string()

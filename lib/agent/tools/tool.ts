@@ -65,7 +65,7 @@ export function defineTool<Input>(tool: {
     async run(input, context) {
       const parsed = read(input);
       if (!parsed.ok) throw new ToolRefused(`Wrong arguments. ${parsed.message}`);
-      // No program takes one in an argument, and a file with one is binary.
+      // No program accepts NUL in an argument, and a file that contains it is binary.
       if (Object.values(parsed.value as object).some((value) => String(value).includes('\0')))
         throw new ToolRefused('An argument holds a NUL character.');
       return tool.run(parsed.value, context);

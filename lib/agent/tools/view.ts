@@ -6,7 +6,7 @@ import { defineTool, pathArgument, ToolRefused, wholeNumber } from './tool.ts';
 export const WINDOW_LINES = 100;
 const LONGEST_LINE = 400;
 
-/** Numbered lines of a file, from `first` on, with word of what lies outside them. */
+/** Numbered lines of a file, from `first` on, with a hint on how to see the rest. */
 export function showLines(path: string, text: string, first: number, most = WINDOW_LINES): string {
   if (text === '') return `${path} is empty.`;
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);

@@ -27,11 +27,11 @@ export async function writeChecked(
     await files.readText(path),
     written && 'bytes' in written ? readableText(written.bytes) : '',
   ];
-  const [fault] = (await findNewSyntaxErrors(path, before, after)) ?? [];
-  if (fault) {
-    const place = showLines(path, after, fault.line - CONTEXT_LINES, 2 * CONTEXT_LINES + 1);
+  const [error] = (await findNewSyntaxErrors(path, before, after)) ?? [];
+  if (error) {
+    const place = showLines(path, after, error.line - CONTEXT_LINES, 2 * CONTEXT_LINES + 1);
     throw new ToolRefused(
-      `It would add a syntax error at line ${fault.line} (${fault.message}). The file is as it was. It would have read:\n${place}`,
+      `It would add a syntax error at line ${error.line} (${error.message}). The file is as it was. It would have read:\n${place}`,
     );
   }
 

@@ -167,13 +167,13 @@ describe('failures', () => {
     ['a stream that just ends', stream(delta('half')), 'ended before'],
     ['a broken connection', broken, 'failed'],
     ['a rate limit', httpError(429, { code: 'rate_limit_exceeded', message: 'Slow down' }), 'Slow down'],
-  ])('%s is passing', async (_name, answer, words) => {
+  ])('%s is transient', async (_name, answer, words) => {
     const failure = await (await serve([answer])).fail();
     expect(failure).toBeInstanceOf(TransientError);
     expect(failure.message).toContain(words);
   });
 
-  test('a server that is down, or silent for too long, is passing', async () => {
+  test('a server that is down, or silent for too long, is transient', async () => {
     const down = await serve([]);
     await down.server.stop();
     expect((await down.fail()).message).toContain('ECONNREFUSED');
