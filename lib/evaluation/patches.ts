@@ -18,10 +18,10 @@ export async function applyLeniently(mirror: Mirror, base: Snapshot, patch: stri
     (await unlessRefused(applyPatch(mirror, base.treeish, bytes))) ??
     (await applyHandPatch(mirror, base.treeish, bytes).catch(async (error) => {
       if (!(error instanceof InputError)) throw error;
-      const loose = await unlessRefused(
-        applyPatch(mirror, base.treeish, bytes, ['-C1', '--ignore-whitespace']),
-      );
-      if (loose) return loose;
+      for (const flags of [['--recount'], ['-C1', '--ignore-whitespace']]) {
+        const loose = await unlessRefused(applyPatch(mirror, base.treeish, bytes, flags));
+        if (loose) return loose;
+      }
       throw new InputError(error.message.replace(/\. It must hold.*/, ''));
     }));
   return Snapshot.of(mirror, tree);
