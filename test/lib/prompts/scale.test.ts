@@ -26,7 +26,7 @@ test('arguments with a huge run of spaces are read', () => {
 });
 
 test('a file with a huge number of definitions and edited places is excerpted', async () => {
-  const pinned = Array(400_000).fill({ start: 20_000, end: 20_000 });
+  const pinned = Array(1_500_000).fill({ start: 20_000, end: 20_000 });
   const focus = { query: '', names: 'Change run.', pinned };
   const shown = await excerpt('many.py', 'def run(): pass\n'.repeat(40_000), focus, 2_000);
   expect(shown).toContain('Lines 20001-20001:');
