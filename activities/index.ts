@@ -1,3 +1,5 @@
+import type { StepName } from '../contracts/step-kinds.ts';
+import { closeTrial, openTrial, planTrials } from '../lib/evaluation/runs.ts';
 import { pollConnection } from '../lib/integrations/tickets/poll.ts';
 import { readTicket } from '../lib/integrations/tickets/read-ticket.ts';
 import { runChecks } from './check/checks.ts';
@@ -18,41 +20,69 @@ import { readRepositories } from './publish/by-hand.ts';
 import { catchUp } from './publish/catch-up.ts';
 import { checkPullRequest } from './publish/follow.ts';
 import { openPullRequest, pushBranch, pushRevision } from './publish/publish.ts';
+import { findNewerProgress, openTask, recordProgress } from './record/task.ts';
 import { checkEdit } from './review/edits.ts';
-import { asActivity, asConnectionActivity, type Dependencies } from './wrap.ts';
+import { saveRevision } from './review/revisions.ts';
+import { asConnectionActivity, asRecord, asStep, type Dependencies } from './wrap.ts';
 
 /** The names here are the ones that a task's history shows. */
 export function stepActivities(dependencies: Dependencies) {
   return {
-    prepareRepository: asActivity(dependencies, prepareRepository),
-    measureBase: asActivity(dependencies, measureBase, { isWaiting: true }),
-    localizeFiles: asActivity(dependencies, localizeFiles),
-    takeGivenFiles: asActivity(dependencies, takeGivenFiles),
-    retrieveFiles: asActivity(dependencies, retrieveFiles),
-    pickFromTree: asActivity(dependencies, pickFromTree),
-    pickFromOutlines: asActivity(dependencies, pickFromOutlines),
-    findSuspects: asActivity(dependencies, findSuspects),
-    searchCode: asActivity(dependencies, searchCode),
-    planFromFiles: asActivity(dependencies, planFromFiles),
-    generatePlan: asActivity(dependencies, generatePlan),
-    generateCode: asActivity(dependencies, writeCode),
-    repairCode: asActivity(dependencies, writeCode),
-    briefAgent: asActivity(dependencies, briefAgent),
-    chooseAction: asActivity(dependencies, chooseAction),
-    takeAction: asActivity(dependencies, takeAction),
-    runExternalAgent: asActivity(dependencies, runExternalAgent),
-    writeReproducer: asActivity(dependencies, writeReproducer),
-    normaliseCandidates: asActivity(dependencies, normaliseCandidates),
-    rankCandidates: asActivity(dependencies, rankCandidates),
-    runChecks: asActivity(dependencies, runChecks),
-    proveChange: asActivity(dependencies, proveChange),
-    checkEdit: asActivity(dependencies, checkEdit),
-    pushBranch: asActivity(dependencies, pushBranch),
-    catchUp: asActivity(dependencies, catchUp),
-    pushRevision: asActivity(dependencies, pushRevision),
-    announce: asActivity<void, boolean>(dependencies, sendNotifications, { isWaiting: true }),
-    openPullRequest: asActivity(dependencies, openPullRequest),
-    checkPullRequest: asActivity(dependencies, checkPullRequest, { isWaiting: true }),
+    prepareRepository: asStep(dependencies, prepareRepository),
+    measureBase: asStep(dependencies, measureBase, { isBackground: true }),
+    localizeFiles: asStep(dependencies, localizeFiles),
+    takeGivenFiles: asStep(dependencies, takeGivenFiles),
+    retrieveFiles: asStep(dependencies, retrieveFiles),
+    pickFromTree: asStep(dependencies, pickFromTree),
+    pickFromOutlines: asStep(dependencies, pickFromOutlines),
+    findSuspects: asStep(dependencies, findSuspects),
+    searchCode: asStep(dependencies, searchCode),
+    planFromFiles: asStep(dependencies, planFromFiles),
+    generatePlan: asStep(dependencies, generatePlan),
+    generateCode: asStep(dependencies, writeCode),
+    repairCode: asStep(dependencies, writeCode),
+    briefAgent: asStep(dependencies, briefAgent),
+    chooseAction: asStep(dependencies, chooseAction),
+    takeAction: asStep(dependencies, takeAction),
+    runExternalAgent: asStep(dependencies, runExternalAgent),
+    writeReproducer: asStep(dependencies, writeReproducer),
+    normaliseCandidates: asStep(dependencies, normaliseCandidates),
+    rankCandidates: asStep(dependencies, rankCandidates),
+    runChecks: asStep(dependencies, runChecks),
+    proveChange: asStep(dependencies, proveChange),
+    checkEdit: asStep(dependencies, checkEdit),
+    pushBranch: asStep(dependencies, pushBranch),
+    catchUp: asStep(dependencies, catchUp),
+    pushRevision: asStep(dependencies, pushRevision),
+    announce: asStep<void, boolean>(dependencies, sendNotifications, { isBackground: true }),
+    openPullRequest: asStep(dependencies, openPullRequest),
+    checkPullRequest: asStep(dependencies, checkPullRequest, { isBackground: true }),
+  } satisfies Record<StepName, unknown>;
+}
+
+export function recordActivities(dependencies: Dependencies) {
+  return {
+    openTask: asRecord(dependencies, openTask),
+    saveRevision: asRecord(dependencies, saveRevision),
+    recordProgress: asRecord(dependencies, recordProgress),
+    findNewerProgress: asRecord(dependencies, findNewerProgress),
+  };
+}
+
+export function evaluationActivities(dependencies: Dependencies) {
+  return {
+    planTrials: asRecord(dependencies, ({ store, id }, from: number) => planTrials(store, id, from)),
+    openTrial: asRecord(dependencies, async ({ store, readSettings, id }, number: number, taskId: string) =>
+      openTrial(store, readSettings(), id, number, taskId),
+    ),
+    closeTrial: asRecord(
+      dependencies,
+      ({ store, id }, number: number, taskId: string, hasTimedOut: boolean) =>
+        closeTrial(store, id, number, taskId, hasTimedOut),
+    ),
+    closeEvaluation: asRecord(dependencies, ({ store, id }, reason: string | null) =>
+      store.evaluations.close(id, reason),
+    ),
   };
 }
 

@@ -1,7 +1,11 @@
-import type { connectionActivities, stepActivities } from './index.ts';
-import type { evaluationActivities } from './record/evaluation.ts';
+import type {
+  connectionActivities,
+  evaluationActivities,
+  recordActivities,
+  stepActivities,
+} from './index.ts';
 
-export type { RecordActivities } from './record/task.ts';
 export type StepActivities = ReturnType<typeof stepActivities>;
+export type RecordActivities = ReturnType<typeof recordActivities>;
 export type ConnectionActivities = ReturnType<typeof connectionActivities>;
 export type EvaluationActivities = ReturnType<typeof evaluationActivities>;

@@ -4,7 +4,7 @@ import type { CommandInput, CommandName } from '../contracts/commands.ts';
 import type { Revision } from '../contracts/content.ts';
 import type { Evaluation, newEvaluationSchema, Prediction } from '../contracts/evaluation.ts';
 import type { TaskEvent } from '../contracts/events.ts';
-import type { Thread } from '../contracts/review.ts';
+import type { DiffQuery, Thread } from '../contracts/review.ts';
 import type { newTaskSchema, Task, TaskPage } from '../contracts/task.ts';
 import { demoHomeOf, readRunningStack } from '../lib/config/running-stack.ts';
 import { storedAdminToken } from '../lib/config/secrets.ts';
@@ -55,11 +55,11 @@ export class ApiClient {
     return this.json(`${taskPath(id)}/revisions/${number}`);
   }
 
-  diff(id: string, revision?: number, attempt?: number): Promise<Buffer> {
-    const query = Object.entries({ revision, attempt }).flatMap(([name, value]) =>
-      value === undefined ? [] : `${name}=${value}`,
+  diff(id: string, options: DiffQuery = {}): Promise<Buffer> {
+    const query = new URLSearchParams(
+      Object.entries(options).map(([name, value]): [string, string] => [name, `${value}`]),
     );
-    return this.bytes(`${taskPath(id)}/diff?${query.join('&')}`);
+    return this.bytes(`${taskPath(id)}/diff?${query}`);
   }
 
   async comments(id: string): Promise<Thread[]> {

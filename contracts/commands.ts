@@ -27,7 +27,7 @@ export const commentSchema = z.strictObject({
 });
 export type Comment = z.infer<typeof commentSchema>;
 
-/** What a reviewer says along with a verdict. */
+/** What a reviewer says along with a decision. */
 const remarks = {
   feedback: z.string().trim().max(LIMITS.feedback).default(''),
   comments: z.array(commentSchema).max(LIMITS.comments).default([]),
@@ -88,8 +88,14 @@ export type CommandOf<Name extends CommandName> = { name: Name } & z.infer<(type
 export type CommandInput<Name extends CommandName> = z.input<(typeof COMMAND_SCHEMAS)[Name]>;
 export type Command = { [Name in CommandName]: CommandOf<Name> }[CommandName];
 
-export function parseCommand(commandName: CommandName, payload: unknown): Validated<Command> {
-  const parsed = validate<object>(COMMAND_SCHEMAS[commandName], payload ?? {});
+type CommandSchemas = { [Name in CommandName]: z.ZodType<Omit<CommandOf<Name>, 'name'>> };
+
+export function parseCommand(
+  commandName: CommandName,
+  payload: unknown,
+  schemas: CommandSchemas = COMMAND_SCHEMAS,
+): Validated<Command> {
+  const parsed = validate<object>(schemas[commandName], payload ?? {});
   return parsed.ok ? { ok: true, value: { ...parsed.value, name: commandName } as Command } : parsed;
 }
 

@@ -132,11 +132,19 @@ export const STOP_REASONS = {
 } as const;
 export type StopReason = keyof typeof STOP_REASONS;
 
+export const pushSchema = changeSchema.pick({ patch: true, files: true });
+export type Push = z.infer<typeof pushSchema>;
+
 export const codeSchema = changeSchema.extend({
   parents: z
     .array(z.string())
     .describe(
       'Of the commit that approving makes: the base, or the head of the branch and what is merged into it',
+    ),
+  push: pushSchema
+    .optional()
+    .describe(
+      "Once there is a pull request: what approving changes on its branch, people's commits included",
     ),
   checks: z.array(checkSchema),
   stopReason: z.enum(Object.keys(STOP_REASONS) as StopReason[]),

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { commentSchema } from './commands.ts';
+import { GATES } from './task.ts';
 
 export const EVENT_TYPES = [
   'created',
@@ -39,11 +41,31 @@ export const eventSchema = z.object({
 });
 export type TaskEvent = z.infer<typeof eventSchema>;
 
+/** The `data` of an `approved` or `revised` event, from which the steps read a reviewer's feedback. Limits apply only on the way in. */
+export const decisionSchema = z.object({
+  stage: z.enum(GATES),
+  revision: z.int(),
+  feedback: z.string(),
+  comments: z.array(
+    commentSchema.extend({
+      id: z.string().optional(),
+      path: z.string(),
+      line: z.number().optional(),
+      text: z.string(),
+    }),
+  ),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
 /** Who sent a command, as far as the workflow can tell. The store decides whether that is verified. */
 export interface Sender {
   actor: string;
   command: string;
   commandId: string | null;
+}
+
+export function senderOf(command: string, { id, actor }: { id?: string; actor?: string }): Sender {
+  return { command, actor: actor ?? UNNAMED_ACTOR, commandId: id ?? null };
 }
 
 export interface NewEvent {
@@ -79,7 +101,7 @@ export function latestWritten(events: TaskEvent[]): Written | undefined {
   return last?.data.written as Written | undefined;
 }
 
-/** The events that people hear of where they work. */
+/** The events that trackers, pull requests and webhooks are notified of. */
 export const NOTIFIED_EVENTS: EventType[] = [
   'created',
   'review-requested',

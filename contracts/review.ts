@@ -10,6 +10,10 @@ export const codeQuerySchema = z.strictObject({
 
 export const diffQuerySchema = codeQuerySchema.extend({
   from: numberInUrl.optional().describe('Another code revision to compare with; by default the base'),
+  against: z
+    .enum(['base', 'branch'])
+    .optional()
+    .describe('`branch` gives what approving pushes, which differs once there is a pull request'),
   attempt: numberInUrl.optional().describe("One of the revision's attempts, counted from 1"),
 });
 export type DiffQuery = z.infer<typeof diffQuerySchema>;

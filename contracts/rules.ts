@@ -1,11 +1,13 @@
 import { type Command, type CommandOf, type EditField, editedField, type Refusal } from './commands.ts';
-import type { Progress } from './state.ts';
+import { accountOf, UNNAMED_ACTOR } from './events.ts';
+import type { Progress, TaskSetup } from './state.ts';
 import { type Gate, isGate, STAGES, type Stage } from './task.ts';
 
 type Position = Pick<
   Progress,
   'stage' | 'status' | 'outcome' | 'revision' | 'live' | 'base' | 'branch' | 'pullRequest'
->;
+> &
+  Pick<TaskSetup, 'independentApproval'>;
 
 const STAGE_OF_FIELD: Record<EditField, Gate> = {
   issue: 'files',
@@ -26,7 +28,11 @@ export function closedRefusal(outcome: Position['outcome']): Refusal {
   return { code: 'closed', reason: `The task has ended (${outcome}).` };
 }
 
-/** Says why a command is not valid now, or nothing if it is. */
+export function positionOf(progress: Progress, { independentApproval }: TaskSetup): Position {
+  return { ...progress, independentApproval };
+}
+
+/** Says why a command is not valid now, or nothing if it is. The workflow, the steps and the page all ask this. */
 export function findRefusal(task: Position, command: Command): Refusal | undefined {
   if (task.status === 'done') return closedRefusal(task.outcome);
 
@@ -58,13 +64,27 @@ function wrongRevision(task: Position, revision: number): Refusal | undefined {
   return undefined;
 }
 
-function cannotApprove(task: Position, { publish }: CommandOf<'approve'>): Refusal | undefined {
+function cannotApprove(
+  task: Position,
+  { publish, actor = UNNAMED_ACTOR }: CommandOf<'approve'>,
+): Refusal | undefined {
   if (task.status !== 'review' || !isGate(task.stage)) {
     const doing = task.status === 'review' ? 'waiting' : task.status;
     return notAllowed(`Nothing awaits approval: the task is ${doing} at the ${task.stage} stage.`);
   }
   if (publish && task.stage !== 'code') return notAllowed('publish: can be chosen only at the code gate.');
+  if (isOwnGate(task, actor))
+    return notAllowed(`Someone other than the requester must approve the ${task.stage}.`);
   return undefined;
+}
+
+/** Whether the policy leaves this gate to someone other than this person, who is the requester. */
+export function isOwnGate(
+  { stage, independentApproval }: Pick<Position, 'stage' | 'independentApproval'>,
+  actor: string,
+): boolean {
+  const { gates = [], actors = [] } = independentApproval ?? {};
+  return gates.some((gate) => gate === stage) && actors.includes(accountOf(actor));
 }
 
 function cannotGoBack(task: Position, stage: Gate | undefined): Refusal | undefined {

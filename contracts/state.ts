@@ -1,10 +1,12 @@
 import type { CommandOutcome } from './commands.ts';
 import type { Base, LiveRevisions } from './content.ts';
 import type { Sender } from './events.ts';
+import type { StrategyParts } from './strategies.ts';
 import type {
   Blocked,
   Budget,
   Gate,
+  IndependentApproval,
   Outcome,
   PublishMode,
   PullRequest,
@@ -34,15 +36,16 @@ export interface TaskSetup {
   ticket: Ticket | null;
   /** The evaluation that it is a trial of. */
   evaluation: string | null;
-  /** Whether anyone is to be told of its gates, in a tracker or by a webhook. */
-  isAnnounced: boolean;
+  /** Whether a tracker or a webhook is notified of its gates. */
+  hasNotifications: boolean;
   strategy: StrategyName;
+  /** What the strategy was made of at the start, so that a later version can redefine it. */
+  parts: StrategyParts;
   review: Gate[];
   reviewers: string[];
-  /** The gates that the requester may not approve, under any of their accounts. */
-  barred: { gates: Gate[]; actors: string[] } | null;
+  independentApproval: IndependentApproval | null;
   timers: Timers;
-  /** Tries that a step gets when it meets passing faults. */
+  /** Tries that a step gets when it meets transient errors. */
   tries: number;
   repairAttempts: number;
   agentSteps: number;
@@ -90,7 +93,7 @@ export interface Verdict {
 /** The search for a test that fails before a change and passes after it. */
 export interface Evidence {
   reproduction: string;
-  /** Whether that test is the one that the change was held to from the start. */
+  /** Whether that test is the one that was written to choose among candidates. */
   mendsReproducer: boolean;
 }
 
@@ -98,12 +101,14 @@ export interface Attempt {
   change: string;
   verdict?: Verdict;
   evidence?: Evidence;
+  /** Once there is a pull request: the blob of what this attempt changes on its branch. */
+  push?: string;
   /** For a candidate: what it is once normalised, and how many samples gave this very tree. */
   ballot?: { key: string; samples: number };
   votes?: number;
 }
 
-/** Where an agent stands. Any worker can go on from here. */
+/** An agent's progress. Any worker can go on from here. */
 export interface AgentSession {
   transcript: string | null;
   /** The files as they are now. Null while they are as in the base. */
@@ -116,24 +121,36 @@ export interface AgentSession {
   report: string | null;
 }
 
-/** Work that is under way. It outlives a block, so that `resume` pays for nothing twice. */
+/** The commits that a change is built on. */
+export interface Ancestry {
+  /** What its diff is against. */
+  base: Base;
+  /** Of the commit that it becomes: the base, or the branch's head and what is merged into that. */
+  parents: string[];
+}
+
+/** A stored change with its ancestry. A tree means nothing on other parents, so they are never set apart. */
+export interface ChangeRef extends Ancestry {
+  blob: string;
+}
+
+/** The work on the current stage. It outlives a block, so that `resume` pays for nothing twice. */
 export interface Draft {
-  /** The change that the next edits go on top of; null starts from the base. */
-  amends: string | null;
-  /** Set where a reviewer has asked for amendments, so that interrupted work is built on. */
-  isAmendment?: boolean;
-  /** Set once the work stands on the branch as it is now. */
-  isCaughtUp?: boolean;
-  attempts: Attempt[];
-  /** Set where a person supplied or chose the change. */
-  sender?: Sender;
-  /** Set where the task's strategy cannot be used. */
-  hasFallenBack?: boolean;
-  session?: AgentSession;
-  /** The files as an agent left them when it was cut short. */
-  unfinished?: string | null;
+  /** The change that the first attempt is written on top of; null starts from the base. */
+  readonly amends: string | null;
+  /** Whether a reviewer asked for changes to the work so far, and not for a fresh start. */
+  readonly isAmendment: boolean;
+  /** Whether the work is on the pull request's branch as that is now. */
+  readonly isCaughtUp: boolean;
+  /** The person who supplied or chose the change. */
+  readonly sender: Sender | null;
+  readonly attempts: Readonly<Attempt>[];
+  /** `hasFallenBack` is set where the model cannot use tools, and writes edit blocks instead. */
+  readonly agent: Readonly<{ session: AgentSession | null; hasFallenBack: boolean }>;
   /** Blobs of the results of single steps, by name. Null is a step that gave nothing. */
-  results?: Record<string, string | null>;
+  readonly results: Readonly<Record<string, string | null>>;
+  /** Blobs of what the model is told when it is asked again, by activity. */
+  readonly corrections: Readonly<Record<string, string | null>>;
 }
 
 export interface Approval {
@@ -141,19 +158,24 @@ export interface Approval {
   at: number;
 }
 
+/** All that a task's workflow carries into its next run. To change it, see `workflows/issue/upgrade.ts`. */
 export interface TaskState extends Progress {
+  format: 2;
   id: string;
   setup: TaskSetup;
+  installation: Installation;
   draft: Draft;
-  /** The change of the live code revision. */
-  change: string | null;
+  /** The newest version of the code, whether it is a revision yet or not. */
+  change: ChangeRef | null;
   approval: Approval | null;
-  /** The code revision that was pushed last. */
-  pushed: number | null;
-  /** The files that were given at the start stand in for a search only once. */
+  /** The code revision that was pushed last, and what further work on it is built on. */
+  pushed: { revision: number; ancestry: Ancestry } | null;
+  /** Whether work has gone on after the pull request was opened. */
+  hasFurtherRounds: boolean;
+  /** The files that were given at the start replace a search only once. */
   hasHadFiles: boolean;
-  /** Once there is a branch: the commits that the work under way stands on. */
-  parents: string[] | null;
+  /** Set by `wake`: the pull request and the base are to be polled now. */
+  isWoken: boolean;
   /** The checks that a person chose. Null is all of them. */
   checks: string[] | null;
   /** A prompt size, in tokens, that the model server has shown to be its real limit. */
@@ -161,10 +183,9 @@ export interface TaskState extends Progress {
   /** What awaits review, as Markdown for the Temporal UI. */
   preview: string;
   reminders: number;
-  fates: CommandOutcome[];
+  commandOutcomes: CommandOutcome[];
   /** Orders the writes to the database, across continue-as-new and reset too. */
-  version: number;
-  site: Installation;
+  recordVersion: number;
 }
 
 /** What the workflow knows of the installation that it runs in. */
@@ -173,4 +194,11 @@ export interface Installation {
   temporalAddress: string;
   /** Setting one that the server does not have would stop the workflow. */
   hasSearchAttributes: boolean;
+}
+
+/** What a task's first run starts from. */
+export interface Opening {
+  setup: TaskSetup;
+  progress: Progress;
+  installation: Installation;
 }

@@ -65,7 +65,7 @@ export type Proposal =
       chosen: number;
       stopReason: StopReason;
       strategy: StrategyName;
-      parents: string[] | null;
+      parents: string[];
     };
 
 export interface SavedRevision {

@@ -59,6 +59,11 @@ export type Blocked = z.infer<typeof blockedSchema>;
 export const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
 
+export const independentApprovalSchema = z
+  .object({ gates: z.array(z.enum(GATES)), actors: z.array(z.string()) })
+  .describe('The gates that the requester may not approve, and their accounts');
+export type IndependentApproval = z.infer<typeof independentApprovalSchema>;
+
 export const ticketSchema = z.object({ connection: z.string(), key: z.string(), url: z.string() });
 
 export const newTaskSchema = z.strictObject({
@@ -104,6 +109,7 @@ export const taskSummarySchema = z.object({
   publish: z.enum(PUBLISH_MODES),
   requester: z.string(),
   reviewers: z.array(z.string()),
+  independentApproval: independentApprovalSchema.nullable(),
   blocked: blockedSchema.nullable(),
   budget: budgetSchema,
   usage: usageSchema,
@@ -141,7 +147,9 @@ export const taskFilterSchema = z.strictObject({
   turn: z
     .enum(['mine', 'others'])
     .optional()
-    .describe('Tasks that wait for review: at a gate and with you or nobody as reviewer, or the rest'),
+    .describe(
+      'Tasks that wait for review: at a gate that you may approve and with you or nobody as reviewer, or the rest',
+    ),
   order: z.enum(['newest', 'longest-wait']).optional().describe('By default, newest first'),
   search: name.optional().describe('Part of the title, key, id or repository'),
   cursor: line(LIMITS.path).optional(),

@@ -13,6 +13,14 @@ export const BLOCKING_FAILURE = 'Blocked';
 /** A task's child workflows have its id, then this, and then a name of their own. */
 export const CHILD_ID_SEPARATOR = '.';
 
+export const AGENT_WORKFLOW_TYPE = 'agentWorkflow';
+
+export function taskIdOf(workflowId: string, workflowType: string | undefined): string {
+  return workflowType === AGENT_WORKFLOW_TYPE
+    ? workflowId.slice(0, workflowId.lastIndexOf(CHILD_ID_SEPARATOR))
+    : workflowId;
+}
+
 export const CONNECTION_WORKFLOW_TYPE = 'connectionWorkflow';
 
 export const EVALUATION_WORKFLOW_TYPE = 'evaluationWorkflow';

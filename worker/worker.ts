@@ -6,11 +6,15 @@ import {
   Worker,
   type WorkerInterceptors,
 } from '@temporalio/worker';
-import { connectionActivities, stepActivities } from '../activities/index.ts';
-import { evaluationActivities } from '../activities/record/evaluation.ts';
-import { recordActivities } from '../activities/record/task.ts';
+import {
+  connectionActivities,
+  evaluationActivities,
+  recordActivities,
+  stepActivities,
+} from '../activities/index.ts';
 import { toMilliseconds } from '../contracts/fields.ts';
-import { CHILD_ID_SEPARATOR, evaluationQueueOf } from '../contracts/temporal.ts';
+import { queueOf } from '../contracts/step-kinds.ts';
+import { evaluationQueueOf, taskIdOf } from '../contracts/temporal.ts';
 import { keepingLastGood, type Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
 import { pruneCaches } from '../lib/environment/caches.ts';
@@ -33,7 +37,7 @@ export function installRuntime(logger: Logger, metricsAddress?: string): void {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('INFO', ({ level, message, meta }) => {
-      const taskId = meta?.workflowId?.split(CHILD_ID_SEPARATOR)[0];
+      const taskId = meta?.workflowId && taskIdOf(meta.workflowId, meta.workflowType);
       logger[level.toLowerCase() as Lowercase<typeof level>](
         { taskId, ...meta, taskToken: undefined },
         message,
@@ -79,13 +83,16 @@ export async function startWorker(
     shutdownGraceTime: toMilliseconds(settings.env.HULA_SHUTDOWN_GRACE),
     interceptors,
   } as const;
-  const cachedWorkflows = 2 * Math.max(settings.env.HULA_WORKER_SLOTS, 16);
-  const forPeople = await Worker.create({
+  const slots = settings.env.HULA_WORKER_SLOTS;
+  const steps = stepActivities(dependencies);
+  const cachedWorkflows = 2 * Math.max(slots, 16);
+  const main = await Worker.create({
     ...shared,
     taskQueue,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
     activities: {
-      ...stepActivities(dependencies),
+      // All kinds, since format 1 scheduled them all here.
+      ...steps,
       ...connectionActivities(dependencies),
       ...recordActivities(dependencies),
       ...evaluationActivities(dependencies),
@@ -93,18 +100,23 @@ export async function startWorker(
     // Each takes over a megabyte. There is room for those that work; one that has waited is replayed.
     maxCachedWorkflows: cachedWorkflows,
     maxConcurrentWorkflowTaskExecutions: cachedWorkflows / 2,
-    maxConcurrentActivityTaskExecutions: settings.env.HULA_WORKER_SLOTS,
+    maxConcurrentActivityTaskExecutions: Math.max(slots, 16),
     // How long a task is kept for a worker that may have died.
     stickyQueueScheduleToStartTimeout: '1 second',
   });
-  const forEvaluations = await Worker.create({
-    ...shared,
-    taskQueue: evaluationQueueOf(taskQueue),
-    activities: stepActivities(dependencies),
-    maxConcurrentActivityTaskExecutions: Math.ceil(settings.env.HULA_WORKER_SLOTS / 2),
-  });
+  const pool = (queue: string, size: number): Promise<Worker> =>
+    Worker.create({
+      ...shared,
+      taskQueue: queue,
+      activities: steps,
+      maxConcurrentActivityTaskExecutions: size,
+    });
+  const pools = await Promise.all([
+    ...(['repository', 'model', 'commands'] as const).map((kind) => pool(queueOf(taskQueue, kind), slots)),
+    pool(evaluationQueueOf(taskQueue), Math.ceil(slots / 2)),
+  ]);
 
-  const workers = [forPeople, forEvaluations];
+  const workers = [main, ...pools];
   const shutDown = (): void => {
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
   };

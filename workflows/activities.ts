@@ -4,31 +4,37 @@ import {
   type ActivityOptions,
   CancellationScope,
   CancelledFailure,
-  proxyActivities,
   proxyLocalActivities,
+  scheduleActivity,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { RecordActivities, StepActivities } from '../activities/types.ts';
-import type { TaskSetup, TaskState } from '../contracts/state.ts';
+import type { TaskState } from '../contracts/state.ts';
+import { MAX_STEP_HOURS, queueOf, STEP_KINDS, type StepName } from '../contracts/step-kinds.ts';
 import type { ModelStepInput, StepInput } from '../contracts/steps.ts';
 import { EVALUATION_PREFIX, evaluationQueueOf } from '../contracts/temporal.ts';
 
 /** The activities, to be called once under a summary that the Temporal UI shows. */
-export function steps(
-  state: { setup: Pick<TaskSetup, 'tries'> },
-  summary: string,
-  options: ActivityOptions = {},
-): StepActivities {
+export function steps(summary: string, options: ActivityOptions = {}): StepActivities {
   const { workflowId, taskQueue } = workflowInfo();
-  return proxyActivities<StepActivities>({
-    summary,
-    taskQueue: workflowId.startsWith(EVALUATION_PREFIX) ? evaluationQueueOf(taskQueue) : taskQueue,
-    // Each step has its own, shorter limits. A dead worker is noticed by the heartbeat.
-    startToCloseTimeout: '12 hours',
-    heartbeatTimeout: '10 seconds',
-    cancellationType: ActivityCancellationType.TRY_CANCEL,
-    retry: { maximumInterval: '2 minutes', maximumAttempts: state.setup.tries },
-    ...options,
+  const schedule = (name: StepName, args: unknown[]): Promise<unknown> =>
+    scheduleActivity(name, args, {
+      summary,
+      taskQueue: workflowId.startsWith(EVALUATION_PREFIX)
+        ? evaluationQueueOf(taskQueue)
+        : queueOf(taskQueue, STEP_KINDS[name]),
+      startToCloseTimeout: `${MAX_STEP_HOURS[STEP_KINDS[name]]} hours`,
+      heartbeatTimeout: '10 seconds',
+      cancellationType: ActivityCancellationType.TRY_CANCEL,
+      // The activity counts its own tries, since waiting for a turn is a retry too and must not use them up.
+      retry: { maximumInterval: '2 minutes' },
+      ...options,
+    });
+  return new Proxy({} as StepActivities, {
+    get:
+      (_, name: StepName) =>
+      (...args: unknown[]) =>
+        schedule(name, args),
   });
 }
 

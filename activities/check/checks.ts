@@ -15,12 +15,15 @@ import { Snapshot } from '../../lib/git/snapshot.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged, loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
-import { addEvent, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
+import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
 
 const MOST_LISTED_FINDINGS = 50;
 
 export interface ChecksInput extends StepInput {
   change: string;
+  /** Missing where format 1 scheduled the step. */
+  parents?: string[];
   /** The checks that a person chose. Null is all of them. */
   chosen: string[] | null;
   /** A person's own version is checked as it is, and against a base that is checked again too. */
@@ -35,10 +38,7 @@ interface Outcome {
 }
 
 /** Runs the fixers and then the checks. The fixers may make a new change of it. */
-export async function runChecks(
-  step: Step,
-  input: ChecksInput,
-): Promise<Required<Pick<Attempt, 'change' | 'verdict'>>> {
+export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt> {
   const { store } = step;
   await addEvent(step, 'step', 'Running the checks');
   const { mirror, base } = await openBase(step, input);
@@ -60,12 +60,25 @@ export async function runChecks(
   const verdict = await toVerdict(step, all);
   return {
     change,
+    push: await storePush(step, change, input),
     verdict: {
       ...verdict,
       tests: tests.length > 0 ? await store.blobs.putJson(tests) : null,
       hasReproducer: !!written.reproducer,
     },
   };
+}
+
+async function storePush(
+  step: Step,
+  change: string,
+  { parents, baseCommit }: ChecksInput,
+): Promise<string | undefined> {
+  if (!parents || parents[0] === baseCommit) return undefined;
+  const { store } = step;
+  return store.blobs.putJson(
+    await diffAgainstBranch(store, mirrorOf(step), await store.blobs.getJson<Change>(change), parents),
+  );
 }
 
 async function runRepositoryChecks(

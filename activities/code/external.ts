@@ -189,7 +189,7 @@ function relayFor(
         wantsJson: false,
         prompt: { system: '', user: request },
         slots: modelSlotsFor(step),
-        onWaited: step.onWaited,
+        clock: step.clock,
         abridged: {
           system: "(The external agent's request, which ends:)",
           user: JSON.stringify([body.messages ?? body.input].flat().slice(-2), null, 2),

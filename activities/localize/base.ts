@@ -1,5 +1,7 @@
 import type { Base } from '../../contracts/content.ts';
+import { shortHash } from '../../contracts/wording.ts';
 import { readRepoConfig } from '../../lib/environment/environment.ts';
+import { contains } from '../../lib/git/reachable.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { BlockingError, InputError } from '../../lib/system/errors.ts';
 import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
@@ -22,7 +24,22 @@ export async function prepareRepository(step: Step, { baseRef }: { baseRef: stri
 /** Returns null if the remote is down, so that an outage does not delay a gate. */
 export async function measureBase(step: Step, { base }: { base: Base }): Promise<number | null> {
   try {
-    return await mirrorOf(step).commitsBehind(base);
+    const mirror = mirrorOf(step);
+    const head = base.branch && (await mirror.remote.headOf(base.branch));
+    if (!head) return null;
+    if (head === base.commit) return 0;
+
+    await mirror.ensureCommit(base.commit);
+    if (await contains(mirror, head, base.commit)) return await mirror.countCommits(base.commit, head);
+    const advice = step.task.progress.branch
+      ? ''
+      : ' Nothing is pushed on top of it: choose another base with `edit`.';
+    await addEvent(
+      { ...step, key: 'base' },
+      'note',
+      `The base ${shortHash(base.commit)} is no longer on ${base.branch}.${advice}`,
+    );
+    return null;
   } catch (error) {
     if (error instanceof BlockingError) return null;
     throw error;

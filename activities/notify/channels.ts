@@ -27,7 +27,7 @@ interface Channel {
 }
 
 /**
- * Tells each channel, in order, of the events that it has not heard of. A channel that fails holds up
+ * Sends each channel, in order, the events that it has not had. A channel that fails holds up
  * neither the task nor the others. Gives false if one is to be tried again later.
  */
 export async function sendNotifications(step: Step): Promise<boolean> {
@@ -35,7 +35,7 @@ export async function sendNotifications(step: Step): Promise<boolean> {
   const events = (await store.timeline.list(task.id, { types: NOTIFIED_EVENTS })).filter(
     (event, index, all) => isCurrent(step, event, all.slice(index + 1)),
   );
-  const faults: BlockingError[] = [];
+  const errors: BlockingError[] = [];
 
   for (const { name, deliver } of channelsOf(step)) {
     try {
@@ -47,26 +47,26 @@ export async function sendNotifications(step: Step): Promise<boolean> {
       }
     } catch (error) {
       if (!(error instanceof BlockingError)) throw error;
-      faults.push(error);
+      errors.push(error);
     }
   }
 
-  const outage = faults.find((fault) => fault instanceof TransientError);
-  for (const { blocked } of faults.filter((fault) => fault !== outage)) {
+  const outage = errors.find((error) => error instanceof TransientError);
+  for (const { blocked } of errors.filter((error) => error !== outage)) {
     await addEvent(
       { ...step, key: 'announce' },
       'note',
-      `People could not be told. ${blocked.reason} ${blocked.advice}`,
+      `A notification could not be sent. ${blocked.reason} ${blocked.advice}`,
     );
   }
   if (outage) throw outage;
-  return faults.length === 0;
+  return errors.length === 0;
 }
 
-/** What a service will never take must not stand before all that follows it. A lack of rights can be fixed. */
+/** An event that a service always rejects must not hold up the later ones. Missing rights can be fixed, so those are retried. */
 async function giveUpIfRejected(step: Step, error: unknown): Promise<void> {
   if (!(error instanceof BlockingError) || !error.blocked.code.endsWith('-rejected')) throw error;
-  await addEvent(step, 'note', `People could not be told. ${error.message}`);
+  await addEvent(step, 'note', `A notification could not be sent. ${error.message}`);
 }
 
 /** Nobody is asked to look at a gate or a block that the task has left. */
@@ -108,12 +108,12 @@ function channelsOf(step: Step): Channel[] {
 }
 
 function lostTracker(connection: string): Channel {
-  const fault = new BlockingError(
+  const error = new BlockingError(
     'no-tracker',
     `The issue came from the tracker ${connection}, which is no longer among the connections.`,
     'Put it back in hula.yml, under that name.',
   );
-  return { name: 'ticket', deliver: () => Promise.reject(fault) };
+  return { name: 'ticket', deliver: () => Promise.reject(error) };
 }
 
 async function voiceOf({ store, settings, task }: Step): Promise<MessageContext> {

@@ -1,6 +1,8 @@
 import type { Base, Change } from '../../contracts/content.ts';
 import { count, shorten, shortHash } from '../../contracts/wording.ts';
 import { fetchHead, type Merge, mergeBaseOf, mergeCommits } from '../../lib/git/merge.ts';
+import type { Mirror } from '../../lib/git/mirror.ts';
+import { contains } from '../../lib/git/reachable.ts';
 import { scratchCommit } from '../../lib/git/trees.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, storeChange } from '../../lib/tasks/changes.ts';
@@ -11,7 +13,7 @@ export interface CatchUpInput {
   number: number;
   branch: string;
   base: Base;
-  /** Work that is not on the branch, and the commits that it stands on. */
+  /** Work that is not on the branch, and the commits that it is built on. */
   work: { change: string; parents: string[] } | null;
 }
 
@@ -36,20 +38,16 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
     );
 
   const change = work ? await loadChange(store, mirror, work.change) : undefined;
-  let merge: Merge = { tree: await mirror.text(['rev-parse', `${head}^{tree}`]), conflicts: [], yielded: [] };
-  let parents = [head];
-  if (work && change) {
-    for (const parent of work.parents) await mirror.ensureCommit(parent);
-    const [former = head, ...mergedIn] = work.parents;
-    merge = await rebuild(step, change, former, head);
-    parents = [head, ...mergedIn];
-    if (former !== head)
-      await addEvent(
-        step,
-        'note',
-        `${branch} has moved to ${shortHash(head)}, and the work now builds on that.`,
-      );
-  }
+  let { merge, parents } =
+    work && change
+      ? await rebase(step, change.tree, work.parents, head, tip)
+      : { merge: unmerged(await treeOf(mirror, head)), parents: [head] };
+  if (work && work.parents[0] !== head)
+    await addEvent(
+      step,
+      'note',
+      `${branch} has moved to ${shortHash(head)}, and the work now builds on that.`,
+    );
 
   const ours = await scratchCommit(mirror, merge.tree, parents);
   const withBase = await mergeCommits(mirror, ours, tip);
@@ -74,7 +72,7 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
   );
   const loss =
     merge.yielded.length > 0
-      ? `This change's version of ${shorten(merge.yielded.join(', '), 500)} was dropped: it conflicts with other people's commits, whose version stands.`
+      ? `This change's version of ${shorten(merge.yielded.join(', '), 500)} was dropped: it conflicts with other people's commits, whose version is kept.`
       : '';
   if (loss) await addEvent(step, 'note', loss);
   const conflicts = merge.conflicts.length > 0 ? [...merge.conflicts, loss].filter(Boolean) : undefined;
@@ -86,14 +84,40 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
   };
 }
 
-/** Only what the work added to `former` is carried over, so a branch that was rewritten does not get its old commits back. */
-async function rebuild(step: Step, { tree }: Change, former: string, head: string): Promise<Merge> {
-  if (former === head) return { tree, conflicts: [], yielded: [] };
+/**
+ * Only what the work added to its parents is carried over. So commits that have been removed since, from
+ * the branch or from the base that was merged in, do not come back.
+ */
+async function rebase(
+  step: Step,
+  tree: string,
+  parents: string[],
+  head: string,
+  tip: string,
+): Promise<{ merge: Merge; parents: string[] }> {
   const mirror = mirrorOf(step);
-  const headTree = await mirror.text(['rev-parse', `${head}^{tree}`]);
-  return mergeCommits(
-    mirror,
-    await scratchCommit(mirror, tree, [former]),
-    await scratchCommit(mirror, headTree, [former]),
-  );
+  for (const parent of parents) await mirror.ensureCommit(parent);
+  const [former = head, merged] = parents;
+  const isMergeGone = merged !== undefined && !(await contains(mirror, tip, merged));
+  const newParents = merged && !isMergeGone ? [head, merged] : [head];
+  if (former === head && !isMergeGone) return { merge: unmerged(tree), parents: newParents };
+
+  const start = isMergeGone
+    ? await scratchCommit(mirror, (await mergeCommits(mirror, former, merged)).tree, [])
+    : former;
+  const ours = await scratchCommit(mirror, tree, [start]);
+  const theirs = await scratchCommit(mirror, await treeOf(mirror, head), [start]);
+  // A conflict with a merge that is gone would keep the removed lines, between its markers.
+  return {
+    merge: await mergeCommits(mirror, ours, theirs, { keepsMarkers: !isMergeGone }),
+    parents: newParents,
+  };
+}
+
+function unmerged(tree: string): Merge {
+  return { tree, conflicts: [], yielded: [] };
+}
+
+function treeOf(mirror: Mirror, commit: string): Promise<string> {
+  return mirror.text(['rev-parse', `${commit}^{tree}`]);
 }

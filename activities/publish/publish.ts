@@ -1,30 +1,22 @@
-import type { Base } from '../../contracts/content.ts';
+import type { Base, Code } from '../../contracts/content.ts';
 import type { Approval } from '../../contracts/state.ts';
 import type { PullRequest } from '../../contracts/task.ts';
-import { oneLine } from '../../contracts/wording.ts';
 import { findHosting } from '../../lib/config/connections.ts';
 import type { Mirror } from '../../lib/git/mirror.ts';
-import { pushNewBranch, pushOnto } from '../../lib/git/push.ts';
-import { GitFailure } from '../../lib/git/run.ts';
+import { ParentGone, pushNewBranch, pushOnto } from '../../lib/git/push.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import { commitTree } from '../../lib/git/trees.ts';
 import { ensurePullRequest, type Forge, type PullRequestState } from '../../lib/integrations/forge.ts';
 import { findForge } from '../../lib/integrations/index.ts';
 import { loadApproved } from '../../lib/integrations/pull-requests/approved.ts';
 import { readTemplate } from '../../lib/integrations/pull-requests/pull-request-template.ts';
-import {
-  branchOf,
-  commitMessage,
-  type Published,
-  pullRequestBody,
-  titleOf,
-} from '../../lib/integrations/pull-requests/text.ts';
+import { branchOf, pullRequestBody, titleOf } from '../../lib/integrations/pull-requests/text.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
-import { restoreChange } from '../../lib/tasks/changes.ts';
+import { pathsOf, restoreChange } from '../../lib/tasks/changes.ts';
+import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
 import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
+import { commitApproved } from './commit.ts';
 
 const FIRST_PUSH = 'first-push';
-const FOR_SIGNING = ['HOME', 'GNUPGHOME', 'SSH_AUTH_SOCK', 'XDG_RUNTIME_DIR'];
 
 export function requireForge({ settings, task, signal }: Step): Forge {
   const forge = findForge(settings, task.setup.repo, signal);
@@ -34,46 +26,6 @@ export function requireForge({ settings, task, signal }: Step): Forge {
     `There is no connection for ${task.setup.repo}.`,
     'Add it to hula.yml.',
   );
-}
-
-/** The first try's commit is kept. A signature, or a changed setting, would make the next try's differ, and so make a second branch. */
-async function commitOnce(
-  step: Step,
-  mirror: Mirror,
-  { revision, at }: Approval,
-  approved: Published,
-  subject?: string,
-): Promise<string> {
-  const { store, settings, task } = step;
-  const { author, publishing } = settings.config;
-  const { tree, parents } = approved.code;
-  for (const parent of parents) await mirror.ensureCommit(parent);
-  await restoreChange(store, mirror, approved.code);
-
-  const make = async (): Promise<string> => {
-    const env = Object.fromEntries(
-      FOR_SIGNING.flatMap((name) => (settings.inherited[name] ? [[name, settings.inherited[name]]] : [])),
-    );
-    const message = commitMessage(publishing.commit, approved, subject);
-    const signing = publishing.signing && { ...publishing.signing, env };
-    const commit = await commitTree(mirror, { tree, parents, message, author, time: at, signing }).catch(
-      (error) => {
-        if (!signing || !(error instanceof GitFailure)) throw error;
-        throw new BlockingError(
-          'signing-failed',
-          `The commit could not be signed: ${oneLine(error.message)}`,
-          'Check publishing.signing, and that its key needs no passphrase.',
-        );
-      },
-    );
-    return (await mirror.bytes(['cat-file', 'commit', commit])).toString('base64');
-  };
-  const key = `commit:${revision}`;
-  const object =
-    (await store.claims.find(task.id, key)) ?? (await store.claims.settle(task.id, key, await make()));
-  return mirror.text(['hash-object', '-t', 'commit', '-w', '--stdin'], {
-    input: Buffer.from(object, 'base64'),
-  });
 }
 
 export interface FirstPush {
@@ -88,7 +40,7 @@ export async function pushBranch(step: Step, { approval }: { approval: Approval 
   const approved = await loadApproved(step, approval.revision);
   const mirror = mirrorOf(step);
   const name = branchOf(step.settings.config.publishing.branch, approved);
-  const commit = await commitOnce(step, mirror, approval, approved);
+  const commit = await commitApproved(step, mirror, approval, approved);
 
   const { claims } = step.store;
   const earlier: FirstPush | undefined =
@@ -98,7 +50,7 @@ export async function pushBranch(step: Step, { approval }: { approval: Approval 
 
   const branch = await pushNewBranch(
     mirror,
-    commit,
+    { commit, parents: approved.code.parents, target: step.task.progress.base?.branch ?? null },
     name,
     async (wanted) => !!(await pullRequestOf(step, wanted)),
   );
@@ -116,7 +68,8 @@ async function pullRequestOf(
 }
 
 export type Pushed =
-  { commit: string } | { obstacle: 'moved' | 'unchanged' | Exclude<PullRequestState, 'open'> };
+  | { commit: string }
+  | { obstacle: 'moved' | 'base-rewritten' | 'unshown' | 'unchanged' | Exclude<PullRequestState, 'open'> };
 
 /** Adds an approved revision to the pull request's branch. */
 export async function pushRevision(
@@ -127,21 +80,43 @@ export async function pushRevision(
   if (state !== 'open') return { obstacle: state };
 
   const approved = await loadApproved(step, approval.revision);
-  const [head = '', merged] = approved.code.parents;
+  const { parents, tree } = approved.code;
+  const [head = '', merged] = parents;
   const mirror = mirrorOf(step);
   await mirror.ensureCommit(head);
-  if (!merged && approved.code.tree === (await mirror.text(['rev-parse', `${head}^{tree}`])))
+  if (!merged && tree === (await mirror.text(['rev-parse', `${head}^{tree}`])))
     return { obstacle: 'unchanged' };
+  if (!(await wasShown(step, mirror, approved.code))) return { obstacle: 'unshown' };
 
   await addEvent(step, 'step', 'Pushing to the branch');
-  const commit = await commitOnce(
+  const commit = await commitApproved(
     step,
     mirror,
     approval,
     approved,
     merged ? `Merge ${base}` : 'Revise after review',
   );
-  return (await pushOnto(mirror, commit, branch, head)) ? { commit } : { obstacle: 'moved' };
+  try {
+    return (await pushOnto(mirror, { commit, parents, target: base }, branch))
+      ? { commit }
+      : { obstacle: 'moved' };
+  } catch (error) {
+    if (error instanceof ParentGone) return { obstacle: 'base-rewritten' };
+    throw error;
+  }
+}
+
+/** A gate of format 1 showed only the diff against the base. That is enough if nobody else has pushed, and it names each file that changes. */
+async function wasShown({ store, task }: Step, mirror: Mirror, code: Code): Promise<boolean> {
+  const [head] = code.parents;
+  if (code.push || head === code.base) return true;
+  if (head !== task.progress.commit) return false;
+
+  await restoreChange(store, mirror, code);
+  const shown = pathsOf(code);
+  return pathsOf(await diffAgainstBranch(store, mirror, code, code.parents)).every((path) =>
+    shown.includes(path),
+  );
 }
 
 /** Gives null where the repository is on no connected forge. */

@@ -1,90 +1,66 @@
-import { ApplicationFailure } from '@temporalio/activity';
 import { z } from 'zod';
 import { type NewEvent, UNNAMED_ACTOR } from '../../contracts/events.ts';
 import { name, taskId } from '../../contracts/fields.ts';
-import type { Installation, Progress, TaskSetup } from '../../contracts/state.ts';
-import type { SavedRevision } from '../../contracts/steps.ts';
+import type { Opening, Progress } from '../../contracts/state.ts';
 import { newTaskSchema } from '../../contracts/task.ts';
 import { validate } from '../../contracts/validation.ts';
-import type { Settings } from '../../lib/config/settings.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
-import type { Store } from '../../lib/store/store.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { BlockingError, InputError, TransientError } from '../../lib/system/errors.ts';
 import { createTask } from '../../lib/tasks/start.ts';
-import { type RevisionInput, saveRevision } from '../review/revisions.ts';
-import { currentRun, type Dependencies } from '../wrap.ts';
+import type { RecordContext } from '../wrap.ts';
 
 const startSchema = z.object({
   workflowId: taskId,
   input: newTaskSchema.extend({ requester: name.default(UNNAMED_ACTOR) }),
 });
 
-/** Short writes to the database. They run as local activities, which keeps the history short. */
-export interface RecordActivities {
-  openTask(
-    input: unknown,
-    firstRunId: string,
-  ): Promise<{ setup: TaskSetup; progress: Progress; site: Installation }>;
-  saveRevision(input: RevisionInput): Promise<SavedRevision>;
-  recordProgress(version: number, progress: Progress, events: NewEvent[]): Promise<void>;
+/** A task that has its row opens even while the settings are broken. Its first step then blocks, and says why. */
+export async function openTask(context: RecordContext, input: unknown, firstRunId: string): Promise<Opening> {
+  const { store, id, temporalAddress, hasSearchAttributes } = context;
+  const { setup, progress } = (await store.tasks.find(id)) ?? (await createFromInput(context, input));
+  if (!(await store.tasks.claim(id, firstRunId)))
+    throw new InputError(`The id ${id} has been used. Ids are never reused.`);
+
+  const pageUrl = taskUrlOf(context.latestSettings(), id);
+  return { setup, progress, installation: { pageUrl, temporalAddress, hasSearchAttributes } };
 }
 
-export function recordActivities(dependencies: Dependencies): RecordActivities {
-  const { store, readSettings, temporalAddress, hasSearchAttributes } = dependencies;
-  return {
-    async openTask(input, firstRunId) {
-      const { taskId: id } = currentRun();
-      const settings = readSettings();
-      const { setup, progress } =
-        (await store.tasks.find(id)) ?? (await createFromInput(store, settings, id, input));
-      if (!(await store.tasks.claim(id, firstRunId)))
-        throw notStarted(`The id ${id} has been used. Ids are never reused.`);
-
-      const site = { pageUrl: taskUrlOf(settings, id), temporalAddress, hasSearchAttributes };
-      return { setup, progress, site };
-    },
-
-    saveRevision(input) {
-      const { taskId: id, runId } = currentRun();
-      return saveRevision(store, id, runId, input);
-    },
-
-    recordProgress(version, progress, events) {
-      const { taskId: id, runId } = currentRun();
-      return store.tasks.project(
-        id,
-        version,
-        progress,
-        events.map((event) => ({ ...event, key: `${runId}:${event.key}` })),
-      );
-    },
-  };
+export function recordProgress(
+  { store, id, runId }: RecordContext,
+  version: number,
+  progress: Progress,
+  events: NewEvent[],
+): Promise<void> {
+  const keyed = events.map((event) => ({ ...event, key: `${runId}:${event.key}` }));
+  return store.tasks.project(id, version, progress, keyed);
 }
 
-/** A workflow that was started directly has no row yet. */
+export async function findNewerProgress(
+  { store, id }: RecordContext,
+  version: number,
+): Promise<Progress | null> {
+  const task = await store.tasks.get(id);
+  return task.version > version ? task.progress : null;
+}
+
+/** A workflow that was started directly has no row yet. With no row it cannot block, so it fails with the cause. */
 async function createFromInput(
-  store: Store,
-  settings: Settings,
-  id: string,
+  { store, readSettings, id, attempt }: RecordContext,
   input: unknown,
 ): Promise<TaskRecord> {
   const start = validate(startSchema, { workflowId: id, input: input ?? undefined });
-  if (!start.ok) throw notStarted(start.message);
+  if (!start.ok) throw new InputError(start.message);
 
+  const settings = readSettings();
   const { requester, ...request } = start.value.input;
   const { task } = await createTask(store, settings, request, { id, requester, isVerified: false }).catch(
     (error) => {
-      throw error instanceof InputError ||
-        (error instanceof BlockingError && !(error instanceof TransientError))
-        ? notStarted(error.message)
-        : error;
+      const isWorthRetrying = error instanceof TransientError && attempt < settings.config.tries;
+      throw error instanceof BlockingError && !isWorthRetrying ? new InputError(error.message) : error;
     },
   );
-  if (task.id !== id) throw notStarted(`The task ${task.id} is already open for this repository and issue.`);
+  if (task.id !== id)
+    throw new InputError(`The task ${task.id} is already open for this repository and issue.`);
   return task;
-}
-
-function notStarted(reason: string): ApplicationFailure {
-  return ApplicationFailure.nonRetryable(reason, 'NotStarted');
 }

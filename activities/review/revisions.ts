@@ -8,6 +8,7 @@ import {
   type LiveRevisions,
   noReproduction,
   type Plan,
+  type Push,
   type Reproduction,
 } from '../../contracts/content.ts';
 import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
@@ -21,6 +22,7 @@ import {
   previewPlan,
 } from '../../lib/integrations/pull-requests/previews.ts';
 import type { Store } from '../../lib/store/store.ts';
+import type { RecordContext } from '../wrap.ts';
 
 /** A preview goes into the workflow's history, which must stay small whatever the size of the change. */
 const IN_HISTORY: Extent = { entries: 8, characters: 160 };
@@ -34,9 +36,7 @@ export interface RevisionInput {
 }
 
 export async function saveRevision(
-  store: Store,
-  taskId: string,
-  runId: string,
+  { store, id: taskId, runId }: RecordContext,
   input: RevisionInput,
 ): Promise<SavedRevision> {
   const { proposal, sender } = input;
@@ -85,9 +85,11 @@ async function assembleCode(
     await store.revisions.require(taskId, 'plan', live),
     change.files,
   );
+  const { push } = proposal.attempts[proposal.chosen] ?? {};
   return store.blobs.putJson<Code>({
     ...change,
-    parents: proposal.parents ?? [change.base],
+    parents: proposal.parents,
+    push: push ? await store.blobs.getJson<Push>(push) : undefined,
     strategy,
     checks: chosen.checks,
     reproduction: chosen.reproduction ?? noReproduction('no check that runs tests got to run.'),

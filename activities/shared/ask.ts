@@ -85,7 +85,7 @@ export async function getReply(
     taskId,
     budget,
     slots: modelSlotsFor(step),
-    onWaited: step.onWaited,
+    clock: step.clock,
   });
   const { usage, refusal, finishReason } = reply;
   const text = promptText(prompt);

@@ -9,6 +9,7 @@ import { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Store } from '../../lib/store/store.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { sha256 } from '../../lib/system/hash.ts';
+import type { WorkClock } from '../../lib/system/work-clock.ts';
 
 /** One try at one piece of a task's work. */
 export interface Step {
@@ -18,8 +19,7 @@ export interface Step {
   /** The same for every try at this piece of work, and for no other piece. */
   key: string;
   signal: AbortSignal;
-  /** Takes time out of the task's minutes of work. */
-  onWaited?(milliseconds: number): void;
+  clock?: WorkClock;
 }
 
 export function mirrorOf({ task, settings, signal }: Step): Mirror {
@@ -65,6 +65,7 @@ export async function openWorkspaceContext(
     base,
     environment,
     owner: task.id,
+    clock: step.clock,
     onProgress: (text) => addEvent(step, 'step', text),
   };
   return task.setup.evaluation ? withOwnSetup(context) : context;

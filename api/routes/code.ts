@@ -8,6 +8,10 @@ import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { mirrorOf, requireCode, requireTask } from './shared.ts';
 
+function asPushed(code: Code): Change {
+  return code.push ? { ...code, ...code.push, base: code.parents[0] ?? code.base } : code;
+}
+
 export function codeRoutes(services: Services): Router {
   const { store } = services;
   const router = Router();
@@ -22,7 +26,10 @@ export function codeRoutes(services: Services): Router {
     const task = await requireTask(services, request.params.id);
     const query = parse(diffQuerySchema, request.query);
     const code = await requireCode(services, task, query.revision);
-    const to = query.attempt === undefined ? code : await attemptOf(code, query.attempt);
+    if (query.against === 'branch' && (query.from ?? query.attempt) !== undefined)
+      throw new HttpProblem(400, 'invalid', 'against: cannot go with from or attempt');
+    const shown = query.against === 'branch' ? asPushed(code) : code;
+    const to = query.attempt === undefined ? shown : await attemptOf(code, query.attempt);
     const from = query.from === undefined ? undefined : await requireCode(services, task, query.from);
     const mirror = mirrorOf(services, task.setup.repo);
 

@@ -2,6 +2,7 @@ import { Router } from 'express';
 import { z } from 'zod';
 import { numberInUrl } from '../../contracts/api.ts';
 import { blobHash } from '../../contracts/fields.ts';
+import { listRevisions } from '../../lib/tasks/revisions.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { requireRevision, requireTask } from './shared.ts';
@@ -11,8 +12,8 @@ export function contentRoutes(services: Services): Router {
   const router = Router();
 
   router.get('/tasks/:id/revisions', async (request, response) => {
-    const { id, progress } = await requireTask(services, request.params.id);
-    response.json({ revisions: await store.revisions.list(id, progress.live) });
+    const task = await requireTask(services, request.params.id);
+    response.json({ revisions: await listRevisions(store, task) });
   });
 
   router.get('/tasks/:id/revisions/:number', async (request, response) => {

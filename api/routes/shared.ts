@@ -5,6 +5,7 @@ import { taskId } from '../../contracts/fields.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
+import { findRevision } from '../../lib/tasks/revisions.ts';
 import { viewOf } from '../../lib/tasks/view.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
@@ -29,7 +30,7 @@ export async function requireRevision(
   task: TaskRecord,
   number: number,
 ): Promise<Revision> {
-  const revision = await store.revisions.find(task.id, number, task.progress.live);
+  const revision = await findRevision(store, task, number);
   if (!revision) throw new HttpProblem(404, 'revision-not-found', `The task has no revision ${number}.`);
   return revision;
 }

@@ -53,7 +53,11 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
     );
   } else if (task.status === 'review' && isGate(task.stage)) {
     parts.push(
-      code ? renderCode(code, await api.blob(code.patch)) : plan ? renderPlan(plan) : renderFiles(task.files),
+      code
+        ? await renderCode(code, (blob) => api.blob(blob))
+        : plan
+          ? renderPlan(plan)
+          : renderFiles(task.files),
     );
     const open = code ? (await api.comments(task.id)).filter(({ resolved }) => !resolved) : [];
     if (open.length > 0) parts.push(renderComments(open));

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Revision } from '../../contracts/content.ts';
+import type { DiffQuery } from '../../contracts/review.ts';
 import type { TaskPage } from '../../contracts/task.ts';
 import { elapsed, shorten } from '../../contracts/wording.ts';
 import { InputError } from '../../lib/system/errors.ts';
@@ -61,11 +62,12 @@ export function addReadingCommands(program: Command): void {
     .description('print the change; piped, it is a patch for git apply')
     .option('-r, --revision <number>', 'of this revision', asNumber)
     .option('--attempt <number>', 'of this attempt or candidate', asNumber)
-    .action(async (id: string, { revision, attempt }: { revision?: number; attempt?: number }) => {
+    .option('--against <what>', 'base, or branch for what approving pushes to an open pull request')
+    .action(async (id: string, query: DiffQuery) => {
       const api = connect();
       const patch =
-        ((revision ?? attempt) === undefined && (await unfinishedPatch(api, await api.task(id)))) ||
-        (await api.diff(id, revision, attempt));
+        (Object.keys(query).length === 0 && (await unfinishedPatch(api, await api.task(id)))) ||
+        (await api.diff(id, query));
       process.stdout.write(process.stdout.isTTY ? `${renderDiff(patch)}\n` : patch);
     });
 
@@ -101,10 +103,11 @@ function printList({ tasks, nextCursor }: TaskPage): void {
 async function printRevision(api: ApiClient, revision: Revision, json = false): Promise<void> {
   if (json) return printJson(revision);
   print(`${renderRevisionHead(revision)}\n`);
-  if (revision.kind === 'issue') print(indented(revision.issue.description, 2));
+  if (revision.kind === 'issue')
+    print(indented(`${revision.issue.title}\n\n${revision.issue.description}`, 2));
   if (revision.kind === 'files') print(renderFiles(revision.files));
   if (revision.kind === 'plan') print(renderPlan(revision.plan));
-  if (revision.kind === 'code') print(renderCode(revision.code, await api.blob(revision.code.patch)));
+  if (revision.kind === 'code') print(await renderCode(revision.code, (blob) => api.blob(blob)));
 }
 
 async function printCheck(api: ApiClient, id: string, name: string, json = false): Promise<void> {

@@ -114,7 +114,7 @@ export function renderCheck({
   ].join('\n');
 }
 
-function renderRivals({ attempts, chosenAttempt }: Code): string[] {
+function renderAttempts({ attempts, chosenAttempt }: Code): string[] {
   if (attempts.length < 2) return [];
   const lines = attempts.map(
     (attempt, index) =>
@@ -126,16 +126,24 @@ function renderRivals({ attempts, chosenAttempt }: Code): string[] {
   ];
 }
 
-export function renderCode(code: Code, patch: Buffer): string {
-  const { checks, attempts, outsidePlan, untouched, notes, reproduction } = code;
+export async function renderCode(code: Code, read: (blob: string) => Promise<Buffer>): Promise<string> {
+  const { checks, attempts, outsidePlan, untouched, notes, reproduction, push } = code;
   const warn = (title: string, paths: string[]): string[] =>
     paths.length > 0 ? [colour.yellow(`${title}: ${plain(paths.join(', '))}`)] : [];
   const attempt = attempts.length > 1 ? ` This is attempt ${code.chosenAttempt} of ${attempts.length}.` : '';
 
   return [
-    renderDiff(patch),
+    renderDiff(await read(code.patch)),
     '',
-    colour.bold(diffstat(code.files)),
+    colour.bold(`${push ? 'The whole pull request: ' : ''}${diffstat(code.files)}`),
+    ...(push
+      ? [
+          '',
+          renderDiff(await read(push.patch)),
+          '',
+          colour.bold(`Approving pushes this to the branch: ${diffstat(push.files)}`),
+        ]
+      : []),
     ...(notes ? [indented(notes, 2)] : []),
     ...warn('Changed outside the plan', outsidePlan),
     ...warn('In the plan, and not changed', untouched),
@@ -143,7 +151,7 @@ export function renderCode(code: Code, patch: Buffer): string {
     colour.bold('Checks'),
     ...checks.map(renderCheck),
     `  ${verdictOf(code)}${attempt}`,
-    ...renderRivals(code),
+    ...renderAttempts(code),
     '',
     (reproduction.reproduced ? colour.green : colour.yellow)(plain(reproduction.summary)),
     ...[...reproduction.tests, ...(reproduction.command ? [`Run with: ${reproduction.command}`] : [])].map(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { duration, filePath, gitRef, name, repoAddress, toMilliseconds } from '../../contracts/fields.ts';
+import { MAX_STEP_HOURS, type StepKind } from '../../contracts/step-kinds.ts';
 import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
 import { ROLES } from '../../contracts/users.ts';
 
@@ -234,6 +235,11 @@ const signInProxySchema = z.strictObject({
 const gitIdentity = name.regex(/^[^<>]+$/, 'must not hold < or >');
 
 /** The operator's `hula.yml`. */
+function timeLimit(kind: StepKind): z.ZodString {
+  const hours = MAX_STEP_HOURS[kind];
+  return duration.refine((text) => toMilliseconds(text) < hours * 3_600_000, `must be under ${hours} hours`);
+}
+
 export const configSchema = z.strictObject({
   models: z.record(z.string(), modelProfileSchema).default({}),
   connections: z
@@ -307,6 +313,14 @@ export const configSchema = z.strictObject({
       readsPerMinute: z.int().min(1).default(1_200),
       writesPerMinute: z.int().min(1).default(120),
       modelCalls: z.int().min(1).max(1_000).nullable().default(null),
+    })
+    .prefault({}),
+  timeLimits: z
+    .strictObject({
+      short: timeLimit('short').default('15m'),
+      repository: timeLimit('repository').default('1h'),
+      model: timeLimit('model').default('90m'),
+      commands: timeLimit('commands').nullable().default(null),
     })
     .prefault({}),
   retention: z

@@ -2,6 +2,7 @@ import { sandboxModeFor } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Snapshot } from '../git/snapshot.ts';
+import type { WorkClock } from '../system/work-clock.ts';
 import type { Environment } from './environment.ts';
 import { placeholderTokens } from './sandbox/network/tool-settings.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
@@ -15,6 +16,7 @@ export interface WorkspaceContext {
   environment: Environment;
   /** Who may share a set-up that was made from unreviewed code: one task. */
   owner: string;
+  clock?: WorkClock;
   /** Told when something slow begins. */
   onProgress?(text: string): Promise<void> | void;
 }

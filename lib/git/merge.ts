@@ -9,7 +9,7 @@ export interface Merge {
   tree: string;
   /** git's words on each conflict. */
   conflicts: string[];
-  /** The paths whose conflict markers cannot show, and which are as `theirs` has them. */
+  /** The paths that conflict and have no markers. They are as `theirs` has them. */
   yielded: string[];
 }
 
@@ -17,7 +17,12 @@ export interface Merge {
 export const CONFLICT_MARKER = /^(<{7}|>{7}) [0-9a-f]{40}/m;
 
 /** Merges two commits with no checkout. `theirs` is people's work, which is never undone unseen. */
-export async function mergeCommits(mirror: Mirror, ours: string, theirs: string): Promise<Merge> {
+export async function mergeCommits(
+  mirror: Mirror,
+  ours: string,
+  theirs: string,
+  { keepsMarkers = true } = {},
+): Promise<Merge> {
   const output = await mirror
     .text(['merge-tree', '--write-tree', '--name-only', '-z', ours, theirs], { alsoFine: 1 })
     .catch((error) => {
@@ -35,7 +40,7 @@ export async function mergeCommits(mirror: Mirror, ours: string, theirs: string)
   if (paths.length === 0) return { tree, conflicts, yielded: [] };
 
   const texts = await (await Snapshot.of(mirror, tree)).readTexts(paths);
-  const yielded = paths.filter((path) => !CONFLICT_MARKER.test(texts.get(path) ?? ''));
+  const yielded = paths.filter((path) => !keepsMarkers || !CONFLICT_MARKER.test(texts.get(path) ?? ''));
   const { entries } = await Snapshot.of(mirror, theirs);
   const changes = new Map(yielded.map((path) => [path, entries.get(path) ?? null]));
   return { tree: await writeTree(mirror, tree, changes), conflicts, yielded };

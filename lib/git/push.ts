@@ -1,9 +1,29 @@
+import { shortHash } from '../../contracts/wording.ts';
 import { BlockingError, TransientError } from '../system/errors.ts';
 import type { Mirror } from './mirror.ts';
+import { contains, type Heads, isOnRemote, listBranches } from './reachable.ts';
 
 const PUSH_FLAGS = ['--porcelain', '--progress', '--no-verify', '--no-signed', '--no-follow-tags'];
 
 type NameTest = (branch: string) => Promise<boolean>;
+
+export interface Outgoing {
+  commit: string;
+  parents: string[];
+  /** The branch that the change is to be merged into, if it has one. */
+  target: string | null;
+}
+
+/** A parent has left the remote since the gate, as after a force-push. Pushing would bring it back unseen. */
+export class ParentGone extends BlockingError {
+  constructor(mirror: Mirror, parent: string, target: string | null) {
+    super(
+      'base-not-found',
+      `The commit ${shortHash(parent)}, which the change is built on, is no longer ${target ? `on ${target} ` : ''}in ${mirror.repo}. Nothing was pushed, since that would bring it back.`,
+      'Choose another base with `edit`. The code moves along, and has to be approved again.',
+    );
+  }
+}
 
 /**
  * Puts a commit on a new branch, and gives the branch's name. It looks first, so a second try finds
@@ -11,35 +31,41 @@ type NameTest = (branch: string) => Promise<boolean>;
  */
 export async function pushNewBranch(
   mirror: Mirror,
-  commit: string,
+  outgoing: Outgoing,
   wantedName: string,
   wasUsed: NameTest = async () => false,
 ): Promise<string> {
-  const { branch, isPushed } = await chooseBranch(mirror, commit, wantedName, wasUsed);
-  if (!isPushed && !(await pushIfAt(mirror, commit, branch, undefined))) throw notLanded(mirror, branch);
+  const heads = await listBranches(mirror);
+  const { branch, isPushed } = await chooseBranch(mirror, heads, outgoing.commit, wantedName, wasUsed);
+  if (!isPushed && !(await push(mirror, heads, outgoing, branch))) throw notLanded(mirror, branch);
   return branch;
 }
 
-/** Adds a commit to a branch that is still at its parent. False if someone else has moved the branch. */
-export async function pushOnto(
-  mirror: Mirror,
-  commit: string,
-  branch: string,
-  parent: string,
-): Promise<boolean> {
-  const head = await mirror.remote.headOf(branch);
-  if (head === parent && (await pushIfAt(mirror, commit, branch, parent))) return true;
-  const now = head === parent ? await mirror.remote.headOf(branch) : head;
-  return now !== undefined && contains(mirror, now, commit);
+/** Adds a commit to a branch that is still at its first parent. False if someone else has moved the branch. */
+export async function pushOnto(mirror: Mirror, outgoing: Outgoing, branch: string): Promise<boolean> {
+  const heads = await listBranches(mirror);
+  const isAtParent = heads.get(branch) === outgoing.parents[0];
+  if (isAtParent && (await push(mirror, heads, outgoing, branch))) return true;
+  const head = isAtParent ? await mirror.remote.headOf(branch) : heads.get(branch);
+  return head !== undefined && contains(mirror, head, outgoing.commit);
 }
 
-/** The lease makes the push fail if the branch is no longer where we saw it, or has been made since. */
-async function pushIfAt(
+/**
+ * The only way to the remote. The push adds this one commit and removes none: each parent is either the
+ * branch's head, which the lease holds in place, or is on the target branch as the remote has it now.
+ */
+async function push(
   mirror: Mirror,
-  commit: string,
+  heads: Heads,
+  { commit, parents, target }: Outgoing,
   branch: string,
-  seen: string | undefined,
 ): Promise<boolean> {
+  const seen = heads.get(branch);
+  for (const parent of parents.filter((other) => other !== seen)) {
+    if (!(await isOnRemote(mirror, parent, target ? heads.get(target) : undefined)))
+      throw new ParentGone(mirror, parent, target);
+  }
+
   const { remote } = mirror;
   const ref = `refs/heads/${branch}`;
   const flags = [
@@ -72,28 +98,21 @@ function notLanded(mirror: Mirror, branch: string): TransientError {
 
 async function chooseBranch(
   mirror: Mirror,
+  heads: Heads,
   commit: string,
   wantedName: string,
   wasUsed: NameTest,
 ): Promise<{ branch: string; isPushed: boolean }> {
-  const { heads } = await mirror.remote.refs('refs/heads/*');
-
   // git cannot have both a branch `hula` and a branch `hula/x`.
-  const isFolderTaken = heads.has(`refs/heads/${wantedName.split('/')[0]}`);
-  const stem = isFolderTaken ? wantedName.replaceAll('/', '-') : wantedName;
+  const [folder = ''] = wantedName.split('/');
+  const stem = heads.has(folder) ? wantedName.replaceAll('/', '-') : wantedName;
 
   for (let attempt = 1; ; attempt++) {
     const branch = attempt === 1 ? stem : `${stem}.${attempt}`;
-    const head = heads.get(`refs/heads/${branch}`);
-    const isFolder = [...heads.keys()].some((ref) => ref.startsWith(`refs/heads/${branch}/`));
+    const head = heads.get(branch);
+    const isFolder = [...heads.keys()].some((other) => other.startsWith(`${branch}/`));
     if (head === undefined && !isFolder && !(await wasUsed(branch))) return { branch, isPushed: false };
+    // A person may have built on our commit between our push and our retry.
     if (head !== undefined && (await contains(mirror, head, commit))) return { branch, isPushed: true };
   }
-}
-
-/** A person may have built on our commit between our push and our retry. */
-async function contains(mirror: Mirror, head: string, commit: string): Promise<boolean> {
-  if (head === commit) return true;
-  await mirror.ensureCommit(head);
-  return (await mirror.countCommits(head, commit)) === 0;
 }

@@ -1,4 +1,5 @@
 import type { Budget, Usage } from '../../contracts/task.ts';
+import { count } from '../../contracts/wording.ts';
 import type { Model } from '../config/models.ts';
 import type { Charge } from '../store/ledger.ts';
 import { BlockingError } from '../system/errors.ts';
@@ -25,13 +26,23 @@ export function requireBudget(budget: Partial<Budget>, usage: Usage, next: Charg
   if (spent.length === 0) return;
 
   const figures = spent.map((limit) => `${limit}: ${usage[limit] ?? 0} used of ${budget[limit]}`);
-  const blocker = new BlockingError(
+  const error = new BlockingError(
     code,
     `The budget does not cover the next model call (${figures.join('; ')}).`,
     `Raise the limit on ${spent.join(' and ')} as you resume.`,
   );
-  blocker.blocked.suggestedBudget = Object.fromEntries(
+  error.blocked.suggestedBudget = Object.fromEntries(
     spent.map((limit) => [limit, 2 * Math.max(budget[limit] ?? 0, usage[limit] ?? 0)]),
   );
-  throw blocker;
+  throw error;
+}
+
+export function minutesSpent({ minutes }: Budget): BlockingError {
+  const error = new BlockingError(
+    'budget',
+    `The task's ${count(minutes, 'minute')} of work ran out during a model call, which was stopped.`,
+    'Raise the limit on minutes as you resume.',
+  );
+  error.blocked.suggestedBudget = { minutes: 2 * minutes };
+  return error;
 }

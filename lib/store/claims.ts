@@ -14,6 +14,15 @@ export class Claims {
     return (await this.find(scope, key)) ?? value;
   }
 
+  async replace(scope: string, key: string, value: string): Promise<void> {
+    await this.database
+      .updateTable('claims')
+      .set({ value })
+      .where('scope', '=', scope)
+      .where('key', '=', key)
+      .execute();
+  }
+
   async find(scope: string, key: string): Promise<string | undefined> {
     const query = this.database
       .selectFrom('claims')

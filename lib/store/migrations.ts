@@ -1,5 +1,7 @@
 import { type ColumnDefinitionBuilder, type Kysely, type Migration, Migrator } from 'kysely';
+import { upgradeSetup } from '../../contracts/upgrade-setup.ts';
 import { InputError, messageOf } from '../system/errors.ts';
+import { insertOwnGates } from './own-gates.ts';
 import type { Database } from './tables.ts';
 
 export type Engine = 'sqlite' | 'postgres';
@@ -177,9 +179,24 @@ async function createTables(database: Kysely<unknown>, engine: Engine): Promise<
   for (const statement of statements) await statement.execute();
 }
 
+async function addOwnGates(database: Database): Promise<void> {
+  await database.schema
+    .createTable('own_gates')
+    .ifNotExists()
+    .addColumn('task_id', 'text', ofTask)
+    .addColumn('stage', 'text', required)
+    .addColumn('account', 'text', required)
+    .addPrimaryKeyConstraint('own_gates_primary', ['task_id', 'stage', 'account'])
+    .execute();
+  const open = database.selectFrom('tasks').select(['id', 'setup']).where('status', '!=', 'done');
+  for (const { id, setup } of await open.execute())
+    await insertOwnGates(database, id, upgradeSetup(JSON.parse(setup)));
+}
+
 export async function migrate(database: Database, engine: Engine): Promise<void> {
   const migrations: Record<string, Migration> = {
     '0001-tables': { up: (connection) => createTables(connection, engine) },
+    '0002-own-gates': { up: addOwnGates },
   };
 
   const migrator = new Migrator({ db: database, provider: { getMigrations: async () => migrations } });

@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from './tables.ts';
 
 const LEASE_MS = 30_000;
-const LOOK_EVERY_MS = 100;
 
 /** Caps the model calls of all workers together. A slot is leased, so one that a dead worker held comes free by itself. */
 export class ModelSlots {
   constructor(private readonly database: Database) {}
 
-  /** Waits for one of the first `count` slots, and holds it during the work. */
-  async hold<T>(count: number, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+  /** Takes one of the first `count` slots, if one is free. Gives the function that frees it. */
+  async take(count: number): Promise<(() => Promise<unknown>) | undefined> {
     const holder = randomUUID();
-    while (!(await this.take(count, holder)))
-      await sleep(LOOK_EVERY_MS * (1 + Math.random()), undefined, { signal });
+    if (!(await this.lease(count, holder))) return undefined;
 
     // A database that is down for a moment must not cost the reply.
     const keepUntil = (time: number): Promise<unknown> =>
@@ -24,16 +21,14 @@ export class ModelSlots {
         .execute()
         .catch(() => {});
     const renewing = setInterval(() => keepUntil(Date.now() + LEASE_MS), LEASE_MS / 3);
-    try {
-      return await work();
-    } finally {
+    return () => {
       clearInterval(renewing);
-      await keepUntil(0);
-    }
+      return keepUntil(0);
+    };
   }
 
   /** From the top, which leaves the lower slots to those who may have only these. */
-  private async take(count: number, holder: string): Promise<boolean> {
+  private async lease(count: number, holder: string): Promise<boolean> {
     const now = Date.now();
     const held = await this.database
       .selectFrom('model_slots')

@@ -10,6 +10,8 @@ interface TallyColumns {
 
 /** Times are ISO text and JSON is text, so that SQLite and PostgreSQL read back alike. */
 export interface Tables {
+  /** The gates of a task that an account may not approve, for the inbox. */
+  own_gates: { task_id: string; stage: string; account: string };
   tasks: {
     id: string;
     /** The repository and issue, while the task is open. Unique, so one task is open for each. */

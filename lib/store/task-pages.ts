@@ -1,5 +1,6 @@
 import { type RawBuilder, type Selectable, sql } from 'kysely';
 import { z } from 'zod';
+import { accountOf } from '../../contracts/events.ts';
 import type { TaskFilter } from '../../contracts/task.ts';
 import { asRepoIdentity } from '../config/repositories.ts';
 import { InputError } from '../system/errors.ts';
@@ -40,7 +41,8 @@ export async function readPage(
   if (filter.repo) query = query.where('repo_identity', '=', asRepoIdentity(filter.repo));
   if (filter.search) query = query.where(holds('search_text', filter.search));
   if (filter.turn) {
-    const isMine = sql<boolean>`(stage <> 'pull-request' and (reviewers = '' or ${holds('reviewers', `\n${user}\n`)}))`;
+    const isOwnGate = sql`exists (select 1 from own_gates where task_id = tasks.id and own_gates.stage = tasks.stage and account = ${accountOf(user)})`;
+    const isMine = sql<boolean>`(stage <> 'pull-request' and not ${isOwnGate} and (reviewers = '' or ${holds('reviewers', `\n${user}\n`)}))`;
     query = query
       .where('status', '=', 'review')
       .where(filter.turn === 'mine' ? isMine : sql<boolean>`not ${isMine}`);

@@ -2,7 +2,9 @@ import type { Selectable } from 'kysely';
 import type { NewEvent } from '../../contracts/events.ts';
 import type { Progress, TaskSetup } from '../../contracts/state.ts';
 import type { TaskFilter } from '../../contracts/task.ts';
+import { upgradeSetup } from '../../contracts/upgrade-setup.ts';
 import { repoIdentity } from '../config/repositories.ts';
+import { insertOwnGates } from './own-gates.ts';
 import type { Database, Tables } from './tables.ts';
 import { readPage } from './task-pages.ts';
 import { appendEvents, withTaskLocked } from './timeline.ts';
@@ -31,7 +33,7 @@ function toRecord(row: Selectable<Tables['tasks']>): TaskRecord {
   return {
     id: row.id,
     requester: row.requester,
-    setup: JSON.parse(row.setup),
+    setup: upgradeSetup(JSON.parse(row.setup)),
     issueBlob: row.issue_blob,
     progress: JSON.parse(row.progress),
     version: row.version,
@@ -79,8 +81,10 @@ export class Tasks {
         .onConflict((conflict) => conflict.doNothing())
         .returning(['id', 'last_event'])
         .executeTakeFirst();
-      if (row) await appendEvents(transaction, row, events);
-      return row !== undefined;
+      if (!row) return false;
+      await insertOwnGates(transaction, task.id, task.setup);
+      await appendEvents(transaction, row, events);
+      return true;
     });
   }
 

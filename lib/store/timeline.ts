@@ -7,6 +7,7 @@ import {
   SYSTEM_ACTOR,
   type TaskEvent,
 } from '../../contracts/events.ts';
+import type { Progress } from '../../contracts/state.ts';
 import { oneLine } from '../../contracts/wording.ts';
 import type { Database, Tables } from './tables.ts';
 
@@ -31,7 +32,7 @@ export function withTaskLocked<T>(
 }
 
 /** The API writes each command down before it signals. A sender who is not on that record is unverified. */
-async function isOnRecord(database: Database, taskId: string, sender: Sender): Promise<boolean> {
+async function isVerified(database: Database, taskId: string, sender: Sender): Promise<boolean> {
   if (sender.commandId === null) return false;
   const command = await database
     .selectFrom('commands')
@@ -59,7 +60,7 @@ export async function appendEvents(
         at: new Date().toISOString(),
         type,
         actor: isCommand ? sender.actor : sender,
-        verified: Number(!isCommand || (await isOnRecord(transaction, task.id, sender))),
+        verified: Number(!isCommand || (await isVerified(transaction, task.id, sender))),
         command_id: isCommand ? sender.commandId : null,
         text: oneLine(text),
         data: JSON.stringify(data),
@@ -98,6 +99,15 @@ export class Timeline {
     );
   }
 
+  /** False if the task's progress, which cannot change meanwhile, does not pass the test. */
+  appendIf(taskId: string, event: NewEvent, test: (progress: Progress) => boolean): Promise<boolean> {
+    return withTaskLocked(this.database, taskId, async (transaction, task) => {
+      if (!test(JSON.parse(task.progress))) return false;
+      await appendEvents(transaction, task, [event]);
+      return true;
+    });
+  }
+
   async list(
     taskId: string,
     { after = 0, types }: { after?: number; types?: EventType[] } = {},
@@ -114,7 +124,7 @@ export class Timeline {
   }
 
   async labelOf(taskId: string, sender: Sender): Promise<string> {
-    return actorLabel({ actor: sender.actor, verified: await isOnRecord(this.database, taskId, sender) });
+    return actorLabel({ actor: sender.actor, verified: await isVerified(this.database, taskId, sender) });
   }
 
   private eventsOf(taskId: string) {

@@ -1,6 +1,7 @@
 import type { Issue } from '../../contracts/content.ts';
 import type { NewEvent } from '../../contracts/events.ts';
 import type { Progress, TaskSetup, Ticket } from '../../contracts/state.ts';
+import { STRATEGY_PARTS } from '../../contracts/strategies.ts';
 import {
   type Budget,
   GATES,
@@ -46,8 +47,9 @@ export async function addTask(
   const { issue } = request;
   requireAllowedRepo(settings, request.repo);
   const { independentGates: gates } = settings.config.policy;
-  const barred = gates.length > 0 ? { gates, actors: await store.users.namesOf(origin.requester) } : null;
-  const setup = { ...setupFor(request, settings, origin.evaluation ?? null), barred };
+  const independentApproval =
+    gates.length > 0 ? { gates, actors: await store.users.namesOf(origin.requester) } : null;
+  const setup = { ...setupFor(request, settings, origin.evaluation ?? null), independentApproval };
   const identity = origin.evaluation
     ? { trial: origin.id }
     : (issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)]);
@@ -77,22 +79,24 @@ function setupFor(
   request: ResolvedTask,
   { config }: Settings,
   evaluation: string | null,
-): Omit<TaskSetup, 'barred'> {
+): Omit<TaskSetup, 'independentApproval'> {
   const review = GATES.filter((gate) => request.review?.includes(gate) ?? true);
   const missing = requiredGates(config).filter((gate) => !review.includes(gate));
   if (missing.length > 0 && !evaluation) {
     throw new InputError(`review: the operator requires a person at ${missing.join(', ')}`, 'gate-required');
   }
 
-  requireStrategy(config, request.strategy ?? config.strategy);
+  const strategy = request.strategy ?? config.strategy;
+  requireStrategy(config, strategy);
 
   return {
     repo: request.repo,
     baseRef: request.base ?? null,
     ticket: request.ticket ?? null,
     evaluation,
-    isAnnounced: !evaluation && (!!request.ticket || config.notifications.length > 0),
-    strategy: request.strategy ?? config.strategy,
+    hasNotifications: !evaluation && (!!request.ticket || config.notifications.length > 0),
+    strategy,
+    parts: STRATEGY_PARTS[strategy],
     review,
     reviewers: request.reviewers ?? [],
     timers: { ...DEFAULT_TIMERS, ...config.timers, ...request.timers },

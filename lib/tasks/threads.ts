@@ -1,8 +1,6 @@
-import type { Comment } from '../../contracts/commands.ts';
 import type { Code } from '../../contracts/content.ts';
-import { actorLabel, type TaskEvent } from '../../contracts/events.ts';
+import { actorLabel, type Decision, decisionSchema, type TaskEvent } from '../../contracts/events.ts';
 import type { FileDiff, Thread } from '../../contracts/review.ts';
-import type { Gate } from '../../contracts/task.ts';
 import { shorten } from '../../contracts/wording.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { followLine, readPatch } from '../git/read-patch.ts';
@@ -13,13 +11,11 @@ import { patchBetween, readShown } from './compare.ts';
 
 const QUOTED_CHARACTERS = 300;
 
-export interface ReviewDecision extends TaskEvent {
-  data: { stage: Gate; revision: number; feedback: string; comments: Comment[] };
-}
+type ReviewDecision = Omit<TaskEvent, 'data'> & { data: Decision };
 
 export async function listDecisions(store: Store, taskId: string): Promise<ReviewDecision[]> {
   const events = await store.timeline.list(taskId, { types: ['approved', 'revised'] });
-  return events as ReviewDecision[];
+  return events.map((event) => ({ ...event, data: decisionSchema.parse(event.data) }));
 }
 
 /** The reviewers' comments, oldest first, each placed in one code revision: by default the newest. */

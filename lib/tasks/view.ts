@@ -40,6 +40,7 @@ export async function summaryOf(store: Store, settings: Settings, task: TaskReco
     },
     requester,
     reviewers: setup.reviewers,
+    independentApproval: setup.independentApproval,
     usage: await store.ledger.usageOf(id),
     temporalUrl: temporalUrlOf(settings, id),
     waitingSince: waitingSince === null ? null : new Date(waitingSince).toISOString(),

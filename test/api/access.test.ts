@@ -99,7 +99,13 @@ test('the operator can require that someone other than the requester approves, u
   const approve = async (as) =>
     as('POST', `/tasks/${task.id}/approve`, { revision: (await task.atRest()).revision, actor: 'colleague' });
   await approve(requester);
-  await task.until({ stage: 'code', status: 'review' });
+  await task.until({ stage: 'code', status: 'review', independentApproval: { gates: ['code'] } });
+  const turnOf = async (as, turn) => (await as('GET', `/tasks?turn=${turn}&search=OWN-1`)).body.tasks.length;
+  expect([
+    await turnOf(requester, 'mine'),
+    await turnOf(requester, 'others'),
+    await turnOf(colleague, 'mine'),
+  ]).toEqual([0, 1, 1]);
   await approve(requester);
   await task.workflow.signal('approve', {
     revision: 3,

@@ -10,6 +10,9 @@ export async function crashAt({ expect, onTestFinished }, points, strategy = 'hu
   await journey.travel();
   await journey.expectUndisturbedStory();
 
+  // Each approval is of what the API showed, so none may be refused.
+  expect((await journey.ask('/events')).events.filter(({ type }) => type === 'refused')).toEqual([]);
+
   // No kill falls inside a call, so the model's own count shows that nothing is asked twice.
   expect(journey.requests().map(({ step }) => step)).toEqual([
     'files',

@@ -173,7 +173,7 @@ test('a tracker that refuses comments holds no task up, and hears later', async 
   const { body } = await system.request('POST', '/tasks', { issue: `pay-${issue.number}` });
   const task = system.task(body.id);
   expect(await task.atRest()).toMatchObject({ status: 'review', ticket: { key: `PAY-${issue.number}` } });
-  await expect.poll(() => task.timeline()).toMatch(/People could not be told.*No comments/);
+  await expect.poll(() => task.timeline()).toMatch(/A notification could not be sent.*No comments/);
 
   jira.faults.length = 0;
   await task.send('wake');
@@ -234,7 +234,9 @@ test('a task whose tracker has left the settings says so, and the tracker hears 
   onTestFinished(() => system.configure(config));
   system.configure({ ...config, connections: [forge.connection] });
   expect(await task.decide('approve')).toMatchObject({ stage: 'plan', status: 'review' });
-  await expect.poll(() => task.timeline()).toMatch(/People could not be told.*tracker jira.*hula\.yml/);
+  await expect
+    .poll(() => task.timeline())
+    .toMatch(/A notification could not be sent.*tracker jira.*hula\.yml/);
 
   system.configure(config);
   await task.send('wake');

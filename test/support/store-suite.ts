@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readInsights } from '../../lib/evaluation/insights/figures.ts';
 import { openStore } from '../../lib/store/store.ts';
+import { WorkClock } from '../../lib/system/work-clock.ts';
 import { createTask } from '../../lib/tasks/start.ts';
 import { addEndedTask } from './timelines.ts';
 
@@ -123,7 +124,15 @@ export function testStore(makeSettings) {
       await store.ping();
       running--;
     };
-    await Promise.all(Array.from({ length: 6 }, () => store.modelSlots.hold(2, undefined, work)));
+    await Promise.all(
+      Array.from({ length: 6 }, async () => {
+        const release = await new WorkClock().waitFor(() => store.modelSlots.take(2), {
+          subject: 'a slot',
+          patienceMs: 0,
+        });
+        await work().finally(release);
+      }),
+    );
     expect(most).toBe(2);
   });
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { afterAll, beforeAll, expect, inject } from 'vitest';
 import { stringify } from 'yaml';
@@ -59,7 +60,7 @@ class System {
     this.worker = await startWorker(this.store, this.readSettings, logger);
   }
 
-  /** Most scripts answer with edit blocks. */
+  /** Most scripts answer with edit blocks. `strategy: undefined` gives the default. */
   configure(config) {
     writeFiles(this.home, { 'hula.yml': stringify({ strategy: 'hula', ...config }) });
   }
@@ -135,6 +136,19 @@ class TaskHandle {
   async until(expected) {
     await expect.poll(() => this.get()).toMatchObject(expected);
     return this.get();
+  }
+
+  /** The task once nothing runs for it in the background either, such as a poll of its pull request. */
+  async idle() {
+    for (;;) {
+      const { status, pendingActivities, pendingWorkflowTask } = await this.workflow
+        .describe()
+        .then(({ status, raw }) => ({ ...raw, status }));
+      const task = await this.get();
+      const isIdle = status.name !== 'RUNNING' || (pendingActivities.length === 0 && !pendingWorkflowTask);
+      if (isIdle && task.status !== 'working') return task;
+      await sleep(30);
+    }
   }
 
   /** A busy machine may answer 202. Sending the same id again then gives the verdict. */

@@ -75,6 +75,10 @@ export const repositoriesQuery = queryOptions({
   queryFn: async () => (await get<{ repositories: string[] }>('/repositories')).repositories,
 });
 
+export function currentUser(): string {
+  return queryClient.getQueryData(sessionQuery.queryKey)?.user ?? '';
+}
+
 /** False for viewers, whose write requests the API would reject. */
 export function canWrite(): boolean {
   return queryClient.getQueryData(sessionQuery.queryKey)?.role !== 'viewer';

@@ -2,10 +2,12 @@ import { Check, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
+import { isOwnGate } from '../../contracts/rules.ts';
 import type { PublishMode } from '../../contracts/task.ts';
 import { count } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { useCommandSender } from '../data/commands.ts';
+import { currentUser } from '../data/queries.ts';
 import { CommandState } from './CommandForm.tsx';
 import { useFeedback, usePendingFeedback, useUnsaved } from './drafts.ts';
 import type { StageState } from './stage-state.ts';
@@ -100,6 +102,9 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
           <Link href={`${taskPath(task.id)}?revision=${number}`}>revision {number}</Link>.
         </p>
       ))}
+      {head && !head.superseded && task.stage === stage && isOwnGate(task, currentUser()) && (
+        <p className="muted">You started this task, so someone else has to approve its {stage}.</p>
+      )}
       {canApprove && children}
       <div className="row wrap bottom">
         {(canRevise || !isEmpty) && (

@@ -1,11 +1,15 @@
+import { useQuery } from '@tanstack/react-query';
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { RevisionHead } from '../../contracts/content.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { GATES, type Gate } from '../../contracts/task.ts';
 import { useCommandSender } from '../data/commands.ts';
 import type { LiveTask } from '../data/live-task.ts';
+import { revisionQuery } from '../data/queries.ts';
 import { useStored } from '../hooks/stored.ts';
 import { Input, Select, TextArea } from '../ui/Field.tsx';
+import { Loaded } from '../ui/Loaded.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Time } from '../ui/Time.tsx';
 import { CommandForm } from './CommandForm.tsx';
@@ -83,6 +87,36 @@ export function IssueView({ live }: { live: LiveTask }): ReactNode {
       ) : (
         <p className="muted">The issue has no description.</p>
       )}
+      {live.revisions
+        .filter(({ kind, superseded }) => kind === 'issue' && superseded)
+        .reverse()
+        .map((head) => (
+          <EarlierIssue key={head.number} taskId={id} head={head} />
+        ))}
     </section>
+  );
+}
+
+function EarlierIssue({
+  taskId,
+  head: { number, author },
+}: {
+  taskId: string;
+  head: RevisionHead;
+}): ReactNode {
+  return (
+    <details>
+      <summary>{number === 0 ? 'The original text' : `Revision ${number}, by ${author}`}</summary>
+      <Loaded query={useQuery(revisionQuery(taskId, number))}>
+        {(revision) =>
+          revision.kind === 'issue' && (
+            <div className="stack tight">
+              <strong>{revision.issue.title}</strong>
+              <Markdown text={revision.issue.description} />
+            </div>
+          )
+        }
+      </Loaded>
+    </details>
   );
 }

@@ -3,7 +3,7 @@ import type { RevisionHead } from '../../contracts/content.ts';
 import { findRefusal } from '../../contracts/rules.ts';
 import type { Gate } from '../../contracts/task.ts';
 import type { LiveTask } from '../data/live-task.ts';
-import { canWrite } from '../data/queries.ts';
+import { canWrite, currentUser } from '../data/queries.ts';
 
 /** A stage as the page shows it: one of its revisions, or none yet, and what may be done there. */
 export interface StageState extends LiveTask {
@@ -20,7 +20,7 @@ export interface StageState extends LiveTask {
 export function allows({ task, revisions }: LiveTask, command: Command): boolean {
   const active = revisions.filter(({ superseded }) => !superseded);
   const live = Object.fromEntries(active.map(({ kind, number }) => [kind, number]));
-  return canWrite() && findRefusal({ ...task, live }, command) === undefined;
+  return canWrite() && findRefusal({ ...task, live }, { ...command, actor: currentUser() }) === undefined;
 }
 
 export function stageStateOf(live: LiveTask, stage: Gate, head: RevisionHead | undefined): StageState {

@@ -1,25 +1,24 @@
 import { isCancellation } from '@temporalio/workflow';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { steps } from '../activities.ts';
-import { blockedBy } from '../issue/task.ts';
+import { blockedBy } from '../failures.ts';
 
 /** Keeps each history short. The task starts another of these workflows for the steps that follow. */
 const STEPS_IN_A_RUN = 50;
 
 /** Think, act, observe. However it ends, it hands back the session, so that no step is lost. */
-export async function agentWorkflow(input: AgentStepInput, tries: number): Promise<AgentProgress> {
-  const activities = (summary: string) => steps({ setup: { tries } }, summary);
+export async function agentWorkflow(input: AgentStepInput): Promise<AgentProgress> {
   const lastStep = input.session.steps + STEPS_IN_A_RUN;
   let progress: AgentProgress = { session: input.session };
 
   try {
-    progress = await activities('Brief the agent').briefAgent(input);
+    progress = await steps('Brief the agent').briefAgent(input);
     while (goesOn(progress) && progress.session.steps < lastStep) {
       const { session } = progress;
       const step = `Step ${session.steps + 1}`;
       progress = session.reply
-        ? await activities(`${step}: act`).takeAction({ ...input, session })
-        : await activities(`${step}: think`).chooseAction({ ...input, session });
+        ? await steps(`${step}: act`).takeAction({ ...input, session })
+        : await steps(`${step}: think`).chooseAction({ ...input, session });
     }
     return progress;
   } catch (error) {

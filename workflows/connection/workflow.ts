@@ -17,8 +17,8 @@ import type { ConnectionActivities } from '../../activities/types.ts';
 import { inlineText } from '../../contracts/markdown.ts';
 import type { Dispatch } from '../../contracts/steps.ts';
 import { WORKFLOW_TYPE } from '../../contracts/temporal.ts';
+import { blockedBy } from '../failures.ts';
 import { historyIsLong } from '../history.ts';
-import { blockedBy } from '../issue/task.ts';
 
 const AFTER_A_FAILURE_MS = 60_000;
 const POLLS_BETWEEN_BRANCH_LOOKS = 10;

@@ -31,7 +31,7 @@ interface Run {
   isCancelled: boolean;
 }
 
-const ledger = (summary: string) => records<EvaluationActivities>(summary);
+const record = (summary: string) => records<EvaluationActivities>(summary);
 
 /** Runs the real task workflow for each instance, model and strategy, a few at a time. */
 export function evaluationWorkflow(carried?: Run): Promise<void> {
@@ -41,7 +41,7 @@ export function evaluationWorkflow(carried?: Run): Promise<void> {
   CancellationScope.current().cancelRequested.catch(cancel);
 
   return CancellationScope.nonCancellable(async () => {
-    const { trials, parallel, timeLimitMs } = await ledger('Find the trials that are left').planTrials(
+    const { trials, parallel, timeLimitMs } = await record('Find the trials that are left').planTrials(
       run.next,
     );
     const isDone = trials.length === 0;
@@ -62,7 +62,7 @@ export function evaluationWorkflow(carried?: Run): Promise<void> {
       skipped.trials > 0
         ? `${count(skipped.trials, 'trial')} could not run. The last: ${skipped.reason}`
         : null;
-    await ledger('Record the end').closeEvaluation(isDone ? shortfall : run.stopped);
+    await record('Record the end').closeEvaluation(isDone ? shortfall : run.stopped);
   });
 }
 
@@ -72,7 +72,7 @@ async function runTrial(run: Run, number: number, timeLimitMs: number): Promise<
     if (attempt.hasTimedOut && !run.isCancelled) attempt = await runTask(run, number, 2 * timeLimitMs);
     if (run.isCancelled) return;
 
-    const obstacle = await ledger(`Record trial ${number}`).closeTrial(
+    const obstacle = await record(`Record trial ${number}`).closeTrial(
       number,
       attempt.taskId,
       attempt.hasTimedOut,
@@ -92,7 +92,7 @@ async function runTask(
   timeLimitMs: number,
 ): Promise<{ taskId: string; hasTimedOut: boolean }> {
   const taskId = `${workflowInfo().workflowId}-${number}-${uuid4().slice(0, 6)}`;
-  const subject = await ledger(`Open trial ${number}`).openTrial(number, taskId);
+  const subject = await record(`Open trial ${number}`).openTrial(number, taskId);
   const child = await startChild(WORKFLOW_TYPE, {
     workflowId: taskId,
     staticSummary: inlineText(subject),

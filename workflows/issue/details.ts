@@ -6,7 +6,7 @@ import { count } from '../../contracts/wording.ts';
 
 /** The "current details" in the Temporal UI: what awaits a person, and the exact signal that answers it. */
 export function describeState(state: TaskState): string {
-  return [...describeStatus(state), `[Open this task in HULA](${state.site.pageUrl})`].join('\n\n');
+  return [...describeStatus(state), `[Open this task in HULA](${state.installation.pageUrl})`].join('\n\n');
 }
 
 function describeStatus(state: TaskState): string[] {
@@ -39,12 +39,12 @@ function describeStatus(state: TaskState): string[] {
   ];
 }
 
-function signalCommand({ id, site }: TaskState, name: string, input: object): string {
+function signalCommand({ id, installation }: TaskState, name: string, input: object): string {
   const { namespace } = workflowInfo();
   const server = [
-    ...(/^(127\.0\.0\.1|localhost):7233$/.test(site.temporalAddress)
+    ...(/^(127\.0\.0\.1|localhost):7233$/.test(installation.temporalAddress)
       ? []
-      : [`--address ${site.temporalAddress}`]),
+      : [`--address ${installation.temporalAddress}`]),
     ...(namespace === 'default' ? [] : [`--namespace ${namespace}`]),
   ];
   const lines = [

@@ -1,13 +1,22 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { type CommandOf, editedField } from '../../contracts/commands.ts';
-import type { Sender } from '../../contracts/events.ts';
+import { type Sender, senderOf } from '../../contracts/events.ts';
 import { latestGate } from '../../contracts/rules.ts';
 import type { CheckedEdit } from '../../contracts/steps.ts';
 import { stepInput, steps, unlessInterrupted } from '../activities.ts';
-import { adopt, saveRevision } from './gates.ts';
-import { refuse, rememberOutcome, senderOf } from './outcomes.ts';
-import { blockedBy, type Task } from './task.ts';
-import { goBack } from './transitions.ts';
+import { blockedBy } from '../failures.ts';
+import { openGate, saveRevision } from './gates.ts';
+import { ancestryOf } from './state.ts';
+import type { Task } from './task.ts';
+import {
+  amendIssue,
+  chooseChecks,
+  goBack,
+  moveBase,
+  recheck,
+  refuse,
+  rememberOutcome,
+} from './transitions.ts';
 
 type Edit = CommandOf<'edit'>;
 
@@ -24,9 +33,8 @@ export async function applyEdit(task: Task, edit: Edit): Promise<void> {
   }
   if (checked.kind === 'code') {
     accept(task, edit, sender);
-    goBack(state, 'code');
-    state.draft = { amends: null, attempts: [{ change: checked.change }], sender };
-    if (checked.checks !== undefined) state.checks = checked.checks;
+    recheck(task, { ...ancestryOf(state), blob: checked.change }, sender);
+    if (checked.checks !== undefined) chooseChecks(task, checked.checks);
     return;
   }
 
@@ -34,25 +42,17 @@ export async function applyEdit(task: Task, edit: Edit): Promise<void> {
   const saved = await saveRevision(state, proposal, sender);
   accept(task, edit, sender);
 
-  if (checked.kind === 'issue') {
-    state.title = checked.title;
-    goBack(state, edit.stage ?? 'files');
-  } else if (checked.kind === 'base') {
-    state.base = checked.base;
-    state.baseBehind = null;
-    goBack(state, edit.stage ?? latestGate(state.stage));
-    if (state.stage === 'code' && checked.change)
-      state.draft = { amends: null, attempts: [{ change: checked.change }], sender };
-  } else {
-    goBack(state, checked.kind);
-  }
-  adopt(task, proposal, saved);
+  if (checked.kind === 'issue') amendIssue(task, checked.title, edit.stage ?? 'files');
+  else if (checked.kind === 'base')
+    moveBase(task, checked.base, edit.stage ?? latestGate(state.stage), checked.change, sender);
+  else goBack(task, checked.kind);
+  openGate(task, proposal, saved);
 }
 
 async function check({ state }: Task, edit: Edit): Promise<CheckedEdit> {
   const summary = `Check the edited ${editedField(edit)}`;
   try {
-    return await steps(state, summary).checkEdit({ ...stepInput(state), edit });
+    return await steps(summary).checkEdit({ ...stepInput(state), edit });
   } catch (error) {
     if (CancellationScope.current().consideredCancelled) throw error;
     return { kind: 'refused', reason: blockedBy(error).reason };
@@ -72,6 +72,6 @@ const EDIT_DESCRIPTIONS = {
 function accept(task: Task, edit: Edit, sender: Sender): void {
   const field = editedField(edit);
   task.pendingEdit = undefined;
-  rememberOutcome(task.state, sender, 'taken');
+  rememberOutcome(task, sender, 'taken');
   task.note('edited', EDIT_DESCRIPTIONS[field], { sender, data: { field, revision: edit.revision } });
 }

@@ -1,32 +1,48 @@
-import { ActivityFailure, condition } from '@temporalio/workflow';
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  CancellationScope,
+  condition,
+  isCancellation,
+} from '@temporalio/workflow';
 import type { TaskState } from '../../contracts/state.ts';
 import { steps } from '../activities.ts';
 import type { Recorder } from './recorder.ts';
 
 const TRY_AGAIN_AFTER = '30 minutes';
 const TRIES_AFTER_THE_END = 48;
+const PAUSE_GRACE = '3 seconds';
 
-/** Tells the tracker, the pull request and the webhooks what is on the record, in the background. The task never waits for them. */
+/** Notifies the tracker, the pull request and the webhooks of recorded events, in the background. The task never waits for them. */
 export class Notifier {
   private isDue = false;
-  private isBusy = false;
+  private isPaused = false;
+  private sending: CancellationScope | undefined;
   private failures = 0;
 
   constructor(
-    private readonly state: TaskState,
+    private readonly state: Readonly<TaskState>,
     private readonly recorder: Recorder,
   ) {}
 
   touch(): void {
-    // A pull request hears only of the revisions after its first.
-    this.isDue ||= this.state.setup.isAnnounced || this.state.parents !== null;
+    // A pull request is notified only of the revisions after its first.
+    this.isDue ||= this.state.setup.hasNotifications || this.state.hasFurtherRounds;
   }
 
   get isSettled(): boolean {
-    return !this.isDue && !this.isBusy;
+    return !this.sending && (!this.isDue || this.isPaused);
   }
 
-  /** Once the workflow has returned nobody would try again, so it stays for a while if something is untold. */
+  /** Runs `work` with nothing being sent. A tracker that is down is not waited for: what is unsent stays due, in the next run too. */
+  async whilePaused(work: () => Promise<void>): Promise<void> {
+    this.isPaused = true;
+    if (!(await condition(() => this.isSettled, PAUSE_GRACE))) this.sending?.cancel();
+    await work();
+    this.isPaused = false;
+  }
+
+  /** Once the workflow has returned nobody would try again, so it stays for a while if something is unsent. */
   async finish(): Promise<void> {
     const limit = this.failures + TRIES_AFTER_THE_END;
     await condition(() => this.isSettled && (this.failures === 0 || this.failures >= limit));
@@ -35,17 +51,26 @@ export class Notifier {
   async run(): Promise<never> {
     this.touch();
     for (;;) {
-      await condition(() => this.isDue && this.recorder.isSettled);
-      [this.isDue, this.isBusy] = [false, true];
-      const isDone = await steps(this.state, 'Tell people')
-        .announce()
-        .catch((error) => (error instanceof ActivityFailure ? false : Promise.reject(error)));
-      this.isBusy = false;
+      await condition(() => this.isDue && !this.isPaused && this.recorder.isSettled);
+      this.isDue = false;
+      this.sending = new CancellationScope();
+      const isDone = await this.sending.run(() => this.send());
+      this.sending = undefined;
       this.failures = isDone ? 0 : this.failures + 1;
       if (isDone) continue;
 
       await condition(() => this.isDue, TRY_AGAIN_AFTER);
       this.isDue = true;
     }
+  }
+
+  private send(): Promise<boolean> {
+    // Two senders at once could both find a comment missing, and both post it.
+    const options = { cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED };
+    return steps('Notify people', options)
+      .announce()
+      .catch((error) =>
+        error instanceof ActivityFailure || isCancellation(error) ? false : Promise.reject(error),
+      );
   }
 }

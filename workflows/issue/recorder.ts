@@ -6,6 +6,7 @@ import { SEARCH_ATTRIBUTES } from '../../contracts/temporal.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { records } from '../activities.ts';
 import { describeState } from './details.ts';
+import { progressOf } from './state.ts';
 
 /** Mirrors the state and its events to the database and the Temporal UI, in the background and in order. */
 export class Recorder {
@@ -13,9 +14,10 @@ export class Recorder {
   private readonly eventCounts: Record<string, number> = {};
   private isDirty = false;
   private isWriting = false;
+  private reads = 0;
   private shown = '';
 
-  constructor(private readonly state: TaskState) {}
+  constructor(private readonly state: Readonly<TaskState>) {}
 
   get isSettled(): boolean {
     return !this.isDirty && !this.isWriting;
@@ -37,11 +39,19 @@ export class Recorder {
     while (!this.isSettled) await condition(() => this.isSettled);
   }
 
+  /** What the database shows, if a lost workflow task has put it ahead of this run. */
+  async findNewerProgress(): Promise<Progress | null> {
+    this.reads += 1;
+    const progress = await records('See if the record is ahead').findNewerProgress(this.state.recordVersion);
+    this.reads -= 1;
+    return progress;
+  }
+
   async run(): Promise<never> {
     const { state } = this;
     this.show();
     for (;;) {
-      await condition(() => this.isDirty);
+      await condition(() => this.isDirty && this.reads === 0);
       this.show();
 
       const { events } = this;
@@ -49,17 +59,18 @@ export class Recorder {
       this.isDirty = false;
       this.isWriting = true;
       // A counter alone would run backward after a reset; the workflow's clock does not.
-      state.version = Math.max(state.version + 1, Date.now());
+      const recordVersion = Math.max(state.recordVersion + 1, Date.now());
+      Object.assign(state, { recordVersion });
       const summary = shorten(events.map(({ text }) => text).join(' · '), 120) || 'Progress';
-      await records(summary).recordProgress(state.version, progressOf(state), events);
+      await records(summary).recordProgress(recordVersion, progressOf(state), events);
       this.isWriting = false;
     }
   }
 
   private show(): void {
-    const { stage, status, setup, site } = this.state;
+    const { stage, status, setup, installation } = this.state;
     setCurrentDetails(describeState(this.state));
-    if (!site.hasSearchAttributes || this.shown === `${stage} ${status}`) return;
+    if (!installation.hasSearchAttributes || this.shown === `${stage} ${status}`) return;
 
     const values = { stage, status, ...(this.shown ? {} : { repo: shorten(setup.repo, 250) }) };
     this.shown = `${stage} ${status}`;
@@ -70,11 +81,4 @@ export class Recorder {
       })),
     );
   }
-}
-
-export function progressOf(state: TaskState): Progress {
-  const { stage, status, outcome, revision, live, title, base, baseBehind } = state;
-  const { model, publish, budget, blocked, branch, commit, pullRequest, waitingSince } = state;
-  const position = { stage, status, outcome, revision, live, title, base, baseBehind };
-  return { ...position, model, publish, budget, blocked, branch, commit, pullRequest, waitingSince };
 }

@@ -1,33 +1,33 @@
-import {
-  ActivityFailure,
-  ApplicationFailure,
-  CancellationScope,
-  ChildWorkflowFailure,
-  condition,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
 import type { CommandOf } from '../../contracts/commands.ts';
 import { type EventType, type NewEvent, NOTIFIED_EVENTS } from '../../contracts/events.ts';
 import type { TaskState } from '../../contracts/state.ts';
 import type { Blocked } from '../../contracts/task.ts';
-import { BLOCKING_FAILURE } from '../../contracts/temporal.ts';
 import { records, unlessInterrupted } from '../activities.ts';
+import { blockedBy } from '../failures.ts';
 import { Notifier } from './notifier.ts';
 import { Recorder } from './recorder.ts';
+import { firstState } from './state.ts';
+import { type StoredState, upgradeOpening, upgradeState } from './upgrade.ts';
 
 /** A running task: its state, its record, and the turn of work that a command can interrupt. */
 export class Task {
   readonly recorder: Recorder;
   readonly notifier: Notifier;
   pendingEdit: CommandOf<'edit'> | undefined;
-  /** Set by `wake`: the outside world is to be looked at again. */
-  isWoken = false;
+  /** Commands that have arrived and wait to be taken or refused. */
+  heldCommands = 0;
   private isAsleep = false;
   private scope: CancellationScope | undefined;
 
-  constructor(readonly state: TaskState) {
+  /** Only `transitions.ts` and `draft.ts` change the state. */
+  constructor(readonly state: Readonly<TaskState>) {
     this.recorder = new Recorder(state);
     this.notifier = new Notifier(state, this.recorder);
+  }
+
+  get hasOpenCommands(): boolean {
+    return !!this.pendingEdit || this.heldCommands > 0;
   }
 
   note(type: EventType, text: string, extra: Pick<NewEvent, 'data' | 'sender'> = {}): void {
@@ -35,7 +35,7 @@ export class Task {
     if (NOTIFIED_EVENTS.includes(type)) this.notifier.touch();
   }
 
-  /** Waits until all is on the record and has been told. A signal can add to either meanwhile. */
+  /** Waits until every event is recorded and its notifications are sent. A signal can add more meanwhile. */
   async settle(): Promise<void> {
     const isSettled = (): boolean => this.recorder.isSettled && this.notifier.isSettled;
     while (!isSettled()) await condition(isSettled);
@@ -45,7 +45,11 @@ export class Task {
     this.scope?.cancel();
   }
 
-  /** A wait that `wake` ends. Waking is no reason to throw work away, or a look that is under way. */
+  /** Unlike `interrupt`, this leaves a step that is under way alone. */
+  interruptSleep(): void {
+    if (this.isAsleep) this.interrupt();
+  }
+
   async sleep(waiting: Promise<unknown>): Promise<void> {
     this.isAsleep = true;
     try {
@@ -53,11 +57,6 @@ export class Task {
     } finally {
       this.isAsleep = false;
     }
-  }
-
-  wake(): void {
-    this.isWoken = true;
-    if (this.isAsleep) this.interrupt();
   }
 
   /** Runs one turn of work. Gives the cause if it cannot go on without a person. */
@@ -73,50 +72,11 @@ export class Task {
   }
 }
 
-/** Gives the state that an earlier run handed on, or else validates the input and makes the task's row. */
-export async function openTask(input: unknown, carried: TaskState | undefined): Promise<Task> {
+/** Takes the state that an earlier run handed on, or else validates the input and makes the task's row. */
+export async function openTask(input: unknown, carried: StoredState | undefined): Promise<Task> {
   const { workflowId, firstExecutionRunId, continuedFromExecutionRunId } = workflowInfo();
-  if (carried && continuedFromExecutionRunId) return new Task(carried);
+  if (carried && continuedFromExecutionRunId) return new Task(upgradeState(carried));
 
-  const { setup, progress, site } = await records('Open the task').openTask(input, firstExecutionRunId);
-  return new Task({
-    id: workflowId,
-    ...progress,
-    setup,
-    site,
-    draft: { amends: null, attempts: [] },
-    change: null,
-    approval: null,
-    pushed: null,
-    hasHadFiles: false,
-    parents: null,
-    checks: setup.checks,
-    promptLimit: null,
-    preview: '',
-    reminders: 0,
-    fates: [],
-    version: 0,
-  });
-}
-
-export function blockingFailure(blocked: Blocked): ApplicationFailure {
-  return ApplicationFailure.nonRetryable(blocked.reason, BLOCKING_FAILURE, blocked);
-}
-
-/** Anything else is a fault in the workflow's own code, which Temporal retries until it is fixed. */
-export function blockedBy(error: unknown): Blocked {
-  const cause = error instanceof ActivityFailure ? error.cause : error;
-  if (cause instanceof ApplicationFailure && cause.type === BLOCKING_FAILURE)
-    return cause.details?.[0] as Blocked;
-  if (error instanceof ChildWorkflowFailure) {
-    const reason = `The workflow ${error.execution.workflowId} did not finish: ${error.cause?.message ?? error.message}`;
-    return { code: 'step-lost', reason, advice: 'Resume to run its steps again.' };
-  }
-  if (!(error instanceof ActivityFailure)) throw error;
-
-  return {
-    code: 'step-lost',
-    reason: `The step ${error.activityType} did not finish: ${error.cause?.message ?? error.message}`,
-    advice: "Check the worker's log, and that it has memory enough.",
-  };
+  const opening = await records('Open the task').openTask(input, firstExecutionRunId);
+  return new Task(firstState(workflowId, upgradeOpening(opening)));
 }

@@ -1,76 +1,233 @@
-import type { Remarks } from '../../contracts/commands.ts';
-import { POLICY_ACTOR, type Sender } from '../../contracts/events.ts';
-import type { TaskState } from '../../contracts/state.ts';
-import { type Blocked, GATES, type Gate, type Outcome, type Stage } from '../../contracts/task.ts';
-import { count, shorten } from '../../contracts/wording.ts';
+// Every change of a task's position. The work within a stage is recorded in draft.ts.
+import { patched } from '@temporalio/workflow';
+import type { CommandOf, CommandOutcome, Refusal, Remarks } from '../../contracts/commands.ts';
+import type { Base } from '../../contracts/content.ts';
+import { type Decision, POLICY_ACTOR, type Sender } from '../../contracts/events.ts';
+import { latestGate } from '../../contracts/rules.ts';
+import type { ChangeRef, Draft, TaskState } from '../../contracts/state.ts';
+import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
+import {
+  type Blocked,
+  GATES,
+  type Gate,
+  isGate,
+  type Outcome,
+  type PullRequest,
+  type Stage,
+} from '../../contracts/task.ts';
+import { count, shorten, shortHash } from '../../contracts/wording.ts';
+import { ancestryOf, newDraft } from './state.ts';
 import type { Task } from './task.ts';
 
 const STAGE_AFTER: Record<Gate, Stage> = { files: 'plan', plan: 'code', code: 'publish' };
+const REMEMBERED_OUTCOMES = 50;
 
-export function startWork(state: TaskState, stage: Stage): void {
-  Object.assign(state, {
-    stage,
-    status: 'working',
-    blocked: null,
-    waitingSince: null,
-  } satisfies Partial<TaskState>);
+function set({ state }: Task, changes: Partial<TaskState>): void {
+  Object.assign(state, changes);
 }
 
-export function startWaiting(state: TaskState, blocked: Blocked | null = null): void {
-  const status = blocked ? 'blocked' : 'review';
-  Object.assign(state, {
-    status,
-    blocked,
-    waitingSince: Date.now(),
-    reminders: 0,
-  } satisfies Partial<TaskState>);
+function startWork(task: Task, stage: Stage): void {
+  set(task, { stage, status: 'working', blocked: null, waitingSince: null });
+}
+
+export function startWaiting(task: Task, blocked: Blocked | null = null): void {
+  set(task, { status: blocked ? 'blocked' : 'review', blocked, waitingSince: Date.now(), reminders: 0 });
+}
+
+export function setBase(task: Task, base: Base, label: string): void {
+  set(task, { base });
+  task.note('base-pinned', `Working from ${label} ${shortHash(base.commit)}`, { data: { ...base } });
+}
+
+export function setBaseBehind(task: Task, baseBehind: number | null): void {
+  if (baseBehind === task.state.baseBehind) return;
+  set(task, { baseBehind });
+  task.recorder.touch();
+}
+
+/** The task's base follows its change. With no change, it is the base of the last push again. */
+export function setChange(task: Task, change: ChangeRef | null): void {
+  const { base, pushed } = task.state;
+  const next = change?.base ?? pushed?.ancestry.base ?? base;
+  const isMoved = next?.commit !== base?.commit;
+  set(task, { change });
+  if (change || (isMoved && patched('restore-base'))) set(task, { base: next });
 }
 
 /** Supersedes this stage's revision and all later ones. They stay in the database. */
-export function goBack(state: TaskState, stage: Gate): void {
+export function goBack(
+  task: Task,
+  stage: Gate,
+  change: ChangeRef | null = null,
+  start: Partial<Draft> = {},
+): void {
   const undone = new Set<string>(GATES.slice(GATES.indexOf(stage)));
-  state.live = Object.fromEntries(Object.entries(state.live).filter(([kind]) => !undone.has(kind)));
-  state.draft = { amends: null, attempts: [] };
-  state.change = null;
-  state.approval = null;
-  startWork(state, stage);
+  const live = Object.fromEntries(Object.entries(task.state.live).filter(([kind]) => !undone.has(kind)));
+  set(task, { live, draft: newDraft(start), approval: null });
+  setChange(task, change);
+  startWork(task, stage);
 }
 
-export function withRemarks(text: string, { feedback, comments }: Remarks): string {
+/** Takes code that exists through the checks and the gate again. */
+export function recheck(task: Task, change: ChangeRef, sender: Sender | null): void {
+  goBack(task, 'code', change, { attempts: [{ change: change.blob }], sender });
+}
+
+export function chooseChecks(task: Task, checks: string[] | null): void {
+  set(task, { checks });
+}
+
+export function amendIssue(task: Task, title: string, stage: Gate): void {
+  set(task, { title });
+  goBack(task, stage);
+}
+
+/** `blob` is the code on the new base, where it still applies. */
+export function moveBase(task: Task, base: Base, stage: Gate, blob: string | null, sender: Sender): void {
+  set(task, { base, baseBehind: null });
+  if (stage === 'code' && blob) recheck(task, { blob, base, parents: [base.commit] }, sender);
+  else goBack(task, stage);
+}
+
+/** Puts a saved revision in force. */
+export function adopt(task: Task, proposal: Proposal, { number, summary, preview }: SavedRevision): void {
+  const { state } = task;
+  const { kind } = proposal;
+  const hasHadFiles = state.hasHadFiles || kind === 'files';
+  set(task, { revision: number, live: { ...state.live, [kind]: number }, preview, hasHadFiles });
+  task.note('revision', `Revision ${number}: ${summary}`, { data: { revision: number, kind } });
+
+  const blob = proposal.kind === 'code' && proposal.attempts[proposal.chosen]?.change;
+  if (blob) setChange(task, { ...ancestryOf(state), blob });
+  if (isGate(kind)) set(task, { draft: newDraft() });
+}
+
+function withRemarks(text: string, { feedback, comments }: Remarks): string {
   const words = [shorten(feedback, 300), comments.length > 0 && count(comments.length, 'comment')];
   return [text, words.filter(Boolean).join('; ')].filter(Boolean).join(': ');
 }
 
-/** A null sender is the operator's policy, for a gate that the task was started without. */
-export function approve(task: Task, stage: Gate, sender: Sender | null, remarks?: Remarks): void {
-  const { feedback = '', comments = [] } = remarks ?? {};
-  const { state } = task;
-  const { revision } = state;
+/** With no command it is the operator's policy that approves, for a gate that the task was started without. */
+export function approve(task: Task, stage: Gate, sender?: Sender, command?: CommandOf<'approve'>): void {
+  const { revision } = task.state;
+  const { feedback = '', comments = [], publish = task.state.publish } = command ?? {};
+  const data: Decision = { stage, revision, feedback, comments };
   const text = sender
-    ? withRemarks(`Approved the ${stage}, revision ${revision}`, { feedback, comments })
+    ? withRemarks(`Approved the ${stage}, revision ${revision}`, data)
     : `Revision ${revision} (${stage}) approved by policy`;
-  task.note('approved', text, {
-    sender: sender ?? POLICY_ACTOR,
-    data: { stage, revision, feedback, comments },
-  });
+  task.note('approved', text, { sender: sender ?? POLICY_ACTOR, data });
 
-  if (stage === 'code') state.approval = { revision, at: Date.now() };
-  startWork(state, STAGE_AFTER[stage]);
+  if (stage === 'code') set(task, { publish, approval: { revision, at: Date.now() } });
+  startWork(task, STAGE_AFTER[stage]);
+}
+
+export function revise(task: Task, command: CommandOf<'revise'>, sender: Sender): void {
+  const { change } = task.state;
+  const { revision, feedback, comments, stage = latestGate(task.state.stage) } = command;
+  // With no word on what to change, the code is written afresh.
+  if (stage === 'code' && (feedback || comments.length > 0))
+    goBack(task, stage, change, { amends: change?.blob ?? null, isAmendment: true });
+  else goBack(task, stage);
+
+  const data: Decision = { stage, revision, feedback, comments };
+  task.note('revised', withRemarks(`Asked for the ${stage} again`, data), { sender, data });
 }
 
 export function block(task: Task, blocked: Blocked): void {
-  startWaiting(task.state, blocked);
+  startWaiting(task, blocked);
   task.note('blocked', `Blocked: ${blocked.reason}`, { data: { ...blocked, stage: task.state.stage } });
   if (task.state.setup.evaluation)
     end(task, 'cancelled', 'Cancelled: nobody resumes a trial of an evaluation.');
 }
 
+export function resume(task: Task, { budget, model }: CommandOf<'resume'>, sender: Sender): void {
+  const { state } = task;
+  // A smaller window may have been the cause. A spent budget says nothing about it.
+  if (model || state.blocked?.code !== 'budget') limitPrompts(task, null);
+  set(task, { budget: { ...state.budget, ...budget }, model: model ?? state.model });
+  startWork(task, state.stage);
+  task.note('resumed', model ? `Resumed with ${model}` : 'Resumed', { sender, data: { budget, model } });
+}
+
+export function limitPrompts(task: Task, promptLimit: number | null): void {
+  set(task, { promptLimit });
+}
+
+export function setWoken(task: Task, isWoken: boolean): void {
+  set(task, { isWoken });
+}
+
+export function remind(task: Task, reminders: number, text: string): void {
+  const { stage, revision, setup } = task.state;
+  set(task, { reminders });
+  task.note('reminder', text, { data: { stage, revision, reviewers: setup.reviewers } });
+}
+
+/** From here on, work is built on this commit. */
+export function markPushed(task: Task, revision: number, branch: string, commit: string): void {
+  const { change } = task.state;
+  const ancestry = { base: ancestryOf(task.state).base, parents: [commit] };
+  set(task, { branch, commit, pushed: { revision, ancestry }, change: change && { ...change, ...ancestry } });
+}
+
+export function setPullRequest(task: Task, pullRequest: PullRequest): void {
+  set(task, { pullRequest });
+}
+
+/** For a task that was reset in Temporal to before its push. */
+export function rejoinPullRequest(
+  task: Task,
+  branch: string,
+  commit: string,
+  pullRequest: PullRequest,
+): void {
+  set(task, { branch, commit, pullRequest, hasFurtherRounds: true });
+  task.note('note', `The task has ${pullRequest.url} from before it was reset, and goes on there.`);
+}
+
+export function startRound(task: Task, change: ChangeRef): void {
+  const { base } = change;
+  if (base.commit !== task.state.base?.commit) setBase(task, base, `${base.branch} at`);
+  setChange(task, change);
+  set(task, { baseBehind: null, hasFurtherRounds: true });
+}
+
+/** Leaves the pull request as its last push made it. */
+export function dropRound(task: Task, revision: number): void {
+  const { live, pushed } = task.state;
+  set(task, { live: { ...live, code: pushed?.revision } });
+  setChange(task, null);
+  task.note('note', `Revision ${revision} was dropped.`);
+}
+
+export function startFollowing(task: Task): void {
+  set(task, { publish: 'pull-request' });
+  startWork(task, 'pull-request');
+  startWaiting(task);
+}
+
 export function end(task: Task, outcome: Outcome, text: string, sender?: Sender): void {
-  Object.assign(task.state, {
-    status: 'done',
-    outcome,
-    blocked: null,
-    waitingSince: null,
-  } satisfies Partial<TaskState>);
+  set(task, { status: 'done', outcome, blocked: null, waitingSince: null });
   task.note('done', text, { sender, data: { outcome } });
+}
+
+export function rememberOutcome(
+  task: Task,
+  sender: Sender,
+  result: CommandOutcome['result'],
+  refusal?: Refusal,
+): void {
+  const { command, commandId: id } = sender;
+  const others = task.state.commandOutcomes.filter(
+    (other) => !(other.result === 'pending' && other.id === id && other.command === command),
+  );
+  set(task, { commandOutcomes: [...others, { id, command, result, refusal }].slice(-REMEMBERED_OUTCOMES) });
+}
+
+export function refuse(task: Task, sender: Sender, refusal: Refusal): void {
+  rememberOutcome(task, sender, 'refused', refusal);
+  task.note('refused', `Refused ${sender.command}: ${refusal.reason}`, {
+    sender,
+    data: { command: sender.command, ...refusal },
+  });
 }

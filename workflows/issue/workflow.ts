@@ -1,4 +1,4 @@
-import { CancellationScope, continueAsNew } from '@temporalio/workflow';
+import { CancellationScope, condition, continueAsNew, patched } from '@temporalio/workflow';
 import type { TaskState } from '../../contracts/state.ts';
 import { historyIsLong } from '../history.ts';
 import { pinBase } from './base.ts';
@@ -10,11 +10,12 @@ import { listenForCommands, receive } from './signals.ts';
 import { strategyOf } from './strategies/index.ts';
 import { openTask, type Task } from './task.ts';
 import { block } from './transitions.ts';
+import type { StoredState } from './upgrade.ts';
 
 type Result = Pick<TaskState, 'outcome' | 'branch' | 'pullRequest'>;
 
 /** One issue's life: files, plan and code, each behind a gate, and then a branch and a pull request. */
-export function issueWorkflow(input: unknown, carried?: TaskState): Promise<Result> {
+export function issueWorkflow(input: unknown, carried?: StoredState): Promise<Result> {
   const { cancelRequested } = CancellationScope.current();
 
   // Cancelling from Temporal is one more way to send `cancel`, so that the task still ends on record.
@@ -33,20 +34,31 @@ async function live(task: Task): Promise<Result> {
   for (;;) {
     // Steps read feedback from the timeline, so the record comes first.
     await task.recorder.settle();
-    if (state.status === 'done' || (historyIsLong() && !task.pendingEdit)) {
+    if (state.status !== 'done' && historyIsLong() && !task.hasOpenCommands) await startNewRun(task);
+    if (state.status === 'done') {
+      if (task.heldCommands > 0) await condition(() => task.heldCommands === 0);
       await task.settle();
-      if (state.status === 'done') {
-        await task.notifier.finish();
-        await task.settle();
-        return { outcome: state.outcome, branch: state.branch, pullRequest: state.pullRequest };
-      }
-      if (!task.pendingEdit) return continueAsNew<typeof issueWorkflow>(null, state);
+      await task.notifier.finish();
+      await task.settle();
+      return { outcome: state.outcome, branch: state.branch, pullRequest: state.pullRequest };
     }
 
     // A command changes the state and interrupts the turn. The next turn starts from wherever that left it.
     const blocked = await task.turn(() => takeTurn(task));
     if (blocked) block(task, blocked);
   }
+}
+
+/** Returns only if a command that arrives meanwhile has to be dealt with in this run. */
+async function startNewRun(task: Task): Promise<void> {
+  const handOver = async (): Promise<void> => {
+    await task.settle();
+    if (task.state.status !== 'done' && !task.hasOpenCommands)
+      await continueAsNew<typeof issueWorkflow>(null, task.state);
+  };
+  return !task.notifier.isSettled && patched('pause-notifier')
+    ? task.notifier.whilePaused(handOver)
+    : handOver();
 }
 
 async function takeTurn(task: Task): Promise<void> {

@@ -7,8 +7,9 @@ import { Checkout } from '../../git/checkout.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import { markUsed } from '../../system/files.ts';
 import { sha256 } from '../../system/hash.ts';
-import { withLock } from '../../system/lock.ts';
+import { tryLock, type Unlock } from '../../system/lock.ts';
 import { pathMatcher } from '../../system/paths.ts';
+import { WorkClock } from '../../system/work-clock.ts';
 import { sandboxIn, type WorkspaceContext } from '../context.ts';
 import { outside, rootInside, type Sandbox } from '../sandbox/sandbox.ts';
 import { removeFolder, withScratchFolder } from '../sandbox/scratch.ts';
@@ -66,10 +67,12 @@ export async function installSetup(
   const key = setupKeyOf(context, tree);
   const entry = join(settings.home, 'setups', key);
 
-  const build = async (): Promise<void> => {
+  const unlock = await waitForEntry(context, key, entry);
+  try {
     if (!existsSync(entry)) await buildEntry(context, key === setupKeyOf(context, base) ? base : tree, entry);
-  };
-  if (!existsSync(entry)) await withLock(join(settings.home, 'locks', `setup-${key}`), build, mirror.signal);
+  } finally {
+    unlock();
+  }
   await markUsed(entry);
 
   const cloning = process.platform === 'linux' ? ['--reflink=auto'] : [];
@@ -78,6 +81,20 @@ export async function installSetup(
   });
   const origin = await readFile(join(entry, ORIGIN), 'utf8');
   if (origin !== rootInside(sandbox)) await relocate(sandbox, origin);
+}
+
+/** Returns once the entry is there, or this task is the one to build it. Others may take minutes, so it does not wait in place. */
+function waitForEntry(context: WorkspaceContext, key: string, entry: string): Promise<Unlock> {
+  const { settings, mirror, clock = new WorkClock() } = context;
+  const subject = 'the set-up that another task is running';
+  let isWaiting = false;
+  const take = async (): Promise<Unlock | undefined> => {
+    const unlock = existsSync(entry) ? () => {} : tryLock(join(settings.home, 'locks', `setup-${key}`));
+    if (!unlock && !isWaiting) await context.onProgress?.(`Waiting for ${subject}`);
+    isWaiting = true;
+    return unlock;
+  };
+  return clock.waitFor(take, { subject, patienceMs: 0, signal: mirror.signal });
 }
 
 async function buildEntry(context: WorkspaceContext, tree: Snapshot, entry: string): Promise<void> {

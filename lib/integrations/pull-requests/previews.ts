@@ -1,4 +1,11 @@
-import { type Check, type ChosenFile, type Code, type Plan, verdictOf } from '../../../contracts/content.ts';
+import {
+  type ChangedFile,
+  type Check,
+  type ChosenFile,
+  type Code,
+  type Plan,
+  verdictOf,
+} from '../../../contracts/content.ts';
 import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
 import { diffstat, shorten } from '../../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../../config/schema.ts';
@@ -70,9 +77,18 @@ export function previewChecks(
 }
 
 export function previewCode(code: Code, extent: Extent): string {
+  const listFiles = (files: ChangedFile[]): string =>
+    list(
+      files,
+      extent,
+      ({ path, action, added, removed }) =>
+        `${pathSpan(path, extent)} +${added} -${removed}${action === 'delete' ? ' (deleted)' : ''}`,
+    );
   return paragraphs(
-    diffstat(code.files),
-    list(code.files, extent, ({ path, added, removed }) => `${pathSpan(path, extent)} +${added} -${removed}`),
+    !!code.push && `Approving pushes this to the branch: ${diffstat(code.push.files)}`,
+    !!code.push && listFiles(code.push.files),
+    `${code.push ? 'The whole pull request: ' : ''}${diffstat(code.files)}`,
+    listFiles(code.files),
     previewChecks(code, extent),
   );
 }

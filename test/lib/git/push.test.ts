@@ -37,9 +37,9 @@ describe('pushing', () => {
     ];
     const before = look();
 
-    const { mirror, commit, base } = await prepare(repo.path);
+    const { mirror, outgoing, commit, base } = await prepare(repo.path);
     expect(await (await Snapshot.of(mirror, base)).readText('a.txt')).toBe(FILES['a.txt']);
-    await pushNewBranch(mirror, commit, 'hula/x');
+    await pushNewBranch(mirror, outgoing, 'hula/x');
 
     expect(repo.git('rev-parse', 'hula/x')).toBe(commit);
     expect(look()).toEqual(before);
@@ -63,13 +63,13 @@ describe('pushing', () => {
     ];
     writeFiles(settings.home, { '.gitconfig': `${config.join('\n')}\n` });
 
-    const { mirror, commit, tree } = await prepare(remote.path, settings);
+    const { mirror, outgoing, commit, tree } = await prepare(remote.path, settings);
     const folder = scratchFolder();
     await new Checkout(mirror, folder).show(tree);
 
     expect(commit).toBe(plain.commit);
     expect(readFileSync(join(folder, 'repo/a.txt'), 'utf8')).toBe('changed\n');
-    expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe('hula/x');
+    expect(await pushNewBranch(mirror, outgoing, 'hula/x')).toBe('hula/x');
   });
 
   test.each([
@@ -79,22 +79,22 @@ describe('pushing', () => {
   ])('with %s taken, the branch is %s', async (taken, expected) => {
     const repo = Repo.create(FILES);
     repo.git('branch', taken);
-    const { mirror, commit, base } = await prepare(repo.path);
+    const { mirror, outgoing, commit, base } = await prepare(repo.path);
 
-    expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe(expected);
-    expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe(expected);
+    expect(await pushNewBranch(mirror, outgoing, 'hula/x')).toBe(expected);
+    expect(await pushNewBranch(mirror, outgoing, 'hula/x')).toBe(expected);
     expect(repo.git('rev-parse', taken, expected)).toBe(`${base}\n${commit}`);
     expect(repo.branches()).toHaveLength(3);
   });
 
   test("a retry leaves a person's commit on our branch alone", async () => {
     const repo = Repo.create(FILES);
-    const { mirror, commit } = await prepare(repo.path);
-    await pushNewBranch(mirror, commit, 'hula/x');
+    const { mirror, outgoing } = await prepare(repo.path);
+    await pushNewBranch(mirror, outgoing, 'hula/x');
     repo.git('switch', 'hula/x');
     const theirs = repo.commit({ 'b.txt': 'b' });
 
-    expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe('hula/x');
+    expect(await pushNewBranch(mirror, outgoing, 'hula/x')).toBe('hula/x');
     expect(repo.git('rev-parse', 'hula/x')).toBe(theirs);
   });
 
@@ -105,12 +105,12 @@ describe('pushing', () => {
       'pre-receive',
       'echo "No branches today [$OPENAI_API_KEY$OTHER_SECRET]"; exit 1',
     );
-    const { mirror, commit } = await prepare(
+    const { mirror, outgoing } = await prepare(
       remote.path,
       testSettings({ OPENAI_API_KEY: 'key', OTHER_SECRET: 'other' }),
     );
 
-    const failure = await pushNewBranch(mirror, commit, 'hula/x').catch((error) => error);
+    const failure = await pushNewBranch(mirror, outgoing, 'hula/x').catch((error) => error);
     expect(failure).toMatchObject(blockedBy('push-refused'));
     expect(failure.message).toContain('No branches today []');
   });
@@ -118,17 +118,17 @@ describe('pushing', () => {
   test('a push that reports success and left no branch is a failure', async () => {
     const remote = Repo.create(FILES).bareCopy();
     addHook(join(remote.path, 'hooks'), 'post-receive', 'git update-ref -d refs/heads/hula/x');
-    const { mirror, commit } = await prepare(remote.path);
-    await expect(pushNewBranch(mirror, commit, 'hula/x')).rejects.toBeInstanceOf(TransientError);
+    const { mirror, outgoing } = await prepare(remote.path);
+    await expect(pushNewBranch(mirror, outgoing, 'hula/x')).rejects.toBeInstanceOf(TransientError);
   });
 
   test('a push that lands and then reports failure is a success', async () => {
     const remote = Repo.create(FILES).bareCopy();
     const git = `${findOnPath('git', process.env.PATH)} "$@"; code=$?; [ "$1" = push ] && exit 128; exit $code`;
-    const { mirror, commit } = await prepare(
+    const { mirror, outgoing } = await prepare(
       remote.path,
       testSettings({ PATH: `${programFolder({ git })}:${process.env.PATH}` }),
     );
-    expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe('hula/x');
+    expect(await pushNewBranch(mirror, outgoing, 'hula/x')).toBe('hula/x');
   });
 });

@@ -28,8 +28,8 @@ describe('credentials', () => {
       { FORGE_TOKEN, PATH: `${programFolder({ git })}:${process.env.PATH}` },
       { connections: [{ type: 'github', url: forge.url, tokenEnv: 'FORGE_TOKEN' }] },
     );
-    const { mirror, commit } = await prepare(remote.url, settings);
-    await pushNewBranch(mirror, commit, 'hula/x');
+    const { mirror, outgoing, commit } = await prepare(remote.url, settings);
+    await pushNewBranch(mirror, outgoing, 'hula/x');
 
     const written = readFileSync(log, 'utf8') + readFileSync(join(mirror.path, 'config'), 'utf8');
     expect(remote.git('rev-parse', 'hula/x')).toBe(commit);
@@ -48,8 +48,8 @@ describe('credentials', () => {
     writeFiles(settings.home, {
       '.gitconfig': `[credential]\nhelper = "!echo username=x-access-token; echo password=${FORGE_TOKEN}; :"\n`,
     });
-    const { mirror, commit } = await prepare(remote.url, settings);
-    expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe('hula/x');
+    const { mirror, outgoing } = await prepare(remote.url, settings);
+    expect(await pushNewBranch(mirror, outgoing, 'hula/x')).toBe('hula/x');
   });
 
   test("ssh runs in batch mode, with the operator's agent", async () => {
@@ -60,9 +60,9 @@ describe('credentials', () => {
       SSH_AUTH_SOCK: '/agent',
       PATH: `${programFolder({ ssh })}:${process.env.PATH}`,
     });
-    const { mirror, commit } = await prepare(`git@localhost:${remote.path}`, settings);
+    const { mirror, outgoing } = await prepare(`git@localhost:${remote.path}`, settings);
 
-    expect(await pushNewBranch(mirror, commit, 'hula/x')).toBe('hula/x');
+    expect(await pushNewBranch(mirror, outgoing, 'hula/x')).toBe('hula/x');
     for (const line of readFileSync(log, 'utf8').trim().split('\n'))
       expect(line).toMatch(/^\/agent -o BatchMode=yes/);
   });

@@ -8,15 +8,11 @@ export const blockedBy = (code) => ({ blocked: { code } });
 
 export async function prepare(address, settings = testSettings()) {
   const mirror = new Mirror(address, settings);
-  const { commit: base } = await mirror.resolveBase(null);
+  const { commit: base, branch } = await mirror.resolveBase(null);
   const tree = await writeTree(mirror, base, new Map([['a.txt', file('changed\n')]]));
   const author = { name: 'HULA', email: 'hula@localhost' };
-  return {
-    mirror,
-    base,
-    tree,
-    commit: await commitTree(mirror, { tree, parents: [base], message: 'Change', author, time: 1e12 }),
-  };
+  const commit = await commitTree(mirror, { tree, parents: [base], message: 'Change', author, time: 1e12 });
+  return { mirror, base, tree, commit, outgoing: { commit, parents: [base], target: branch } };
 }
 
 export function addHook(folder, name, script) {

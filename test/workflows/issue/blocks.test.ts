@@ -170,12 +170,12 @@ test("the model's time counts as work, and the wait for one of its slots does no
   const HOUR = 3_600_000;
   let ahead = 0;
   const now = performance.now.bind(performance);
-  const hold = system.store.modelSlots.hold.bind(system.store.modelSlots);
+  const take = system.store.modelSlots.take.bind(system.store.modelSlots);
   onTestFinished(() => vi.restoreAllMocks());
   vi.spyOn(performance, 'now').mockImplementation(() => now() + ahead);
-  vi.spyOn(system.store.modelSlots, 'hold').mockImplementation((...parameters) => {
+  vi.spyOn(system.store.modelSlots, 'take').mockImplementation((...parameters) => {
     ahead += 5 * HOUR;
-    return hold(...parameters);
+    return take(...parameters);
   });
   const slowAnswer = () => {
     ahead += HOUR;

@@ -164,3 +164,14 @@ test('an edit of the issue or the base that changes nothing is refused', async (
     expect((await task.send('edit', { revision, ...edit })).body.detail).toContain('changes nothing');
   }
 });
+
+test('the text that an amendment replaces stays readable, as revision 0', async () => {
+  const task = await system.start();
+  await task.decide('edit', { issue: { title: 'Greet in French', description: 'Bonjour.' } });
+  expect(await task.get('/revisions/0')).toMatchObject({
+    kind: 'issue',
+    issue: task.issue,
+    superseded: true,
+  });
+  expect((await task.get('/revisions')).revisions.map(({ number }) => number)).toEqual([0, 1, 2, 3]);
+});

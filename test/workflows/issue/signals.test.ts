@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { createTask } from '../../../lib/tasks/start.ts';
-import { GREETER } from '../../support/greeter.ts';
+import { writeFiles } from '../../support/files.ts';
+import { ANSWERS, GREETER } from '../../support/greeter.ts';
 import { Repo } from '../../support/repo.ts';
 import { useSystem } from '../../support/system.ts';
 
@@ -65,6 +66,18 @@ describe('starting the workflow directly', () => {
     await expect((await startDirectly(args)).result()).rejects.toMatchObject({
       cause: { message: expect.stringContaining(message) },
     });
+  });
+
+  test("under an id with a dot is refused, and is not taken for another task's child", async () => {
+    const id = `v${randomUUID()}`;
+    const workflow = await startDirectly(
+      [{ repo: Repo.create(GREETER).path, issue: { title: 'T' } }],
+      `${id}.2`,
+    );
+    await expect(workflow.result()).rejects.toMatchObject({
+      cause: { message: expect.stringContaining('workflowId: must be') },
+    });
+    expect(await system.store.tasks.find(id)).toBeUndefined();
   });
 
   test('for an issue that has an open task names that task', async () => {
@@ -142,6 +155,42 @@ test('with no worker the API answers, commands are stored, and an early one is n
     expect(await task.events('refused')).toMatchObject([{ data: { code: 'early' } }]);
 });
 
+test('a command for a gate that a lost workflow task had shown is taken, with its feedback', async () => {
+  let answer;
+  const answered = new Promise((resolve) => {
+    answer = resolve;
+  });
+  const task = await system.start({ script: { files: { from: () => answered } } });
+  await expect.poll(() => task.requests()).toHaveLength(1);
+
+  // What a worker leaves behind that dies between its write and its answer to Temporal.
+  const { progress, version } = await system.store.tasks.get(task.id);
+  await system.store.tasks.project(task.id, version + 1, { ...progress, status: 'review', revision: 1 }, []);
+  await task.workflow.signal('approve', { revision: 1, feedback: 'Keep it short.' });
+  await task.workflow.signal('approve', { revision: 2 });
+  await expect.poll(() => task.events('refused')).not.toEqual([]);
+  answer(ANSWERS.files);
+
+  await task.until({ stage: 'plan', status: 'review' });
+  expect(task.prompts('plan')[0]).toContain('Keep it short.');
+  expect(await task.events('refused')).toMatchObject([
+    { text: expect.stringContaining('Revision 2 does not') },
+  ]);
+});
+
+test('a task that opens while the settings are broken blocks with the line, and can be cancelled', async () => {
+  const request = { repo: Repo.create(GREETER).path, issue: { title: 'Opened late', description: '' } };
+  const settings = system.readSettings();
+  writeFiles(system.home, { 'hula.yml': 'tires: 3\n' });
+  onTestFinished(() => system.configure({}));
+  const { id } = (await createTask(system.store, settings, request, { requester: 'admin', isVerified: true }))
+    .task;
+
+  const task = system.task(id);
+  await task.until({ blocked: { code: 'settings', reason: expect.stringContaining('line 1: tires') } });
+  expect((await task.decide('cancel')).outcome).toBe('cancelled');
+});
+
 test('a worker with an empty disk publishes the approved tree', async () => {
   const task = await system.start({ review: ['code'] });
   const { code } = await task.atRest();
@@ -159,7 +208,7 @@ test('a task whose API died before starting its workflow is started all the same
   expect((await system.task(task.id).atRest()).status).toBe('review');
 });
 
-test('a flood of large signals makes the task continue as new, with its gate and its fates', async () => {
+test('a flood of large signals makes the task continue as new, with its gate and the outcomes of its commands', async () => {
   const task = await system.start();
   await task.atRest();
   const firstRun = (await task.workflow.describe()).runId;

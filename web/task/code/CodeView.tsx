@@ -13,6 +13,7 @@ import { Changes } from './Changes.tsx';
 import { Checks } from './Checks.tsx';
 import { CodeDecision } from './CodeDecision.tsx';
 import { PatchButtons } from './PatchButtons.tsx';
+import { PushDiff } from './PushDiff.tsx';
 
 const LISTED_PATHS = 6;
 
@@ -60,6 +61,7 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
         </Notice>
       )}
       <Checks state={state} code={code} attempt={attempt} />
+      {code.push && !attempt && <PushDiff taskId={task.id} revision={number} push={code.push} />}
       <Loaded query={diff}>
         {(files) => (
           <Changes

@@ -1,10 +1,19 @@
 import { ApplicationFailure } from '@temporalio/workflow';
 import type { StepActivities } from '../../../activities/types.ts';
-import type { TaskState } from '../../../contracts/state.ts';
 import type { Answer, AskAgain, ModelStepInput } from '../../../contracts/steps.ts';
 import { count } from '../../../contracts/wording.ts';
 import { modelStepInput, steps, unlessInterrupted } from '../../activities.ts';
-import { blockedBy, blockingFailure, type Task } from '../task.ts';
+import { blockedBy, blockingFailure } from '../../failures.ts';
+import { keepCorrection, keepResult } from '../draft.ts';
+import type { Task } from '../task.ts';
+import { limitPrompts } from '../transitions.ts';
+
+/** The activities that make one model call, each with the input that it needs beyond the task's own. */
+type Questions = {
+  [Name in keyof StepActivities as StepActivities[Name] extends (input: never) => Promise<Answer>
+    ? Name
+    : never]: Omit<Parameters<StepActivities[Name]>[0], keyof ModelStepInput>;
+};
 
 type Limits = Record<AskAgain['cause'], number>;
 
@@ -13,40 +22,38 @@ const MOST_ASKS: Limits = { unusable: 3, 'wants-more': 4, 'too-long': Number.POS
 
 const UNUSABLE_REPLIES = 'model-unusable';
 
-function resultsOf({ draft }: TaskState): Record<string, string | null> {
-  draft.results ??= {};
-  return draft.results;
-}
-
 /** Asks until a reply can be used, one activity a call, and gives the blob of its result. */
-export async function ask(
-  { state }: Task,
+export async function ask<Name extends keyof Questions>(
+  task: Task,
+  name: Name,
   summary: string,
-  call: (activities: StepActivities, input: ModelStepInput) => Promise<Answer>,
+  input: Questions[Name] & { sample?: number },
   limits: Partial<Limits> = {},
 ): Promise<string> {
-  // What the model has been shown so far outlives a block.
-  const results = resultsOf(state);
-  const key = `correction: ${summary}`;
+  const { state } = task;
+  const key = input.sample === undefined ? name : `${name} ${input.sample}`;
   const asks: Limits = { unusable: 0, 'wants-more': 0, 'too-long': 0 };
 
   for (let isFirst = true; ; isFirst = false) {
-    const activities = steps(state, isFirst ? summary : `${summary} (asked again)`);
+    const activity = steps(isFirst ? summary : `${summary} (asked again)`)[name] as (
+      input: ModelStepInput,
+    ) => Promise<Answer>;
     const answer = await unlessInterrupted(
-      call(activities, { ...modelStepInput(state), correction: results[key] ?? null }),
+      activity({ ...modelStepInput(state), ...input, correction: state.draft.corrections[key] ?? null }),
     );
     if ('result' in answer) {
-      delete results[key];
+      keepCorrection(task, key, null);
       return answer.result;
     }
 
     const { cause, correction, promptLimit, reason } = answer.again;
-    results[key] = correction;
-    state.promptLimit = promptLimit ?? state.promptLimit;
+    // What the model has been shown so far outlives a block.
+    keepCorrection(task, key, correction);
+    limitPrompts(task, promptLimit ?? state.promptLimit);
     asks[cause] += 1;
     if (asks[cause] < (limits[cause] ?? MOST_ASKS[cause])) continue;
 
-    delete results[key];
+    keepCorrection(task, key, null);
     throw blockingFailure({
       code: UNUSABLE_REPLIES,
       reason: `The model gave no usable reply in ${count(asks[cause], 'call')}. The last: ${reason}`,
@@ -67,11 +74,10 @@ export function ifAble<T>(asking: Promise<T>): Promise<T | null> {
 
 /** Runs a step once for this draft, however often the task is blocked and resumed. */
 export async function once<T extends string | null>(
-  { state }: Task,
+  task: Task,
   name: string,
   work: () => Promise<T>,
 ): Promise<T> {
-  const results = resultsOf(state);
-  if (results[name] === undefined) results[name] = await work();
-  return results[name] as T;
+  if (task.state.draft.results[name] === undefined) keepResult(task, name, await work());
+  return task.state.draft.results[name] as T;
 }

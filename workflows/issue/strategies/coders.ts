@@ -1,6 +1,8 @@
 import type { CodeStepInput } from '../../../contracts/steps.ts';
 import { modelStepInput, steps, unlessInterrupted } from '../../activities.ts';
-import { blockingFailure, type Task } from '../task.ts';
+import { blockingFailure } from '../../failures.ts';
+import { keepWork } from '../draft.ts';
+import type { Task } from '../task.ts';
 import { ask } from './ask.ts';
 
 /** What to write: a change on top of another or of the base, and with a report, one that fixes its checks. */
@@ -17,27 +19,26 @@ function summaryOf({ state }: Task, { amends, report, sample }: Job): string {
 
 /** One reply of SEARCH/REPLACE blocks, asked for again if it does not apply. */
 export const editBlocks: Coder = (task, job) =>
-  ask(task, summaryOf(task, job), (activities, input) =>
-    activities[job.report ? 'repairCode' : 'generateCode']({ ...input, ...job }),
-  );
+  ask(task, job.report ? 'repairCode' : 'generateCode', summaryOf(task, job), job);
 
 export const oneRequest: Coder = (task, job) =>
   ask(
     task,
+    'generateCode',
     summaryOf(task, job),
-    (activities, input) => activities.generateCode({ ...input, ...job, isOneShot: true }),
+    { ...job, isOneShot: true },
     { unusable: 1, 'wants-more': 1 },
   );
 
 /** Another coding agent, in the sandbox. If a block cuts it short, it goes on from its files after `resume`. */
 export const externalAgent: Coder = async (task, job) => {
   const { state } = task;
-  const { draft } = state;
   const summary = `${summaryOf(task, job)}, with the external agent`;
-  const input = { ...modelStepInput(state), ...job, unfinished: draft.unfinished ?? null };
+  const latest = state.change?.blob ?? null;
+  const input = { ...modelStepInput(state), ...job, unfinished: latest === job.amends ? null : latest };
 
-  const outcome = await unlessInterrupted(steps(state, summary).runExternalAgent(input));
-  draft.unfinished = 'result' in outcome ? null : outcome.unfinished;
+  const outcome = await unlessInterrupted(steps(summary).runExternalAgent(input));
   if ('result' in outcome) return outcome.result;
+  keepWork(task, outcome.unfinished);
   throw blockingFailure(outcome.blocked);
 };

@@ -8,31 +8,25 @@ const asFiles = (content: string): Proposal => ({ kind: 'files', content });
 
 export async function takeGivenFiles({ state }: Task): Promise<Proposal> {
   return asFiles(
-    await unlessInterrupted(steps(state, 'Take the files that were given').takeGivenFiles(stepInput(state))),
+    await unlessInterrupted(steps('Take the files that were given').takeGivenFiles(stepInput(state))),
   );
 }
 
 export async function retrieve({ state }: Task): Promise<Proposal> {
   return asFiles(
-    await unlessInterrupted(steps(state, 'Retrieve files by BM25').retrieveFiles(modelStepInput(state))),
+    await unlessInterrupted(steps('Retrieve files by BM25').retrieveFiles(modelStepInput(state))),
   );
 }
 
 export async function pickFromShortlist(task: Task): Promise<Proposal> {
-  return asFiles(
-    await ask(task, 'Find the files that matter', (activities, input) => activities.localizeFiles(input)),
-  );
+  return asFiles(await ask(task, 'localizeFiles', 'Find the files that matter', {}));
 }
 
 /** From the tree to files, and from their outlines to the definitions whose code the later stages see. */
 export async function narrowDown(task: Task): Promise<Proposal> {
-  const files = await once(task, 'tree', () =>
-    ask(task, 'Pick files from the tree', (activities, input) => activities.pickFromTree(input)),
-  );
+  const files = await once(task, 'tree', () => ask(task, 'pickFromTree', 'Pick files from the tree', {}));
   const narrowed = await ifAble(
-    ask(task, 'Pick definitions from the outlines', (activities, input) =>
-      activities.pickFromOutlines({ ...input, files }),
-    ),
+    ask(task, 'pickFromOutlines', 'Pick definitions from the outlines', { files }),
   );
   return asFiles(narrowed ?? files);
 }
@@ -40,11 +34,17 @@ export async function narrowDown(task: Task): Promise<Proposal> {
 export async function searchInRounds(task: Task): Promise<Proposal> {
   const { state } = task;
   const suspects = await once(task, 'suspects', () =>
-    unlessInterrupted(steps(state, 'Rank methods by the failing tests').findSuspects(stepInput(state))),
+    unlessInterrupted(steps('Rank methods by the failing tests').findSuspects(stepInput(state))),
   );
   return asFiles(
-    await ask(task, 'Search the code', (activities, input) => activities.searchCode({ ...input, suspects }), {
-      'wants-more': LIMITS.searchRounds + 1,
-    }),
+    await ask(
+      task,
+      'searchCode',
+      'Search the code',
+      { suspects },
+      {
+        'wants-more': LIMITS.searchRounds + 1,
+      },
+    ),
   );
 }

@@ -4,16 +4,14 @@ import type { Task } from '../task.ts';
 import { ask } from './ask.ts';
 
 export async function planFileByFile(task: Task): Promise<Proposal> {
-  const content = await ask(task, 'Plan the change, file by file', (activities, input) =>
-    activities.generatePlan(input),
-  );
+  const content = await ask(task, 'generatePlan', 'Plan the change, file by file', {});
   return { kind: 'plan', content };
 }
 
 /** A plan with no model, for a strategy that asks only once. */
 export async function listTheFiles({ state }: Task): Promise<Proposal> {
   const content = await unlessInterrupted(
-    steps(state, 'List the files as the plan').planFromFiles(stepInput(state)),
+    steps('List the files as the plan').planFromFiles(stepInput(state)),
   );
   return { kind: 'plan', content };
 }

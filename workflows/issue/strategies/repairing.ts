@@ -1,12 +1,13 @@
 import type { Proposal } from '../../../contracts/steps.ts';
+import { addAttempts } from '../draft.ts';
 import type { Task } from '../task.ts';
 import { ifAble } from './ask.ts';
+import { type Checked, checkAll, compareVerdicts, propose } from './attempts.ts';
 import type { Coder } from './coders.ts';
-import { type Checked, checkAll, compareVerdicts, propose } from './judging.ts';
 
 async function writeFirstAttempt(task: Task, coder: Coder): Promise<void> {
   const { attempts, amends } = task.state.draft;
-  if (attempts.length === 0) attempts.push({ change: await coder(task, { amends }) });
+  if (attempts.length === 0) addAttempts(task, { change: await coder(task, { amends }) });
 }
 
 /** One attempt, checked and left as it is. */
@@ -21,7 +22,7 @@ export function checkOnly(coder: Coder): (task: Task) => Promise<Proposal> {
 /** Writes the code, then checks and repairs it. Progress is kept in the draft, so this can start again anywhere. */
 export function repairing(coder: Coder): (task: Task) => Promise<Proposal> {
   return async (task) => {
-    const { draft, setup } = task.state;
+    const { setup } = task.state;
     await writeFirstAttempt(task, coder);
 
     for (;;) {
@@ -34,12 +35,12 @@ export function repairing(coder: Coder): (task: Task) => Promise<Proposal> {
       const change = await ifAble(coder(task, { amends: best.change, report: best.verdict.report }));
       if (!change || attempts.some((attempt) => attempt.change === change))
         return propose(task, best, 'stalled');
-      draft.attempts.push({ change });
+      addAttempts(task, { change });
     }
   };
 }
 
-/** An attempt improves on the best so far if less is wrong, or as much but something new: fixing one fault can bare the next. */
+/** An attempt improves on the best so far if less is wrong, or as much but something new: fixing one error can reveal the next. */
 function bestOf(attempts: Checked[]): Checked {
   return attempts.reduce((best, attempt) => {
     const difference = compareVerdicts(attempt.verdict, best.verdict);

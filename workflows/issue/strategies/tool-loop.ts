@@ -1,10 +1,14 @@
 import { executeChild, uuid4 } from '@temporalio/workflow';
 import type { AgentSession } from '../../../contracts/state.ts';
 import type { AgentProgress } from '../../../contracts/steps.ts';
-import { CHILD_ID_SEPARATOR } from '../../../contracts/temporal.ts';
+import { AGENT_WORKFLOW_TYPE, CHILD_ID_SEPARATOR } from '../../../contracts/temporal.ts';
 import { modelStepInput, unlessInterrupted } from '../../activities.ts';
 import type { agentWorkflow } from '../../agent/workflow.ts';
-import { blockingFailure, type Task } from '../task.ts';
+import { blockingFailure } from '../../failures.ts';
+import { fallBack, keepInterruptedWork, keepSession } from '../draft.ts';
+import { ancestryOf } from '../state.ts';
+import type { Task } from '../task.ts';
+import { limitPrompts } from '../transitions.ts';
 import { type Coder, editBlocks, type Job } from './coders.ts';
 
 const FRESH: AgentSession = { transcript: null, change: null, reply: null, steps: 0, report: null };
@@ -14,34 +18,31 @@ export const toolLoop: Coder = async (task, job) => {
   const { state } = task;
   const { draft } = state;
 
-  while (!draft.hasFallenBack) {
+  while (!draft.agent.hasFallenBack) {
     const { result, fallback, promptLimit, blocked } = await unlessInterrupted(runSteps(task, job));
     if (result) return result;
     if (blocked) throw blockingFailure(blocked);
-    state.promptLimit = promptLimit ?? state.promptLimit;
+    limitPrompts(task, promptLimit ?? state.promptLimit);
     if (!fallback) continue;
 
-    Object.assign(draft, { hasFallenBack: true, session: undefined, unfinished: draft.session?.change });
-    task.note('note', `The hula strategy takes over: ${fallback}`);
+    fallBack(task, fallback);
     await task.recorder.settle();
   }
-  const change = await editBlocks(task, { ...job, amends: draft.unfinished ?? job.amends });
-  draft.unfinished = null;
-  return change;
+  return editBlocks(task, { ...job, amends: state.change?.blob ?? job.amends });
 };
 
-async function runSteps({ state }: Task, job: Job): Promise<AgentProgress> {
+async function runSteps(task: Task, job: Job): Promise<AgentProgress> {
+  const { state } = task;
   const { draft, setup } = state;
-  const session = draft.session ?? FRESH;
-  const progress = await executeChild<typeof agentWorkflow>('agentWorkflow', {
+  const ancestry = ancestryOf(state);
+  const session = draft.agent.session ?? FRESH;
+  const progress = await executeChild<typeof agentWorkflow>(AGENT_WORKFLOW_TYPE, {
     workflowId: `${state.id}${CHILD_ID_SEPARATOR}agent-${uuid4().slice(0, 8)}`,
     staticSummary: job.report ? 'The agent repairs the failing checks' : 'The agent writes the code',
-    args: [{ ...modelStepInput(state), ...job, session, mostSteps: setup.agentSteps }, setup.tries],
+    args: [{ ...modelStepInput(state), ...job, session, mostSteps: setup.agentSteps }],
   });
 
-  draft.session = progress.session;
-  // A reviewer who interrupts with feedback has the work so far amended, not thrown away.
-  if (state.draft !== draft && state.draft.isAmendment)
-    state.draft.amends = progress.session.change ?? state.draft.amends;
+  if (state.draft === draft) keepSession(task, progress.session);
+  else keepInterruptedWork(task, ancestry, progress.session.change);
   return progress;
 }

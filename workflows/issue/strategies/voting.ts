@@ -1,16 +1,17 @@
 import type { Attempt } from '../../../contracts/state.ts';
 import type { Proposal } from '../../../contracts/steps.ts';
 import { stepInput, steps, unlessInterrupted } from '../../activities.ts';
+import { addAttempts, updateAttempt } from '../draft.ts';
 import type { Task } from '../task.ts';
 import { ask, ifAble, isUnusable, once } from './ask.ts';
+import { type Checked, checkAll, compareVerdicts, propose, prove } from './attempts.ts';
 import type { Coder } from './coders.ts';
-import { type Checked, checkAll, compareVerdicts, propose, prove } from './judging.ts';
 
 /** Writes several candidates side by side, and chooses by checks, a reproduction test, a vote, and last the model. */
 export function voting(coder: Coder): (task: Task) => Promise<Proposal> {
   return async (task) => {
     const { draft } = task.state;
-    if (draft.attempts.length === 0) draft.attempts = await writeCandidates(task, coder);
+    if (draft.attempts.length === 0) addAttempts(task, ...(await writeCandidates(task, coder)));
 
     const candidates = await checkAll(task);
     const fit = leading(candidates, (a, b) => compareVerdicts(a.verdict, b.verdict));
@@ -24,7 +25,8 @@ export function voting(coder: Coder): (task: Task) => Promise<Proposal> {
       const voters = proven.includes(candidate)
         ? proven.filter(({ ballot }) => ballot?.key === candidate.ballot?.key)
         : [candidate];
-      candidate.votes = voters.reduce((sum, { ballot }) => sum + (ballot?.samples ?? 1), 0);
+      const votes = voters.reduce((sum, { ballot }) => sum + (ballot?.samples ?? 1), 0);
+      updateAttempt(task, candidate, { votes });
     }
     const tied = leading(proven, (a, b) => (b.votes ?? 0) - (a.votes ?? 0));
     return propose(task, await breakTie(task, tied), 'unfit');
@@ -40,11 +42,7 @@ async function writeCandidates(task: Task, coder: Coder): Promise<Attempt[]> {
   const { state } = task;
   const { amends } = state.draft;
   const reproducer = await once(task, 'reproducer', () =>
-    ifAble(
-      ask(task, 'Write a test that shows the fault', (activities, input) =>
-        activities.writeReproducer({ ...input, amends: null }),
-      ),
-    ),
+    ifAble(ask(task, 'writeReproducer', 'Write a test that reproduces the bug', { amends: null })),
   );
 
   // Every sample runs to its end, so that one which blocks does not waste the others.
@@ -59,7 +57,7 @@ async function writeCandidates(task: Task, coder: Coder): Promise<Attempt[]> {
   if (fatal) throw fatal;
 
   return unlessInterrupted(
-    steps(state, 'Normalise the candidates').normaliseCandidates({ ...stepInput(state), changes }),
+    steps('Normalise the candidates').normaliseCandidates({ ...stepInput(state), changes }),
   );
 }
 
@@ -71,11 +69,7 @@ async function breakTie(task: Task, tied: Checked[]): Promise<Checked> {
   const winner =
     rivals.length > 1 &&
     (await once(task, 'ranking', () =>
-      ifAble(
-        ask(task, 'Rank the tied candidates', (activities, input) =>
-          activities.rankCandidates({ ...input, changes }),
-        ),
-      ),
+      ifAble(ask(task, 'rankCandidates', 'Rank the tied candidates', { changes })),
     ));
   return rivals.find(({ change }) => change === winner) ?? (rivals[0] as Checked);
 }

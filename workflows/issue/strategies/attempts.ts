@@ -2,36 +2,43 @@ import type { StopReason } from '../../../contracts/content.ts';
 import type { Attempt, Verdict } from '../../../contracts/state.ts';
 import type { Proposal } from '../../../contracts/steps.ts';
 import { stepInput, steps, unlessInterrupted } from '../../activities.ts';
+import { updateAttempt } from '../draft.ts';
+import { ancestryOf } from '../state.ts';
 import type { Task } from '../task.ts';
 
-export type Checked = Attempt & { verdict: Verdict };
+export type Checked = Readonly<Attempt & { verdict: Verdict }>;
 
 /** Checks the draft's attempts that have not been checked yet. */
-export async function checkAll({ state }: Task): Promise<Checked[]> {
+export async function checkAll(task: Task): Promise<Checked[]> {
+  const { state } = task;
   const { attempts, sender } = state.draft;
   for (const [index, attempt] of attempts.entries()) {
     if (attempt.verdict) continue;
     const input = {
       ...stepInput(state),
       change: attempt.change,
+      parents: ancestryOf(state).parents,
       chosen: state.checks,
       isFromPerson: !!sender,
     };
-    Object.assign(
+    updateAttempt(
+      task,
       attempt,
-      await unlessInterrupted(steps(state, `Check attempt ${index + 1}`).runChecks(input)),
+      await unlessInterrupted(steps(`Check attempt ${index + 1}`).runChecks(input)),
     );
   }
   return attempts as Checked[];
 }
 
-export async function prove({ state }: Task, attempt: Checked): Promise<void> {
+export async function prove(task: Task, attempt: Checked): Promise<void> {
+  const { state } = task;
   const { tests, hasReproducer } = attempt.verdict;
   if (attempt.evidence || !(tests || hasReproducer)) return;
   const summary = `Look for a test that attempt ${state.draft.attempts.indexOf(attempt) + 1} fixes`;
-  attempt.evidence = await unlessInterrupted(
-    steps(state, summary).proveChange({ ...stepInput(state), change: attempt.change, tests }),
+  const evidence = await unlessInterrupted(
+    steps(summary).proveChange({ ...stepInput(state), change: attempt.change, tests }),
   );
+  updateAttempt(task, attempt, { evidence });
 }
 
 /** Below zero if less is wrong with the first. */
@@ -55,7 +62,7 @@ export async function propose(task: Task, attempt: Checked, ifFailing: StopReaso
     attempts: draft.attempts,
     chosen: draft.attempts.indexOf(attempt),
     stopReason: failed > 0 ? ifFailing : skipped > 0 ? 'incomplete' : 'passed',
-    parents: task.state.parents,
-    strategy: draft.hasFallenBack ? 'hula' : setup.strategy,
+    parents: ancestryOf(task.state).parents,
+    strategy: draft.agent.hasFallenBack ? 'hula' : setup.strategy,
   };
 }
