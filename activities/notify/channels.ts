@@ -1,11 +1,11 @@
 import { NOTIFIED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
 import type { Connection } from '../../lib/config/schema.ts';
+import { FROM_COMMENT } from '../../lib/integrations/comment-commands.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
 import { ensureComment } from '../../lib/integrations/markers.ts';
 import { loadApproved, taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import type { Person } from '../../lib/integrations/service.ts';
-import { FROM_COMMENT } from '../../lib/integrations/tickets/commands.ts';
 import {
   eventMessage,
   gateMessage,

@@ -2,11 +2,11 @@ import { commentSchema, type Remarks } from '../../contracts/commands.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { count, oneLine, shorten } from '../../contracts/wording.ts';
 import { findHosting } from '../../lib/config/connections.ts';
+import { actorOf, readCommand } from '../../lib/integrations/comment-commands.ts';
 import type { PullRequestHandle, ReviewComment } from '../../lib/integrations/forge.ts';
 import { ensureComment, markerOf } from '../../lib/integrations/markers.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { isAuthorized, isBotOrIgnored } from '../../lib/integrations/service.ts';
-import { actorOf, readCommand } from '../../lib/integrations/tickets/commands.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { addEvent, type Step } from '../shared/step.ts';
 

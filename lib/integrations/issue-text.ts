@@ -6,10 +6,10 @@ import { isForge, isSameName } from '../config/connections.ts';
 import type { Connection } from '../config/schema.ts';
 import { clip } from '../system/clip.ts';
 import { sha256 } from '../system/hash.ts';
+import { readCommand } from './comment-commands.ts';
 import { ifVisible } from './http.ts';
 import { markerOf } from './markers.ts';
 import { isBotOrIgnored } from './service.ts';
-import { readCommand } from './tickets/commands.ts';
 import type { Tracker, TrackerIssue } from './tracker.ts';
 
 const MOST_RELATED = 6;

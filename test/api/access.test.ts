@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requireAllowedRepo } from '../../lib/config/repositories.ts';
-import { actorOf } from '../../lib/integrations/tickets/commands.ts';
+import { actorOf } from '../../lib/integrations/comment-commands.ts';
 import { freePort } from '../../lib/system/ports.ts';
 import { scratchFolder, testSettings } from '../support/files.ts';
 import { hula } from '../support/processes.ts';

@@ -7,9 +7,9 @@ import type { RecordedCommand } from '../../store/commands.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { changedIssueOf } from '../../tasks/view.ts';
+import { type TypedCommand, takeWord } from '../comment-commands.ts';
 import { markerOf } from '../markers.ts';
 import type { Comment } from '../service.ts';
-import { type TypedCommand, takeWord } from './commands.ts';
 import { HELP, markerFor } from './messages.ts';
 
 const CLOCK_DIFFERENCE_MS = 10_000;

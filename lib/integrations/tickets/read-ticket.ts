@@ -9,12 +9,12 @@ import { BlockingError, InputError, TransientError } from '../../system/errors.t
 import { sha256 } from '../../system/hash.ts';
 import { addTask } from '../../tasks/create.ts';
 import { payloadOf, startInputOf } from '../../tasks/dispatch.ts';
+import { actorOf, FROM_COMMENT, readCommand, type TypedCommand } from '../comment-commands.ts';
 import { findTracker } from '../index.ts';
 import { composeIssue, ticketOf } from '../issue-text.ts';
 import { ensureComment, markerOf } from '../markers.ts';
 import { type Comment, isAuthorized, isBotOrIgnored, type Person } from '../service.ts';
 import type { Tracker, TrackerIssue } from '../tracker.ts';
-import { actorOf, FROM_COMMENT, readCommand, type TypedCommand } from './commands.ts';
 import { IgnoredComment, toCommand } from './decide.ts';
 
 /** A new connection also obeys what was asked for just before it was set up, and nothing older. */

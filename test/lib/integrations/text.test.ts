@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { escapeReferences, inlineText } from '../../../contracts/markdown.ts';
+import { readCommand } from '../../../lib/integrations/comment-commands.ts';
 import { findTracker } from '../../../lib/integrations/index.ts';
 import { adfToMarkdown } from '../../../lib/integrations/jira/adf.ts';
 import { asAdf, asWiki } from '../../../lib/integrations/jira/compose.ts';
@@ -7,7 +8,6 @@ import { wikiToMarkdown } from '../../../lib/integrations/jira/wiki.ts';
 import { markerOf } from '../../../lib/integrations/markers.ts';
 import { fillTemplate } from '../../../lib/integrations/pull-requests/pull-request-template.ts';
 import { branchOf, titleOf } from '../../../lib/integrations/pull-requests/text.ts';
-import { readCommand } from '../../../lib/integrations/tickets/commands.ts';
 
 test.each([
   ['jira', 'pay-12', 'PAY-12'],

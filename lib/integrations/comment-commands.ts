@@ -1,8 +1,8 @@
 import { fromMarkdown } from 'mdast-util-from-markdown';
-import { LIMITS } from '../../../contracts/limits.ts';
-import { oneLine, shorten } from '../../../contracts/wording.ts';
-import type { Connection } from '../../config/schema.ts';
-import type { Person } from '../service.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import type { Connection } from '../config/schema.ts';
+import type { Person } from './service.ts';
 
 /** The ids of commands that came as comments start with this, so that a refusal is answered there. */
 export const FROM_COMMENT = 'comment:';
