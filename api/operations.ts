@@ -73,18 +73,18 @@ export const SCHEMAS = {
 
 const COMMAND_SUMMARIES: Record<CommandName, string> = {
   approve: 'Approve the revision that awaits review',
-  revise: 'Have this stage, or an earlier one, generated again',
-  edit: 'Make your own version a new revision',
-  resume: 'Go on from a block',
+  revise: 'Regenerate this stage, or an earlier one',
+  edit: 'Save your own version as a new revision',
+  resume: 'Resume a blocked task',
   cancel: 'End the task',
-  wake: 'Look at the forge and the base again',
+  wake: 'Poll the forge and the base now',
 };
 
 export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.JSONSchema {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, {
     io,
     override({ jsonSchema }) {
-      // Answers may gain fields, and the API sets these two of a command itself.
+      // Responses may gain fields. `actor` and `stored` are set by the API, not the client.
       if (io === 'output' && jsonSchema.additionalProperties === false)
         delete jsonSchema.additionalProperties;
       if (io === 'input') for (const name of ['actor', 'stored']) delete jsonSchema.properties?.[name];
@@ -165,8 +165,8 @@ export const OPERATIONS: Operation[] = [
     method: 'post',
     path: '/webhooks/{connection}',
     id: 'receiveWebhook',
-    summary: "Take a service's signed webhook, with no token",
-    responses: { 202: { description: 'The connection will look' } },
+    summary: 'Receive a signed webhook; needs no token',
+    responses: { 202: { description: 'The connection will poll' } },
   },
   read('/tasks/{id}/file', 'getFile', 'Read a file', json('The file', 'File'), fileQuerySchema),
   read(
@@ -185,8 +185,8 @@ export const OPERATIONS: Operation[] = [
       query: waitQuerySchema,
       body: COMMAND_SCHEMAS[name],
       responses: {
-        200: name === 'wake' ? undefined : json('Taken', 'Task'),
-        202: json('Stored, and not yet judged by a worker', 'Task'),
+        200: name === 'wake' ? undefined : json('Accepted', 'Task'),
+        202: json('Queued, and not yet processed by a worker', 'Task'),
         409: json('Refused: stale, early, closed, not-allowed, invalid or id-reused', 'Problem'),
       },
     }),
@@ -203,11 +203,11 @@ export const OPERATIONS: Operation[] = [
     json('Best first', 'Suggestions'),
     suggestionRequestSchema,
   ),
-  post('/sample', 'makeSample', 'Make the sample repository', json('It, and its issue', 'Sample')),
+  post('/sample', 'makeSample', 'Create the sample repository', json('With its issue', 'Sample')),
   post(
     '/evaluations',
     'startEvaluation',
-    'Start an evaluation, or go on with it',
+    'Start an evaluation, or resume it',
     json('The evaluation', 'Evaluation'),
     newEvaluationSchema,
   ),
@@ -215,7 +215,7 @@ export const OPERATIONS: Operation[] = [
   read(
     '/evaluations/{id}',
     'getEvaluation',
-    'See how far an evaluation is',
+    'Read the progress of an evaluation',
     json('The evaluation', 'Evaluation'),
   ),
   read(
@@ -234,7 +234,7 @@ export const OPERATIONS: Operation[] = [
   read(
     '/insights',
     'getInsights',
-    'See what people accept',
+    'Read acceptance rates',
     json('The figures', 'Insights'),
     insightsFilterSchema,
   ),
@@ -280,9 +280,9 @@ export const OPERATIONS: Operation[] = [
   remove('/users/{name}', 'removeUser', 'Remove a user, with their tokens'),
   read('/tokens', 'listTokens', "List your tokens; for an admin, everyone's", json('By user', 'Tokens')),
   {
-    ...post('/tokens', 'createToken', 'Make a token', {}, newTokenSchema),
+    ...post('/tokens', 'createToken', 'Create a token', {}, newTokenSchema),
     responses: { 201: json('The token', 'IssuedToken') },
   },
   remove('/tokens/{id}', 'revokeToken', 'Revoke a token, and end its sessions'),
-  read('/status', 'getStatus', 'See whether a model and workers are there', json('The status', 'Status')),
+  read('/status', 'getStatus', 'Check the model and the workers', json('The status', 'Status')),
 ];

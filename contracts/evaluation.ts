@@ -7,10 +7,10 @@ import { budgetSchema, STRATEGIES, usageSchema } from './task.ts';
 export const totalBudgetSchema = budgetSchema.omit({ minutes: true }).partial();
 export type TotalBudget = z.infer<typeof totalBudgetSchema>;
 
-/** It has no place for a fix or its tests, so the service never holds them. */
+/** Deliberately excludes reference patches and tests, so that the service never sees them. */
 export const newEvaluationSchema = z.strictObject({
   name: name.describe(
-    'With the instances, models and strategies it makes the id. The same again goes on with that run',
+    'Determines the id, with the instances, models and strategies. Repeating a request resumes that run',
   ),
   instances: z
     .array(z.strictObject({ id: name, repo: repoAddress, base: gitRef, issue: issueSchema }))
@@ -21,7 +21,7 @@ export const newEvaluationSchema = z.strictObject({
   parallel: z.int().min(1).max(50).default(4),
   timeLimit: duration
     .default('10m')
-    .describe('For each trial. One that runs out starts again, once, with twice as much'),
+    .describe('Per trial. A trial that times out is retried once, with twice the limit'),
   budget: totalBudgetSchema.default({}).describe('For all trials together'),
 });
 export type NewEvaluation = z.infer<typeof newEvaluationSchema>;
@@ -53,16 +53,16 @@ export const predictionSchema = z.object({
 });
 export type Prediction = z.infer<typeof predictionSchema>;
 
-/** All that the workflow needs to know. A trial is a number, from 0. */
+/** The evaluation workflow's input. Trials are numbered from 0. */
 export interface EvaluationPlan {
   trials: number[];
   parallel: number;
   timeLimitMs: number;
 }
 
-/** Why a trial says nothing of its model, and is to run again another time. */
+/** An infrastructure failure: the trial does not count against its model, and is retried later. */
 export interface Obstacle {
   reason: string;
-  /** Whether it would stand in the way of every other trial too. */
+  /** Whether every other trial would fail in the same way. */
   stopsAll: boolean;
 }

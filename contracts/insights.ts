@@ -46,10 +46,10 @@ const figuresSchema = z.object({
         tasks: z.int(),
       }),
     )
-    .describe('Where the tasks ended, or stand now'),
+    .describe('The last or current stage of the tasks'),
   minutes: z
     .record(z.enum(PHASES), z.number())
-    .describe('Of all tasks together. A wait counts once it is over'),
+    .describe('Summed over all tasks. A wait is counted once it ends'),
   gates: z.record(
     z.enum(GATES),
     z.object({
@@ -65,7 +65,7 @@ const figuresSchema = z.object({
   ),
   perMerge: z
     .object({ cost: share, tokens: share })
-    .describe('What all tasks with a code gate spent, over the merges'),
+    .describe('The total spent by tasks with a code gate, divided by the number of merges'),
   responses: z.int(),
   ratings: z.record(z.enum(STATEMENT_NAMES), z.array(z.int())).describe('How many gave 1, 2, 3, 4 and 5'),
 });

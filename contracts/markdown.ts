@@ -1,7 +1,7 @@
 const CODE_SPAN = /((?<!`)`[^`\n]+`(?!`))/;
 
 /** Mentions, issue references and slash commands, which a forge would act on. */
-const ACTIVE_WORDS = [
+const REFERENCES = [
   /(?<!\w)@(?:[\w/-]+|"[^"\n]{1,100}")|@\{[^}\s]+\}/,
   /(?:\b[\w.-]+\/[\w.-]+)?[#!]\d+\b|\bGH-\d+\b/,
   /\bhttps?:\/\/[^\s`]+\/(?:issues|pulls?|merge_requests|work_items)\/\d+/,
@@ -9,19 +9,19 @@ const ACTIVE_WORDS = [
   // GitLab closes a Jira issue after these words, and Jira takes `#word` in a commit for a command.
   /(?<=\b(?:clos|fix|resolv|implement)\w{0,3}:? )[a-z]\w+-\d+\b|(?<!\S)#[a-z][\w-]*/,
 ];
-const ACTIVE_WORD = new RegExp(`(${ACTIVE_WORDS.map(({ source }) => source).join('|')})`, 'gim');
+const REFERENCE = new RegExp(`(${REFERENCES.map(({ source }) => source).join('|')})`, 'gim');
 
-/** Puts active words in code spans, where forges leave them alone. For commit messages and titles. */
+/** Wraps mentions, references and commands in code spans, which forges ignore. For commit messages and titles. */
 export function escapeReferences(text: string): string {
-  return outsideCode(text, (prose) => prose.replaceAll('`', "'").replace(ACTIVE_WORD, '`$1`'));
+  return outsideCode(text, (prose) => prose.replaceAll('`', "'").replace(REFERENCE, '`$1`'));
 }
 
-/** Makes one line of other people's text show as itself in Markdown. Code spans are kept. */
+/** Escapes untrusted text as a single line of literal Markdown. Code spans are kept. */
 export function inlineText(text: string): string {
   const escapeMarkup = (prose: string): string => prose.replace(/[\\`*_[\]<>|~&#]|^[-+]/g, '\\$&');
   return outsideCode(text.replace(/\s+/g, ' ').trim(), (prose) =>
     prose
-      .split(ACTIVE_WORD)
+      .split(REFERENCE)
       .map((part, index) => (index % 2 ? codeSpan(part) : escapeMarkup(part)))
       .join(''),
   );

@@ -9,7 +9,7 @@ export const STATEMENTS = {
   planAsMine: 'I would have planned it the same way.',
   codeClear: 'The code is easy to follow and to adapt.',
   codeSolves: 'The code solves the issue.',
-  codeSound: 'The code has no faults, and is fast and safe enough.',
+  codeSound: 'The code has no bugs, and is fast and safe enough.',
   codeComplete: 'Nothing is left to add.',
 } as const;
 export const QUESTIONS = {
@@ -32,7 +32,7 @@ export const surveySchema = z
       .describe('From 1, strongly disagree, to 5'),
     answers: z.partialRecord(z.enum(QUESTION_NAMES), z.string().trim().max(LIMITS.commentText)).default({}),
   })
-  .describe('With nothing in it, it dismisses the survey');
+  .describe('An empty response dismisses the survey');
 export type Survey = z.infer<typeof surveySchema>;
 
 export const surveyStateSchema = z.object({ status: z.enum(['early', 'open', 'answered', 'dismissed']) });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { POLICY_ACTOR, SYSTEM_ACTOR, UNNAMED_ACTOR } from './events.ts';
 import { name } from './fields.ts';
 
-/** Each may do all that the one before it may. */
+/** Each role includes the permissions of the previous one. */
 export const ROLES = ['viewer', 'reviewer', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -14,13 +14,13 @@ export function hasRole(role: Role, needed: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf(needed);
 }
 
-/** With no blank in it, a user's name is never that of someone in a tracker. */
+/** User names contain no spaces, so they cannot collide with tracker identities. */
 export const userName = z
   .string()
   .trim()
   .toLowerCase()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,99}$/u, 'must be up to 100 letters, digits and _ . @ + -')
-  .refine((text) => !RESERVED.includes(text), 'is a name that HULA keeps for itself');
+  .refine((text) => !RESERVED.includes(text), 'is a reserved name');
 
 export const userSchema = z.strictObject({
   name: userName,

@@ -22,7 +22,7 @@ const TYPE_NAMES: Record<string, string> = {
   record: 'an object',
 };
 
-/** Checks a value against a schema, and words each fault as `field: what is wrong`. */
+/** Validates a value against a schema, and formats each error as `field: what is wrong`. */
 export function validate<T>(schema: z.ZodType<T>, input: unknown): Validated<T> {
   const result = schema.safeParse(input, { error: plainMessage });
   if (result.success) return { ok: true, value: result.data };
@@ -60,7 +60,7 @@ function toFieldErrors(issue: z.core.$ZodIssue, parent: PropertyKey[]): FieldErr
     return issue.keys.slice(0, SHOWN_ERRORS).map((key) => fieldError([...path, key], 'is not a known field'));
   }
   if (issue.code === 'invalid_union' && issue.message !== MISSING) {
-    // The alternative whose type fits is the one that the sender meant.
+    // Report the errors of the union member whose type matches the input.
     const isWrongType = (inner: z.core.$ZodIssue): boolean =>
       inner.code === 'invalid_type' && inner.path.length === 0;
     const meant = issue.errors.find((errors) => !errors.some(isWrongType)) ?? issue.errors[0];

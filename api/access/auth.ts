@@ -8,7 +8,7 @@ import { publicUrl, type Settings } from '../../lib/config/settings.ts';
 import type { Credential, Users } from '../../lib/store/users.ts';
 import { isSameSecret, sha256 } from '../../lib/system/hash.ts';
 import { HttpProblem } from '../problems.ts';
-import { proxyReader } from './proxy.ts';
+import { proxyAuthenticator } from './proxy.ts';
 
 const COOKIE = 'hula_session';
 const SESSION_MS = 30 * 86_400_000;
@@ -16,7 +16,7 @@ const SESSION_MS = 30 * 86_400_000;
 export interface Identity {
   user: string;
   role: Role;
-  /** The token, or the one that the session came from. A proxy's user has none. */
+  /** The token used directly or to create the session. Undefined for users of a sign-in proxy. */
   credential?: Credential;
 }
 
@@ -24,12 +24,12 @@ export function isRead({ method }: Request): boolean {
   return method === 'GET' || method === 'HEAD';
 }
 
-/** Knows people by a token, by a session cookie that lasts only as long as its token, or by a sign-in proxy's word. */
+/** Authenticates by bearer token, by session cookie (valid only while its token is), or by a sign-in proxy's header. */
 export class Auth {
   private readonly cookieOptions: CookieOptions;
   private readonly adminToken: string;
   private readonly admin: Credential;
-  private readonly askProxy: (request: Request) => Promise<Identity | undefined>;
+  private readonly proxyUser: (request: Request) => Promise<Identity | undefined>;
 
   constructor(
     settings: Settings,
@@ -43,7 +43,7 @@ export class Auth {
     };
     this.adminToken = ensureAdminToken(settings);
     this.admin = { id: BUILT_IN_ADMIN, hash: sha256(this.adminToken), user: BUILT_IN_ADMIN, role: 'admin' };
-    this.askProxy = proxyReader(settings, users);
+    this.proxyUser = proxyAuthenticator(settings, users);
   }
 
   async findToken(token: string): Promise<Credential | undefined> {
@@ -66,10 +66,12 @@ export class Auth {
   async identify(request: Request): Promise<Identity | undefined> {
     const token = bearerOf(request);
     const credential = await (token === undefined ? this.findSession(request) : this.findToken(token));
-    return credential ? { user: credential.user, role: credential.role, credential } : this.askProxy(request);
+    return credential
+      ? { user: credential.user, role: credential.role, credential }
+      : this.proxyUser(request);
   }
 
-  /** Leaves the identity, if there is one, for the limits and the guard. */
+  /** Stores the identity, if any, for the rate limiter and `requireIdentity`. */
   readonly authenticate: RequestHandler = async (request, response, next) => {
     response.locals.identity = await this.identify(request);
     next();
@@ -104,7 +106,7 @@ export const requireIdentity: RequestHandler = (request, response, next) => {
       : 'Send the header "Authorization: Bearer TOKEN".';
     throw new HttpProblem(401, 'unauthorized', `${cause} \`hula token\` prints the admin's.`);
   }
-  // A browser sends cookies, ours or a proxy's, for other sites too, and another port of this host is the same site.
+  // CSRF protection: browsers attach cookies (ours or a proxy's) automatically, and SameSite ignores the port.
   if (!(hasToken && identity.credential) && !isRead(request) && !request.get(PAGE_HEADER))
     throw new HttpProblem(403, 'cross-site', `A request that has no token needs the header ${PAGE_HEADER}.`);
   next();

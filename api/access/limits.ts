@@ -11,11 +11,11 @@ export function requireRole(response: Response, needed: Role): void {
     throw new HttpProblem(
       403,
       'forbidden',
-      `This takes the role ${needed}, and ${user} has the role ${role}.`,
+      `This requires the role ${needed}, and ${user} has the role ${role}.`,
     );
 }
 
-/** For all the routes after it, so that a new one is closed until someone opens it. */
+/** Applies to all routes registered after it, so that new routes are protected by default. */
 export function requireRoleForWrites(role: Role): RequestHandler {
   return (request, response, next) => {
     if (!isRead(request)) requireRole(response, role);
@@ -23,7 +23,7 @@ export function requireRoleForWrites(role: Role): RequestHandler {
   };
 }
 
-/** Counts for each user, and for each address whose sender is not known. The operator's own token has no limit. */
+/** Limits per user, or per IP address for anonymous requests. The built-in admin is exempt. */
 export function limitRate({ config: { limits } }: Settings): RequestHandler {
   const userOf = (response: Response): string | undefined =>
     (response.locals.identity as Identity | undefined)?.user;

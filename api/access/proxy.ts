@@ -11,8 +11,8 @@ const SECRET_HEADER = 'X-Hula-Proxy-Secret';
 
 const familyOf = (address: string) => (isIPv6(address) ? 'ipv6' : 'ipv4');
 
-/** Gives a function that reads who a sign-in proxy says the sender is. From any other address, the header means nothing. */
-export function proxyReader(
+/** Returns a function that reads the user from a sign-in proxy's header. Untrusted addresses are ignored. */
+export function proxyAuthenticator(
   { config, variables }: Settings,
   users: Users,
 ): (request: Request) => Promise<{ user: string; role: Role } | undefined> {
@@ -40,7 +40,7 @@ export function proxyReader(
     throw new HttpProblem(
       403,
       'forbidden',
-      'You are signed in, but are no user of HULA. An admin can add you.',
+      'You are signed in, but have no HULA account. An admin can add you.',
     );
   };
 }

@@ -9,11 +9,11 @@ import { actorOf } from '../access/auth.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 
-/** A data set is larger than any other body. */
+/** Data sets need a higher body size limit than other requests. */
 export const readEvaluationBody = express.json({ limit: LIMITS.evaluationBytes, type: () => true });
 
 function temporalIsDown(): never {
-  throw new HttpProblem(503, 'temporal-unavailable', 'Temporal does not answer. Send it again later.');
+  throw new HttpProblem(503, 'temporal-unavailable', 'Temporal is not responding. Try again later.');
 }
 
 export function evaluationRoutes(services: Services): Router {
@@ -25,16 +25,16 @@ export function evaluationRoutes(services: Services): Router {
     throw new HttpProblem(404, 'evaluation-not-found', `There is no evaluation ${shorten(id, 120)}.`);
   }
 
-  /** Temporal is asked first, since the workflow records its end before it ends. */
+  /** Queries Temporal first, because the workflow stores its final status before it exits. */
   async function view(id: string): Promise<Evaluation> {
     const isRunning = await workflows.isRunning(id).catch(() => undefined);
     const evaluation = await describeEvaluation(store, await find(id));
-    // Whoever sees it stopped may start it again, and that would only join the workflow as it ends.
+    // Otherwise a client might restart it, and would only attach to the workflow that is about to exit.
     if (isRunning) return { ...evaluation, status: 'running', reason: null };
 
-    // A workflow that was terminated could not say so itself.
-    const isBrokenOff = evaluation.status === 'running' && isRunning === false;
-    return isBrokenOff
+    // A terminated workflow never records that it stopped.
+    const wasTerminated = evaluation.status === 'running' && isRunning === false;
+    return wasTerminated
       ? { ...evaluation, status: 'stopped', reason: 'Its workflow is not running.' }
       : evaluation;
   }

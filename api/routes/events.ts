@@ -20,7 +20,7 @@ export function eventRoutes(services: Services): Router {
   });
 }
 
-/** Sends events until the task is done. A browser that reconnects says which it saw last. */
+/** Sends events until the task is done. A reconnecting browser resumes from Last-Event-ID. */
 async function streamEvents(
   { store, auth }: Services,
   response: Response,
@@ -28,14 +28,14 @@ async function streamEvents(
   lastSeen: number,
 ): Promise<void> {
   let after = lastSeen;
-  const lookForNews = async () => {
+  const fetchUpdate = async () => {
     const isDone = (await store.tasks.get(taskId)).progress.status === 'done';
     const events = await store.timeline.list(taskId, { after });
     return isDone || events.length > 0 ? { isDone, events } : undefined;
   };
 
-  let news = await lookForNews();
-  if (news?.events.length === 0) {
+  let update = await fetchUpdate();
+  if (update?.events.length === 0) {
     // This status is what stops a browser from reconnecting.
     response.status(204).end();
     return;
@@ -44,11 +44,11 @@ async function streamEvents(
   response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8', 'x-accel-buffering': 'no' });
   // A stream must not outlive its token.
   while (!isOver(response) && (await auth.identify(response.req))) {
-    const frames = news?.events.map((event) => `id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
+    const frames = update?.events.map((event) => `id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
     response.write(frames?.join('') ?? ': waiting\n\n');
-    if (news?.isDone) break;
-    after = news?.events.at(-1)?.id ?? after;
-    news = await poll(response, KEEP_ALIVE_MS, lookForNews);
+    if (update?.isDone) break;
+    after = update?.events.at(-1)?.id ?? after;
+    update = await poll(response, KEEP_ALIVE_MS, fetchUpdate);
   }
   response.end();
 }

@@ -9,7 +9,7 @@ import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { requireTask } from './shared.ts';
 
-const MOST_EXPORTED = 100_000;
+const MAX_EXPORTED = 100_000;
 
 export function insightRoutes(services: Services): Router {
   const { store } = services;
@@ -30,7 +30,7 @@ export function insightRoutes(services: Services): Router {
       response.attachment('insights.csv').send(csv);
     })
     .get('/surveys.csv', async (request, response) => {
-      const responses = await readResponses(store, parse(insightsFilterSchema, request.query), MOST_EXPORTED);
+      const responses = await readResponses(store, parse(insightsFilterSchema, request.query), MAX_EXPORTED);
       response.attachment('surveys.csv').send(responsesCsv(responses));
     })
     .get('/tasks/:id/survey', async (request, response) => {

@@ -11,24 +11,24 @@ const PAGE_POLICY = [
 /** The page holds no data, so it needs no token. It gets everything from the API. */
 export function pageRoutes({ auth }: Services): Router {
   const root = builtFile('web');
-  // An asset's name holds the hash of its content.
+  // Asset names contain a content hash, so they can be cached forever.
   const setHeaders = (response: express.Response): unknown =>
     response.set('Cache-Control', 'public, max-age=31536000, immutable');
 
   return Router()
     .use('/assets', express.static(builtFile('web', 'assets'), { setHeaders }))
     .get(['/', '/new', '/insights', '/tasks/:id'], async (request, response) => {
-      const address = new URL(request.originalUrl, 'http://page');
-      const token = address.searchParams.get('token');
+      const url = new URL(request.originalUrl, 'http://page');
+      const token = url.searchParams.get('token');
       if (token === null) {
         response.set('Content-Security-Policy', PAGE_POLICY).sendFile('index.html', { root });
         return;
       }
 
-      address.searchParams.delete('token');
+      url.searchParams.delete('token');
       const credential = await auth.findToken(token);
       if (credential) auth.signIn(response, credential);
-      else address.searchParams.set('sign-in', 'failed');
-      response.redirect(303, address.pathname + address.search);
+      else url.searchParams.set('sign-in', 'failed');
+      response.redirect(303, url.pathname + url.search);
     });
 }

@@ -22,7 +22,7 @@ export function userRoutes({ store: { users } }: Services): Router {
     throw new HttpProblem(
       404,
       'user-not-found',
-      `The database has no user ${shorten(name, 100)}. \`hula user add\` makes one.`,
+      `The database has no user ${shorten(name, 100)}. \`hula user add\` creates one.`,
     );
   }
 
@@ -42,7 +42,7 @@ export function userRoutes({ store: { users } }: Services): Router {
     .post('/users', async (request, response) => {
       const user = parse(newUserSchema, request.body ?? {});
       if (!(await users.add(user)))
-        throw new HttpProblem(409, 'user-exists', `There is a user ${user.name} already.`);
+        throw new HttpProblem(409, 'user-exists', `The user ${user.name} already exists.`);
       response.status(201).json(user);
     })
     .patch('/users/:name', async (request, response) => {

@@ -5,7 +5,7 @@ import { readWebhook } from '../../lib/integrations/webhooks.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 
-/** A webhook needs no token, only its signature. It decides nothing: it says where to look, so repeats and any order are harmless. */
+/** Webhooks are authenticated by signature. They only trigger a poll, so duplicates and reordering are harmless. */
 export function webhookRoutes({ readSettings, workflows }: Services): Router {
   const raw = express.raw({ limit: LIMITS.requestBytes, type: () => true, inflate: false });
   return Router().post('/webhooks/:connection', raw, async (request, response) => {
@@ -22,7 +22,7 @@ export function webhookRoutes({ readSettings, workflows }: Services): Router {
       throw new HttpProblem(
         401,
         'bad-signature',
-        "It is not signed with the secret in this connection's webhookSecretEnv, or there is no such connection.",
+        "The webhook is not signed with the secret in this connection's webhookSecretEnv, or there is no such connection.",
       );
     }
     if (hint.issue || hint.project) {
@@ -30,7 +30,7 @@ export function webhookRoutes({ readSettings, workflows }: Services): Router {
         throw new HttpProblem(
           503,
           'temporal-unavailable',
-          'Temporal does not answer. The next poll will catch up.',
+          'Temporal is not responding. The next poll will catch up.',
         );
       });
     }

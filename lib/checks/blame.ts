@@ -9,7 +9,7 @@ import { checkBase } from './baseline.ts';
 import type { Checked } from './commands.ts';
 import { type CheckRun, distinct, identityOf, isFailedTest, type SourcedFinding } from './result.ts';
 
-export interface Blamed {
+export interface CheckedChange {
   checks: CheckSpec[];
   checked: Checked;
   tree: Snapshot;
@@ -17,23 +17,23 @@ export interface Blamed {
   isAfresh?: boolean;
 }
 
-/** Holds each check that did not pass against the base, so that only what the change is to blame for counts. */
+/** Reruns each check that did not pass on the base, so that only failures caused by the change count. */
 export async function compareWithBase(
   context: WorkspaceContext,
-  { checks, checked, tree, files, isAfresh }: Blamed,
+  { checks, checked, tree, files, isAfresh }: CheckedChange,
 ): Promise<CheckRun[]> {
   const { runs, obstacle } = checked;
   const isSameObstacle =
     obstacle === 'sandbox' || (obstacle && setupKeyOf(context, tree) === setupKeyOf(context, context.base));
   if (isSameObstacle) return runs;
 
-  const doubtful = checks.filter((_, index) => runs[index]?.status !== 'passed' && !runs[index]?.wasStopped);
-  const onBase = doubtful.length > 0 ? await checkBase(context, doubtful, isAfresh) : [];
+  const notPassed = checks.filter((_, index) => runs[index]?.status !== 'passed' && !runs[index]?.wasStopped);
+  const onBase = notPassed.length > 0 ? await checkBase(context, notPassed, isAfresh) : [];
   const renamed = new Map(files.flatMap(({ from, path }) => (from ? [[from, path]] : [])));
 
   return runs.map((run, index) => {
     const check = checks[index] as CheckSpec;
-    const base = onBase[doubtful.indexOf(check)];
+    const base = onBase[notPassed.indexOf(check)];
     if (!base) return run;
     const findings = base.findings.map((old) => {
       const path = renamed.get(old.path ?? '');
@@ -43,11 +43,11 @@ export async function compareWithBase(
       ];
       return path ? { ...old, path, test: old.test?.replace(from, () => to) ?? null } : old;
     });
-    return blame(check, run, { ...base, findings });
+    return compareRuns(check, run, { ...base, findings });
   });
 }
 
-function blame({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
+function compareRuns({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
   if (base.status === 'skipped') return run;
   if (run.status === 'skipped')
     return { ...run, status: 'failed', summary: `It runs on the base. ${run.summary}` };
@@ -64,7 +64,7 @@ function blame({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
     };
   }
 
-  // What an old fault keeps from running has not passed.
+  // A check that an existing error cut short has not passed.
   const hasRun = run.isParsed && !run.hasGivenUp && (!isTest || run.findings.some(isFailedTest));
   return hasRun
     ? {
@@ -82,7 +82,7 @@ function blame({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
       };
 }
 
-/** Pairs findings off, first those that stand on the very same text. The ones left over are new. */
+/** Matches findings with known ones, preferring identical source lines. Returns the unmatched ones. */
 export function findNew(findings: SourcedFinding[], known: SourcedFinding[]): SourcedFinding[] {
   let [fresh, old] = [findings, known];
   for (const keyOf of [

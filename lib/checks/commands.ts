@@ -1,8 +1,8 @@
 import { count, shorten } from '../../contracts/wording.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
-import { linesAsFindings, MOST_LINES, parseFindings } from '../environment/output/findings.ts';
-import { GAVE_UP, MAY_GIVE_UP, TOOL_IS_MISSING } from '../environment/output/formats.ts';
+import { linesAsFindings, MAX_LINES, parseFindings } from '../environment/output/findings.ts';
+import { MAY_STOP_EARLY, STOPPED_EARLY, TOOL_IS_MISSING } from '../environment/output/formats.ts';
 import { whyCommandsCannotRun } from '../environment/sandbox/probe.ts';
 import type { CommandResult } from '../environment/sandbox/run.ts';
 import { type Workspace, withWorkspace } from '../environment/workspace.ts';
@@ -11,13 +11,13 @@ import { clip } from '../system/clip.ts';
 import { type CheckRun, distinct, type SourcedFinding, skipped } from './result.ts';
 
 const COMMAND_NOT_FOUND = 127;
-const LONGEST_LOG = 128 * 1024;
+const MAX_LOG_LENGTH = 128 * 1024;
 
 export interface Checked {
   /** The tree that was checked, which `fix` may have changed. */
   tree: string;
   runs: CheckRun[];
-  /** Set if no check got to run. */
+  /** Why no check could run, if so. */
   obstacle?: 'sandbox' | 'setup';
 }
 
@@ -48,16 +48,16 @@ export async function runCommandChecks(
     const snapshot = await Snapshot.of(context.mirror, fixed);
     const runs: CheckRun[] = [];
     for (const check of checks)
-      runs.push(await judge(check, await workspace.run(check.run, check), snapshot));
+      runs.push(await evaluate(check, await workspace.run(check.run, check), snapshot));
     return { tree: fixed, runs };
   });
 }
 
 function asLog(output: string): string {
-  return clip(output, LONGEST_LOG, 0.15);
+  return clip(output, MAX_LOG_LENGTH, 0.15);
 }
 
-async function judge(
+async function evaluate(
   check: CheckSpec,
   { exitCode, ending, output, isCut }: CommandResult,
   tree: Snapshot,
@@ -66,24 +66,20 @@ async function judge(
   const hasPassed = exitCode === 0 && !(check.failsOn && new RegExp(check.failsOn, 'm').test(output));
   if (hasPassed) return { ...result, status: 'passed', summary: '', findings: [] };
 
-  const lines = output.trim().split('\n', MOST_LINES + 1);
-  if (exitCode === null || isCut || lines.length > MOST_LINES) {
+  const lines = output.trim().split('\n', MAX_LINES + 1);
+  if (exitCode === null || isCut || lines.length > MAX_LINES) {
     const summary = `It ${ending}${exitCode === null ? '' : ', and printed too much to be compared with the base'}.`;
     return { ...result, status: 'failed', summary, findings: [], wasStopped: true };
   }
 
   const { errors, warnings } = parseFindings(output, tree.entries, check.folder);
 
-  const complaint =
+  const missingTool =
     exitCode === COMMAND_NOT_FOUND ? lines.at(-1) : lines.find((line) => TOOL_IS_MISSING.test(line));
-  if (complaint !== undefined && errors.length === 0)
-    return skipped(
-      check.name,
-      `Something that it needs is missing: ${shorten(complaint, 200)}`,
-      result.output,
-    );
+  if (missingTool !== undefined && errors.length === 0)
+    return skipped(check.name, `A required tool is missing: ${shorten(missingTool, 200)}`, result.output);
 
-  // Warnings are the cause only where there is nothing worse, and then they may not be all of it.
+  // Without parsed errors, the cause may be the warnings or any other line of the output.
   const isParsed = errors.length > 0;
   const findings = isParsed ? errors : [...warnings, ...linesAsFindings(output).slice(-1_000)];
   const summary = isParsed
@@ -95,7 +91,7 @@ async function judge(
     summary,
     findings: await withSources(findings, tree),
     isParsed,
-    hasGivenUp: GAVE_UP.test(output) || MAY_GIVE_UP.test(check.run),
+    hasGivenUp: STOPPED_EARLY.test(output) || MAY_STOP_EARLY.test(check.run),
   };
 }
 

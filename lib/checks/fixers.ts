@@ -8,8 +8,8 @@ import { shellPath } from '../system/shell.ts';
 import { onlyWhereTouched } from './touched-lines.ts';
 
 /**
- * Runs the repository's formatters and fixing linters on the changed files, and gives the tree with
- * those of their edits that the change calls for.
+ * Runs the repository's formatters and auto-fixing linters on the changed files. Returns the tree with only
+ * the fixes that relate to the change.
  */
 export async function applyFixers(workspace: Workspace, tree: string, files: ChangedFile[]): Promise<string> {
   const { mirror, base, environment } = workspace.context;
@@ -42,13 +42,13 @@ export async function applyFixers(workspace: Workspace, tree: string, files: Cha
     if (base.entries.has(path)) originals.set(path, original);
   }
 
-  // In a file that the fixers were content with before, all that they now do follows from the change.
+  // If a file was clean on the base, all fixes to it result from the change, so keep them all.
   const onBase = await runFixers(workspace, base.treeish, [...originals.keys()]);
   for (const [path, fixed] of onBase.contents) {
     if (onBase.isClean && originals.get(path)?.equals(fixed)) partial.delete(path);
   }
 
-  // Half of a fix, such as an import taken out and not put back, shows in that the fixers then end elsewhere.
+  // Detect broken partial fixes, such as half of a moved import: fixing them again gives a different result.
   const { contents: finished } = await runFixers(workspace, await treeWith(partial), [...partial.keys()]);
   const taken = new Map(whole);
   for (const [path, narrow] of partial) {
@@ -61,7 +61,7 @@ export async function applyFixers(workspace: Workspace, tree: string, files: Cha
   return result;
 }
 
-/** Gives the files as the fixers leave them, and whether all of those ended well. */
+/** Returns the fixed files, and whether every fixer exited with code 0. */
 async function runFixers(
   workspace: Workspace,
   tree: string,
@@ -81,7 +81,7 @@ async function runFixers(
       run.replaceAll('{files}', () => words),
       { folder },
     );
-    // One that was stopped may have left a file half written.
+    // A killed fixer may have left a file half written.
     if (exitCode === null) return { contents, isClean: false };
     isClean &&= exitCode === 0;
   }

@@ -25,16 +25,15 @@ export function isTestFile(path: string): boolean {
 const RUNNER_SETTINGS =
   /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|(pytest|tox)\.ini|Cargo\.toml|pom\.xml|Makefile|build\.gradle(\.kts)?|\.mocharc\.\w+|(jest|vitest|vite|karma)\.conf(ig)?\.\w+)$/;
 
-/** Whether a word of a command is a file's path, the end of it, or its name as a module. */
-function names(word: string, path: string): boolean {
+/** Whether a command argument refers to a file: by its path, a suffix of the path, or its module name. */
+function refersTo(word: string, path: string): boolean {
   const bare = path.replace(/\.\w+$/, '');
   return [path, bare, bare.replaceAll('/', '.')].some((name) => name === word || name.endsWith(`/${word}`));
 }
 
 /**
- * The base with all of a change that decides which tests run, or nothing if it has no such part. A
- * test that was deleted, a runner that was told to pass one over, or a script that is simply new
- * would otherwise look like a fault that was fixed.
+ * The base plus the change's tests and test configuration, or undefined if it has none. Without them, a
+ * deleted test, a newly skipped test or a new script would look like a fixed bug.
  */
 export async function baseWithTests(
   { mirror, base, environment }: WorkspaceContext,
@@ -44,16 +43,16 @@ export async function baseWithTests(
   const wordsOf = (commands: string[]): string[] =>
     commands.flatMap((command) => command.split(/[\s;&|'"=()]+/).map(posix.normalize));
   const inChecks = wordsOf(environment.checks.map(({ run }) => run));
-  const inOffer = wordsOf([reproducer?.command ?? '']);
-  const isOffered = ({ path, action }: ChangedFile): boolean =>
-    action === 'create' && inOffer.some((word) => names(word.split('::')[0] ?? '', path));
+  const inReproducer = wordsOf([reproducer?.command ?? '']);
+  const isReproducerFile = ({ path, action }: ChangedFile): boolean =>
+    action === 'create' && inReproducer.some((word) => refersTo(word.split('::')[0] ?? '', path));
 
   const kept = files.filter(
     (file) =>
       isTestFile(file.path) ||
       RUNNER_SETTINGS.test(file.path) ||
       inChecks.includes(file.path) ||
-      isOffered(file),
+      isReproducerFile(file),
   );
   const changes = new Map<string, FileChange>(kept.map(({ path }) => [path, entries.get(path) ?? null]));
   for (const { from } of kept) if (from) changes.set(from, null);

@@ -1,7 +1,7 @@
 import type { Check, Finding } from '../../contracts/content.ts';
 
 export interface SourcedFinding extends Finding {
-  /** The text of its line, by which it is known again after the lines have moved. */
+  /** The text of its source line, used to match it after lines have moved. */
   source?: string;
 }
 
@@ -12,9 +12,9 @@ export interface CheckRun extends Omit<Check, 'log' | 'command' | 'findings'> {
   findings: SourcedFinding[];
   /** Whether its findings were in a known format. If not, they are lines of its output. */
   isParsed?: boolean;
-  /** It may have stopped at its first fault. */
+  /** The tool may have stopped at its first error. */
   hasGivenUp?: boolean;
-  /** It hung, flooded or was killed, so its findings are not all. */
+  /** It timed out, printed too much or was killed, so its findings are incomplete. */
   wasStopped?: boolean;
 }
 
@@ -22,17 +22,17 @@ export function skipped(name: string, summary: string, output = ''): CheckRun {
   return { name, status: 'skipped', summary, output, findings: [] };
 }
 
-/** Times, addresses, temporary names and line numbers differ between two runs that fail alike. */
+/** Masks times, addresses, temporary paths and line numbers, which vary between runs of the same failure. */
 export function withoutNumbers(text: string): string {
   return text.replace(/\/(tmp|var\/folders)\/\S+|\b[\da-f]{7,}\b|\b(0x[\da-f]+|\d[\d.]*)/gi, '0');
 }
 
-/** The same for a finding before and after a change. */
+/** A key that is stable across a change. */
 export function identityOf({ path, message, test }: Finding): string {
   return `${path}: ${test ?? withoutNumbers(message)}`;
 }
 
-/** For showing and counting. Comparing needs the repeats. */
+/** Deduplicates findings for display and counting. Comparisons need the duplicates. */
 export function distinct<T extends Finding>(findings: T[]): T[] {
   return [
     ...new Map(
@@ -41,7 +41,7 @@ export function distinct<T extends Finding>(findings: T[]): T[] {
   ];
 }
 
-/** A file of tests that did not load is no test that ran and failed. */
+/** Distinguishes a failed test from a test file that failed to load. */
 export function isFailedTest({ test, path }: Finding): boolean {
   return test !== null && !path?.endsWith(test.replace(/ \[ .* \]$/, ''));
 }

@@ -1,7 +1,7 @@
 import { diffArrays } from 'diff';
 
-/** Past this, a comparison takes long, and the fixer is rewriting the file rather than tidying it. */
-const MOST_DIFFERING_LINES = 2_000;
+/** Beyond this, diffing is slow, and the fixer is rewriting the file rather than tidying it. */
+const MAX_CHANGED_LINES = 2_000;
 
 interface Hunk {
   /** Its first line in the old text, from 0. */
@@ -16,7 +16,7 @@ const withoutReturn = (line: string): string => line.replace(/\r\n$/, '\n');
 
 function hunksBetween(before: string[], after: string[]): Hunk[] | undefined {
   const parts = diffArrays(before.map(withoutReturn), after.map(withoutReturn), {
-    maxEditLength: MOST_DIFFERING_LINES,
+    maxEditLength: MAX_CHANGED_LINES,
   });
   const hunks: Hunk[] = [];
   let position = 0;
@@ -31,22 +31,22 @@ function hunksBetween(before: string[], after: string[]): Hunk[] | undefined {
   return parts && hunks;
 }
 
-const essenceOf = (line = ''): string => line.replace(/[\s'";,()]/g, '');
+const stripped = (line = ''): string => line.replace(/[\s'";,()]/g, '');
 
-/** Parts a hunk wherever both sides have spelt the same code so far, so that neighbouring lines are judged apart. */
+/** Splits a hunk wherever both sides match apart from formatting, so that adjacent lines are handled separately. */
 function splitHunk({ start, removed, added }: Hunk): Hunk[] {
   const pieces: Hunk[] = [];
-  let [from, taken, fresh, wanted, spelt] = [0, 0, 0, '', ''];
+  let [from, taken, fresh, wanted, seen] = [0, 0, 0, '', ''];
 
   for (let old = 1; old < removed.length; old++) {
-    wanted += essenceOf(removed[old - 1]);
-    while (taken < added.length && spelt.length < wanted.length) spelt += essenceOf(added[taken++]);
+    wanted += stripped(removed[old - 1]);
+    while (taken < added.length && seen.length < wanted.length) seen += stripped(added[taken++]);
     // A closing bracket on a line of its own belongs to what it closes.
-    while (added[taken]?.trim() && !essenceOf(added[taken]) && essenceOf(removed[old])) taken += 1;
-    if (spelt !== wanted || !wanted) continue;
+    while (added[taken]?.trim() && !stripped(added[taken]) && stripped(removed[old])) taken += 1;
+    if (seen !== wanted || !wanted) continue;
 
     pieces.push({ start: start + from, removed: removed.slice(from, old), added: added.slice(fresh, taken) });
-    [from, fresh, wanted, spelt] = [old, taken, '', ''];
+    [from, fresh, wanted, seen] = [old, taken, '', ''];
   }
   return [...pieces, { start: start + from, removed: removed.slice(from), added: added.slice(fresh) }];
 }
@@ -61,7 +61,7 @@ function lineByLine(hunk: Hunk): Hunk[] {
   }));
 }
 
-/** Takes a fixer's edits to the lines that the change wrote, and leaves every other line, and the line ends, as they were. */
+/** Applies a fixer's edits only to the lines that the change touched. Other lines and line endings are preserved. */
 export function onlyWhereTouched(original: Buffer, current: Buffer, fixed: Buffer): Buffer {
   const lines = linesOf(current);
   const [written, edits] = [hunksBetween(lines, linesOf(original)), hunksBetween(lines, linesOf(fixed))];
@@ -70,16 +70,16 @@ export function onlyWhereTouched(original: Buffer, current: Buffer, fixed: Buffe
   const touched = new Set(
     written.flatMap(({ start, removed }) => removed.map((_, offset) => start + offset)),
   );
-  const isDue = ({ start, removed }: Hunk): boolean =>
+  const isTouched = ({ start, removed }: Hunk): boolean =>
     removed.length > 0
       ? removed.every((_, offset) => touched.has(start + offset))
       : touched.has(start) || touched.has(start - 1);
-  const due = edits.flatMap((hunk) =>
-    isDue(hunk) ? hunk : splitHunk(hunk).flatMap(lineByLine).filter(isDue),
+  const kept = edits.flatMap((hunk) =>
+    isTouched(hunk) ? hunk : splitHunk(hunk).flatMap(lineByLine).filter(isTouched),
   );
 
   const end = lines[0]?.endsWith('\r\n') ? '\r\n' : '\n';
-  for (const { start, removed, added } of due.reverse())
+  for (const { start, removed, added } of kept.reverse())
     lines.splice(start, removed.length, added.join('').replaceAll('\n', end));
   return Buffer.from(lines.join(''), 'latin1');
 }

@@ -8,7 +8,7 @@ export type TrackerType = (typeof TRACKER_TYPES)[number];
 
 export interface Hosting {
   connection: Connection & { type: ForgeType };
-  /** The repository's place on the forge, such as `owner/name`. */
+  /** The repository's path on the forge, such as `owner/name`. */
   project: string;
 }
 
@@ -32,7 +32,7 @@ export function connectionNamed(settings: Settings, name: string): Connection | 
   return listConnections(settings).find((connection) => connection.name === name);
 }
 
-/** The connected forge that a repository lies on. */
+/** The connected forge that hosts a repository. */
 export function findHosting(settings: Settings, repo: string): Hosting | undefined {
   if (isLocalRepo(repo)) return undefined;
   for (const connection of listConnections(settings).filter(isForge)) {
@@ -47,7 +47,7 @@ export function findHosting(settings: Settings, repo: string): Hosting | undefin
 }
 
 function projectOn(forge: URL, repo: URL): string | undefined {
-  // SSH has its own port, and knows nothing of the web server's sub-path.
+  // SSH URLs have a different port, and lack the web server's sub-path.
   const isSsh = repo.protocol === 'ssh:';
   const isOnForge = isSsh ? repo.hostname.toLowerCase() === forge.hostname : repo.href.startsWith(forge.href);
   return isOnForge ? withoutGitSuffix(repo.pathname.slice(isSsh ? 1 : forge.pathname.length)) : undefined;
@@ -62,7 +62,7 @@ export interface Destination {
   base: string | undefined;
 }
 
-/** The repositories that an issue's project is mapped to. An entry for one of its components comes before one for the whole project. */
+/** The repositories that an issue maps to. Component entries take precedence over project-wide ones. */
 export function destinationsOf(connection: Connection, project: string, components: string[]): Destination[] {
   const entries = connection.projects.filter((entry) => isSameName(entry.project, project));
   const byComponent = entries.filter(

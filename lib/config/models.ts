@@ -10,7 +10,7 @@ export interface Model extends ModelProfile {
   baseUrl: string;
   apiKey: string | undefined;
   api: NonNullable<ModelProfile['api']>;
-  /** The company proxy on the way to it. */
+  /** The HTTP proxy to connect through. */
   proxy: string | undefined;
 }
 
@@ -28,7 +28,7 @@ export function findModel(settings: Settings, name: string | null): Model | unde
   const configured = Object.hasOwn(config.models, wanted) ? config.models[wanted] : undefined;
   const profile = configured ?? modelProfileSchema.parse({});
 
-  // The default key belongs to the default server, and goes to no other.
+  // Never send the default key to another server.
   const defaultKey = profile.baseUrl ? undefined : env.OPENAI_API_KEY;
   const apiKey = profile.apiKeyEnv ? variables[profile.apiKeyEnv] : defaultKey;
   if (profile.apiKeyEnv && !apiKey) {

@@ -13,13 +13,13 @@ export function portOf(url: URL): number {
   return Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
 }
 
-/** The company proxy for an address, from the usual variables. Loopback is never proxied. */
+/** The proxy for a URL, from HTTP(S)_PROXY and NO_PROXY. Loopback is never proxied. */
 export function proxyFor({ variables }: Settings, target: URL): URL | undefined {
   const read = (name: string): string | undefined => variables[name.toLowerCase()] ?? variables[name];
   const name = target.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const address = read(name);
   const exceptions = ['localhost', '127.0.0.1', '[::1]', ...(read('NO_PROXY') ?? '').split(/[\s,]+/)];
-  if (!address || exceptions.some((exception) => isExcepted(target, exception))) return undefined;
+  if (!address || exceptions.some((exception) => matchesNoProxy(target, exception))) return undefined;
 
   const withScheme = address.includes('://') ? address : `http://${address}`;
   if (!/^https?:/i.test(withScheme) || !URL.canParse(withScheme))
@@ -27,7 +27,7 @@ export function proxyFor({ variables }: Settings, target: URL): URL | undefined 
   return new URL(withScheme);
 }
 
-function isExcepted(target: URL, exception: string): boolean {
+function matchesNoProxy(target: URL, exception: string): boolean {
   const [, host, port] = /^\*?\.?(.+?)(?::(\d+))?$/.exec(exception.toLowerCase()) ?? [];
   if (port && Number(port) !== portOf(target)) return false;
   return exception === '*' || (!!host && `.${target.hostname}`.endsWith(`.${host}`));

@@ -10,10 +10,10 @@ const runningStackSchema = z.object({
   temporalUiUrl: z.string().optional(),
 });
 
-/** Where `hula up` is listening. Busy ports move it, so other commands look here. */
+/** Where `hula up` is listening. Its ports change if the defaults are busy, so other commands read this. */
 export type RunningStack = z.infer<typeof runningStackSchema>;
 
-/** The demo keeps its data apart, so that its scripted model never meets a real task. */
+/** The demo has its own data directory, so that its scripted model never handles a real task. */
 export function demoHomeOf(home: string): string {
   return join(home, 'demo');
 }
@@ -34,7 +34,7 @@ export function removeRunningStack(home: string): void {
 export function readRunningStack(home: string): RunningStack | undefined {
   try {
     const stack = runningStackSchema.parse(JSON.parse(readFileSync(fileIn(home), 'utf8')));
-    // Signal 0 only asks whether the process is there: a killed stack leaves its file behind.
+    // A killed stack leaves its file behind, so check with signal 0 that the process exists.
     process.kill(stack.pid, 0);
     return stack;
   } catch {

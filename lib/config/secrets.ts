@@ -5,8 +5,8 @@ import { BlockingError, errorCode, InputError } from '../system/errors.ts';
 import type { Variables } from '../system/variables.ts';
 import type { Settings } from './settings.ts';
 
-const SHORTEST_SECRET = 8;
-const SHORTEST_TOKEN = 16;
+const MIN_SECRET_LENGTH = 8;
+const MIN_TOKEN_LENGTH = 16;
 const OWN_TOKEN = /\bhula_(?=[\w-]*[A-Z])[\w-]{32}(?![\w-])/g;
 
 export function newToken(): string {
@@ -34,7 +34,7 @@ export function secretNames({ config }: Pick<Settings, 'config'>): string[] {
 export function redact(text: string, settings: Settings): string {
   return secretNames(settings)
     .map((name) => settings.variables[name] ?? '')
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text)
     .replace(OWN_TOKEN, '[secret]');
 }
@@ -49,27 +49,27 @@ export function storedAdminToken({ home }: Settings): string | undefined {
   return existsSync(path) ? readFileSync(path, 'utf8').trim() || undefined : undefined;
 }
 
-/** The admin's token: the setting, or else one that is made at first start. */
+/** The admin token: HULA_TOKEN, or else one that is generated on first start. */
 export function ensureAdminToken(settings: Settings): string {
   const known = settings.env.HULA_TOKEN ?? storedAdminToken(settings);
-  if (known && known.length < SHORTEST_TOKEN)
+  if (known && known.length < MIN_TOKEN_LENGTH)
     throw new InputError(
-      `HULA_TOKEN: must have at least ${SHORTEST_TOKEN} characters. \`openssl rand -hex 24\` makes one.`,
+      `HULA_TOKEN: must have at least ${MIN_TOKEN_LENGTH} characters. \`openssl rand -hex 24\` generates one.`,
     );
   if (known) return known;
 
   const token = newToken();
   const path = join(settings.home, 'token');
-  const draft = `${path}.${process.pid}`;
+  const tempPath = `${path}.${process.pid}`;
   mkdirSync(settings.home, { recursive: true, mode: 0o700 });
-  writeFileSync(draft, `${token}\n`, { mode: 0o600 });
+  writeFileSync(tempPath, `${token}\n`, { mode: 0o600 });
   try {
-    // A link appears whole or not at all, and fails if another process was first.
-    linkSync(draft, path);
+    // Linking is atomic, and fails if another process created the token first.
+    linkSync(tempPath, path);
   } catch (error) {
     if (errorCode(error) !== 'EEXIST') throw error;
   } finally {
-    rmSync(draft);
+    rmSync(tempPath);
   }
   return storedAdminToken(settings) ?? token;
 }

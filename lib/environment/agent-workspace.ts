@@ -15,8 +15,8 @@ export interface ShellResult extends CommandResult, Captured {
   setupFailure: string | undefined;
 }
 
-/** Present only between two commands, so a folder that a killed worker left in the middle of one is made anew. */
-const SEAL = 'seal.json';
+/** Removed while a command runs, so that the folder is rebuilt if the worker was killed mid-command. */
+const STATE_FILE = 'seal.json';
 
 async function withFolder<T>(
   home: string,
@@ -29,7 +29,7 @@ async function withFolder<T>(
   return withLock(join(home, 'locks', name), () => work(folder), signal);
 }
 
-/** Runs a command on a tree, and gives the tree afterwards. The checkout is kept for the next one, but is only a cache. */
+/** Runs a command on a tree, and returns the resulting tree. The checkout is cached for the next command. */
 export function runInAgentWorkspace(
   context: WorkspaceContext,
   tree: string,
@@ -40,13 +40,13 @@ export function runInAgentWorkspace(
   return withFolder(settings.home, owner, mirror.signal, async (folder) => {
     const workspace = new Workspace(context, folder);
     const key = `${base.treeish} ${setupKeyOf(context, await Snapshot.of(mirror, tree))}`;
-    const seal = await readFile(join(folder, SEAL), 'utf8')
+    const state = await readFile(join(folder, STATE_FILE), 'utf8')
       .then(JSON.parse)
       .catch(() => ({}));
-    await rm(join(folder, SEAL), { force: true });
+    await rm(join(folder, STATE_FILE), { force: true });
 
-    let setupFailure: string | undefined = seal.setupFailure;
-    if (seal.key === key) {
+    let setupFailure: string | undefined = state.setupFailure;
+    if (state.key === key) {
       await workspace.checkout.show(tree);
     } else {
       await removeFolder(folder);
@@ -55,13 +55,13 @@ export function runInAgentWorkspace(
       await workspace.checkout.attachHistory(base.treeish);
     }
 
-    // Models write bash, and the rules that a wide terminal draws would cost them tokens.
+    // Models write bash. A narrow terminal keeps separator lines short, which saves tokens.
     const shell = findOnPath('bash', '/bin:/usr/bin');
     const result = await workspace.run(command, { timeout, shell, env: { COLUMNS: '80' } });
     const captured = await workspace.checkout.capture();
-    // What is not stored must not linger, or another worker would see other files.
+    // Rebuild if any file was not captured, or this worker would see files that others do not.
     if (captured.leftOut.length === 0)
-      await writeFile(join(folder, SEAL), JSON.stringify({ key, setupFailure }));
+      await writeFile(join(folder, STATE_FILE), JSON.stringify({ key, setupFailure }));
     return { ...result, ...captured, setupFailure };
   });
 }

@@ -10,7 +10,7 @@ import type { CheckSpec, Detected } from './detect/project.ts';
 
 const FILE = '.hula.yml';
 
-/** The commands that look after a repository. */
+/** A repository's set-up, fixer and check commands. */
 export interface Environment extends Detected, Pick<RepoConfig, 'env' | 'setupInputs' | 'coverage'> {}
 
 /** Read from the base, never from the change, so that a change cannot choose its own checks. */
@@ -23,7 +23,7 @@ export async function readRepoConfig(settings: Settings, repo: string, base: Sna
   return parseYaml(text, repoConfigSchema, FILE);
 }
 
-/** What the settings name, and for the rest what is detected. With paths, only what a change to those can affect. */
+/** The configured commands, falling back to detected ones. With `paths`, only those that the paths can affect. */
 export async function findEnvironment(
   settings: Settings,
   repo: string,
@@ -31,7 +31,7 @@ export async function findEnvironment(
   paths?: string[],
 ): Promise<Environment> {
   const { setup, fixers, checks, env, setupInputs, coverage } = await readRepoConfig(settings, repo, base);
-  // Nothing says which projects a hand-written check needs, so all are set up for it.
+  // A custom check could need any project, so set all of them up.
   const detected = await detect(base, checks ? undefined : paths);
   const atRoot = (run: string) => ({ run, folder: '.' });
 

@@ -21,7 +21,7 @@ export class Workspace {
     this.checkout = new Checkout(context.mirror, folder);
   }
 
-  /** Fills an empty folder. If the set-up fails, the files are there all the same, and the failure is given. */
+  /** Checks out a tree into an empty folder and runs the set-up. A set-up failure is returned, not thrown. */
   async prepare(tree: string): Promise<SetupFailed | undefined> {
     const { context, sandbox, checkout } = this;
     const needsSetup = context.environment.setup.length > 0;
@@ -37,7 +37,7 @@ export class Workspace {
     return failure;
   }
 
-  /** Shows a tree as a commit on the base, as the repository's own CI would meet it. */
+  /** Checks out a tree as a commit on top of the base, as the repository's CI would see it. */
   async showCommitted(tree: string): Promise<void> {
     const { mirror, base } = this.context;
     await this.checkout.show(tree);
@@ -50,7 +50,7 @@ export class Workspace {
   }
 }
 
-/** Lends a throw-away workspace that holds a tree. */
+/** Runs `work` in a temporary workspace with `tree` checked out. */
 export function withWorkspace<T>(
   context: WorkspaceContext,
   tree: string,

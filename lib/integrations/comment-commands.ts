@@ -4,7 +4,7 @@ import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Connection } from '../config/schema.ts';
 import type { Person } from './service.ts';
 
-/** The ids of commands that came as comments start with this, so that a refusal is answered there. */
+/** The id prefix of commands from comments, so that a rejection is posted as a reply. */
 export const FROM_COMMENT = 'comment:';
 
 export interface TypedCommand {
@@ -15,7 +15,7 @@ export interface TypedCommand {
 }
 
 const COMMAND = /^\/hula(?:\s+([^\s.!,:]+)[.!,:]?)?(?=\s|$)(.*)$/i;
-/** Backticks come along when a command is copied. With words after them, only feedback is meant; the rest is talk of a command. */
+/** Copied commands often have backticks. With text after them, only `revise` and `back` count as commands. */
 const IN_BACKTICKS = /^`(\/[^`]+)`$|^`(\/hula\s+(?:revise|back)\b[^`]*)`/i;
 
 /** A command starts a line of the comment's own text: not one in a quote, a list, code or HTML. */
@@ -39,7 +39,7 @@ export function readCommand(comment: string): TypedCommand | undefined {
   return undefined;
 }
 
-/** Takes the first word off a text, if it is one of these. */
+/** Splits off the first word, if it is one of `words`. */
 export function takeWord<Word extends string>(
   text: string,
   words: readonly Word[],
@@ -49,7 +49,7 @@ export function takeWord<Word extends string>(
   return [word, word ? text.slice(first.length) : text];
 }
 
-/** Anyone can take any display name, so the account stands beside it. */
+/** Display names can be spoofed, so the account id is included. */
 export function actorOf(connection: Connection, { name, id }: Person): string {
   const [shown, account] = [shorten(oneLine(name), 50), shorten(oneLine(id), 100)];
   return `${shown && shown !== account ? `${shown} [${account}]` : account} (${connection.name})`;

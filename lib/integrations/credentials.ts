@@ -28,7 +28,7 @@ export async function authorizationsFor(service: ServiceContext): Promise<{ api:
     case 'gitlab':
       return { api: bearer, git: basic('oauth2', token) };
     case 'bitbucket':
-      // A person's API token goes with their email address. An access token has no person.
+      // A personal API token is used with an email address. An access token has no user.
       return user
         ? { api: basic(user, token), git: basic('x-bitbucket-api-token-auth', token) }
         : { api: bearer, git: basic('x-token-auth', token) };

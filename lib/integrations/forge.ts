@@ -17,7 +17,7 @@ export interface ReviewComment extends Comment {
   path?: string;
   line?: number;
   side?: 'old' | 'new';
-  /** It goes with an approval, or has been resolved. */
+  /** It was resolved or is part of an approval, so it needs no action. */
   isResolved?: boolean;
 }
 
@@ -25,7 +25,7 @@ export interface CiFailure {
   name: string;
   url: string;
   description: string;
-  /** Empty where the forge gives none. */
+  /** Empty if the forge provides no log. */
   readLog?(): Promise<string>;
 }
 
@@ -44,8 +44,8 @@ export interface Forge {
 }
 
 /**
- * Looks first, and again after a failure, since a write can land and its answer be lost. Reviewers
- * whom the forge refuses are no reason to go without a pull request.
+ * Checks for an existing pull request first, and again after a failure, since a write can succeed and its
+ * response be lost. If the forge rejects the reviewers, retries without them.
  */
 export async function ensurePullRequest(
   forge: Forge,
@@ -64,7 +64,7 @@ export async function ensurePullRequest(
     if (!isRefusal || request.reviewers.length === 0) return created ?? Promise.reject(error);
 
     const pull = created ?? (await ensurePullRequest(forge, { ...request, reviewers: [] }));
-    await warn?.(`The default reviewers were not asked. ${error.message}`);
+    await warn?.(`The default reviewers could not be requested. ${error.message}`);
     return pull;
   }
 }

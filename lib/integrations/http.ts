@@ -7,12 +7,12 @@ import { readEnd, send } from '../system/http.ts';
 import type { ServiceContext } from './service.ts';
 
 const TIMEOUT_MS = 60_000;
-const LARGEST_ANSWER = 32 * 1024 * 1024;
+const MAX_RESPONSE_BYTES = 32 * 1024 * 1024;
 const LOG_END_BYTES = 256 * 1024;
-const MOST_REDIRECTS = 3;
-const MOST_PAGES = 200;
+const MAX_REDIRECTS = 3;
+const MAX_PAGES = 200;
 
-/** Services answer 404 both for what is not there and for what the token may not see. */
+/** Services return 404 both for missing resources and for ones that the token cannot access. */
 export class NotFound extends BlockingError {}
 export class Forbidden extends BlockingError {}
 
@@ -25,7 +25,7 @@ export const text = z
 
 export type Query = Record<string, string | number | string[] | undefined>;
 
-export interface Answer<T> {
+export interface Reply<T> {
   body: T;
   headers: Headers;
 }
@@ -41,7 +41,7 @@ export function encodePath(path: string): string {
   return path.split('/').map(encodeURIComponent).join('/');
 }
 
-/** Gives nothing for what is missing, or may not be seen. An outage is still an error. */
+/** Returns undefined if the resource is missing or forbidden. Other errors are rethrown. */
 export function ifVisible<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch((error) =>
     error instanceof NotFound || error instanceof Forbidden ? undefined : Promise.reject(error),
@@ -52,7 +52,7 @@ export function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch((error) => (error instanceof NotFound ? undefined : Promise.reject(error)));
 }
 
-/** JSON over HTTP to one connection's host, with its failures sorted into passing and blocking. */
+/** A JSON client for one connection's host. Classifies failures as transient or blocking. */
 export class ServiceClient {
   constructor(
     private readonly service: ServiceContext,
@@ -62,21 +62,21 @@ export class ServiceClient {
   ) {}
 
   async get<T>(path: string, schema: z.ZodType<T>, query?: Query): Promise<T> {
-    return (await this.answer(path, schema, query)).body;
+    return (await this.getReply(path, schema, query)).body;
   }
 
-  async answer<T>(path: string, schema: z.ZodType<T>, query: Query = {}): Promise<Answer<T>> {
-    const { body, headers } = await this.exchange('GET', this.urlOf(path, query));
+  async getReply<T>(path: string, schema: z.ZodType<T>, query: Query = {}): Promise<Reply<T>> {
+    const { body, headers } = await this.request('GET', this.urlOf(path, query));
     return { body: this.parse(body, schema), headers };
   }
 
   async post<T>(path: string, schema: z.ZodType<T>, payload: object): Promise<T> {
-    return this.parse((await this.exchange('POST', this.urlOf(path), payload)).body, schema);
+    return this.parse((await this.request('POST', this.urlOf(path), payload)).body, schema);
   }
 
-  /** The end of a log, or nothing if it cannot be had. */
+  /** The end of a log, or an empty string if it is unavailable. */
   async log(path: string): Promise<string> {
-    const reading = this.exchange('GET', this.urlOf(path), undefined, LOG_END_BYTES);
+    const reading = this.request('GET', this.urlOf(path), undefined, LOG_END_BYTES);
     return reading.then(
       ({ body }) => body,
       (error) => (error instanceof BlockingError ? '' : Promise.reject(error)),
@@ -84,31 +84,31 @@ export class ServiceClient {
   }
 
   /**
-   * Reads a list to its end. `turn` gives a page's items and the query for the next one. Only that
-   * query is taken from the server, never an address, so a page cannot send the token elsewhere.
+   * Fetches all pages. `read` returns a page's items and the next page's query. Only that query is taken
+   * from the server, never a URL, so a response cannot redirect the token elsewhere.
    */
   async pages<Page, Item>(
     path: string,
     schema: z.ZodType<Page>,
     query: Query,
-    turn: (answer: Answer<Page>, number: number, seen: number) => { items: Item[]; next: Query | undefined },
+    read: (response: Reply<Page>, number: number, seen: number) => { items: Item[]; next: Query | undefined },
   ): Promise<Item[]> {
     const all: Item[] = [];
     let next: Query | undefined = {};
     for (let number = 1; next; number++) {
-      if (number > MOST_PAGES)
+      if (number > MAX_PAGES)
         throw this.rejection(
-          `its list ${path} has more than ${MOST_PAGES} pages`,
+          `its list ${path} has more than ${MAX_PAGES} pages`,
           'Narrow what the connection watches.',
         );
-      const page = turn(await this.answer(path, schema, { ...query, ...next }), number, all.length);
+      const page = read(await this.getReply(path, schema, { ...query, ...next }), number, all.length);
       all.push(...page.items);
       next = page.next;
     }
     return all;
   }
 
-  /** A list whose pages are numbered, as on GitHub, GitLab and Gitea. A short page is no proof of the end. */
+  /** Fetches numbered pages, as on GitHub, GitLab and Gitea. A short page is not necessarily the last. */
   numberedPages<Page, Item>(
     path: string,
     schema: z.ZodType<Page>,
@@ -140,18 +140,18 @@ export class ServiceClient {
       return schema.parse(body ? JSON.parse(body) : undefined);
     } catch {
       throw this.rejection(
-        `it did not answer as ${this.service.connection.type} does`,
+        `the response is not in the ${this.service.connection.type} format`,
         'Check the url and type of the connection in hula.yml.',
       );
     }
   }
 
-  private async exchange(
+  private async request(
     method: string,
     first: URL,
     payload?: object,
     logBytes?: number,
-  ): Promise<Answer<string>> {
+  ): Promise<Reply<string>> {
     let url = first;
     for (let redirects = 0; ; redirects++) {
       const { status, headers, body } = await this.fetch(
@@ -166,16 +166,16 @@ export class ServiceClient {
         status < 400 &&
         URL.canParse(headers.get('location') ?? '', url.href) &&
         new URL(headers.get('location') ?? '', url);
-      // Logs lie on storage hosts, which need no token and get none.
+      // Logs redirect to storage hosts, which need no token and are never sent one.
       const mayFollow =
         location && (location.origin === first.origin || (logBytes && location.protocol === first.protocol));
       const keepsMethod = method === 'GET' || status === 307 || status === 308;
-      // Jira Cloud serves a wrong token as it would a stranger, with empty results, and says so only here.
+      // Jira Cloud treats an invalid token as anonymous and returns empty results. Only this header reveals it.
       if (headers.get('x-seraph-loginreason')?.includes('FAILED'))
-        throw this.explain(401, headers, 'The token is not valid.');
+        throw this.toError(401, headers, 'The token is not valid.');
       if (status < 300) return { headers, body };
-      if (!mayFollow || !keepsMethod || redirects >= MOST_REDIRECTS)
-        throw this.explain(status, headers, location ? `to ${location.origin}` : body);
+      if (!mayFollow || !keepsMethod || redirects >= MAX_REDIRECTS)
+        throw this.toError(status, headers, location ? `to ${location.origin}` : body);
       url = location;
     }
   }
@@ -186,7 +186,7 @@ export class ServiceClient {
     isOwnHost: boolean,
     payload?: object,
     logBytes?: number,
-  ): Promise<Answer<string> & { status: number }> {
+  ): Promise<Reply<string> & { status: number }> {
     const { settings, signal } = this.service;
     const headers = {
       'user-agent': 'hula',
@@ -208,50 +208,50 @@ export class ServiceClient {
       return {
         status: response.status,
         headers: response.headers,
-        body: await readEnd(response, logBytes ?? LARGEST_ANSWER),
+        body: await readEnd(response, logBytes ?? MAX_RESPONSE_BYTES),
       };
     } catch (error) {
       throw this.outage(rootMessageOf(error));
     }
   }
 
-  private outage(words: string, waitMs?: number): TransientError {
+  private outage(detail: string, waitMs?: number): TransientError {
     const advice = 'Check that it is up and that the worker can reach it.';
     return new TransientError(
       errorCodeFor(this.service, 'unavailable'),
-      `${this.service.connection.url} failed: ${words}`,
+      `${this.service.connection.url} failed: ${detail}`,
       advice,
       waitMs,
     );
   }
 
-  private rejection(words: string, advice: string): BlockingError {
+  private rejection(detail: string, advice: string): BlockingError {
     return new BlockingError(
       errorCodeFor(this.service, 'rejected'),
-      `${this.service.connection.url}: ${words}`,
+      `${this.service.connection.url}: ${detail}`,
       advice,
     );
   }
 
-  private explain(status: number, headers: Headers, body: string): BlockingError {
+  private toError(status: number, headers: Headers, body: string): BlockingError {
     const { connection, project } = this.service;
-    const words = `${status} ${shorten(oneLine(body), 400)}`;
+    const detail = `${status} ${shorten(oneLine(body), 400)}`;
     const isRateLimit =
       status === 429 || (status === 403 && (headers.has('retry-after') || /rate limit/i.test(body)));
 
-    if (isRateLimit) return this.outage(words, retryAfterMs(headers) ?? 60_000);
-    if (status >= 500 || status === 408) return this.outage(words, retryAfterMs(headers));
+    if (isRateLimit) return this.outage(detail, retryAfterMs(headers) ?? 60_000);
+    if (status >= 500 || status === 408) return this.outage(detail, retryAfterMs(headers));
     if (status < 400)
-      return this.rejection(`it redirects (${words})`, 'Give the connection the address that it leads to.');
+      return this.rejection(`it redirects (${detail})`, 'Set the connection url to the redirect target.');
     if (![401, 403, 404, 410].includes(status))
-      return this.rejection(`it said ${words}`, 'Fix what it names.');
+      return this.rejection(`it returned ${detail}`, 'Fix the reported problem.');
 
     const holder = connection.app ? 'the App' : `the token in ${connection.tokenEnv}`;
     const advice = `Check what ${holder} may do${project && ` in ${project}`}. \`hula doctor\` names a missing scope.`;
     const ErrorClass = status === 401 ? BlockingError : status === 403 ? Forbidden : NotFound;
     return new ErrorClass(
       errorCodeFor(this.service, 'auth'),
-      `${connection.url} refused access: ${words}`,
+      `${connection.url} refused access: ${detail}`,
       advice,
     );
   }

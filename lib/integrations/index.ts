@@ -34,13 +34,13 @@ export function openForge(service: ServiceContext & { connection: { type: ForgeT
   return FORGES[service.connection.type](service);
 }
 
-/** Nothing for a local path, or a host with no connection. */
+/** Undefined for a local path, or a host with no connection. */
 export function findForge(settings: Settings, repo: string, signal?: AbortSignal): Forge | undefined {
   const hosting = findHosting(settings, repo);
   return hosting && openForge({ ...hosting, settings, signal });
 }
 
-/** Nothing for a service that keeps no issues. */
+/** Undefined for a service with no issue tracker. */
 export function findTracker(
   settings: Settings,
   connection: Connection,

@@ -4,7 +4,7 @@ const PROJECT = String.raw`((?:(?!\.+/)[\w.-]+/)+?(?!\.+[/#])[\w.-]+)`;
 const IN_LINK = new RegExp(`^${PROJECT}(?:/-)?/(?:issues|work_items)/(\\d{1,9})(?:/|$)`, 'i');
 const AS_KEY = new RegExp(`^${PROJECT}#(\\d{1,9})$`);
 
-/** A pasted link, if it leads into the connection's own site. */
+/** Parses a pasted link, if it points to the connection's site. */
 export function linkWithin({ url }: Connection, text: string): URL | undefined {
   const home = new URL(`${url}/`);
   const address = text.includes('://') ? text : `${home.protocol}//${text}`;
@@ -25,7 +25,7 @@ export function splitIssueId(id: string): { project: string; number: number } {
 export function locateOnForge(connection: Connection, text: string): string | undefined {
   const link = linkWithin(connection, text);
   const path = link?.pathname.slice(new URL(`${connection.url}/`).pathname.length) ?? '';
-  // On GitHub's project boards, the open issue stands in the query.
+  // On GitHub's project boards, the selected issue is in the query string.
   const onBoard = link?.searchParams
     .get('issue')
     ?.replace(/\|(\d+)$/, '#$1')

@@ -12,8 +12,8 @@ import { markerOf } from './markers.ts';
 import { isBotOrIgnored } from './service.ts';
 import type { Tracker, TrackerIssue } from './tracker.ts';
 
-const MOST_RELATED = 6;
-const ROOM = { description: 50_000, acceptance: 10_000, comments: 22_000, comment: 6_000, related: 2_000 };
+const MAX_RELATED = 6;
+const CAPS = { description: 50_000, acceptance: 10_000, comments: 22_000, comment: 6_000, related: 2_000 };
 
 export function ticketOf(connection: Connection, issue: TrackerIssue): Ticket {
   const { id, key, url, project, title, description, acceptance } = issue;
@@ -27,7 +27,7 @@ export function ticketOf(connection: Connection, issue: TrackerIssue): Ticket {
   };
 }
 
-/** Forges' issue templates leave their instructions behind as comments, which also could hide words from the reviewer. */
+/** Removes HTML comments: they contain template instructions, and could hide text from the reviewer. */
 function withoutHiddenText(markdown: string): string {
   return markdown
     .replaceAll('\r\n', '\n')
@@ -39,8 +39,8 @@ function withoutHiddenText(markdown: string): string {
 }
 
 /**
- * An issue with all that surrounds it, as the planner reads it. The plan is posted on the issue, so
- * what fewer people may read is left out: private comments and issues, and a forge's other repositories.
+ * An issue with its comments and related issues, for the planner. The plan is posted on the issue, so
+ * anything more restricted is omitted: private comments and issues, and a forge's other repositories.
  */
 export async function composeIssue(
   connection: Connection,
@@ -54,28 +54,28 @@ export async function composeIssue(
     )
     .flatMap(({ author, text }) => {
       const command = readCommand(text);
-      const said = withoutHiddenText(command ? (command.verb === 'start' ? command.text : '') : text);
-      return said ? `### ${oneLine(author.name)} wrote\n\n${clip(said, ROOM.comment)}` : [];
+      const body = withoutHiddenText(command ? (command.verb === 'start' ? command.text : '') : text);
+      return body ? `### ${oneLine(author.name)} wrote\n\n${clip(body, CAPS.comment)}` : [];
     });
 
   const related: string[] = [];
   const links = (await handle.listRelated()).filter(
     ({ id }, index, all) => id !== issue.id && all.findIndex((other) => other.id === id) === index,
   );
-  for (const { relation, id } of links.slice(0, MOST_RELATED)) {
+  for (const { relation, id } of links.slice(0, MAX_RELATED)) {
     const other = await ifVisible(tracker.issue(id).read());
     if (!other || other.isPrivate || (isForge(connection) && !isSameName(other.project, issue.project)))
       continue;
     related.push(
-      `### ${other.key} ${relation}: ${oneLine(other.title)}\n\n${clip(withoutHiddenText(other.description), ROOM.related)}`.trim(),
+      `### ${other.key} ${relation}: ${oneLine(other.title)}\n\n${clip(withoutHiddenText(other.description), CAPS.related)}`.trim(),
     );
   }
 
   const section = (title: string, text: string): string => text && `## ${title}\n\n${text}`;
   const sections = [
-    clip(withoutHiddenText(issue.description), ROOM.description),
-    section('Acceptance criteria', clip(issue.acceptance, ROOM.acceptance)),
-    section('Comments', clip(comments.join('\n\n'), ROOM.comments, 0.3)),
+    clip(withoutHiddenText(issue.description), CAPS.description),
+    section('Acceptance criteria', clip(issue.acceptance, CAPS.acceptance)),
+    section('Comments', clip(comments.join('\n\n'), CAPS.comments, 0.3)),
     section('Related issues, for context only', related.join('\n\n')),
   ];
   return {

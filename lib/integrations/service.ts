@@ -10,7 +10,7 @@ export interface ServiceContext {
 }
 
 export interface Person {
-  /** What an allow-list and a mention name: a login, or an account's id. */
+  /** The login or account id, as used in allow-lists and mentions. */
   id: string;
   name: string;
   /** The other id that some services have for a person. */
@@ -32,11 +32,11 @@ export interface Comment {
 export interface Message {
   markdown: string;
   mentions: Person[];
-  /** By which HULA knows the comment as its own. */
+  /** Identifies the comment as HULA's. */
   marker: string;
 }
 
-/** Where people talk about one thing: an issue, or a pull request. */
+/** The comments of an issue or a pull request. */
 export interface Discussion<Entry extends Comment = Comment> {
   /** Oldest first. */
   listComments(): Promise<Entry[]>;
@@ -45,16 +45,16 @@ export interface Discussion<Entry extends Comment = Comment> {
   hasWriteAccess(person: Person): Promise<boolean>;
 }
 
-/** Something that a connection must be able to do, and the scope or right that it takes. */
+/** A permission check for a connection, with the scope or role that it requires. */
 export interface Probe {
   ability: string;
   needs: string;
-  /** Gives false, or throws, if it cannot. */
+  /** Returns false, or throws, if the permission is missing. */
   run(): Promise<unknown>;
 }
 
-export function byTime<T extends Comment>(remarks: T[]): T[] {
-  return remarks.toSorted((a, b) => a.at - b.at);
+export function byTime<T extends Comment>(comments: T[]): T[] {
+  return comments.toSorted((a, b) => a.at - b.at);
 }
 
 export async function isAuthorized(
@@ -65,7 +65,7 @@ export async function isAuthorized(
   return isListed(allow, person) || discussion.hasWriteAccess(person);
 }
 
-/** Some CI accounts are ordinary users to their service, so the operator names them. */
+/** Some CI accounts look like ordinary users, so the operator can list them under `ignore`. */
 export function isBotOrIgnored({ ignore }: Connection, person: Person): boolean {
   return !!person.isBot || isListed(ignore, person);
 }

@@ -28,9 +28,9 @@ export interface IssueHandle extends Discussion {
   read(): Promise<TrackerIssue>;
   /** Its parent and the issues that are linked to it. */
   listRelated(): Promise<{ relation: string; id: string }[]>;
-  /** The last time that it was given a label. */
+  /** The most recent event that added the label. */
   findLabelEvent(label: string): Promise<LabelEvent | undefined>;
-  /** Both are harmless to repeat. A transition gives false if the issue's workflow does not offer it. */
+  /** Both are idempotent. `transition` returns false if the issue's workflow does not offer it. */
   linkPullRequest?(pull: PullRequest, title: string): Promise<void>;
   transition?(name: string): Promise<boolean>;
 }

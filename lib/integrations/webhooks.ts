@@ -6,11 +6,11 @@ import { forgeIssueId } from './issue-keys.ts';
 
 export interface Delivery {
   header(name: string): string | undefined;
-  /** As it came. A signature covers these very bytes. */
+  /** The raw bytes, which the signature covers. */
   body: Buffer;
 }
 
-/** What a webhook is about. It is only a hint of where to look. */
+/** What a webhook refers to. Used only to decide what to poll. */
 export interface Hint {
   issue?: string;
   /** A repository whose pull requests, branches or builds may have changed. */
@@ -22,12 +22,12 @@ interface Vendor {
   hint: z.ZodType<Hint>;
 }
 
-function signedIn(name: string, prefix: string): Vendor['verify'] {
+function hmacVerifier(name: string, prefix: string): Vendor['verify'] {
   return ({ header, body }, secret) =>
     isSameSecret(header(name) ?? '', prefix + createHmac('sha256', secret).update(body).digest('hex'));
 }
 
-/** A signing token is told from the older secret token by its prefix, never by the headers that a request brings. */
+/** The secret's prefix selects signing or the legacy secret token. Request headers must not influence that. */
 const signedByGitlab: Vendor['verify'] = ({ header, body }, secret) => {
   if (!secret.startsWith('whsec_')) return isSameSecret(header('x-gitlab-token') ?? '', secret);
   const signature = createHmac('sha256', Buffer.from(secret.slice('whsec_'.length), 'base64'))
@@ -80,7 +80,7 @@ const dataCenterHint = z
     return repo ? { project: `${repo.project.key}/${repo.slug}` } : {};
   });
 
-/** A comment's event may come with no issue, whose id is then in the comment's own address. */
+/** Comment events may lack the issue. Its id is then taken from the comment's URL. */
 const jiraHint = z
   .object({
     issue: z.object({ id: z.coerce.string().regex(/^\d{1,18}$/) }).optional(),
@@ -92,11 +92,11 @@ const jiraHint = z
     }),
   );
 
-const signedByAtlassian = signedIn('x-hub-signature', 'sha256=');
+const signedByAtlassian = hmacVerifier('x-hub-signature', 'sha256=');
 
 const VENDORS: Record<Connection['type'], Vendor> = {
-  github: { verify: signedIn('x-hub-signature-256', 'sha256='), hint: githubHint },
-  gitea: { verify: signedIn('x-gitea-signature', ''), hint: githubHint },
+  github: { verify: hmacVerifier('x-hub-signature-256', 'sha256='), hint: githubHint },
+  gitea: { verify: hmacVerifier('x-gitea-signature', ''), hint: githubHint },
   gitlab: { verify: signedByGitlab, hint: gitlabHint },
   bitbucket: {
     verify: signedByAtlassian,
@@ -109,7 +109,7 @@ const VENDORS: Record<Connection['type'], Vendor> = {
   'jira-dc': { verify: signedByAtlassian, hint: jiraHint },
 };
 
-/** Nothing if it is not signed with the secret. An event that is of no concern gives an empty hint. */
+/** Returns undefined if the signature is invalid, and an empty hint for irrelevant events. */
 export function readWebhook({ type }: Connection, secret: string, delivery: Delivery): Hint | undefined {
   const { verify, hint } = VENDORS[type];
   if (!verify(delivery, secret)) return undefined;

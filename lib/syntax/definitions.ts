@@ -51,7 +51,7 @@ const FUNCTIONS = [
   'singleton_method',
 ];
 
-/** Functions that take their name from what they are assigned to, with the field that holds it. */
+/** Anonymous functions are named after their assignment target. HOLDERS maps node types to that field. */
 const ANONYMOUS = ['arrow_function', 'function_expression'];
 const HOLDERS: Record<string, string> = {
   variable_declarator: 'name',
@@ -131,7 +131,7 @@ export function fullNameOf(definition: Definition, all: Definition[]): string {
   return owner ? `${owner.name}.${definition.name}` : definition.name;
 }
 
-/** The full names of those of the wanted definitions that exist. One that a model made up is never shown as if it did. */
+/** The full names of the wanted definitions that exist. Names that a model invented are dropped. */
 export function existingSymbols(wanted: string[], all: Definition[]): string[] {
   const names = all.map((definition) => fullNameOf(definition, all));
   const found = wanted.flatMap((symbol) => {

@@ -3,7 +3,7 @@ import type { Node } from 'web-tree-sitter';
 import { type DefinitionNode, findDefinitionNodes } from './definitions.ts';
 import { languageOf, readSyntax } from './parser.ts';
 
-/** In these, all code stands in a class. Elsewhere the file is the class of what stands in none. */
+/** In these languages, all code is in a class. In others, top-level code belongs to the file as a pseudo-class. */
 const CLASSES_ONLY = ['java', 'c_sharp'];
 const WITH_OVERLOADS = ['java', 'c_sharp', 'kotlin', 'cpp'];
 const ANONYMOUS_CLASSES = ['object_creation_expression', 'enum_constant'];
@@ -16,7 +16,7 @@ const PACKAGE_DECLARATIONS: Record<string, string[]> = {
   php: ['namespace_definition'],
 };
 
-/** A file's classes and methods by their names within it, each with the text that is its own. */
+/** A file's classes and methods by name, each with its source text. */
 export interface Entities {
   package: string;
   classes: Map<string, string>;
@@ -55,8 +55,8 @@ function readMembers(root: Node, text: string, language: string): Omit<Entities,
 
   const scopes: Scope[] = [];
   let position = 0;
-  // What lies between members is the class's own, less the spacing that a new member brings with it.
-  const passTo = (end: number): void => {
+  // Text between members belongs to the class. Blank lines are ignored, since adding a member adds some.
+  const advanceTo = (end: number): void => {
     const between = text.slice(position, end).replace(/^[ \t]*(\n|$)|[ \t]+$/gm, '');
     const owner = scopes.at(-1)?.name ?? (CLASSES_ONLY.includes(language) ? undefined : THE_FILE);
     if (owner) append(classes, owner, between);
@@ -64,10 +64,10 @@ function readMembers(root: Node, text: string, language: string): Omit<Entities,
   };
   const closeScopesBefore = (start: number): void => {
     for (let scope = scopes.at(-1); scope && scope.end <= start; scope = scopes.at(-1)) {
-      passTo(scope.end);
+      advanceTo(scope.end);
       scopes.pop();
     }
-    passTo(start);
+    advanceTo(start);
   };
 
   for (const definition of findDefinitionNodes(root)) {
@@ -93,7 +93,7 @@ function readMembers(root: Node, text: string, language: string): Omit<Entities,
   return { classes, methods };
 }
 
-/** In TypeScript and Rust they stand beside what they annotate. */
+/** In TypeScript and Rust, annotations are siblings of the node that they annotate. */
 function startWithAnnotations(node: Node): number {
   const before = node.previousNamedSibling;
   return before && ['decorator', 'attribute_item'].includes(before.type)
@@ -101,14 +101,14 @@ function startWithAnnotations(node: Node): number {
     : node.startIndex;
 }
 
-/** With what tells it from its namesakes: the object that it is assigned to, or the trait that it implements. */
+/** The name, qualified by its assignment target or by the trait that it implements. */
 function nameOf({ name, whole }: DefinitionNode): string {
   if (whole.type === 'assignment_expression') return whole.childForFieldName('left')?.text ?? name.text;
   const trait = whole.parent?.parent?.childForFieldName('trait');
   return trait ? `${trait.text}::${name.text}` : name.text;
 }
 
-/** Go and C++ name a method's type at the method. */
+/** Go and C++ declare the receiver type on the method. */
 function receiverOf({ node, name }: DefinitionNode): string | undefined {
   const receiver = node.childForFieldName('receiver')?.descendantsOfType('type_identifier')[0];
   const scope = name.parent?.type === 'qualified_identifier' ? name.parent.childForFieldName('scope') : null;

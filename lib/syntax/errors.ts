@@ -2,47 +2,47 @@ import type { Node } from 'web-tree-sitter';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { languageOf, readSyntax } from './parser.ts';
 
-export interface SyntaxFault {
+export interface ParseError {
   line: number;
   message: string;
 }
 
-/** JSON files that their readers allow comments and trailing commas in. */
+/** JSON files that may contain comments and trailing commas. */
 const LOOSE_JSON = /(^|\/)([jt]sconfig[^/]*|\.vscode\/[^/]*|\.?devcontainer)\.json$/;
 
 /**
- * The faults that an edit has added, or nothing if the file cannot be parsed. The grammars flag some
- * sound code too, so faults count only if there are more than before.
+ * The syntax errors that an edit introduced, or undefined if the file cannot be parsed. The grammars reject
+ * some valid code, so errors count only if there are more than before.
  */
 export async function findNewSyntaxErrors(
   path: string,
   before: string | undefined,
   after: string | undefined,
-): Promise<SyntaxFault[] | undefined> {
-  const faults =
-    after === undefined || LOOSE_JSON.test(path) ? undefined : await findSyntaxFaults(path, after);
-  if (!faults?.length) return faults;
+): Promise<ParseError[] | undefined> {
+  const errors =
+    after === undefined || LOOSE_JSON.test(path) ? undefined : await findSyntaxErrors(path, after);
+  if (!errors?.length) return errors;
 
-  const old = (await findSyntaxFaults(path, before ?? '')) ?? [];
-  if (faults.length <= old.length) return [];
-  const fresh = faults.filter(({ message }) => !old.some((fault) => fault.message === message));
-  return fresh.length > 0 ? fresh : faults;
+  const old = (await findSyntaxErrors(path, before ?? '')) ?? [];
+  if (errors.length <= old.length) return [];
+  const fresh = errors.filter(({ message }) => !old.some((error) => error.message === message));
+  return fresh.length > 0 ? fresh : errors;
 }
 
-function findSyntaxFaults(path: string, text: string): Promise<SyntaxFault[] | undefined> {
+function findSyntaxErrors(path: string, text: string): Promise<ParseError[] | undefined> {
   return readSyntax(path, text, (root) => {
-    const faults: SyntaxFault[] = [];
+    const errors: ParseError[] = [];
     const open: Node[] = [root];
     for (let node = open.pop(); node; node = open.pop()) {
       const broken = node.children.filter((child) => child.hasError);
-      if (node.isError || (node.hasError && broken.length === 0)) faults.push(describe(node));
+      if (node.isError || (node.hasError && broken.length === 0)) errors.push(describe(node));
       else open.push(...broken.reverse());
     }
-    return faults.length === 0 && languageOf(path) === 'python' ? findBadIndentation(root) : faults;
+    return errors.length === 0 && languageOf(path) === 'python' ? findBadIndentation(root) : errors;
   });
 }
 
-function describe(node: Node): SyntaxFault {
+function describe(node: Node): ParseError {
   const near = shorten(oneLine(node.text.slice(0, 200)), 60);
   return {
     line: node.startPosition.row + 1,
@@ -50,8 +50,8 @@ function describe(node: Node): SyntaxFault {
   };
 }
 
-/** Python's grammar lets any indentation pass. The statements of a block must start in one column. */
-function findBadIndentation(root: Node): SyntaxFault[] {
+/** The Python grammar accepts any indentation, so check that a block's statements start in the same column. */
+function findBadIndentation(root: Node): ParseError[] {
   return [root, ...root.descendantsOfType('block')].flatMap((block) => {
     const statements = block.namedChildren.filter(({ isExtra }) => !isExtra);
     const [first] = statements;

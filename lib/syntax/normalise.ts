@@ -3,7 +3,7 @@ import { readSyntax } from './parser.ts';
 
 const QUOTED = /string|char|template|heredoc|regex|jsx_text/;
 
-/** The same for two texts that differ only in layout, comments, kinds of quotes and optional punctuation. */
+/** A canonical form that ignores layout, comments, quote style and optional punctuation. */
 export async function normalise(path: string, text: string): Promise<string> {
   const tokens = await readSyntax(path, text, (root) => {
     const found: string[] = [];
@@ -13,7 +13,7 @@ export async function normalise(path: string, text: string): Promise<string> {
       else if (node.type.includes('comment') || [';', ','].includes(node.type)) continue;
       else if (QUOTED.test(node.type)) found.push(node.text.replace(/^(\w*)'(.*)'$/s, '$1"$2"'));
       else if (node.childCount === 0) found.push(node.text);
-      // The nesting is kept, since in Python it is all that indentation leaves.
+      // Keep the nesting, which is the only trace of Python's indentation.
       else open.push('\0)', ...node.children.toReversed(), `\0${node.type}(`);
     }
     return found.join('\0');

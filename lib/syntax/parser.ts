@@ -2,9 +2,9 @@ import { extname } from 'node:path';
 import { Language, type Node, Parser } from 'web-tree-sitter';
 import { builtFile } from '../system/installation.ts';
 
-const LARGEST_PARSED_FILE = 1024 * 1024;
-/** Recovering from errors can take very long on a file that is not what its name says. */
-const LONGEST_PARSE_MS = 5_000;
+const MAX_FILE_LENGTH = 1024 * 1024;
+/** Error recovery can be very slow on a file whose content does not match its extension. */
+const PARSE_TIMEOUT_MS = 5_000;
 
 const EXTENSIONS: Record<string, string[]> = {
   typescript: ['.ts', '.mts', '.cts'],
@@ -45,18 +45,18 @@ function loadLanguage(name: string): Promise<Language> {
   return language;
 }
 
-/** Parses a file and reads from its tree. Gives nothing for a file with no grammar, over 1 MiB, or too slow to parse. */
+/** Parses a file and calls `read` on its tree. Undefined if it has no grammar, is over 1 MiB or times out. */
 export async function readSyntax<T>(
   path: string,
   text: string,
   read: (root: Node) => T,
 ): Promise<T | undefined> {
   const name = languageOf(path);
-  if (!name || text.length > LARGEST_PARSED_FILE) return undefined;
+  if (!name || text.length > MAX_FILE_LENGTH) return undefined;
 
   const language = await loadLanguage(name);
   const parser = new Parser().setLanguage(language);
-  const deadline = Date.now() + LONGEST_PARSE_MS;
+  const deadline = Date.now() + PARSE_TIMEOUT_MS;
   const tree = parser.parse(text, null, { progressCallback: () => Date.now() > deadline });
   try {
     return tree ? read(tree.rootNode) : undefined;

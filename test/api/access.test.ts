@@ -24,7 +24,7 @@ async function restartApi(config) {
   await system.startApi();
 }
 
-test('every route that changes something takes a role', async () => {
+test('every route that changes something requires a role', async () => {
   const users = { viewer: await addUser('viewer-1', 'viewer'), reviewer: await addUser('reviewer-1') };
   const { paths } = (await system.request('GET', '/openapi.json')).body;
   const forbidden = { viewer: [], reviewer: [] };
@@ -52,7 +52,7 @@ test('every route that changes something takes a role', async () => {
   expect((await users.reviewer('POST', '/tokens', { user: 'viewer-1' })).status).toBe(403);
   expect((await users.reviewer('DELETE', `/tokens/${users.viewer.id}`)).status).toBe(404);
   expect((await system.request('POST', '/users', { name: 'Policy' })).body.detail).toContain(
-    'keeps for itself',
+    'is a reserved name',
   );
 });
 
@@ -154,7 +154,7 @@ test('only the listed repositories may be used, wherever a link or a path leads'
   system.configure({});
 });
 
-test("a sign-in proxy's word counts only from its address and with its secret", async () => {
+test("a sign-in proxy's header is trusted only from its address and with its secret", async () => {
   const signInProxy = { header: 'X-User', addresses: ['127.0.0.0/8'], secretEnv: 'PROXY_SECRET' };
   const via = (user, more = {}, method = 'GET') =>
     system.request(method, '/session', undefined, {

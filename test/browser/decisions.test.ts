@@ -40,7 +40,7 @@ test('when a colleague decides first, the page says so, stays, and keeps the dra
   expect(task.prompts('code')[2]).toMatch(/Half a thought.*line 1: Name it better/s);
 });
 
-test('a decision from a page that has not heard the news is refused, and loses nothing', async () => {
+test('a decision from a stale page is refused, and loses nothing', async () => {
   const task = await system.start();
   await task.atRest();
   const page = await open(task);
@@ -53,7 +53,7 @@ test('a decision from a page that has not heard the news is refused, and loses n
   await see(page.getByLabel('Feedback')).toHaveValue('Mine');
 });
 
-test('progress goes on through a restart of the API, and a decision waits for a worker', async () => {
+test('progress continues through a restart of the API, and a decision waits for a worker', async () => {
   const task = await system.start({ review: ['files', 'plan'] });
   const page = await open(task);
   await see(button(page, 'Approve revision 1')).toBeVisible();
@@ -115,7 +115,7 @@ test('a plan is reworded, extended and reordered in place, and its questions are
   expect((await entry.innerText()).match(/English/g)).toHaveLength(1);
 });
 
-test("unsaved edits are never approved past, or lost from view, and saving over a colleague's says so", async () => {
+test("unsaved edits block approval and stay visible, and replacing a colleague's revision is labelled", async () => {
   const plan = ['One?', 'Two?', 'Three?'].map((question) =>
     JSON.stringify({ ...PLAN, questions: [question] }),
   );
@@ -205,7 +205,7 @@ test('a block shows its cause and resumes; the issue is amended, the base moved,
   expect(await task.get()).toMatchObject({ title: 'Greet warmly', base: { commit }, outcome: 'cancelled' });
 });
 
-test('a reviewer sees the findings, the test that shows the fault and the runners-up, takes one, and chooses checks', async () => {
+test('a reviewer sees the findings, the reproduction test and other candidates, picks one, and chooses checks', async () => {
   system.configure({ strategies: { agentless: { candidates: 3 } } });
   const script = {
     reproduce: `${editBlock('repro.sh', '', SPELLING_TEST.trim())}RUN: sh repro.sh`,
@@ -240,7 +240,7 @@ test('a reviewer sees the findings, the test that shows the fault and the runner
   expect(await task.workflow.query('state')).toMatchObject({ checks: ['syntax'] });
 });
 
-test('a task starts from a link, takes the edited issue, and has its pull request raised later', async () => {
+test('a task starts from a link, loads the edited issue, and has its pull request raised later', async () => {
   const forge = await startFake('github');
   onTestFinished(() => forge.stop());
   system.configure({ connections: [{ ...forge.connection, pollEvery: '500ms' }] });

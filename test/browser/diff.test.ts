@@ -39,7 +39,7 @@ test('of 44 files and 5,000 lines, only those near the screen are rendered, and 
   await see(linked.getByRole('list', { name: 'Timeline' })).toBeVisible();
 });
 
-test('a review takes the keyboard alone', async () => {
+test('a review works with the keyboard alone', async () => {
   const lines = (changed) =>
     Array.from({ length: 200 }, (_, index) => `${index === 99 ? changed : 'line'} ${index + 1}\r\n`).join('');
   const task = await withPatch({ 'a.txt': lines('old') }, { 'a.txt': lines('new'), 'b.txt': 'b\n' });
@@ -79,7 +79,7 @@ test('a review takes the keyboard alone', async () => {
   ]);
 });
 
-test('a comment among hidden lines stands on its line after a reload, and the choice to publish is kept', async () => {
+test('a comment among hidden lines appears on its line after a reload, and the choice to publish is kept', async () => {
   const lines = Array.from({ length: 100 }, (_, index) => `line ${index + 1}\n`).join('');
   const task = await withPatch({ 'a.txt': lines }, { 'a.txt': `first\n${lines}` });
   const page = await visit(`/tasks/${task.id}`);

@@ -43,7 +43,7 @@ test('a survey after a task feeds Insights, which is filtered, grouped and expor
   expect((await (await download.createReadStream()).toArray()).join('')).toMatch(/\nother,8,[^\n]*\n$/);
 });
 
-test('a survey that is dismissed stays away', async () => {
+test('a survey that is dismissed is not shown again', async () => {
   const task = await system.start({ review: ['code'] });
   await task.decide('cancel');
   const page = await visit(`/tasks/${task.id}`);

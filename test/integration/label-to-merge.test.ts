@@ -24,7 +24,7 @@ const system = useSystem(() => ({
 }));
 beforeAll(() => system.worker.stop());
 
-/** Passes requests on to Gitea, but keeps back the answer that a pull request was created. */
+/** Proxies requests to Gitea, but withholds the response to creating a pull request. */
 async function startInterceptor(onCreated) {
   const server = createServer((request, response) => {
     const { method, url, headers } = request;
@@ -129,7 +129,7 @@ test.each([
 
     await hear('Review the files');
     await api('POST', '/issues/1/comments', { body: '/hula cancel' }, 'stranger');
-    await hear('@stranger\n\nHULA obeys only');
+    await hear('@stranger\n\nHULA accepts commands only');
     await approve('files', 1);
     await approve('plan', 2);
     await approve('code', 3);

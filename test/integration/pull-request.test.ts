@@ -112,7 +112,7 @@ test('a revision can be dropped, and a merge ends the task at any gate', async (
   expect(task.head()).toBe(head);
 });
 
-test('a slip in the settings does not block a task that waits for its pull request', async () => {
+test('a settings error does not block a task that waits for its pull request', async () => {
   const task = await opened([]);
   await expect.poll(() => task.timeline()).toContain('Opened');
   writeFiles(system.home, { 'hula.yml': 'tires: 3' });
@@ -189,7 +189,7 @@ test('a pull request that a person raises is linked, and its merge is recorded',
   configure();
 });
 
-test('a second task does not take the pull request of a deleted branch for its own', async () => {
+test('a second task does not adopt the pull request of a deleted branch', async () => {
   const first = await opened([], { issue: { key: 'PAY-9' } });
   first.pull.state = 'merged';
   first.remote.git('branch', '-D', first.branch);
@@ -202,7 +202,7 @@ test('a second task does not take the pull request of a deleted branch for its o
   expect(pullRequest.number).not.toBe(first.pull.number);
 });
 
-test("a person's deletion stands against a revision of that file, and a new plan's deletion is made", async () => {
+test("a person's deletion wins over a revision of that file, and a new plan's deletion is made", async () => {
   const task = await opened([
     editBlock('src/farewell.js', "export const farewell = 'Bye';", 'export {};'),
     'Done.',

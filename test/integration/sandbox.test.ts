@@ -121,7 +121,7 @@ describe('set-up', () => {
     },
   );
 
-  test('is told which host was refused, and has no way around the gateway', async () => {
+  test('reports which host was refused, and cannot bypass the gateway', async () => {
     const refused = await runChecks(settingsWith('bubblewrap'), { any: 'true' }, { setup: [download()] });
     expect(refused.any.summary).toContain(`It did not reach 127.0.0.1:${port} (not an allowed host).`);
     const direct = await runChecks(
@@ -135,7 +135,7 @@ describe('set-up', () => {
     });
   });
 
-  test('is copied for each use, so that no check can spoil it for the next', async () => {
+  test('is copied for each use, so that no check can corrupt it for the next', async () => {
     const settings = settingsWith('bubblewrap');
     const repo = Repo.create({
       '.hula.yml': JSON.stringify({

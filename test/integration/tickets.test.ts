@@ -84,7 +84,7 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   await issue.say('/hula approve', 'stranger');
   await issue.say('/hula approve', 'robot');
   await issue.say('/hula approve', 'stranger');
-  await issue.hear(/@stranger\s+HULA obeys only/);
+  await issue.hear(/@stranger\s+HULA accepts commands only/);
   expect((await task.get()).revision).toBe(1);
 
   // The second was written before the plan was posted, so it cannot approve the plan.
@@ -118,7 +118,7 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   await issue.say('/hula approve');
   await issue.hear(/has no open task/);
   expect(await issue.tasks()).toHaveLength(1);
-  expect(issue.ours().filter((text) => text.includes('obeys only'))).toHaveLength(1);
+  expect(issue.ours().filter((text) => text.includes('accepts commands only'))).toHaveLength(1);
   expect(new Set(issue.ours()).size).toBe(issue.ours().length);
 
   const own = notices.filter((notice) => notice.task.id === task.id);
@@ -167,7 +167,7 @@ test('with two tasks a command must name one, and an edit of the issue is offere
   await issue.hear(/Cancelled: Not this one/);
 });
 
-test('a tracker that refuses comments holds no task up, and hears later', async () => {
+test('a tracker that refuses comments blocks no task, and is notified later', async () => {
   const issue = ticket();
   jira.faults.push(...Array(20).fill({ status: 403, message: 'No comments' }));
   const { body } = await system.request('POST', '/tasks', { issue: `pay-${issue.number}` });
@@ -197,7 +197,7 @@ test('a comment approves only what it names, and does nothing once edited or if 
   await issue.hear(/Revision 2 is the plan, not the code/);
   jira.comment(issue, '/hula approve 2', 'writer', { editedAt: Date.now() + 60_000 });
   await deliver(issue);
-  await issue.hear(/An edited comment is not taken/);
+  await issue.hear(/An edited comment is not accepted/);
   expect(await task.get()).toMatchObject({ status: 'review', revision: 2 });
 });
 
@@ -225,7 +225,7 @@ test('a reviewer who is a user is mentioned by their account in the tracker', as
   expect(JSON.stringify(issue.comments.at(-1).body)).toContain('"id":"5b10ac"');
 });
 
-test('a task whose tracker has left the settings says so, and the tracker hears once it is back', async () => {
+test('a task whose tracker was removed from the settings says so, and the tracker is notified once it is back', async () => {
   const issue = ticket();
   const { body } = await system.request('POST', '/tasks', { issue: `PAY-${issue.number}` });
   const task = system.task(body.id);

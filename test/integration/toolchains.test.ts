@@ -25,7 +25,7 @@ const system = useSystem(async () => {
 afterAll(() => registry.stop());
 
 /**
- * A repository with no .hula.yml and an old fault. The model turns one line into a wrong one, and
+ * A repository with no .hula.yml and an old error. The model turns one line into a wrong one, and
  * then into the right one. Gives what failed at first, and the checks after the repair.
  */
 async function breakAndRepair(files, path, [line, wrong, right], tidied = wrong) {
@@ -65,7 +65,7 @@ async function breakAndRepair(files, path, [line, wrong, right], tidied = wrong)
     checks: Object.fromEntries(
       code.checks
         .slice(1)
-        .map(({ name, summary }) => [name, summary.match(/beside (\d+)/)?.[1] ? 'old fault' : 'clean']),
+        .map(({ name, summary }) => [name, summary.match(/beside (\d+)/)?.[1] ? 'old error' : 'clean']),
     ),
   };
 }
@@ -111,8 +111,8 @@ test('tsc, ESLint and Prettier in a pnpm workspace with a private package', { ti
     'tsc (packages/shop)': ['packages/cart/index.ts:3'],
   });
   expect(checks).toMatchObject({
-    'tsc (packages/cart)': 'old fault',
-    'eslint (packages/cart)': 'old fault',
+    'tsc (packages/cart)': 'old error',
+    'eslint (packages/cart)': 'old error',
     'eslint (packages/shop)': 'clean',
   });
   expect(Object.keys(checks).join()).not.toContain('blog');
@@ -143,7 +143,7 @@ test('ruff, mypy and pytest', { timeout: LONG }, async () => {
     [line, '    return amuont * 2', '    return amount*2'],
   );
   expect(caught).toEqual({ ruff: ['src/shop/__init__.py:5'], mypy: ['src/shop/__init__.py:5'] });
-  expect(checks).toEqual({ ruff: 'old fault', 'ruff format': 'clean', mypy: 'clean', pytest: 'old fault' });
+  expect(checks).toEqual({ ruff: 'old error', 'ruff format': 'clean', mypy: 'clean', pytest: 'old error' });
   expect(code.reproduction).toMatchObject({ reproduced: true, tests: ['tests/test_shop.py::test_double'] });
 });
 
@@ -158,7 +158,7 @@ test('go vet', { timeout: LONG }, async () => {
     [line, '\treturn fmt.Sprintf("%d!", name)', '\treturn fmt.Sprintf( "%s!",name )'],
   );
   expect(caught).toEqual({ 'go vet (api)': ['api/shop.go:6'] });
-  expect(checks).toEqual({ 'gofmt (api)': 'clean', 'go vet (api)': 'old fault', 'go test (api)': 'clean' });
+  expect(checks).toEqual({ 'gofmt (api)': 'clean', 'go vet (api)': 'old error', 'go test (api)': 'clean' });
 });
 
 test('cargo', { timeout: LONG }, async () => {
@@ -181,9 +181,9 @@ test('cargo', { timeout: LONG }, async () => {
     'cargo test (crates/cart)': ['crates/cart/src/lib.rs:2'],
   });
   expect(checks).toEqual({
-    'cargo fmt (crates/cart)': 'old fault',
+    'cargo fmt (crates/cart)': 'old error',
     'cargo clippy (crates/cart)': 'clean',
-    'cargo test (crates/cart)': 'old fault',
+    'cargo test (crates/cart)': 'old error',
   });
 });
 
@@ -207,7 +207,7 @@ test('Maven', { timeout: LONG }, async () => {
   const edits = [JAVA_LINE, JAVA_LINE.replace('n + n', '"2n"'), JAVA_LINE.replace('n + n', '2 * n')];
   const { caught, checks } = await breakAndRepair({ ...JAVA, 'pom.xml': pom }, CART, edits);
   expect(caught).toEqual({ 'mvn test': [`${CART}:3`] });
-  expect(checks).toEqual({ 'mvn test': 'old fault' });
+  expect(checks).toEqual({ 'mvn test': 'old error' });
 });
 
 test('Gradle', { timeout: LONG }, async () => {
@@ -220,5 +220,5 @@ test('Gradle', { timeout: LONG }, async () => {
     edits,
   );
   expect(caught).toEqual({ 'gradle check': ['CartTest > twice'] });
-  expect(checks).toEqual({ 'gradle check': 'old fault' });
+  expect(checks).toEqual({ 'gradle check': 'old error' });
 });

@@ -16,16 +16,16 @@ export const region = (page, name) => page.getByRole('region', { name, exact: tr
 export const step = (page, name) =>
   page.getByRole('navigation', { name: 'Stages' }).getByRole('link', { name });
 
-/** Gives a function that opens the page as a reviewer with a browser profile of their own. */
+/** Returns a function that opens the page as a reviewer with a browser profile of their own. */
 export function useBrowser(system) {
   let browser;
-  const faults = [];
+  const errors = [];
   beforeAll(async () => {
     browser = await launchChromium();
   });
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));
-    expect(faults.splice(0)).toEqual([]);
+    expect(errors.splice(0)).toEqual([]);
   });
   afterAll(() => browser.close());
 
@@ -33,13 +33,13 @@ export function useBrowser(system) {
     const context = await browser.newContext({ viewport: DESKTOP, reducedMotion: 'reduce' });
     context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('dialog', (dialog) => faults.push(`A script ran: ${dialog.message()}`));
+    page.on('pageerror', (error) => errors.push(error.message));
+    page.on('dialog', (dialog) => errors.push(`A script ran: ${dialog.message()}`));
     page.on(
       'console',
-      (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()),
+      (message) => /Content.Security.Policy/i.test(message.text()) && errors.push(message.text()),
     );
-    page.on('request', (request) => request.url().startsWith(system.api.url) || faults.push(request.url()));
+    page.on('request', (request) => request.url().startsWith(system.api.url) || errors.push(request.url()));
 
     const address = new URL(path, system.api.url);
     if (token) address.searchParams.set('token', token);

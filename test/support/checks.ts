@@ -9,7 +9,7 @@ import { Repo } from './repo.ts';
 
 const byName = (runs) => Object.fromEntries(runs.map((run) => [run.name, run]));
 
-/** A repository as the checks see it. `progress` collects the slow steps that were not spared by a cache. */
+/** A repository as the checks see it. `progress` collects the slow steps that were not cached. */
 export async function openContext(settings, repo, { paths, signal, owner = 'task' } = {}) {
   const mirror = new Mirror(repo.path, settings, signal);
   const base = await Snapshot.of(mirror, (await mirror.resolveBase(null)).commit);
@@ -35,7 +35,7 @@ export function treeWith({ mirror, base }, files) {
   return writeTree(mirror, base.treeish, new Map(changes));
 }
 
-/** Fixes and checks a change, and holds it against the base. */
+/** Fixes and checks a change, and compares it with the base. */
 export async function checkChange(settings, repo, files, options = {}) {
   const context = await openContext(settings, repo, { paths: Object.keys(files), ...options });
   const written = await treeWith(context, files);

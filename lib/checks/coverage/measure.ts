@@ -8,7 +8,7 @@ import { InputError } from '../../system/errors.ts';
 import { PLUGIN_NAME, PYTEST_PLUGIN } from './pytest-plugin.ts';
 
 const FILE = 'hula-coverage.jsonl';
-const MOST_BYTES = 128 * 1024 * 1024;
+const MAX_BYTES = 128 * 1024 * 1024;
 
 const rowSchema = z.object({
   test: z.string(),
@@ -17,7 +17,7 @@ const rowSchema = z.object({
 });
 export type TestCoverage = z.infer<typeof rowSchema>;
 
-/** One JSON object a line. The last may have been cut short by a limit. */
+/** Parses JSON Lines. The last line may have been truncated by the size limit. */
 export function parseCoverage(text: string): TestCoverage[] {
   const lines = text.replace(/^\uFEFF/, '').split('\n');
   return lines.flatMap((line, index) => {
@@ -40,7 +40,7 @@ function commandsFor({ environment }: WorkspaceContext): Command[] {
   return environment.checks.filter(({ run }) => /\bpytest\b/.test(run));
 }
 
-/** Runs the tests on the base, and gives the lines that each of them ran. */
+/** Runs the tests on the base, and returns the lines that each one covered. */
 export async function measureCoverage(
   context: WorkspaceContext,
   failingTests: string[],
@@ -65,7 +65,7 @@ export async function measureCoverage(
     const endings: string[] = [];
     for (const { run, folder } of commands)
       endings.push(`\`${run}\` ${(await workspace.run(run, { folder, env })).ending}`);
-    const rows = parseCoverage((await readOutputFile(sandbox, FILE, MOST_BYTES)) ?? '');
+    const rows = parseCoverage((await readOutputFile(sandbox, FILE, MAX_BYTES)) ?? '');
     if (rows.length === 0) throw new InputError(`${endings.join(', and ')}, with no coverage written.`);
     return rows;
   });

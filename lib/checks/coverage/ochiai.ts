@@ -10,7 +10,7 @@ export interface Suspect {
   score: number;
 }
 
-/** For each line that a failing test ran: failing runs, over the root of all failing tests times all runs of it. */
+/** Scores each line that a failing test covers: failed / sqrt(all failing tests * (failed + passed)). */
 export function ochiai(failing: TestCoverage[], passing: TestCoverage[]): Map<string, Map<number, number>> {
   const runsOf = (tests: TestCoverage[], path: string): Map<number, number> => {
     const runs = new Map<number, number>();
@@ -32,7 +32,7 @@ export function ochiai(failing: TestCoverage[], passing: TestCoverage[]): Map<st
   );
 }
 
-/** Methods, most suspect first. Each is as suspect as its most suspect line. */
+/** Ranks methods by the score of their most suspicious line. */
 export async function rankMethods(base: Snapshot, scores: ReturnType<typeof ochiai>): Promise<Suspect[]> {
   const suspects = new Map<string, Suspect>();
   for (const [path, text] of await base.readTexts([...scores.keys()].filter((file) => !isTestFile(file)))) {

@@ -1,8 +1,8 @@
 export const PLUGIN_NAME = 'hula_coverage';
 
 /**
- * Writes the lines that each test runs. It needs no package, so it works in any environment. The
- * files of the failing tests go first, so that a suite which is stopped at its time limit still tells something.
+ * Records the lines that each test covers. It has no dependencies, so it works in any environment. Files with
+ * failing tests run first, so that a suite that times out still yields useful coverage.
  */
 export const PYTEST_PLUGIN = `
 import collections, functools, json, os, sys, threading

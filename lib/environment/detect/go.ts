@@ -2,7 +2,7 @@ import { type Ecosystem, nameIn } from './project.ts';
 
 const SOURCES = /\.go$/;
 
-/** A module counts as one package. Go's own cache spares the parts of it that a change does not reach. */
+/** A module counts as one package. Go's build cache skips the parts that a change does not affect. */
 export const go: Ecosystem = {
   manifests: /(^|\/)go\.mod$/,
   sources: SOURCES,

@@ -21,7 +21,7 @@ type Found = Project & { ecosystem: Ecosystem };
 
 /** Finds a repository's projects and their commands. With paths, only for the packages that those can affect. */
 export async function detect(base: Snapshot, changed?: string[]): Promise<Detected> {
-  // A project's first tests call for their runner. Nothing else in a change has a say.
+  // Detection uses the base, plus new Python test files: a project's first tests need a runner.
   const newTests =
     changed?.filter((path) => /(^|\/)test_[^/]*\.py$/.test(path) && !base.entries.has(path)) ?? [];
   const paths = [...base.entries.keys(), ...newTests].filter((path) => !/(^|\/)node_modules\//.test(path));
@@ -39,7 +39,7 @@ export async function detect(base: Snapshot, changed?: string[]): Promise<Detect
   return {
     setup: distinct(parts.flatMap(({ setup }) => setup)),
     fixers: distinct(parts.flatMap(({ fixers }) => fixers)),
-    checks: withOwnNames(distinct(parts.flatMap(({ checks }) => checks))),
+    checks: withUniqueNames(distinct(parts.flatMap(({ checks }) => checks))),
   };
 }
 
@@ -48,7 +48,7 @@ function innermost<T extends { folder: string }>(path: string, places: T[]): T[]
   return around.filter(({ folder }) => around.every((other) => isWithin(folder, other.folder)));
 }
 
-/** Source belongs to the nearest project of its language, and any other file to the nearest projects of all. */
+/** A source file belongs to the nearest project of its language, any other file to the nearest of any language. */
 function ownersOf(path: string, projects: Found[]): Found[] {
   const around = projects.filter(
     ({ ecosystem, folder }) => ecosystem.sources.test(path) && isWithin(path, folder),
@@ -57,7 +57,7 @@ function ownersOf(path: string, projects: Found[]): Found[] {
   return around.some(({ ecosystem }) => ecosystem.isNested) ? around : innermost(path, around);
 }
 
-/** The packages that hold the paths, and all that need those. The workspace's own files concern every package. */
+/** The packages that contain the paths, and their dependents. Workspace-level files affect every package. */
 function affectedBy(paths: string[], { folder, packages }: Project): Package[] {
   const affected = new Set(
     paths.flatMap((path) => {
@@ -76,9 +76,9 @@ function distinct<T extends Command>(commands: T[]): T[] {
   return [...new Map(commands.map((command) => [`${command.folder} ${command.run}`, command])).values()];
 }
 
-function withOwnNames(checks: Detected['checks']): Detected['checks'] {
+function withUniqueNames(checks: Detected['checks']): Detected['checks'] {
   return checks.map((check, index) => {
-    const namesakes = checks.slice(0, index).filter(({ name }) => name === check.name).length;
-    return namesakes > 0 ? { ...check, name: `${check.name} (${namesakes + 1})` } : check;
+    const duplicates = checks.slice(0, index).filter(({ name }) => name === check.name).length;
+    return duplicates > 0 ? { ...check, name: `${check.name} (${duplicates + 1})` } : check;
   });
 }

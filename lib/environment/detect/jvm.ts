@@ -41,7 +41,7 @@ function mavenProject(files: RepoFiles, root: string): Project {
       .replace(/<reporting>.*?<\/reporting>/s, '')
       .includes(artifact),
   );
-  // An old failure in one module would otherwise keep the tests of the next from running.
+  // Otherwise an existing failure in one module would stop the tests of later modules.
   const test = 'test -Dmaven.test.failure.ignore';
 
   return {
@@ -57,7 +57,7 @@ function mavenProject(files: RepoFiles, root: string): Project {
             folder: root,
             isBuild: true,
           })),
-          // Maven never takes a deleted resource out of what it has built.
+          // Maven never removes deleted resources from its build output.
           {
             run: `rm -rf ${packages.map(({ folder }) => shellPath(`${relativeTo(root, folder)}/target`)).join(' ')}`,
             folder: root,

@@ -64,7 +64,7 @@ const LINTERS = [
 interface Manager {
   name: 'npm' | 'pnpm' | 'yarn';
   install: string[];
-  /** What goes before the name of an installed program. */
+  /** The command prefix for running an installed program. */
   exec: string;
 }
 
@@ -156,7 +156,7 @@ function scriptIn(files: RepoFiles, folder: string, script: string, manager: Man
   };
 }
 
-/** Each linter runs from the nearer of the package and the workspace that is set up for it. */
+/** Each linter runs from the package if it is configured there, or else from the workspace root. */
 function lintersOf(
   files: RepoFiles,
   root: string,
@@ -188,8 +188,8 @@ function lintersOf(
   };
 }
 
-/** Whether a script runs linters that we know, and each of them is a check already. */
-function onlyRepeats(script: string, lints: CheckSpec[]): boolean {
+/** Whether a script runs known linters, all of which are already separate checks. */
+function isRedundant(script: string, lints: CheckSpec[]): boolean {
   const named = LINTERS.filter(({ name }) => script.split(/\W/).includes(name));
   return named.length > 0 && named.every(({ check }) => lints.some(({ run }) => run.includes(check)));
 }
@@ -215,7 +215,7 @@ function projectAt(files: RepoFiles, root: string): Project {
       const atRoot = linters[folders.indexOf(root)]?.checks ?? [];
       const isCovered = ({ folder }: CheckSpec): boolean => folder === root && atRoot.length > 0;
 
-      // A script of the workspace that only runs those of its packages stands in for one that has none.
+      // A root script that only delegates to the packages is used just for packages without their own.
       const isDelegating = ({ run }: CheckSpec): boolean =>
         RUNS_IN_PACKAGES.test(manifestIn(files, root).scripts[run.split(' ').at(-1) ?? ''] ?? '');
       const each = (find: (folder: string) => CheckSpec | undefined): CheckSpec[] =>
@@ -235,10 +235,10 @@ function projectAt(files: RepoFiles, root: string): Project {
         setup: needsInstall ? manager.install.map((run) => ({ run, folder: root })) : [],
         fixers: linters.flatMap(({ fixers }) => fixers),
         checks: [
-          // The install has run this on the base, and the tests may load what it built.
+          // The install ran `prepare` on the base. Rerun it, because the tests may load its output.
           ...folders.flatMap((folder) => scriptUnless('prepare', installsHooks)(folder) ?? []),
           ...lints,
-          ...each(scriptUnless('lint', (body) => onlyRepeats(body, lints))),
+          ...each(scriptUnless('lint', (body) => isRedundant(body, lints))),
           ...each((folder) => typeCheckIn(files, root, folder, manager)),
           ...each((folder) => scriptIn(files, folder, 'test', manager)),
         ],
@@ -253,7 +253,7 @@ export const node: Ecosystem = {
   findProjects(files) {
     const folders = files.foldersWith(/^package\.json$/);
     const members = new Set(folders.flatMap((folder) => membersOf(files, folder)));
-    // A package.json that only says what kind of module its folder holds is no project.
+    // A package.json that only sets the module type is not a project.
     const isProject = (folder: string): boolean =>
       /"(scripts|\w*[dD]ependencies|workspaces)"/.test(files.text(folder, 'package.json')) ||
       files.has(folder, /^pnpm-workspace\.yaml$/);

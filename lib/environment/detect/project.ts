@@ -12,12 +12,12 @@ export interface Command {
 }
 
 export interface SetupCommand extends Command {
-  /** It builds in order to download, and so may fail on faults in the code. */
+  /** A build that is run only to download dependencies, so errors in the code are tolerated. */
   isBuild?: boolean;
 }
 
 export interface Fixer extends Command {
-  /** The changed files that it is run for. They take the place of `{files}` in the command. */
+  /** Selects the changed files that replace `{files}` in the command. */
   files?: RegExp;
 }
 
@@ -25,7 +25,7 @@ export interface CheckSpec extends Command {
   name: string;
   isTest?: boolean;
   timeout?: string;
-  /** For a tool that ends with code 0 whatever it finds: a regular expression for output that means failure. */
+  /** For tools that always exit with code 0: a regular expression for output that means failure. */
   failsOn?: string;
 }
 
@@ -38,11 +38,11 @@ export interface Detected {
 export interface Package {
   folder: string;
   name: string;
-  /** The names of the packages that it needs. */
+  /** The names of its dependencies. */
   needs: string[];
 }
 
-/** What is installed as one: a package, or a workspace of them. */
+/** A unit of installation: a package, or a workspace of packages. */
 export interface Project {
   folder: string;
   packages: Package[];
@@ -81,7 +81,7 @@ export class RepoFiles {
     private readonly texts: Map<string, string>,
   ) {}
 
-  /** The folders that hold a file of this name, with those of samples, fixtures and vendored code. */
+  /** The folders that contain a matching file, including samples, fixtures and vendored code. */
   allFoldersWith(name: RegExp): string[] {
     return [...new Set(this.paths.filter((path) => name.test(posix.basename(path))).map(posix.dirname))];
   }
@@ -107,7 +107,7 @@ export class RepoFiles {
     return names.map((name) => this.texts.get(posix.join(folder, name)) ?? '').join('\n');
   }
 
-  /** A manifest that is missing or broken reads as an empty one. Its own tool says what is wrong with it. */
+  /** A missing or invalid manifest is treated as empty. Its own tool reports the error. */
   read<T>(folder: string, name: string, schema: z.ZodType<T>): T {
     try {
       return schema.parse(PARSERS[posix.extname(name)]?.(this.text(folder, name)));

@@ -23,7 +23,7 @@ const pyprojectSchema = z.object({
 function requirementFiles(files: RepoFiles, folder: string): string[] {
   const inFolder = (name: RegExp): string[] => files.namesIn(posix.join(folder, 'requirements'), name);
   const forChecks = inFolder(/^(base|common|main|tests?|testing|lint|typing)\.txt$/);
-  // Beside those, the developers' list adds only the tools for docs and releases.
+  // If there are test requirements, dev.txt usually adds only tools for docs and releases.
   const chosen = forChecks.some((name) => name.startsWith('test'))
     ? forChecks
     : [...forChecks, ...inFolder(/^dev\.txt$/)];

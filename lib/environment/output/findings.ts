@@ -3,23 +3,23 @@ import type { Finding } from '../../../contracts/content.ts';
 import { oneLine, shorten } from '../../../contracts/wording.ts';
 import {
   BELOW_A_PATH,
+  DIAGNOSTICS,
+  ERROR_LIKE,
   FAILED_TESTS,
   JEST_FILE,
   JEST_LOAD_FAILURE,
   LISTED_PATH,
-  LOOKS_WRONG,
-  PLACED,
   WARNING,
 } from './formats.ts';
 
-/** Past this many lines the rest is not read, so that a flood cannot hold the worker up. */
-export const MOST_LINES = 100_000;
-const LONGEST_LINE = 1_000;
-const LONGEST_MESSAGE = 300;
+/** Later lines are ignored, so that huge output cannot stall the worker. */
+export const MAX_LINES = 100_000;
+const MAX_LINE_LENGTH = 1_000;
+const MAX_MESSAGE_LENGTH = 300;
 
 type FindPath = (printed: string) => string | undefined;
 
-/** Tools print paths from where they run, or from a folder that a script went on to. */
+/** Tools print paths relative to their working directory, which a script may have changed. */
 function pathFinder(paths: ReadonlyMap<string, unknown>, folder: string): FindPath {
   let byName: Map<string, string[]> | undefined;
   return (printed) => {
@@ -43,16 +43,16 @@ function toFinding(parts: { path?: string; line?: string; message?: string; test
   return {
     path: parts.path ?? null,
     line: Number(parts.line) || null,
-    message: shorten(oneLine(parts.message ?? ''), LONGEST_MESSAGE),
-    test: parts.test ? shorten(parts.test.trim(), LONGEST_MESSAGE) : null,
+    message: shorten(oneLine(parts.message ?? ''), MAX_MESSAGE_LENGTH),
+    test: parts.test ? shorten(parts.test.trim(), MAX_MESSAGE_LENGTH) : null,
   };
 }
 
 function readLine(lines: string[], index: number, findPath: FindPath): Finding | undefined {
-  for (const { pattern, message, messageAt } of [...FAILED_TESTS, ...PLACED]) {
+  for (const { pattern, message, messageAt } of [...FAILED_TESTS, ...DIAGNOSTICS]) {
     const parts = pattern.exec(lines[index] ?? '')?.groups;
     const path = parts?.path && findPath(parts.path);
-    // Only a file of the repository makes a line a finding. Much else has colons and numbers in it.
+    // Require a path in the repository, since many other lines contain colons and numbers.
     if (!parts || !(parts.test || path)) continue;
     return toFinding({
       ...parts,
@@ -63,14 +63,14 @@ function readLine(lines: string[], index: number, findPath: FindPath): Finding |
   return undefined;
 }
 
-/** Reads the files, lines and messages, and the failed tests, out of what a tool in `folder` printed. */
+/** Parses diagnostics and failed tests from the output of a tool that ran in `folder`. */
 export function parseFindings(
   output: string,
   paths: ReadonlyMap<string, unknown>,
   folder = '.',
 ): Record<'errors' | 'warnings', Finding[]> {
   const findPath = pathFinder(paths, folder);
-  const lines = output.split('\n', MOST_LINES).map((line) => line.slice(0, LONGEST_LINE).trimEnd());
+  const lines = output.split('\n', MAX_LINES).map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd());
   const found = { errors: new Map<string, Finding>(), warnings: new Map<string, Finding>() };
   let heading: string | undefined;
   let jestFile: string | undefined;
@@ -95,7 +95,7 @@ export function parseFindings(
         test: finding.test === JEST_LOAD_FAILURE ? jestFile : finding.test,
       });
     }
-    // Many tools print a finding twice. Two failed tests of one name, though, may be two tests.
+    // Deduplicate diagnostics, which tools often repeat, but not tests, which can share a name.
     const kind = !finding.test && WARNING.test(line) ? found.warnings : found.errors;
     kind.set(finding.test ? String(index) : JSON.stringify(finding), finding);
   }
@@ -103,12 +103,12 @@ export function parseFindings(
   return { errors: [...found.errors.values()], warnings: [...found.warnings.values()] };
 }
 
-/** For output in no known format: the lines that look like faults, or else all of them. */
+/** For output in an unknown format: the lines that look like errors, or else all lines. */
 export function linesAsFindings(output: string): Finding[] {
   const lines = output
-    .split('\n', MOST_LINES)
-    .map((line) => line.slice(0, LONGEST_LINE))
+    .split('\n', MAX_LINES)
+    .map((line) => line.slice(0, MAX_LINE_LENGTH))
     .filter((line) => line.trim());
-  const suspect = lines.filter((line) => LOOKS_WRONG.test(line));
+  const suspect = lines.filter((line) => ERROR_LIKE.test(line));
   return (suspect.length > 0 ? suspect : lines).map((message) => toFinding({ message }));
 }

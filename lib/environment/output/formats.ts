@@ -1,9 +1,9 @@
-/** How tools print what they find. A pattern names the parts of a finding that it has. */
+/** A tool's output format. The pattern's named groups are the fields of a finding. */
 export interface Format {
   pattern: RegExp;
-  /** For a tool that says nothing but the place. */
+  /** For tools that print only a location. */
   message?: string;
-  /** The line that holds the message, counted from this one. */
+  /** The offset of the line that contains the message. */
   messageAt?: number;
 }
 
@@ -33,12 +33,12 @@ export const FAILED_TESTS: Format[] = [
   { pattern: /^(?<test>[\w$.]+ > .+) FAILED$/, messageAt: 1 },
 ];
 
-export const PLACED: Format[] = [
+export const DIAGNOSTICS: Format[] = [
   // tsc
   { pattern: /^(?<path>[^(]+)\((?<line>\d+),\d+\): (?<message>.+)$/ },
   // Maven's compiler and Checkstyle
   { pattern: /^\[(?:ERROR|WARN(?:ING)?)\] (?<path>.+?):\[(?<line>\d+)(?:,\d+)?\] (?<message>.+)$/ },
-  // Biome, and all else that writes for GitHub
+  // Biome, and other tools that print GitHub annotations
   { pattern: /^::(?:error|warning) .*?file=(?<path>[^,]+),line=(?<line>\d+).*?::(?<message>.+)$/ },
   { pattern: /^(?<path>\S+?)(?::(?<line>\d+):\d+)? (?<message>[\w/]+) +(?:FIXABLE +)?━/ },
   // rustc and ruff, in their long forms
@@ -61,15 +61,15 @@ export const LISTED_PATH = NOT_FORMATTED;
 export const JEST_FILE = /^\s*FAIL +(?<path>\S+)(?: \([\d.]+ m?s\))?$/;
 export const JEST_LOAD_FAILURE = 'Test suite failed to run';
 
-/** Signs that a tool gave up before it had looked at everything, so that an old fault may hide a new one. */
-export const GAVE_UP =
+/** Signs that a tool stopped early, in which case an existing error may hide a new one. */
+export const STOPPED_EARLY =
   /^panic: |^vet: |\[(build|setup) failed\]|error TS([15]\d{3}|6053|2688|18003)\b|errors prevented further checking|stopping after \d+ fail|Interrupted: |could not compile|COMPILATION ERROR|Compilation failed|^[>$] .*(&&|--bail)/m;
-export const MAY_GIVE_UP = /&&|\s(-x|--bail|--exitfirst|-failfast)\b/;
+export const MAY_STOP_EARLY = /&&|\s(-x|--bail|--exitfirst|-failfast)\b/;
 
 export const WARNING = /^(::warning |\[WARNING\] |w: )|[:\d]\s+warning\b/;
 
-/** The last resort, for a tool that none of the formats fits. */
-export const LOOKS_WRONG = /\b(errors?|fail(ed|ures?)?|not ok|panic)\b|\wError\b|[✖✗×]|^\S+:\d+(:\d+)?:/i;
+/** The fallback for output that matches none of the formats. */
+export const ERROR_LIKE = /\b(errors?|fail(ed|ures?)?|not ok|panic)\b|\wError\b|[✖✗×]|^\S+:\d+(:\d+)?:/i;
 
 export const TOOL_IS_MISSING =
   /No module named '?(pytest|mypy|ruff)\b|no such (sub)?command:|is not installed for the toolchain|in offline mode|No cached version .*offline|disabled by GOPROXY=off|but --offline was specified|JAVA_HOME.* (is not|invalid)/;

@@ -7,7 +7,7 @@ import { type Egress, inside, outside, type Sandbox, WRITABLE_PARTS } from './sa
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
-/** /etc holds secrets too, so only what programs need to start is shown. */
+/** /etc contains secrets, so only the files that programs need to start are mounted. */
 const SYSTEM_SETTINGS = [
   ['alternatives', 'ld.so.cache', 'ld.so.conf', 'ld.so.conf.d', 'passwd', 'group', 'hosts', 'nsswitch.conf'],
   ['localtime', 'os-release', 'ssl/certs', 'ssl/openssl.cnf', 'pki/ca-trust', 'crypto-policies', 'fonts'],
@@ -31,12 +31,12 @@ export function secretPaths({ home, sources, env }: Settings): string[] {
   return [...sources, env.TEMPORAL_TLS_CLIENT_KEY_PATH ?? '', home].filter((path) => existsSync(path));
 }
 
-/** They may lie inside a folder that is shown, such as /usr/src/app. */
-function covers(settings: Settings, shown: string[]): string[] {
+/** Arguments that mask secret paths, which may be inside a mounted folder such as /usr/src/app. */
+function maskSecrets(settings: Settings, mounted: string[]): string[] {
   return [...SETTINGS_IN_USR.filter((path) => existsSync(path)), ...secretPaths(settings)].flatMap(
     (secret) => {
       const real = realpathSync(secret);
-      const views = shown.flatMap((folder) => {
+      const views = mounted.flatMap((folder) => {
         const source = realpathSync(folder);
         return isWithin(real, source) ? [join(folder, real.slice(source.length))] : [];
       });
@@ -48,8 +48,8 @@ function covers(settings: Settings, shown: string[]): string[] {
 }
 
 /**
- * A command line for a sandbox with a network of its own that leads nowhere, unless there is an
- * egress. Each writable part is a mount, so that a command cannot swap it for a link.
+ * Builds the bwrap command line. The sandbox has no network access except through `egress`. Each writable
+ * part is a mount point, so that a command cannot replace it with a symlink.
  */
 export function inBubblewrap(
   sandbox: Sandbox,
@@ -58,7 +58,7 @@ export function inBubblewrap(
   egress?: Egress,
 ): string[] {
   const etc = [...SYSTEM_SETTINGS, ...readdirSync('/etc').filter((name) => LANGUAGE_SETTINGS.test(name))];
-  const shown = outermost(
+  const mounted = outermost(
     [...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name)), ...readable].filter((path) =>
       existsSync(path),
     ),
@@ -79,8 +79,8 @@ export function inBubblewrap(
     ['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev'],
     // Both are on disk, since files in memory would escape the memory limit.
     ['--bind', tmp, '/tmp', '--bind', tmp, '/dev/shm', '--remount-ro', '/dev'],
-    shown.flatMap(readOnly),
-    covers(sandbox.settings, shown),
+    mounted.flatMap(readOnly),
+    maskSecrets(sandbox.settings, mounted),
     WRITABLE_PARTS.flatMap((part) => ['--bind', outside(sandbox, part), inside(sandbox, part)]),
     ['--ro-bind', outside(sandbox, 'given'), inside(sandbox, 'given')],
     egress?.socket

@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** Enough for the findings of a repository that has tens of thousands. Far less is stored. */
+/** Enough for tens of thousands of findings. Much less is stored afterwards. */
 const KEPT_START_BYTES = 4 * 1024 * 1024;
 const KEPT_END_BYTES = 1024 * 1024;
 
-/** Keeps the start of a command's output and its end, where the verdict is. */
+/** Keeps the start and the end of a command's output. The end usually has the summary. */
 export class CappedOutput {
   total = 0;
   private readonly start: Buffer[] = [];

@@ -14,7 +14,7 @@ export interface SandboxProblem {
   fix: string;
 }
 
-const WAIVER = 'set HULA_SANDBOX=none, which runs repository code with all of your own access.';
+const OPT_OUT = 'set HULA_SANDBOX=none, which runs repository code with all of your own access.';
 
 const INSTALL_COMMANDS: Record<string, string> = {
   'apt-get': 'sudo apt-get install bubblewrap',
@@ -26,17 +26,17 @@ const INSTALL_COMMANDS: Record<string, string> = {
 
 const RUNTIME_INSTALL = 'Run `npm install --global @anthropic-ai/sandbox-runtime` and `brew install ripgrep`';
 
-/** A sandbox that has worked is not tried again. If it breaks later, its commands fail; they never run outside it. */
-const proven = new Set<string>();
+/** Successful probes are cached. If the sandbox breaks later, commands fail; they never run unsandboxed. */
+const verified = new Set<string>();
 
-/** Tries the sandbox for real, since many machines have its program and forbid what that needs. */
+/** Runs a test command, since many machines have the sandbox installed but deny the privileges it needs. */
 export async function findSandboxProblem(
   settings: Settings,
   mode: SandboxMode,
 ): Promise<SandboxProblem | undefined> {
-  const problem = (reason: string, fix: string): SandboxProblem => ({ reason, fix: `${fix}, or ${WAIVER}` });
+  const problem = (reason: string, fix: string): SandboxProblem => ({ reason, fix: `${fix}, or ${OPT_OUT}` });
   const { PATH } = settings.inherited;
-  if (mode === 'none' || proven.has(`${mode} ${PATH}`)) return undefined;
+  if (mode === 'none' || verified.has(`${mode} ${PATH}`)) return undefined;
 
   if (mode === 'sandbox-runtime') {
     if (!findOnPath('srt', PATH)) return problem('sandbox-runtime is not installed', RUNTIME_INSTALL);
@@ -51,20 +51,20 @@ export async function findSandboxProblem(
   }
 
   const { exitCode, output } = await withScratchFolder(settings.home, async (folder) => {
-    const bait = join(folder, 'bait');
-    await writeFile(bait, '');
-    const command = `if cat "$BAIT" 2>/dev/null; then echo "it does not hide HULA's data"; exit 1; fi`;
-    return runCommand({ settings, folder, mode }, command, { timeout: '30s', env: { BAIT: bait } });
+    const canary = join(folder, 'canary');
+    await writeFile(canary, '');
+    const command = `if cat "$CANARY" 2>/dev/null; then echo "it does not hide HULA's data"; exit 1; fi`;
+    return runCommand({ settings, folder, mode }, command, { timeout: '30s', env: { CANARY: canary } });
   });
   if (exitCode === 0) {
-    proven.add(`${mode} ${PATH}`);
+    verified.add(`${mode} ${PATH}`);
     return undefined;
   }
   const fix = mode === 'bubblewrap' ? fixForBlockedNamespaces() : RUNTIME_INSTALL;
   return problem(`${mode} cannot start (${shorten(oneLine(output), 200)})`, fix);
 }
 
-/** Says why a repository's commands may not run here, or nothing if they may. */
+/** Returns why a repository's commands cannot run here, or undefined if they can. */
 export async function whyCommandsCannotRun(settings: Settings, repo: string): Promise<string | undefined> {
   const problem = await findSandboxProblem(settings, sandboxModeFor(settings, repo));
   return problem && `No sandbox works here: ${problem.reason}. ${problem.fix}`;

@@ -12,14 +12,14 @@ import { measureUsage } from './usage.ts';
 import { environmentIn, OFFLINE } from './variables.ts';
 
 const MIB = 1024 * 1024;
-const FLOOD_MIB = 64;
+const MAX_OUTPUT_MIB = 64;
 const MEASURE_EVERY_MS = 200;
 
-/** However we end, its standard input closes, and it kills its own process group. */
+/** When the worker dies, stdin closes, and this wrapper kills its own process group. */
 const DIE_WITH_PARENT =
   'exec 3<&0 </dev/null; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
 
-/** One stream keeps the order of the output, which two pipes would lose. */
+/** Merges stderr into stdout, to keep the output in order. */
 const IN_FOLDER = 'exec 2>&1; cd "./$1" && exec "$2" -c "$3"';
 
 export interface RunOptions {
@@ -34,7 +34,7 @@ export interface RunOptions {
 export interface CommandResult {
   /** Null if it was stopped or killed. */
   exitCode: number | null;
-  /** How it ended, as the predicate of a sentence. */
+  /** How it ended, such as "was killed" or "ended with code 1". */
   ending: string;
   output: string;
   /** Whether the middle of the output is missing. */
@@ -93,14 +93,14 @@ export async function runCommand(
   if (mode === 'bubblewrap') child.stdin.destroy();
 
   const result = await supervise(sandbox, child, options.timeout);
-  // Paths read best from the root of the repository, and the folder's name would make equal failures differ.
+  // Make paths relative to the repository, or the temporary folder's name would make identical failures differ.
   return {
     ...result,
     output: result.output.replace(/file:\/\/(?=\/)/g, '').replaceAll(`${inside(sandbox, 'repo')}/`, ''),
   };
 }
 
-/** Waits for a command, and ends it with all that it started at the first limit that it passes. */
+/** Waits for a command, and kills its process group as soon as it exceeds a limit. */
 async function supervise(
   { settings, signal }: Sandbox,
   child: ChildProcessWithoutNullStreams,
@@ -119,7 +119,7 @@ async function supervise(
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk: Buffer) => {
       output.add(chunk);
-      if (output.total > FLOOD_MIB * MIB) stop(`for printing more than ${FLOOD_MIB} MiB`);
+      if (output.total > MAX_OUTPUT_MIB * MIB) stop(`for printing more than ${MAX_OUTPUT_MIB} MiB`);
     });
   }
   const timer = setTimeout(() => stop(`after ${timeout}`), Math.min(toMilliseconds(timeout), 2 ** 31 - 1));
@@ -134,7 +134,7 @@ async function supervise(
     const closed = new Promise((resolve) => child.on('close', resolve));
     await once(child, 'exit');
     clearInterval(meter);
-    // What the command left running goes too. One that left the group could hold the pipes for ever.
+    // Kill leftover processes. One that left the group could keep the pipes open forever, hence the timeout.
     kill();
     await Promise.race([closed, sleep(2_000, undefined, { ref: false })]);
     signal?.throwIfAborted();

@@ -8,7 +8,7 @@ import { shellWord } from '../../system/shell.ts';
 import { secretPaths } from './bubblewrap.ts';
 import { type Egress, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
 
-const PEOPLES_FOLDERS = ['/Users', '/Volumes', '/home', '/root', '/tmp', '/private/tmp'];
+const USER_FOLDERS = ['/Users', '/Volumes', '/home', '/root', '/tmp', '/private/tmp'];
 
 /** A command line for `srt`, of the package @anthropic-ai/sandbox-runtime, which is the sandbox on macOS. */
 export async function inSandboxRuntime(
@@ -27,7 +27,7 @@ export async function inSandboxRuntime(
     JSON.stringify({
       network: { allowedDomains: [], deniedDomains: [], httpProxyPort: egress?.outerPort },
       filesystem: {
-        denyRead: [...PEOPLES_FOLDERS, homedir(), tmpdir(), ...secretPaths(settings)],
+        denyRead: [...USER_FOLDERS, homedir(), tmpdir(), ...secretPaths(settings)],
         allowRead: [
           ...writable,
           outside(sandbox, 'given'),
@@ -38,7 +38,7 @@ export async function inSandboxRuntime(
       },
     }),
   );
-  // On Linux it starts its bridge to the proxy in the background, and a quick command would be there first.
+  // On Linux, srt starts its proxy bridge in the background, so wait until the bridge is listening.
   const isBridged = egress && egress.port !== egress.outerPort;
   const wait = isBridged
     ? `until socat /dev/null TCP:127.0.0.1:${egress.port} 2>/dev/null; do sleep 0.05; done; `
@@ -53,7 +53,7 @@ export async function inSandboxRuntime(
   return [...start, '--settings', rules, '-c', wait + command.map(shellWord).join(' ')];
 }
 
-/** `srt` refuses a link, and what lies in a folder that is readable already needs no rule. */
+/** Resolves symlinks, which `srt` rejects, and drops paths inside another readable folder. */
 function realFolders(paths: string[]): string[] {
   return outermost(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)));
 }

@@ -21,9 +21,9 @@ export interface Sandbox {
   signal?: AbortSignal;
 }
 
-/** A way out of the sandbox, to a gateway that decides what may pass. */
+/** The route from the sandbox to the filtering gateway. */
 export interface Egress {
-  /** Where commands find it on their loopback. */
+  /** The gateway's loopback port inside the sandbox. */
   port: number;
   /** Where it really listens: a socket for bubblewrap, and otherwise a port. */
   socket?: string;
@@ -34,7 +34,7 @@ export function outside({ folder }: Pick<Sandbox, 'folder'>, part: Part, ...path
   return join(folder, part, ...path);
 }
 
-/** The folder as commands see it. Where it can be, it is always the same, since installed tools remember it. */
+/** The root path inside the sandbox. It is fixed where possible, since installed tools embed absolute paths. */
 export function rootInside({ mode, folder }: Sandbox): string {
   return mode === 'bubblewrap' ? FIXED_ROOT : folder;
 }
@@ -48,7 +48,7 @@ export async function makeParts(sandbox: Sandbox): Promise<void> {
     await mkdir(outside(sandbox, part), { recursive: true });
 }
 
-/** Hands commands a file that they cannot change, and gives its path as they see it. */
+/** Writes a file that is read-only in the sandbox, and returns its path inside the sandbox. */
 export async function writeInputFile(
   sandbox: Sandbox,
   name: string,
@@ -59,14 +59,14 @@ export async function writeInputFile(
   return inside(sandbox, 'given', name);
 }
 
-/** Reads a file that a command left in `tmp`. A link could lead anywhere, so only a plain file counts. */
+/** Reads a file that a command wrote to `tmp`. Only regular files count: a symlink could point anywhere. */
 export async function readOutputFile(
   sandbox: Sandbox,
   name: string,
-  mostBytes: number,
+  maxBytes: number,
 ): Promise<string | undefined> {
   const path = outside(sandbox, 'tmp', name);
   const status = await lstat(path).catch(() => undefined);
   if (!status?.isFile()) return undefined;
-  return text(createReadStream(path, { end: mostBytes - 1 }));
+  return text(createReadStream(path, { end: maxBytes - 1 }));
 }

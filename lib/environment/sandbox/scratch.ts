@@ -18,7 +18,7 @@ export async function checkoutsFolder(home: string): Promise<string> {
   return realpath(parent);
 }
 
-/** Lends a throw-away folder for one piece of work. */
+/** Runs `work` in a temporary folder, which is removed afterwards. */
 export async function withScratchFolder<T>(home: string, work: (folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(await checkoutsFolder(home), 'work-'));
   try {

@@ -28,18 +28,18 @@ const SETTINGS_NEEDED_TO_START = [
   'conf/logging.properties',
   'conf/net.properties',
 ];
-const PASSED_ON = ['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'RUSTUP_TOOLCHAIN', 'PYENV_VERSION'];
+const INHERITED_VARIABLES = ['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'RUSTUP_TOOLCHAIN', 'PYENV_VERSION'];
 
 export interface Toolchains {
-  /** What the sandbox must show, beside the system's own folders. */
+  /** Paths to mount in the sandbox, in addition to the system folders. */
   paths: string[];
   env: Record<string, string>;
 }
 
-/** Finds the language tools on the worker's PATH, which often lie under a home folder. */
+/** Finds the language tools on the worker's PATH, which are often under a home folder. */
 export function findToolchains({ inherited }: Settings): Toolchains {
   const env = Object.fromEntries(
-    PASSED_ON.flatMap((name) => (inherited[name] ? [[name, inherited[name]]] : [])),
+    INHERITED_VARIABLES.flatMap((name) => (inherited[name] ? [[name, inherited[name]]] : [])),
   );
   const programs = PROGRAMS.flatMap((name) => findOnPath(name, inherited.PATH) ?? []);
 
@@ -75,7 +75,7 @@ function programFoldersOf(installation: string): string[] {
   return [...folders, ...SETTINGS_NEEDED_TO_START].map((name) => join(installation, name));
 }
 
-/** pyenv and its like start a program through a shim, which needs the whole of the manager. */
+/** Version managers such as pyenv use shims, which need the manager's whole directory. */
 function versionManagerOf(program: string): string[] {
   const manager = dirname(dirname(program));
   return basename(dirname(program)) === 'shims' && /env$|asdf$|mise$/.test(manager) ? [manager] : [];

@@ -43,8 +43,8 @@ async function rowsFromPs(): Promise<Row[]> {
 }
 
 /**
- * What a process and all that it started use together. The system's own limits do not serve:
- * they count each process alone, pass over root, or stop Java and Node from starting.
+ * The total usage of a process and its descendants. rlimits are unsuitable: they apply per process, exempt
+ * root, or prevent Java and Node from starting.
  */
 export async function measureUsage(leader: number): Promise<{ processes: number; bytes: number }> {
   const rows = process.platform === 'linux' ? rowsFromProc() : await rowsFromPs();

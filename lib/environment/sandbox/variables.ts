@@ -1,7 +1,7 @@
 import { delimiter, dirname, join, posix } from 'node:path';
 import { inside, type Sandbox } from './sandbox.ts';
 
-/** Without these, a tool waits long for a network that is not there. */
+/** Without these, tools wait a long time for the unavailable network. */
 export const OFFLINE = {
   CARGO_NET_OFFLINE: 'true',
   GOPROXY: 'off',
@@ -14,7 +14,7 @@ function foldersUpFrom(folder: string): string[] {
   return folder === '.' ? ['.'] : [folder, ...foldersUpFrom(posix.dirname(folder))];
 }
 
-/** All that a command in `folder` of the checkout knows of its surroundings. The project's own tools come first. */
+/** The complete environment of a command in `folder`. The project's own tools come first on PATH. */
 export function environmentIn(sandbox: Sandbox, folder: string): Record<string, string> {
   const home = inside(sandbox, 'home');
   const installed = foldersUpFrom(folder).flatMap((place) =>
@@ -37,11 +37,11 @@ export function environmentIn(sandbox: Sandbox, folder: string): Record<string, 
     GIT_PAGER: 'cat',
     // pytest cuts the message of a failure to the width of the terminal.
     COLUMNS: '200',
-    // Python tells a changed file by its size and its second, which a quick edit can leave as they were.
+    // Python validates cached bytecode by size and mtime in seconds, which can miss a quick edit.
     PYTHONDONTWRITEBYTECODE: '1',
     npm_config_update_notifier: 'false',
     CARGO_TARGET_DIR: join(home, 'cargo-target'),
-    // Java takes its home from the system's list of users.
+    // Java reads its home directory from /etc/passwd, not from HOME.
     MAVEN_OPTS: `-Duser.home=${home}`,
     GRADLE_USER_HOME: join(home, '.gradle'),
   };

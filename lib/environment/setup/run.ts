@@ -17,7 +17,7 @@ export class SetupFailed extends Error {
   }
 }
 
-/** Runs the set-up commands. They alone reach the package registries. */
+/** Runs the set-up commands, the only ones with access to the package registries. */
 export async function runSetup(
   { settings, environment }: WorkspaceContext,
   sandbox: Sandbox,

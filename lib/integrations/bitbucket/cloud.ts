@@ -76,7 +76,7 @@ function toComment({
   };
 }
 
-/** A text in Bitbucket's query language. */
+/** Quotes a string for Bitbucket's query language. */
 const quoted = JSON.stringify;
 
 export function bitbucketForge(service: ServiceContext): Forge {
@@ -113,12 +113,12 @@ export function bitbucketForge(service: ServiceContext): Forge {
   }
 
   const hasScope = async (scopes: string[]): Promise<boolean> => {
-    const granted = (await client.answer(path, z.unknown())).headers.get('x-oauth-scopes');
+    const granted = (await client.getReply(path, z.unknown())).headers.get('x-oauth-scopes');
     return granted === null || granted.split(/,\s*/).some((scope) => scopes.includes(scope));
   };
 
   return {
-    // Creating a second one would overwrite the first, and with it what people have edited.
+    // Bitbucket overwrites an existing pull request on create, which would lose people's edits.
     async findPullRequest(branch) {
       const pulls = await list(`${path}/pullrequests`, pullSchema, {
         state: Object.keys(STATES),

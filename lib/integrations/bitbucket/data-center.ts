@@ -5,7 +5,7 @@ import { ifVisible, type Query, ServiceClient, text, time, webUrl } from '../htt
 import { asMarkdown } from '../markers.ts';
 import { byTime, type Person, type ServiceContext } from '../service.ts';
 
-const LONGEST_DESCRIPTION = 30_000;
+const MAX_DESCRIPTION_LENGTH = 30_000;
 const STATES = { OPEN: 'open', MERGED: 'merged', DECLINED: 'closed' } as const;
 
 const pullSchema = z.object({
@@ -49,7 +49,7 @@ const buildSchema = z.object({
   dateAdded: time.optional(),
 });
 
-/** Replies stand inside the comment that they answer. */
+/** Replies are nested in their parent comment. */
 function flattenThread(
   comment: z.infer<typeof commentSchema>,
   place: Partial<ReviewComment>,
@@ -97,8 +97,8 @@ export function bitbucketDataCenterForge(service: ServiceContext): Forge {
     async createPullRequest({ branch, base, title, body, isDraft, reviewers }) {
       const created = await client.post(pulls, pullSchema, {
         title,
-        description: body.slice(0, LONGEST_DESCRIPTION),
-        // Servers that know no drafts are not told of them.
+        description: body.slice(0, MAX_DESCRIPTION_LENGTH),
+        // Omitted unless true, because older servers do not support drafts.
         draft: isDraft || undefined,
         fromRef: refOf(branch),
         toRef: refOf(base),
@@ -113,7 +113,7 @@ export function bitbucketDataCenterForge(service: ServiceContext): Forge {
         return { state: STATES[state as keyof typeof STATES] ?? 'open', base: toRef.displayId };
       },
       async listComments() {
-        const remarks = (await list(`${pulls}/${number}/activities`, activitySchema)).flatMap(
+        const comments = (await list(`${pulls}/${number}/activities`, activitySchema)).flatMap(
           ({ commentAction, comment, commentAnchor: anchor }) => {
             const side = anchor?.fileType === 'FROM' ? 'old' : 'new';
             return comment && commentAction === 'ADDED'
@@ -121,7 +121,7 @@ export function bitbucketDataCenterForge(service: ServiceContext): Forge {
               : [];
           },
         );
-        return byTime([...new Map(remarks.map((remark) => [remark.id, remark])).values()]);
+        return byTime([...new Map(comments.map((comment) => [comment.id, comment])).values()]);
       },
       async postComment(message) {
         await client.post(`${pulls}/${number}/comments`, z.unknown(), {

@@ -39,14 +39,14 @@ export function giteaForge(service: ServiceContext): Forge {
 
     pullRequest: (number) =>
       pullRequestOf(api, number, async (reviews) => {
-        const remarks: ReviewComment[] = [];
+        const comments: ReviewComment[] = [];
         for (const { id } of reviews.filter(({ comments_count }) => comments_count)) {
           for (const comment of await client.get(
             `${path}/pulls/${number}/reviews/${id}/comments`,
             z.array(lineCommentSchema),
           )) {
             const { position, original_position, resolver } = comment;
-            remarks.push({
+            comments.push({
               ...toComment(comment, 'line'),
               path: comment.path,
               line: position || original_position || undefined,
@@ -55,7 +55,7 @@ export function giteaForge(service: ServiceContext): Forge {
             });
           }
         }
-        return remarks;
+        return comments;
       }),
     listFailures: (commit) => listFailedStatuses(api, commit),
 

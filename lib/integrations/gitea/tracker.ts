@@ -47,7 +47,7 @@ export function giteaTracker(service: ServiceContext): Tracker {
           ];
         },
         async findLabelEvent(name) {
-          // This list's total counts only its own page, so it ends at the first empty one.
+          // The total count here covers only the current page, so read until an empty page.
           const events = await api.client.pages(
             `${issue}/timeline`,
             z.array(eventSchema).nullable(),

@@ -20,10 +20,10 @@ export function githubApiUrl({ url, apiUrl }: Connection): string {
   );
 }
 
-function signedClaim({ settings }: ServiceContext, { id, privateKeyEnv }: App): string {
+function signJwt({ settings }: ServiceContext, { id, privateKeyEnv }: App): string {
   const key = requireSecret(settings, privateKeyEnv, 'forge-auth', 'The GitHub App has no private key');
   const now = Math.floor(Date.now() / 1000);
-  // It is dated back, since our clock may be ahead of GitHub's.
+  // Backdated to allow for clock skew.
   const parts = [
     { alg: 'RS256', typ: 'JWT' },
     { iat: now - 60, exp: now + 480, iss: id },
@@ -40,7 +40,7 @@ function signedClaim({ settings }: ServiceContext, { id, privateKeyEnv }: App): 
   }
 }
 
-/** A token of the App's installation that opens this one repository, for an hour. */
+/** An installation token for this repository only, valid for an hour. */
 export async function installationToken(service: ServiceContext, app: App): Promise<string> {
   const key = `${service.connection.url} ${app.id} ${service.project.toLowerCase()}`;
   const known = tokens.get(key);
@@ -49,7 +49,7 @@ export async function installationToken(service: ServiceContext, app: App): Prom
   const client = new ServiceClient(
     service,
     githubApiUrl(service.connection),
-    async () => `Bearer ${signedClaim(service, app)}`,
+    async () => `Bearer ${signJwt(service, app)}`,
   );
   const { id } = await client.get(
     `/repos/${encodePath(service.project)}/installation`,

@@ -33,7 +33,7 @@ const checkRunSchema = z.object({
 
 async function listFailedRuns({ client, path, pageSize }: RepoApi, commit: string): Promise<CiFailure[]> {
   const page = z.object({ check_runs: z.array(checkRunSchema) });
-  // Fine-grained tokens cannot be given the right to read these.
+  // Fine-grained tokens cannot be granted access to check runs.
   const runs = await ifVisible(
     client.numberedPages(
       `${path}/commits/${commit}/check-runs`,
@@ -85,7 +85,7 @@ export function githubForge(service: ServiceContext): Forge {
     ],
 
     probes: () => [
-      // An App's token shows no rights of its own here.
+      // GitHub does not report push permission for App tokens.
       ...(service.connection.app
         ? []
         : [pushProbe(api, 'write access, with the scope repo or Contents: write')]),

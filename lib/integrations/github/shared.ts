@@ -1,4 +1,4 @@
-// What Gitea took over from GitHub's API unchanged.
+// The parts of the API that GitHub and Gitea have in common.
 import { z } from 'zod';
 import type { PullRequest } from '../../../contracts/task.ts';
 import type { CiFailure, PullRequestHandle, ReviewComment } from '../forge.ts';
@@ -174,7 +174,7 @@ export async function readIssue({ client, path, project }: RepoApi, number: numb
     issueSchema,
   );
   const id = forgeIssueId(project, number);
-  // A forge has no components. Labels stand in for them.
+  // Forges have no components, so labels are used instead.
   return {
     id,
     key: id,

@@ -56,7 +56,7 @@ function toComment({
   resolved,
   position,
 }: z.infer<typeof noteSchema>): ReviewComment {
-  const remark = {
+  const comment = {
     id: String(id),
     author,
     text: body,
@@ -65,10 +65,10 @@ function toComment({
     isPrivate: !!internal,
     isResolved: !!resolved,
   };
-  if (!position) return remark;
+  if (!position) return comment;
   const { new_path, old_path, new_line, old_line } = position;
   return {
-    ...remark,
+    ...comment,
     path: new_path || old_path,
     line: new_line ?? old_line ?? undefined,
     side: new_line || !old_line ? 'new' : 'old',

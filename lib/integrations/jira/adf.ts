@@ -39,7 +39,7 @@ const inline = ({ content = [] }: AdfNode): string => content.map(adfToMarkdown)
 const blocks = ({ content = [] }: AdfNode, gap = '\n\n'): string =>
   content.map(adfToMarkdown).filter(Boolean).join(gap);
 
-/** A kind of node that is not known gives its text. */
+/** Unknown node types fall back to their text. */
 export function adfToMarkdown(node: AdfNode): string {
   const { type, attrs = {}, content = [] } = node;
   switch (type) {

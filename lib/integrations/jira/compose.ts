@@ -8,7 +8,7 @@ type Marks = NonNullable<AdfNode['marks']>;
 function inlineNodes(node: PhrasingContent, marks: Marks = []): AdfNode[] {
   const text = (value: string, own: Marks): AdfNode[] =>
     value ? [{ type: 'text', text: value, ...(own.length > 0 && { marks: own }) }] : [];
-  // Code goes with no other mark but a link.
+  // ADF allows the code mark to be combined only with a link.
   if (node.type === 'inlineCode')
     return text(node.value, [...marks.filter(({ type }) => type === 'link'), { type: 'code' }]);
   if (node.type === 'break') return [{ type: 'hardBreak' }];

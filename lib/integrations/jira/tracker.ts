@@ -80,7 +80,7 @@ const commentSchema = z.object({
 
 function locate(connection: Connection, pasted: string): string | undefined {
   const link = linkWithin(connection, pasted);
-  // A board or a search names the open issue in its query, and other pages end in it.
+  // Boards and searches have the issue key in the query string. Other pages have it in the path.
   const named = link && ['selectedIssue', 'issueKey'].map((name) => link.searchParams.get(name) ?? '');
   const candidates =
     link && named ? [...named, ...link.pathname.split('/').reverse()] : [pasted.replace(/[#?].*/, '')];
@@ -163,7 +163,7 @@ function issueHandle(
           };
         },
       );
-      // Whoever changed a comment last is the one who says it.
+      // Attribute a comment to its last editor.
       return byTime(
         comments.map((comment) => ({
           id: comment.id,
@@ -180,7 +180,7 @@ function issueHandle(
       await client.post(`${path}/comment`, z.unknown(), { body: dialect.compose(message) });
     },
 
-    // Jira knows nothing of a repository's rights, and nearly everyone may edit an issue.
+    // Jira does not know repository permissions, and nearly everyone can edit an issue.
     hasWriteAccess: async (person) =>
       connection.allowGroups.length > 0 &&
       person.id !== '' &&
@@ -234,7 +234,7 @@ export function jiraTracker(service: ServiceContext): Tracker {
     locate: (pasted) => locate(connection, pasted),
     issue: (id) => issueHandle(client, dialect, connection, id),
     listChanged(project, since) {
-      // A date in a query is read in the account's own time zone. Minutes are the same everywhere.
+      // JQL dates use the account's time zone, so use a relative time instead.
       const minutes = Math.ceil((Date.now() - since) / 60_000);
       return dialect.search(client, {
         jql: `project = ${JSON.stringify(project.toUpperCase())} AND updated >= "-${minutes}m" ORDER BY id`,

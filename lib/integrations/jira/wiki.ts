@@ -4,8 +4,8 @@ const VERBATIM = /\{(code|noformat)(?::([^}\n]{0,200}))?\}\n?(.*?)\{\1\}/gs;
 const MONOSPACE = /\{\{(?:\{\})?(.{1,1000}?)(?:\{\})?\}\}(?!\})/g;
 const QUOTE = /\{(quote|panel)(?::([^}\n]{0,200}))?\}\n?(.*?)\n?\{\1\}/gs;
 
-/** Text that is done with stands in as a number between two characters that no keyboard has. */
-const HELD = /\uE000(\d+)\uE001/g;
+/** Converted text is replaced by a placeholder: an index between two private-use characters. */
+const PLACEHOLDER = /\uE000(\d+)\uE001/g;
 
 function effect(sign: string): RegExp {
   return new RegExp(
@@ -58,12 +58,12 @@ function convertLine(line: string, previous: string, hold: (text: string) => str
   return `${previous.startsWith('|') ? '' : '\n'}${rows.map((row) => `| ${row.join(' | ')} |`).join('\n')}`;
 }
 
-/** Jira's wiki markup as Markdown. What stands in code keeps every character. */
+/** Converts Jira wiki markup to Markdown. Code is preserved exactly. */
 export function wikiToMarkdown(wiki: string): string {
   const held: string[] = [];
   const hold = (text: string): string => `\uE000${held.push(text) - 1}\uE001`;
   const release = (text: string): string =>
-    text.replace(HELD, (_, index) => release(held[Number(index)] ?? ''));
+    text.replace(PLACEHOLDER, (_, index) => release(held[Number(index)] ?? ''));
 
   const lines = wiki
     .replace(/\r\n?/g, '\n')

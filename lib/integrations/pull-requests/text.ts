@@ -8,9 +8,9 @@ import { type Extent, previewChecks, previewPlan } from './previews.ts';
 import { fillTemplate } from './pull-request-template.ts';
 
 const COMMIT_WIDTH = 72;
-const LONGEST_TITLE = 240;
-/** The least that any forge allows. */
-const LONGEST_BODY = 29_000;
+const MAX_TITLE_LENGTH = 240;
+/** The lowest limit of any forge. */
+const MAX_BODY_LENGTH = 29_000;
 
 export interface Published {
   taskId: string;
@@ -27,7 +27,7 @@ export interface Published {
 type Subject = Pick<Published, 'taskId' | 'issue'>;
 
 function fill(template: string, fields: Record<string, string>): string {
-  // With no key, what would set it apart goes too.
+  // With no key, also remove the brackets or separator around it.
   const fitted = fields.key ? template : template.replace(/[[(]\{key\}[\])] ?|\{key\}[-_: ]*/g, '');
   return fitted.replace(/\{(\w+)\}/g, (_, name) => fields[name] ?? '').trim();
 }
@@ -35,7 +35,7 @@ function fill(template: string, fields: Record<string, string>): string {
 export function titleOf(
   template: string,
   { taskId, issue }: Subject,
-  length = LONGEST_TITLE,
+  length = MAX_TITLE_LENGTH,
   title = issue.title,
 ): string {
   const hasKey =
@@ -46,7 +46,7 @@ export function titleOf(
   return fill(template, { ...fields, title: escapeReferences(shorten(title, room)) });
 }
 
-/** Jira links a branch whose name holds the key as it is. With no key, the task's id tells branches apart. */
+/** Keeps the key's case, so that Jira links the branch. With no key, the task's id makes the name unique. */
 export function branchOf(template: string, { taskId, issue }: Subject): string {
   const key =
     issue.key
@@ -58,7 +58,7 @@ export function branchOf(template: string, { taskId, issue }: Subject): string {
   if (gitRef.safeParse(branch).success) return branch;
   throw new BlockingError(
     'settings',
-    `publishing.branch gives "${branch}", which is no name for a branch.`,
+    `publishing.branch gives "${branch}", which is not a valid branch name.`,
     'Fix it in hula.yml.',
   );
 }
@@ -68,7 +68,7 @@ function wrap(text: string): string {
   return lines?.join('\n') ?? '';
 }
 
-/** `action` says what a further commit on the branch does. */
+/** `action` describes a follow-up commit on the branch. */
 export function commitMessage(template: string, published: Published, action?: string): string {
   const { taskId, revision, issue, plan, code, approver } = published;
   const subject = titleOf(template, published, COMMIT_WIDTH, action);
@@ -95,7 +95,7 @@ export function pullRequestBody(published: Published, template = ''): string {
   };
 
   const whole = compose({ entries: 200, characters: 2_000 }, template);
-  return whole.length <= LONGEST_BODY
+  return whole.length <= MAX_BODY_LENGTH
     ? whole
-    : compose({ entries: 15, characters: 150 }, template.length < LONGEST_BODY / 3 ? template : '');
+    : compose({ entries: 15, characters: 150 }, template.length < MAX_BODY_LENGTH / 3 ? template : '');
 }

@@ -12,7 +12,7 @@ import { markerOf } from '../markers.ts';
 import type { Comment } from '../service.ts';
 import { HELP, markerFor } from './messages.ts';
 
-const CLOCK_DIFFERENCE_MS = 10_000;
+const CLOCK_SKEW_MS = 10_000;
 
 /** Markdown that says why a comment is not acted on. */
 export class IgnoredComment extends Error {}
@@ -21,33 +21,33 @@ export interface CommentCommand extends TypedCommand {
   id: string;
   actor: string;
   at: number;
-  /** The comments that stood on the issue when this one was written. */
+  /** The comments that precede this one. */
   before: Comment[];
 }
 
-/** Turns a comment into a command for one of the ticket's tasks. The task's workflow then judges it. */
+/** Converts a comment to a command for one of the ticket's tasks. The task's workflow then validates it. */
 export async function toCommand(
   store: Store,
   tasks: TaskRecord[],
-  said: CommentCommand,
+  comment: CommentCommand,
 ): Promise<{ task: TaskRecord; command: RecordedCommand }> {
-  const { verb, id, actor } = said;
+  const { verb, id, actor } = comment;
   if (!['approve', 'revise', 'back', 'refresh', 'resume', 'cancel'].includes(verb)) {
     throw new IgnoredComment(
-      `${verb === 'help' ? 'HULA takes these comments:' : `There is no command ${codeSpan(shorten(verb, 40))}. There are:`}\n\n${HELP}`,
+      `${verb === 'help' ? 'HULA accepts these commands:' : `There is no command ${codeSpan(shorten(verb, 40))}. There are:`}\n\n${HELP}`,
     );
   }
 
-  const [stage, afterStage] = verb === 'back' ? takeWord(said.text, GATES) : [undefined, said.text];
+  const [stage, afterStage] = verb === 'back' ? takeWord(comment.text, GATES) : [undefined, comment.text];
   const [task, rest] = chooseTask(tasks, verb, afterStage);
-  // A task that a comment or label started has had all that came before that read in order.
-  if (!task.setup.ticket?.cause && said.at < Date.parse(task.createdAt) - CLOCK_DIFFERENCE_MS)
+  // Unnecessary for tasks started by a comment or label: their earlier comments were already handled in order.
+  if (!task.setup.ticket?.cause && comment.at < Date.parse(task.createdAt) - CLOCK_SKEW_MS)
     throw new IgnoredComment('That was written before the task was started, so nothing was done.');
   const [laterStage, text] = verb === 'back' && !stage ? takeWord(rest, GATES) : [undefined, rest];
-  const [name, fields] = await fieldsOf(store, task, { ...said, text }, stage ?? laterStage);
+  const [name, fields] = await fieldsOf(store, task, { ...comment, text }, stage ?? laterStage);
 
   const parsed = parseCommand(name, fields);
-  if (!parsed.ok) throw new IgnoredComment(`That cannot be read. ${inlineText(parsed.message)}`);
+  if (!parsed.ok) throw new IgnoredComment(`That command is invalid. ${inlineText(parsed.message)}`);
   return { task, command: { ...parsed.value, id, actor } };
 }
 
@@ -58,7 +58,7 @@ function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecor
   );
   const open = tasks.filter(({ id, progress }) => progress.status !== 'done' && (!named || id === named));
   const [task] = open;
-  // A mistyped id must not go to the one task that is left.
+  // A mistyped id must not fall through to the only open task.
   if (!named && /^`?[\w-]+-(?=[a-f]*\d)[0-9a-f]{6}(-\d+)?`?(\s|$)/.test(text))
     throw new IgnoredComment('This issue has no task of that name.');
   if (!task)

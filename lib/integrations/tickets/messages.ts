@@ -14,16 +14,16 @@ import {
 } from '../pull-requests/previews.ts';
 import { approvalLine, type Published } from '../pull-requests/text.ts';
 
-/** With Jira's own wrapping, this stays inside its limit on a comment. */
+/** Stays within Jira's comment size limit, including its markup. */
 const IN_COMMENT: Extent = { entries: 15, characters: 300 };
 
 export const HELP = [
   '`/hula` starts a task.',
   '`/hula approve` approves what was posted last.',
-  '`/hula revise what to change` has it done again.',
+  '`/hula revise what to change` redoes the stage.',
   '`/hula back plan why` goes back to the plan, or to the `files`.',
-  '`/hula refresh` takes the new text of the issue.',
-  '`/hula resume` goes on after a block, and `/hula cancel` ends the task.',
+  '`/hula refresh` loads the new text of the issue.',
+  '`/hula resume` resumes a blocked task, and `/hula cancel` ends the task.',
 ]
   .map((line) => `- ${line}`)
   .join('\n');
@@ -53,7 +53,7 @@ function previewOf(revision: Revision): string {
     .join('\n\n');
 }
 
-export function gateMessage(context: MessageContext, revision: Revision, takesCommands: boolean): string {
+export function gateMessage(context: MessageContext, revision: Revision, acceptsCommands: boolean): string {
   const { kind, number } = revision;
   const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
   const choices = [
@@ -66,13 +66,13 @@ export function gateMessage(context: MessageContext, revision: Revision, takesCo
     `### Review the ${kind} (revision ${number})`,
     previewOf(revision),
     `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
-    takesCommands && `Answer with a comment: ${choices.filter(Boolean).join(', ')}.`,
+    acceptsCommands && `Reply with a comment: ${choices.filter(Boolean).join(', ')}.`,
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
-/** What is said on the issue of any event but a gate, if anything. */
+/** The issue comment for an event other than a gate, if there is one. */
 export function eventMessage(context: MessageContext, { type, text, data }: TaskEvent): string | undefined {
   const { task, url } = context;
   const link = `[${task.id}](${url})`;
@@ -84,7 +84,7 @@ export function eventMessage(context: MessageContext, { type, text, data }: Task
     case 'blocked':
       return `${link} is blocked. ${inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(context, 'resume')}.`;
     case 'issue-changed':
-      return `This issue has been edited since ${link} read it. ${commandIn(context, 'refresh')} takes the new text and starts again from the files. Until then, the old text holds.`;
+      return `This issue has been edited since ${link} read it. ${commandIn(context, 'refresh')} loads the new text and starts again from the files. Until then, the old text is used.`;
     case 'pull-request-opened':
       return `${link} has its [pull request](${data.url}).`;
     case 'done':
@@ -94,7 +94,7 @@ export function eventMessage(context: MessageContext, { type, text, data }: Task
   }
 }
 
-/** The pull request's own text is left to people once it is open, so a further commit's results go in a comment. */
+/** HULA never edits an open pull request's description, so the results of later commits go in a comment. */
 export function roundMessage(
   published: Published,
   commit: string | undefined,

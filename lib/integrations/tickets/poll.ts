@@ -4,7 +4,7 @@ import { BlockingError, TransientError } from '../../system/errors.ts';
 import { findTracker } from '../index.ts';
 import { type ConnectionStep, watchedSince } from './read-ticket.ts';
 
-/** Clocks differ, and a search can lag behind a write. Reading an issue twice does no harm. */
+/** Allows for clock skew and search index lag. Reading an issue twice is harmless. */
 const OVERLAP_MS = 2 * 60_000;
 
 export interface Poll {
@@ -15,7 +15,7 @@ export interface Poll {
   waitMs: number;
 }
 
-/** Lists the issues that have changed, in the projects that are listed or have an open task. One that fails holds no other up. */
+/** Lists changed issues in projects that are configured or have an open task. Projects fail independently. */
 export async function pollConnection(
   step: ConnectionStep,
   { cursors }: Pick<Poll, 'cursors'>,

@@ -17,17 +17,17 @@ import { type Comment, isAuthorized, isBotOrIgnored, type Person } from '../serv
 import type { Tracker, TrackerIssue } from '../tracker.ts';
 import { IgnoredComment, toCommand } from './decide.ts';
 
-/** A new connection also obeys what was asked for just before it was set up, and nothing older. */
+/** A new connection also handles requests made this long before it was configured. */
 const LOOK_BACK_MS = 60 * 60_000;
-/** Services stamp a new comment as updated too, a moment later. */
-const SAME_MOMENT_MS = 2_000;
+/** Services may set a new comment's update time slightly after its creation time. */
+const EDIT_TOLERANCE_MS = 2_000;
 
-/** One try at one piece of a connection's work. */
+/** The context of one attempt at a connection's activity. */
 export interface ConnectionStep {
   store: Store;
   settings: Settings;
   connection: Connection;
-  /** The same for every try at this piece of work, and for no other piece. */
+  /** An idempotency key: unique to this activity, and the same for all its retries. */
   key: string;
   signal: AbortSignal;
 }
@@ -38,7 +38,7 @@ interface IssueContext extends ConnectionStep {
   comments: Comment[];
 }
 
-/** A label or a comment that asks for something. */
+/** A label or a comment that pattern for something. */
 interface Request extends TypedCommand {
   id: string;
   by: Person;
@@ -53,7 +53,7 @@ export async function watchedSince({ store, connection }: ConnectionStep): Promi
   return Number(await store.claims.settle(scopeOf(connection), 'since', String(Date.now() - LOOK_BACK_MS)));
 }
 
-/** Reads an issue as it is now, answers what cannot be done, and gives what the workflow is to start and to signal. */
+/** Reads an issue, replies to invalid requests, and returns the workflows to start or signal. */
 export async function readTicket(step: ConnectionStep, { id }: { id: string }): Promise<Dispatch[]> {
   const { store, settings, connection, signal } = step;
   const tracker = findTracker(settings, connection, signal);
@@ -63,18 +63,18 @@ export async function readTicket(step: ConnectionStep, { id }: { id: string }): 
   if (!isListed && (await store.tasks.listOfTicket(connection.name, issue.id)).length === 0) return [];
 
   const context = { ...step, tracker, issue, comments: await tracker.issue(issue.id).listComments() };
-  const dispatches = await noticeEdits(context);
+  const dispatches = await detectEdits(context);
   const handled: string[] = [];
   for (const request of await listRequests(context)) {
     const claim = `${issue.id} ${request.id}`;
     if (((await store.claims.find(scopeOf(connection), claim)) ?? step.key) !== step.key) continue;
     dispatches.push(...(await handleRequest(context, request)));
     handled.push(claim);
-    // What follows is meant for an ended task. HULA's comment on the end brings the next read.
+    // Later requests assume that the task has ended. HULA's closing comment triggers the read that handles them.
     if (dispatches.some((dispatch) => 'signal' in dispatch && dispatch.signal === 'cancel')) break;
   }
 
-  // Last, and in this step's name: a try that dies here is repeated whole, and no later step repeats it.
+  // Claim last, under this step's key: a retry repeats all of the work, and later steps skip it.
   for (const claim of handled) await store.claims.settle(scopeOf(connection), claim, step.key);
   return dispatches;
 }
@@ -110,27 +110,27 @@ async function listRequests(context: IssueContext): Promise<Request[]> {
 async function handleRequest(context: IssueContext, request: Request): Promise<Dispatch[]> {
   const { store, connection, tracker, issue } = context;
   const handle = tracker.issue(issue.id);
-  const answer = async (markdown: string, subject: string): Promise<Dispatch[]> => {
+  const reply = async (markdown: string, subject: string): Promise<Dispatch[]> => {
     const marker = sha256(`${connection.name} ${issue.id} ${subject}`).slice(0, 16);
     await ensureComment(handle, { markdown, marker, mentions: [request.by] }).catch((error) =>
-      noteUnanswered(context, marker, error),
+      recordFailedReply(context, marker, error),
     );
     return [];
   };
 
-  // One answer for each stranger, so that nobody can make HULA flood an issue.
+  // Reply only once per unauthorized user, so that nobody can make HULA flood an issue.
   if (!(await isAuthorized(connection, handle, request.by))) {
-    return answer(
-      'HULA obeys only people who are on its allow-list or have write access, so nothing was done.',
+    return reply(
+      'HULA accepts commands only from people who are on its allow-list or have write access, so nothing was done.',
       `stranger ${request.by.id}`,
     );
   }
 
   const actor = actorOf(connection, request.by);
   try {
-    // Others can edit a comment, and its place among the gates would no longer tell what it meant.
-    if ((request.editedAt ?? 0) > request.at + SAME_MOMENT_MS)
-      throw new IgnoredComment('An edited comment is not taken as a command. Write a new one.');
+    // Others can edit a comment, and after an edit its position no longer shows which gate it refers to.
+    if ((request.editedAt ?? 0) > request.at + EDIT_TOLERANCE_MS)
+      throw new IgnoredComment('An edited comment is not accepted as a command. Write a new one.');
     if (request.verb === 'start') return await start(context, request, actor);
     const { task, command } = await toCommand(
       store,
@@ -141,15 +141,15 @@ async function handleRequest(context: IssueContext, request: Request): Promise<D
     const recorded = (await store.commands.find(task.id, command.id)) ?? command;
     return [{ taskId: task.id, signal: recorded.name, payload: payloadOf(recorded) }];
   } catch (error) {
-    if (error instanceof IgnoredComment) return answer(error.message, request.id);
+    if (error instanceof IgnoredComment) return reply(error.message, request.id);
     if (error instanceof InputError)
-      return answer(`No task was started. ${inlineText(error.message)}`, request.id);
+      return reply(`No task was started. ${inlineText(error.message)}`, request.id);
     throw error;
   }
 }
 
-/** An answer that is refused must not stand in the way of the commands after it. */
-async function noteUnanswered(
+/** A rejected reply must not block later commands. */
+async function recordFailedReply(
   { store, connection, issue }: IssueContext,
   marker: string,
   error: unknown,
@@ -195,8 +195,8 @@ async function start(
   );
 }
 
-/** An edit changes no task by itself. It goes on the timeline, from where the reviewer is told. */
-async function noticeEdits({ store, connection, tracker, issue }: IssueContext): Promise<Dispatch[]> {
+/** An edit does not change a task. It is added to the timeline, which notifies the reviewer. */
+async function detectEdits({ store, connection, tracker, issue }: IssueContext): Promise<Dispatch[]> {
   const { version } = ticketOf(connection, issue);
   const dispatches: Dispatch[] = [];
   for (const { id, setup, progress } of await store.tasks.listOfTicket(connection.name, issue.id)) {

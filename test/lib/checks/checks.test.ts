@@ -52,7 +52,7 @@ describe('syntax', () => {
     expect((await findDefinitions(path, text)).map(({ name }) => name)).toEqual(names);
   });
 
-  test('a fault that was there before does not count, and a further one does', async () => {
+  test('an existing error does not count, and a new one does', async () => {
     const old = 'function a() { let x = ; }\nfunction b() { return [1]; }\n';
     expect((await check('a.js', old, `// moved\n${old}`)).status).toBe('passed');
     expect((await check('a.js', old, old.replace(']', ''))).status).toBe('failed');
@@ -62,7 +62,7 @@ describe('syntax', () => {
     ['a line that is indented too far', 'def a():\n    x = 1\n      y = 2\n', 'a.py:3'],
     ['a line that fits no block', 'def a():\n    if x:\n        y = 1\n      z = 2\n', 'a.py:4'],
     ['a block with no body', 'def a():\nreturn 1\n', 'a.py:1'],
-  ])('in Python, %s is a fault', async (_name, text, place) => {
+  ])('in Python, %s is an error', async (_name, text, place) => {
     expect((await check('a.py', '', text)).output).toContain(place);
   });
 
@@ -105,7 +105,7 @@ describe('commands', () => {
     expect(hangs).toMatchObject({ status: 'failed', summary: 'It was stopped after 200ms.' });
   });
 
-  test('one that is interrupted takes its children with it', async () => {
+  test('one that is interrupted has its children killed too', async () => {
     const pidFile = join(scratchFolder(), 'pid');
     const interruption = new AbortController();
     const command = `sleep 600 & echo $! > ${pidFile}.new; mv ${pidFile}.new ${pidFile}; wait`;
@@ -130,7 +130,7 @@ describe('commands', () => {
     await expect.poll(() => stillRunning([Number(readFileSync(pidFile, 'utf8'))])).toEqual([]);
   });
 
-  test('a flood is stopped, and only its ends are kept', async () => {
+  test('excessive output is stopped, and only its start and end are kept', async () => {
     const { flood } = await runChecks(unsandboxed(), { flood: 'echo first; yes' });
     expect(flood).toMatchObject({ status: 'failed', summary: expect.stringContaining('64 MiB') });
     expect(flood.output).toMatch(/^first\n.*characters cut/s);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { pruneCaches } from '../../../lib/environment/caches.ts';
 import { testSettings, writeFiles } from '../../support/files.ts';
 
-test('caches that nobody has used for long are pruned, and those in use are not', async () => {
+test('caches that have not been used recently are pruned, and those in use are not', async () => {
   const settings = testSettings({}, { retention: { caches: '3d' } });
   const ages = {
     'checkouts/a': 2,

@@ -33,7 +33,7 @@ test.each([
   [['packages/core/a.ts'], ['test (packages/core)', 'test (packages/app)', 'test (packages/site)']],
   [['tsconfig.base.json'], ['test (packages/core)', 'test (packages/app)', 'test (packages/site)']],
   [['service/a.py', 'service/data.json'], ['pytest (service)']],
-])('in a monorepo, %j calls for %j', async (changed, names) => {
+])('in a monorepo, %j runs %j', async (changed, names) => {
   expect((await detected(WORKSPACE, changed)).names).toEqual(names);
 });
 

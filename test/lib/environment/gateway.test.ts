@@ -24,7 +24,7 @@ beforeAll(async () => {
 afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 afterAll(() => [server.close(), registry.stop()]);
 
-/** Gives a function that asks through a gateway as a tool in the sandbox would. */
+/** Returns a function that sends requests through a gateway as a tool in the sandbox would. */
 async function open(network, env = {}) {
   const settings = testSettings(
     { TOKEN, NODE_EXTRA_CA_CERTS: registry.certificateFile, ...env },

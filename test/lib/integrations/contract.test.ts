@@ -26,7 +26,7 @@ const WITHOUT_LOGS = ['gitea', 'bitbucket-dc'];
 const KNOWN_FAULTS =
   /^GET \/api\/v4\/.*answer: data(\/assignees)? must be object$|^GET \/api\/v4\/.*access_level must be string$/;
 
-// Every adapter passes the same tests, against a stand-in that keeps state.
+// Every adapter passes the same tests, against a stateful fake.
 describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => {
   const isJira = type.startsWith('jira');
   const project = isJira ? 'PAY' : type === 'gitlab' ? 'group/sub/app' : 'team/app';
@@ -51,7 +51,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
   });
 
   function testDiscussion(open) {
-    test('comments are read to the last page, with who may decide', async () => {
+    test('comments are read to the last page, with who is authorized', async () => {
       const { subject, handle } = await open();
       for (const user of ['writer', 'stranger', 'robot', 'writer', 'writer'])
         fake.comment(subject, `By ${user}`, user, { at: fake.lastId * 1_000 });
@@ -75,9 +75,9 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       expect(await isAuthorized({ ...connection, allow: ['STRANGER'] }, handle, stranger)).toBe(true);
     });
 
-    test('a comment whose answer is lost is posted once, and is known as ours', async () => {
+    test('a comment whose response is lost is posted once, and is recognised as ours', async () => {
       const { handle } = await open();
-      fake.faults.push({ losesAnswer: true });
+      fake.faults.push({ dropsResponse: true });
       await expect(ensureComment(handle, MESSAGE)).rejects.toBeInstanceOf(TransientError);
       await ensureComment(handle, MESSAGE);
 
@@ -89,7 +89,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       expect(readCommand(comments[0].text)).toMatchObject({ verb: 'approve' });
     });
 
-    test('a spent quota is waited out, and a failing list is an error', async () => {
+    test('a rate limit is waited out, and a failing list is an error', async () => {
       const { handle } = await open();
       fake.faults.push(
         { method: 'GET', status: 429, headers: { 'retry-after': '90' } },
@@ -126,9 +126,9 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         });
       });
 
-      test("a lost answer gives one pull request, a person's edit stays, and its end is seen", async () => {
+      test("a lost response gives one pull request, a person's edit stays, and its end is seen", async () => {
         const wanted = request();
-        fake.faults.push({ losesAnswer: true });
+        fake.faults.push({ dropsResponse: true });
         const opened = await ensurePullRequest(forge(), wanted);
         const pull = fake.pull(project, opened.number);
         expect(pull).toMatchObject({
@@ -213,7 +213,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       }
       testDiscussion(open);
 
-      test('an issue is found by its key or its link, and comes with what surrounds it', async () => {
+      test('an issue is found by its key or its link, and includes comments and related issues', async () => {
         const parent = fake.addIssue(project, { title: 'Greetings', body: 'All of them' });
         const { subject, handle } = open({
           body: 'It says Helo.',
@@ -248,7 +248,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         ).rejects.toMatchObject({ code: 'no-tracker' });
       });
 
-      test('it says who gave a label, and which issues have changed', async () => {
+      test('it reports who added a label, and which issues have changed', async () => {
         for (const issue of fake.issues) issue.updatedAt = 0;
         const [{ subject, handle }, ...others] = [open(), open(), open()];
         for (const [label, user] of [
@@ -266,7 +266,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       });
 
       if (isJira)
-        test('it takes a link and a transition, twice over', async () => {
+        test('linking and transitioning are idempotent', async () => {
           const { subject, handle } = open();
           for (const _ of [1, 2]) {
             await handle.linkPullRequest({ url: 'https://example.com/1' }, 'Pull request 1');

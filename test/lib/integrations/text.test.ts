@@ -99,7 +99,7 @@ describe('Jira', () => {
     ).toBe('1. **Run** @Team\n   ```js\n   a  *b*\n\n     c\n   ```\n\n| A |\n| --- |\n| b\\|c |\n\nKept');
   });
 
-  test("a model's words stay words", () => {
+  test("a model's text is escaped", () => {
     const words = '[~admin] {html} !a.png! *b* [c](https://a.test) <b>';
     const message = { markdown: inlineText(words), mentions: [], marker: 'm' };
     expect(asAdf(message).content[0].content).toEqual([{ type: 'text', text: words }]);
@@ -131,7 +131,7 @@ test.each([
   ['Ask @"a b"', 'Ask `@"a b"`'],
   ['a `@all b', "a '`@all` b"],
   ['See https://a.test/b/-/work_items/7', 'See `https://a.test/b/-/work_items/7`'],
-])('in a commit message, %j is defused', (text, defused) => expect(escapeReferences(text)).toBe(defused));
+])('in a commit message, %j is escaped', (text, escaped) => expect(escapeReferences(text)).toBe(escaped));
 
 test("a repository's template is filled in, and its boxes stay empty", () => {
   const template =

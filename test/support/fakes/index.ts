@@ -39,7 +39,7 @@ function findRoute(routes, method, path) {
 }
 
 /**
- * A stand-in for a service, under a sub-path, that keeps state and answers in that vendor's shapes.
+ * A fake for a service, under a sub-path, that keeps state and answers in that vendor's shapes.
  * Its pages hold two items. A test can queue `faults` for the next writes, or for the `method` and `path` that they name.
  */
 export async function startFake(type) {
@@ -94,7 +94,7 @@ export async function startFake(type) {
         status: call.status,
         answer,
       });
-      return fault?.losesAnswer ? response.destroy() : reply(call.status, answer, call.headers);
+      return fault?.dropsResponse ? response.destroy() : reply(call.status, answer, call.headers);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       return reply(error.status, { message: error.message });

@@ -18,7 +18,7 @@ export function found(thing) {
   return thing;
 }
 
-/** What every stand-in keeps, in no vendor's shape. `writer` may write, `stranger` may not, and `robot` is a bot. */
+/** What every fake keeps, in no vendor's shape. `writer` may write, `stranger` may not, and `robot` is a bot. */
 export class World {
   issues = [];
   pulls = [];
@@ -87,7 +87,7 @@ export class World {
   }
 }
 
-/** A page of a list whose pages are numbered from 1. `announce` gives the headers that tell of more. */
+/** A page of a list whose pages are numbered from 1. `announce` returns the pagination headers. */
 export function numberedPage(call, items, announce) {
   const page = Number(call.query.page ?? 1);
   Object.assign(call.headers, announce(page * PAGE < items.length ? page + 1 : undefined, items.length));

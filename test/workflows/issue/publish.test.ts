@@ -60,7 +60,7 @@ test('a rate limit and then a lost answer still give one pull request', async ()
   const task = await startOnForge();
   forge.faults.push(
     { status: 403, message: 'secondary rate limit', headers: { 'retry-after': '1' } },
-    { losesAnswer: true },
+    { dropsResponse: true },
   );
   expect((await task.decide('approve')).stage).toBe('pull-request');
   expect(forge.faults).toEqual([]);

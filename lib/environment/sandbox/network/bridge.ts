@@ -1,4 +1,4 @@
-// Runs inside the sandbox: offers the gateway's socket as a port on loopback while a command runs.
+// Runs inside the sandbox: forwards a loopback port to the gateway's socket while a command runs.
 import { spawn } from 'node:child_process';
 import { connect, createServer } from 'node:net';
 

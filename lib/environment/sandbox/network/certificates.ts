@@ -50,10 +50,10 @@ export class Authority {
   }
 }
 
-/** Java's usual one. It guards nothing, since the store holds only public certificates. */
+/** Java's default password. It is not a secret: the store contains only public certificates. */
 export const TRUST_STORE_PASSWORD = 'changeit';
 
-/** Java reads no PEM, and keytool takes a second for each certificate. This is its JKS format. */
+/** Writes JKS directly, because Java cannot read PEM and keytool takes a second per certificate. */
 export function javaTrustStore(certificates: string[]): Buffer {
   const number = (value: number, bytes = 4): Buffer =>
     Buffer.from(value.toString(16).padStart(bytes * 2, '0'), 'hex');

@@ -11,20 +11,20 @@ import { messageOf } from '../../../system/errors.ts';
 import { listen } from '../../../system/ports.ts';
 import type { Egress, Sandbox } from '../sandbox.ts';
 import { Authority } from './certificates.ts';
-import { type Access, authorizationFor, isSameServer, Refused, requireAllowed } from './policy.ts';
+import { type Access, authorizationFor, Denied, isSameServer, requireAllowed } from './policy.ts';
 import { Upstream } from './upstream.ts';
 
-/** On a loopback of the sandbox's own, any port is free. */
+/** The sandbox has its own network namespace, so any port is free. */
 const PORT_INSIDE = 18_080;
 /** On Linux, `srt` has a loopback of its own too, and puts the proxy here. */
 const PORT_INSIDE_SANDBOX_RUNTIME = 3128;
-const MOST_NOTED = 20;
+const MAX_FAILURES = 20;
 
-/** An HTTP proxy outside the sandbox, which is its one way to a network. */
+/** An HTTP proxy outside the sandbox, and the sandbox's only network access. */
 export class Gateway {
-  /** The hosts that commands asked for and did not get, each with the reason. */
+  /** The hosts that could not be reached, with the reasons. */
   readonly failures = new Map<string, string>();
-  /** What commands must trust. */
+  /** The CA certificates that sandboxed commands must trust. */
   readonly certificates: string[];
   readonly server = createServer({ requestTimeout: 0 }, (request, response) =>
     this.onRequest(request, response),
@@ -32,7 +32,7 @@ export class Gateway {
   private readonly upstream: Upstream;
   private readonly authority: Authority | undefined;
   private readonly sockets = new Set<Socket>();
-  /** The origin of each tunnel that ends here, so that a credential can be added. */
+  /** The origin of each intercepted tunnel, so that credentials can be added to its requests. */
   private readonly origins = new WeakMap<Socket, string>();
 
   constructor(
@@ -73,18 +73,18 @@ export class Gateway {
 
       if (registry) {
         client.write(established);
-        this.answerInside(client, new URL(registry.url));
+        this.intercept(client, new URL(registry.url));
         return;
       }
       const server = this.track(await this.upstream.dial(target));
       client.write(established);
       await Promise.allSettled([pipeline(client, server), pipeline(server, client)]);
     } catch (error) {
-      client.end(`HTTP/1.1 ${this.noteFailure(url, error)} Not reached\r\n\r\n`);
+      client.end(`HTTP/1.1 ${this.recordFailure(url, error)} Not reached\r\n\r\n`);
     }
   }
 
-  private answerInside(tunnel: Socket, registry: URL): void {
+  private intercept(tunnel: Socket, registry: URL): void {
     const identity = registry.protocol === 'https:' && this.authority?.issue(registry.hostname);
     const socket = identity
       ? new TLSSocket(tunnel, { isServer: true, secureContext: createSecureContext(identity) })
@@ -104,7 +104,7 @@ export class Gateway {
     } catch (error) {
       const host = URL.canParse(address) ? new URL(address).host : 'an unreadable address';
       if (response.headersSent) response.destroy();
-      else response.writeHead(this.noteFailure(host, error)).end(`HULA's sandbox did not reach ${host}.\n`);
+      else response.writeHead(this.recordFailure(host, error)).end(`HULA's sandbox did not reach ${host}.\n`);
     }
   }
 
@@ -113,7 +113,7 @@ export class Gateway {
     const { method = 'GET' } = request;
     requireAllowed(settings, this.access, target);
 
-    // The credential is lent for downloads. With it, repository code could otherwise publish a package.
+    // Add credentials only to downloads, or repository code could publish a package.
     const authorization = ['GET', 'HEAD'].includes(method) && authorizationFor(settings, this.access, target);
     const headers = {
       ...request.headers,
@@ -126,26 +126,26 @@ export class Gateway {
     outgoing.on('error', () => {});
 
     const [answer] = (await once(request.pipe(outgoing), 'response')) as [IncomingMessage];
-    // A session that the credential opened would be as good as the credential.
+    // Drop cookies: a session cookie would grant the same access as the credential.
     const { 'set-cookie': _cookie, connection: _connection, ...kept } = answer.headers;
     await pipeline(answer, response.writeHead(answer.statusCode ?? 502, kept));
   }
 
-  /** Gives the status to answer with. */
-  private noteFailure(host: string, error: unknown): number {
-    const reason = error instanceof Refused ? 'not an allowed host' : messageOf(error);
-    if (this.failures.size < MOST_NOTED) this.failures.set(host.replace(/:443$/, '').slice(0, 200), reason);
-    return error instanceof Refused ? 403 : 502;
+  /** Returns the HTTP status to respond with. */
+  private recordFailure(host: string, error: unknown): number {
+    const reason = error instanceof Denied ? 'not an allowed host' : messageOf(error);
+    if (this.failures.size < MAX_FAILURES) this.failures.set(host.replace(/:443$/, '').slice(0, 200), reason);
+    return error instanceof Denied ? 403 : 502;
   }
 }
 
-/** Keeps a gateway open for one piece of work. */
+/** Runs `work` with the gateway listening, and closes the gateway afterwards. */
 export async function withEgress<T>(
   sandbox: Sandbox,
   gateway: Gateway,
   work: (egress: Egress) => Promise<T>,
 ): Promise<T> {
-  // A socket's path must be short, which HULA's own folder may not be.
+  // Unix socket paths have a length limit, which HULA_HOME might exceed.
   const folder = await mkdtemp(join(tmpdir(), 'hula-gateway-'));
   try {
     if (sandbox.mode !== 'bubblewrap') {

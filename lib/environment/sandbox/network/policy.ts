@@ -23,7 +23,7 @@ export interface Access {
   registries: RegistryConfig[];
 }
 
-export class Refused extends Error {}
+export class Denied extends Error {}
 
 export function accessForSetup({ config: { network } }: Settings): Access {
   const hosts = [...(network.publicRegistries ? PUBLIC_REGISTRIES : []), ...network.allowedHosts];
@@ -40,7 +40,7 @@ function matches(pattern: string, target: URL): boolean {
   return isHost && (port ? [Number(port)] : [80, 443]).includes(portOf(target));
 }
 
-/** HULA's API, Temporal and database, which no setting opens to a sandbox. */
+/** HULA's API, Temporal and the database, which a sandbox may never reach, whatever the settings. */
 function ownServices(settings: Settings): URL[] {
   const { env } = settings;
   const stack = readRunningStack(settings.home);
@@ -70,21 +70,21 @@ export function requireAllowed(settings: Settings, { hosts, registries }: Access
   const isListed =
     hosts.some((pattern) => matches(pattern, target)) ||
     registries.some(({ url }) => isSameServer(new URL(url), target));
-  if (!isListed || ownServices(settings).some((own) => isSameServer(own, target))) throw new Refused();
+  if (!isListed || ownServices(settings).some((own) => isSameServer(own, target))) throw new Denied();
 }
 
-/** Resolves an allowed name once, so that the address that is judged is the one that is dialled. */
-export async function addressOf(settings: Settings, target: URL): Promise<string> {
+/** Resolves a host once, so that the checked address is the one connected to (prevents DNS rebinding). */
+export async function resolveAllowed(settings: Settings, target: URL): Promise<string> {
   const host = target.hostname.replace(/^\[|\]$/g, '');
   const addresses = await lookup(host, { all: true });
   const { address = '' } = addresses.find(({ family }) => family === 4) ?? addresses[0] ?? {};
-  if (/^(169\.254\.|fe80:)/i.test(address)) throw new Refused();
+  if (/^(169\.254\.|fe80:)/i.test(address)) throw new Denied();
   if (!isOnThisMachine(address)) return address;
 
-  // Whoever owns a name can point it here. Only an operator who lists this machine's port means it.
-  const isMeant =
+  // Anyone can point a domain at this machine, so allow local addresses only if they were listed explicitly.
+  const isExplicit =
     isIP(host) > 0 || host === 'localhost' || target.port !== '' || isRegistry(settings, target);
-  if (!isMeant || ownServices(settings).some((own) => portOf(own) === portOf(target))) throw new Refused();
+  if (!isExplicit || ownServices(settings).some((own) => portOf(own) === portOf(target))) throw new Denied();
   return address;
 }
 
@@ -92,7 +92,7 @@ function isRegistry({ config }: Settings, target: URL): boolean {
   return config.network.registries.some(({ url }) => isSameServer(new URL(url), target));
 }
 
-/** The credential for an address: that of the registry whose path holds it most closely. */
+/** The Authorization header of the registry with the longest matching path prefix. */
 export function authorizationFor(
   { variables }: Settings,
   { registries }: Access,

@@ -29,7 +29,7 @@ const MIRROR_VARIABLES: Partial<Record<string, string[]>> = {
 const setAll = (names: string[], value: string): Variables =>
   Object.fromEntries(names.map((name) => [name, value]));
 
-/** The variables that send each kind of tool through the gateway, and have it trust what this machine trusts. */
+/** Variables that route tools through the gateway, and make them trust this machine's certificates. */
 export async function gatewayVariables(
   sandbox: Sandbox,
   { port }: Egress,
@@ -88,7 +88,7 @@ export async function usePackageMirrors(sandbox: Sandbox, { port }: Egress): Pro
   );
 }
 
-/** Maven takes no proxy from the environment. */
+/** Maven ignores the proxy environment variables. */
 function mavenSettings(port: number, mirror: string | undefined): string {
   const proxies = ['http', 'https'].map(
     (scheme) =>

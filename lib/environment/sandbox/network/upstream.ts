@@ -4,9 +4,9 @@ import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectSecurely, createSecureContext, type SecureContext } from 'node:tls';
 import { portOf, proxyFor } from '../../../config/network.ts';
 import type { Settings } from '../../../config/settings.ts';
-import { addressOf } from './policy.ts';
+import { resolveAllowed } from './policy.ts';
 
-/** The way from the gateway to the world: straight, or through the company's proxy. */
+/** The gateway's outbound connections: direct, or through the corporate proxy. */
 export class Upstream {
   private trust: SecureContext | undefined;
 
@@ -18,10 +18,10 @@ export class Upstream {
   /** A plain connection to the server. */
   async dial(target: URL): Promise<Socket> {
     const proxy = proxyFor(this.settings, target);
-    if (!proxy) return opened(await addressOf(this.settings, target), portOf(target));
+    if (!proxy) return openSocket(await resolveAllowed(this.settings, target), portOf(target));
 
     const path = `${target.hostname}:${portOf(target)}`;
-    const tunnel = await this.askProxy(proxy, 'CONNECT', path, { host: path });
+    const tunnel = await this.viaProxy(proxy, 'CONNECT', path, { host: path });
     const [response, socket, head] = await once(tunnel.end(), 'connect');
     if (response.statusCode !== 200) {
       socket.destroy();
@@ -33,9 +33,9 @@ export class Upstream {
 
   async request(target: URL, method: string, headers: OutgoingHttpHeaders): Promise<ClientRequest> {
     const proxy = proxyFor(this.settings, target);
-    if (proxy && target.protocol === 'http:') return this.askProxy(proxy, method, target.href, headers);
+    if (proxy && target.protocol === 'http:') return this.viaProxy(proxy, method, target.href, headers);
 
-    const socket = this.secured(await this.dial(target), target);
+    const socket = this.withTls(await this.dial(target), target);
     return httpRequest({
       method,
       path: target.pathname + target.search,
@@ -44,13 +44,13 @@ export class Upstream {
     });
   }
 
-  private async askProxy(
+  private async viaProxy(
     proxy: URL,
     method: string,
     path: string,
     headers: OutgoingHttpHeaders,
   ): Promise<ClientRequest> {
-    const socket = this.secured(await opened(proxy.hostname, portOf(proxy)), proxy);
+    const socket = this.withTls(await openSocket(proxy.hostname, portOf(proxy)), proxy);
     const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
     const credentials = proxy.username ? { 'proxy-authorization': `Basic ${login}` } : {};
     return httpRequest({
@@ -61,7 +61,7 @@ export class Upstream {
     });
   }
 
-  private secured(socket: Socket, { protocol, hostname }: URL): Socket {
+  private withTls(socket: Socket, { protocol, hostname }: URL): Socket {
     if (protocol !== 'https:') return socket;
     this.trust ??= createSecureContext({ ca: this.certificates });
     const servername = isIP(hostname) ? undefined : hostname;
@@ -69,7 +69,7 @@ export class Upstream {
   }
 }
 
-async function opened(host: string, port: number): Promise<Socket> {
+async function openSocket(host: string, port: number): Promise<Socket> {
   const socket = connect({ host, port });
   await once(socket, 'connect');
   return socket;
