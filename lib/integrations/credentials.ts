@@ -1,14 +1,14 @@
 import { requireSecret } from '../config/secrets.ts';
 import { installationToken } from './github/app.ts';
 import { errorCodeFor } from './http.ts';
-import type { ServiceContext } from './service.ts';
+import type { Service } from './service.ts';
 
 function basic(user: string, password: string): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
 }
 
 /** The Authorization headers for a connection's API and for its git. */
-export async function authorizationsFor(service: ServiceContext): Promise<{ api: string; git: string }> {
+export async function authorizationsFor(service: Service): Promise<{ api: string; git: string }> {
   const { type, url, user, app, tokenEnv = '' } = service.connection;
   const token = app
     ? await installationToken(service, app)

@@ -4,7 +4,7 @@ import { isForge } from '../config/connections.ts';
 import { proxyFor } from '../config/network.ts';
 import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../system/errors.ts';
 import { readEnd, send } from '../system/http.ts';
-import type { ServiceContext } from './service.ts';
+import type { Service } from './service.ts';
 
 const TIMEOUT_MS = 60_000;
 const MAX_RESPONSE_BYTES = 32 * 1024 * 1024;
@@ -30,10 +30,7 @@ export interface Reply<T> {
   headers: Headers;
 }
 
-export function errorCodeFor(
-  { connection }: ServiceContext,
-  kind: 'auth' | 'rejected' | 'unavailable',
-): string {
+export function errorCodeFor({ connection }: Service, kind: 'auth' | 'rejected' | 'unavailable'): string {
   return `${isForge(connection) ? 'forge' : 'tracker'}-${kind}`;
 }
 
@@ -55,7 +52,7 @@ export function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
 /** A JSON client for one connection's host. Classifies failures as transient or blocking. */
 export class ServiceClient {
   constructor(
-    private readonly service: ServiceContext,
+    private readonly service: Service,
     private readonly baseUrl: string,
     private readonly authorize: () => Promise<string>,
     private readonly headers: Record<string, string> = {},

@@ -11,10 +11,10 @@ import { githubTracker } from './github/tracker.ts';
 import { gitlabForge } from './gitlab/forge.ts';
 import { gitlabTracker } from './gitlab/tracker.ts';
 import { jiraTracker } from './jira/tracker.ts';
-import type { ServiceContext } from './service.ts';
+import type { Service } from './service.ts';
 import type { Tracker } from './tracker.ts';
 
-const FORGES: Record<ForgeType, (service: ServiceContext) => Forge> = {
+const FORGES: Record<ForgeType, (service: Service) => Forge> = {
   github: githubForge,
   gitea: giteaForge,
   gitlab: gitlabForge,
@@ -22,7 +22,7 @@ const FORGES: Record<ForgeType, (service: ServiceContext) => Forge> = {
   'bitbucket-dc': bitbucketDataCenterForge,
 };
 
-const TRACKERS: Record<TrackerType, (service: ServiceContext) => Tracker> = {
+const TRACKERS: Record<TrackerType, (service: Service) => Tracker> = {
   github: githubTracker,
   gitea: giteaTracker,
   gitlab: gitlabTracker,
@@ -30,7 +30,7 @@ const TRACKERS: Record<TrackerType, (service: ServiceContext) => Tracker> = {
   'jira-dc': jiraTracker,
 };
 
-export function openForge(service: ServiceContext & { connection: { type: ForgeType } }): Forge {
+export function openForge(service: Service & { connection: { type: ForgeType } }): Forge {
   return FORGES[service.connection.type](service);
 }
 

@@ -2,7 +2,7 @@ import type { Connection } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 
 /** One connection, as it is used for one project. */
-export interface ServiceContext {
+export interface Service {
   settings: Settings;
   connection: Connection;
   project: string;

@@ -3,7 +3,7 @@ import { authorizationsFor } from '../credentials.ts';
 import type { Forge, ReviewComment } from '../forge.ts';
 import { encodePath, ifVisible, type Query, ServiceClient, text, time, webUrl } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Person, type ServiceContext } from '../service.ts';
+import { byTime, type Person, type Service } from '../service.ts';
 
 const STATES = { OPEN: 'open', MERGED: 'merged', DECLINED: 'closed', SUPERSEDED: 'closed' } as const;
 
@@ -79,7 +79,7 @@ function toComment({
 /** Quotes a string for Bitbucket's query language. */
 const quoted = JSON.stringify;
 
-export function bitbucketForge(service: ServiceContext): Forge {
+export function bitbucketForge(service: Service): Forge {
   const { connection, project } = service;
   const client = new ServiceClient(
     service,

@@ -3,7 +3,7 @@ import { authorizationsFor } from '../credentials.ts';
 import type { Forge, ReviewComment } from '../forge.ts';
 import { ifVisible, type Query, ServiceClient, text, time, webUrl } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Person, type ServiceContext } from '../service.ts';
+import { byTime, type Person, type Service } from '../service.ts';
 
 const MAX_DESCRIPTION_LENGTH = 30_000;
 const STATES = { OPEN: 'open', MERGED: 'merged', DECLINED: 'closed' } as const;
@@ -61,7 +61,7 @@ function flattenThread(
   return [...own, ...comments.flatMap((reply) => flattenThread(reply, thread))];
 }
 
-export function bitbucketDataCenterForge(service: ServiceContext): Forge {
+export function bitbucketDataCenterForge(service: Service): Forge {
   const { url, apiUrl = `${url}/rest` } = service.connection;
   const client = new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api);
   const [key = '', slug = ''] = service.project.split('/');

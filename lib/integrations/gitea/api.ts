@@ -1,9 +1,9 @@
 import { authorizationsFor } from '../credentials.ts';
 import { type RepoApi, repoApi } from '../github/shared.ts';
 import { ServiceClient } from '../http.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 
-export function giteaApi(service: ServiceContext): RepoApi {
+export function giteaApi(service: Service): RepoApi {
   const { url, apiUrl = `${url}/api/v1` } = service.connection;
   return repoApi(
     new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api),

@@ -12,7 +12,7 @@ import {
   toPullRequest,
 } from '../github/shared.ts';
 import { encodePath, ifFound } from '../http.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 import { giteaApi } from './api.ts';
 
 /** One of the two positions is the line, and the other is 0. */
@@ -23,7 +23,7 @@ const lineCommentSchema = commentSchema.extend({
   resolver: z.unknown().optional(),
 });
 
-export function giteaForge(service: ServiceContext): Forge {
+export function giteaForge(service: Service): Forge {
   const api = giteaApi(service);
   const { client, path } = api;
 

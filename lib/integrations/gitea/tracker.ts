@@ -10,7 +10,7 @@ import {
 } from '../github/shared.ts';
 import { ifVisible } from '../http.ts';
 import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 import type { Tracker } from '../tracker.ts';
 import { giteaApi } from './api.ts';
 
@@ -20,7 +20,7 @@ const eventSchema = commentSchema.extend({
 });
 const LABEL_WAS_ADDED = '1';
 
-export function giteaTracker(service: ServiceContext): Tracker {
+export function giteaTracker(service: Service): Tracker {
   const { connection } = service;
   const apiOf = (project: string) => giteaApi({ ...service, project });
 

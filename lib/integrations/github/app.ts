@@ -4,7 +4,7 @@ import type { Connection } from '../../config/schema.ts';
 import { requireSecret } from '../../config/secrets.ts';
 import { BlockingError } from '../../system/errors.ts';
 import { encodePath, ServiceClient, time } from '../http.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 
 type App = NonNullable<Connection['app']>;
 
@@ -20,7 +20,7 @@ export function githubApiUrl({ url, apiUrl }: Connection): string {
   );
 }
 
-function signJwt({ settings }: ServiceContext, { id, privateKeyEnv }: App): string {
+function signJwt({ settings }: Service, { id, privateKeyEnv }: App): string {
   const key = requireSecret(settings, privateKeyEnv, 'forge-auth', 'The GitHub App has no private key');
   const now = Math.floor(Date.now() / 1000);
   // Backdated to allow for clock skew.
@@ -41,7 +41,7 @@ function signJwt({ settings }: ServiceContext, { id, privateKeyEnv }: App): stri
 }
 
 /** An installation token for this repository only, valid for an hour. */
-export async function installationToken(service: ServiceContext, app: App): Promise<string> {
+export async function installationToken(service: Service, app: App): Promise<string> {
   const key = `${service.connection.url} ${app.id} ${service.project.toLowerCase()}`;
   const known = tokens.get(key);
   if (known && known.expires_at - Date.now() > RENEW_BEFORE_MS) return known.token;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { CiFailure, Forge, ReviewComment } from '../forge.ts';
 import { ifVisible, text } from '../http.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 import { githubApi } from './api.ts';
 import {
   commentSchema,
@@ -53,7 +53,7 @@ async function listFailedRuns({ client, path, pageSize }: RepoApi, commit: strin
     }));
 }
 
-export function githubForge(service: ServiceContext): Forge {
+export function githubForge(service: Service): Forge {
   const api = githubApi(service);
   const { client, path, project, pageSize } = api;
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isSameName } from '../../config/connections.ts';
 import { ifVisible, time } from '../http.ts';
 import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 import type { Tracker } from '../tracker.ts';
 import { githubApi } from './api.ts';
 import { discussionOf, issueSchema, listChangedIssues, readIssue, readProbe, userSchema } from './shared.ts';
@@ -15,7 +15,7 @@ const eventSchema = z.object({
   label: z.object({ name: z.string() }).nullish(),
 });
 
-export function githubTracker(service: ServiceContext): Tracker {
+export function githubTracker(service: Service): Tracker {
   const { connection } = service;
   const apiOf = (project: string) => githubApi({ ...service, project });
 

@@ -3,7 +3,7 @@ import { authorizationsFor } from '../credentials.ts';
 import type { ReviewComment } from '../forge.ts';
 import { ifFound, ifVisible, ServiceClient, text, time } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Discussion, type Person, type Probe, type ServiceContext } from '../service.ts';
+import { byTime, type Discussion, type Person, type Probe, type Service } from '../service.ts';
 
 export const PAGE_SIZE = { per_page: 100 };
 export const DEVELOPER = 30;
@@ -13,7 +13,7 @@ export interface ProjectApi {
   path: string;
 }
 
-export function gitlabApi(service: ServiceContext): ProjectApi {
+export function gitlabApi(service: Service): ProjectApi {
   const { url, apiUrl = `${url}/api/v4` } = service.connection;
   const client = new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api);
   return { client, path: `/projects/${encodeURIComponent(service.project)}` };

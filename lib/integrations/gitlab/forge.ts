@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { BlockingError } from '../../system/errors.ts';
 import type { Forge } from '../forge.ts';
 import { ifVisible, text, webUrl } from '../http.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 import { DEVELOPER, discussionOf, gitlabApi, PAGE_SIZE, scopeProbe } from './api.ts';
 
 const mergeRequestSchema = z.object({
@@ -24,7 +24,7 @@ const statusSchema = z.object({
 });
 const accessSchema = z.object({ access_level: z.coerce.number() }).nullish();
 
-export function gitlabForge(service: ServiceContext): Forge {
+export function gitlabForge(service: Service): Forge {
   const api = gitlabApi(service);
   const { client, path } = api;
   const toPullRequest = ({ iid, web_url }: z.infer<typeof mergeRequestSchema>) => ({

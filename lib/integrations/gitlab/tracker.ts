@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isSameName } from '../../config/connections.ts';
 import { ifVisible, text, time, webUrl } from '../http.ts';
 import { forgeIssueId, locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
-import type { ServiceContext } from '../service.ts';
+import type { Service } from '../service.ts';
 import type { Tracker } from '../tracker.ts';
 import { discussionOf, gitlabApi, PAGE_SIZE, scopeProbe, userSchema } from './api.ts';
 
@@ -27,7 +27,7 @@ const labelEventSchema = z.object({
 
 const RELATIONS: Record<string, string> = { blocks: 'is blocked by this', is_blocked_by: 'blocks this' };
 
-export function gitlabTracker(service: ServiceContext): Tracker {
+export function gitlabTracker(service: Service): Tracker {
   const { connection } = service;
   const apiOf = (project: string) => gitlabApi({ ...service, project });
 

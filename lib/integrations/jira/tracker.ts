@@ -4,7 +4,7 @@ import type { Connection } from '../../config/schema.ts';
 import { authorizationsFor } from '../credentials.ts';
 import { ServiceClient, text, time } from '../http.ts';
 import { linkWithin } from '../issue-keys.ts';
-import { byTime, type Person, type Probe, type ServiceContext } from '../service.ts';
+import { byTime, type Person, type Probe, type Service } from '../service.ts';
 import type { IssueHandle, Tracker } from '../tracker.ts';
 import { CLOUD, DATA_CENTER, type Dialect, fieldToMarkdown } from './dialects.ts';
 
@@ -209,7 +209,7 @@ function issueHandle(
   };
 }
 
-export function jiraTracker(service: ServiceContext): Tracker {
+export function jiraTracker(service: Service): Tracker {
   const { connection } = service;
   const dialect = connection.type === 'jira' ? CLOUD : DATA_CENTER;
   const client = new ServiceClient(
