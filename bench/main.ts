@@ -1,10 +1,13 @@
 // `npm run bench` runs the load benchmarks, or those that are named. Any other argument is a clone of Django, for the speed of search.
+
 import { measureReads } from './load/reads.ts';
+import { measureStuck } from './load/stuck.ts';
 import { measureTasks } from './load/tasks.ts';
 import { measureWaiting } from './load/waiting.ts';
 
 const PARTS = new Map([
   ['tasks', measureTasks],
+  ['stuck', measureStuck],
   ['waiting', measureWaiting],
   ['reads', measureReads],
 ]);

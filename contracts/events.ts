@@ -101,6 +101,23 @@ export function latestWritten(events: TaskEvent[]): Written | undefined {
   return last?.data.written as Written | undefined;
 }
 
+/** The notes that whoever reviews a revision has to see: those marked as warnings, since the gate or the base before it. */
+export function warningsAt(events: TaskEvent[], revision: number): string[] {
+  const made = events.find(({ type, data }) => type === 'revision' && data.revision === revision)?.id ?? 0;
+  const from =
+    events.findLast(
+      ({ id, type, data }) => id < made && (type === 'review-requested' || data.field === 'base'),
+    )?.id ?? 0;
+  const to =
+    events.find(({ id, type }) => id > made && ['approved', 'revised', 'edited'].includes(type))?.id ??
+    Infinity;
+  return [
+    ...new Set(
+      events.filter(({ id, data }) => data.isWarning && id > from && id < to).map(({ text }) => text),
+    ),
+  ];
+}
+
 /** The events that trackers, pull requests and webhooks are notified of. */
 export const NOTIFIED_EVENTS: EventType[] = [
   'created',

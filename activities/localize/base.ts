@@ -35,9 +35,10 @@ export async function measureBase(step: Step, { base }: { base: Base }): Promise
       ? ''
       : ' Nothing is pushed on top of it: choose another base with `edit`.';
     await addEvent(
-      { ...step, key: 'base' },
+      { ...step, key: `base:${step.task.progress.revision}` },
       'note',
       `The base ${shortHash(base.commit)} is no longer on ${base.branch}.${advice}`,
+      { isWarning: true },
     );
     return null;
   } catch (error) {

@@ -1,4 +1,4 @@
-import { NOTIFIED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
+import { NOTIFIED_EVENTS, type TaskEvent, warningsAt } from '../../contracts/events.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
 import type { Connection } from '../../lib/config/schema.ts';
 import { FROM_COMMENT } from '../../lib/integrations/comment-commands.ts';
@@ -116,7 +116,7 @@ function lostTracker(connection: string): Channel {
   return { name: 'ticket', deliver: () => Promise.reject(error) };
 }
 
-async function voiceOf({ store, settings, task }: Step): Promise<MessageContext> {
+async function messageContextOf({ store, settings, task }: Step): Promise<MessageContext> {
   const { ticket } = task.setup;
   const siblings = ticket ? await store.tasks.listOfTicket(ticket.connection, ticket.id) : [];
   return {
@@ -128,7 +128,9 @@ async function voiceOf({ store, settings, task }: Step): Promise<MessageContext>
 
 async function gateOf(step: Step, { data }: TaskEvent, takesCommands: boolean): Promise<string | undefined> {
   const revision = await step.store.revisions.find(step.task.id, Number(data.revision), {});
-  return revision && gateMessage(await voiceOf(step), revision, takesCommands);
+  if (!revision) return undefined;
+  const warnings = warningsAt(await step.store.timeline.list(step.task.id), revision.number);
+  return gateMessage(await messageContextOf(step), revision, takesCommands, warnings);
 }
 
 /** A reviewer who is a user is mentioned by their alias on this connection. Any other name is taken for an account there. */
@@ -151,7 +153,7 @@ async function commentOnIssue(step: Step, issue: IssueHandle, event: TaskEvent):
   const markdown =
     event.type === 'review-requested'
       ? await gateOf(step, event, true)
-      : eventMessage(await voiceOf(step), event);
+      : eventMessage(await messageContextOf(step), event);
   if (!markdown) return;
 
   const mentions = NEED_A_PERSON.includes(event.type) ? await findReviewers(step, issue) : [];

@@ -66,6 +66,7 @@ export async function takeComments(step: Step, input: FollowInput, pull: PullReq
           step,
           'note',
           `Only the first ${count(LIMITS.feedback, 'character')} of a comment by ${actor} reach the model.`,
+          { isWarning: true },
         );
     }
     await store.claims.settle(task.id, key);

@@ -15,7 +15,7 @@ export async function reportWarnings(
       key: `left-out:${revisions.length}:${tokens}:${subject}`,
       type: 'note',
       text: redact(text, settings),
-      data: { leftOut: subject },
+      data: { isWarning: true, leftOut: subject },
     });
   }
   return prompt;

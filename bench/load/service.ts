@@ -7,8 +7,11 @@ import { type Stack, startStack } from '../../cli/stack/stack.ts';
 import { editBlock, startScriptedModel } from '../../examples/scripted-model.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import { git } from '../../lib/git/run.ts';
+import type { Variables } from '../../lib/system/variables.ts';
 
 export const FILE = 'greet.js';
+/** The model never answers a prompt that holds this. */
+export const NEVER_ANSWERED = 'Think for ever';
 
 const ANSWERS: Record<string, string> = {
   files: JSON.stringify({ files: [{ path: FILE, reason: 'Holds the greeting.' }] }),
@@ -47,10 +50,13 @@ export class Service {
   }
 }
 
-async function makeRepository(cwd: string): Promise<void> {
+export async function makeRepository(cwd: string, settings = ''): Promise<void> {
   mkdirSync(cwd);
   writeFileSync(join(cwd, FILE), "export const greeting = 'Helo';\n");
-  writeFileSync(join(cwd, '.hula.yml'), `checks: [{ name: spelling, run: grep -q Hello ${FILE} }]\n`);
+  writeFileSync(
+    join(cwd, '.hula.yml'),
+    `checks: [{ name: spelling, run: grep -q Hello ${FILE} }]\n${settings}`,
+  );
   await git(['init', '--initial-branch=main'], { cwd });
   await git(['add', '--all'], { cwd });
   await git(['commit', '--message', 'Greet'], {
@@ -59,11 +65,18 @@ async function makeRepository(cwd: string): Promise<void> {
   });
 }
 
-export async function withService<T>(work: (service: Service) => Promise<T>): Promise<T> {
+export async function withService<T>(
+  work: (service: Service) => Promise<T>,
+  config = '',
+  env: Variables = {},
+): Promise<T> {
   const home = mkdtempSync(join(tmpdir(), 'hula-bench-'));
-  const model = await startScriptedModel(({ step }) => ANSWERS[step] ?? '');
-  writeFileSync(join(home, 'hula.yml'), 'strategy: hula\n');
+  const model = await startScriptedModel(({ step, prompt }) =>
+    prompt.includes(NEVER_ANSWERED) ? () => {} : (ANSWERS[step] ?? ''),
+  );
+  writeFileSync(join(home, 'hula.yml'), `strategy: hula\n${config}`);
   const variables = {
+    ...env,
     OPENAI_BASE_URL: model.url,
     HULA_CONFIG: join(home, 'hula.yml'),
     HULA_SANDBOX: 'bubblewrap',

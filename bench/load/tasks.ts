@@ -46,9 +46,9 @@ export function measureTasks(): Promise<object> {
         'a whole task, against a bare workflow (ms)': compared(
           median(ours.times),
           median(bare.times),
-          '5 or less',
+          '3 or less',
         ),
-        [`tasks a second, ${AT_ONCE} at once`]: compared(ours.perSecond, bare.perSecond, '0.2 or more'),
+        [`tasks a second, ${AT_ONCE} at once`]: compared(ours.perSecond, bare.perSecond, '0.33 or more'),
         'decision to state, against signal to activity (ms)': compared(
           median(ours.reactions),
           median(bare.reactions),

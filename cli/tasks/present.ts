@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
-import { latestWritten } from '../../contracts/events.ts';
+import { latestWritten, warningsAt } from '../../contracts/events.ts';
 import { isGate, type Task } from '../../contracts/task.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
 import { colour, command, indented, inform, plain, print, printJson } from '../terminal.ts';
@@ -61,6 +61,9 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
     );
     const open = code ? (await api.comments(task.id)).filter(({ resolved }) => !resolved) : [];
     if (open.length > 0) parts.push(renderComments(open));
+    parts.push(
+      ...warningsAt(await api.events(task.id), task.revision).map((text) => colour.yellow(plain(text))),
+    );
   }
   if (branch)
     parts.push(plain(`Branch: ${branch}${pullRequest ? `\nPull request: ${pullRequest.url}` : ''}`));

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { execa } from 'execa';
+import Sqlite from 'libsql';
 import pg from 'pg';
 import { inject } from 'vitest';
 import { stringify } from 'yaml';
@@ -23,14 +24,17 @@ class Part {
   log = '';
   deaths = 0;
 
-  constructor(args, env) {
-    this.ended = this.run(args, env);
+  constructor(
+    public args,
+    env,
+  ) {
+    this.ended = this.run(env);
   }
 
-  async run(args, env) {
+  async run(env) {
     while (!this.isStopped) {
       const home = scratchFolder();
-      this.child = execa(process.execPath, args, {
+      this.child = execa(process.execPath, this.args, {
         env: cleanEnv(home, env),
         extendEnv: false,
         cwd: home,
@@ -68,14 +72,15 @@ function answerTo({ step, prompt, body }) {
     : calling(shell('echo once >> README.md'));
 }
 
-/** Real processes with no disk in common, on PostgreSQL and a Temporal server of their own, with a stand-in for GitHub. */
+/** Real processes with no disk in common, on PostgreSQL and a Temporal server of their own, with a fake GitHub. On SQLite they share their data folder. */
 export class Cluster {
   requests = [];
   /** Put before the scripted answer. What it gives, if anything, takes that one's place. */
   intercept = () => undefined;
 
-  static async start({ apis = 1, workers = 1, config = {}, crashAt } = {}) {
+  static async start({ apis = 1, workers = 1, config = {}, crashAt, root = ROOT, engine = 'postgres' } = {}) {
     const cluster = new Cluster();
+    if (engine === 'sqlite') cluster.home = scratchFolder();
     await cluster.startServices();
     const { forge, model, postgres, server } = cluster;
     const settings = {
@@ -87,7 +92,7 @@ export class Cluster {
     const env = {
       FORGE_TOKEN,
       TEMPORAL_ADDRESS: `127.0.0.1:${server.port}`,
-      HULA_DATABASE_URL: postgres.urlOf('postgres'),
+      ...(cluster.home ? { HULA_HOME: cluster.home } : { HULA_DATABASE_URL: postgres.urlOf('postgres') }),
       HULA_CONFIG: join(scratchFolder({ 'hula.yml': stringify(settings) }), 'hula.yml'),
       HULA_TOKEN: CLUSTER_TOKEN,
       HULA_MODEL: 'scripted',
@@ -97,7 +102,7 @@ export class Cluster {
       CRASH_LOG: cluster.crashLog,
     };
 
-    const hula = join(ROOT, 'bin/hula.js');
+    const hula = join(root, 'bin/hula.js');
     cluster.apis = [];
     while (cluster.apis.length < apis) {
       const port = await lastingPort();
@@ -125,7 +130,7 @@ export class Cluster {
       namespace: 'default',
     };
     [this.postgres, this.forge, this.temporalServer] = await Promise.all([
-      startPostgres(),
+      this.home ? undefined : startPostgres(),
       startFake('github'),
       startTemporalServer(this.server),
     ]);
@@ -134,6 +139,13 @@ export class Cluster {
       this.requests.push(request);
       return (await this.intercept(request)) ?? answerTo(request);
     });
+  }
+
+  /** Kills every process of HULA, and has this build's start in their place. */
+  async upgrade() {
+    const parts = [...this.apis, ...this.workers];
+    for (const part of parts) part.args = part.args.with(0, join(ROOT, 'bin/hula.js'));
+    await Promise.all(parts.map((part) => part.kill()));
   }
 
   async crashTemporal() {
@@ -163,6 +175,12 @@ export class Cluster {
   }
 
   async query(text, values) {
+    if (this.home) {
+      const file = new Sqlite(join(this.home, 'hula.db'));
+      const rows = file.prepare(text.replaceAll('$', '?')).all(values);
+      file.close();
+      return rows;
+    }
     const client = new pg.Client(this.postgres.urlOf('postgres'));
     await client.connect();
     return (await client.query(text, values).finally(() => client.end())).rows;
@@ -176,7 +194,7 @@ export class Cluster {
       this.model.stop(),
       this.temporal.connection.close(),
       this.temporalServer.stop(),
-      this.postgres.stop(),
+      this.postgres?.stop(),
     ]);
   }
 }

@@ -1,11 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Plan, Revision } from '../../contracts/content.ts';
-import { latestWritten } from '../../contracts/events.ts';
+import { latestWritten, warningsAt } from '../../contracts/events.ts';
 import { revisionQuery } from '../data/queries.ts';
 import { numberIn, useParameters } from '../hooks/url.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Log } from '../ui/Log.tsx';
+import { Notice } from '../ui/Notice.tsx';
 import { Comparison } from './Comparison.tsx';
 import { CodeView } from './code/CodeView.tsx';
 import { PatchButtons } from './code/PatchButtons.tsx';
@@ -41,6 +42,11 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
   return (
     <>
       <RevisionBar state={state} from={from} />
+      {warningsAt(state.events, number).map((text) => (
+        <Notice key={text} tone="warning">
+          {text}
+        </Notice>
+      ))}
       <Loaded query={query}>{content}</Loaded>
     </>
   );

@@ -53,7 +53,12 @@ function previewOf(revision: Revision): string {
     .join('\n\n');
 }
 
-export function gateMessage(context: MessageContext, revision: Revision, acceptsCommands: boolean): string {
+export function gateMessage(
+  context: MessageContext,
+  revision: Revision,
+  acceptsCommands: boolean,
+  warnings: string[] = [],
+): string {
   const { kind, number } = revision;
   const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
   const choices = [
@@ -64,6 +69,9 @@ export function gateMessage(context: MessageContext, revision: Revision, accepts
   ];
   return [
     `### Review the ${kind} (revision ${number})`,
+    ...warnings
+      .slice(0, IN_COMMENT.entries)
+      .map((text) => `**Warning:** ${inlineText(shorten(text, IN_COMMENT.characters))}`),
     previewOf(revision),
     `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
     acceptsCommands && `Reply with a comment: ${choices.filter(Boolean).join(', ')}.`,

@@ -77,7 +77,8 @@ test('a base that was force-pushed away is not pushed back, and the code moves t
 
   await task.send('wake');
   await task.until({ base: { behind: null } });
-  expect(await task.timeline()).toContain('is no longer on main');
+  const show = async () => (await hula(['show', task.id], system.env)).stdout;
+  expect(await show()).toContain('is no longer on main');
   expect((await task.decide('approve')).blocked).toMatchObject({
     code: 'base-not-found',
     reason: expect.stringContaining('bring it back'),
@@ -85,6 +86,7 @@ test('a base that was force-pushed away is not pushed back, and the code moves t
   expect(team.heads()).toEqual({ main });
 
   await task.decide('edit', { base: 'main' });
+  expect(await show()).not.toContain('is no longer on main');
   expect(team.filesOn((await task.decide('approve')).branch)).not.toContain('leaked.txt');
 });
 
@@ -123,7 +125,9 @@ test('a comment that is too long for a line reaches the model whole, and one pas
   forge.comment(team.pull, `${'Long. '.repeat(500)}The end.`, 'writer', { path: 'src/greet.js', line: 2 });
   await startRound('Longer. '.repeat(3_000));
   expect(task.prompts('code')[1]).toMatch(/On src\/greet.js, line 2: (Long\. ){500}The end\./);
-  expect(await task.timeline()).toContain('Only the first 20,000 characters of a comment');
+  await expect
+    .poll(() => team.pull.comments.at(-1).body)
+    .toContain('**Warning:** Only the first 20,000 characters of a comment');
 });
 
 test("a commit message that the remote's hook refuses is made again from the corrected setting", async () => {
