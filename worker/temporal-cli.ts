@@ -1,19 +1,37 @@
-import { createWriteStream } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { oneLine, shorten } from '../contracts/wording.ts';
 import { proxyFor } from '../lib/config/network.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { InputError, rootMessageOf } from '../lib/system/errors.ts';
+import { sha256 } from '../lib/system/hash.ts';
 import { send } from '../lib/system/http.ts';
 import { withLock } from '../lib/system/lock.ts';
 import { findOnPath, isExecutable } from '../lib/system/programs.ts';
 
 const CONDA_PROGRAMS = ['micromamba', 'mamba', 'conda'];
 const INSTALL_TIMEOUT_MS = 10 * 60_000;
-const DOWNLOAD_URL = 'https://temporal.download/cli/archive/latest';
+
+const VERSION = '1.7.0';
+/** The SHA-256 of each archive. For a new version, take them from its release's checksums.txt. */
+const CHECKSUMS: Record<string, string> = {
+  darwin_amd64: 'a289156e464bdbb667a125b5e94abeab98a74814771ea4828731970cab4e907c',
+  darwin_arm64: '88a59ea7b1a51309a873e2a914360865123d5b36528d55f8d7c34c6d79007fda',
+  linux_amd64: '8b5de72e622f4ae062d0d5d948ca398de6212d63b2f25766a1cb810a3dc2d0ed',
+  linux_arm64: 'f78d8cf0353b4e04c9024f11e66eaba372f07efe9956de0f41cf03bd31c302f3',
+};
+const PLATFORM = `${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}`;
+
+interface Release {
+  url: string;
+  checksum: string | undefined;
+}
+
+const RELEASE: Release = {
+  url: `https://github.com/temporalio/cli/releases/download/v${VERSION}/temporal_cli_${VERSION}_${PLATFORM}.tar.gz`,
+  checksum: CHECKSUMS[PLATFORM],
+};
 
 type Report = (line: string) => void;
 
@@ -34,11 +52,11 @@ export function findTemporalCli(settings: Settings): string | undefined {
   );
 }
 
-/** Finds the Temporal CLI, or installs it from conda-forge or from Temporal's own download. */
+/** Finds the Temporal CLI, or installs it from conda-forge or from its release on GitHub. */
 export async function obtainTemporalCli(
   settings: Settings,
   report: Report,
-  downloadUrl = DOWNLOAD_URL,
+  release = RELEASE,
 ): Promise<string> {
   const install = async (): Promise<string> => {
     const tried = [
@@ -48,7 +66,7 @@ export async function obtainTemporalCli(
     ];
     const sources: Record<string, (folder: string) => Promise<string>> = {
       'conda-forge': (folder) => installFromConda(settings, folder, report),
-      [new URL(downloadUrl).host]: (folder) => download(settings, downloadUrl, folder, report),
+      [new URL(release.url).host]: (folder) => download(settings, release, folder, report),
     };
 
     await mkdir(join(settings.home, 'tools'), { recursive: true });
@@ -98,7 +116,7 @@ async function installFromConda({ inherited }: Settings, folder: string, report:
     '--override-channels',
     '--channel',
     'conda-forge',
-    'temporalio-cli',
+    `temporalio-cli=${VERSION}`,
   ];
   const { failed, stderr, shortMessage } = await execa(conda, args, {
     timeout: INSTALL_TIMEOUT_MS,
@@ -110,33 +128,24 @@ async function installFromConda({ inherited }: Settings, folder: string, report:
   return join(prefix, 'bin', 'temporal');
 }
 
-async function download(settings: Settings, url: string, folder: string, report: Report): Promise<string> {
-  report(`Downloading the Temporal CLI from ${new URL(url).host}…`);
-  const query = new URLSearchParams({
-    platform: process.platform,
-    arch: process.arch === 'x64' ? 'amd64' : process.arch,
-  });
+async function download(
+  settings: Settings,
+  { url, checksum }: Release,
+  folder: string,
+  report: Report,
+): Promise<string> {
+  if (!checksum) throw new Error(`there is no release for ${PLATFORM}`);
+  report(`Downloading the Temporal CLI ${VERSION} from ${new URL(url).host}. This can take a few minutes…`);
   const response = await send(
-    `${url}?${query}`,
+    url,
     { signal: AbortSignal.timeout(INSTALL_TIMEOUT_MS) },
     { proxy: proxyFor(settings, new URL(url))?.href },
   );
-  if (!response.ok || !response.body) throw new Error(`it answered ${response.status}`);
+  if (!response.ok) throw new Error(`it answered ${response.status}`);
 
-  const megabytes = (bytes: number): number => Math.floor(bytes / 1e6);
-  const total = Number(response.headers.get('content-length'));
-  async function* withProgress(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-    let received = 0;
-    for await (const chunk of chunks) {
-      const isMilestone = Math.floor(received / 5e6) < Math.floor((received + chunk.length) / 5e6);
-      received += chunk.length;
-      if (isMilestone) report(`  ${megabytes(received)}${total ? ` of ${megabytes(total)}` : ''} MB`);
-      yield chunk;
-    }
-  }
-
-  const archive = join(folder, 'temporal.tar.gz');
-  await pipeline(withProgress(response.body), createWriteStream(archive));
-  await execa('tar', ['-xzf', archive, '-C', folder, 'temporal']);
+  const archive = Buffer.from(await response.arrayBuffer());
+  if (sha256(archive) !== checksum)
+    throw new Error(`the archive does not have the expected SHA-256, ${checksum}`);
+  await execa('tar', ['-xzf', '-', '-C', folder, 'temporal'], { input: archive });
   return join(folder, 'temporal');
 }

@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { sha256 } from '../../lib/system/hash.ts';
 import { listen } from '../../lib/system/ports.ts';
-import { obtainTemporalCli } from '../../worker/temporal-cli.ts';
+import { findTemporalCli, obtainTemporalCli } from '../../worker/temporal-cli.ts';
 import { programFolder, scratchFolder, testSettings } from '../support/files.ts';
 
 const archive = execFileSync('tar', [
@@ -14,7 +15,7 @@ const archive = execFileSync('tar', [
   'temporal',
 ]);
 const server = createServer((request, response) =>
-  request.url.startsWith('/archive?platform=') ? response.end(archive) : response.writeHead(503).end(),
+  request.url === '/archive' ? response.end(archive) : response.writeHead(503).end(),
 );
 let origin;
 
@@ -23,9 +24,9 @@ beforeAll(async () => {
 });
 afterAll(() => server.close());
 
-async function obtain(settings, path = '/down') {
+async function obtain(settings, path = '/down', checksum = sha256(archive)) {
   const lines = [];
-  const cli = await obtainTemporalCli(settings, (line) => lines.push(line), origin + path);
+  const cli = await obtainTemporalCli(settings, (line) => lines.push(line), { url: origin + path, checksum });
   return { says: `${execFileSync(cli)}`.trim(), lines };
 }
 
@@ -54,6 +55,14 @@ test('conda-forge comes before the download, and an earlier install before both'
 test('the download is the last resort', async () => {
   const settings = testSettings({ PATH: programFolder({ conda: 'exit 1' }) });
   expect((await obtain(settings, '/archive')).says).toBe('downloaded');
+});
+
+test('a download with another checksum is not installed', async () => {
+  const settings = testSettings({ PATH: scratchFolder() });
+  await expect(obtain(settings, '/archive', sha256('other'))).rejects.toThrow(
+    'does not have the expected SHA-256',
+  );
+  expect(findTemporalCli(settings)).toBeUndefined();
 });
 
 test('a failure names every source tried', async () => {
