@@ -2,6 +2,7 @@ import { pathProblem } from '../../contracts/fields.ts';
 import { isRegularFile, MODE, type TreeEntry } from '../git/snapshot.ts';
 import type { FileChange } from '../git/trees.ts';
 import { type DecodedText, decodeText } from '../system/encoding.ts';
+import { declaredEncoding } from './declared-encoding.ts';
 import { EditRefused } from './replace.ts';
 
 export const LARGEST_EDITED_FILE = 5 * 1024 * 1024;
@@ -33,7 +34,7 @@ export class WorkingTree {
       throw new EditRefused('it is larger than the limit of 5 MiB.');
 
     const bytes = 'bytes' in file ? file.bytes : await this.source.read(entry?.path ?? path);
-    const decoded = bytes && decodeText(bytes);
+    const decoded = bytes && decodeText(bytes, declaredEncoding(path, bytes));
     if (!decoded) throw new EditRefused('it is a binary file.');
     if (decoded.text.startsWith(LFS_POINTER))
       throw new EditRefused('it is a Git LFS pointer, not the file itself.');

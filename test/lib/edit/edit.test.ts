@@ -48,6 +48,17 @@ describe('a file keeps its habits', () => {
     expect(after).toEqual(iconv.encode(text.replace(search, replace), encoding));
   });
 
+  test.each([
+    ['notes.md', '# Content-Transfer-Encoding: binary', 'utf-8'],
+    ['notes.md', '# Choosing an encoding: latin1 or UTF-8', 'utf-8'],
+    ['a.rb', '# encoding: binary', 'utf-8'],
+    ['a.py', '# -*- coding: latin-1 -*-', 'latin1'],
+    ['pom.xml', '<?xml version="1.0" encoding="ISO-8859-1"?>', 'latin1'],
+  ])('%s, in ASCII so far and starting with %j, takes é in %s', async (path, head, encoding) => {
+    const { changes } = await applyReply({ [path]: `${head}\ncafe\n` }, editBlock(path, 'cafe', 'café'));
+    expect(changes.get(path).bytes).toEqual(iconv.encode(`${head}\ncafé\n`, encoding));
+  });
+
   test('text that the encoding cannot hold is refused', async () => {
     const files = { 'a.py': iconv.encode('# café\nx = 1\n', 'latin1') };
     expect(await refusal(files, editBlock('a.py', 'x = 1', 'x = "日"'))).toContain('cannot hold "日"');

@@ -56,12 +56,12 @@ test('an edit changes its own line and no other byte, however sloppily the conte
             ...copied(after.slice(0, context)),
           ].join('\n');
         const result = await applyReply(
-          { f: file(['target']) },
-          editBlock('f', around(['target']), around(newLines)),
+          { 'f.py': file(['target']) },
+          editBlock('f.py', around(['target']), around(newLines)),
         );
 
         expect(result.problems).toBeUndefined();
-        expect(result.changes.get('f').bytes).toEqual(file(newLines));
+        expect(result.changes.get('f.py').bytes).toEqual(file(newLines));
       },
     ),
     RUNS,
