@@ -5,7 +5,7 @@ import { readUserText } from '../system/user-files.ts';
 import { environmentSchema } from './schema.ts';
 
 const KNOWN = [...Object.keys(environmentSchema.shape), 'HULA_HOME', 'GITHUB_TOKEN'];
-const MOST_TYPING_FAULTS = 2;
+const MOST_TYPOS = 2;
 
 export interface Dotenv {
   values: Record<string, string>;
@@ -13,22 +13,21 @@ export interface Dotenv {
   placeOf(key: string): string | undefined;
 }
 
-/** The file may hold other programs' variables, so only a near miss of one of ours is a fault. */
+/** The file may hold other programs' variables, so only a near miss of one of ours is an error. */
 export function readDotenv(path: string): Dotenv {
-  // Text from a web page or a word processor brings these along.
-  const text = readUserText(path)
-    .replaceAll('\u00a0', ' ')
-    .replace(/=\s*[“‘](.*)[”’] *$/gm, '="$1"');
+  const text = readUserText(path);
   const values = parse(text);
   const firstWords = text.split('\n').map((line) => /^\s*(?:export\s+)?([\w.-]+)/.exec(line)?.[1]);
 
   for (const [index, word] of firstWords.entries()) {
+    if (word && /^[“”‘„]/.test(values[word] ?? ''))
+      throw new InputError(`${path}, line ${index + 1}: ${word}: has curly quotes. Use straight ones.`);
     const meant =
       word && (KNOWN.includes(word) ? word : KNOWN.find((key) => isNearMiss(word.toUpperCase(), key)));
     if (!word || !meant || (meant === word && word in values)) continue;
-    const fault =
+    const cause =
       meant === word ? `must be written as ${word}=value` : `is not a setting. Did you mean ${meant}?`;
-    throw new InputError(`${path}, line ${index + 1}: ${word}: ${fault}`);
+    throw new InputError(`${path}, line ${index + 1}: ${word}: ${cause}`);
   }
   return {
     values,
@@ -37,13 +36,13 @@ export function readDotenv(path: string): Dotenv {
   };
 }
 
-/** GITHUB_TOKEN2 or OPENAI_API_KEY_B is a second variable, and no slip. */
+/** GITHUB_TOKEN2 or OPENAI_API_KEY_B is a second variable, not a typo. */
 function isNearMiss(word: string, key: string): boolean {
   if (
-    Math.abs(word.length - key.length) > MOST_TYPING_FAULTS ||
+    Math.abs(word.length - key.length) > MOST_TYPOS ||
     (word.startsWith(key) && /^[_\d]/.test(word.slice(key.length)))
   )
     return false;
   const changes = diffChars(word, key).filter(({ added, removed }) => added || removed);
-  return changes.reduce((sum, { value }) => sum + value.length, 0) <= MOST_TYPING_FAULTS;
+  return changes.reduce((sum, { value }) => sum + value.length, 0) <= MOST_TYPOS;
 }

@@ -12,11 +12,9 @@ interface Entry extends Row {
 }
 
 async function readEntries(path: string, warn: Warn): Promise<Entry[]> {
-  const { rows, problems } = await readTable(path, (keys) =>
-    keys.some((key) => NAME_COLUMNS.includes(key)),
-  ).catch((error) => {
-    const isHeaderMissing = error instanceof InputError && error.code === 'no-header';
-    throw isHeaderMissing ? new InputError(`${path}: has no column named model, project or name.`) : error;
+  const { rows, problems } = await readTable(path, {
+    matches: (keys) => keys.some((key) => NAME_COLUMNS.includes(key)),
+    ifMissing: 'has no column named model, project or name.',
   });
 
   const entries = new Map<string, Entry>();

@@ -1,17 +1,30 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { describeFieldError, validate } from '../../contracts/validation.ts';
 import { InputError, messageOf } from './errors.ts';
 
-/** Reads YAML or JSON against a schema. A fault is named with its file, line and key. */
+/** Text from a web page or a chat brings these along, and YAML would read them as part of a key or value. */
+const PASTE_ERRORS: [RegExp, string][] = [
+  [/^```/, 'has a Markdown code fence. Remove it.'],
+  [/^(-|\S+:)?\u00a0/, 'has a no-break space. Use ordinary spaces.'],
+  [/^[“‘][^“‘]*[”’]$/, 'has curly quotes. Use straight ones.'],
+];
+
+/** Reads YAML or JSON against a schema. An error is named with its file, line and key. */
 export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
   const lineCounter = new LineCounter();
-  const document = parseDocument(withoutPasteMarks(text), { lineCounter, prettyErrors: false, merge: true });
-  const faultAt = (offset: number, message: string): InputError =>
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const errorAt = (offset: number, message: string): InputError =>
     new InputError(`${fileName}, line ${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
+  visit(document, {
+    Scalar(_key, { type, source = '', range }) {
+      const found = type === 'PLAIN' && PASTE_ERRORS.find(([pattern]) => pattern.test(source));
+      if (found) throw errorAt(range?.[0] ?? 0, found[1]);
+    },
+  });
   const [syntaxError] = document.errors;
-  if (syntaxError) throw faultAt(syntaxError.pos[0], syntaxError.message);
+  if (syntaxError) throw errorAt(syntaxError.pos[0], syntaxError.message);
 
   let value: unknown;
   try {
@@ -20,22 +33,15 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
       reviver: (key, entry) => (entry === null && isBlank(document, key) ? undefined : entry),
     });
   } catch (error) {
-    throw faultAt(0, messageOf(error));
+    throw errorAt(0, messageOf(error));
   }
 
   const result = validate(schema, value ?? {});
   if (result.ok) return result.value;
 
-  // A mistyped key also shows up as a missing one; the typing fault is the one to name.
+  // A mistyped key also shows up as a missing one; the typo is the one to name.
   const error = result.errors.find(({ message }) => message.includes('known field')) ?? result.errors[0];
-  throw faultAt(offsetOf(document, error?.path ?? []), error ? describeFieldError(error) : result.message);
-}
-
-/** Text from a web page or a chat brings no-break spaces and a code fence along. Lines keep their numbers. */
-function withoutPasteMarks(text: string): string {
-  return text
-    .replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, '$1$2')
-    .replace(/^[ \u00a0-]*(?:[\w"]+:[ \u00a0]*)?/gm, (start) => start.replaceAll('\u00a0', ' '));
+  throw errorAt(offsetOf(document, error?.path ?? []), error ? describeFieldError(error) : result.message);
 }
 
 function isBlank(document: Document, topLevelKey: unknown): boolean {

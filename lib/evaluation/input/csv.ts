@@ -5,6 +5,13 @@ import { keyOf, type Table } from './rows.ts';
 const DELIMITERS = [',', ';', '\t', '|'];
 const MOST_TITLE_ROWS = 20;
 
+/** How to find the header below any title rows. */
+export interface HeaderRule {
+  matches(keys: string[]): boolean;
+  /** The error if there is none. */
+  ifMissing: string;
+}
+
 interface Header {
   /** Counted from 0. */
   line: number;
@@ -12,7 +19,7 @@ interface Header {
   keys: string[];
 }
 
-function findHeader(lines: string[], isHeader: (keys: string[]) => boolean): Header | undefined {
+function findHeader(lines: string[], rule: HeaderRule): Header | undefined {
   for (const [line, text] of lines.entries()) {
     const [best] = DELIMITERS.map((delimiter) => {
       const [cells = []] = Papa.parse<string[]>(text.trim() ? text.replace(/\r$/, '') : '', {
@@ -20,18 +27,18 @@ function findHeader(lines: string[], isHeader: (keys: string[]) => boolean): Hea
       }).data;
       return { line, delimiter, keys: cells.map(keyOf) };
     })
-      .filter(({ keys }) => isHeader(keys))
+      .filter(({ keys }) => rule.matches(keys))
       .sort((a, b) => b.keys.length - a.keys.length);
     if (best) return best;
   }
   return undefined;
 }
 
-export function readCsv(path: string, saved: string, isHeader: (keys: string[]) => boolean): Table {
+export function readCsv(path: string, saved: string, rule: HeaderRule): Table {
   // A CRLF inside a cell may belong to a patch, so only the ends of rows lose theirs.
   const lines = saved.replace(/\r(?!\n)/g, '\n').split('\n');
-  const header = findHeader(lines.slice(0, MOST_TITLE_ROWS), isHeader);
-  if (!header) throw new InputError(`${path}: has no header row.`, 'no-header');
+  const header = findHeader(lines.slice(0, MOST_TITLE_ROWS), rule);
+  if (!header) throw new InputError(`${path}: ${rule.ifMissing}`);
 
   const { keys, delimiter } = header;
   const table: Table = { rows: [], problems: [] };

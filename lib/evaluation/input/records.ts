@@ -27,13 +27,9 @@ export const optionalText = asText.pipe(z.string().default(''));
 /** Reads the rows of a file that fit a layout. It fails only if none does. */
 export async function readRecords<T>(path: string, layout: Layout<T>, warn: Warn): Promise<T[]> {
   const keysOf = (field: string): string[] => [field, ...(layout.columns[field] ?? [])].map(keyOf);
-  const { rows, problems } = await readTable(path, (keys) =>
-    layout.needed.every((field) => keysOf(field).some((key) => keys.includes(key))),
-  ).catch((error) => {
-    const isHeaderMissing = error instanceof InputError && error.code === 'no-header';
-    throw isHeaderMissing
-      ? new InputError(`${path}: has no header row with ${layout.needed.join(', ')}.`)
-      : error;
+  const { rows, problems } = await readTable(path, {
+    matches: (keys) => layout.needed.every((field) => keysOf(field).some((key) => keys.includes(key))),
+    ifMissing: `has no header row with ${layout.needed.join(', ')}.`,
   });
 
   const records = new Map<string, { record: T; place: string }>();

@@ -4,28 +4,23 @@ import { oneLine, shorten } from '../../../contracts/wording.ts';
 import { decodeText } from '../../system/encoding.ts';
 import { InputError, messageOf } from '../../system/errors.ts';
 import { readUserFile } from '../../system/user-files.ts';
-import { readCsv } from './csv.ts';
+import { type HeaderRule, readCsv } from './csv.ts';
 import { keyOf, type Table } from './rows.ts';
 
 const LARGEST_FILE = 400 * 1024 * 1024;
 
-/**
- * Reads JSON lines, JSON, Parquet or CSV, whatever the file is named. `isHeader` finds a CSV's
- * header below any title rows.
- */
-export async function readTable(path: string, isHeader: (keys: string[]) => boolean): Promise<Table> {
+/** Reads Parquet, JSON, JSON lines or CSV. A pipe has no name, so the first bytes say which. */
+export async function readTable(path: string, header: HeaderRule): Promise<Table> {
   const bytes = readUserFile(path, LARGEST_FILE);
   const signature = bytes.toString('latin1', 0, 4);
   if (signature === 'PAR1') return toTable(await readParquet(path, bytes), 'row');
-  if (signature.startsWith('PK\x03'))
-    throw new InputError(`${path}: is a workbook or an archive. Save it as CSV.`);
 
-  // Text from a chat brings its code fence along. Lines keep their numbers.
-  const text = decodeText(bytes)?.text.replace(/^\s*```\w*(\r?\n.*\n)```\s*$/s, '$1');
-  if (text === undefined) throw new InputError(`${path}: is neither text nor Parquet.`);
+  const text = signature === 'PK\x03\x04' ? undefined : decodeText(bytes)?.text;
+  if (text === undefined) throw new InputError(`${path}: is neither text nor Parquet. Save it as CSV.`);
   if (text.trim() === '') throw new InputError(`${path}: is empty.`);
-  const isJson = /^\s*(\{|\[\s*[{\]])|^([^",;\t\n]*\n){1,5}\{"/.test(text) || /\.(nd)?jsonl?$/i.test(path);
-  return isJson ? readJson(path, text) : readCsv(path, text, isHeader);
+  if (text.startsWith('```')) throw new InputError(`${path}, line 1: has a Markdown code fence. Remove it.`);
+  const isJson = /\.(nd)?jsonl?$/i.test(path) || /^\s*(\{|\[\s*[{\]])/.test(text);
+  return isJson ? readJson(path, text) : readCsv(path, text, header);
 }
 
 async function readParquet(path: string, bytes: Buffer): Promise<unknown[]> {

@@ -38,9 +38,18 @@ test.each([
   expect([env.HULA_MODEL, config.tries, Object.keys(config.models)]).toEqual(['café', 2, ['café']]);
 });
 
-test('settings that were pasted with a code fence and no-break spaces read the same', () => {
-  const pasted = '```yaml\nbudget:\n\u00a0\u00a0calls:\u00a05\n```\n';
-  expect(load({ 'hula.yml': pasted }).config.budget).toEqual({ calls: 5 });
+test.each([
+  [{ 'hula.yml': '```yaml\nbudget:\n  calls: 5\n```\n' }, 'hula.yml, line 1: has a Markdown code fence'],
+  [{ 'hula.yml': 'budget:\n\u00a0\u00a0calls: 5\n' }, 'hula.yml, line 2: has a no-break space'],
+  [{ 'hula.yml': 'budget:\n  calls:\u00a05\n' }, 'hula.yml, line 2: has a no-break space'],
+  [{ 'hula.yml': 'models:\n  a:\n    model: “b”\n' }, 'hula.yml, line 3: has curly quotes'],
+  [{ '.env': 'A=1\nHULA_MODEL=“a”\n' }, '.env, line 2: HULA_MODEL: has curly quotes'],
+])('what pasting left in %j is named with its line', (files, message) => {
+  expect(() => load(files)).toThrow(message);
+});
+
+test('no-break spaces around a value in .env are no part of it', () => {
+  expect(load({ '.env': '\u00a0HULA_MODEL\u00a0=\u00a0a\u00a0\n' }).env.HULA_MODEL).toBe('a');
 });
 
 test('a section whose entries are commented out is empty, and null stays null', () => {

@@ -34,7 +34,6 @@ test.each([
     }),
   ],
   ["CSV with Python's lists", CSV],
-  ['JSON in a code fence', `\`\`\`json\n${JSON.stringify([ROW], null, 2)}\n\`\`\`\n`],
   [
     'CSV in Windows-1252, under a title, with semicolons',
     iconv.encode(
@@ -75,6 +74,7 @@ test.each([
   ['PK\x03\x04', 'Save it as CSV'],
   ['PAR1 cut', 'cannot be read as Parquet'],
   ['[{"a": ', 'is not JSON'],
+  [`\`\`\`json\n${JSON.stringify([ROW], null, 2)}\n\`\`\`\n`, 'line 1: has a Markdown code fence'],
 ])('the file %j is refused: %s', async (content, message) => {
   await expect(readDataset(saved(content), refuse)).rejects.toThrow(message);
 });
