@@ -3,6 +3,7 @@ import { errorCode, InputError, messageOf } from '../lib/system/errors.ts';
 import { VERSION } from '../lib/system/installation.ts';
 import { addEvaluationCommands } from './evaluation/commands.ts';
 import { addLocateCommand } from './locate.ts';
+import { refuseRepeatedFlags } from './repeats.ts';
 import { addServiceCommands } from './stack/commands.ts';
 import { addDecidingCommands } from './tasks/decide.ts';
 import { addEditCommand } from './tasks/edit.ts';
@@ -32,6 +33,7 @@ program.commandsGroup('The service:');
 addServiceCommands(program);
 addUserCommands(program);
 addTokenCommands(program);
+refuseRepeatedFlags(program);
 
 try {
   await program.parseAsync();

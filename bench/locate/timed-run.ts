@@ -1,6 +1,6 @@
 // Locates one issue at each of several commits in one process, and prints what each took, leaving out imports.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { readIssueFile } from '../../cli/tasks/options.ts';
+import { readIssueFile } from '../../cli/tasks/issue-file.ts';
 import { openLocal } from '../../lib/git/local.ts';
 import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { locate, top } from '../../lib/search/locate.ts';

@@ -1,8 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { CommandInput } from '../../contracts/commands.ts';
+import { taskId } from '../../contracts/fields.ts';
 import type { Budget, Gate, PublishMode } from '../../contracts/task.ts';
+import { InputError } from '../../lib/system/errors.ts';
 import { readUserText } from '../../lib/system/user-files.ts';
-import { connect } from '../client.ts';
+import { type ApiClient, connect } from '../client.ts';
+import { onlyOne } from '../repeats.ts';
 import { plain, print, printJson } from '../terminal.ts';
 import { budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';
 import { decide, type OutputOptions } from './present.ts';
@@ -22,6 +25,16 @@ function addComment(text: string, earlier: Comments = []): Comments {
   const [, path, line, words] = /^(.+?):(?:(\d+):)?\s*(\S.*)$/s.exec(text) ?? [];
   if (!path || !words) throw new InvalidArgumentError('It must read PATH:LINE: TEXT.');
   return [...earlier, { path, line: line ? Number(line) : undefined, text: words }];
+}
+
+/** `hula cancel A B` would otherwise cancel A, with B as the reason. */
+async function refuseSecondTask(api: ApiClient, text: string | undefined, flag: string): Promise<void> {
+  const { data: id } = taskId.safeParse(text);
+  const isTask = id && (await api.task(id).catch(() => undefined));
+  if (isTask)
+    throw new InputError(
+      `${id} is a task, and this command takes only one. To send it as text, use ${flag}.`,
+    );
 }
 
 export function addDecidingCommands(program: Command): void {
@@ -54,10 +67,11 @@ export function addDecidingCommands(program: Command): void {
     .option('--feedback-file <file>', 'read the feedback from a file')
     .option('-c, --comment <path:line: text>', 'a comment on one line; may be repeated', addComment)
     .action(async (id: string, given: string | undefined, options: ReviseOptions) => {
+      const fromFile = options.feedbackFile && readUserText(options.feedbackFile);
+      const feedback = onlyOne('feedback', given, options.feedback, fromFile);
       const api = connect();
       const task = await api.task(id);
-      const feedback =
-        given ?? options.feedback ?? (options.feedbackFile && readUserText(options.feedbackFile));
+      await refuseSecondTask(api, given, '--feedback');
       const revision = options.revision ?? lastSeen(task) ?? task.revision;
       await decide(
         api,
@@ -74,11 +88,14 @@ export function addDecidingCommands(program: Command): void {
       decide(connect(), id, 'resume', { budget: budgetFrom(options), model: options.model }, options),
     );
 
-  add('cancel <task> [reason]', 'end a task')
+  add('cancel <task> [reason...]', 'end a task')
     .option('--reason <text>', 'why')
-    .action((id: string, reason: string | undefined, options: OutputOptions & { reason?: string }) =>
-      decide(connect(), id, 'cancel', { reason: reason ?? options.reason }, options),
-    );
+    .action(async (id: string, words: string[], options: OutputOptions & { reason?: string }) => {
+      const reason = onlyOne('reason', words.join(' ') || undefined, options.reason);
+      const api = connect();
+      await refuseSecondTask(api, words[0], '--reason');
+      await decide(api, id, 'cancel', { reason }, options);
+    });
 
   add('pull-request <task>', 'open or link the pull request of a task that ended at a branch').action(
     async (id: string, { json }: OutputOptions) => {

@@ -11,11 +11,12 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { latestGate } from '../../contracts/rules.ts';
 import type { Gate, Task } from '../../contracts/task.ts';
 import { InputError, messageOf } from '../../lib/system/errors.ts';
+import { VERSION } from '../../lib/system/installation.ts';
 import { readUserFile, readUserText } from '../../lib/system/user-files.ts';
 import { parseYaml } from '../../lib/system/yaml.ts';
 import type { ApiClient } from '../client.ts';
 import { command } from '../terminal.ts';
-import { readIssueFile } from './options.ts';
+import { readIssueFile } from './issue-file.ts';
 import { unfinishedPatch } from './present.ts';
 
 export type EditContent = Omit<CommandInput<'edit'>, 'revision'>;
@@ -24,7 +25,7 @@ export type Editable = 'issue' | 'files' | 'plan' | 'patch';
 interface Format {
   fileName: string;
   write(task: Task, api: ApiClient): Promise<Buffer> | string;
-  read(path: string): EditContent;
+  read(path: string, isFromEditor?: boolean): EditContent;
 }
 
 const PLAN_HELP =
@@ -58,9 +59,21 @@ export const FORMATS: Record<Editable, Format> = {
     fileName: 'change.patch',
     write: async (task, api) =>
       task.code ? api.blob(task.code.patch) : ((await unfinishedPatch(api, task)) ?? Buffer.alloc(0)),
-    read: (path) => ({ patch: { base64: readUserFile(path, LIMITS.patchBytes).toString('base64') } }),
+    read(path, isFromEditor) {
+      const patch = readUserFile(path, LIMITS.patchBytes);
+      return { patch: { base64: (isFromEditor ? withSignature(patch) : patch).toString('base64') } };
+    },
   },
 };
+
+/** A patch whose last lines were deleted looks cut off. A signature, as `git format-patch` writes it, marks its true end. */
+function withSignature(patch: Buffer): Buffer {
+  const text = patch.toString('latin1');
+  const isUtf16 = text.includes('\0');
+  return isUtf16 || text === ''
+    ? patch
+    : Buffer.from(`${text.replace(/\n$/, '')}\n-- \n${VERSION}\n`, 'latin1');
+}
 
 export function editableAt({ stage }: Task): Editable {
   return ({ files: 'files', plan: 'plan', code: 'patch' } satisfies Record<Gate, Editable>)[
@@ -87,11 +100,11 @@ export async function editInEditor(
   const isUnchanged = readFileSync(path).equals(before);
   if (isUnchanged) rmSync(folder, { recursive: true });
 
-  const editorFault = status === 0 ? undefined : `EDITOR: ${editor} ended with code ${status}.`;
-  if (isUnchanged) throw new InputError(editorFault ?? 'Nothing was changed, so nothing was sent.');
+  const editorError = status === 0 ? undefined : `EDITOR: ${editor} ended with code ${status}.`;
+  if (isUnchanged) throw new InputError(editorError ?? 'Nothing was changed, so nothing was sent.');
   try {
-    if (editorFault) throw new InputError(editorFault);
-    await send(format.read(path));
+    if (editorError) throw new InputError(editorError);
+    await send(format.read(path, true));
     rmSync(folder, { recursive: true });
   } catch (error) {
     throw new InputError(

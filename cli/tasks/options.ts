@@ -2,12 +2,10 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
-import type { Issue } from '../../contracts/content.ts';
 import type { Budget } from '../../contracts/task.ts';
 import { validate } from '../../contracts/validation.ts';
 import { gitText, unlessRefused } from '../../lib/git/run.ts';
 import { InputError } from '../../lib/system/errors.ts';
-import { readUserText } from '../../lib/system/user-files.ts';
 
 export function asNumber(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError('It must be a number.');
@@ -42,20 +40,6 @@ export function withBudgetOptions(command: Command): Command {
 
 export function budgetFrom({ calls, tokens, minutes, cost }: Partial<Budget>): Partial<Budget> {
   return { calls, tokens, minutes, cost };
-}
-
-/** The first line is the title, and the rest is the description. */
-export function readIssueFile(path: string): Omit<Issue, 'key'> {
-  const [title = '', ...rest] = readUserText(path).trim().split('\n');
-  if (title === '')
-    throw new InputError(`${path}: is empty. Its first line is the title, and the rest the description.`);
-  return {
-    title: title
-      .replace(/^#+\s+/, '')
-      .replace(/\s+/g, ' ')
-      .trim(),
-    description: rest.join('\n').replace(/^\s*\n/, ''),
-  };
 }
 
 /** A folder here becomes the root of its working copy. Anything else is for the service to judge. */

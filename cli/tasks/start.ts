@@ -8,15 +8,10 @@ import {
 } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
+import { onlyOne } from '../repeats.ts';
 import { inform } from '../terminal.ts';
-import {
-  asList,
-  budgetFrom,
-  readIssueFile,
-  repoAddressOf,
-  withBudgetOptions,
-  withOutputOptions,
-} from './options.ts';
+import { readIssueFile } from './issue-file.ts';
+import { asList, budgetFrom, repoAddressOf, withBudgetOptions, withOutputOptions } from './options.ts';
 import { followAndPresent, lastEventId, type OutputOptions } from './present.ts';
 
 interface StartOptions extends OutputOptions, Partial<Budget> {
@@ -56,7 +51,7 @@ export function addStartCommand(program: Command): void {
     .option('--key <key>', "the issue's key in your tracker")
     .option('--strategy <name>', `how the work is done: ${STRATEGIES.join(', ')}`)
     .option('--files <paths...>', 'the files to change, in place of a search for them')
-    .option('--failing-tests <ids...>', 'tests that show the fault, for autocoderover')
+    .option('--failing-tests <ids...>', 'tests that reproduce the bug, for autocoderover')
     .option('--checks <names>', 'the checks to run (default: all)', asList)
     .option('--model <name>', 'a model, or a profile in hula.yml')
     .option(
@@ -74,7 +69,7 @@ export function addStartCommand(program: Command): void {
       const { base, key, strategy, model, reviewers, publish, remindAfter, expireAfter } = options;
       const { files, failingTests, checks } = options;
       const fromFile = options.issueFile === undefined ? undefined : readIssueFile(options.issueFile);
-      const title = titleArgument ?? options.title ?? fromFile?.title;
+      const title = onlyOne('title', titleArgument, options.title) ?? fromFile?.title;
       const typed = title && { title, key, description: options.description ?? fromFile?.description };
       const issue = options.issue ?? typed;
       if (!issue)

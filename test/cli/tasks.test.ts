@@ -97,6 +97,32 @@ test('files are added by flag, a patch comes from a file, and comments name thei
   expect(task.prompts('code')[1]).toContain('line 2: Shorter');
 });
 
+test("another task's id is not taken for a reason or for feedback", async () => {
+  const [first, second] = [await system.start(), await system.start()];
+  await first.atRest();
+  for (const name of ['cancel', 'revise']) {
+    expect(await run([name, first.id, second.id])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(`${second.id} is a task`),
+    });
+  }
+  expect(await first.get()).toMatchObject({ status: 'review', revision: 1 });
+
+  await run(['cancel', first.id, 'duplicate', 'of', second.id]);
+  expect((await run(['log', first.id])).stdout).toContain(`duplicate of ${second.id}`);
+});
+
+test('an empty patch is called empty, and lines removed from the end of one in $EDITOR are no cut', async () => {
+  const task = await system.start({ review: ['code'] });
+  await task.atRest();
+  const send = (input) => run(['edit', task.id, '--patch', '-'], {}, { input });
+  expect((await send('')).stderr).toContain('patch: is empty');
+
+  await send(task.repo.patchFor({ 'z.txt': 'one\ntwo\n' }));
+  expect((await run(['edit', task.id], { EDITOR: editor('/^+two/d') })).exitCode).toBe(0);
+  expect((await run(['diff', task.id])).stdout).toMatch(/@@ -0,0 \+1 @@\n\+one$/);
+});
+
 test('review goes through the gates, and back', async () => {
   const task = await system.start();
   const answers = ['a', 'a', 'b', 'plan', 'Think again', 'a', 'a'];
@@ -139,6 +165,15 @@ test.each([
   [['start', 'T', '--review', 'plans'], {}, 'review.0: must be one of files, plan, code'],
   [['start', 'T', '--calls', 'many'], {}, '--calls'],
   [['start', '-f', 'nope.md'], {}, 'nope.md: cannot be read: there is no such file'],
+  [['start', 'T', '--repo', 'a', '--repo', 'b'], {}, '--repo: was given twice'],
+  [['start', 'T', '-d', 'a', '--description=b'], {}, '--description: was given twice'],
+  [['start', 'T', '--checks', 'a', '--checks', 'b'], {}, '--checks: was given twice'],
+  [['eval', 'score', 'a', 'b', '--out', 'c', '--out', 'd'], {}, '--out: was given twice'],
+  [['start', 'T', '--title', 'U'], {}, 'title: was given twice'],
+  [['revise', 'a', 'One', '-m', 'Two'], {}, 'feedback: was given twice'],
+  [['cancel', 'a', 'One', '--reason', 'Two'], {}, 'reason: was given twice'],
+  [['approve', 'a', 'b'], {}, 'too many arguments'],
+  [['token', 'revoke', 'a', 'b'], {}, 'too many arguments'],
   [['show', 'nope'], {}, 'There is no task nope'],
   [['list'], { HULA_TOKEN: 'wrong' }, 'HULA_TOKEN'],
   [['list'], { HULA_PORT: 'eighty' }, 'HULA_PORT'],
