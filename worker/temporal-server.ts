@@ -54,7 +54,7 @@ export async function startTemporalServer({
     return server;
   } catch (error) {
     await server.stop();
-    throw new InputError(`Temporal did not start: ${server.lastWords() || messageOf(error)}`);
+    throw new InputError(`Temporal did not start: ${server.logTail() || messageOf(error)}`);
   }
 }
 

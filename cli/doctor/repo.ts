@@ -65,7 +65,7 @@ export async function doctorRepo({ repo = '.', base: ref, json }: Options): Prom
   } else {
     print(renderResults(results));
   }
-  // A check that finds old faults does its job. One that cannot run does not.
+  // Findings on the base are not an error here. A check that cannot run is.
   process.exitCode = runs.some(({ status, wasStopped }) => status === 'skipped' || wasStopped) ? 1 : 0;
 }
 
@@ -76,7 +76,7 @@ function renderCommands(title: string, commands: Command[]): string {
   return [colour.bold(title), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
 }
 
-/** A set-up that fails keeps every check from running, and is told once. */
+/** A set-up that fails keeps every check from running, and is reported once. */
 function areSkippedAlike(a: CheckRun, b: CheckRun): boolean {
   return (
     [a, b].every(({ status }) => status === 'skipped') && a.summary === b.summary && a.output === b.output

@@ -13,7 +13,7 @@ import { writeReport } from '../../lib/evaluation/report/files.ts';
 import { MEASURE_NAMES, percent } from '../../lib/evaluation/report/page.ts';
 import { type Findings, scoreAll } from '../../lib/evaluation/score/index.ts';
 import { openJudge } from '../../lib/evaluation/score/judge.ts';
-import { CensusTaker, LEVELS } from '../../lib/evaluation/score/localization.ts';
+import { EntityCounter, LEVELS } from '../../lib/evaluation/score/localization.ts';
 import { MEASURES } from '../../lib/evaluation/score/summary.ts';
 import { readEnvironments } from '../../lib/evaluation/tests/environments.ts';
 import { InputError } from '../../lib/system/errors.ts';
@@ -64,7 +64,7 @@ export async function scoreDataset(dataset: string, predictions: string[], optio
     ({ instance_id }) =>
       !options.onlyPredicted || given.length === 0 || predicted.has(instance_id.toLowerCase()),
   );
-  const material = {
+  const input = {
     instances: due,
     submissions: [...given, ...predictions.filter(isControl).flatMap((model) => controlsFor(due, model))],
     ratings: humanScores ? await readRatings(humanScores, warn) : undefined,
@@ -74,11 +74,11 @@ export async function scoreDataset(dataset: string, predictions: string[], optio
     clones: options.repos,
     environments: options.environments ? readEnvironments(options.environments) : [],
     judge: judge ? openJudge(settings, judge, warn) : undefined,
-    census: new CensusTaker(),
+    counter: new EntityCounter(),
   };
   makeOutputFolder(out);
 
-  const findings = await scoreAll(scoring, material, warn, progress.show);
+  const findings = await scoreAll(scoring, input, warn, progress.show);
   progress.end();
   await writeReport(out, findings, {
     dataset: basename(dataset),

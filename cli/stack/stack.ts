@@ -127,7 +127,6 @@ async function startRole(
     once(child.process, 'message').then(() => true),
     child.exited.then(() => false),
   ]);
-  if (!isReady)
-    throw new InputError(`The ${role} did not start: ${child.lastWords().replace(/^error: /, '')}`);
+  if (!isReady) throw new InputError(`The ${role} did not start: ${child.logTail().replace(/^error: /, '')}`);
   return child;
 }

@@ -7,7 +7,7 @@ import { type FileSource, WorkingTree } from './working-tree.ts';
 
 export type Applied = { ok: true; changes: Map<string, FileChange> } | { ok: false; problems: string[] };
 
-/** Applies all of the edits or none. Every fault is reported, so that one more reply can fix them all. */
+/** Applies all of the edits or none. Every error is reported, so that one more reply can fix them all. */
 export async function applyEdits(source: FileSource, edits: Edit[]): Promise<Applied> {
   const tree = new WorkingTree(source);
   const problems: string[] = [];
@@ -16,7 +16,7 @@ export async function applyEdits(source: FileSource, edits: Edit[]): Promise<App
     try {
       if (edit.kind === 'delete') tree.delete(edit.path);
       else if (edit.kind === 'rename') tree.rename(edit.path, edit.to);
-      else await applyWhereItStands(tree, edit.path, edit.splits, edits);
+      else await applyToMatchingFile(tree, edit.path, edit.splits, edits);
     } catch (error) {
       if (!(error instanceof EditRefused)) throw error;
       problems.push(`${edit.path}: ${error.message}`);
@@ -26,7 +26,7 @@ export async function applyEdits(source: FileSource, edits: Edit[]): Promise<App
 }
 
 /** Models sometimes put a block under the path of another file that they are editing. */
-async function applyWhereItStands(
+async function applyToMatchingFile(
   tree: WorkingTree,
   path: string,
   splits: Split[],
@@ -42,7 +42,7 @@ async function applyWhereItStands(
   }
 }
 
-/** Only exact text of some length counts, since a line or two can stand in another file by chance. */
+/** Only exact text of some length counts, since a line or two can appear in another file by chance. */
 async function filesHolding(tree: WorkingTree, search: string[], edits: Edit[]): Promise<string[]> {
   if (search.filter((line) => !isBlank(line)).length < 3) return [];
 

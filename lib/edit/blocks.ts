@@ -11,7 +11,7 @@ export type Edit =
 
 export interface ParsedReply {
   edits: Edit[];
-  /** Faults in the form of the reply. If there are any, no edit may be applied. */
+  /** Errors in the format of the reply. If there are any, no edit may be applied. */
   problems: string[];
   /** The lines outside the edits. */
   prose: string;

@@ -16,7 +16,7 @@ export function explainAmbiguity(search: string[], matches: Match[], file: strin
   });
   const lineNumbers = matches.map(({ start }) => start + 1).join(', ');
   return [
-    `the SEARCH text stands in more than one place (lines ${lineNumbers}). Add lines around it until it is unique.`,
+    `the SEARCH text appears in more than one place (lines ${lineNumbers}). Add lines around it until it is unique.`,
     quote(search),
     ...places,
   ].join('\n');

@@ -74,7 +74,7 @@ export class WorkingTree {
     return (this.changes.has(path) ? this.changes.get(path) : this.source.entries.get(path)) ?? undefined;
   }
 
-  /** A renamed file's content still stands under its old path in the source. */
+  /** A renamed file's content is still under its old path in the source. */
   private originOf(oid: string, path: string): TreeEntry | undefined {
     const entry = this.source.entries.get(path);
     return entry?.oid === oid ? entry : [...this.source.entries.values()].find((other) => other.oid === oid);

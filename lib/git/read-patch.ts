@@ -43,7 +43,7 @@ function readSection(section: Buffer): FileDiff {
   };
 }
 
-/** Where a line of the old side stands on the new one. Null if it was changed or removed. */
+/** Where a line of the old side is on the new one. Null if it was changed or removed. */
 export function followLine(hunks: Hunk[], line: number): number | null {
   let shift = 0;
   for (const hunk of hunks) {

@@ -11,8 +11,8 @@ const STOP_GRACE_MS = 10_000;
 export interface Child {
   process: ChildProcess;
   exited: Promise<void>;
-  /** What it wrote last, to say why it ended. */
-  lastWords(): string;
+  /** The last lines of its log, to explain why it ended. */
+  logTail(): string;
   stop(): Promise<void>;
 }
 
@@ -41,7 +41,7 @@ export function startChild(args: string[], env: Variables, logFile: string, fini
   return {
     process: child,
     exited,
-    lastWords: () =>
+    logTail: () =>
       readFileSync(logFile)
         .subarray(logStart)
         .toString()

@@ -11,9 +11,9 @@ export function send(
   { proxy, silenceMs = USUAL_SILENCE_MS }: { proxy?: string; silenceMs?: number },
 ): Promise<Response> {
   const key = `${silenceMs} ${proxy}`;
-  const patience = { headersTimeout: silenceMs, bodyTimeout: silenceMs };
+  const timeouts = { headersTimeout: silenceMs, bodyTimeout: silenceMs };
   const dispatcher =
-    agents.get(key) ?? (proxy ? new ProxyAgent({ ...patience, uri: proxy }) : new Agent(patience));
+    agents.get(key) ?? (proxy ? new ProxyAgent({ ...timeouts, uri: proxy }) : new Agent(timeouts));
   agents.set(key, dispatcher);
   return undiciFetch(String(url), { ...init, dispatcher } as Parameters<
     typeof undiciFetch

@@ -4,7 +4,7 @@ import { errorCode, InputError, messageOf } from './errors.ts';
 
 const TEXT_FILE_BYTES = 1024 * 1024;
 
-const READ_FAULTS: Record<string, string> = {
+const READ_ERRORS: Record<string, string> = {
   ENOENT: 'there is no such file',
   EISDIR: 'it is a folder',
   EACCES: 'permission was denied',
@@ -21,7 +21,7 @@ export function readUserFile(path: string, maximumBytes: number): Buffer {
   } catch (error) {
     if (error === tooLarge) throw error;
     throw new InputError(
-      `${path}: cannot be read: ${READ_FAULTS[errorCode(error) ?? ''] ?? messageOf(error)}.`,
+      `${path}: cannot be read: ${READ_ERRORS[errorCode(error) ?? ''] ?? messageOf(error)}.`,
     );
   }
 }

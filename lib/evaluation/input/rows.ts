@@ -16,7 +16,7 @@ export function keyOf(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '') || name.trim();
 }
 
-/** Told of each row or file that is passed over. */
+/** Called for each row or file that is skipped. */
 export type Warn = (problem: string) => void;
 
 const DECIMAL_POINT = /^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;

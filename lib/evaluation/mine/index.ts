@@ -40,7 +40,7 @@ export interface Mined extends Instance {
   created_at: string;
 }
 
-export interface Yield {
+export interface MiningResult {
   commits: number;
   issues: number;
   /** What is left after the filter on size. */
@@ -50,7 +50,7 @@ export interface Yield {
 }
 
 /** Draws in a seeded order until the sample is full, so one that drops out is replaced by the next. */
-export async function mine(mining: Mining): Promise<Yield> {
+export async function mine(mining: Mining): Promise<MiningResult> {
   const { mirror, head, issues, maxFiles, maxLines, environments } = mining;
   const fixes = await findFixCommits(mirror, head, issues.isKey);
   const population = (mining.eachCommit ? fixes : onePerIssue(fixes)).filter(

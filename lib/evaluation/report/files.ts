@@ -7,7 +7,7 @@ import type { Score } from '../score/instance.ts';
 import { METRICS } from '../score/localization.ts';
 import { type IssueRow, isDivergent, type LevelSummary, MEASURES } from '../score/summary.ts';
 import type { Estimate } from '../statistics.ts';
-import { type Circumstances, renderReport } from './page.ts';
+import { type ReportContext, renderReport } from './page.ts';
 
 const ISSUE_COLUMNS = [
   'project',
@@ -86,11 +86,7 @@ function logOf({ instance, model, resolution }: Score): string {
   return resolution?.log ? `logs/${safeFileName(`${instance.instance_id}.${model}`)}.log` : '';
 }
 
-export async function writeReport(
-  folder: string,
-  findings: Findings,
-  circumstances: Circumstances,
-): Promise<void> {
+export async function writeReport(folder: string, findings: Findings, context: ReportContext): Promise<void> {
   const { scores, models, issues, byModel, byProject } = findings;
   const files = {
     'per_issue.csv': issuesCsv(issues),
@@ -124,7 +120,7 @@ export async function writeReport(
         log: logOf(score),
       })),
     ),
-    'report.html': renderReport(findings, circumstances),
+    'report.html': renderReport(findings, context),
   };
 
   for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);

@@ -8,7 +8,7 @@ import { plot } from './plot.ts';
 
 const MOST_LISTED = 100;
 
-export interface Circumstances {
+export interface ReportContext {
   dataset: string;
   instances: number;
   judge: string | undefined;
@@ -72,7 +72,7 @@ function folded(title: string, heads: string[], rows: Content[][]): Content {
   );
 }
 
-function outcomes({ models, scores, agreement }: Findings, { judge }: Circumstances): Content {
+function outcomes({ models, scores, agreement }: Findings, { judge }: ReportContext): Content {
   const measured = MEASURES.filter((measure) => models.some(({ measures }) => measures[measure]));
   const broken = new Map(
     scores.flatMap(({ instance, resolution }) =>
@@ -161,8 +161,8 @@ function localization({ models, issues, byModel, byProject }: Findings): Content
 }
 
 /** One file that loads nothing and runs nothing. */
-export function renderReport(findings: Findings, circumstances: Circumstances): string {
-  const { dataset, instances, warnings } = circumstances;
+export function renderReport(findings: Findings, context: ReportContext): string {
+  const { dataset, instances, warnings } = context;
   const scored = findings.scores.length / findings.models.length;
   return html`<!doctype html>
 <html lang="en">
@@ -182,7 +182,7 @@ export function renderReport(findings: Findings, circumstances: Circumstances): 
     ['Cause'],
     warnings.map((warning) => [warning]),
   )}
-  ${outcomes(findings, circumstances)}
+  ${outcomes(findings, context)}
   ${localization(findings)}
 </main></body>
 </html>

@@ -23,7 +23,7 @@ export interface Findings {
   agreement: Agreement | undefined;
 }
 
-export interface Material {
+export interface ScoringInput {
   instances: Instance[];
   submissions: Submission[];
   ratings: Rating[] | undefined;
@@ -31,11 +31,11 @@ export interface Material {
 
 export async function scoreAll(
   scoring: Scoring,
-  material: Material,
+  input: ScoringInput,
   warn: Warn,
   onProgress: (done: number, total: number) => void,
 ): Promise<Findings> {
-  const byInstance = sortSubmissions(material, warn);
+  const byInstance = sortSubmissions(input, warn);
   const models = [...new Set([...byInstance.values()].flatMap((own) => [...own.keys()]))];
   if (models.length === 0) throw new InputError('No prediction is for an instance of the data set.');
   const due = [...byInstance].filter(([, own]) => [...own.values()].every(({ hasRun }) => hasRun));
@@ -73,12 +73,12 @@ export async function scoreAll(
     models: summariseModels(scores),
     byModel: summariseLevels(issues, false),
     byProject: summariseLevels(issues, true),
-    agreement: material.ratings && findAgreement(scores, material.ratings),
+    agreement: input.ratings && findAgreement(scores, input.ratings),
   };
 }
 
 function sortSubmissions(
-  { instances, submissions }: Material,
+  { instances, submissions }: ScoringInput,
   warn: Warn,
 ): Map<Instance, Map<string, Submission>> {
   const byId = new Map(instances.map((instance) => [instance.instance_id.toLowerCase(), instance]));

@@ -8,9 +8,9 @@ import { environmentFor, type TestEnvironment } from '../tests/environments.ts';
 import { isTestPath } from '../tests/paths.ts';
 import type { Judge } from './judge.ts';
 import {
-  type CensusTaker,
   type Confusion,
   compare,
+  type EntityCounter,
   findTouched,
   LEVELS,
   type Level,
@@ -22,7 +22,7 @@ export interface Scoring {
   clones: string | undefined;
   environments: TestEnvironment[];
   judge: Judge | undefined;
-  census: CensusTaker;
+  counter: EntityCounter;
 }
 
 /** One model's result on one instance. */
@@ -56,8 +56,8 @@ export async function scoreInstance(
 
   // A data set keeps its tests apart from the fix, so an agent's own tests are no miss.
   const counts = (path: string): boolean => !isTestPath(path) || wanted.includes(path);
-  const census = await scoring.census.take(base, counts);
-  const human = await findTouched(base, reference, wanted, census);
+  const totals = await scoring.counter.count(base, counts);
+  const human = await findTouched(base, reference, wanted, totals);
   const environment = environmentFor(scoring.environments, instance);
   const resolve =
     environment &&
@@ -68,8 +68,8 @@ export async function scoreInstance(
     const { tree, ...verdict } = await applySubmission(mirror, base, submission);
     const paths = tree ? changedPaths(base, tree).filter(counts) : [];
     const found = paths.filter((path) => wanted.includes(path)).length;
-    const agent = tree && (await findTouched(base, tree, paths, census));
-    const levels = agent && LEVELS.map((level) => [level, compare(human, agent, census, level)]);
+    const agent = tree && (await findTouched(base, tree, paths, totals));
+    const levels = agent && LEVELS.map((level) => [level, compare(human, agent, totals, level)]);
     scores.push({
       ...verdict,
       instance,

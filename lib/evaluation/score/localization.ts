@@ -21,17 +21,17 @@ export interface Confusion extends Record<Metric, number | undefined> {
 /** The entities that a change touches, each with whether the base has it. */
 export type Touched = Record<Level, Map<string, boolean>>;
 
-export interface Census {
+export interface EntityCounts {
   packages: Set<string>;
   classes: number;
   methods: number;
 }
 
 /** Counts the entities of trees. Commits of one repository share most files, so each is parsed once. */
-export class CensusTaker {
+export class EntityCounter {
   private readonly known = new Map<string, { package: string; classes: number; methods: number }>();
 
-  async take(base: Snapshot, counts: (path: string) => boolean): Promise<Census> {
+  async count(base: Snapshot, counts: (path: string) => boolean): Promise<EntityCounts> {
     const files = [...base.entries.values()].filter(
       (entry) => isRegularFile(entry) && hasEntities(entry.path) && counts(entry.path),
     );
@@ -49,13 +49,13 @@ export class CensusTaker {
       });
     }
 
-    const census: Census = { packages: new Set(), classes: 0, methods: 0 };
+    const totals: EntityCounts = { packages: new Set(), classes: 0, methods: 0 };
     for (const file of files.flatMap(({ path }) => this.known.get(keyOf(path)) ?? [])) {
-      census.packages.add(file.package);
-      census.classes += file.classes;
-      census.methods += file.methods;
+      totals.packages.add(file.package);
+      totals.classes += file.classes;
+      totals.methods += file.methods;
     }
-    return census;
+    return totals;
   }
 }
 
@@ -68,7 +68,7 @@ export async function findTouched(
   base: Snapshot,
   changed: Snapshot,
   paths: string[],
-  { packages }: Census,
+  { packages }: EntityCounts,
 ): Promise<Touched> {
   const touched: Touched = { package: new Map(), class: new Map(), method: new Map() };
   for (const path of paths.filter(hasEntities)) {
@@ -89,8 +89,8 @@ export async function findTouched(
   return touched;
 }
 
-export function compare(human: Touched, agent: Touched, census: Census, level: Level): Confusion {
-  const total = { package: census.packages.size, class: census.classes, method: census.methods }[level];
+export function compare(human: Touched, agent: Touched, totals: EntityCounts, level: Level): Confusion {
+  const total = { package: totals.packages.size, class: totals.classes, method: totals.methods }[level];
   const tp = [...agent[level].keys()].filter((name) => human[level].has(name)).length;
   const touchedInBase = [...new Map([...human[level], ...agent[level]]).values()].filter(Boolean).length;
   return confusionOf(tp, agent[level].size - tp, human[level].size - tp, total - touchedInBase);

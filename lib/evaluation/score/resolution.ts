@@ -5,7 +5,7 @@ import type { Instance } from '../input/dataset.ts';
 import { openTests, type TestRun, type TestSubject, unmetTests } from '../tests/run.ts';
 
 export interface Resolution {
-  /** `broken` is the environment's fault or the instance's, and says nothing of the patch. */
+  /** `broken` means that the environment or the instance is unusable, and says nothing of the patch. */
   status: 'resolved' | 'unresolved' | 'broken';
   reason: string;
   log: string;
@@ -36,8 +36,8 @@ export async function openResolver(
   if (test instanceof InputError) return broken(test.message);
 
   const withFix = await test(reference);
-  const fault = describeUnmet(instance, withFix);
-  if (fault) return broken(`With the reference patch: ${fault}`, withFix.log);
+  const unmet = describeUnmet(instance, withFix);
+  if (unmet) return broken(`With the reference patch: ${unmet}`, withFix.log);
   const without = await test(base);
   if (!describeUnmet(instance, without)) return broken('The tests pass with no patch at all.', without.log);
 

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { applyLeniently, changedPaths } from '../../../lib/evaluation/patches.ts';
 import {
-  CensusTaker,
   compare,
   confusionOf,
+  EntityCounter,
   findTouched,
   LEVELS,
 } from '../../../lib/evaluation/score/localization.ts';
@@ -40,7 +40,7 @@ let shop;
 async function openShop() {
   const mirror = new Mirror(Repo.create(SHOP).path, testSettings());
   const base = await Snapshot.of(mirror, (await mirror.resolveBase(null)).commit);
-  return { mirror, base, census: await new CensusTaker().take(base, () => true) };
+  return { mirror, base, totals: await new EntityCounter().count(base, () => true) };
 }
 
 // Each is tp, fp, fn and tn, for packages, classes and methods.
@@ -75,13 +75,13 @@ test.each([
   ['nothing', ADD_INT, {}, '0 0 1 2, 0 0 1 3, 0 0 1 6'],
 ])('in Java, an agent that changes %s', async (_name, human, agent, expected) => {
   shop ??= await openShop();
-  const { mirror, base, census } = shop;
+  const { mirror, base, totals } = shop;
   const touchedBy = async (files) => {
     const tree = await Snapshot.of(mirror, await treeWith(shop, files));
-    return findTouched(base, tree, changedPaths(base, tree), census);
+    return findTouched(base, tree, changedPaths(base, tree), totals);
   };
   const sides = [await touchedBy(human), await touchedBy(agent)];
-  const counts = LEVELS.map((level) => compare(...sides, census, level));
+  const counts = LEVELS.map((level) => compare(...sides, totals, level));
   expect(counts.map(({ tp, fp, fn, tn }) => [tp, fp, fn, tn].join(' ')).join(', ')).toBe(expected);
 });
 

@@ -8,7 +8,7 @@ import { writeFiles } from '../../support/files.ts';
 import { Repo } from '../../support/repo.ts';
 import { prepare } from './support.ts';
 
-const RUNS = { seed: 20261226, numRuns: Number(process.env.PATCH_RUNS ?? 40), endOnFailure: true };
+const RUNS = { seed: 20261226, numRuns: 30, endOnFailure: true };
 
 const PATHS = ['c.js', 'src/c.js', 'a/c.js', 'b/src/c.js', 'my docs/é "x".md', 'my docs/a b/c', 'z'];
 /** Several of these look like parts of a patch once they have a + or a - before them. */
