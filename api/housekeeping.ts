@@ -7,8 +7,8 @@ import type { Services } from './services.ts';
 
 const MINUTE_MS = 60_000;
 
-/** Keeps Insights near enough to date that opening it is quick, and prunes once an hour. Several processes may do so at once. */
-export async function keepHouse({ store, logger, readSettings, stopping }: Services): Promise<void> {
+/** Refreshes Insights every minute, so that it opens quickly, and prunes once an hour. Several processes may do so at once. */
+export async function runHousekeeping({ store, logger, readSettings, stopping }: Services): Promise<void> {
   for (let minute = 0; !stopping.aborted; minute++) {
     try {
       await refreshTallies(store, stopping);

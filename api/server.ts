@@ -8,7 +8,7 @@ import type { Logger } from '../lib/system/log.ts';
 import { listen } from '../lib/system/ports.ts';
 import { Auth } from './access/auth.ts';
 import { createApp } from './app.ts';
-import { keepHouse } from './housekeeping.ts';
+import { runHousekeeping } from './housekeeping.ts';
 import { HttpProblem } from './problems.ts';
 import { reconcile } from './reconciler.ts';
 import type { Services } from './services.ts';
@@ -50,7 +50,7 @@ export async function startApi(
     throw new InputError(`HULA_HOST, HULA_PORT: cannot listen on ${host}:${port}: ${messageOf(error)}`);
   });
 
-  const chores = [reconcile(services), keepHouse(services)];
+  const backgroundJobs = [reconcile(services), runHousekeeping(services)];
   return {
     url: localUrl(settings),
     async stop() {
@@ -62,7 +62,7 @@ export async function startApi(
         () => server.closeAllConnections(),
         toMilliseconds(settings.env.HULA_SHUTDOWN_GRACE),
       );
-      await Promise.all([closed, ...chores]);
+      await Promise.all([closed, ...backgroundJobs]);
       clearInterval(draining);
       clearTimeout(deadline);
       await workflows.close();
@@ -70,7 +70,7 @@ export async function startApi(
   };
 }
 
-/** A setting that was broken after start-up is not the caller's fault. */
+/** A setting that was broken after start-up is a server error, not a bad request. */
 function orUnavailable(readSettings: () => Settings): () => Settings {
   return () => {
     try {

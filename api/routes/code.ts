@@ -2,6 +2,7 @@ import { Router } from 'express';
 import type { Change, Code } from '../../contracts/content.ts';
 import { codeQuerySchema, diffQuerySchema } from '../../contracts/review.ts';
 import { count } from '../../contracts/wording.ts';
+import { retryIfRebuilt } from '../../lib/git/damage.ts';
 import { compareChanges, patchBetween } from '../../lib/tasks/compare.ts';
 import { listThreads } from '../../lib/tasks/threads.ts';
 import { HttpProblem, parse } from '../problems.ts';
@@ -34,16 +35,17 @@ export function codeRoutes(services: Services): Router {
     const mirror = mirrorOf(services, task.setup.repo);
 
     if (request.accepts(['text/x-diff', 'json']) === 'json') {
-      response.json({ files: await compareChanges(store, mirror, from, to) });
+      response.json({ files: await retryIfRebuilt(() => compareChanges(store, mirror, from, to)) });
     } else {
-      response.type('text/x-diff').send(await patchBetween(store, mirror, from, to));
+      response.type('text/x-diff').send(await retryIfRebuilt(() => patchBetween(store, mirror, from, to)));
     }
   });
 
   router.get('/tasks/:id/comments', async (request, response) => {
     const { id, setup } = await requireTask(services, request.params.id);
     const { revision } = parse(codeQuerySchema, request.query);
-    response.json({ comments: await listThreads(store, mirrorOf(services, setup.repo), id, revision) });
+    const mirror = mirrorOf(services, setup.repo);
+    response.json({ comments: await retryIfRebuilt(() => listThreads(store, mirror, id, revision)) });
   });
 
   return router;

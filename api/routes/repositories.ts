@@ -9,6 +9,7 @@ import {
   suggestionRequestSchema,
 } from '../../contracts/review.ts';
 import { requireAllowedRepo } from '../../lib/config/repositories.ts';
+import { retryIfRebuilt } from '../../lib/git/damage.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { suggestFiles } from '../../lib/search/locate.ts';
@@ -40,14 +41,13 @@ export function repositoryRoutes(services: Services): Router {
   router.get('/tasks/:id/file', async (request, response) => {
     const task = await requireTask(services, request.params.id);
     const { path, ...version } = parse(fileQuerySchema, request.query);
-    const snapshot = await openSnapshot(services, task, version);
-    const entry = snapshot.entries.get(path);
-    if (!entry) throw new HttpProblem(404, 'file-not-found', `There is no file ${path} there.`);
-    response.json({
-      path,
-      size: entry.size,
-      text: (await readShown(snapshot, path)) ?? null,
-    } satisfies FileContent);
+    const read = async (): Promise<FileContent> => {
+      const snapshot = await openSnapshot(services, task, version);
+      const entry = snapshot.entries.get(path);
+      if (!entry) throw new HttpProblem(404, 'file-not-found', `There is no file ${path} there.`);
+      return { path, size: entry.size, text: (await readShown(snapshot, path)) ?? null };
+    };
+    response.json(await retryIfRebuilt(read));
   });
 
   router.get('/repositories', async (_request, response) => {

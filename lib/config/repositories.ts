@@ -1,9 +1,9 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import picomatch from 'picomatch';
 import { isLocalRepo, repoAddress } from '../../contracts/fields.ts';
 import { InputError } from '../system/errors.ts';
+import { destinationsOf } from './repository-links.ts';
 import type { Config, SandboxMode } from './schema.ts';
 import type { Settings } from './settings.ts';
 
@@ -45,20 +45,24 @@ export function sandboxModeFor(settings: Settings, repo?: string): SandboxMode {
   return entry?.sandbox ?? settings.env.HULA_SANDBOX ?? settings.config.sandbox;
 }
 
-/** A local path counts as where its links lead. Patterns are addresses with `*` or `**` in them, and the scheme may be left out. */
-export function requireAllowedRepo({ config }: Settings, repo: string): void {
+/** Patterns are addresses with `*` or `**` in them, and the scheme may be left out. A local path counts as everywhere it leads. */
+export function isAllowedRepo({ config }: Settings, repo: string): boolean {
   const patterns = config.policy.repositories?.map((pattern) =>
     isLocalRepo(pattern) || /:\/\/|@/.test(pattern) ? repoIdentity(pattern) : withoutGitSuffix(pattern),
   );
-  if (!patterns) return;
+  if (!patterns) return true;
 
   const path = localPathOf(repo);
-  const identity = repoIdentity(path && existsSync(path) ? realpathSync(path) : repo);
-  if (
+  const isListed = (address: string): boolean =>
     patterns.some(
-      (pattern) => pattern.startsWith('/') === !!path && picomatch.isMatch(identity, pattern, { dot: true }),
-    )
-  )
-    return;
+      (pattern) =>
+        pattern.startsWith('/') === !!path &&
+        picomatch.isMatch(repoIdentity(address), pattern, { dot: true }),
+    );
+  return (path ? destinationsOf(path) : [repo])?.every(isListed) ?? false;
+}
+
+export function requireAllowedRepo(settings: Settings, repo: string): void {
+  if (isAllowedRepo(settings, repo)) return;
   throw new InputError(`repo: ${repo} is not among the operator's policy.repositories`, 'repo-not-allowed');
 }

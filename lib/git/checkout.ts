@@ -12,8 +12,8 @@ const MOST_NEW_FILES = 300;
 /** Files go to disk and back byte for byte, whatever the repository's attributes ask for. */
 const NO_CONVERSIONS = '* -text -eol -crlf -ident -filter -working-tree-encoding\n';
 
-/** What tools leave behind in a repository that forgot to ignore it. */
-const USUAL_PRODUCTS = [
+/** Build artifacts, for a repository that forgot to ignore them. */
+const COMMON_ARTIFACTS = [
   ['__pycache__/', '*.pyc', '*.egg-info/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/', '.coverage'],
   ['.venv/', 'node_modules/', '*.tsbuildinfo', '.eslintcache', '.gradle/'],
 ].flat();
@@ -30,17 +30,17 @@ export interface Captured {
  */
 export class Checkout {
   private readonly path: string;
-  private readonly productsFile: string;
+  private readonly artifactsFile: string;
 
   constructor(
     private readonly mirror: Mirror,
     private readonly folder: string,
   ) {
     this.path = join(folder, 'repo');
-    this.productsFile = join(folder, 'products');
+    this.artifactsFile = join(folder, 'products');
   }
 
-  /** Makes the tracked files those of a tree. The ones that are right already keep their times. */
+  /** Makes the tracked files those of a tree. Unchanged files keep their timestamps. */
   async show(tree: string): Promise<void> {
     await mkdir(this.path, { recursive: true });
     await this.switchConversionsOff();
@@ -48,11 +48,11 @@ export class Checkout {
     await this.run(['read-tree', '-u', '--reset', tree]);
   }
 
-  /** What lies around untracked now was made by a tool, and is never part of a change. */
+  /** Records the files that are untracked now as build artifacts, which are never part of a change. */
   async noteProducts(): Promise<void> {
     const paths = await this.list(['ls-files', '-z', '--others', '--exclude-standard', '--directory']);
     const patterns = paths.map((path) => `/${path.replace(/[\\*?[\s]/g, '\\$&')}`);
-    await writeFile(this.productsFile, [...USUAL_PRODUCTS, ...patterns, ''].join('\n'));
+    await writeFile(this.artifactsFile, [...COMMON_ARTIFACTS, ...patterns, ''].join('\n'));
   }
 
   /** Gives commands a `.git` of their own, which shares nothing with the mirror. */
@@ -60,28 +60,17 @@ export class Checkout {
     await rm(join(this.path, '.git'), { recursive: true, force: true });
     const options = { cwd: this.path, signal: this.mirror.signal };
     await git(['init', '--template=', `--object-format=${head.length === 40 ? 'sha1' : 'sha256'}`], options);
-    await git(
-      [
-        'fetch',
-        '--progress',
-        '--depth=2',
-        '--no-tags',
-        '--no-write-fetch-head',
-        '--',
-        this.mirror.path,
-        head,
-      ],
-      options,
-    );
+    const flags = ['--progress', '--depth=2', '--no-tags', '--no-write-fetch-head'];
+    await this.mirror.withRepair(() => git(['fetch', ...flags, '--', this.mirror.path, head], options));
     await git(['read-tree', head], options);
 
     await mkdir(join(this.path, '.git/info'), { recursive: true });
     await writeFile(join(this.path, '.git/HEAD'), `${head}\n`);
     await writeFile(join(this.path, '.git/info/attributes'), NO_CONVERSIONS);
-    await writeFile(join(this.path, '.git/info/exclude'), await readFile(this.productsFile));
+    await writeFile(join(this.path, '.git/info/exclude'), await readFile(this.artifactsFile));
   }
 
-  /** Stores the files as they are now, or only some of them. What git ignores is passed over. */
+  /** Stores the files as they are now, or only some of them. Ignored files are skipped. */
   async capture(only?: string[]): Promise<Captured> {
     const isWanted = (path: string): boolean => only?.includes(path) ?? true;
     const differing = async (filter: string): Promise<string[]> =>
@@ -102,7 +91,7 @@ export class Checkout {
           '-z',
           '--others',
           '--exclude-standard',
-          `--exclude-from=${this.productsFile}`,
+          `--exclude-from=${this.artifactsFile}`,
         ]);
 
     const isTooMany = created.length > MOST_NEW_FILES;

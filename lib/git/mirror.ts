@@ -8,17 +8,21 @@ import { BlockingError } from '../system/errors.ts';
 import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
-import { remembered } from './remembered.ts';
+import { cloneIdOf, isIntact, MirrorRebuilt, suggestsDamage } from './damage.ts';
+import { cachedRead } from './read-cache.ts';
 import { Remote } from './remote.ts';
-import { type GitOptions, git, unlessRefused } from './run.ts';
+import { GitFailure, type GitOptions, git, unlessRefused } from './run.ts';
 
 const ALL_REFS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+const HASH = /^[0-9a-f]{40,64}$/;
 
 /** One bare copy of a repository. It is a cache: any worker can make it again. */
 export class Mirror {
   readonly path: string;
   readonly remote: Remote;
   private readonly lockPath: string;
+  /** The clone that this instance has worked in, and the objects that it has found or written there. */
+  private seen: { cloneId?: string; objects: Set<string>; isRebuilt?: true } = { objects: new Set() };
 
   constructor(
     readonly repo: string,
@@ -28,11 +32,11 @@ export class Mirror {
     const name = sha256(repoIdentity(repo)).slice(0, 20);
     this.path = join(settings.home, 'mirrors', `${name}.git`);
     this.lockPath = join(settings.home, 'locks', `mirror-${name}`);
-    this.remote = new Remote(repo, settings, signal);
+    this.remote = new Remote(repo, settings, signal, (command) => this.withRepair(command));
   }
 
   bytes(args: string[], options: Partial<GitOptions> = {}): Promise<Buffer> {
-    return remembered(this.path, args, options.input, () => git(args, this.localOptions(options)));
+    return this.withRepair(() => this.runOnce(args, options));
   }
 
   async text(args: string[], options: Partial<GitOptions> = {}): Promise<string> {
@@ -70,7 +74,9 @@ export class Mirror {
   }
 
   async hasObject(hash: string): Promise<boolean> {
-    return (await unlessRefused(this.text(['cat-file', '-t', hash]))) !== undefined;
+    const isPresent = (await unlessRefused(this.text(['cat-file', '-t', hash]))) !== undefined;
+    if (isPresent) this.seen.objects.add(hash);
+    return isPresent;
   }
 
   /** The commits that the base's branch has gained since the base. */
@@ -89,23 +95,77 @@ export class Mirror {
     return Number(await this.text(['rev-list', '--count', `${from}..${to}`]));
   }
 
+  /** Runs work that reads the mirror. If it fails because the mirror is damaged, it runs once more on a new clone. */
+  async withRepair<T>(work: () => Promise<T>): Promise<T> {
+    const before = cloneIdOf(this.path);
+    this.seen.cloneId ??= before;
+    const used = this.seen;
+    try {
+      return await work();
+    } catch (error) {
+      const now = cloneIdOf(this.path);
+      // With no mirror before or after, it is the first clone that has failed.
+      const isSuspect = now
+        ? suggestsDamage(error) || (before && now !== before)
+        : existsSync(this.path) || used.cloneId;
+      if (!isSuspect) throw error;
+      if (!(await this.rebuildIfDamaged(used))) throw used.isRebuilt ? new MirrorRebuilt(this.repo) : error;
+    }
+
+    this.seen = { cloneId: cloneIdOf(this.path), objects: new Set(), isRebuilt: true };
+    try {
+      return await work();
+    } catch (error) {
+      throw suggestsDamage(error) ? new MirrorRebuilt(this.repo) : error;
+    }
+  }
+
+  /** True if the clone that was used has been replaced, by this call or by anyone else. */
+  private rebuildIfDamaged(used: Mirror['seen']): Promise<boolean> {
+    const rebuild = async (): Promise<boolean> => {
+      const cloneId = cloneIdOf(this.path);
+      if (cloneId && cloneId !== used.cloneId) return true;
+      if (cloneId && (await isIntact(this.localOptions({}), used.objects))) return false;
+      // A local clone copies files unread, and would take over any damage of the original.
+      await this.clone(['--no-local']);
+      return true;
+    };
+    return withLock(this.lockPath, rebuild, this.signal);
+  }
+
+  private async runOnce(args: string[], options: Partial<GitOptions> = {}): Promise<Buffer> {
+    const { objects } = this.seen;
+    const read = (): Promise<Buffer> => git(args, this.localOptions(options));
+    const output = await cachedRead(cloneIdOf(this.path), args, options.input, read);
+    const hash = /^(rev-parse|write-tree|commit-tree)$/.test(args[0] ?? '') ? output.toString().trim() : '';
+    if (HASH.test(hash)) objects.add(hash);
+    return output;
+  }
+
   private localOptions(options: Partial<GitOptions>): GitOptions {
     return { cwd: this.path, signal: this.signal, ...options, env: { GIT_DIR: this.path, ...options.env } };
   }
 
   private async findCommit(hash: string): Promise<string | undefined> {
     if (!(await markUsed(this.path))) return undefined;
-    return unlessRefused(this.text(['rev-parse', '--verify', `${hash}^{commit}`]));
+    try {
+      return (await this.runOnce(['rev-parse', '--verify', `${hash}^{commit}`])).toString().trim();
+    } catch (error) {
+      if (error instanceof GitFailure && !suggestsDamage(error)) return undefined;
+      throw error;
+    }
   }
 
   /** Fetches only when the commit is not here yet. */
-  private async obtain(hash: string): Promise<string | undefined> {
+  private obtain(hash: string): Promise<string | undefined> {
     const fetchUntilFound = async (): Promise<string | undefined> => {
       if (!existsSync(this.path)) await this.clone();
       else if (!(await this.findCommit(hash))) await this.fetch(ALL_REFS);
       return (await this.findCommit(hash)) ?? this.fetchUnlisted(hash);
     };
-    return (await this.findCommit(hash)) ?? withLock(this.lockPath, fetchUntilFound, this.signal);
+    return this.withRepair(
+      async () => (await this.findCommit(hash)) ?? withLock(this.lockPath, fetchUntilFound, this.signal),
+    );
   }
 
   /** A detached HEAD, or a commit on no branch, has to be asked for by its hash. */
@@ -121,12 +181,30 @@ export class Mirror {
     return this.findCommit(hash);
   }
 
-  private async clone(): Promise<void> {
-    const draft = `${this.path}.partial`;
-    await rm(draft, { recursive: true, force: true });
+  /** An existing mirror stays until the new one is complete, since the remote may be down. */
+  private async clone(flags: string[] = []): Promise<void> {
+    const [draft, replaced] = [`${this.path}.partial`, `${this.path}.replaced`];
+    for (const folder of [draft, replaced]) await rm(folder, { recursive: true, force: true });
     await mkdir(dirname(draft), { recursive: true, mode: 0o700 });
-    await this.remote.run(['clone', '--bare', '--progress', '--template=', '--', this.remote.address, draft]);
+    await this.remote.runOnce([
+      'clone',
+      '--bare',
+      '--progress',
+      '--template=',
+      ...flags,
+      '--',
+      this.remote.address,
+      draft,
+    ]);
+
+    // A partial clone's files may lack objects. Asking git for them gives all, or an error.
+    const packs = await readdir(join(draft, 'objects/pack')).catch(() => []);
+    if (flags.length === 0 && packs.some((name) => name.endsWith('.promisor')))
+      return this.clone(['--no-local']);
+
+    if (existsSync(this.path)) await rename(this.path, replaced);
     await rename(draft, this.path);
+    await rm(replaced, { recursive: true, force: true, maxRetries: 3 });
   }
 
   private async fetch(refspecs: string[]): Promise<void> {
@@ -138,7 +216,13 @@ export class Mirror {
     }
 
     const flags = ['--progress', '--prune', '--no-tags', '--update-shallow', '--no-recurse-submodules'];
-    await this.remote.run(['fetch', ...flags, '--', this.remote.address, ...refspecs], this.path);
+    // The remote may have been deepened since.
+    if (this.isShallow()) flags.push('--unshallow');
+    await this.remote.runOnce(['fetch', ...flags, '--', this.remote.address, ...refspecs], this.path);
+  }
+
+  private isShallow(): boolean {
+    return existsSync(join(this.path, 'shallow'));
   }
 
   private async missingBase(ref: string | null, defaultBranch: string | null): Promise<BlockingError> {
@@ -147,10 +231,11 @@ export class Mirror {
     }
     const missing = ref === null ? 'default branch' : `branch, tag or commit named ${ref}`;
     const hint = defaultBranch && ref !== null ? ` Its default branch is ${defaultBranch}.` : '';
+    const remedy = this.isShallow() ? 'It is a shallow clone: run `git fetch --unshallow` in it' : 'Push it';
     return new BlockingError(
       'base-not-found',
       `${this.repo} has no ${missing}.${hint}`,
-      'Push it, or choose another base with `edit`.',
+      `${remedy}, or choose another base with \`edit\`.`,
     );
   }
 }

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { findHosting } from '../config/connections.ts';
 import { portOf, proxyFor } from '../config/network.ts';
-import { localPathOf } from '../config/repositories.ts';
+import { isAllowedRepo, localPathOf } from '../config/repositories.ts';
 import { inheritedWithoutSecrets } from '../config/secrets.ts';
 import type { Settings } from '../config/settings.ts';
 import { authorizationsFor } from '../integrations/credentials.ts';
@@ -27,6 +27,7 @@ const ACCESS_REFUSED =
   /Authentication failed|could not read (Username|Password)|Permission denied \(|Permission to .* denied|Host key verification|returned error: 40[13]|dubious ownership/i;
 const NOT_FOUND =
   /repository .*(not found|does not exist)|not appear to be a git repository|not a git repository|returned error: (404|30\d)|not valid: is this a git/i;
+const PARTIAL_CLONE = /promisor remote|lazy fetching disabled/;
 const PUSH_REFUSED = /\[(remote )?rejected\]|hook declined|protected branch/i;
 
 /** The other end: a URL or a local path, and how to reach it. */
@@ -38,17 +39,33 @@ export class Remote {
     private readonly repo: string,
     private readonly settings: Settings,
     private readonly signal?: AbortSignal,
+    /** Wraps each command that runs in a mirror, whose damage must not be blamed on the remote. */
+    private readonly withRepair = (command: () => Promise<string>): Promise<string> => command(),
   ) {
     this.localPath = localPathOf(repo);
     this.address = this.localPath ?? repo;
   }
 
-  /** Runs a command that talks to the remote, and sorts its failure into passing or blocking. */
-  async run(args: string[], mirror?: string): Promise<string> {
+  /** Runs a command that talks to the remote, and classifies its failure as transient or blocking. */
+  run(args: string[], mirror?: string): Promise<string> {
+    return mirror ? this.withRepair(() => this.runOnce(args, mirror)) : this.runOnce(args);
+  }
+
+  /** The same, with no repair of the mirror: for a caller that holds its lock. */
+  async runOnce(args: string[], mirror?: string): Promise<string> {
+    // A link can change at any time after the task has started.
+    if (this.localPath && !isAllowedRepo(this.settings, this.repo)) {
+      const reason = `${this.repo} leads to a repository that is not among the operator's policy.repositories.`;
+      throw new BlockingError(
+        'repo-not-allowed',
+        reason,
+        'Correct the path or its links, or allow it in hula.yml.',
+      );
+    }
     try {
       return await gitText(args, await this.options(mirror));
     } catch (error) {
-      throw error instanceof GitFailure ? this.explain(error) : error;
+      throw error instanceof GitFailure ? Object.assign(this.explain(error), { cause: error }) : error;
     }
   }
 
@@ -129,11 +146,20 @@ export class Remote {
   }
 
   private explain({ message }: GitFailure): BlockingError {
-    const telling = message
+    const errorLines = message
       .split(/[\r\n]+/)
       .filter((line) => /^(fatal|error|remote|ssh|!)|denied|failed/i.test(line));
-    const words = shorten(oneLine(telling.join(' ') || message), 600);
+    const words = shorten(oneLine(errorLines.join(' ') || message), 600);
 
+    if (PARTIAL_CLONE.test(message)) {
+      const advice =
+        'Complete it with `git fetch --refetch --no-filter`, or start a new task on the address that it was cloned from.';
+      return new BlockingError(
+        'repo-partial',
+        `${this.repo} is a partial clone, and lacks objects of its history.`,
+        advice,
+      );
+    }
     if (PUSH_REFUSED.test(message)) {
       const advice = "Allow HULA to push to its branches, or meet the remote's rule.";
       return new BlockingError('push-refused', `${this.repo} refused the push: ${words}`, advice);

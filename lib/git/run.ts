@@ -1,8 +1,14 @@
 import { devNull } from 'node:os';
 import { simpleGit } from 'simple-git';
+import { asStorageError, requireFreeSpace } from '../system/storage-errors.ts';
 import type { Variables } from '../system/variables.ts';
 
 const SILENCE_LIMIT_MS = 10 * 60_000;
+
+const PROGRESS_LINE =
+  /^(remote: )?((Enumerating|Counting|Compressing|Receiving|Writing|Unpacking|Indexing) objects|(Resolving|Checking|Updating|Finding) (deltas|connectivity|files|sources)|Total \d|Delta compression|Cloning into|done\.)/;
+/** `grep`, `ls-tree` and `merge-tree` report these, and then succeed with a wrong result. */
+const UNREADABLE_OBJECT = /^error: (.*(unable to (read|unpack)|Could not read) [0-9a-f]{40}|packfile )/m;
 
 /** Settings for every command. They win over the machine's, and reach git without an argument list. */
 const FIXED_CONFIG: Record<string, string> = {
@@ -22,6 +28,8 @@ export interface GitOptions {
   signal?: AbortSignal;
   /** An exit code that is an answer, not a failure. */
   alsoFine?: number;
+  /** For commands that succeed on a missing object, and only mark it in their output. */
+  lacksObjects?(output: Buffer): boolean;
   /** Set for commands that talk to a remote, which need the operator's own git settings. */
   inherited?: Variables;
 }
@@ -71,9 +79,12 @@ export async function git(args: string[], options: GitOptions): Promise<Buffer> 
     unsafe: { allowUnsafePack: true, allowUnsafeTemplateDir: true, allowUnsafeConfigEnvCount: true },
     errors: (error, { exitCode, stdOut, stdErr }) => {
       output = Buffer.concat(stdOut);
-      if (exitCode === 0) return error;
-      if (exitCode === options.alsoFine) return undefined;
-      const words = `${Buffer.concat(stdErr)}\n${args[0] === 'push' ? output : ''}`.trim();
+      const stderr = Buffer.concat(stdErr).toString();
+      if (options.inherited || !UNREADABLE_OBJECT.test(stderr)) {
+        if (exitCode === 0) return error;
+        if (exitCode === options.alsoFine) return undefined;
+      }
+      const words = withoutProgress(`${stderr}\n${args[0] === 'push' ? output : ''}`);
       failure = new GitFailure(words || String(error ?? `git ${args[0]} ended with code ${exitCode}`));
       return failure;
     },
@@ -88,9 +99,28 @@ export async function git(args: string[], options: GitOptions): Promise<Buffer> 
     await client.env(env).raw(args);
   } catch (error) {
     options.signal?.throwIfAborted();
+    // A push writes to the remote's disk, not to ours.
+    if (failure && args[0] !== 'push') await throwIfDiskFull(failure, options.cwd);
     throw failure ?? error;
   }
+  if (options.lacksObjects?.(output)) throw new GitFailure(`git ${args[0]} is unable to read an object`);
   return output;
+}
+
+function withoutProgress(text: string): string {
+  const lines = text.split(/(?<=[\r\n])/);
+  return lines
+    .filter((line) => !PROGRESS_LINE.test(line))
+    .join('')
+    .trim();
+}
+
+/** Callers take a `GitFailure` for git's answer, such as that a patch does not apply. A full disk is not one. */
+async function throwIfDiskFull({ message }: GitFailure, folder: string): Promise<void> {
+  const storageError = asStorageError({ stderr: message });
+  if (storageError) throw storageError;
+  // git often leaves out why a write failed.
+  if (/(unable to|failed to|could not|cannot) write/i.test(message)) await requireFreeSpace(folder);
 }
 
 export async function gitText(args: string[], options: GitOptions): Promise<string> {

@@ -14,6 +14,7 @@ export interface TreeEntry {
 export type GitObjects = Pick<Mirror, 'repo' | 'signal' | 'bytes' | 'text'>;
 
 const BATCH_BYTES = 8 * 1024 * 1024;
+const UNREADABLE_ROW = /(^|\0)\d+ blob \w+ +BAD\t/;
 
 export function isRegularFile({ mode }: Pick<TreeEntry, 'mode'>): boolean {
   return mode.startsWith('100');
@@ -28,7 +29,9 @@ export class Snapshot {
   ) {}
 
   static async of(objects: GitObjects, treeish: string): Promise<Snapshot> {
-    const listing = await objects.bytes(['ls-tree', '-r', '-z', '--long', treeish]);
+    const listing = await objects.bytes(['ls-tree', '-r', '-z', '--long', treeish], {
+      lacksObjects: (output) => output.includes(' BAD\t') && UNREADABLE_ROW.test(output.toString('latin1')),
+    });
     const entries = new Map<string, TreeEntry>();
     for (const row of listing.toString('utf8').split('\0').filter(Boolean)) {
       const tab = row.indexOf('\t');
@@ -82,19 +85,25 @@ export class Snapshot {
   }
 
   private async readBatch(entries: TreeEntry[]): Promise<{ path: string; bytes: Buffer }[]> {
-    const input = entries.map(({ oid }) => `${oid}\n`).join('');
-    const output = await this.objects.bytes(['cat-file', '--batch'], { input });
-
-    let offset = 0;
-    return entries.flatMap(({ path }) => {
-      const headerEnd = output.indexOf('\n', offset);
-      const [, type, size] = output.toString('latin1', offset, headerEnd).split(' ');
-      offset = headerEnd + 1;
-      if (type === 'missing') return [];
-
-      const bytes = output.subarray(offset, offset + Number(size));
-      offset += bytes.length + 1;
-      return [{ path, bytes }];
+    const files = entries.filter(({ mode }) => mode !== MODE.submodule);
+    const output = await this.objects.bytes(['cat-file', '--batch'], {
+      input: files.map(({ oid }) => `${oid}\n`).join(''),
+      lacksObjects: (batch) => splitBatch(batch).length < files.length,
     });
+    const contents = splitBatch(output);
+    return files.map(({ path }, index) => ({ path, bytes: contents[index] as Buffer }));
   }
+}
+
+/** The contents in the output of `cat-file --batch`, up to the first missing object. */
+function splitBatch(output: Buffer): Buffer[] {
+  const contents: Buffer[] = [];
+  for (let offset = 0; offset < output.length; ) {
+    const start = output.indexOf('\n', offset) + 1;
+    const [, , size] = output.toString('latin1', offset, start).split(' ');
+    if (size === undefined) break;
+    contents.push(output.subarray(start, start + Number(size)));
+    offset = start + Number(size) + 1;
+  }
+  return contents;
 }

@@ -42,7 +42,7 @@ export function asStorageError(error: unknown): StorageError | undefined {
   const kind = (Object.keys(KINDS) as Kind[]).find((name) => KINDS[name].codes.test(code));
   if (kind) return new StorageError(kind, error);
 
-  const line = /^\w+: .*(: No space left on device|: Disk quota exceeded|Out of diskspace)$/m.exec(
+  const line = /^(?!remote)\w+: .*(: No space left on device|: Disk quota exceeded|Out of diskspace)$/m.exec(
     String(Object(error).stderr),
   );
   return line ? new StorageError('disk-full', line[0]) : undefined;

@@ -2,6 +2,7 @@ import type { Change } from '../../contracts/content.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { applyPatch, diffTrees, listChanges } from '../git/trees.ts';
 import type { Store } from '../store/store.ts';
+import { BlockingError } from '../system/errors.ts';
 
 /** Stores a tree as a patch against the base, from which any worker can make it again. */
 export async function storeChange(
@@ -31,6 +32,17 @@ export async function restoreChange(store: Store, mirror: Mirror, change: Change
 
   const tree = await applyPatch(mirror, change.base, await store.blobs.get(change.patch));
   if (tree !== change.tree) throw new Error(`The stored patch gives the tree ${tree}, not ${change.tree}.`);
+}
+
+/** False if the change's base has been force-pushed away. Only its stored patch is left then. */
+export async function tryRestoreChange(store: Store, mirror: Mirror, change: Change): Promise<boolean> {
+  try {
+    await restoreChange(store, mirror, change);
+    return true;
+  } catch (error) {
+    if (error instanceof BlockingError && error.blocked.code === 'base-not-found') return false;
+    throw error;
+  }
 }
 
 export async function isUnchanged(mirror: Mirror, base: string, tree: string): Promise<boolean> {

@@ -3,10 +3,11 @@ import type { Change } from '../../contracts/content.ts';
 import type { FileDiff } from '../../contracts/review.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { countLines, readPatch } from '../git/read-patch.ts';
+import { unlessRefused } from '../git/run.ts';
 import { Snapshot } from '../git/snapshot.ts';
-import { diffTrees } from '../git/trees.ts';
+import { applyPatch, diffTrees } from '../git/trees.ts';
 import type { Store } from '../store/store.ts';
-import { restoreChange } from './changes.ts';
+import { pathsOf, tryRestoreChange } from './changes.ts';
 
 export const LARGEST_SHOWN_FILE = 2 * 1024 * 1024;
 const LONGEST_DIFF_MS = 2_000;
@@ -18,13 +19,24 @@ export async function patchBetween(
   from: Change | undefined,
   to: Change,
 ): Promise<Buffer> {
-  if (!from) return store.blobs.get(to.patch);
-  await restoreChange(store, mirror, from);
-  await restoreChange(store, mirror, to);
+  const start = await startTree(store, mirror, from, to);
+  if (!from || !start) return store.blobs.get(to.patch);
 
   // Across a move of the base, what others did to other files is not under review.
-  const touched = [...from.files, ...to.files].flatMap(({ path, from: source }) => [path, source ?? path]);
-  return diffTrees(mirror, from.tree, to.tree, from.base === to.base ? [] : [...new Set(touched)]);
+  const touched = [...pathsOf(from), ...pathsOf(to)];
+  return diffTrees(mirror, start, to.tree, from.base === to.base ? [] : [...new Set(touched)]);
+}
+
+/** The tree of `from`. If its base is gone, its patch on the base of `to`. With neither, all of `to` is shown. */
+async function startTree(
+  store: Store,
+  mirror: Mirror,
+  from: Change | undefined,
+  to: Change,
+): Promise<string | undefined> {
+  if (!from || !(await tryRestoreChange(store, mirror, to))) return undefined;
+  if (await tryRestoreChange(store, mirror, from)) return from.tree;
+  return unlessRefused(applyPatch(mirror, to.base, await store.blobs.get(from.patch)));
 }
 
 export async function compareChanges(
@@ -34,10 +46,9 @@ export async function compareChanges(
   to: Change,
 ): Promise<FileDiff[]> {
   const files = readPatch(await patchBetween(store, mirror, from, to));
-  if (!files.some(({ binary }) => binary)) return files;
+  if (!files.some(({ binary }) => binary) || !(await tryRestoreChange(store, mirror, to))) return files;
 
-  await restoreChange(store, mirror, to);
-  const before = await Snapshot.of(mirror, from?.tree ?? to.base);
+  const before = await Snapshot.of(mirror, (await startTree(store, mirror, from, to)) ?? to.base);
   const after = await Snapshot.of(mirror, to.tree);
   const shown: FileDiff[] = [];
   for (const file of files) shown.push(file.binary ? await asText(file, before, after) : file);

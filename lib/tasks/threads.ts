@@ -6,7 +6,7 @@ import type { Mirror } from '../git/mirror.ts';
 import { followLine, readPatch } from '../git/read-patch.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import type { Store } from '../store/store.ts';
-import { restoreChange } from './changes.ts';
+import { tryRestoreChange } from './changes.ts';
 import { patchBetween, readShown } from './compare.ts';
 
 const QUOTED_CHARACTERS = 300;
@@ -67,7 +67,9 @@ async function carry(
   source: Code,
   target: Code,
 ): Promise<void> {
-  await restoreChange(store, mirror, source);
+  for (const code of new Set([source, target]))
+    if (!(await tryRestoreChange(store, mirror, code))) return carryByPatch(store, threads, source, target);
+
   const sides = {
     old: await Snapshot.of(mirror, source.base),
     new: await Snapshot.of(mirror, source.tree),
@@ -86,6 +88,22 @@ async function carry(
     thread.quote = quote === undefined ? null : shorten(quote, QUOTED_CHARACTERS);
     if (side === 'new') thread.line = lineAfter(diff, line);
     else if (source.base !== target.base) thread.line = null;
+  }
+}
+
+/** With a base gone, lines cannot be followed. The stored patch still gives the quotes of those that it shows. */
+async function carryByPatch(store: Store, threads: Thread[], source: Code, target: Code): Promise<void> {
+  const diffs = readPatch(await store.blobs.get(source.patch));
+  for (const thread of threads) {
+    const { path, line, side } = thread;
+    if (line === null) continue;
+
+    for (const hunk of diffs.find((file) => file.path === path)?.hunks ?? []) {
+      const [start, ownMark] = side === 'old' ? [hunk.oldStart, '-'] : [hunk.newStart, '+'];
+      const quote = hunk.lines.filter(([mark]) => mark === ' ' || mark === ownMark)[line - start];
+      if (quote !== undefined) thread.quote = shorten(quote.slice(1), QUOTED_CHARACTERS);
+    }
+    if (source.tree !== target.tree || source.base !== target.base) thread.line = null;
   }
 }
 
