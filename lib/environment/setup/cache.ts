@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readFile, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { existsSync, renameSync, statSync } from 'node:fs';
+import { mkdir, readFile, readlink, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { isAbsolute, join, posix } from 'node:path';
 import { execa } from 'execa';
 import { repoIdentity } from '../../config/repositories.ts';
 import { Checkout } from '../../git/checkout.ts';
@@ -67,6 +67,7 @@ export async function installSetup(
   const key = setupKeyOf(context, tree);
   const entry = join(settings.home, 'setups', key);
 
+  await discardIfDamaged(settings.home, entry);
   const unlock = await waitForEntry(context, key, entry);
   try {
     if (!existsSync(entry)) await buildEntry(context, key === setupKeyOf(context, base) ? base : tree, entry);
@@ -81,6 +82,23 @@ export async function installSetup(
   });
   const origin = await readFile(join(entry, ORIGIN), 'utf8');
   if (origin !== rootInside(sandbox)) await relocate(sandbox, origin);
+}
+
+/** `origin` is written last and nothing changes afterwards, so a newer file or folder has lost or changed something. */
+async function discardIfDamaged(home: string, entry: string): Promise<void> {
+  const checked = await stat(entry).catch(() => undefined);
+  if (!checked) return;
+  const origin = join(entry, ORIGIN);
+  // Both times, since a package may bring files that are dated in the future.
+  const args = [...KEPT_PARTS.map((part) => join(entry, part)), '-newer', origin, '-cnewer', origin];
+  const { failed, stdout } = await execa('find', args, { reject: false });
+  if (!failed && !stdout && isAbsolute(await readFile(origin, 'utf8'))) return;
+
+  await withScratchFolder(home, async (folder) => {
+    // Another task may have replaced it meanwhile.
+    if (statSync(entry, { throwIfNoEntry: false })?.birthtimeMs === checked.birthtimeMs)
+      renameSync(entry, join(folder, 'damaged'));
+  });
 }
 
 /** Returns once the entry is there, or this task is the one to build it. Others may take minutes, so it does not wait in place. */

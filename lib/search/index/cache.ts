@@ -1,6 +1,6 @@
-import { mkdirSync, rmSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { rmSync, statSync } from 'node:fs';
 import { setImmediate as yieldToHeartbeat } from 'node:timers/promises';
+import { crc32 } from 'node:zlib';
 import Sqlite from 'libsql';
 import { errorCode } from '../../system/errors.ts';
 import { withLock } from '../../system/lock.ts';
@@ -9,12 +9,9 @@ const KEYS_AT_A_TIME = 2_000;
 
 export type Put = (entries: [key: string, value: Uint8Array][]) => void;
 
-function connect(path: string): Sqlite.Database {
-  const database = new Sqlite(path);
-  database.exec(`PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL)`);
-  return database;
-}
+const isDamage = (error: unknown): boolean =>
+  /^SQLITE_(NOTADB|CORRUPT|IOERR_SHORT_READ)/.test(errorCode(error) ?? '');
+const checksumOf = (key: string, value: ArrayBuffer): number => crc32(new Uint8Array(value), crc32(key));
 
 /** Values that never change, by a key that says what they were made from. Several processes can share it. */
 export class Cache {
@@ -23,17 +20,32 @@ export class Cache {
     private readonly path: string,
   ) {}
 
-  static open(path: string): Promise<Cache> {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    return withLock(`${path}.open.lock`, async () => {
-      try {
-        return new Cache(connect(path), path);
-      } catch (error) {
-        if (!/^SQLITE_(NOTADB|CORRUPT)/.test(errorCode(error) ?? '')) throw error;
-        for (const ending of ['', '-wal', '-shm']) rmSync(path + ending, { force: true });
-        return new Cache(connect(path), path);
-      }
-    });
+  /** Lends the cache. If its file proves damaged, the work runs once more on an empty one. */
+  static async use<T>(path: string, work: (cache: Cache) => Promise<T>, isRetry = false): Promise<T> {
+    const lock = `${path}.open.lock`;
+    const inodeOf = (): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
+    let database: Sqlite.Database | undefined;
+    let inode: number | undefined;
+    try {
+      const cache = await withLock(lock, async () => {
+        database = new Sqlite(path);
+        inode = inodeOf();
+        database.exec(`PRAGMA busy_timeout = 500; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+          CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB NOT NULL)`);
+        return new Cache(database, path);
+      });
+      return await work(cache);
+    } catch (error) {
+      if (isRetry || !isDamage(error)) throw error;
+      await withLock(lock, async () => {
+        // Another task may have replaced it meanwhile.
+        if (inodeOf() === inode)
+          for (const ending of ['', '-wal', '-shm']) rmSync(path + ending, { force: true });
+      });
+    } finally {
+      database?.close();
+    }
+    return Cache.use(path, work, true);
   }
 
   /** Whoever comes second waits for the first to make what is missing, and then finds it there. */
@@ -56,32 +68,34 @@ export class Cache {
     return found;
   }
 
-  close(): void {
-    this.database.close();
-  }
-
-  /** Gives the keys that are not there. */
+  /** Gives the keys that are missing. SQLite does not notice damage inside a value, so each has a checksum. */
   private async read(keys: string[], found: Map<string, ArrayBuffer>): Promise<string[]> {
     const select = this.database.prepare(
-      'SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))',
+      'SELECT key, checksum, value FROM entries WHERE key IN (SELECT value FROM json_each(?))',
     );
     for (let start = 0; start < keys.length; start += KEYS_AT_A_TIME) {
       const rows = select.all([JSON.stringify(keys.slice(start, start + KEYS_AT_A_TIME))]);
-      for (const { key, value } of rows as { key: string; value: ArrayBuffer }[]) found.set(key, value);
+      for (const { key, checksum, value } of rows as { key: string; checksum: number; value: ArrayBuffer }[])
+        if (checksum === checksumOf(key, value)) found.set(key, value);
       await yieldToHeartbeat();
     }
     return keys.filter((key) => !found.has(key));
   }
 
   private write(entries: Parameters<Put>[0], found: Map<string, ArrayBuffer>): void {
-    const insert = this.database.prepare('INSERT OR IGNORE INTO entries VALUES (?, ?)');
-    const insertAll = (): void => {
-      for (const [key, value] of entries) {
-        const { buffer } = new Uint8Array(value);
-        insert.run([key, Buffer.from(buffer)]);
-        found.set(key, buffer);
-      }
-    };
-    this.database.transaction(insertAll).immediate();
+    const rows = entries.map(([key, value]) => [key, new Uint8Array(value).buffer] as const);
+    for (const [key, value] of rows) found.set(key, value);
+
+    const { database } = this;
+    const insert = database.prepare('INSERT OR REPLACE INTO entries VALUES (?, ?, ?)');
+    try {
+      database.exec('BEGIN IMMEDIATE');
+      for (const [key, value] of rows) insert.run([key, checksumOf(key, value), Buffer.from(value)]);
+      database.exec('COMMIT');
+    } catch (error) {
+      if (database.inTransaction) database.exec('ROLLBACK');
+      // Saving is not worth blocking the event loop for.
+      if (errorCode(error) !== 'SQLITE_BUSY') throw error;
+    }
   }
 }

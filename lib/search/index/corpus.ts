@@ -13,7 +13,7 @@ import { type Document, EMPTY_DOCUMENT, measure, unpack } from './document.ts';
 import { type PastCommit, readHistory } from './history.ts';
 
 /** Raise it when terms or documents change. An index is a cache, and is then made anew. */
-const FORMAT = 1;
+const FORMAT = 2;
 const LARGEST_INDEXED_FILE = 1024 * 1024;
 
 export interface IndexedFile {
@@ -59,15 +59,15 @@ export async function openCorpus(objects: GitObjects, home: string, commit: stri
   const previous = latest?.path === path ? latest.corpus : undefined;
   if (previous?.commit === commit) return previous;
 
-  const cache = await Cache.open(path);
-  const reading = [
-    readFiles(objects, cache, commit, previous),
-    readHistory(objects, cache, commit, new Map(previous?.history.map((past) => [past.oid, past]))),
-  ] as const;
-  await Promise.allSettled(reading);
-  cache.close();
+  const [{ entries, files }, history] = await Cache.use(path, async (cache) => {
+    const reading = [
+      readFiles(objects, cache, commit, previous),
+      readHistory(objects, cache, commit, new Map(previous?.history.map((past) => [past.oid, past]))),
+    ] as const;
+    await Promise.allSettled(reading);
+    return Promise.all(reading);
+  });
 
-  const [{ entries, files }, history] = await Promise.all(reading);
   const byFileName = new Map<string, number[]>();
   for (const [index, file] of files.entries()) {
     const namesakes = byFileName.get(fileNameOf(file.path));
