@@ -29,7 +29,7 @@ function crossValidate(examples: Example[]): Map<Example, number> {
   for (const fold of foldsOf(examples.filter(({ form }) => form === 'issue'))) {
     const weights = fit(examples.filter(({ repo }) => !fold.has(repo)));
     for (const example of examples.filter(({ repo }) => fold.has(repo))) {
-      const paths = rank(example.ballot, weights).map(({ candidate }) => example.ballot.paths[candidate]);
+      const paths = rank(example.features, weights).map(({ candidate }) => example.features.paths[candidate]);
       places.set(
         example,
         Math.max(...example.gold.map((path) => paths.indexOf(path) + 1 || Number.POSITIVE_INFINITY)),

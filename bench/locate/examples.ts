@@ -9,7 +9,7 @@ import { findCandidates } from '../../lib/search/candidates.ts';
 import { type Corpus, openCorpus } from '../../lib/search/index/corpus.ts';
 import { kindOf } from '../../lib/search/kinds.ts';
 import { readQuery } from '../../lib/search/query.ts';
-import { type Ballot, ballotOf } from '../../lib/search/rank.ts';
+import { type Features, featuresOf } from '../../lib/search/rank.ts';
 import { type Details, judgeDetails } from './details.ts';
 
 const ISSUES_FOR_EACH_COMMIT = 3;
@@ -32,7 +32,7 @@ export interface Example {
   group: string;
   /** A whole issue, its title alone, or the subject of a commit that changed no source. */
   form: 'issue' | 'title' | 'commit';
-  ballot: Ballot;
+  features: Features;
   gold: string[];
   details?: Details;
 }
@@ -46,8 +46,8 @@ function readRows(folder: string): (z.infer<typeof rowSchema> & { group: string 
   });
 }
 
-function ballotFor(corpus: Corpus, issue: Issue): Ballot {
-  return ballotOf(corpus, findCandidates(corpus, readQuery(issue)));
+function featuresFor(corpus: Corpus, issue: Issue): Features {
+  return featuresOf(corpus, findCandidates(corpus, readQuery(issue)));
 }
 
 /** Every fix in the data is in source. Commits before it show when a document, a test or a setting is the answer. */
@@ -56,7 +56,7 @@ async function commitExample(
   home: string,
   { history }: Corpus,
   taken: Set<string>,
-): Promise<Pick<Example, 'id' | 'ballot' | 'gold'> | undefined> {
+): Promise<Pick<Example, 'id' | 'features' | 'gold'> | undefined> {
   const commit = history.slice(0, RECENT_COMMITS).find(({ oid, subject, paths }) => {
     const isOther = paths.every((path) => !['source', 'foreign'].includes(kindOf(path)));
     return isOther && paths.length === 1 && subject.split(' ').length > 3 && !taken.has(oid);
@@ -69,7 +69,7 @@ async function commitExample(
   if (!commit.paths.every((path) => corpus.entries.has(path))) return undefined;
   return {
     id: commit.oid,
-    ballot: ballotFor(corpus, { title: commit.subject, description: '' }),
+    features: featuresFor(corpus, { title: commit.subject, description: '' }),
     gold: commit.paths,
   };
 }
@@ -99,8 +99,8 @@ export async function collectExamples(data: string, repositories: string, home: 
       fix.filter(({ path }) => row.gold_files.includes(path)),
       tests,
     );
-    examples.push({ ...common, form: 'issue', ballot: ballotFor(corpus, issue), details });
-    examples.push({ ...common, form: 'title', ballot: ballotFor(corpus, { title, description: '' }) });
+    examples.push({ ...common, form: 'issue', features: featuresFor(corpus, issue), details });
+    examples.push({ ...common, form: 'title', features: featuresFor(corpus, { title, description: '' }) });
 
     const commit =
       index % ISSUES_FOR_EACH_COMMIT === 0 && (await commitExample(objects, home, corpus, taken));

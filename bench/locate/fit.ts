@@ -32,14 +32,14 @@ function stepFrom(weights: Weights, examples: Example[]): number[] {
     Float64Array.from(names, (_name, column) => (row === column ? SHRINKAGE : 0)),
   );
 
-  for (const { ballot, gold, form } of examples) {
-    const isRight = new Float32Array(ballot.paths.map((path) => Number(gold.includes(path))));
+  for (const { features, gold, form } of examples) {
+    const isRight = new Float32Array(features.paths.map((path) => Number(gold.includes(path))));
     const found = dot(isRight, isRight);
     if (found === 0 || IMPORTANCE[form] === 0) continue;
 
-    const shares = new Float32Array(likelihoods(ballot, weights));
+    const shares = new Float32Array(likelihoods(features, weights));
     const spread = new Float32Array(shares.length);
-    const columns = names.map((name) => ballot.signals[name] as Float32Array);
+    const columns = names.map((name) => features.signals[name] as Float32Array);
     const means = columns.map((column) => dot(column, shares));
     for (const [row, column] of columns.entries()) {
       const mean = means[row] as number;
@@ -54,7 +54,7 @@ function stepFrom(weights: Weights, examples: Example[]): number[] {
 }
 
 /** Softmax regression with shrinkage. It has one optimum, so the same data gives the same weights. */
-export function fit(examples: Example[], names = Object.keys(examples[0]?.ballot.signals ?? {})): Weights {
+export function fit(examples: Example[], names = Object.keys(examples[0]?.features.signals ?? {})): Weights {
   let weights: Weights = Object.fromEntries(names.map((name) => [name, 0]));
   for (let round = 0; round < ROUNDS; round++) {
     const step = stepFrom(weights, examples);

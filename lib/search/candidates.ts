@@ -1,6 +1,6 @@
 import type { Corpus } from './index/corpus.ts';
 import type { Query } from './query.ts';
-import { type HistoryEvidence, historySignals, pastOf } from './signals/history.ts';
+import { type HistoryEvidence, historySignals, resolveHistory } from './signals/history.ts';
 import { type LinkEvidence, linkSignals } from './signals/links.ts';
 import { type NameEvidence, nameSignals } from './signals/names.ts';
 import { type PathEvidence, pathSignals } from './signals/paths.ts';
@@ -13,7 +13,7 @@ import { textSignals } from './signals/text.ts';
 const SOURCE_CANDIDATES = 150;
 const OTHER_CANDIDATES = 60;
 
-/** The files that are worth ranking for an issue, with all that speaks for each. */
+/** The files that are worth ranking for an issue, with each one's signals. */
 export interface Candidates {
   /** Positions among the corpus's files. */
   files: number[];
@@ -32,10 +32,10 @@ function sumOf(corpus: Corpus, signals: Scores[]): Scores {
 
 export function findCandidates(corpus: Corpus, query: Query): Candidates {
   const weights = new TermWeights(corpus, query);
-  const past = pastOf(corpus);
+  const commits = resolveHistory(corpus);
   const paths = pathSignals(corpus, query);
   const names = nameSignals(corpus, query);
-  const history = historySignals(corpus, past, query);
+  const history = historySignals(corpus, commits, query);
   const direct = {
     ...textSignals(corpus, weights),
     ...paths.signals,
@@ -44,7 +44,7 @@ export function findCandidates(corpus: Corpus, query: Query): Candidates {
   };
 
   const match = sumOf(corpus, Object.values(direct));
-  const links = linkSignals(corpus, past, weights, match);
+  const links = linkSignals(corpus, commits, weights, match);
   const all = { ...direct, ...history.signals, ...links.signals, ...priorSignals(corpus, query) };
 
   const promise = sumOf(corpus, [

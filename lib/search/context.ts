@@ -2,7 +2,7 @@ import type { Issue } from '../../contracts/content.ts';
 import { shorten } from '../../contracts/wording.ts';
 import type { GitObjects } from '../git/snapshot.ts';
 import type { Corpus, IndexedFile } from './index/corpus.ts';
-import type { PastCommit } from './index/history.ts';
+import type { IndexedCommit } from './index/history.ts';
 import { readTexts } from './locate.ts';
 import { type Query, readQuery } from './query.ts';
 import { testsFor } from './related.ts';
@@ -23,7 +23,7 @@ const MOST_COMMITS = 5;
 export interface Context {
   /** The header lines of definitions elsewhere that the chosen files use, the most relevant first. */
   outlines: { path: string; lines: string[] }[];
-  commits: PastCommit[];
+  commits: IndexedCommit[];
   tests: string[];
 }
 
@@ -110,7 +110,7 @@ function outline(file: IndexedFile, text: string, names: Set<string>): string[] 
 }
 
 /** Commits whose messages resemble the issue, above all those that changed the chosen files. */
-function similarCommits({ history }: Corpus, query: Query, paths: string[]): PastCommit[] {
+function similarCommits({ history }: Corpus, query: Query, paths: string[]): IndexedCommit[] {
   const matches = new MessageMatches(history, query);
   const byProse = matches.resemblance('prose');
   const scores = matches.resemblance('title').map((byTitle, age) => {

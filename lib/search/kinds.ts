@@ -31,7 +31,7 @@ export function kindOf(path: string): FileKind {
   return isCode ? 'source' : 'markup';
 }
 
-/** What a file is called in speech: its name with no extension, or its folder's if it only stands for that. */
+/** A file's short name: with no extension, or its folder's name for an index file. */
 export function nameOf(path: string): string {
   const parts = path.split('/');
   const stem = (parts.at(-1) ?? '').replace(/(?<=.)\.[^.]*$/, '').replace(/\.d$/, '');

@@ -6,7 +6,7 @@ import { findCandidates } from './candidates.ts';
 import type { Corpus, IndexedFile } from './index/corpus.ts';
 import type { FileKind } from './kinds.ts';
 import { readQuery } from './query.ts';
-import { ballotOf, rank, type Weights } from './rank.ts';
+import { featuresOf, rank, type Weights } from './rank.ts';
 import { reasonFor } from './reasons.ts';
 import { testsFor } from './related.ts';
 import { likelySymbols } from './symbols.ts';
@@ -55,7 +55,7 @@ export async function locate(
   const candidates = findCandidates(corpus, query);
   await yieldToHeartbeat();
 
-  const ranked = rank(ballotOf(corpus, candidates), weights).map((placed) => {
+  const ranked = rank(featuresOf(corpus, candidates), weights).map((placed) => {
     const index = candidates.files[placed.candidate] as number;
     return { ...placed, index, file: corpus.files[index] as IndexedFile };
   });
@@ -85,7 +85,7 @@ export async function locate(
   }));
 }
 
-/** The few files that search puts forward where no model chooses. */
+/** The files that search suggests when no model chooses. */
 export async function suggestFiles(objects: GitObjects, corpus: Corpus, issue: Issue): Promise<ChosenFile[]> {
   return (await locate(objects, corpus, issue, top(SUGGESTED_FILES))).map(({ path, reason }) => ({
     path,

@@ -28,7 +28,7 @@ export interface Name {
   counts: Record<Field, number>;
   /** Whether it is written as code is: in backticks, called, after a dot, or in camel or snake case. */
   isCode: boolean;
-  /** How many other names of code stand before it. */
+  /** How many other names of code come before it. */
   order: number;
 }
 
@@ -51,7 +51,7 @@ export interface Query {
   names: Map<string, Name>;
   /** Each owner and member that are written together, as in `Cart.total`. */
   members: [owner: string, member: string][];
-  /** Stack frames, from where the fault arose outward. */
+  /** Stack frames, from the innermost outward. */
   frames: Frame[];
   mentions: Mention[];
   phrases: Set<number>;
@@ -76,7 +76,7 @@ const PYTHON_FRAME =
 const JVM_FRAME = /\bat (?:[\w.]+\/)?((?:\w+\.)*)[\w$]+\.([\w$<>]+)\((\w+\.\w+):(\d+)\)/g;
 const OTHER_FRAME =
   /(?:\bat (?:[\w.]*?(\w+) \()?|\bat '[^\n]*', |^[ \t]+(?:from )?|--> |\) in (?:[A-Z]:)?|^#\d+ |^(?=\S+:\d+:in ))(?:\w+:\/\/)?([\w@~./\\-]+\.[a-z]{1,4})(?::|:line |\()(\d+)/gm;
-/** The second is for a path with brackets, or one that stands in text with no spaces. */
+/** The second is for a path with brackets, or one that appears in text with no spaces. */
 const MENTIONS = [/[\p{L}\p{N}_.@/\\-]+/gu, /(?:[\w.@+$/-]|\[[\w.]+\])+/g];
 
 export function readQuery({ title, description }: Pick<Issue, 'title' | 'description'>): Query {

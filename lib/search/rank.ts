@@ -4,8 +4,8 @@ import type { FileKind } from './kinds.ts';
 
 export type Weights = Record<string, number>;
 
-/** What ranking needs of the candidates. Training keeps this much of each issue. */
-export interface Ballot {
+/** The ranker's input for one issue, which is also what training keeps. */
+export interface Features {
   signals: Candidates['signals'];
   paths: string[];
   /** For a file that is not code and that the issue points at: the lowest place that it may take, from 0. */
@@ -22,7 +22,7 @@ export interface Placed {
 const RESERVED_PLACE = { title: 2, issue: 4 };
 const RESERVED_FOR: FileKind[] = ['markup', 'doc', 'config', 'foreign'];
 
-export function ballotOf({ files }: Corpus, candidates: Candidates): Ballot {
+export function featuresOf({ files }: Corpus, candidates: Candidates): Features {
   const reserved = candidates.files.map((index) => {
     const where = candidates.evidence.pointedAt.get(index);
     return where && RESERVED_FOR.includes(files[index]?.kind ?? 'source') ? RESERVED_PLACE[where] : undefined;
@@ -35,7 +35,7 @@ export function ballotOf({ files }: Corpus, candidates: Candidates): Ballot {
 }
 
 /** Each candidate's share of the likelihood: a softmax of the weighted signals. */
-export function likelihoods({ signals, paths }: Ballot, weights: Weights): Float64Array {
+export function likelihoods({ signals, paths }: Features, weights: Weights): Float64Array {
   const sums = new Float64Array(paths.length);
   for (const [name, values] of Object.entries(signals)) {
     const weight = weights[name] ?? 0;
@@ -49,14 +49,14 @@ export function likelihoods({ signals, paths }: Ballot, weights: Weights): Float
 }
 
 /** Best first. Most fixes are in source, which must not bury a setting or a document that the issue points at. */
-export function rank(ballot: Ballot, weights: Weights): Placed[] {
-  const placed = [...likelihoods(ballot, weights)]
+export function rank(features: Features, weights: Weights): Placed[] {
+  const placed = [...likelihoods(features, weights)]
     .map((score, candidate) => ({ candidate, score }))
     .sort((a, b) => b.score - a.score);
 
   const taken = new Set<number>();
   for (const entry of [...placed]) {
-    let place = ballot.reserved[entry.candidate];
+    let place = features.reserved[entry.candidate];
     if (place === undefined) continue;
     while (taken.has(place)) place += 1;
     const own = placed.indexOf(entry);

@@ -10,14 +10,14 @@ const SHOWN_WORDS = 4;
 /** A reason is given only for what counted at least this much. */
 const LEAST_WEIGHT = 0.15;
 
-export interface Grounds {
+export interface RankingContext {
   corpus: Corpus;
   query: Query;
   candidates: Candidates;
   weights: Weights;
 }
 
-function sharedWords({ query, candidates: { weights } }: Grounds, file: IndexedFile): string[] {
+function sharedWords({ query, candidates: { weights } }: RankingContext, file: IndexedFile): string[] {
   const { counts } = matchFile(file, weights);
   for (const hash of [...file.nameTerms, ...file.folderTerms]) counts.set(weights.slotOf(hash), 3);
   counts.delete(-1);
@@ -34,8 +34,8 @@ function sharedWords({ query, candidates: { weights } }: Grounds, file: IndexedF
 }
 
 /** Says in words what counted the most for a candidate. What the issue says outright comes first. */
-export function reasonFor(grounds: Grounds, candidate: number): string {
-  const { corpus, query, candidates, weights } = grounds;
+export function reasonFor(context: RankingContext, candidate: number): string {
+  const { corpus, query, candidates, weights } = context;
   const { signals, evidence } = candidates;
   const index = candidates.files[candidate] as number;
   const file = corpus.files[index] as IndexedFile;
@@ -54,7 +54,7 @@ export function reasonFor(grounds: Grounds, candidate: number): string {
   const name = evidence.names.get(index);
   const frame = evidence.frames.get(index);
   const commit = evidence.commits.get(index);
-  const words = sharedWords(grounds, file);
+  const words = sharedWords(context, file);
   const outright = [
     strengthOf('pathNamed') > 0 && `its path is in the ${evidence.pointedAt.get(index) ?? 'issue'}`,
     frame && `is in the stack trace${frame.line ? `, at line ${frame.line}` : ''}`,

@@ -83,7 +83,7 @@ export function phrasesOf(text: string): number[] {
 
 const SHORTEST_QUOTED_LINE = 16;
 
-/** What a line of code is known by when an issue quotes it. Nothing for one that is too short to tell. */
+/** The hash that matches a line of code quoted in an issue. Nothing for a line too short to be distinctive. */
 export function lineHashOf(line: string): number | undefined {
   const bare = line.replace(/\s+/g, '');
   return bare.length < SHORTEST_QUOTED_LINE ? undefined : hashOf(bare);

@@ -48,7 +48,7 @@ export class Cache {
     return Cache.use(path, work, true);
   }
 
-  /** Whoever comes second waits for the first to make what is missing, and then finds it there. */
+  /** Computes missing values under a lock, so that concurrent callers do the work once. */
   async obtain(
     name: string,
     keys: string[],

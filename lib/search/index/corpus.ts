@@ -7,12 +7,12 @@ import { sha256 } from '../../system/hash.ts';
 import { memoised } from '../../system/memo.ts';
 import { type FileKind, kindOf, nameOf } from '../kinds.ts';
 import { hashesOfWord, wholeHashOf, wordsOf } from '../terms.ts';
-import { analyseFiles } from './analysts.ts';
 import { Cache } from './cache.ts';
 import { type Document, EMPTY_DOCUMENT, measure, unpack } from './document.ts';
-import { type PastCommit, readHistory } from './history.ts';
+import { type IndexedCommit, readHistory } from './history.ts';
+import { analyseFiles } from './thread-pool.ts';
 
-/** Raise it when terms or documents change. An index is a cache, and is then made anew. */
+/** Raise it when terms or documents change. An index is a cache, and is then rebuilt. */
 const FORMAT = 2;
 const LARGEST_INDEXED_FILE = 1024 * 1024;
 
@@ -29,7 +29,7 @@ export interface IndexedFile {
   document: Document;
   /** The number of its terms. */
   length: number;
-  /** The share of its terms that stand outside comments. */
+  /** The share of its terms that occur outside comments. */
   codeShare: number;
   /** The lines of its longest function. */
   longestFunction: number;
@@ -42,7 +42,7 @@ export interface Corpus {
   files: IndexedFile[];
   /** Positions in `files`, by the last part of the path. */
   byFileName: Map<string, number[]>;
-  history: PastCommit[];
+  history: IndexedCommit[];
 }
 
 /** The corpus that was opened last. The next one most often shares nearly all of it. */
@@ -62,7 +62,12 @@ export async function openCorpus(objects: GitObjects, home: string, commit: stri
   const [{ entries, files }, history] = await Cache.use(path, async (cache) => {
     const reading = [
       readFiles(objects, cache, commit, previous),
-      readHistory(objects, cache, commit, new Map(previous?.history.map((past) => [past.oid, past]))),
+      readHistory(
+        objects,
+        cache,
+        commit,
+        new Map(previous?.history.map((indexed) => [indexed.oid, indexed])),
+      ),
     ] as const;
     await Promise.allSettled(reading);
     return Promise.all(reading);

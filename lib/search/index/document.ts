@@ -11,7 +11,7 @@ const MINIFIED_LINE = 400;
 const COMMENT_LINE = /^\s*(\/\/|\/\*|\*|#(?![[!]|include))/;
 const STRING = /"[^"\n]{12,300}"|'[^'\n]{12,300}'|`[^`\n]{12,300}`/g;
 
-/** An entry is a term's hash, a flag, and how often the term stands there. */
+/** An entry is a term's hash, a flag, and how often the term occurs there. */
 export const ENTRY = { shift: 5, flag: 16, count: 15 } as const;
 
 const FIELDS = [
@@ -29,7 +29,7 @@ const FIELDS = [
 
 /**
  * What the index knows of one blob, as numbers.
- * - `terms`: the entries of each chunk of lines in turn, flagged if they stand outside comments. A
+ * - `terms`: the entries of each chunk of lines in turn, flagged if they occur outside comments. A
  *   chunk ends at its `chunkEnds`, starts on its `chunkLines`, and has `chunkLengths` terms.
  * - `symbols`: the entries of the definitions' names.
  * - `names`, `nameTerms`: each definition's exact name and its whole term, flagged for a type.

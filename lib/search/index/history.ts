@@ -5,10 +5,10 @@ import type { Cache, Put } from './cache.ts';
 
 const MOST_COMMITS = 4_000;
 const LONGEST_MESSAGE = 600;
-/** A commit that touches more is a sweep, and says little about any one file. */
+/** A commit that touches more is a bulk change, and says little about any one file. */
 const MOST_PATHS = 30;
 
-export interface PastCommit {
+export interface IndexedCommit {
   oid: string;
   subject: string;
   /** The hashes of the message's terms. */
@@ -21,8 +21,8 @@ export async function readHistory(
   objects: GitObjects,
   cache: Cache,
   commit: string,
-  known: Map<string, PastCommit>,
-): Promise<PastCommit[]> {
+  known: Map<string, IndexedCommit>,
+): Promise<IndexedCommit[]> {
   const oids = (
     await objects.text(['rev-list', '--no-merges', `--max-count=${MOST_COMMITS}`, commit, '--'])
   ).split('\n');
@@ -68,13 +68,13 @@ async function describe(objects: GitObjects, oids: string[], put: Put): Promise<
         .slice(0, LONGEST_MESSAGE);
       const paths = names.map((name) => name.replace(/^\n/, '')).filter(Boolean);
       const terms = [...new Set(wordsOf(message).flatMap(hashesOfWord))];
-      const past: PastCommit = {
+      const indexed: IndexedCommit = {
         oid,
         subject: shorten(subject, 120),
         terms,
         paths: paths.length > MOST_PATHS ? [] : paths,
       };
-      return [oid, Buffer.from(JSON.stringify(past))];
+      return [oid, Buffer.from(JSON.stringify(indexed))];
     }),
   );
 }

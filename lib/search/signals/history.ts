@@ -1,5 +1,5 @@
 import { type Corpus, fileNameOf } from '../index/corpus.ts';
-import type { PastCommit } from '../index/history.ts';
+import type { IndexedCommit } from '../index/history.ts';
 import type { Field, Query } from '../query.ts';
 import { hashOf } from '../terms.ts';
 import { add, bestOf, HashSlots, noScores, rarityOf, relative, type Scores } from './scores.ts';
@@ -10,16 +10,16 @@ const USUAL_LOG_COMMITS = 40;
 const RECENT_COMMITS = 300;
 const FIX_TERMS = new Set(['fix', 'bug', 'regress', 'crash', 'issu'].map(hashOf));
 
-export interface Past {
-  commit: PastCommit;
+export interface ResolvedCommit {
+  commit: IndexedCommit;
   /** Its paths as positions among today's files. */
   files: number[];
-  /** What each of them has of the commit: less, the more source it touched. */
+  /** Each file's share of the commit, which is smaller the more source files it touched. */
   share: number;
 }
 
-/** A path that is gone is taken for the only file of that name, which is how most moves look. */
-export function pastOf({ files, byFileName, history }: Corpus): Past[] {
+/** Maps each commit's paths to today's files. A missing path maps to the only file of that name, as after a move. */
+export function resolveHistory({ files, byFileName, history }: Corpus): ResolvedCommit[] {
   const positions = new Map(files.map(({ path }, index) => [path, index]));
   function find(path: string): number {
     const position = positions.get(path);
@@ -45,7 +45,7 @@ export class MessageMatches {
   private readonly holders: Float32Array;
 
   constructor(
-    private readonly history: PastCommit[],
+    private readonly history: IndexedCommit[],
     private readonly query: Query,
   ) {
     const slots = new HashSlots(query.terms.keys());
@@ -75,19 +75,19 @@ export class MessageMatches {
 }
 
 /** For each file, the most similar commit that changed it. */
-export type HistoryEvidence = Map<number, PastCommit>;
+export type HistoryEvidence = Map<number, IndexedCommit>;
 
 export function historySignals(
   corpus: Corpus,
-  past: Past[],
+  commits: ResolvedCommit[],
   query: Query,
 ): { signals: Record<string, Scores>; evidence: HistoryEvidence } {
   const matches = new MessageMatches(corpus.history, query);
   const evidence: HistoryEvidence = new Map();
   const similarCommits = noScores(corpus);
   const similarity = matches.resemblance('prose');
-  for (const age of bestOf(similarity, SIMILAR_COMMITS, (index) => past[index]?.files.length !== 0)) {
-    const { commit, files, share } = past[age] as Past;
+  for (const age of bestOf(similarity, SIMILAR_COMMITS, (index) => commits[index]?.files.length !== 0)) {
+    const { commit, files, share } = commits[age] as ResolvedCommit;
     for (const index of files) {
       add(similarCommits, index, (similarity[age] as number) ** 2 * Math.sqrt(share));
       if (!evidence.has(index)) evidence.set(index, commit);
@@ -96,17 +96,21 @@ export function historySignals(
 
   const signals = {
     similarCommits: relative(corpus, similarCommits).map(Math.sqrt),
-    ...logSignals(corpus, past, matches),
-    ...churnSignals(corpus, past),
+    ...logSignals(corpus, commits, matches),
+    ...churnSignals(corpus, commits),
   };
   return { signals, evidence };
 }
 
-/** BM25 of the issue against all that has been said of a file in commit messages. */
-function logSignals(corpus: Corpus, past: Past[], matches: MessageMatches): Record<string, Scores> {
+/** BM25 of the issue against the messages of all commits that changed a file. */
+function logSignals(
+  corpus: Corpus,
+  commits: ResolvedCommit[],
+  matches: MessageMatches,
+): Record<string, Scores> {
   const lengths = noScores(corpus);
   const logs = new Map<number, Map<number, number>>();
-  for (const [age, { files, share }] of past.entries()) {
+  for (const [age, { files, share }] of commits.entries()) {
     for (const index of files) {
       add(lengths, index, share);
       const log = logs.get(index) ?? new Map<number, number>();
@@ -128,9 +132,9 @@ function logSignals(corpus: Corpus, past: Past[], matches: MessageMatches): Reco
   return { logTitle: scoresBy('title'), logProse: scoresBy('prose') };
 }
 
-function churnSignals(corpus: Corpus, past: Past[]): Record<string, Scores> {
+function churnSignals(corpus: Corpus, commits: ResolvedCommit[]): Record<string, Scores> {
   const signals = { churn: noScores(corpus), recentChurn: noScores(corpus), testedFixes: noScores(corpus) };
-  for (const [age, { commit, files, share }] of past.entries()) {
+  for (const [age, { commit, files, share }] of commits.entries()) {
     const isTestedFix =
       commit.terms.some((term) => FIX_TERMS.has(term)) &&
       files.some((index) => corpus.files[index]?.kind === 'test');

@@ -1,7 +1,7 @@
 import type { Corpus, IndexedFile } from '../index/corpus.ts';
 import { ENTRY } from '../index/document.ts';
 import type { FileKind } from '../kinds.ts';
-import type { Past } from './history.ts';
+import type { ResolvedCommit } from './history.ts';
 import { add, bestOf, HashSlots, noScores, relative, type Scores } from './scores.ts';
 import type { TermWeights } from './term-weights.ts';
 import { matchFile } from './text.ts';
@@ -70,8 +70,8 @@ function beside(corpus: Corpus, seed: number): Targets {
   return siblings.map((index) => [index, 1 / Math.sqrt(siblings.length)]);
 }
 
-function changedWith(past: Past[], seed: number): Targets {
-  const commits = past.filter(({ files }) => files.includes(seed));
+function changedWith(history: ResolvedCommit[], seed: number): Targets {
+  const commits = history.filter(({ files }) => files.includes(seed));
   return commits.flatMap(
     ({ files }): Targets => files.map((index) => [index, 1 / Math.sqrt(files.length) / (commits.length + 2)]),
   );
@@ -80,7 +80,7 @@ function changedWith(past: Past[], seed: number): Targets {
 /** Files that the best matches lead to. The fix is often in a helper behind what the issue names. */
 export function linkSignals(
   corpus: Corpus,
-  past: Past[],
+  history: ResolvedCommit[],
   weights: TermWeights,
   match: Scores,
 ): { signals: Record<string, Scores>; evidence: LinkEvidence } {
@@ -105,6 +105,6 @@ export function linkSignals(
   spread('called', 'source', (seed) => calledFrom(corpus, seed, weights));
   spread('imported', 'source', (seed) => importedBy(corpus, seed));
   spread('sibling', 'source', (seed) => beside(corpus, seed));
-  spread('changedWithTest', 'test', (seed) => changedWith(past, seed));
+  spread('changedWithTest', 'test', (seed) => changedWith(history, seed));
   return { signals, evidence };
 }

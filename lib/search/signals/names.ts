@@ -4,7 +4,7 @@ import type { Query } from '../query.ts';
 import { hashOf } from '../terms.ts';
 import { add, HashSlots, noScores, raise, type Scores } from './scores.ts';
 
-/** For each file, the name from the issue that it defines and that tells the most. */
+/** For each file, the name from the issue that it defines and that weighs the most. */
 export type NameEvidence = Map<number, { name: string; weight: number }>;
 
 /** For the hash of each of the names: the files that define it. */

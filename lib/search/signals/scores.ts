@@ -47,7 +47,7 @@ export function bestOf(
 
 const FILTER_MASK = 2 ** 18 - 1;
 
-/** Numbers a few hashes, and tells very quickly that another is not among them. */
+/** Assigns slots to a few hashes, with a fast test for any other. */
 export class HashSlots {
   private readonly filter = new Uint8Array(FILTER_MASK + 1);
   private readonly slots = new Map<number, number>();

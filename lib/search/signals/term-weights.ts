@@ -3,9 +3,9 @@ import { ENTRY } from '../index/document.ts';
 import type { Query } from '../query.ts';
 import { add, HashSlots, rarityOf } from './scores.ts';
 
-/** How much each of the query's terms says, judged by how a corpus uses it. Each array is by slot. */
+/** The weight of each query term, from its use in the corpus. Each array is by slot. */
 export class TermWeights extends HashSlots {
-  /** Rarity, times how often the term stands in that part of the issue. */
+  /** Rarity, times how often the term occurs in that part of the issue. */
   readonly title: Float32Array;
   readonly prose: Float32Array;
   readonly all: Float32Array;

@@ -8,7 +8,7 @@ const B = 0.75;
 const USUAL_CHUNK_TERMS = 150;
 const USUAL_SYMBOL_TERMS = 60;
 
-/** BM25's share of a term's weight, for how often it stands in a text that is so many times the usual length. */
+/** BM25's share of a term's weight, for how often it occurs in a text that is so many times the usual length. */
 export function saturation(count: number, relativeLength: number): number {
   return (count * (K1 + 1)) / (count + K1 * (1 - B + B * relativeLength));
 }
@@ -17,7 +17,7 @@ export interface FileMatch {
   /** Each chunk's score, by the `all` and by the `repeated` weights. */
   all: number[];
   repeated: number[];
-  /** How often each of the query's terms stands in the file, by slot. */
+  /** how often each of the query's terms occurs in the file, by slot. */
   counts: Map<number, number>;
 }
 

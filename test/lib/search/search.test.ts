@@ -86,7 +86,7 @@ test.each([
   ['src/vendor/onboarding.py', 'source'],
 ])('%s is %s', (path, kind) => expect(kindOf(path)).toBe(kind));
 
-test('stack frames come from where the fault arose outward', () => {
+test('stack frames come from the innermost outward', () => {
   const framesOf = (description) =>
     readQuery({ title: '', description }).frames.map(({ path, line }) => `${path}:${line}`);
   expect(framesOf('File "a.py", line 1, in f\r\nFile "b.py", line 2, in g')).toEqual(['b.py:2', 'a.py:1']);

@@ -7,7 +7,7 @@ import { builtFile } from '../../system/installation.ts';
 import { analyse } from './document.ts';
 
 const MOST_THREADS = 4;
-/** Less than this is done sooner than a thread has started. */
+/** Less than this is analysed faster than a thread starts. */
 const THREADED_BYTES = 512 * 1024;
 
 type Files = { path: string; bytes: Buffer }[];
@@ -47,7 +47,7 @@ export async function analyseFiles(
   const length = Math.min(availableParallelism(), MOST_THREADS, Math.ceil(bytes / THREADED_BYTES));
   const threads = Array.from(
     { length },
-    () => new Worker(builtFile('lib/search/index/analyst-thread.js'), { execArgv: [] }),
+    () => new Worker(builtFile('lib/search/index/worker-thread.js'), { execArgv: [] }),
   );
   try {
     await Promise.all(threads.map((thread) => work((files) => analyseOn(thread, files, signal))));
@@ -66,7 +66,7 @@ async function analyseHere(files: Files): Promise<Uint32Array[]> {
 }
 
 async function analyseOn(thread: Worker, files: Files, signal?: AbortSignal): Promise<Uint32Array[]> {
-  // A view would take the whole buffer that it looks into along.
+  // Posting a view would copy its whole underlying buffer.
   thread.postMessage(files.map(({ path, bytes }) => ({ path, bytes: new Uint8Array(bytes) })));
   return (await once(thread, 'message', { signal }))[0];
 }
