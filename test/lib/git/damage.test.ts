@@ -7,8 +7,9 @@ import { Mirror } from '../../../lib/git/mirror.ts';
 import { pushNewBranch } from '../../../lib/git/push.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
 import { applyPatch, diffTrees, scratchCommit } from '../../../lib/git/trees.ts';
+import { findOnPath } from '../../../lib/system/programs.ts';
 import { restoreChange } from '../../../lib/tasks/changes.ts';
-import { scratchFolder, testSettings } from '../../support/files.ts';
+import { programFolder, scratchFolder, testSettings } from '../../support/files.ts';
 import { Repo } from '../../support/repo.ts';
 import { blockedBy, FILES, prepare } from './support.ts';
 
@@ -154,4 +155,11 @@ test('an intact mirror is kept, whatever git or a damaged remote says', async ()
 
   await expect(mirror.resolveBase(null)).rejects.toMatchObject(blockedBy('git-unavailable'));
   expect(new Repo(mirror.path).git('cat-file', '-t', tree)).toBe('tree');
+});
+
+test("a full disk is not taken for the remote's failure", async () => {
+  const fail = 'echo "fatal: write error: No space left on device" >&2; exit 128';
+  const git = `[ "$1" = clone ] && { ${fail}; }; exec ${findOnPath('git', process.env.PATH)} "$@"`;
+  const settings = testSettings({ PATH: `${programFolder({ git })}:${process.env.PATH}` });
+  await expect(prepare(Repo.create(FILES).path, settings)).rejects.toMatchObject(blockedBy('disk-full'));
 });
