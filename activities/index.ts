@@ -20,6 +20,7 @@ import { readRepositories } from './publish/by-hand.ts';
 import { catchUp } from './publish/catch-up.ts';
 import { checkPullRequest } from './publish/follow.ts';
 import { openPullRequest, pushBranch, pushRevision } from './publish/publish.ts';
+import { isBaseCurrent } from './record/base.ts';
 import { findNewerProgress, openTask, recordProgress } from './record/task.ts';
 import { checkEdit } from './review/edits.ts';
 import { saveRevision } from './review/revisions.ts';
@@ -65,6 +66,7 @@ export function recordActivities(dependencies: Dependencies) {
     openTask: asRecord(dependencies, openTask),
     saveRevision: asRecord(dependencies, saveRevision),
     recordProgress: asRecord(dependencies, recordProgress),
+    isBaseCurrent: asRecord(dependencies, isBaseCurrent),
     findNewerProgress: asRecord(dependencies, findNewerProgress),
   };
 }

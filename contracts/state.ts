@@ -198,6 +198,8 @@ export interface Installation {
 
 /** What a task's first run starts from. */
 export interface Opening {
+  /** Missing in the histories of format 1. */
+  format?: TaskState['format'];
   setup: TaskSetup;
   progress: Progress;
   installation: Installation;

@@ -30,6 +30,8 @@ process.noDeprecation = true;
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),
   payloadConverterPath: resolve('dist/workflows/payload-converter.js'),
+  // Shared by all workflows. Otherwise each would load its own copy, at over a megabyte.
+  preloadModules: ['zod'],
   logger: new DefaultLogger('WARN'),
 });
 writeFileSync('dist/workflow-bundle.js', code);

@@ -33,6 +33,7 @@ export interface FirstPush {
   commit: string;
   /** Set where nothing was pushed, since the task has this from before a reset in Temporal. */
   pullRequest?: PullRequest;
+  whyNoPullRequest?: string;
 }
 
 export async function pushBranch(step: Step, { approval }: { approval: Approval }): Promise<FirstPush> {
@@ -55,7 +56,15 @@ export async function pushBranch(step: Step, { approval }: { approval: Approval 
     async (wanted) => !!(await pullRequestOf(step, wanted)),
   );
   await claims.settle(step.task.id, FIRST_PUSH, JSON.stringify({ branch, commit }));
-  return { branch, commit };
+  return { branch, commit, whyNoPullRequest: whyNoPullRequest(step, step.task.progress.base) };
+}
+
+function whyNoPullRequest({ settings, task }: Step, base: Base | null): string | undefined {
+  if (!findHosting(settings, task.setup.repo))
+    return 'No pull request is opened: the repository is not on a connected forge.';
+  if (!base?.branch)
+    return 'No pull request is opened: the base is not on the default branch; name its branch as the base.';
+  return undefined;
 }
 
 /** A deleted branch leaves its pull request behind, which a new branch of that name would be taken to have. */
@@ -125,14 +134,10 @@ export async function openPullRequest(
   { revision, branch, base }: { revision: number; branch: string; base: Base },
 ): Promise<PullRequest | null> {
   const { settings, task } = step;
+  const obstacle = whyNoPullRequest(step, base);
+  if (obstacle) await addEvent(step, 'note', obstacle);
   const hosting = findHosting(settings, task.setup.repo);
-  if (!hosting || !base.branch) {
-    const cause = hosting
-      ? 'the base is not on the default branch; name its branch as the base'
-      : 'the repository is not on a connected forge';
-    await addEvent(step, 'note', `No pull request is opened: ${cause}.`);
-    return null;
-  }
+  if (!hosting || !base.branch) return null;
 
   await addEvent(step, 'step', 'Opening the pull request');
   const approved = await loadApproved(step, revision);

@@ -23,7 +23,7 @@ export async function openTask(context: RecordContext, input: unknown, firstRunI
     throw new InputError(`The id ${id} has been used. Ids are never reused.`);
 
   const pageUrl = taskUrlOf(context.latestSettings(), id);
-  return { setup, progress, installation: { pageUrl, temporalAddress, hasSearchAttributes } };
+  return { format: 2, setup, progress, installation: { pageUrl, temporalAddress, hasSearchAttributes } };
 }
 
 export function recordProgress(

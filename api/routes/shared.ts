@@ -83,6 +83,7 @@ export async function answerWithTask(
 ): Promise<void> {
   const { store } = services;
   const atRest = await poll(response, waitSeconds * 1000, async () => {
+    if (await store.tasks.isWorking(id)) return undefined;
     const task = await store.tasks.get(id);
     return task.progress.status === 'working' ? undefined : task;
   });

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { validate } from '../../contracts/validation.ts';
 import { InputError } from '../system/errors.ts';
 import { readUserText } from '../system/user-files.ts';
@@ -24,6 +25,12 @@ export interface Settings {
   sources: string[];
 }
 
+/** By the file's text. Each request and step reads the settings, and parsing them is most of that work. */
+const configs = new LRUCache<string, Config, string>({
+  max: 8,
+  memoMethod: (text, _stale, { context: fileName }) => parseYaml(text, configSchema, fileName),
+});
+
 /** Reads the settings afresh, so that a change to `.env` or `hula.yml` needs no restart. */
 export function loadSettings(inherited: Variables = process.env, folder = process.cwd()): Settings {
   const localFile = join(folder, '.env');
@@ -45,7 +52,7 @@ export function loadSettings(inherited: Variables = process.env, folder = proces
   }
 
   const configFile = env.value.HULA_CONFIG ? toPath(env.value.HULA_CONFIG) : findConfigFile(folder, home);
-  const config = parseYaml(configFile ? readUserText(configFile) : '', configSchema, configFile ?? '');
+  const config = configs.memo(configFile ? readUserText(configFile) : '', { context: configFile ?? '' });
 
   const sources = [localEnv && localFile, homeEnv && homeFile, configFile].flatMap((path) => path ?? []);
   return { home, env: env.value, config, variables, inherited, sources: [...new Set(sources)] };

@@ -99,6 +99,16 @@ export class Tasks {
     return task;
   }
 
+  /** For polling, which has no use for the rest of the row. */
+  async isWorking(id: string): Promise<boolean> {
+    const row = await this.database
+      .selectFrom('tasks')
+      .select('status')
+      .where('id', '=', id)
+      .executeTakeFirst();
+    return row?.status === 'working';
+  }
+
   async findOpen(openKey: string): Promise<TaskRecord | undefined> {
     const row = await this.all().where('open_key', '=', openKey).executeTakeFirst();
     return row && toRecord(row);

@@ -1,4 +1,4 @@
-import { steps, unlessInterrupted } from '../activities.ts';
+import { records, steps, unlessInterrupted } from '../activities.ts';
 import { orElse } from '../failures.ts';
 import type { Task } from './task.ts';
 import { setBase, setBaseBehind } from './transitions.ts';
@@ -17,7 +17,14 @@ export async function measureBase(task: Task): Promise<void> {
   const { base } = task.state;
   if (!base?.branch) return;
 
+  // The usual answer takes no trip through a task queue.
+  if (
+    task.hasChange('local-base-check') &&
+    (await unlessInterrupted(records('See if the base is current').isBaseCurrent(base)))
+  )
+    return setBaseBehind(task, 0);
+
   const quickly = { startToCloseTimeout: '20 seconds', retry: { maximumAttempts: 1 } } as const;
-  const measured = steps('See if the base has moved', quickly).measureBase({ base });
+  const measured = steps('See how far the base has moved', quickly).measureBase({ base });
   setBaseBehind(task, await unlessInterrupted(orElse(measured, null)));
 }

@@ -38,11 +38,21 @@ export async function publish(task: Task): Promise<void> {
 
 async function pushFirst(task: Task, approval: Approval): Promise<void> {
   const summary = `Push revision ${approval.revision} to a new branch`;
-  const { branch, commit, pullRequest } = await steps(summary, TO_THE_END).pushBranch({ approval });
+  const { branch, commit, pullRequest, whyNoPullRequest } = await steps(summary, TO_THE_END).pushBranch({
+    approval,
+  });
   if (pullRequest) return rejoinPullRequest(task, branch, commit, pullRequest);
 
   markPushed(task, approval.revision, branch, commit);
   task.note('pushed', `Pushed ${shortHash(commit)} to ${branch}`, { data: { branch, commit } });
+  if (!whyNoPullRequest || task.state.status === 'done') return;
+
+  if (task.state.publish === 'pull-request') task.note('note', whyNoPullRequest);
+  endAtBranch(task, branch);
+}
+
+function endAtBranch(task: Task, branch: string): void {
+  end(task, 'branched', `Done. The change is on the branch ${branch}.`);
 }
 
 async function openPullRequest(
@@ -63,7 +73,7 @@ async function openPullRequest(
   if (state.status === 'done') return;
 
   if (opened) startFollowing(task);
-  else end(task, 'branched', `Done. The change is on the branch ${branch}.`);
+  else endAtBranch(task, branch);
 }
 
 /** Adds an approved revision to the open pull request. Declining to publish it drops it, and the pull request goes on as it was. */

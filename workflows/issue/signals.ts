@@ -2,7 +2,6 @@ import {
   condition,
   defineQuery,
   defineSignal,
-  patched,
   setDefaultSignalHandler,
   setHandler,
   workflowInfo,
@@ -62,7 +61,7 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
 
   const command = parsed.value;
   let refusal = refusalOf(task, command);
-  if (refusal && isBusy(task) && patched('wait-for-lost-task')) {
+  if (refusal && isBusy(task) && task.hasChange('wait-for-lost-task')) {
     rememberOutcome(task, sender, 'pending');
     task.heldCommands += 1;
     if (await catchUpWithRecord(task, command)) refusal = refusalOf(task, command);

@@ -1,4 +1,4 @@
-import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, condition, patched, workflowInfo } from '@temporalio/workflow';
 import type { CommandOf } from '../../contracts/commands.ts';
 import { type EventType, type NewEvent, NOTIFIED_EVENTS } from '../../contracts/events.ts';
 import type { TaskState } from '../../contracts/state.ts';
@@ -21,13 +21,21 @@ export class Task {
   private scope: CancellationScope | undefined;
 
   /** Only `transitions.ts` and `draft.ts` change the state. */
-  constructor(readonly state: Readonly<TaskState>) {
+  constructor(
+    readonly state: Readonly<TaskState>,
+    private readonly runFormat: number,
+  ) {
     this.recorder = new Recorder(state);
     this.notifier = new Notifier(state, this.recorder);
   }
 
   get hasOpenCommands(): boolean {
     return !!this.pendingEdit || this.heldCommands > 0;
+  }
+
+  /** Whether this run has a change that format 2 made. Only a run that began before it needs a marker to tell. */
+  hasChange(id: string): boolean {
+    return this.runFormat >= 2 || patched(id);
   }
 
   note(type: EventType, text: string, extra: Pick<NewEvent, 'data' | 'sender'> = {}): void {
@@ -75,8 +83,8 @@ export class Task {
 /** Takes the state that an earlier run handed on, or else validates the input and makes the task's row. */
 export async function openTask(input: unknown, carried: StoredState | undefined): Promise<Task> {
   const { workflowId, firstExecutionRunId, continuedFromExecutionRunId } = workflowInfo();
-  if (carried && continuedFromExecutionRunId) return new Task(upgradeState(carried));
+  if (carried && continuedFromExecutionRunId) return new Task(upgradeState(carried), carried.format ?? 1);
 
   const opening = await records('Open the task').openTask(input, firstExecutionRunId);
-  return new Task(firstState(workflowId, upgradeOpening(opening)));
+  return new Task(firstState(workflowId, upgradeOpening(opening)), opening.format ?? 1);
 }

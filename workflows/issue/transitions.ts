@@ -1,5 +1,3 @@
-// Every change of a task's position. The work within a stage is recorded in draft.ts.
-import { patched } from '@temporalio/workflow';
 import type { CommandOf, CommandOutcome, Refusal, Remarks } from '../../contracts/commands.ts';
 import type { Base } from '../../contracts/content.ts';
 import { type Decision, POLICY_ACTOR, type Sender } from '../../contracts/events.ts';
@@ -51,7 +49,7 @@ export function setChange(task: Task, change: ChangeRef | null): void {
   const next = change?.base ?? pushed?.ancestry.base ?? base;
   const isMoved = next?.commit !== base?.commit;
   set(task, { change });
-  if (change || (isMoved && patched('restore-base'))) set(task, { base: next });
+  if (change || (isMoved && task.hasChange('restore-base'))) set(task, { base: next });
 }
 
 /** Supersedes this stage's revision and all later ones. They stay in the database. */

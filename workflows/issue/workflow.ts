@@ -1,4 +1,4 @@
-import { CancellationScope, condition, continueAsNew, patched } from '@temporalio/workflow';
+import { CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
 import type { TaskState } from '../../contracts/state.ts';
 import { historyIsLong } from '../history.ts';
 import { pinBase } from './base.ts';
@@ -56,7 +56,7 @@ async function startNewRun(task: Task): Promise<void> {
     if (task.state.status !== 'done' && !task.hasOpenCommands)
       await continueAsNew<typeof issueWorkflow>(null, task.state);
   };
-  return !task.notifier.isSettled && patched('pause-notifier')
+  return !task.notifier.isSettled && task.hasChange('pause-notifier')
     ? task.notifier.whilePaused(handOver)
     : handOver();
 }
