@@ -6,6 +6,8 @@ import { environmentSchema } from './schema.ts';
 
 const KNOWN = [...Object.keys(environmentSchema.shape), 'HULA_HOME', 'GITHUB_TOKEN'];
 const MOST_TYPOS = 2;
+/** Variables that `hula.yml` is likely to name. */
+const SECRET_NAME = /(KEY|TOKEN|SECRET|URL)$/;
 
 export interface Dotenv {
   values: Record<string, string>;
@@ -20,7 +22,7 @@ export function readDotenv(path: string): Dotenv {
   const firstWords = text.split('\n').map((line) => /^\s*(?:export\s+)?([\w.-]+)/.exec(line)?.[1]);
 
   for (const [index, word] of firstWords.entries()) {
-    if (word && /^[“”‘„]/.test(values[word] ?? ''))
+    if (word && (KNOWN.includes(word) || SECRET_NAME.test(word)) && /^[“”‘„]/.test(values[word] ?? ''))
       throw new InputError(`${path}, line ${index + 1}: ${word}: has curly quotes. Use straight ones.`);
     const meant =
       word && (KNOWN.includes(word) ? word : KNOWN.find((key) => isNearMiss(word.toUpperCase(), key)));
