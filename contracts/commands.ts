@@ -28,11 +28,11 @@ export const commentSchema = z.strictObject({
 export type Comment = z.infer<typeof commentSchema>;
 
 /** What a reviewer says along with a decision. */
-const remarks = {
+const reviewFeedback = {
   feedback: z.string().trim().max(LIMITS.feedback).default(''),
   comments: z.array(commentSchema).max(LIMITS.comments).default([]),
 };
-export interface Remarks {
+export interface ReviewFeedback {
   feedback: string;
   comments: Comment[];
 }
@@ -73,8 +73,8 @@ const editSchema = envelope
   );
 
 export const COMMAND_SCHEMAS = {
-  approve: envelope.extend({ revision, ...remarks, publish: z.enum(PUBLISH_MODES).optional() }),
-  revise: envelope.extend({ revision, ...remarks, stage: z.enum(GATES).optional() }),
+  approve: envelope.extend({ revision, ...reviewFeedback, publish: z.enum(PUBLISH_MODES).optional() }),
+  revise: envelope.extend({ revision, ...reviewFeedback, stage: z.enum(GATES).optional() }),
   edit: editSchema,
   resume: envelope.extend({ budget: budgetSchema.partial().optional(), model: name.optional() }),
   cancel: envelope.extend({ reason: z.string().trim().max(LIMITS.commentText).default('') }),

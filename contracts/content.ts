@@ -117,7 +117,7 @@ export const changeSchema = z.object({
     .array(z.object({ comment: z.string(), text: z.string() }))
     .describe('Its answers to comments, by id'),
   conflicts: z.array(z.string()).optional().describe('What a merge has left to be resolved'),
-  reproducer: reproducerSchema.optional().describe('What the model says will show the fault'),
+  reproducer: reproducerSchema.optional().describe('What the model says will show the bug'),
 });
 export type Change = z.infer<typeof changeSchema>;
 

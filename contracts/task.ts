@@ -82,7 +82,7 @@ export const newTaskSchema = z.strictObject({
     .array(line(LIMITS.title))
     .max(50)
     .optional()
-    .describe('Tests that show the fault, for `autocoderover`'),
+    .describe('Tests that show the bug, for `autocoderover`'),
   checks: z.array(name).min(1).max(100).optional().describe('The checks to run; by default all'),
   review: z.array(z.enum(GATES)).max(GATES.length).optional(),
   reviewers: z.array(name).max(50).optional(),

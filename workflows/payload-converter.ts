@@ -10,7 +10,7 @@ export const payloadConverter: PayloadConverter = {
       const value = defaultPayloadConverter.fromPayload<T>(payload);
       if (!ArrayBuffer.isView(value)) return value;
     } catch {
-      // Falls through to the stand-in.
+      // Falls through to the placeholder.
     }
     return UNREADABLE as T;
   },

@@ -113,7 +113,7 @@ async function runRepositoryChecks(
     checked,
     tree,
     files,
-    isAfresh: input.isFromPerson,
+    skipsCache: input.isFromPerson,
   });
 
   const runs: CheckRun[] = [];

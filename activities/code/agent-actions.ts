@@ -184,7 +184,7 @@ async function conclude(
         ? `${ending} It had changed nothing.`
         : `The agent changed nothing. It said: ${shorten(oneLine(summary), 600)}`;
     const advice =
-      'Resume to start it afresh, perhaps with another model; or revise with a hint; or hand in a patch.';
+      'Resume to start it over, perhaps with another model; or revise with a hint; or hand in a patch.';
     return {
       session: { ...session, transcript: null, steps: 0 },
       blocked: { code: 'agent-stuck', reason: redact(reason, step.settings), advice },

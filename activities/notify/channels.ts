@@ -43,7 +43,7 @@ export async function sendNotifications(step: Step): Promise<boolean> {
         const key = `${name}:${event.id}`;
         if ((await store.claims.find(task.id, key)) !== undefined) continue;
         await deliver(event).catch((error) => giveUpIfRejected({ ...step, key }, error));
-        await store.claims.settle(task.id, key);
+        await store.claims.setIfAbsent(task.id, key);
       }
     } catch (error) {
       if (!(error instanceof BlockingError)) throw error;

@@ -61,7 +61,7 @@ export async function takeProblems(step: Step, input: FollowInput, base: string)
     }
     const feedback = redact(await describe(), settings);
     if (await requestRevision(step, input, { key, text }, { feedback }))
-      await store.claims.settle(task.id, key);
+      await store.claims.setIfAbsent(task.id, key);
   }
 }
 

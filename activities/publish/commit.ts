@@ -33,8 +33,8 @@ export async function commitApproved(
   const made = await makeCommit(step, mirror, { tree, parents, message, author, time: at });
   const key = `commit:${revision}`;
   const recipe = sha256(JSON.stringify([message, author, publishing.signing]));
-  const current = await store.claims.settle(task.id, `${key}:${recipe}`, made.object);
-  const tried = await store.claims.settle(task.id, key, current);
+  const current = await store.claims.setIfAbsent(task.id, `${key}:${recipe}`, made.object);
+  const tried = await store.claims.setIfAbsent(task.id, key, current);
   const restore = async (object: string): Promise<string> =>
     object === made.object
       ? made.commit

@@ -55,7 +55,7 @@ export async function pushBranch(step: Step, { approval }: { approval: Approval 
     name,
     async (wanted) => !!(await pullRequestOf(step, wanted)),
   );
-  await claims.settle(step.task.id, FIRST_PUSH, JSON.stringify({ branch, commit }));
+  await claims.setIfAbsent(step.task.id, FIRST_PUSH, JSON.stringify({ branch, commit }));
   return { branch, commit, whyNoPullRequest: whyNoPullRequest(step, step.task.progress.base) };
 }
 

@@ -1,4 +1,4 @@
-import type { Remarks } from '../../contracts/commands.ts';
+import type { ReviewFeedback } from '../../contracts/commands.ts';
 import type { Decision, NewEvent } from '../../contracts/events.ts';
 import { findRefusal, positionOf } from '../../contracts/rules.ts';
 import type { Step } from '../shared/step.ts';
@@ -19,9 +19,9 @@ export function requestRevision(
   { store, task }: Step,
   { revision }: FollowInput,
   event: Pick<NewEvent, 'key' | 'text' | 'sender'>,
-  remarks: Partial<Remarks>,
+  reviewFeedback: Partial<ReviewFeedback>,
 ): Promise<boolean> {
-  const data: Decision = { stage: 'code', revision, feedback: '', comments: [], ...remarks };
+  const data: Decision = { stage: 'code', revision, feedback: '', comments: [], ...reviewFeedback };
   return store.timeline.appendIf(
     task.id,
     { ...event, type: 'revised', data },

@@ -1,4 +1,4 @@
-import { commentSchema, type Remarks } from '../../contracts/commands.ts';
+import { commentSchema, type ReviewFeedback } from '../../contracts/commands.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { count, oneLine, shorten } from '../../contracts/wording.ts';
 import { findHosting } from '../../lib/config/connections.ts';
@@ -35,7 +35,7 @@ export async function takeComments(step: Step, input: FollowInput, pull: PullReq
     if (!input.wantsNews && !isDecision) continue;
 
     if (isPraise(text)) {
-      await store.claims.settle(task.id, key);
+      await store.claims.setIfAbsent(task.id, key);
       continue;
     }
     if (!(await isAuthorized(connection, pull, comment.author))) {
@@ -60,7 +60,7 @@ export async function takeComments(step: Step, input: FollowInput, pull: PullReq
         sender: actor,
         text: `Commented on the pull request: ${shorten(oneLine(text), 200)}`,
       };
-      if (!(await requestRevision(step, input, event, asRemarks(comment, text)))) return;
+      if (!(await requestRevision(step, input, event, asFeedback(comment, text)))) return;
       if (text.length > LIMITS.feedback)
         await addEvent(
           step,
@@ -69,7 +69,7 @@ export async function takeComments(step: Step, input: FollowInput, pull: PullReq
           { isWarning: true },
         );
     }
-    await store.claims.settle(task.id, key);
+    await store.claims.setIfAbsent(task.id, key);
   }
 }
 
@@ -86,7 +86,7 @@ function isPraise(text: string): boolean {
 }
 
 /** A comment that does not fit a `revise` command's limits on comments becomes feedback that names its place. */
-function asRemarks({ id, path, line, side }: ReviewComment, text: string): Partial<Remarks> {
+function asFeedback({ id, path, line, side }: ReviewComment, text: string): Partial<ReviewFeedback> {
   const comment = commentSchema.safeParse({ id, path, line, side, text });
   if (comment.success) return { comments: [comment.data] };
   const place = path ? `On ${path}${line ? `, line ${line}` : ''}: ` : '';

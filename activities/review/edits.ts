@@ -6,10 +6,12 @@ import type { CheckedEdit, StepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../../lib/config/schema.ts';
 import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
+import { MirrorRebuilt } from '../../lib/git/damage.ts';
 import { applyHandPatch } from '../../lib/git/hand-patch.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
 import { applyPatch } from '../../lib/git/trees.ts';
 import { BlockingError, InputError } from '../../lib/system/errors.ts';
+import { StorageError } from '../../lib/system/storage-errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import { mirrorOf, openBase, type Step } from '../shared/step.ts';
@@ -25,6 +27,8 @@ export async function checkEdit(step: Step, input: EditInput): Promise<CheckedEd
   try {
     return await check(step, input, await withStoredField(step, input.edit));
   } catch (error) {
+    // These say nothing about the edit, so it is tried again.
+    if (error instanceof StorageError || error instanceof MirrorRebuilt) throw error;
     if (!(error instanceof InputError || error instanceof BlockingError)) throw error;
     return { kind: 'refused', reason: `${editedField(input.edit)}: ${error.message}` };
   }

@@ -16,7 +16,7 @@ import type { Services } from '../services.ts';
 import { answerWithTask, poll, requireTask } from './shared.ts';
 
 const JUDGING_MS = 3_000;
-/** An edit is judged against the repository, which may need a fetch. */
+/** An edit is checked against the repository, which may need a fetch. */
 const EDIT_JUDGING_MS = 10_000;
 const RAISING_MS = 10 * 60_000;
 
@@ -55,7 +55,7 @@ export function commandRoutes(services: Services): Router {
   return router;
 }
 
-/** True if the command was taken, false if it is stored and not yet judged. A refusal is thrown. */
+/** True if the command was taken, false if it is stored and not yet handled. A refusal is thrown. */
 async function submit(
   services: Services,
   response: Response,

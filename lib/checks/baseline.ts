@@ -9,11 +9,11 @@ import { VERSION } from '../system/installation.ts';
 import { runCommandChecks } from './commands.ts';
 import type { CheckRun } from './result.ts';
 
-/** What the checks say of the base. A result is kept for every task on that commit, unless it is to be made afresh. */
+/** What the checks say of the base. A result is kept for every task on that commit, unless the cache is skipped. */
 export async function checkBase(
   context: WorkspaceContext,
   checks: CheckSpec[],
-  isAfresh = false,
+  skipsCache = false,
 ): Promise<CheckRun[]> {
   const setup = setupKeyOf(context, context.base);
   const fileOf = (check: CheckSpec): string =>
@@ -23,7 +23,7 @@ export async function checkBase(
       `${sha256(JSON.stringify([VERSION, context.base.treeish, setup, check]))}.json`,
     );
 
-  const known = await Promise.all(checks.map((check) => (isAfresh ? undefined : load(fileOf(check)))));
+  const known = await Promise.all(checks.map((check) => (skipsCache ? undefined : load(fileOf(check)))));
   const due = checks.filter((_, index) => !known[index]);
   if (due.length > 0)
     await context.onProgress?.(`Checking the base: ${due.map(({ name }) => name).join(', ')}`);

@@ -14,13 +14,13 @@ export interface CheckedChange {
   checked: Checked;
   tree: Snapshot;
   files: ChangedFile[];
-  isAfresh?: boolean;
+  skipsCache?: boolean;
 }
 
 /** Reruns each check that did not pass on the base, so that only failures caused by the change count. */
 export async function compareWithBase(
   context: WorkspaceContext,
-  { checks, checked, tree, files, isAfresh }: CheckedChange,
+  { checks, checked, tree, files, skipsCache }: CheckedChange,
 ): Promise<CheckRun[]> {
   const { runs, obstacle } = checked;
   const isSameObstacle =
@@ -28,7 +28,7 @@ export async function compareWithBase(
   if (isSameObstacle) return runs;
 
   const notPassed = checks.filter((_, index) => runs[index]?.status !== 'passed' && !runs[index]?.wasStopped);
-  const onBase = notPassed.length > 0 ? await checkBase(context, notPassed, isAfresh) : [];
+  const onBase = notPassed.length > 0 ? await checkBase(context, notPassed, skipsCache) : [];
   const renamed = new Map(files.flatMap(({ from, path }) => (from ? [[from, path]] : [])));
 
   return runs.map((run, index) => {

@@ -31,7 +31,7 @@ const configs = new LRUCache<string, Config, string>({
   memoMethod: (text, _stale, { context: fileName }) => parseYaml(text, configSchema, fileName),
 });
 
-/** Reads the settings afresh, so that a change to `.env` or `hula.yml` needs no restart. */
+/** Reads the settings each time, so that a change to `.env` or `hula.yml` needs no restart. */
 export function loadSettings(inherited: Variables = process.env, folder = process.cwd()): Settings {
   const localFile = join(folder, '.env');
   const localEnv = isFile(localFile) && !isTracked(localFile) ? readDotenv(localFile) : undefined;

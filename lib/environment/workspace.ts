@@ -33,7 +33,7 @@ export class Workspace {
       : undefined;
 
     await checkout.show(tree);
-    if (failure || !needsSetup) await checkout.noteProducts();
+    if (failure || !needsSetup) await checkout.ignoreSetupOutput();
     return failure;
   }
 

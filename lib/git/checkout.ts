@@ -49,7 +49,7 @@ export class Checkout {
   }
 
   /** Records the files that are untracked now as build artifacts, which are never part of a change. */
-  async noteProducts(): Promise<void> {
+  async ignoreSetupOutput(): Promise<void> {
     const paths = await this.list(['ls-files', '-z', '--others', '--exclude-standard', '--directory']);
     const patterns = paths.map((path) => `/${path.replace(/[\\*?[\s]/g, '\\$&')}`);
     await writeFile(this.artifactsFile, [...COMMON_ARTIFACTS, ...patterns, ''].join('\n'));

@@ -12,7 +12,7 @@ import { applyPatch } from './trees.ts';
 const ADVICE = 'It must hold the whole change against the base.';
 
 /**
- * Applies a patch that a person made or changed by hand, and gives the tree. `git apply` passes over
+ * Applies a patch that a person made or changed by hand, and gives the tree. `git apply` skips
  * what it cannot read, so the patch is parsed here first and git gets a clean copy.
  */
 export async function applyHandPatch(mirror: Mirror, base: string, patch: Buffer): Promise<string> {

@@ -79,17 +79,6 @@ export class Mirror {
     return isPresent;
   }
 
-  /** The commits that the base's branch has gained since the base. */
-  async commitsBehind({ commit, branch }: Base): Promise<number | null> {
-    const head = branch && (await this.remote.headOf(branch));
-    if (!head) return null;
-    if (head === commit) return 0;
-
-    await this.ensureCommit(head);
-    await this.ensureCommit(commit);
-    return this.countCommits(commit, head);
-  }
-
   /** How many commits `to` has that `from` lacks. */
   async countCommits(from: string, to: string): Promise<number> {
     return Number(await this.text(['rev-list', '--count', `${from}..${to}`]));

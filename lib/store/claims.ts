@@ -5,7 +5,7 @@ export class Claims {
   constructor(private readonly database: Database) {}
 
   /** Gives the value that was first. */
-  async settle(scope: string, key: string, value = ''): Promise<string> {
+  async setIfAbsent(scope: string, key: string, value = ''): Promise<string> {
     await this.database
       .insertInto('claims')
       .values({ scope, key, value })

@@ -8,10 +8,9 @@ const RUNS = [
   ['hula', ['before recordProgress']],
   ['hula', ['after recordProgress']],
   ['hula', around('openTask', 'saveRevision', 'prepareRepository', 'localizeFiles', 'generatePlan')],
-  // measureBase has one try, so a death before it leaves no after.
-  ['hula', [...around('generateCode', 'runChecks', 'proveChange'), 'before measureBase']],
+  ['hula', around('generateCode', 'runChecks', 'proveChange')],
   ['hula', around('pushBranch', 'openPullRequest', 'checkPullRequest', 'catchUp', 'pushRevision')],
-  ['hula', [...around('announce'), 'after measureBase']],
+  ['hula', around('announce', 'isBaseCurrent')],
   ['swe-agent', around('briefAgent', 'chooseAction', 'takeAction')],
 ];
 

@@ -8,23 +8,23 @@ const unsandboxed = () => testSettings({ HULA_SANDBOX: 'none' });
 const withConfig = (config, files) => Repo.create({ ...files, '.hula.yml': JSON.stringify(config) });
 
 describe('blame', () => {
-  const fault = (line) => `echo "old.js:${line}: error"; `;
+  const error = (line) => `echo "old.js:${line}: error"; `;
   const FILES = { 'old.js': 'a\nb\nc\n', 'new.js': 'n\n' };
 
   test.each([
-    ['an old fault, on another line', `${fault(1)}exit 1`, `${fault(3)}exit 1`, 'passed', 'Nothing new', []],
+    ['an old error, on another line', `${error(1)}exit 1`, `${error(3)}exit 1`, 'passed', 'Nothing new', []],
     [
-      'a new fault beside an old one',
-      `${fault(1)}exit 1`,
-      `echo "new.js:1: error"; ${fault(1)}exit 1`,
+      'a new error beside an old one',
+      `${error(1)}exit 1`,
+      `echo "new.js:1: error"; ${error(1)}exit 1`,
       'failed',
       '1 new finding, beside 1',
       [['new.js', 1]],
     ],
     [
-      'one more of the same fault',
-      `${fault(3)}exit 1`,
-      `${fault(1)}${fault(3)}exit 1`,
+      'one more of the same error',
+      `${error(3)}exit 1`,
+      `${error(1)}${error(3)}exit 1`,
       'failed',
       '1 new finding',
       [['old.js', 1]],
@@ -38,8 +38,8 @@ describe('blame', () => {
       [],
     ],
     [
-      'a crash in place of an old fault',
-      `${fault(1)}exit 1`,
+      'a crash in place of an old error',
+      `${error(1)}exit 1`,
       'echo "TypeError"; exit 2',
       'failed',
       'differently',
@@ -62,7 +62,7 @@ describe('blame', () => {
       [[null, null]],
     ],
     [
-      'an old fault that ends the run early',
+      'an old error that ends the run early',
       'echo "--- FAIL: TestA"; echo "panic: no"; exit 1',
       'echo "--- FAIL: TestA"; echo "panic: no"; exit 2',
       'skipped',
@@ -90,8 +90,8 @@ describe('blame', () => {
     expect(lint.findings.map(({ path, line }) => [path, line])).toEqual(places);
   });
 
-  test('tests that an old fault keeps from running have not passed', async () => {
-    const repo = withConfig({ checks: [{ name: 'test', run: `${fault(1)}exit 1` }] }, FILES);
+  test('tests that an old error keeps from running have not passed', async () => {
+    const repo = withConfig({ checks: [{ name: 'test', run: `${error(1)}exit 1` }] }, FILES);
     expect((await checkChange(unsandboxed(), repo, { 'new.js': 'm\n' })).runs.test.status).toBe('skipped');
   });
 
@@ -105,7 +105,7 @@ describe('blame', () => {
     ).toBe('passed');
   });
 
-  test('an old fault moves with its renamed file', async () => {
+  test('an old error moves with its renamed file', async () => {
     const repo = withConfig(
       { checks: [{ name: 'lint', run: '! grep -Hn b *.js | sed "s/:b/: bad/" | grep .' }] },
       FILES,

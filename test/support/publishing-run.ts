@@ -23,7 +23,7 @@ const COMMANDS = {
   'approve nothing': [3, (run) => isAtCodeGate(run) && run.view.pullRequest, (run) => run.approve('none')],
   'approve nothing at first': [1, isAtCodeGate, (run) => run.approve('none')],
   'revise with feedback': [2, always, (run) => run.send('revise', { feedback: 'More.' })],
-  'revise afresh': [1, always, (run) => run.send('revise')],
+  'revise with no feedback': [1, always, (run) => run.send('revise')],
   'revise the plan': [1, always, (run) => run.send('revise', { stage: 'plan' })],
   'edit the issue': [1, always, (run) => run.send('edit', { issue: { title: run.fresh('Title') } })],
   'edit the files': [1, always, (run) => run.send('edit', { files: ['README.md'] })],

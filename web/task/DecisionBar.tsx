@@ -34,7 +34,7 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
   const { task, stage, head, canApprove, canRevise, canSave } = state;
   const sender = useCommandSender(task.id);
   const [typed, setTyped] = useFeedback(task.id, stage);
-  const { isEmpty, draftCount, clear, ...remarks } = usePendingFeedback(state);
+  const { isEmpty, draftCount, clear, ...reviewFeedback } = usePendingFeedback(state);
   const unsaved = useUnsaved(state);
   const { isPending } = sender;
   const { revision } = task;
@@ -71,7 +71,7 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
         <button
           type="button"
           disabled={isPending}
-          onClick={() => sender.send('revise', { revision, stage, ...remarks }, clear)}
+          onClick={() => sender.send('revise', { revision, stage, ...reviewFeedback }, clear)}
         >
           {task.stage !== stage && <Undo2 />}
           {reviseLabel(state, isEmpty)}
@@ -81,7 +81,9 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
             type="button"
             className="primary"
             disabled={isPending}
-            onClick={() => sender.send('approve', { revision: head.number, publish, ...remarks }, clear)}
+            onClick={() =>
+              sender.send('approve', { revision: head.number, publish, ...reviewFeedback }, clear)
+            }
           >
             <Check /> Approve revision {head.number}
           </button>

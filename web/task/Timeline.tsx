@@ -18,7 +18,7 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Remarks } from '../../contracts/commands.ts';
+import type { ReviewFeedback } from '../../contracts/commands.ts';
 import {
   actorLabel,
   type EventType,
@@ -78,7 +78,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
   const { type, actor, verified, text, data, at } = event;
   const [Icon, tone] = ICONS[type] ?? [Dot, 'muted'];
   const isPerson = !verified || ![SYSTEM_ACTOR, POLICY_ACTOR].includes(actor);
-  const { feedback = '', comments = [] } = data as Partial<Remarks>;
+  const { feedback = '', comments = [] } = data as Partial<ReviewFeedback>;
   // The text ends with an excerpt of the feedback. Drop it, because the feedback is quoted in full below.
   const headline = isPerson && (feedback || comments.length > 0) ? text.replace(/: .*/, '') : text;
   const sentence = isPerson ? headline.charAt(0).toLowerCase() + headline.slice(1) : headline;

@@ -1,4 +1,4 @@
-import type { Comment, Remarks } from '../../contracts/commands.ts';
+import type { Comment, ReviewFeedback } from '../../contracts/commands.ts';
 import type { Gate } from '../../contracts/task.ts';
 import { readStored, useStored, writeStored } from '../hooks/stored.ts';
 import type { StageState } from './stage-state.ts';
@@ -76,7 +76,7 @@ export function useUnsaved(state: StageState): {
 export function usePendingFeedback({
   task,
   stage,
-}: StageState): Remarks & { isEmpty: boolean; draftCount: number; clear(): void } {
+}: StageState): ReviewFeedback & { isEmpty: boolean; draftCount: number; clear(): void } {
   const [typed, setFeedback] = useFeedback(task.id, stage);
   const [answers, setAnswers] = useAnswers(task.id);
   const [drafts, setDrafts] = useDraftComments(task.id);

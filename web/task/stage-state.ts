@@ -25,15 +25,15 @@ export function allows({ task, revisions }: LiveTask, command: Command): boolean
 
 export function stageStateOf(live: LiveTask, stage: Gate, head: RevisionHead | undefined): StageState {
   const { revision } = live.task;
-  const noRemarks = { feedback: '', comments: [] };
+  const noFeedback = { feedback: '', comments: [] };
   const isCurrent = !head?.superseded;
   const canSave = allows(live, { name: 'edit', revision, stored: stage === 'code' ? 'patch' : stage });
   return {
     ...live,
     stage,
     head,
-    canApprove: head !== undefined && allows(live, { name: 'approve', revision: head.number, ...noRemarks }),
-    canRevise: isCurrent && allows(live, { name: 'revise', revision, stage, ...noRemarks }),
+    canApprove: head !== undefined && allows(live, { name: 'approve', revision: head.number, ...noFeedback }),
+    canRevise: isCurrent && allows(live, { name: 'revise', revision, stage, ...noFeedback }),
     canEdit: isCurrent && canSave,
     canSave,
   };

@@ -1,4 +1,4 @@
-import type { CommandOf, CommandOutcome, Refusal, Remarks } from '../../contracts/commands.ts';
+import type { CommandOf, CommandOutcome, Refusal, ReviewFeedback } from '../../contracts/commands.ts';
 import type { Base } from '../../contracts/content.ts';
 import { type Decision, POLICY_ACTOR, type Sender } from '../../contracts/events.ts';
 import { latestGate } from '../../contracts/rules.ts';
@@ -100,7 +100,7 @@ export function adopt(task: Task, proposal: Proposal, { number, summary, preview
   if (isGate(kind)) set(task, { draft: newDraft() });
 }
 
-function withRemarks(text: string, { feedback, comments }: Remarks): string {
+function withFeedback(text: string, { feedback, comments }: ReviewFeedback): string {
   const words = [shorten(feedback, 300), comments.length > 0 && count(comments.length, 'comment')];
   return [text, words.filter(Boolean).join('; ')].filter(Boolean).join(': ');
 }
@@ -111,7 +111,7 @@ export function approve(task: Task, stage: Gate, sender?: Sender, command?: Comm
   const { feedback = '', comments = [], publish = task.state.publish } = command ?? {};
   const data: Decision = { stage, revision, feedback, comments };
   const text = sender
-    ? withRemarks(`Approved the ${stage}, revision ${revision}`, data)
+    ? withFeedback(`Approved the ${stage}, revision ${revision}`, data)
     : `Revision ${revision} (${stage}) approved by policy`;
   task.note('approved', text, { sender: sender ?? POLICY_ACTOR, data });
 
@@ -122,13 +122,13 @@ export function approve(task: Task, stage: Gate, sender?: Sender, command?: Comm
 export function revise(task: Task, command: CommandOf<'revise'>, sender: Sender): void {
   const { change } = task.state;
   const { revision, feedback, comments, stage = latestGate(task.state.stage) } = command;
-  // With no word on what to change, the code is written afresh.
+  // With no word on what to change, the code is written from scratch.
   if (stage === 'code' && (feedback || comments.length > 0))
     goBack(task, stage, change, { amends: change?.blob ?? null, isAmendment: true });
   else goBack(task, stage);
 
   const data: Decision = { stage, revision, feedback, comments };
-  task.note('revised', withRemarks(`Asked for the ${stage} again`, data), { sender, data });
+  task.note('revised', withFeedback(`Asked for the ${stage} again`, data), { sender, data });
 }
 
 export function block(task: Task, blocked: Blocked): void {

@@ -121,11 +121,11 @@ async function buildEntry(context: WorkspaceContext, tree: Snapshot, entry: stri
     const sandbox = sandboxIn(context, folder);
     const checkout = new Checkout(context.mirror, folder);
     await checkout.show(tree.treeish);
-    await checkout.noteProducts();
+    await checkout.ignoreSetupOutput();
     await checkout.attachHistory(context.base.treeish);
 
     await runSetup(context, sandbox, tree);
-    await checkout.noteProducts();
+    await checkout.ignoreSetupOutput();
     await removeFolder(outside(sandbox, 'repo', '.git'));
     await removeFolder(outside(sandbox, 'tmp'));
     await writeFile(join(folder, ORIGIN), rootInside(sandbox));

@@ -178,7 +178,7 @@ export function renderReport(findings: Findings, context: ReportContext): string
   <p>${count(findings.models.length, 'model')} on ${scored} of ${count(instances, 'instance')}. Ranges and the lines on the bars are 95%
     confidence intervals: Wilson's for rates, and a bootstrap over the issues for means. The CSV files beside this one hold every row.</p>
   ${folded(
-    'Passed over',
+    'Skipped',
     ['Cause'],
     warnings.map((warning) => [warning]),
   )}

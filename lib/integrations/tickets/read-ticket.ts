@@ -50,7 +50,9 @@ interface Request extends TypedCommand {
 const scopeOf = ({ name }: Connection): string => `connection:${name}`;
 
 export async function watchedSince({ store, connection }: ConnectionStep): Promise<number> {
-  return Number(await store.claims.settle(scopeOf(connection), 'since', String(Date.now() - LOOK_BACK_MS)));
+  return Number(
+    await store.claims.setIfAbsent(scopeOf(connection), 'since', String(Date.now() - LOOK_BACK_MS)),
+  );
 }
 
 /** Reads an issue, replies to invalid requests, and returns the workflows to start or signal. */
@@ -75,7 +77,7 @@ export async function readTicket(step: ConnectionStep, { id }: { id: string }): 
   }
 
   // Claim last, under this step's key: a retry repeats all of the work, and later steps skip it.
-  for (const claim of handled) await store.claims.settle(scopeOf(connection), claim, step.key);
+  for (const claim of handled) await store.claims.setIfAbsent(scopeOf(connection), claim, step.key);
   return dispatches;
 }
 

@@ -141,7 +141,7 @@ describe('refusals', () => {
     expect(problem).toMatch(/nearest real lines are 49-53.*def total\(price, count\)/s);
   });
 
-  test('one failing block stops all, and every fault is told', async () => {
+  test('one failing block stops all, and every problem is reported', async () => {
     const reply =
       editBlock('a.py', 'a', 'A') + editBlock('a.py', 'nope', 'x') + editBlock('lost/b.py', 'b', 'B');
     const problem = await refusal({ 'a.py': 'a\n', 'src/b.py': 'b\n' }, reply);

@@ -129,7 +129,7 @@ describe('damage is not taken for', () => {
     await change.step(async (mirror) => {
       const checkout = new Checkout(mirror, folder);
       await checkout.show(change.base);
-      await checkout.noteProducts();
+      await checkout.ignoreSetupOutput();
       await checkout.attachHistory(change.base);
     });
     expect(new Repo(join(folder, 'repo')).git('show', 'HEAD~:old.txt')).toBe('first');

@@ -22,7 +22,7 @@ async function checkOutAndPush(repo, settings) {
   const { mirror, base, outgoing } = await prepare(repo.path, settings);
   const checkout = new Checkout(mirror, scratchFolder());
   await checkout.show(base);
-  await checkout.noteProducts();
+  await checkout.ignoreSetupOutput();
   await checkout.attachHistory(base);
   return repo.git('show', `${await pushNewBranch(mirror, outgoing, 'hula/x')}:a.txt`);
 }

@@ -18,7 +18,7 @@ describe('the base', () => {
     expect(await mirror.resolveBase('release/1')).toEqual({ commit: first, branch: 'release/1' });
     expect(await mirror.resolveBase('v1')).toEqual({ commit: first, branch: 'trunk' });
     expect(await mirror.resolveBase(first.slice(0, 8))).toEqual({ commit: first, branch: 'trunk' });
-    expect(await mirror.commitsBehind({ commit: first, branch: 'trunk' })).toBe(1);
+    expect(await mirror.countCommits(first, second)).toBe(1);
   });
 
   test('that the default branch lacks has no branch, even by the name of a remote one', async () => {

@@ -30,7 +30,7 @@ async function openLocked(lockTimeoutMs) {
 
 test('a write that waits for the lock holds up neither timers nor reads', async () => {
   const { store, unlock } = await openLocked();
-  const writing = store.claims.settle('own', 'key', 'ours');
+  const writing = store.claims.setIfAbsent('own', 'key', 'ours');
   await sleep(5);
   expect(await store.claims.find('other', 'key')).toBeUndefined();
   unlock();
@@ -44,7 +44,7 @@ test('after a write has timed out on the lock, reads are fresh and writes work',
   unlock();
 
   expect(await store.claims.find('other', 'key')).toBe('theirs');
-  expect(await store.claims.settle('own', 'key', 'ours')).toBe('ours');
+  expect(await store.claims.setIfAbsent('own', 'key', 'ours')).toBe('ours');
   expect(failure.blocked.code).toBe('database-locked');
 });
 
