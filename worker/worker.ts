@@ -18,6 +18,7 @@ import { evaluationQueueOf, taskIdOf } from '../contracts/temporal.ts';
 import { keepingLastGood, type Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
 import { pruneCaches } from '../lib/environment/caches.ts';
+import { useGitLauncher } from '../lib/git/run.ts';
 import type { Store } from '../lib/store/store.ts';
 import { InputError, messageOf } from '../lib/system/errors.ts';
 import { builtFile } from '../lib/system/installation.ts';
@@ -56,6 +57,7 @@ export async function startWorker(
   logger: Logger,
   interceptors?: WorkerInterceptors,
 ): Promise<RunningWorker> {
+  useGitLauncher();
   const settings = readSettings();
   const { TEMPORAL_NAMESPACE: namespace, HULA_TASK_QUEUE: taskQueue } = settings.env;
   const options = temporalConnection(settings);

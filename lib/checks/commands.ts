@@ -41,7 +41,7 @@ export async function runCommandChecks(
   return withWorkspace(context, tree, async (workspace, failure) => {
     if (failure) return skipAll('setup', failure.message, failure.output);
 
-    await workspace.showCommitted(tree);
+    await workspace.commit(tree);
     const fixed = (await fix?.(workspace)) ?? tree;
     if (fixed !== tree) await workspace.showCommitted(fixed);
 

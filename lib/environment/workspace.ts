@@ -39,8 +39,13 @@ export class Workspace {
 
   /** Checks out a tree as a commit on top of the base, as the repository's CI would see it. */
   async showCommitted(tree: string): Promise<void> {
-    const { mirror, base } = this.context;
     await this.checkout.show(tree);
+    await this.commit(tree);
+  }
+
+  /** The same for a tree that is checked out already. */
+  async commit(tree: string): Promise<void> {
+    const { mirror, base } = this.context;
     await this.checkout.attachHistory(await scratchCommit(mirror, tree, [base.treeish]));
   }
 

@@ -44,7 +44,8 @@ export class Checkout {
   async show(tree: string): Promise<void> {
     await mkdir(this.path, { recursive: true });
     await this.switchConversionsOff();
-    await this.run(['update-index', '-q', '--ignore-submodules', '--ignore-missing', '--refresh']);
+    if (existsSync(join(this.folder, 'index')))
+      await this.run(['update-index', '-q', '--ignore-submodules', '--ignore-missing', '--refresh']);
     await this.run(['read-tree', '-u', '--reset', tree]);
   }
 

@@ -1,9 +1,8 @@
 import { devNull } from 'node:os';
-import { simpleGit } from 'simple-git';
 import { asStorageError, requireFreeSpace } from '../system/storage-errors.ts';
 import type { Variables } from '../system/variables.ts';
-
-const SILENCE_LIMIT_MS = 10 * 60_000;
+import { GitLauncher } from './process/launcher.ts';
+import { spawnGit } from './process/spawn.ts';
 
 const PROGRESS_LINE =
   /^(remote: )?((Enumerating|Counting|Compressing|Receiving|Writing|Unpacking|Indexing) objects|(Resolving|Checking|Updating|Finding) (deltas|connectivity|files|sources)|Total \d|Delta compression|Cloning into|done\.)/;
@@ -57,54 +56,30 @@ function environmentFor({ env, config, inherited }: GitOptions): Variables {
   };
 }
 
+let launcher: GitLauncher | undefined;
+
+/** For a large process that runs git often. */
+export function useGitLauncher(): void {
+  launcher ??= new GitLauncher();
+}
+
 /** Runs one git command and gives its output as bytes, because patches and files need not be UTF-8. */
 export async function git(args: string[], options: GitOptions): Promise<Buffer> {
-  const env = environmentFor(options);
-  const configKeys = Object.entries(env).flatMap(([name, key = '']) =>
-    /^GIT_CONFIG_KEY_/.test(name) ? [key] : [],
-  );
-  let output = Buffer.alloc(0);
-  let failure: GitFailure | undefined;
+  const { cwd, input, inherited, signal } = options;
+  const command = { args, cwd, input, env: environmentFor(options), isRemote: !!inherited };
+  const running = launcher ? launcher.run(command, signal) : spawnGit(command, signal);
+  const { exitCode, stdout, stderr } = await running.finally(() => signal?.throwIfAborted());
 
-  const client = simpleGit({
-    baseDir: options.cwd,
-    abort: options.signal,
-    timeout: { block: SILENCE_LIMIT_MS },
-    // A shared SSH connection holds the pipes open after git has gone.
-    completion: { onClose: true, onExit: options.inherited ? 2_000 : false },
-    input: () => (options.input === undefined ? undefined : Buffer.from(options.input)),
-    allowEnvironment: Object.keys(env),
-    allowConfig: configKeys,
-    // These guard against arguments from users. Ours are fixed, and theirs follow `--`.
-    unsafe: { allowUnsafePack: true, allowUnsafeTemplateDir: true, allowUnsafeConfigEnvCount: true },
-    errors: (error, { exitCode, stdOut, stdErr }) => {
-      output = Buffer.concat(stdOut);
-      const stderr = Buffer.concat(stdErr).toString();
-      if (options.inherited || !UNREADABLE_OBJECT.test(stderr)) {
-        if (exitCode === 0) return error;
-        if (exitCode === options.alsoFine) return undefined;
-      }
-      const words = withoutProgress(`${stderr}\n${args[0] === 'push' ? output : ''}`);
-      failure = new GitFailure(words || String(error ?? `git ${args[0]} ended with code ${exitCode}`));
-      return failure;
-    },
-  });
-
-  // simple-git waits 50 ms after a command that has printed nothing, though its pipes have closed.
-  client.outputHandler((_command, _stdout, stderr) =>
-    stderr.once('end', () => stderr.emit('data', Buffer.alloc(0))),
-  );
-
-  try {
-    await client.env(env).raw(args);
-  } catch (error) {
-    options.signal?.throwIfAborted();
+  const isComplete = inherited || !UNREADABLE_OBJECT.test(stderr);
+  if (!isComplete || (exitCode !== 0 && exitCode !== options.alsoFine)) {
+    const words = withoutProgress(`${stderr}\n${args[0] === 'push' ? stdout : ''}`);
+    const failure = new GitFailure(words || `git ${args[0]} ended with code ${exitCode}`);
     // A push writes to the remote's disk, not to ours.
-    if (failure && args[0] !== 'push') await throwIfDiskFull(failure, options.cwd);
-    throw failure ?? error;
+    if (args[0] !== 'push') await throwIfDiskFull(failure, cwd);
+    throw failure;
   }
-  if (options.lacksObjects?.(output)) throw new GitFailure(`git ${args[0]} is unable to read an object`);
-  return output;
+  if (options.lacksObjects?.(stdout)) throw new GitFailure(`git ${args[0]} is unable to read an object`);
+  return stdout;
 }
 
 function withoutProgress(text: string): string {

@@ -24,8 +24,11 @@ test.concurrent.for(RUNS)(
     const activities = events.flatMap(
       (event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? [],
     );
+    // measureBase only reads, and runs only if the remote is slow or the base has moved.
     context
       .expect(RUNS.flatMap(([, all]) => all))
-      .toEqual(context.expect.arrayContaining(around(...activities)));
+      .toEqual(
+        context.expect.arrayContaining(around(...activities.filter((name) => name !== 'measureBase'))),
+      );
   },
 );
