@@ -30,8 +30,10 @@ process.noDeprecation = true;
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),
   payloadConverterPath: resolve('dist/workflows/payload-converter.js'),
-  // Shared by all workflows. Otherwise each would load its own copy, at over a megabyte.
-  preloadModules: ['zod'],
+  // These have no state, so all workflows share them. Otherwise each would load its own copy, at over a megabyte.
+  preloadModules: readdirSync('dist/contracts')
+    .filter((file) => file.endsWith('.js'))
+    .map((file) => resolve('dist/contracts', file)),
   logger: new DefaultLogger('WARN'),
 });
 writeFileSync('dist/workflow-bundle.js', code);

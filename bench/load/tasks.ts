@@ -4,7 +4,7 @@ import { type Service, withService } from './service.ts';
 import { compared, median, repeat, timed } from './timing.ts';
 
 const [WARM_UP, ROUNDS] = [10, 20];
-const [AT_ONCE, TOGETHER] = [12, 60];
+const [AT_ONCE, TOGETHER, BATCHES] = [12, 60, 3];
 
 /** Takes a task through its three gates to a branch. Gives the time from each decision to the state that shows it. */
 async function runTask({ api, repo }: Service): Promise<number[]> {
@@ -30,7 +30,7 @@ export function measureTasks(): Promise<object> {
         run,
         times: [] as number[],
         reactions: [] as number[],
-        perSecond: 0,
+        perSecond: [] as number[],
       });
       const [ours, bare] = [sideOf(() => runTask(service)), sideOf(runBare)];
 
@@ -39,8 +39,9 @@ export function measureTasks(): Promise<object> {
       for (let round = 0; round < ROUNDS; round++)
         for (const { run, times, reactions } of [ours, bare])
           times.push(await timed(async () => reactions.push(...(await run()))));
-      for (const side of [ours, bare])
-        side.perSecond = (1000 * TOGETHER) / (await timed(() => repeat(TOGETHER, AT_ONCE, side.run)));
+      for (let batch = 0; batch < BATCHES; batch++)
+        for (const { run, perSecond } of [ours, bare])
+          perSecond.push((1000 * TOGETHER) / (await timed(() => repeat(TOGETHER, AT_ONCE, run))));
 
       return {
         'a whole task, against a bare workflow (ms)': compared(
@@ -48,7 +49,11 @@ export function measureTasks(): Promise<object> {
           median(bare.times),
           '3 or less',
         ),
-        [`tasks a second, ${AT_ONCE} at once`]: compared(ours.perSecond, bare.perSecond, '0.33 or more'),
+        [`tasks a second, ${AT_ONCE} at once`]: compared(
+          median(ours.perSecond),
+          median(bare.perSecond),
+          '0.33 or more',
+        ),
         'decision to state, against signal to activity (ms)': compared(
           median(ours.reactions),
           median(bare.reactions),

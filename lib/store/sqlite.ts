@@ -1,3 +1,5 @@
+import { realpathSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type CompiledQuery,
@@ -21,10 +23,11 @@ export function sqliteDialect(path: string, lockTimeoutMs: number): Dialect {
   const file = new Sqlite(path);
   // SQLite's own waiting blocks the event loop, so it is only allowed during start-up.
   file.exec(`PRAGMA busy_timeout = ${lockTimeoutMs}; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;
-    PRAGMA busy_timeout = 0`);
+    PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = 0`);
   const database = asKyselyDatabase(file);
   return Object.assign(new SqliteDialect({ database }), {
-    createDriver: (): Driver => new NonBlockingDriver(file, database, lockTimeoutMs),
+    createDriver: (): Driver =>
+      new NonBlockingDriver(file, `${realpathSync(path)}-wal`, database, lockTimeoutMs),
   });
 }
 
@@ -53,9 +56,11 @@ function asKyselyDatabase(file: Sqlite.Database): SqliteDatabase {
  */
 class NonBlockingDriver extends SqliteDriver {
   private isInTransaction = false;
+  private hasCommitted = false;
 
   constructor(
     private readonly file: Sqlite.Database,
+    private readonly walPath: string,
     database: SqliteDatabase,
     private readonly lockTimeoutMs: number,
   ) {
@@ -78,6 +83,20 @@ class NonBlockingDriver extends SqliteDriver {
   override async commitTransaction(): Promise<void> {
     await this.attempt(() => this.file.exec('COMMIT'));
     this.isInTransaction = false;
+    this.hasCommitted = true;
+  }
+
+  /**
+   * A write returns only once it is on the disk. `synchronous = FULL` would sync the same file, but on the
+   * event loop and with the write lock held.
+   */
+  override async releaseConnection(): Promise<void> {
+    const needsSync = this.hasCommitted;
+    this.hasCommitted = false;
+    await super.releaseConnection();
+    if (!needsSync) return;
+    const wal = await open(this.walPath, 'r');
+    await wal.datasync().finally(() => wal.close());
   }
 
   override async rollbackTransaction(): Promise<void> {
