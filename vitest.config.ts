@@ -15,6 +15,6 @@ export default defineConfig({
   test: {
     ...shared,
     include: ['test/**/*.test.ts'],
-    exclude: ['test/integration/**', 'test/browser/**', 'test/crash/**'],
+    exclude: ['test/integration/**', 'test/browser/**', 'test/crash/**', '**/*.slow.test.ts'],
   },
 });

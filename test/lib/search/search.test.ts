@@ -248,7 +248,11 @@ test('the planner is told the definitions that are used, similar commits, and th
 });
 
 describe('hula locate', () => {
-  const run = (...args) => hula(['locate', '--repo', shop.path, ...args], cleanEnv(opened.home));
+  const run = (...args) =>
+    hula(
+      ['locate', ...(args.includes('--repo') ? [] : ['--repo', shop.path]), ...args],
+      cleanEnv(opened.home),
+    );
 
   test('needs no server, reads an issue as people save it, and leaves the repository alone', async () => {
     const folder = scratchFolder({
