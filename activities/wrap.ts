@@ -1,6 +1,8 @@
 // biome-ignore-all lint/style/noRestrictedImports: the one file that knows of Temporal, and makes activities of plain functions.
+
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { ApplicationFailureCategory } from '@temporalio/common';
+import { LRUCache } from 'lru-cache';
 import { STEP_KINDS, type StepName } from '../contracts/step-kinds.ts';
 import type { Blocked } from '../contracts/task.ts';
 import { BLOCKING_FAILURE, taskIdOf } from '../contracts/temporal.ts';
@@ -19,6 +21,9 @@ import { withTimeLimit } from './shared/time-limit.ts';
 const HEARTBEAT_MS = 1_000;
 const LONGEST_RETRY_DELAY_MS = 120_000;
 const REQUEUE_DELAY_MS = { shortest: 2_000, longest: 60_000 };
+
+/** By step, what it last waited for on this worker. */
+const waits = new LRUCache<string, Requeue>({ max: 10_000 });
 
 export interface Dependencies {
   store: Store;
@@ -61,6 +66,11 @@ export function asStep<Input, Output>(
     const { activityId, activityType, heartbeatDetails, retryPolicy } = context.info;
     const { id, runId, attempt } = currentRun();
     const requeues = Number(heartbeatDetails) || 0;
+    const key = `${runId}:${activityId}`;
+    const wait = waits.get(key);
+    if (wait?.isStillHeld?.()) throw requeue(wait, requeues + 1);
+    waits.delete(key);
+
     const heartbeat = setInterval(() => context.heartbeat(requeues), HEARTBEAT_MS);
     // Where Temporal counts the tries, as it does for a step that format 1 scheduled, requeueing would use them up.
     const clock = new WorkClock({ canRequeue: !retryPolicy?.maximumAttempts });
@@ -79,7 +89,7 @@ export function asStep<Input, Output>(
         settings,
         task,
         clock,
-        key: `${runId}:${activityId}`,
+        key,
         signal: context.cancellationSignal,
       };
       const output = await withTimeLimit(step, STEP_KINDS[activityType as StepName], (limited) =>
@@ -92,13 +102,14 @@ export function asStep<Input, Output>(
       const error = asStorageError(thrown) ?? thrown;
       if (error instanceof Requeue) {
         isCharged = false;
+        waits.set(key, error);
         clearInterval(heartbeat);
         throw requeue(error, requeues + 1);
       }
       if (step && error instanceof TransientError) {
-        const wait = error.retryAfterMs ? ` It asks us to wait ${elapsed(error.retryAfterMs)}.` : '';
+        const asked = error.retryAfterMs ? ` It asks us to wait ${elapsed(error.retryAfterMs)}.` : '';
         // The database may be the cause.
-        await addEvent(step, 'note', error.message + wait).catch(() => {});
+        await addEvent(step, 'note', error.message + asked).catch(() => {});
       }
       const settings = step?.settings ?? latestSettings();
       throw toFailure(error, settings, attempt - requeues, tries ?? settings.config.tries);

@@ -87,7 +87,6 @@ export async function startWorker(
   } as const;
   const slots = settings.env.HULA_WORKER_SLOTS;
   const steps = stepActivities(dependencies);
-  const cachedWorkflows = 2 * Math.max(slots, 16);
   const main = await Worker.create({
     ...shared,
     taskQueue,
@@ -99,9 +98,9 @@ export async function startWorker(
       ...recordActivities(dependencies),
       ...evaluationActivities(dependencies),
     },
-    // Each takes over a megabyte. There is room for those that work; one that has waited is replayed.
-    maxCachedWorkflows: cachedWorkflows,
-    maxConcurrentWorkflowTaskExecutions: cachedWorkflows / 2,
+    // Each takes about half a megabyte. One that has dropped out is replayed.
+    maxCachedWorkflows: Math.max(2 * slots, 256),
+    maxConcurrentWorkflowTaskExecutions: Math.max(slots, 16),
     maxConcurrentActivityTaskExecutions: Math.max(slots, 16),
     // How long a task is kept for a worker that may have died.
     stickyQueueScheduleToStartTimeout: '1 second',

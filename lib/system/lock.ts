@@ -26,6 +26,12 @@ export function tryLock(path: string): Unlock | undefined {
   };
 }
 
+export function isLocked(path: string): boolean {
+  const unlock = tryLock(path);
+  unlock?.();
+  return !unlock;
+}
+
 export async function withLock<T>(path: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   let unlock = tryLock(path);
   while (!unlock) {

@@ -3,7 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const POLL_MS = 100;
 
 /** Thrown by a step that would otherwise wait for others. It is started again later, and holds nothing meanwhile. */
-export class Requeue extends Error {}
+export class Requeue extends Error {
+  constructor(
+    message: string,
+    readonly isStillHeld?: Wait['isStillHeld'],
+  ) {
+    super(message);
+  }
+}
 
 export interface Wait {
   /** What is waited for, as the Temporal UI shows it. */
@@ -11,6 +18,8 @@ export interface Wait {
   /** How long to wait in place before requeueing. */
   patienceMs: number;
   signal?: AbortSignal;
+  /** A cheap test, which spares a requeued step all the work that leads up to its wait. */
+  isStillHeld?(): boolean;
 }
 
 /** Measures a step's work: the time since it began, less its waits for what others hold. */
@@ -32,7 +41,7 @@ export class WorkClock {
   /** Tries until `take` gives something. Waits may overlap, and no moment is taken off twice. */
   async waitFor<T>(
     take: () => Promise<T | undefined> | T | undefined,
-    { subject, patienceMs, signal }: Wait,
+    { subject, patienceMs, signal, isStillHeld }: Wait,
   ): Promise<T> {
     const start = performance.now();
     if (this.waits++ === 0) this.waitingSince = start;
@@ -41,7 +50,7 @@ export class WorkClock {
         const taken = await take();
         if (taken !== undefined) return taken;
         if (this.canRequeue && performance.now() - start >= patienceMs)
-          throw new Requeue(`Waiting for ${subject}`);
+          throw new Requeue(`Waiting for ${subject}`, isStillHeld);
         await sleep(POLL_MS * (1 + Math.random()), undefined, { signal });
       }
     } finally {

@@ -7,7 +7,7 @@ import { Checkout } from '../../git/checkout.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import { markUsed } from '../../system/files.ts';
 import { sha256 } from '../../system/hash.ts';
-import { tryLock, type Unlock } from '../../system/lock.ts';
+import { isLocked, tryLock, type Unlock } from '../../system/lock.ts';
 import { pathMatcher } from '../../system/paths.ts';
 import { WorkClock } from '../../system/work-clock.ts';
 import { sandboxIn, type WorkspaceContext } from '../context.ts';
@@ -105,14 +105,20 @@ async function discardIfDamaged(home: string, entry: string): Promise<void> {
 function waitForEntry(context: WorkspaceContext, key: string, entry: string): Promise<Unlock> {
   const { settings, mirror, clock = new WorkClock() } = context;
   const subject = 'the set-up that another task is running';
+  const lock = join(settings.home, 'locks', `setup-${key}`);
   let isWaiting = false;
   const take = async (): Promise<Unlock | undefined> => {
-    const unlock = existsSync(entry) ? () => {} : tryLock(join(settings.home, 'locks', `setup-${key}`));
+    const unlock = existsSync(entry) ? () => {} : tryLock(lock);
     if (!unlock && !isWaiting) await context.onProgress?.(`Waiting for ${subject}`);
     isWaiting = true;
     return unlock;
   };
-  return clock.waitFor(take, { subject, patienceMs: 0, signal: mirror.signal });
+  return clock.waitFor(take, {
+    subject,
+    patienceMs: 0,
+    signal: mirror.signal,
+    isStillHeld: () => isLocked(lock),
+  });
 }
 
 async function buildEntry(context: WorkspaceContext, tree: Snapshot, entry: string): Promise<void> {
