@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { configSchema, environmentSchema, repoConfigSchema } from '../lib/config/schema.ts';
+import { repoConfigSchema } from '../lib/config/repo-schema.ts';
+import { configSchema, environmentSchema } from '../lib/config/schema.ts';
 import { ROOT } from '../lib/system/installation.ts';
 import { parseYaml } from '../lib/system/yaml.ts';
 

@@ -7,7 +7,7 @@ import { runCommandChecks } from '../../lib/checks/commands.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
 import { type CheckRun, distinct, identityOf, skipped } from '../../lib/checks/result.ts';
 import { checkSyntax } from '../../lib/checks/syntax.ts';
-import { SYNTAX_CHECK } from '../../lib/config/schema.ts';
+import { SYNTAX_CHECK } from '../../lib/config/repo-schema.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import type { Workspace } from '../../lib/environment/workspace.ts';

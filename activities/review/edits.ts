@@ -4,7 +4,7 @@ import type { ChosenFile, Issue, LiveRevisions, Plan } from '../../contracts/con
 import { isChosenCheck } from '../../contracts/rules.ts';
 import type { CheckedEdit, StepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
-import { SYNTAX_CHECK } from '../../lib/config/schema.ts';
+import { SYNTAX_CHECK } from '../../lib/config/repo-schema.ts';
 import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
 import { MirrorRebuilt } from '../../lib/git/damage.ts';
 import { applyHandPatch } from '../../lib/git/hand-patch.ts';

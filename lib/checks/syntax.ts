@@ -1,7 +1,7 @@
 import { setImmediate as yieldToHeartbeat } from 'node:timers/promises';
 import type { ChangedFile, Finding } from '../../contracts/content.ts';
 import { count, describeFinding } from '../../contracts/wording.ts';
-import { SYNTAX_CHECK } from '../config/schema.ts';
+import { SYNTAX_CHECK } from '../config/repo-schema.ts';
 import { CONFLICT_MARKER } from '../git/merge.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { findNewSyntaxErrors } from '../syntax/errors.ts';

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { duration, filePath, gitRef, name, repoAddress, toMilliseconds } from '../../contracts/fields.ts';
+import { duration, gitRef, name, repoAddress, toMilliseconds } from '../../contracts/fields.ts';
 import { MAX_STEP_HOURS, type StepKind } from '../../contracts/step-kinds.ts';
 import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
 import { ROLES } from '../../contracts/users.ts';
+import { plainVariables, repoConfigSchema, shellCommand } from './repo-schema.ts';
 
 const WEB_ADDRESS_HELP = 'must be an address that starts with http:// or https://';
 const webAddress = z
@@ -65,45 +66,6 @@ export const environmentSchema = z.object({
   TEMPORAL_TLS_SERVER_NAME: z.string().optional(),
 });
 export type EnvironmentSettings = z.infer<typeof environmentSchema>;
-
-const shellCommand = z.string().trim().min(1).max(10_000);
-
-export const SYNTAX_CHECK = 'syntax';
-
-const plainVariables = z.record(
-  z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable'),
-  z.union([z.string().regex(/^[^\0]*$/), z.number(), z.boolean()]).transform(String),
-);
-
-const commandList = z
-  .union([z.array(shellCommand).max(20), shellCommand])
-  .transform((commands) => [commands].flat());
-
-const checkConfigSchema = z.strictObject({
-  name,
-  run: shellCommand,
-  timeout: duration.optional(),
-  paths: z.array(filePath).max(50).optional(),
-  test: z.boolean().optional(),
-});
-
-/** A repository's own `.hula.yml`. What it leaves out is detected. */
-export const repoConfigSchema = z.strictObject({
-  setup: commandList.optional(),
-  setupInputs: z.array(filePath).max(50).default([]),
-  fixers: commandList.optional(),
-  checks: z
-    .array(checkConfigSchema)
-    .max(50)
-    .refine(
-      (checks) => new Set([SYNTAX_CHECK, ...checks.map((check) => check.name)]).size === checks.length + 1,
-      `each check needs a name of its own, and "${SYNTAX_CHECK}" is taken`,
-    )
-    .optional(),
-  coverage: shellCommand.optional(),
-  env: plainVariables.default({}),
-});
-export type RepoConfig = z.infer<typeof repoConfigSchema>;
 
 const pricePerMillion = z.number().nonnegative();
 
@@ -234,12 +196,12 @@ const signInProxySchema = z.strictObject({
 
 const gitIdentity = name.regex(/^[^<>]+$/, 'must not hold < or >');
 
-/** The operator's `hula.yml`. */
 function timeLimit(kind: StepKind): z.ZodString {
   const hours = MAX_STEP_HOURS[kind];
   return duration.refine((text) => toMilliseconds(text) < hours * 3_600_000, `must be under ${hours} hours`);
 }
 
+/** The operator's `hula.yml`. */
 export const configSchema = z.strictObject({
   models: z.record(z.string(), modelProfileSchema).default({}),
   connections: z

@@ -1,17 +1,19 @@
+import { type RepoConfig, repoConfigSchema } from '../config/repo-schema.ts';
 import { findRepoEntry } from '../config/repositories.ts';
-import { type RepoConfig, repoConfigSchema } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { InputError } from '../system/errors.ts';
 import { pathMatcher } from '../system/paths.ts';
 import { parseYaml } from '../system/yaml.ts';
 import { detect } from './detect/index.ts';
-import type { CheckSpec, Detected } from './detect/project.ts';
+import type { CheckSpec, Command, Detected, Requirements } from './detect/project.ts';
 
 const FILE = '.hula.yml';
 
-/** A repository's set-up, fixer and check commands. */
-export interface Environment extends Detected, Pick<RepoConfig, 'env' | 'setupInputs' | 'coverage'> {}
+type ConfiguredCheck = NonNullable<RepoConfig['checks']>[number];
+
+/** All that a repository's commands need, and the commands themselves. */
+export interface Environment extends Detected, Requirements, Pick<RepoConfig, 'setupInputs' | 'coverage'> {}
 
 /** Read from the base, never from the change, so that a change cannot choose its own checks. */
 export async function readRepoConfig(settings: Settings, repo: string, base: Snapshot): Promise<RepoConfig> {
@@ -30,29 +32,35 @@ export async function findEnvironment(
   base: Snapshot,
   paths?: string[],
 ): Promise<Environment> {
-  const { setup, fixers, checks, env, setupInputs, coverage } = await readRepoConfig(settings, repo, base);
+  const config = await readRepoConfig(settings, repo, base);
+  const { setup, fixers, checks, extraChecks = [] } = config;
+  const isDue = (check: ConfiguredCheck): boolean =>
+    !paths || !check.paths || paths.some(pathMatcher(check.paths));
+  const extra = extraChecks.filter(isDue).map(toCheck);
   // A custom check could need any project, so set all of them up.
-  const detected = await detect(base, checks ? undefined : paths);
-  const atRoot = (run: string) => ({ run, folder: '.' });
+  const detected = await detect(base, checks || extra.length > 0 ? undefined : paths);
+  const affected = paths && !checks && extra.length > 0 ? await detect(base, paths) : detected;
 
-  const own = checks
-    ?.filter((check) => !paths || !check.paths || paths.some(pathMatcher(check.paths)))
-    .map(
-      ({ name, run, timeout, test }): CheckSpec => ({
-        name,
-        timeout,
-        ...atRoot(run),
-        isTest:
-          test ??
-          /test|spec/i.test([name, ...run.split(/\s+/, 3).filter((word) => !word.includes('/'))].join(' ')),
-      }),
-    );
+  const main = checks?.filter(isDue).map(toCheck) ?? affected.checks;
   return {
+    runtimes: { ...detected.runtimes, ...config.runtimes },
+    packages: config.packages ?? detected.packages,
+    services: config.services ?? detected.services,
+    image: config.image ?? detected.image,
+    env: { ...detected.env, ...config.env },
     setup: setup?.map(atRoot) ?? detected.setup,
-    fixers: fixers?.map(atRoot) ?? (own ? [] : detected.fixers),
-    checks: own ?? detected.checks,
-    env,
-    setupInputs,
-    coverage,
+    fixers: fixers?.map(atRoot) ?? (checks ? [] : affected.fixers),
+    checks: [...main.filter(({ name }) => !extra.some((other) => other.name === name)), ...extra],
+    setupInputs: config.setupInputs,
+    coverage: config.coverage,
   };
+}
+
+function atRoot(run: string): Command {
+  return { run, folder: '.' };
+}
+
+function toCheck({ name, run, timeout, test }: ConfiguredCheck): CheckSpec {
+  const words = [name, ...run.split(/\s+/, 3).filter((word) => !word.includes('/'))];
+  return { name, timeout, ...atRoot(run), isTest: test ?? /test|spec/i.test(words.join(' ')) };
 }

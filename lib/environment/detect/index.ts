@@ -12,6 +12,7 @@ import {
   type Package,
   type Project,
   RepoFiles,
+  type Requirements,
 } from './project.ts';
 import { python } from './python.ts';
 
@@ -20,7 +21,7 @@ const ECOSYSTEMS = [node, python, go, cargo, maven, gradle];
 type Found = Project & { ecosystem: Ecosystem };
 
 /** Finds a repository's projects and their commands. With paths, only for the packages that those can affect. */
-export async function detect(base: Snapshot, changed?: string[]): Promise<Detected> {
+export async function detect(base: Snapshot, changed?: string[]): Promise<Detected & Requirements> {
   // Detection uses the base, plus new Python test files: a project's first tests need a runner.
   const newTests =
     changed?.filter((path) => /(^|\/)test_[^/]*\.py$/.test(path) && !base.entries.has(path)) ?? [];
@@ -37,6 +38,10 @@ export async function detect(base: Snapshot, changed?: string[]): Promise<Detect
     return project.commandsFor(own ? affectedBy(own, project) : project.packages);
   });
   return {
+    runtimes: {},
+    packages: [],
+    services: {},
+    env: {},
     setup: distinct(parts.flatMap(({ setup }) => setup)),
     fixers: distinct(parts.flatMap(({ fixers }) => fixers)),
     checks: withUniqueNames(distinct(parts.flatMap(({ checks }) => checks))),

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import type { z } from 'zod';
+import type { RuntimeName, Services } from '../../config/repo-schema.ts';
 import { kindOf } from '../../search/kinds.ts';
 import { isWithin } from '../../system/paths.ts';
 
@@ -9,6 +10,10 @@ export interface Command {
   run: string;
   /** Where it runs, from the root of the repository. */
   folder: string;
+  /** Variables for this command alone. */
+  env?: Record<string, string>;
+  /** The project that it belongs to. A failed set-up stops only its own project, or with none, all of them. */
+  project?: string;
 }
 
 export interface SetupCommand extends Command {
@@ -24,6 +29,8 @@ export interface Fixer extends Command {
 export interface CheckSpec extends Command {
   name: string;
   isTest?: boolean;
+  /** Commands that run first, in the same folder and with the services up, such as migrations. */
+  before?: string[];
   timeout?: string;
   /** For tools that always exit with code 0: a regular expression for output that means failure. */
   failsOn?: string;
@@ -33,6 +40,17 @@ export interface Detected {
   setup: SetupCommand[];
   fixers: Fixer[];
   checks: CheckSpec[];
+}
+
+/** What has to be there before any command runs. */
+export interface Requirements {
+  /** Each one's version, as a semver range. */
+  runtimes: Partial<Record<RuntimeName, string>>;
+  /** From conda-forge, as `name` or `name=version`. */
+  packages: string[];
+  services: Services;
+  env: Record<string, string>;
+  image?: string;
 }
 
 export interface Package {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { duration, name } from '../../../contracts/fields.ts';
-import { repoConfigSchema } from '../../config/schema.ts';
+import { repoConfigSchema } from '../../config/repo-schema.ts';
 import { readUserText } from '../../system/user-files.ts';
 import { parseYaml } from '../../system/yaml.ts';
 import type { Instance } from '../input/dataset.ts';

@@ -8,7 +8,7 @@ import {
 } from '../../../contracts/content.ts';
 import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
 import { diffstat, shorten } from '../../../contracts/wording.ts';
-import { SYNTAX_CHECK } from '../../config/schema.ts';
+import { SYNTAX_CHECK } from '../../config/repo-schema.ts';
 
 /** How much of a list, and of each entry, is shown. */
 export interface Extent {
