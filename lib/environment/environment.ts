@@ -51,6 +51,7 @@ export async function findEnvironment(
     setup: setup?.map(atRoot) ?? detected.setup,
     fixers: fixers?.map(atRoot) ?? (checks ? [] : affected.fixers),
     checks: [...main.filter(({ name }) => !extra.some((other) => other.name === name)), ...extra],
+    lockers: detected.lockers,
     setupInputs: config.setupInputs,
     coverage: config.coverage,
   };

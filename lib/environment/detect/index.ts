@@ -43,6 +43,7 @@ export async function detect(base: Snapshot, changed?: string[]): Promise<Detect
     services: {},
     env: {},
     setup: distinct(parts.flatMap(({ setup }) => setup)),
+    lockers: [],
     fixers: distinct(parts.flatMap(({ fixers }) => fixers)),
     checks: withUniqueNames(distinct(parts.flatMap(({ checks }) => checks))),
   };

@@ -162,7 +162,7 @@ function lintersOf(
   root: string,
   folder: string,
   { exec }: Manager,
-): Omit<Detected, 'setup'> {
+): Pick<Detected, 'fixers' | 'checks'> {
   const found = LINTERS.flatMap((linter) => {
     const range = rangesIn(files, folder)[linter.dependency] ?? rangesIn(files, root)[linter.dependency];
     const isUsable = range !== undefined && !startsBelow(range, linter.since);

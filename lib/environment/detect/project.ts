@@ -40,6 +40,8 @@ export interface Detected {
   setup: SetupCommand[];
   fixers: Fixer[];
   checks: CheckSpec[];
+  /** With the network, these bring the lockfile and the installed packages in line with an edited manifest. */
+  lockers: Command[];
 }
 
 /** What has to be there before any command runs. */
@@ -64,7 +66,7 @@ export interface Package {
 export interface Project {
   folder: string;
   packages: Package[];
-  commandsFor(affected: Package[]): Detected;
+  commandsFor(affected: Package[]): Omit<Detected, 'lockers'>;
 }
 
 export interface Ecosystem {

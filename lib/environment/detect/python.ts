@@ -91,7 +91,7 @@ function projectFolders(files: RepoFiles): string[] {
   return isBare ? ['.'] : marked;
 }
 
-function commandsIn(files: RepoFiles, folder: string): Detected {
+function commandsIn(files: RepoFiles, folder: string): Omit<Detected, 'lockers'> {
   const settings = [
     files.text(folder, ...files.namesIn(folder, MARKERS)),
     files.text('.', '.pre-commit-config.yaml'),
