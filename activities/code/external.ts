@@ -7,15 +7,10 @@ import { redact } from '../../lib/config/secrets.ts';
 import { Gateway, withEgress } from '../../lib/environment/sandbox/network/gateway.ts';
 import { gatewayVariables } from '../../lib/environment/sandbox/network/tool-settings.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
-import { type CommandResult, runCommand } from '../../lib/environment/sandbox/run.ts';
-import {
-  inside,
-  readOutputFile,
-  type Sandbox,
-  writeInputFile,
-} from '../../lib/environment/sandbox/sandbox.ts';
+import type { CommandResult } from '../../lib/environment/sandbox/run.ts';
+import { inside, readOutputFile, writeInputFile } from '../../lib/environment/sandbox/sandbox.ts';
 import { OFFLINE } from '../../lib/environment/sandbox/variables.ts';
-import { withWorkspace } from '../../lib/environment/workspace.ts';
+import { type Workspace, withWorkspace } from '../../lib/environment/workspace.ts';
 import { callModel } from '../../lib/model/call.ts';
 import { promptText } from '../../lib/model/messages.ts';
 import { createRelay, type Relay } from '../../lib/model/relay.ts';
@@ -71,11 +66,12 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
   return withWorkspace(
     await openWorkspaceContext(step, input, paths),
     start.treeish,
-    async ({ sandbox, checkout }, failure) => {
+    async (workspace, failure) => {
+      const { sandbox, checkout } = workspace;
       if (failure)
         await addEvent(step, 'note', `The agent goes on without its dependencies. ${failure.message}`);
       await checkout.attachHistory(input.baseCommit);
-      const run = await runAgent(step, input, sandbox, model, prompt);
+      const run = await runAgent(step, input, workspace, model, prompt);
 
       const { tree, leftOut } = await checkout.capture();
       if (leftOut.length > 0) await addEvent(step, 'note', `Not kept: ${shorten(leftOut.join('; '), 500)}`);
@@ -120,11 +116,12 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
 async function runAgent(
   step: Step,
   input: CodeStepInput,
-  sandbox: Sandbox,
+  workspace: Workspace,
   model: Model,
   prompt: string,
 ): Promise<CommandResult | BlockingError> {
   const config = step.settings.config.strategies.external;
+  const { sandbox } = workspace;
   const halt = new AbortController();
   const signal = AbortSignal.any([step.signal, halt.signal]);
   const relay = relayFor({ ...step, signal }, input, model, (blocker) => halt.abort(blocker));
@@ -153,7 +150,7 @@ async function runAgent(
         HULA_SUMMARY_FILE: inside(sandbox, 'tmp', SUMMARY_FILE),
         ...launch.env,
       };
-      return runCommand({ ...sandbox, signal }, launch.run, { timeout: config.timeout, env, egress });
+      return workspace.run(launch.run, { timeout: config.timeout, env, egress, signal, withServices: true });
     });
   } catch (error) {
     if (halt.signal.reason instanceof BlockingError) return halt.signal.reason;

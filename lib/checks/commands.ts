@@ -47,8 +47,16 @@ export async function runCommandChecks(
 
     const snapshot = await Snapshot.of(context.mirror, fixed);
     const runs: CheckRun[] = [];
-    for (const check of checks)
-      runs.push(await evaluate(check, await workspace.run(check.run, check), snapshot));
+    for (const check of checks) {
+      const unprepared = workspace.failureOf(check);
+      // A check of the repository's own may need the services, whatever it is called.
+      const withServices = check.isTest || check.project === undefined;
+      runs.push(
+        unprepared
+          ? skipped(check.name, unprepared.message, asLog(unprepared.output))
+          : await evaluate(check, await workspace.run(check.run, { ...check, withServices }), snapshot),
+      );
+    }
     return { tree: fixed, runs };
   });
 }

@@ -86,7 +86,14 @@ const services = z.preprocess(
   ),
 );
 
-export const imageName = z.string().regex(/^[a-z0-9][\w.:/@-]{0,254}$/i, 'must be the name of an image');
+/** podman takes these prefixes for files on the worker. */
+const IMAGE_TRANSPORT =
+  /^(dir|oci|sif|tarball|ostree|containers-storage|(oci|docker)-(archive|daemon)):|^docker:\//i;
+
+export const imageName = z
+  .string()
+  .regex(/^[a-z0-9][\w.:/@-]{0,254}$/i, 'must be the name of an image')
+  .refine((image) => !IMAGE_TRANSPORT.test(image), 'must be the name of an image in a registry');
 
 /** A repository's own `.hula.yml`. What it leaves out is detected. */
 export const repoConfigSchema = z.strictObject({

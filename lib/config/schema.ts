@@ -3,7 +3,7 @@ import { duration, gitRef, name, repoAddress, toMilliseconds } from '../../contr
 import { MAX_STEP_HOURS, type StepKind } from '../../contracts/step-kinds.ts';
 import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
 import { ROLES } from '../../contracts/users.ts';
-import { plainVariables, repoConfigSchema, shellCommand } from './repo-schema.ts';
+import { imageName, plainVariables, repoConfigSchema, shellCommand } from './repo-schema.ts';
 
 const WEB_ADDRESS_HELP = 'must be an address that starts with http:// or https://';
 const webAddress = z
@@ -15,7 +15,7 @@ const variableName = z
   .string()
   .regex(/^[A-Z_][A-Z0-9_]*$/, 'must be the name of an environment variable, not the secret itself');
 
-const sandboxMode = z.enum(['bubblewrap', 'sandbox-runtime', 'none']);
+const sandboxMode = z.enum(['bubblewrap', 'sandbox-runtime', 'container', 'none']);
 export type SandboxMode = z.infer<typeof sandboxMode>;
 
 const PORT_HELP = 'must be a port number from 1 to 65535';
@@ -165,7 +165,7 @@ const registrySchema = z.strictObject({
   url: webAddress,
   tokenEnv: variableName.optional(),
   user: name.optional(),
-  replaces: z.enum(['npm', 'pypi', 'go', 'cargo', 'maven']).optional(),
+  replaces: z.enum(['npm', 'pypi', 'go', 'cargo', 'maven', 'conda']).optional(),
 });
 export type RegistryConfig = z.infer<typeof registrySchema>;
 
@@ -233,6 +233,14 @@ export const configSchema = z.strictObject({
     .array(repoConfigSchema.extend({ repo: repoAddress, sandbox: sandboxMode.optional() }))
     .default([]),
   sandbox: sandboxMode.default(process.platform === 'darwin' ? 'sandbox-runtime' : 'bubblewrap'),
+  containers: z
+    .strictObject({
+      engine: z.enum(['podman', 'docker']).nullable().default(null),
+      image: imageName.default('docker.io/library/buildpack-deps:bookworm'),
+      allowedImages: z.array(z.string().trim().min(1)).nullable().default(null),
+      cpus: z.number().positive().nullable().default(null),
+    })
+    .prefault({}),
   network: z
     .strictObject({
       allowedHosts: z.array(hostPattern).default([]),
@@ -256,6 +264,7 @@ export const configSchema = z.strictObject({
       memoryMb: z.int().min(64).default(4_096),
       processes: z.int().min(8).default(512),
       repairAttempts: z.int().min(0).max(10).default(3),
+      overlays: z.boolean().default(true),
       readablePaths: z.array(z.string().regex(/^\/./, 'must be an absolute path below /')).default([]),
     })
     .prefault({}),

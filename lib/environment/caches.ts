@@ -7,7 +7,7 @@ import { checkoutsFolder, removeFolder } from './sandbox/scratch.ts';
 
 /** Longer than any step may run. */
 const CHECKOUTS_KEPT = '1d';
-const CACHES = ['setups', 'baselines', 'mirrors', 'indexes'];
+const CACHES = ['setups', 'runtimes', 'baselines', 'mirrors', 'indexes'];
 
 /** Removes checkouts left by killed workers, and caches that have not been used recently. */
 export async function pruneCaches({ home, config }: Settings): Promise<void> {

@@ -17,6 +17,8 @@ export interface WorkspaceContext {
   /** Who may share a set-up that was made from unreviewed code: one task. */
   owner: string;
   clock?: WorkClock;
+  /** Nobody waits for it, so its commands run at the lowest priority. */
+  isBackground?: boolean;
   /** Told when something slow begins. */
   onProgress?(text: string): Promise<void> | void;
 }
@@ -30,7 +32,10 @@ export function withOwnSetup(context: WorkspaceContext): WorkspaceContext {
   };
 }
 
-export function sandboxIn({ settings, mirror, environment }: WorkspaceContext, folder: string): Sandbox {
+export function sandboxIn(context: WorkspaceContext, folder: string): Sandbox {
+  const { settings, mirror, environment, isBackground } = context;
+  const mode = sandboxModeFor(settings, mirror.repo);
+  const image = mode === 'container' ? (environment.image ?? settings.config.containers.image) : undefined;
   const env = { ...placeholderTokens(settings), ...environment.env };
-  return { settings, mode: sandboxModeFor(settings, mirror.repo), folder, env, signal: mirror.signal };
+  return { settings, mode, image, folder, env, isBackground, signal: mirror.signal };
 }

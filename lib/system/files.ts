@@ -1,3 +1,4 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 
 /** Keeps a cache from being pruned. False if it is not there. */
@@ -6,4 +7,9 @@ export function markUsed(path: string): Promise<boolean> {
     () => true,
     () => false,
   );
+}
+
+/** A folder that is reached through no link, given that the path's trusted start has none. */
+export function isPlainFolder(path: string): boolean {
+  return existsSync(path) && realpathSync(path) === path && statSync(path).isDirectory();
 }

@@ -64,7 +64,7 @@ export async function measureCoverage(
 
     const endings: string[] = [];
     for (const { run, folder } of commands)
-      endings.push(`\`${run}\` ${(await workspace.run(run, { folder, env })).ending}`);
+      endings.push(`\`${run}\` ${(await workspace.run(run, { folder, env, withServices: true })).ending}`);
     const rows = parseCoverage((await readOutputFile(sandbox, FILE, MAX_BYTES)) ?? '');
     if (rows.length === 0) throw new InputError(`${endings.join(', and ')}, with no coverage written.`);
     return rows;

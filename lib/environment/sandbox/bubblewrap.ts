@@ -1,15 +1,18 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { builtFile } from '../../system/installation.ts';
+import { isPlainFolder } from '../../system/files.ts';
 import { isWithin, outermost } from '../../system/paths.ts';
-import { type Egress, inside, outside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
+import { accountFiles, ORDINARY_ID } from './accounts.ts';
+import { bridgeFor } from './bridging.ts';
+import { type Egress, inside, outside, rootInside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
 /** /etc contains secrets, so only the files that programs need to start are mounted. */
 const SYSTEM_SETTINGS = [
-  ['alternatives', 'ld.so.cache', 'ld.so.conf', 'ld.so.conf.d', 'passwd', 'group', 'hosts', 'nsswitch.conf'],
+  ['alternatives', 'ld.so.cache', 'ld.so.conf', 'ld.so.conf.d', 'nsswitch.conf'],
   ['localtime', 'os-release', 'ssl/certs', 'ssl/openssl.cnf', 'pki/ca-trust', 'crypto-policies', 'fonts'],
   ['mime.types', 'services', 'protocols', 'maven/m2.conf', 'maven/logging'],
 ].flat();
@@ -17,9 +20,6 @@ const LANGUAGE_SETTINGS = /^(java|python3)/;
 
 /** The machine's own settings for package managers can hold tokens. */
 const SETTINGS_IN_USR = ['/usr/etc/npmrc', '/usr/local/etc/npmrc', '/usr/local/etc/pip.conf'];
-
-const BRIDGE = '/run/hula/bridge.mjs';
-const SOCKET = '/run/hula/gateway';
 
 function readOnly(path: string): string[] {
   const isLink = SYSTEM_FOLDERS.includes(path) && lstatSync(path).isSymbolicLink();
@@ -47,16 +47,28 @@ function maskSecrets(settings: Settings, mounted: string[]): string[] {
   );
 }
 
+async function overlays(sandbox: Sandbox): Promise<string[]> {
+  const options: string[] = [];
+  for (const [index, { source, place }] of (sandbox.layers ?? []).entries()) {
+    // A command may have put a link in the way, which bwrap would follow.
+    if (!isPlainFolder(join(sandbox.folder, place))) continue;
+    const own = ['upper', 'work'].map((kind) => join(sandbox.folder, 'overlays', `${kind}-${index}`));
+    for (const folder of own) await mkdir(folder, { recursive: true });
+    options.push('--overlay-src', source, '--overlay', ...own, join(rootInside(sandbox), place));
+  }
+  return options;
+}
+
 /**
  * Builds the bwrap command line. The sandbox has no network access except through `egress`. Each writable
  * part is a mount point, so that a command cannot replace it with a symlink.
  */
-export function inBubblewrap(
+export async function inBubblewrap(
   sandbox: Sandbox,
   command: string[],
   readable: string[],
   egress?: Egress,
-): string[] {
+): Promise<{ command: string[]; prelude: string }> {
   const etc = [...SYSTEM_SETTINGS, ...readdirSync('/etc').filter((name) => LANGUAGE_SETTINGS.test(name))];
   const mounted = outermost(
     [...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name)), ...readable].filter((path) =>
@@ -64,8 +76,14 @@ export function inBubblewrap(
     ),
   );
   const tmp = outside(sandbox, 'tmp');
+  const hidesRoot = process.getuid?.() === 0 && !!sandbox.hosts?.length;
+  const [uid = 0, gid = 0] = hidesRoot
+    ? [ORDINARY_ID, ORDINARY_ID]
+    : [process.getuid?.(), process.getgid?.()];
+  const bridge = bridgeFor(egress, [process.execPath]);
+  const mounts = [...(await accountFiles(sandbox, uid, gid)), ...(sandbox.mounts ?? []), ...bridge.mounts];
 
-  return [
+  const line = [
     [
       'bwrap',
       '--unshare-all',
@@ -76,6 +94,7 @@ export function inBubblewrap(
       '--cap-drop',
       'ALL',
     ],
+    hidesRoot ? ['--unshare-user', '--uid', String(uid), '--gid', String(gid)] : [],
     ['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev'],
     // Both are on disk, since files in memory would escape the memory limit.
     ['--bind', tmp, '/tmp', '--bind', tmp, '/dev/shm', '--remount-ro', '/dev'],
@@ -83,18 +102,10 @@ export function inBubblewrap(
     maskSecrets(sandbox.settings, mounted),
     WRITABLE_PARTS.flatMap((part) => ['--bind', outside(sandbox, part), inside(sandbox, part)]),
     ['--ro-bind', outside(sandbox, 'given'), inside(sandbox, 'given')],
-    egress?.socket
-      ? [
-          '--ro-bind',
-          builtFile('lib/environment/sandbox/network/bridge.js'),
-          BRIDGE,
-          '--bind',
-          egress.socket,
-          SOCKET,
-        ]
-      : [],
-    ['--remount-ro', '/', '--chdir', inside(sandbox, 'repo')],
-    egress?.socket ? [process.execPath, BRIDGE, SOCKET, String(egress.port)] : [],
+    await overlays(sandbox),
+    mounts.flatMap(({ source, target, isWritable }) => [isWritable ? '--bind' : '--ro-bind', source, target]),
+    ['--remount-ro', '/', '--chdir', '/'],
     command,
-  ].flat();
+  ];
+  return { command: line.flat(), prelude: bridge.prelude };
 }

@@ -19,7 +19,11 @@ export async function inSandboxRuntime(
 ): Promise<string[]> {
   const { settings, folder } = sandbox;
   const program = realpathSync(findOnPath('srt', settings.inherited.PATH) ?? 'srt');
-  const writable = WRITABLE_PARTS.map((part) => outside(sandbox, part));
+  const { mounts = [] } = sandbox;
+  const writable = [
+    ...WRITABLE_PARTS.map((part) => outside(sandbox, part)),
+    ...mounts.filter(({ isWritable }) => isWritable).map(({ source }) => source),
+  ];
 
   const rules = join(folder, 'sandbox-runtime.json');
   await writeFile(
@@ -31,6 +35,7 @@ export async function inSandboxRuntime(
         allowRead: [
           ...writable,
           outside(sandbox, 'given'),
+          ...mounts.map(({ source }) => source),
           ...realFolders([dirname(dirname(program)), ...readable]),
         ],
         allowWrite: writable,
@@ -45,7 +50,8 @@ export async function inSandboxRuntime(
     : '';
   // The bridge's socket goes in the temporary folder, which must be one that commands can see.
   const start = [
-    '/usr/bin/env',
+    // srt protects files in its working folder, and so has to start in the checkout.
+    ...['/bin/sh', '-c', 'cd "$0" && exec "$@"', outside(sandbox, 'repo'), '/usr/bin/env'],
     ...(isBridged ? [`TMPDIR=${outside(sandbox, 'tmp')}`] : []),
     process.execPath,
     program,

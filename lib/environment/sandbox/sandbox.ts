@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { lstat, mkdir, writeFile } from 'node:fs/promises';
+import { constants, mkdir, open, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { SandboxMode } from '../../config/schema.ts';
@@ -16,16 +15,41 @@ export interface Sandbox {
   mode: SandboxMode;
   /** A throw-away folder. */
   folder: string;
-  /** Variables for every command in it. */
+  /** Of a container. */
+  image?: string;
+  /** The repository's variables, for every command in it. */
   env?: Record<string, string>;
+  /** Variables that point at its runtimes and services. The repository's win over these. */
+  toolVariables?: Record<string, string>;
+  /** Folders for PATH, before and after the worker's or the image's. */
+  path?: { first: string[]; last: string[] };
+  mounts?: Mount[];
+  layers?: Layer[];
+  /** The services' names for loopback. */
+  hosts?: string[];
+  /** Nobody waits for it, so it runs at the lowest priority. */
+  isBackground?: boolean;
   signal?: AbortSignal;
+}
+
+export interface Mount {
+  source: string;
+  target: string;
+  isWritable?: boolean;
+}
+
+/** A cached folder that a sandbox sees through an overlay, so that its writes stay its own. */
+export interface Layer {
+  source: string;
+  /** Within the sandbox's folder, such as `home`. */
+  place: string;
 }
 
 /** The route from the sandbox to the filtering gateway. */
 export interface Egress {
   /** The gateway's loopback port inside the sandbox. */
   port: number;
-  /** Where it really listens: a socket for bubblewrap, and otherwise a port. */
+  /** Where it really listens: a socket if the sandbox can mount one, and otherwise a port. */
   socket?: string;
   outerPort?: number;
 }
@@ -34,9 +58,19 @@ export function outside({ folder }: Pick<Sandbox, 'folder'>, part: Part, ...path
   return join(folder, part, ...path);
 }
 
+/** Whether the sandbox has a file system of its own, rather than a filtered view of the worker's. */
+export function hasOwnRoot({ mode }: Pick<Sandbox, 'mode'>): boolean {
+  return mode === 'bubblewrap' || mode === 'container';
+}
+
 /** The root path inside the sandbox. It is fixed where possible, since installed tools embed absolute paths. */
-export function rootInside({ mode, folder }: Sandbox): string {
-  return mode === 'bubblewrap' ? FIXED_ROOT : folder;
+export function rootInside(sandbox: Sandbox): string {
+  return hasOwnRoot(sandbox) ? FIXED_ROOT : sandbox.folder;
+}
+
+/** Makes a path of the worker's readable in a sandbox, under a name. */
+export function mountIn(sandbox: Pick<Sandbox, 'mode'>, source: string, name: string): Mount {
+  return { source, target: hasOwnRoot(sandbox) ? join('/run/hula/tools', name) : source };
 }
 
 export function inside(sandbox: Sandbox, part: Part, ...path: string[]): string {
@@ -65,8 +99,13 @@ export async function readOutputFile(
   name: string,
   maxBytes: number,
 ): Promise<string | undefined> {
-  const path = outside(sandbox, 'tmp', name);
-  const status = await lstat(path).catch(() => undefined);
-  if (!status?.isFile()) return undefined;
-  return text(createReadStream(path, { end: maxBytes - 1 }));
+  // Commands may still be running, so the file is examined only once it is open.
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  const file = await open(outside(sandbox, 'tmp', name), flags).catch(() => undefined);
+  try {
+    if (!(await file?.stat())?.isFile()) return undefined;
+    return file && (await text(file.createReadStream({ end: maxBytes - 1, autoClose: false })));
+  } finally {
+    await file?.close();
+  }
 }

@@ -1,5 +1,6 @@
-import { delimiter, dirname, join, posix } from 'node:path';
-import { inside, type Sandbox } from './sandbox.ts';
+import { dirname, join, posix } from 'node:path';
+import { shellWord } from '../../system/shell.ts';
+import { hasOwnRoot, inside, type Sandbox } from './sandbox.ts';
 
 /** Without these, tools wait a long time for the unavailable network. */
 export const OFFLINE = {
@@ -14,23 +15,41 @@ function foldersUpFrom(folder: string): string[] {
   return folder === '.' ? ['.'] : [folder, ...foldersUpFrom(posix.dirname(folder))];
 }
 
-/** The complete environment of a command in `folder`. The project's own tools come first on PATH. */
-export function environmentIn(sandbox: Sandbox, folder: string): Record<string, string> {
-  const home = inside(sandbox, 'home');
+/** A command's variables, as arguments for `env` in the sandbox's shell. The project's own tools come first on PATH. */
+export function variablesIn(
+  sandbox: Sandbox,
+  folder: string,
+  defaults: Record<string, string>,
+  own: Record<string, string> = {},
+): string {
+  const { first = [], last = [] } = sandbox.path ?? {};
   const installed = foldersUpFrom(folder).flatMap((place) =>
     ['node_modules/.bin', '.venv/bin'].map((tools) => inside(sandbox, 'repo', place, tools)),
   );
   const path = [
-    ...installed,
-    join(home, '.local/bin'),
-    sandbox.settings.inherited.PATH,
-    dirname(process.execPath),
+    ...[...installed, inside(sandbox, 'home', '.local/bin'), inside(sandbox, 'home', 'go/bin'), ...first].map(
+      shellWord,
+    ),
+    // The worker's, or the image's.
+    '"$PATH"',
+    ...[dirname(process.execPath), ...last].map(shellWord),
   ];
+  const variables = {
+    ...fixedVariables(sandbox),
+    ...defaults,
+    ...sandbox.toolVariables,
+    ...sandbox.env,
+    ...own,
+  };
+  const words = Object.entries(variables).map(([name, value]) => shellWord(`${name}=${value}`));
+  return [`PATH=${path.join(':')}`, ...words].join(' ');
+}
 
+function fixedVariables(sandbox: Sandbox): Record<string, string> {
+  const home = inside(sandbox, 'home');
   return {
-    PATH: path.filter(Boolean).join(delimiter),
     HOME: home,
-    TMPDIR: sandbox.mode === 'bubblewrap' ? '/tmp' : inside(sandbox, 'tmp'),
+    TMPDIR: hasOwnRoot(sandbox) ? '/tmp' : inside(sandbox, 'tmp'),
     LANG: 'C.UTF-8',
     CI: 'true',
     NO_COLOR: '1',

@@ -1,12 +1,16 @@
 import { shorten } from '../../../contracts/wording.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
+import { clip } from '../../system/clip.ts';
 import type { WorkspaceContext } from '../context.ts';
+import type { SetupCommand } from '../detect/project.ts';
 import { parseFindings } from '../output/findings.ts';
 import { Gateway, withEgress } from '../sandbox/network/gateway.ts';
 import { accessForSetup } from '../sandbox/network/policy.ts';
-import { gatewayVariables, usePackageMirrors } from '../sandbox/network/tool-settings.ts';
+import { gatewayVariables, mirrorVariables, writeMirrorSettings } from '../sandbox/network/tool-settings.ts';
 import { runCommand } from '../sandbox/run.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+
+const LONGEST_OUTPUT = 128 * 1024;
 
 export class SetupFailed extends Error {
   readonly output: string;
@@ -17,30 +21,56 @@ export class SetupFailed extends Error {
   }
 }
 
-/** Runs the set-up commands, the only ones with access to the package registries. */
-export async function runSetup(
-  { settings, environment }: WorkspaceContext,
+export function runSetup(
+  { environment }: WorkspaceContext,
   sandbox: Sandbox,
   tree: Snapshot,
-): Promise<void> {
+): Promise<Map<string, SetupFailed>> {
+  return runWithNetwork(sandbox, environment.setup, tree, { isNewHome: true });
+}
+
+/**
+ * Runs commands with access to the package registries. Returns the projects that failed, and throws if
+ * a command fails that belongs to none.
+ */
+export function runWithNetwork(
+  sandbox: Sandbox,
+  commands: SetupCommand[],
+  tree: Snapshot,
+  { isNewHome = false } = {},
+): Promise<Map<string, SetupFailed>> {
+  const { settings } = sandbox;
   const gateway = new Gateway(sandbox, accessForSetup(settings));
-  await withEgress(sandbox, gateway, async (egress) => {
-    const env = {
+  return withEgress(sandbox, gateway, async (egress) => {
+    if (isNewHome) await writeMirrorSettings(sandbox, egress);
+    const shared = {
       ...(await gatewayVariables(sandbox, egress, gateway.certificates)),
-      ...(await usePackageMirrors(sandbox, egress)),
+      ...mirrorVariables(settings),
     };
     const timeout = settings.config.checks.setupTimeout;
+    const failures = new Map<string, SetupFailed>();
 
-    for (const { run, folder, isBuild } of environment.setup) {
-      const { exitCode, ending, output } = await runCommand(sandbox, run, { timeout, folder, env, egress });
+    for (const { run, folder, project, isBuild, env } of commands) {
+      if (project !== undefined && failures.has(project)) continue;
+      gateway.failures.clear();
+      const { exitCode, ending, output } = await runCommand(sandbox, run, {
+        timeout,
+        folder,
+        egress,
+        env: { ...env, ...shared },
+      });
       if (exitCode === 0) continue;
       if (isBuild && exitCode !== null && parseFindings(output, tree.entries, folder).errors.length > 0)
         continue;
-      throw new SetupFailed(
+
+      const failure = new SetupFailed(
         `Set-up failed: \`${shorten(run, 80)}\` ${ending}.${explain(gateway.failures)}`,
-        output,
+        clip(output, LONGEST_OUTPUT, 0.15),
       );
+      if (project === undefined) throw failure;
+      failures.set(project, failure);
     }
+    return failures;
   });
 }
 

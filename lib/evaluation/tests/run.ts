@@ -73,10 +73,10 @@ export async function openTests({
       // Both go through files: a list of tests can be too long for an argument, and a pipe's output is cut.
       const { sandbox } = workspace;
       const script = await writeInputFile(sandbox, 'tests.sh', command);
-      const output = sandbox.mode === 'bubblewrap' ? '/tmp/tests.log' : inside(sandbox, 'tmp', 'tests.log');
+      const output = inside(sandbox, 'tmp', 'tests.log');
       const { exitCode, ending } = await workspace.run(
         `sh ${shellWord(script)} > ${shellWord(output)} 2>&1`,
-        testEnvironment,
+        { ...testEnvironment, withServices: true },
       );
       const log = (await readOutputFile(sandbox, 'tests.log', LONGEST_OUTPUT)) ?? '';
       const results = parseResults(log);

@@ -9,7 +9,7 @@ import { createSecureContext, TLSSocket } from 'node:tls';
 import { trustedCertificates } from '../../../config/network.ts';
 import { messageOf } from '../../../system/errors.ts';
 import { listen } from '../../../system/ports.ts';
-import type { Egress, Sandbox } from '../sandbox.ts';
+import { type Egress, hasOwnRoot, type Sandbox } from '../sandbox.ts';
 import { Authority } from './certificates.ts';
 import { type Access, authorizationFor, Denied, isSameServer, requireAllowed } from './policy.ts';
 import { Upstream } from './upstream.ts';
@@ -148,7 +148,7 @@ export async function withEgress<T>(
   // Unix socket paths have a length limit, which HULA_HOME might exceed.
   const folder = await mkdtemp(join(tmpdir(), 'hula-gateway-'));
   try {
-    if (sandbox.mode !== 'bubblewrap') {
+    if (!hasOwnRoot(sandbox)) {
       const outerPort = await listen(gateway.server, 0, '127.0.0.1');
       const isBridged = sandbox.mode === 'sandbox-runtime' && process.platform === 'linux';
       return await work({ port: isBridged ? PORT_INSIDE_SANDBOX_RUNTIME : outerPort, outerPort });

@@ -21,7 +21,7 @@ const TRUST_VARIABLES = [
 ].flat();
 
 const MIRROR_VARIABLES: Partial<Record<string, string[]>> = {
-  npm: ['npm_config_registry', 'pnpm_config_registry', 'YARN_NPM_REGISTRY_SERVER'],
+  npm: ['npm_config_registry', 'pnpm_config_registry', 'YARN_NPM_REGISTRY_SERVER', 'BUN_CONFIG_REGISTRY'],
   pypi: ['PIP_INDEX_URL', 'UV_DEFAULT_INDEX'],
   go: ['GOPROXY'],
 };
@@ -63,7 +63,7 @@ export function placeholderTokens({ config }: Settings): Variables {
 }
 
 /** Points package managers at the operator's mirrors, in a home that no command has touched yet. */
-export async function usePackageMirrors(sandbox: Sandbox, { port }: Egress): Promise<Variables> {
+export async function writeMirrorSettings(sandbox: Sandbox, { port }: Egress): Promise<void> {
   const { registries } = sandbox.settings.config.network;
   const mirrorOf = (kind: RegistryConfig['replaces']): string | undefined => {
     const url = registries.find(({ replaces }) => replaces === kind)?.url;
@@ -81,10 +81,15 @@ export async function usePackageMirrors(sandbox: Sandbox, { port }: Egress): Pro
     await mkdir(dirname(outside(sandbox, 'home', name)), { recursive: true });
     await writeFile(outside(sandbox, 'home', name), content);
   }
+}
 
+/** The same for those that read variables. */
+export function mirrorVariables({ config }: Settings): Variables {
   return Object.assign(
     {},
-    ...registries.map(({ url, replaces = '' }) => setAll(MIRROR_VARIABLES[replaces] ?? [], url)),
+    ...config.network.registries.map(({ url, replaces = '' }) =>
+      setAll(MIRROR_VARIABLES[replaces] ?? [], url),
+    ),
   );
 }
 

@@ -1,0 +1,41 @@
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { SERVICES, type ServiceName } from '../../config/repo-schema.ts';
+import { builtFile } from '../../system/installation.ts';
+import { shellWord } from '../../system/shell.ts';
+import { readOutputFile, type Sandbox, writeInputFile } from '../sandbox/sandbox.ts';
+import type { Session } from '../sandbox/session.ts';
+import { SERVERS } from './servers.ts';
+
+/** Each is seconds apart. A suite that only tests its handling of a refusal has moved on by then. */
+const TRIES_THAT_SHOW_A_NEED = 3;
+
+/**
+ * Watches for connections to services that do not run. Returns a function that lists those that the
+ * commands keep trying. It finds none outside bubblewrap.
+ */
+export async function watchForMissingServices(
+  sandbox: Sandbox,
+  session: Session,
+): Promise<() => Promise<ServiceName[]>> {
+  if (sandbox.mode !== 'bubblewrap') return async () => [];
+  const script = await readFile(builtFile('lib/environment/services/sentinel.js'));
+  const log = `hula-refused-${randomUUID()}`;
+  const command = [
+    process.execPath,
+    await writeInputFile(sandbox, 'sentinel.mjs', script),
+    `/tmp/${log}`,
+    ...SERVICES.map((name) => String(SERVERS[name].port)),
+  ];
+  // A short command has explained itself before this starts.
+  await session.run(`(sleep 2; exec env -i ${command.map(shellWord).join(' ')}) >/dev/null 2>&1 &`, {
+    timeout: '1m',
+  });
+
+  return async () => {
+    const ports = (await readOutputFile(sandbox, log, 4_096))?.split('\n') ?? [];
+    const triesAt = (name: ServiceName): number =>
+      ports.filter((port) => Number(port) === SERVERS[name].port).length;
+    return SERVICES.filter((name) => triesAt(name) >= TRIES_THAT_SHOW_A_NEED);
+  };
+}
