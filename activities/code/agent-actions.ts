@@ -24,6 +24,7 @@ import { loadChange } from '../../lib/tasks/changes.ts';
 import { promptRoom } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
 import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { warnOfIgnored } from '../shared/warnings.ts';
 import { loadTranscript } from './agent.ts';
 import { finishChange, storeAndShow } from './coding-job.ts';
 
@@ -34,6 +35,7 @@ interface ActionResult {
   turn: Turn;
   signature: string | null;
   tree: string;
+  ignored?: string[];
   submission?: Observation['submission'];
 }
 
@@ -49,7 +51,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
   const earlier = await loadTranscript(step, input.session);
   const reply = await store.blobs.getJson<Reply>(input.session.reply ?? '');
 
-  const { turn, signature, tree, submission } = await act(step, input, earlier, reply, before).catch(
+  const { turn, signature, tree, ignored = [], submission } = await act(step, input, earlier, reply, before).catch(
     (error) =>
       error instanceof UnusableReply ? rejectReply(step, reply, error, before) : Promise.reject(error),
   );
@@ -64,7 +66,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
   ];
   const transcript = await append(
     store.blobs.asTranscript(input.taskId),
-    earlier,
+    { ...earlier, ignored: [...new Set([...(earlier.ignored ?? []), ...ignored])] },
     { ...turn, remark: remarks.filter(Boolean).join('\n') || undefined },
     signature,
   );
@@ -85,6 +87,10 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
   const stop =
     whyStuck(signatures) ??
     (steps >= input.mostSteps ? `it used all of its ${input.mostSteps} steps` : undefined);
+  if ((submission || stop) && transcript.ignored?.length) {
+    const { entries } = await Snapshot.of(mirror, tree);
+    await warnOfIgnored(step, transcript.ignored.filter((path) => !entries.has(path)));
+  }
   return submission || stop
     ? conclude(step, input, session, submission ?? `The agent was stopped before it had finished: ${stop}.`)
     : { session };
@@ -130,6 +136,7 @@ async function act(
     const result = clip(redact(seen.text, settings), room, 0.5);
     turn.calls.push({ ...call, result });
     acted.tree = seen.tree ?? acted.tree;
+    acted.ignored = [...(acted.ignored ?? []), ...(seen.ignored ?? [])];
     acted.submission ??= seen.submission;
     hasFailed ||= !!seen.isRefused;
     hasWorked ||= !seen.isRefused;

@@ -63,7 +63,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
     ...(await reportWarnings(step, fitted, limit)),
     tools: TOOL_SPECS,
   });
-  let transcript: Transcript = { opening, amends, paths, entries: earlier?.entries ?? [] };
+  let transcript: Transcript = { ...earlier, opening, amends, paths, entries: earlier?.entries ?? [] };
 
   if (!earlier) {
     await addEvent(step, 'step', 'Writing the code, with tools');

@@ -23,7 +23,7 @@ import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged } from '../../lib/tasks/changes.ts';
 import { modelSlotsFor, promptRoom } from '../shared/ask.ts';
 import { addEvent, openWorkspaceContext, type Step } from '../shared/step.ts';
-import { reportWarnings } from '../shared/warnings.ts';
+import { reportWarnings, warnOfIgnored } from '../shared/warnings.ts';
 import { finishChange, NOTE_CHARACTERS, openCodingJob, storeAndShow } from './coding-job.ts';
 
 /** Kept for the agent's own instructions, tools and conversation: this many tokens, or a quarter of a small window. */
@@ -73,8 +73,11 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
       await checkout.attachHistory(input.baseCommit);
       const run = await runAgent(step, input, workspace, model, prompt);
 
-      const { tree, leftOut } = await checkout.capture();
-      if (leftOut.length > 0) await addEvent(step, 'note', `Not kept: ${shorten(leftOut.join('; '), 500)}`);
+      const { tree, leftOut, ignored, inSubmodules } = await checkout.capture();
+      const lost = [...leftOut, ...inSubmodules.map((path) => `${path}: it is inside a submodule`)];
+      if (lost.length > 0)
+        await addEvent(step, 'note', `Not kept: ${shorten(lost.join('; '), 500)}`, { isWarning: true });
+      await warnOfIgnored(step, ignored);
       const isEmpty = await isUnchanged(mirror, input.baseCommit, tree);
       if (run instanceof BlockingError) {
         const blocked = { ...run.blocked, reason: redact(run.message, settings) };

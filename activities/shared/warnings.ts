@@ -1,7 +1,8 @@
+import { shorten } from '../../contracts/wording.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import type { Prompt } from '../../lib/model/messages.ts';
 import type { FittedPrompt } from '../../lib/prompts/layout.ts';
-import type { Step } from './step.ts';
+import { addEvent, type Step } from './step.ts';
 
 /** Puts what a prompt leaves out on the timeline, once for each revision in the making and size of prompt. */
 export async function reportWarnings(
@@ -19,4 +20,11 @@ export async function reportWarnings(
     });
   }
   return prompt;
+}
+
+/** The checks see only the change, but code that needs such a file may have no test. */
+export async function warnOfIgnored(step: Step, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const text = `The agent wrote files that git ignores, so they are not part of the change: ${paths.join(', ')}`;
+  await addEvent(step, 'note', shorten(text, 1_000), { isWarning: true });
 }

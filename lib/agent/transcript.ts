@@ -21,6 +21,8 @@ export interface Transcript {
   amends: string | null;
   /** The paths whose projects are set up for it. */
   paths: string[];
+  /** Source files that its commands wrote and git ignores. */
+  ignored?: string[];
   entries: Entry[];
 }
 

@@ -46,7 +46,7 @@ export class Workspace {
     folder: string,
   ) {
     this.sandbox = sandboxIn(context, folder);
-    this.checkout = new Checkout(context.mirror, folder);
+    this.checkout = new Checkout(context.mirror, folder, context.base);
   }
 
   /** Checks out a tree into an empty folder and runs the set-up. Returns the failure if no project could be set up. */

@@ -1,27 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { lstat, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { appendFile, lstat, mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathProblem } from '../../contracts/fields.ts';
+import { sha256 } from '../system/hash.ts';
+import { copyHistory } from './checkout/history.ts';
+import { COMMON_ARTIFACTS, findNewSource, readUntrusted, TOOL_FOLDERS } from './checkout/ignored.ts';
+import { fetchSubmodules, GITMODULES, type MissingSubmodule, NEW_SUBMODULE } from './checkout/submodules.ts';
 import type { Mirror } from './mirror.ts';
-import { git } from './run.ts';
+import { git, unlessRefused } from './run.ts';
+import { MODE, Snapshot } from './snapshot.ts';
 
 const LARGEST_KEPT_FILE = 5 * 1024 * 1024;
 const MOST_NEW_FILES = 300;
+const LARGEST_INDEX = 256 * 1024 * 1024;
 
 /** Files go to disk and back byte for byte, whatever the repository's attributes ask for. */
 const NO_CONVERSIONS = '* -text -eol -crlf -ident -filter -working-tree-encoding\n';
-
-/** Build artifacts, for a repository that forgot to ignore them. */
-const COMMON_ARTIFACTS = [
-  ['__pycache__/', '*.pyc', '*.egg-info/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/', '.coverage'],
-  ['.venv/', 'node_modules/', '*.tsbuildinfo', '.eslintcache', '.gradle/'],
-].flat();
 
 export interface Captured {
   tree: string;
   /** The paths that could not be stored, each with the reason. */
   leftOut: string[];
+  /** Files that were written since `show` and look like source, but that git ignores. */
+  ignored: string[];
+  /** Files that were changed inside submodules, which are not part of a change. */
+  inSubmodules: string[];
 }
 
 /**
@@ -29,71 +33,92 @@ export interface Captured {
  * beside that and its objects in the mirror, so it never reads a setting that they wrote.
  */
 export class Checkout {
-  private readonly path: string;
+  private readonly indexFile: string;
   private readonly artifactsFile: string;
+  private submodules: { path: string; commit: string; checkout: Checkout }[] = [];
+  private missing: MissingSubmodule[] = [];
 
   constructor(
     private readonly mirror: Mirror,
     private readonly folder: string,
+    /** Its `.gitmodules` says where submodules are fetched from. */
+    private readonly base: Snapshot,
+    private readonly path = join(folder, 'repo'),
   ) {
-    this.path = join(folder, 'repo');
+    this.indexFile = join(folder, 'index');
     this.artifactsFile = join(folder, 'products');
   }
 
-  /** Makes the tracked files those of a tree. Unchanged files keep their timestamps. */
+  /** What the last `show` could not check out, each with its cause. */
+  get problems(): string[] {
+    return this.missing.map(({ path, cause }) => `The submodule ${path} is missing. ${cause}`);
+  }
+
+  /** Makes the tracked files those of a tree, in its submodules too. Unchanged files keep their timestamps. */
   async show(tree: string): Promise<void> {
+    const { fetched, missing } = await fetchSubmodules(this.mirror, this.base, tree);
+    for (const { path } of this.submodules) {
+      if (!fetched.some((submodule) => submodule.path === path) && (await this.isRealFolder(path)))
+        await rm(join(this.path, path), { recursive: true, force: true });
+    }
+
     await mkdir(this.path, { recursive: true });
     await this.switchConversionsOff();
-    if (existsSync(join(this.folder, 'index')))
-      await this.run(['update-index', '-q', '--ignore-submodules', '--ignore-missing', '--refresh']);
+    if (existsSync(this.indexFile)) await this.refresh();
     await this.run(['read-tree', '-u', '--reset', tree]);
+
+    this.submodules = [];
+    this.missing = [...missing, ...(await this.findFirstSubmodules(tree))];
+    for (const { path, commit, mirror, base } of fetched) {
+      if (!(await this.isRealFolder(path))) {
+        this.missing.push({ path, cause: 'Its folder has been replaced.' });
+        continue;
+      }
+      const folder = join(this.folder, 'submodules', sha256(path).slice(0, 16));
+      const checkout = new Checkout(mirror, folder, base, join(this.path, path));
+      // A restored set-up has the files without their index.
+      if (await mkdir(folder, { recursive: true })) await checkout.run(['read-tree', commit]);
+      await checkout.show(commit);
+      this.submodules.push({ path, commit, checkout });
+      this.missing.push(...checkout.missing.map((nested) => ({ ...nested, path: `${path}/${nested.path}` })));
+    }
   }
 
   /** Records the files that are untracked now as build artifacts, which are never part of a change. */
   async ignoreSetupOutput(): Promise<void> {
     const paths = await this.list(['ls-files', '-z', '--others', '--exclude-standard', '--directory']);
-    const patterns = paths.map((path) => `/${path.replace(/[\\*?[\s]/g, '\\$&')}`);
-    await writeFile(this.artifactsFile, [...COMMON_ARTIFACTS, ...patterns, ''].join('\n'));
+    await writeFile(this.artifactsFile, [...COMMON_ARTIFACTS, ...paths.map(asPattern), ''].join('\n'));
   }
 
-  /** Gives commands a `.git` of their own, which shares nothing with the mirror. */
+  /** Gives commands a `.git` of their own, here and in each submodule, which shares nothing with the mirror. */
   async attachHistory(head: string): Promise<void> {
-    await rm(join(this.path, '.git'), { recursive: true, force: true });
-    const options = { cwd: this.path, signal: this.mirror.signal };
-    await git(['init', '--template=', `--object-format=${head.length === 40 ? 'sha1' : 'sha256'}`], options);
-    const flags = ['--progress', '--depth=2', '--no-tags', '--no-write-fetch-head'];
-    await this.mirror.withRepair(() => git(['fetch', ...flags, '--', this.mirror.path, head], options));
-    await git(['read-tree', head], options);
+    // It is made where no command can reach it.
+    const draft = join(this.folder, 'history');
+    await rm(draft, { recursive: true, force: true });
+    await mkdir(draft);
+    await copyHistory(this.mirror, head, draft);
 
-    await mkdir(join(this.path, '.git/info'), { recursive: true });
-    await writeFile(join(this.path, '.git/HEAD'), `${head}\n`);
-    await writeFile(join(this.path, '.git/info/attributes'), NO_CONVERSIONS);
-    await writeFile(join(this.path, '.git/info/exclude'), await readFile(this.artifactsFile));
+    await mkdir(join(draft, '.git/info'), { recursive: true });
+    await writeFile(join(draft, '.git/info/attributes'), NO_CONVERSIONS);
+    const artifacts = await readFile(this.artifactsFile).catch(() => COMMON_ARTIFACTS.join('\n'));
+    await writeFile(join(draft, '.git/info/exclude'), artifacts);
+    if (this.submodules.length > 0) await appendFile(join(draft, '.git/config'), '[submodule]\nactive = .\n');
+    await rm(join(this.path, '.git'), { recursive: true, force: true });
+    await rename(join(draft, '.git'), join(this.path, '.git'));
+    await rm(draft, { recursive: true });
+
+    for (const { path, commit, checkout } of this.submodules) {
+      if (await this.isRealFolder(path)) await checkout.attachHistory(commit);
+    }
   }
 
-  /** Stores the files as they are now, or only some of them. Ignored files are skipped. */
+  /** Stores the files as they are now, or only some of them. An ignored file is stored only if a command has added it with `git add -f`. */
   async capture(only?: string[]): Promise<Captured> {
     const isWanted = (path: string): boolean => only?.includes(path) ?? true;
-    const differing = async (filter: string): Promise<string[]> =>
-      (
-        await this.list([
-          'diff-files',
-          '-z',
-          '--name-only',
-          '--ignore-submodules=all',
-          `--diff-filter=${filter}`,
-        ])
-      ).filter(isWanted);
-    const [deleted, modified] = [await differing('D'), await differing('MT')];
-    const created = only
-      ? []
-      : await this.list([
-          'ls-files',
-          '-z',
-          '--others',
-          '--exclude-standard',
-          `--exclude-from=${this.artifactsFile}`,
-        ]);
+    const deleted = (await this.listDiffering('D')).filter(isWanted);
+    const modified = (await this.listDiffering('MT')).filter(isWanted);
+    const { created, ignored } = only ? { created: [], ignored: [] } : await this.findNewFiles();
+    const inSubmodules = only ? [] : await this.findSubmoduleEdits();
 
     const isTooMany = created.length > MOST_NEW_FILES;
     const leftOut = isTooMany
@@ -110,7 +135,83 @@ export class Checkout {
       await this.run(['update-index', '--force-remove', '-z', '--stdin'], `${deleted.join('\0')}\0`);
     if (kept.length > 0)
       await this.run(['update-index', '--add', '--replace', '-z', '--stdin'], `${kept.join('\0')}\0`);
-    return { tree: (await this.run(['write-tree', '--missing-ok'])).toString().trim(), leftOut };
+    const tree = (await this.run(['write-tree', '--missing-ok'])).toString().trim();
+    return { tree, leftOut, ignored, inSubmodules };
+  }
+
+  private async findNewFiles(): Promise<{ created: string[]; ignored: string[] }> {
+    const others = ['ls-files', '-z', '--others'];
+    const tracked = await this.list(['ls-files', '-z']);
+    const visible = await this.list([...others, '--exclude-standard', `--exclude-from=${this.artifactsFile}`]);
+
+    const known = new Set([...tracked, ...visible]);
+    const staged = (await this.listStaged()).filter((path) => !known.has(path) && !pathProblem(path) && existsSync(join(this.path, path)));
+    // Our own git confirms that none is beyond a link. One too many is enough to be refused.
+    const pathspecs = staged.slice(0, MOST_NEW_FILES + 1).map((path) => `:(literal)${path}`);
+    const forced = staged.length > 0 ? await this.list([...others, '--', ...pathspecs]) : [];
+
+    const created = new Set([...visible, ...forced]);
+    const source = await this.findUntrackedSource([...tracked, ...created]);
+    return { created: [...created], ignored: source };
+  }
+
+  private async findUntrackedSource(tracked: string[]): Promise<string[]> {
+    const known = new Set(tracked);
+    const excludes = TOOL_FOLDERS.map((pattern) => `--exclude=${pattern}`);
+    const untracked = (await this.list(['ls-files', '-z', '--others', ...excludes])).filter(
+      (path) => !known.has(path),
+    );
+    // `show` wrote the index last.
+    return findNewSource(this.path, untracked, tracked, (await stat(this.indexFile)).mtimeMs);
+  }
+
+  /** The paths in the commands' own index, which is read as a copy and with none of their settings. */
+  private async listStaged(): Promise<string[]> {
+    const index = (await this.isRealFolder('.git')) && (await readUntrusted(join(this.path, '.git/index'), LARGEST_INDEX));
+    if (!index) return [];
+    const copy = join(this.folder, 'staged');
+    await writeFile(copy, index);
+    const env = { GIT_DIR: this.mirror.path, GIT_INDEX_FILE: copy };
+    // Not through the mirror, which would take a broken index for damage of its own.
+    const listing = await unlessRefused(git(['ls-files', '-z'], { cwd: this.folder, env, signal: this.mirror.signal }));
+    return listing ? splitPaths(listing) : [];
+  }
+
+  private async findSubmoduleEdits(): Promise<string[]> {
+    const edits: string[] = [];
+    for (const { path, checkout } of this.submodules) {
+      if (!(await this.isRealFolder(path))) {
+        edits.push(path);
+        continue;
+      }
+      const created = await checkout.findUntrackedSource(await checkout.list(['ls-files', '-z']));
+      await checkout.refresh();
+      const changed = [...(await checkout.listDiffering('DMT')), ...(await checkout.findSubmoduleEdits())];
+      edits.push(...[...changed, ...created].map((file) => `${path}/${file}`));
+    }
+    return edits;
+  }
+
+  /** Those that a change adds to a repository with none. */
+  private async findFirstSubmodules(tree: string): Promise<MissingSubmodule[]> {
+    if (this.base.entries.has(GITMODULES) || !existsSync(join(this.path, GITMODULES))) return [];
+    return [...(await Snapshot.of(this.mirror, tree)).entries.values()]
+      .filter(({ mode }) => mode === MODE.submodule)
+      .map(({ path }) => ({ path, cause: NEW_SUBMODULE }));
+  }
+
+  /** A command may have put a link in its place, which would lead our git out of the checkout. */
+  private async isRealFolder(path: string): Promise<boolean> {
+    const real = await realpath(join(this.path, path)).catch(() => undefined);
+    return real === join(await realpath(this.path), path) && (await stat(real)).isDirectory();
+  }
+
+  private async refresh(): Promise<void> {
+    await this.run(['update-index', '-q', '--ignore-submodules', '--ignore-missing', '--refresh']);
+  }
+
+  private listDiffering(filter: string): Promise<string[]> {
+    return this.list(['diff-files', '-z', '--name-only', '--ignore-submodules=all', `--diff-filter=${filter}`]);
   }
 
   private async whyNotKept(path: string): Promise<string | undefined> {
@@ -132,11 +233,19 @@ export class Checkout {
   }
 
   private run(args: string[], input?: string): Promise<Buffer> {
-    const env = { GIT_WORK_TREE: this.path, GIT_INDEX_FILE: join(this.folder, 'index') };
+    const env = { GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.indexFile };
     return this.mirror.bytes(args, { cwd: this.path, env, input });
   }
 
   private async list(args: string[]): Promise<string[]> {
-    return (await this.run(args)).toString('utf8').split('\0').filter(Boolean);
+    return splitPaths(await this.run(args));
   }
+}
+
+function splitPaths(listing: Buffer): string[] {
+  return listing.toString('utf8').split('\0').filter(Boolean);
+}
+
+function asPattern(path: string): string {
+  return `/${path.replace(/[\\*?[\s]/g, '\\$&')}`;
 }

@@ -26,7 +26,7 @@ export class Mirror {
 
   constructor(
     readonly repo: string,
-    settings: Settings,
+    readonly settings: Settings,
     readonly signal?: AbortSignal,
   ) {
     const name = sha256(repoIdentity(repo)).slice(0, 20);

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { warningsAt } from '../../contracts/events.ts';
 import { calling, greet, resultsIn, SPELLING_TEST, shell, submit, TESTED } from '../support/agent.ts';
 import { ANSWERS, FIXED, httpError, neverAnswer } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
@@ -44,6 +45,25 @@ test('the agent writes a test, sees it fail, fixes the code, and repairs a check
   );
   const { branch } = await task.decide('approve');
   expect(`${task.repo.bytes('show', `${branch}:src/greet.js`)}`).toBe(FIXED);
+});
+
+test('the model and the reviewer are told of ignored source, and the model can keep it', async () => {
+  const code = [
+    calling(shell('mkdir src/lib; for name in added created lost; do echo 1 > src/lib/$name.js; done')),
+    calling(shell('git add -f src/lib/added.js'), ['create', { path: 'src/lib/created.js', content: '2' }]),
+    calling(shell('cat src/lib/created.js src/lib/lost.js')),
+    calling(submit()),
+  ];
+  const task = await start({ code }, { repo: Repo.create({ ...TESTED, '.gitignore': 'lib/\n' }) });
+
+  const { code: change, revision } = await task.atRest();
+  const results = resultsIn(task.requests('code').at(-1));
+  expect(results[0]).toMatch(/git add -f.*added\.js; src\/lib\/created\.js; src\/lib\/lost\.js/);
+  expect(results.at(-1)).toMatch(/code 0\.\n2\n1$/);
+  expect(warningsAt(await task.events(), revision)).toEqual([expect.stringMatching(/change: src\/lib\/lost\.js$/)]);
+  expect(change.files.map(({ path }) => path)).toEqual(['src/lib/added.js', 'src/lib/created.js']);
+  const { branch } = await task.decide('approve');
+  expect(task.repo.git('show', `${branch}:src/lib/added.js`)).toBe('1');
 });
 
 test('over the Responses API, reasoning goes back as it came, and a broken call does not', async () => {

@@ -26,6 +26,10 @@ export class Repo {
     return execFileSync('git', args, { cwd: this.path, env: GIT_ENV, stdio: 'pipe', maxBuffer: 2 ** 28 });
   }
 
+  feed(input, ...args) {
+    execFileSync('git', args, { cwd: this.path, env: GIT_ENV, stdio: 'pipe', input });
+  }
+
   git(...args) {
     return this.bytes(...args)
       .toString()

@@ -23,7 +23,7 @@ export const shell = defineTool({
 
   async run({ command, seconds }, context) {
     const timeout = `${Math.min(seconds || USUAL_SECONDS, MOST_SECONDS)}s`;
-    const { ending, output, tree, leftOut, setupFailure } = await context.shell(command, timeout);
+    const { ending, output, tree, leftOut, ignored, inSubmodules, setupFailure } = await context.shell(command, timeout);
     const changed = await listChanges(context.mirror, context.files.treeish, tree);
     const listed = (title: string, entries: string[]): string[] =>
       entries.length > 0 ? [`${title}: ${entries.slice(0, MOST_LISTED_FILES).join('; ')}`] : [];
@@ -36,8 +36,10 @@ export const shell = defineTool({
         changed.map(({ action, path }) => `${action} ${path}`),
       ),
       ...listed('Not kept', leftOut),
+      ...listed('Ignored by git, so not part of the change unless you run `git add -f` on them', ignored),
+      ...listed('Inside a submodule, so not part of the change. Edits there are undone', inSubmodules),
       ...(setupFailure ? [`Dependencies may be missing. ${setupFailure}`] : []),
     ];
-    return { tree, text: lines.join('\n') };
+    return { tree, ignored, text: lines.join('\n') };
   },
 });

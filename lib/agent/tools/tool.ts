@@ -18,6 +18,8 @@ export interface Observation {
   text: string;
   /** The files afterwards, if they may have changed. */
   tree?: string;
+  /** Files that it wrote and that look like source, but that git ignores. */
+  ignored?: string[];
   isRefused?: boolean;
   submission?: { summary: string; testCommand: string | undefined };
 }

@@ -99,7 +99,7 @@ async function buildEntry(
   await context.onProgress?.('Setting the repository up');
   await withScratchFolder(context.settings.home, async (folder) => {
     const sandbox = { ...model, folder };
-    const checkout = new Checkout(context.mirror, folder);
+    const checkout = new Checkout(context.mirror, folder, context.base);
     await checkout.show(tree.treeish);
     await checkout.ignoreSetupOutput();
     await checkout.attachHistory(context.base.treeish);

@@ -6,7 +6,11 @@ import { proxyFor } from '../../../lib/config/network.ts';
 import { Gateway } from '../../../lib/environment/sandbox/network/gateway.ts';
 import { accessForSetup } from '../../../lib/environment/sandbox/network/policy.ts';
 import { listen } from '../../../lib/system/ports.ts';
-import { testSettings } from '../../support/files.ts';
+import { scratchFolder, testSettings } from '../../support/files.ts';
+import { serveGit } from '../../support/git-server.ts';
+import { Repo } from '../../support/repo.ts';
+import { execa } from 'execa';
+import { join } from 'node:path';
 import { startRegistry } from '../../support/registry.ts';
 
 const TOKEN = 'made-up-for-this-test';
@@ -37,7 +41,7 @@ async function open(network, env = {}) {
     () => dispatcher.destroy(),
     () => gateway.close(),
   );
-  return Object.assign((url, method) => fetch(url, { dispatcher, method }), { gateway });
+  return Object.assign((url, method) => fetch(url, { dispatcher, method }), { gateway, uri });
 }
 
 test("only allowed hosts are reached, and HULA's own port never", async () => {
@@ -65,6 +69,29 @@ test("a registry's credential is added to downloads under its path, and to nothi
   expect((await ask(`${registry.url}-admin/tokens`)).status).toBe(401);
   expect(await (await ask(`${plain.url}/a.jar`)).text()).toBe(`Basic ${btoa(`ci:${TOKEN}`)}`);
   expect(await (await ask(`${plain.url}/..%2fadmin`)).text()).toBe('anonymous');
+});
+
+test('a private git dependency can be fetched, and not pushed to', async () => {
+  const root = scratchFolder();
+  const dependency = Repo.create({ 'a.txt': 'private' }).bareCopy(join(root, 'team/dep.git'));
+  const gitServer = createServer((request, response) =>
+    request.headers.authorization === `Basic ${btoa(`ci:${TOKEN}`)}`
+      ? serveGit(root, new URL(request.url, 'http://localhost'), request, response)
+      : response.writeHead(401).end(),
+  );
+  cleanUps.push(() => gitServer.close());
+  const url = `http://127.0.0.1:${await listen(gitServer, 0, '127.0.0.1')}/team`;
+  const ask = await open({ registries: [{ url, tokenEnv: 'TOKEN', user: 'ci' }] });
+  const cwd = scratchFolder();
+  const env = { PATH: process.env.PATH, GIT_TERMINAL_PROMPT: '0', GIT_CONFIG_NOSYSTEM: '1', http_proxy: ask.uri };
+  const git = (...args) => execa('git', args, { cwd, env, extendEnv: false });
+
+  await git('clone', `${url}/dep.git`, '.');
+  expect((await git('show', 'HEAD:a.txt')).stdout).toBe('private');
+  await expect(git('push', 'origin', 'HEAD:refs/heads/new')).rejects.toThrow('could not read Username');
+  expect(dependency.branches()).toEqual(['main']);
+  for (const path of ['git-receive-pack', 'git-receive-pack;/git-upload-pack', 'git-upload-pack?service=other'])
+    expect((await ask(`${url}/dep.git/${path}`, 'POST')).status).toBe(401);
 });
 
 test('a registry whose certificate this machine does not trust gets no credential', async () => {

@@ -127,7 +127,7 @@ describe('damage is not taken for', () => {
     const folder = scratchFolder();
     remove(objectFile(change, 'main~:old.txt'));
     await change.step(async (mirror) => {
-      const checkout = new Checkout(mirror, folder);
+      const checkout = new Checkout(mirror, folder, await Snapshot.of(mirror, change.base));
       await checkout.show(change.base);
       await checkout.ignoreSetupOutput();
       await checkout.attachHistory(change.base);

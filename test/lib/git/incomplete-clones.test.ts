@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Snapshot } from '../../../lib/git/snapshot.ts';
 import { Checkout } from '../../../lib/git/checkout.ts';
 import { Mirror } from '../../../lib/git/mirror.ts';
 import { pushNewBranch } from '../../../lib/git/push.ts';
@@ -20,7 +21,7 @@ function cloneWith(flag) {
 
 async function checkOutAndPush(repo, settings) {
   const { mirror, base, outgoing } = await prepare(repo.path, settings);
-  const checkout = new Checkout(mirror, scratchFolder());
+  const checkout = new Checkout(mirror, scratchFolder(), await Snapshot.of(mirror, base));
   await checkout.show(base);
   await checkout.ignoreSetupOutput();
   await checkout.attachHistory(base);

@@ -65,7 +65,7 @@ describe('pushing', () => {
 
     const { mirror, outgoing, commit, tree } = await prepare(remote.path, settings);
     const folder = scratchFolder();
-    await new Checkout(mirror, folder).show(tree);
+    await new Checkout(mirror, folder, await Snapshot.of(mirror, tree)).show(tree);
 
     expect(commit).toBe(plain.commit);
     expect(readFileSync(join(folder, 'repo/a.txt'), 'utf8')).toBe('changed\n');

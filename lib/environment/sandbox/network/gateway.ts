@@ -11,7 +11,7 @@ import { messageOf } from '../../../system/errors.ts';
 import { listen } from '../../../system/ports.ts';
 import { type Egress, hasOwnRoot, type Sandbox } from '../sandbox.ts';
 import { Authority } from './certificates.ts';
-import { type Access, authorizationFor, Denied, isSameServer, requireAllowed } from './policy.ts';
+import { type Access, authorizationFor, Denied, isDownload, isSameServer, requireAllowed } from './policy.ts';
 import { Upstream } from './upstream.ts';
 
 /** The sandbox has its own network namespace, so any port is free. */
@@ -114,7 +114,7 @@ export class Gateway {
     requireAllowed(settings, this.access, target);
 
     // Add credentials only to downloads, or repository code could publish a package.
-    const authorization = ['GET', 'HEAD'].includes(method) && authorizationFor(settings, this.access, target);
+    const authorization = isDownload(method, target) && authorizationFor(settings, this.access, target);
     const headers = {
       ...request.headers,
       host: target.host,

@@ -92,6 +92,12 @@ function isRegistry({ config }: Settings, target: URL): boolean {
   return config.network.registries.some(({ url }) => isSameServer(new URL(url), target));
 }
 
+/** git fetches with a POST. It pushes to `git-receive-pack`, and asks for the refs under that name first. */
+export function isDownload(method: string, { pathname, search, searchParams }: URL): boolean {
+  if (method === 'POST') return /^[^;]*\/git-upload-pack$/.test(pathname) && !/%(2f|3f|23|5c|00)/i.test(pathname) && !search;
+  return ['GET', 'HEAD'].includes(method) && !searchParams.getAll('service').includes('git-receive-pack');
+}
+
 /** The Authorization header of the registry with the longest matching path prefix. */
 export function authorizationFor(
   { variables }: Settings,
