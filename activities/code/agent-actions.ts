@@ -51,9 +51,14 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
   const earlier = await loadTranscript(step, input.session);
   const reply = await store.blobs.getJson<Reply>(input.session.reply ?? '');
 
-  const { turn, signature, tree, ignored = [], submission } = await act(step, input, earlier, reply, before).catch(
-    (error) =>
-      error instanceof UnusableReply ? rejectReply(step, reply, error, before) : Promise.reject(error),
+  const {
+    turn,
+    signature,
+    tree,
+    ignored = [],
+    submission,
+  } = await act(step, input, earlier, reply, before).catch((error) =>
+    error instanceof UnusableReply ? rejectReply(step, reply, error, before) : Promise.reject(error),
   );
   const steps = input.session.steps + 1;
   const signatures = [...earlier.entries.map((entry) => entry.signature), signature].slice(-steps);
@@ -89,7 +94,10 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
     (steps >= input.mostSteps ? `it used all of its ${input.mostSteps} steps` : undefined);
   if ((submission || stop) && transcript.ignored?.length) {
     const { entries } = await Snapshot.of(mirror, tree);
-    await warnOfIgnored(step, transcript.ignored.filter((path) => !entries.has(path)));
+    await warnOfIgnored(
+      step,
+      transcript.ignored.filter((path) => !entries.has(path)),
+    );
   }
   return submission || stop
     ? conclude(step, input, session, submission ?? `The agent was stopped before it had finished: ${stop}.`)

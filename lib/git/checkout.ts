@@ -142,10 +142,16 @@ export class Checkout {
   private async findNewFiles(): Promise<{ created: string[]; ignored: string[] }> {
     const others = ['ls-files', '-z', '--others'];
     const tracked = await this.list(['ls-files', '-z']);
-    const visible = await this.list([...others, '--exclude-standard', `--exclude-from=${this.artifactsFile}`]);
+    const visible = await this.list([
+      ...others,
+      '--exclude-standard',
+      `--exclude-from=${this.artifactsFile}`,
+    ]);
 
     const known = new Set([...tracked, ...visible]);
-    const staged = (await this.listStaged()).filter((path) => !known.has(path) && !pathProblem(path) && existsSync(join(this.path, path)));
+    const staged = (await this.listStaged()).filter(
+      (path) => !known.has(path) && !pathProblem(path) && existsSync(join(this.path, path)),
+    );
     // Our own git confirms that none is beyond a link. One too many is enough to be refused.
     const pathspecs = staged.slice(0, MOST_NEW_FILES + 1).map((path) => `:(literal)${path}`);
     const forced = staged.length > 0 ? await this.list([...others, '--', ...pathspecs]) : [];
@@ -167,13 +173,17 @@ export class Checkout {
 
   /** The paths in the commands' own index, which is read as a copy and with none of their settings. */
   private async listStaged(): Promise<string[]> {
-    const index = (await this.isRealFolder('.git')) && (await readUntrusted(join(this.path, '.git/index'), LARGEST_INDEX));
+    const index =
+      (await this.isRealFolder('.git')) &&
+      (await readUntrusted(join(this.path, '.git/index'), LARGEST_INDEX));
     if (!index) return [];
     const copy = join(this.folder, 'staged');
     await writeFile(copy, index);
     const env = { GIT_DIR: this.mirror.path, GIT_INDEX_FILE: copy };
     // Not through the mirror, which would take a broken index for damage of its own.
-    const listing = await unlessRefused(git(['ls-files', '-z'], { cwd: this.folder, env, signal: this.mirror.signal }));
+    const listing = await unlessRefused(
+      git(['ls-files', '-z'], { cwd: this.folder, env, signal: this.mirror.signal }),
+    );
     return listing ? splitPaths(listing) : [];
   }
 
@@ -211,7 +221,13 @@ export class Checkout {
   }
 
   private listDiffering(filter: string): Promise<string[]> {
-    return this.list(['diff-files', '-z', '--name-only', '--ignore-submodules=all', `--diff-filter=${filter}`]);
+    return this.list([
+      'diff-files',
+      '-z',
+      '--name-only',
+      '--ignore-submodules=all',
+      `--diff-filter=${filter}`,
+    ]);
   }
 
   private async whyNotKept(path: string): Promise<string | undefined> {

@@ -60,7 +60,9 @@ test('the model and the reviewer are told of ignored source, and the model can k
   const results = resultsIn(task.requests('code').at(-1));
   expect(results[0]).toMatch(/git add -f.*added\.js; src\/lib\/created\.js; src\/lib\/lost\.js/);
   expect(results.at(-1)).toMatch(/code 0\.\n2\n1$/);
-  expect(warningsAt(await task.events(), revision)).toEqual([expect.stringMatching(/change: src\/lib\/lost\.js$/)]);
+  expect(warningsAt(await task.events(), revision)).toEqual([
+    expect.stringMatching(/change: src\/lib\/lost\.js$/),
+  ]);
   expect(change.files.map(({ path }) => path)).toEqual(['src/lib/added.js', 'src/lib/created.js']);
   const { branch } = await task.decide('approve');
   expect(task.repo.git('show', `${branch}:src/lib/added.js`)).toBe('1');

@@ -23,7 +23,10 @@ export const shell = defineTool({
 
   async run({ command, seconds }, context) {
     const timeout = `${Math.min(seconds || USUAL_SECONDS, MOST_SECONDS)}s`;
-    const { ending, output, tree, leftOut, ignored, inSubmodules, setupFailure } = await context.shell(command, timeout);
+    const { ending, output, tree, leftOut, ignored, inSubmodules, setupFailure } = await context.shell(
+      command,
+      timeout,
+    );
     const changed = await listChanges(context.mirror, context.files.treeish, tree);
     const listed = (title: string, entries: string[]): string[] =>
       entries.length > 0 ? [`${title}: ${entries.slice(0, MOST_LISTED_FILES).join('; ')}`] : [];

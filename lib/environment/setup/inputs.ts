@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { repoIdentity } from '../../config/repositories.ts';
-import type { Snapshot } from '../../git/snapshot.ts';
+import { MODE, type Snapshot } from '../../git/snapshot.ts';
 import { sha256 } from '../../system/hash.ts';
 import { pathMatcher } from '../../system/paths.ts';
 import { findOnPath } from '../../system/programs.ts';
@@ -24,7 +24,10 @@ function inputsOf({ environment }: WorkspaceContext, { entries }: Snapshot): str
   );
   const isListed = pathMatcher(environment.setupInputs);
   return [...entries.values()]
-    .filter(({ path }) => isManifestOrLockfile(path) || named.includes(path) || isListed(path))
+    .filter(
+      ({ path, mode }) =>
+        mode === MODE.submodule || isManifestOrLockfile(path) || named.includes(path) || isListed(path),
+    )
     .map(({ path, oid }) => `${path} ${oid}`);
 }
 

@@ -58,7 +58,9 @@ async function copyTags(mirror: Mirror, head: string, gitFolder: string): Promis
     },
   });
 
-  const mirrorEnds = new Set((await readFile(join(mirror.path, 'shallow'), 'utf8').catch(() => '')).split('\n'));
+  const mirrorEnds = new Set(
+    (await readFile(join(mirror.path, 'shallow'), 'utf8').catch(() => '')).split('\n'),
+  );
   const ends = [...commits].filter((oid) => !complete.has(oid) || mirrorEnds.has(oid));
   if (ends.length > 0) await writeFile(join(gitFolder, 'shallow'), asLines(ends));
   else await rm(join(gitFolder, 'shallow'), { force: true });

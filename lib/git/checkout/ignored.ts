@@ -58,7 +58,8 @@ function stemOf(path: string): string {
 function possibleSources(stem: string): string[] {
   const parts = stem.split('/');
   if (parts.includes('src')) return [stem];
-  const inSrc = (from: number, to: number): string => posix.join(...parts.slice(0, from), 'src', ...parts.slice(to));
+  const inSrc = (from: number, to: number): string =>
+    posix.join(...parts.slice(0, from), 'src', ...parts.slice(to));
   return [stem, ...parts.flatMap((_, index) => [inSrc(index, index + 1), inSrc(index, index + 2)])];
 }
 

@@ -30,7 +30,9 @@ async function originOf(repo: string): Promise<string> {
   const config = join(path, '.git/config');
   const origin =
     existsSync(config) &&
-    (await unlessRefused(gitText(['config', '--file', config, '--get', 'remote.origin.url'], { cwd: tmpdir() })));
+    (await unlessRefused(
+      gitText(['config', '--file', config, '--get', 'remote.origin.url'], { cwd: tmpdir() }),
+    ));
   return origin || path;
 }
 
@@ -48,6 +50,8 @@ function overParentProtocol(settings: Settings, parent: string, address: string)
 
   // The web server may have a sub-path, which SSH addresses lack.
   const project = findHosting(settings, parent)?.project;
-  const root = project ? parentUrl.href.slice(0, parentUrl.href.lastIndexOf(project)) : `${parentUrl.origin}/`;
+  const root = project
+    ? parentUrl.href.slice(0, parentUrl.href.lastIndexOf(project))
+    : `${parentUrl.origin}/`;
   return root + url.pathname.slice(1);
 }

@@ -8,7 +8,8 @@ import { MODE, Snapshot, type TreeEntry } from '../snapshot.ts';
 import { submoduleAddress } from './submodule-address.ts';
 
 export const GITMODULES = '.gitmodules';
-export const NEW_SUBMODULE = "It is not in the base's .gitmodules, and a change cannot choose what is fetched.";
+export const NEW_SUBMODULE =
+  "It is not in the base's .gitmodules, and a change cannot choose what is fetched.";
 /** A fetch that failed is not tried again for this many times as long as it took, or each command would wait for it. */
 const PAUSE_FACTOR = 10;
 const LONGEST_PAUSE_MS = 10 * 60_000;
@@ -82,7 +83,10 @@ async function fetchSubmodule(
 }
 
 /** Gives nothing for a file that git cannot parse. */
-async function readDeclarations({ path, signal }: Mirror, base: Snapshot): Promise<Declaration[] | undefined> {
+async function readDeclarations(
+  { path, signal }: Mirror,
+  base: Snapshot,
+): Promise<Declaration[] | undefined> {
   const input = `${(await base.readText(GITMODULES)) ?? ''}\n`;
   const listing = await unlessRefused(
     gitText(['config', '--file', '-', '--no-includes', '-z', '--list'], { cwd: path, input, signal }),

@@ -1,5 +1,7 @@
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
+import { join } from 'node:path';
+import { execa } from 'execa';
 import { fetch, ProxyAgent } from 'undici';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { proxyFor } from '../../../lib/config/network.ts';
@@ -8,10 +10,8 @@ import { accessForSetup } from '../../../lib/environment/sandbox/network/policy.
 import { listen } from '../../../lib/system/ports.ts';
 import { scratchFolder, testSettings } from '../../support/files.ts';
 import { serveGit } from '../../support/git-server.ts';
-import { Repo } from '../../support/repo.ts';
-import { execa } from 'execa';
-import { join } from 'node:path';
 import { startRegistry } from '../../support/registry.ts';
+import { Repo } from '../../support/repo.ts';
 
 const TOKEN = 'made-up-for-this-test';
 const server = createServer((request, response) =>
@@ -83,14 +83,23 @@ test('a private git dependency can be fetched, and not pushed to', async () => {
   const url = `http://127.0.0.1:${await listen(gitServer, 0, '127.0.0.1')}/team`;
   const ask = await open({ registries: [{ url, tokenEnv: 'TOKEN', user: 'ci' }] });
   const cwd = scratchFolder();
-  const env = { PATH: process.env.PATH, GIT_TERMINAL_PROMPT: '0', GIT_CONFIG_NOSYSTEM: '1', http_proxy: ask.uri };
+  const env = {
+    PATH: process.env.PATH,
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_CONFIG_NOSYSTEM: '1',
+    http_proxy: ask.uri,
+  };
   const git = (...args) => execa('git', args, { cwd, env, extendEnv: false });
 
   await git('clone', `${url}/dep.git`, '.');
   expect((await git('show', 'HEAD:a.txt')).stdout).toBe('private');
   await expect(git('push', 'origin', 'HEAD:refs/heads/new')).rejects.toThrow('could not read Username');
   expect(dependency.branches()).toEqual(['main']);
-  for (const path of ['git-receive-pack', 'git-receive-pack;/git-upload-pack', 'git-upload-pack?service=other'])
+  for (const path of [
+    'git-receive-pack',
+    'git-receive-pack;/git-upload-pack',
+    'git-upload-pack?service=other',
+  ])
     expect((await ask(`${url}/dep.git/${path}`, 'POST')).status).toBe(401);
 });
 

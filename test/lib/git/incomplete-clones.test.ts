@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Snapshot } from '../../../lib/git/snapshot.ts';
 import { Checkout } from '../../../lib/git/checkout.ts';
 import { Mirror } from '../../../lib/git/mirror.ts';
 import { pushNewBranch } from '../../../lib/git/push.ts';
 import { git } from '../../../lib/git/run.ts';
+import { Snapshot } from '../../../lib/git/snapshot.ts';
 import { scratchFolder, testSettings } from '../../support/files.ts';
 import { Repo } from '../../support/repo.ts';
 import { addHook, FILES, prepare } from './support.ts';

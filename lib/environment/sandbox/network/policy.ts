@@ -94,7 +94,8 @@ function isRegistry({ config }: Settings, target: URL): boolean {
 
 /** git fetches with a POST. It pushes to `git-receive-pack`, and asks for the refs under that name first. */
 export function isDownload(method: string, { pathname, search, searchParams }: URL): boolean {
-  if (method === 'POST') return /^[^;]*\/git-upload-pack$/.test(pathname) && !/%(2f|3f|23|5c|00)/i.test(pathname) && !search;
+  if (method === 'POST')
+    return /^[^;]*\/git-upload-pack$/.test(pathname) && !/%(2f|3f|23|5c|00)/i.test(pathname) && !search;
   return ['GET', 'HEAD'].includes(method) && !searchParams.getAll('service').includes('git-receive-pack');
 }
 
