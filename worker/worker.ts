@@ -17,6 +17,7 @@ import { queueOf } from '../contracts/step-kinds.ts';
 import { evaluationQueueOf, taskIdOf } from '../contracts/temporal.ts';
 import { keepingLastGood, type Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
+import { removeAgentWorkspaces } from '../lib/environment/agent/shell.ts';
 import { pruneCaches } from '../lib/environment/caches.ts';
 import { useGitLauncher } from '../lib/git/run.ts';
 import type { Store } from '../lib/store/store.ts';
@@ -99,7 +100,7 @@ export async function startWorker(
       ...evaluationActivities(dependencies),
     },
     // Each takes about half a megabyte. One that has dropped out is replayed.
-    maxCachedWorkflows: Math.max(2 * slots, 256),
+    maxCachedWorkflows: Math.max(2 * slots, 128),
     maxConcurrentWorkflowTaskExecutions: Math.max(slots, 16),
     maxConcurrentActivityTaskExecutions: Math.max(slots, 16),
     // How long a task is kept for a worker that may have died.
@@ -123,6 +124,7 @@ export async function startWorker(
   };
   const runs = workers.map((worker) => worker.run().finally(shutDown));
   const stopped = Promise.allSettled(runs).then(async () => {
+    await removeAgentWorkspaces(settings.home);
     await connection.close();
     await Promise.all(runs);
   });

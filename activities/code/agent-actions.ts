@@ -5,27 +5,26 @@ import { oneLine, shorten } from '../../contracts/wording.ts';
 import { readCalls } from '../../lib/agent/calls.ts';
 import { isRepeating, LOOP_WARNING, whyStuck } from '../../lib/agent/loops.ts';
 import { useTool } from '../../lib/agent/tools/index.ts';
-import type { Observation, ToolContext } from '../../lib/agent/tools/tool.ts';
+import type { Observation } from '../../lib/agent/tools/tool.ts';
 import { append, roomForResults, type Transcript } from '../../lib/agent/transcript.ts';
 import { withoutNumbers } from '../../lib/checks/result.ts';
 import { requireModel } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
-import { removeAgentWorkspace, runInAgentWorkspace } from '../../lib/environment/agent-workspace.ts';
-import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
+import { removeAgentWorkspaces } from '../../lib/environment/agent/shell.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Reply, Turn } from '../../lib/model/messages.ts';
 import { readAnswers } from '../../lib/prompts/answers.ts';
 import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
 import { clip } from '../../lib/system/clip.ts';
-import { BlockingError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { loadChange } from '../../lib/tasks/changes.ts';
 import { promptRoom } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
-import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { addEvent, mirrorOf, openBase, type Step } from '../shared/step.ts';
 import { warnOfIgnored } from '../shared/warnings.ts';
 import { loadTranscript } from './agent.ts';
+import { AgentSandbox } from './agent-sandbox.ts';
 import { finishChange, storeAndShow } from './coding-job.ts';
 
 const LONGEST_THOUGHT = 4_000;
@@ -36,6 +35,7 @@ interface ActionResult {
   signature: string | null;
   tree: string;
   ignored?: string[];
+  sandboxId?: string;
   submission?: Observation['submission'];
 }
 
@@ -56,6 +56,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
     signature,
     tree,
     ignored = [],
+    sandboxId = earlier.sandboxId,
     submission,
   } = await act(step, input, earlier, reply, before).catch((error) =>
     error instanceof UnusableReply ? rejectReply(step, reply, error, before) : Promise.reject(error),
@@ -71,7 +72,7 @@ export async function takeAction(step: Step, input: AgentStepInput): Promise<Age
   ];
   const transcript = await append(
     store.blobs.asTranscript(input.taskId),
-    { ...earlier, ignored: [...new Set([...(earlier.ignored ?? []), ...ignored])] },
+    { ...earlier, sandboxId, ignored: [...new Set([...(earlier.ignored ?? []), ...ignored])] },
     { ...turn, remark: remarks.filter(Boolean).join('\n') || undefined },
     signature,
   );
@@ -124,23 +125,13 @@ async function act(
   const acted: ActionResult = { turn, signature: null, tree: start };
   let hasWorked = false;
 
-  const shell: ToolContext['shell'] = async (command, timeout) => {
-    const problem = await whyCommandsCannotRun(settings, mirror.repo);
-    if (problem) throw new BlockingError('no-sandbox', problem, 'Fix the sandbox on this worker.');
-    return runInAgentWorkspace(
-      await openWorkspaceContext(step, input, transcript.paths),
-      acted.tree,
-      command,
-      timeout,
-    );
-  };
-
+  const sandbox = new AgentSandbox(step, input, transcript);
   let hasFailed = false;
   for (const [index, { tool, input: given, ...call }] of calls.entries()) {
     const isPremature: boolean = hasFailed && tool.name === 'submit';
     const seen: Observation = isPremature
       ? { text: 'Refused: an earlier call of this reply failed.', isRefused: true }
-      : await useTool(tool, given, { mirror, files: await Snapshot.of(mirror, acted.tree), shell });
+      : await useTool(tool, given, { mirror, files: await Snapshot.of(mirror, acted.tree), sandbox });
     const result = clip(redact(seen.text, settings), room, 0.5);
     turn.calls.push({ ...call, result });
     acted.tree = seen.tree ?? acted.tree;
@@ -161,7 +152,11 @@ async function act(
     given,
     withoutNumbers(result),
   ]);
-  return { ...acted, signature: hasWorked ? sha256(JSON.stringify([start, actions])).slice(0, 16) : null };
+  return {
+    ...acted,
+    sandboxId: sandbox.id,
+    signature: hasWorked ? sha256(JSON.stringify([start, actions])).slice(0, 16) : null,
+  };
 }
 
 /** A broken call is not sent back, since servers refuse it and models copy it. */
@@ -189,7 +184,7 @@ async function conclude(
 ): Promise<AgentProgress> {
   const { summary, testCommand } =
     typeof ending === 'string' ? { summary: ending, testCommand: undefined } : ending;
-  await removeAgentWorkspace(step.settings.home, step.task.id);
+  await removeAgentWorkspaces(step.settings.home, step.task.id);
   if (typeof ending === 'string') await addEvent(step, 'note', ending);
 
   if (!session.change && input.report && input.amends) return { session, result: input.amends };

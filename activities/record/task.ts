@@ -4,6 +4,7 @@ import { name, taskId } from '../../contracts/fields.ts';
 import type { Opening, Progress } from '../../contracts/state.ts';
 import { newTaskSchema } from '../../contracts/task.ts';
 import { validate } from '../../contracts/validation.ts';
+import { removeAgentWorkspaces } from '../../lib/environment/agent/shell.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { BlockingError, InputError, TransientError } from '../../lib/system/errors.ts';
@@ -26,14 +27,16 @@ export async function openTask(context: RecordContext, input: unknown, firstRunI
   return { format: 2, setup, progress, installation: { pageUrl, temporalAddress, hasSearchAttributes } };
 }
 
-export function recordProgress(
-  { store, id, runId }: RecordContext,
+export async function recordProgress(
+  { store, id, runId, latestSettings }: RecordContext,
   version: number,
   progress: Progress,
   events: NewEvent[],
 ): Promise<void> {
   const keyed = events.map((event) => ({ ...event, key: `${runId}:${event.key}` }));
-  return store.tasks.project(id, version, progress, keyed);
+  await store.tasks.project(id, version, progress, keyed);
+  // An agent that was cancelled or blocked may have left processes running.
+  if (progress.status !== 'working') await removeAgentWorkspaces(latestSettings().home, id);
 }
 
 export async function findNewerProgress(

@@ -23,6 +23,8 @@ export interface Transcript {
   paths: string[];
   /** Source files that its commands wrote and git ignores. */
   ignored?: string[];
+  /** The sandbox that ran its last command. */
+  sandboxId?: string;
   entries: Entry[];
 }
 

@@ -1,15 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { appendFile, lstat, mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import {
+  appendFile,
+  mkdir,
+  readFile,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathProblem } from '../../contracts/fields.ts';
 import { sha256 } from '../system/hash.ts';
+import { readUntrusted } from '../system/untrusted-files.ts';
 import { copyHistory } from './checkout/history.ts';
-import { COMMON_ARTIFACTS, findNewSource, readUntrusted, TOOL_FOLDERS } from './checkout/ignored.ts';
+import { COMMON_ARTIFACTS, findNewSource, TOOL_FOLDERS } from './checkout/ignored.ts';
 import { fetchSubmodules, GITMODULES, type MissingSubmodule, NEW_SUBMODULE } from './checkout/submodules.ts';
 import type { Mirror } from './mirror.ts';
 import { git, unlessRefused } from './run.ts';
 import { MODE, Snapshot } from './snapshot.ts';
+import { type FileChange, listChanges, writeTree } from './trees.ts';
 
 const LARGEST_KEPT_FILE = 5 * 1024 * 1024;
 const MOST_NEW_FILES = 300;
@@ -55,33 +67,36 @@ export class Checkout {
   }
 
   /** Makes the tracked files those of a tree, in its submodules too. Unchanged files keep their timestamps. */
-  async show(tree: string): Promise<void> {
-    const { fetched, missing } = await fetchSubmodules(this.mirror, this.base, tree);
-    for (const { path } of this.submodules) {
-      if (!fetched.some((submodule) => submodule.path === path) && (await this.isRealFolder(path)))
-        await rm(join(this.path, path), { recursive: true, force: true });
-    }
+  show(tree: string): Promise<void> {
+    return this.switchTo(tree, { writesFiles: true });
+  }
 
-    await mkdir(this.path, { recursive: true });
-    await this.switchConversionsOff();
-    if (existsSync(this.indexFile)) await this.refresh();
-    await this.run(['read-tree', '-u', '--reset', tree]);
+  /**
+   * The same for a checkout that processes are working in, and which only they may safely write to. The new
+   * files go to another folder. Returns the paths that they must remove before they copy that folder in.
+   */
+  async showAside(from: string, tree: string, folder: string): Promise<string[]> {
+    await this.switchTo(tree, { writesFiles: false });
+    const changes = from === tree ? [] : await listChanges(this.mirror, from, tree);
+    await rm(folder, { recursive: true, force: true });
+    await mkdir(folder);
+    const written = changes.flatMap(({ action, path }) => (action === 'delete' ? [] : `${path}\0`));
+    if (written.length > 0)
+      await this.run(['checkout-index', '-z', '--stdin', `--prefix=${folder}/`], written.join(''));
+    return changes.flatMap(({ path, from: source }) => (source ? [source, path] : path));
+  }
 
-    this.submodules = [];
-    this.missing = [...missing, ...(await this.findFirstSubmodules(tree))];
-    for (const { path, commit, mirror, base } of fetched) {
-      if (!(await this.isRealFolder(path))) {
-        this.missing.push({ path, cause: 'Its folder has been replaced.' });
-        continue;
-      }
-      const folder = join(this.folder, 'submodules', sha256(path).slice(0, 16));
-      const checkout = new Checkout(mirror, folder, base, join(this.path, path));
-      // A restored set-up has the files without their index.
-      if (await mkdir(folder, { recursive: true })) await checkout.run(['read-tree', commit]);
-      await checkout.show(commit);
-      this.submodules.push({ path, commit, checkout });
-      this.missing.push(...checkout.missing.map((nested) => ({ ...nested, path: `${path}/${nested.path}` })));
-    }
+  /** Removes the untracked files that are neither ignored nor from the set-up. */
+  async clean(): Promise<void> {
+    const others = [
+      'ls-files',
+      '-z',
+      '--others',
+      '--exclude-standard',
+      `--exclude-from=${this.artifactsFile}`,
+    ];
+    for (const path of await this.list(others))
+      await rm(join(this.path, path), { recursive: true, force: true });
   }
 
   /** Records the files that are untracked now as build artifacts, which are never part of a change. */
@@ -124,19 +139,48 @@ export class Checkout {
     const leftOut = isTooMany
       ? [`${created.length} new files, such as ${created[0]}: the limit is ${MOST_NEW_FILES}`]
       : [];
-    const kept: string[] = [];
+    const kept = new Map<string, FileChange>(deleted.map((path) => [path, null]));
+    const root = await realpath(this.path);
     for (const path of isTooMany ? modified : [...modified, ...created]) {
-      const problem = await this.whyNotKept(path);
-      if (problem) leftOut.push(`${path}: it ${problem}`);
-      else kept.push(path);
+      const content = await readEntry(root, path);
+      if (typeof content === 'string') leftOut.push(`${path}: it ${content}`);
+      else kept.set(path, content);
     }
 
-    if (deleted.length > 0)
-      await this.run(['update-index', '--force-remove', '-z', '--stdin'], `${deleted.join('\0')}\0`);
-    if (kept.length > 0)
-      await this.run(['update-index', '--add', '--replace', '-z', '--stdin'], `${kept.join('\0')}\0`);
-    const tree = (await this.run(['write-tree', '--missing-ok'])).toString().trim();
+    const shown = (await this.run(['write-tree', '--missing-ok'])).toString().trim();
+    const tree = kept.size > 0 ? await writeTree(this.mirror, shown, kept) : shown;
+    if (tree !== shown) await this.run(['read-tree', '--reset', tree]);
     return { tree, leftOut, ignored, inSubmodules };
+  }
+
+  private async switchTo(tree: string, { writesFiles }: { writesFiles: boolean }): Promise<void> {
+    const { fetched, missing } = await fetchSubmodules(this.mirror, this.base, tree);
+    if (writesFiles) {
+      for (const { path } of this.submodules) {
+        if (!fetched.some((submodule) => submodule.path === path) && (await this.isRealFolder(path)))
+          await rm(join(this.path, path), { recursive: true, force: true });
+      }
+      await mkdir(this.path, { recursive: true });
+    }
+    await this.switchConversionsOff();
+    if (existsSync(this.indexFile)) await this.refresh();
+    await this.run(['read-tree', ...(writesFiles ? ['-u'] : []), '--reset', tree]);
+
+    this.submodules = [];
+    this.missing = [...missing, ...(await this.findFirstSubmodules(tree))];
+    for (const { path, commit, mirror, base } of fetched) {
+      if (!(await this.isRealFolder(path))) {
+        this.missing.push({ path, cause: 'Its folder has been replaced.' });
+        continue;
+      }
+      const folder = join(this.folder, 'submodules', sha256(path).slice(0, 16));
+      const checkout = new Checkout(mirror, folder, base, join(this.path, path));
+      // A restored set-up has the files without their index.
+      if (await mkdir(folder, { recursive: true })) await checkout.run(['read-tree', commit]);
+      await checkout.switchTo(commit, { writesFiles });
+      this.submodules.push({ path, commit, checkout });
+      this.missing.push(...checkout.missing.map((nested) => ({ ...nested, path: `${path}/${nested.path}` })));
+    }
   }
 
   private async findNewFiles(): Promise<{ created: string[]; ignored: string[] }> {
@@ -168,17 +212,15 @@ export class Checkout {
       (path) => !known.has(path),
     );
     // `show` wrote the index last.
-    return findNewSource(this.path, untracked, tracked, (await stat(this.indexFile)).mtimeMs);
+    return findNewSource(await realpath(this.path), untracked, tracked, (await stat(this.indexFile)).mtimeMs);
   }
 
   /** The paths in the commands' own index, which is read as a copy and with none of their settings. */
   private async listStaged(): Promise<string[]> {
-    const index =
-      (await this.isRealFolder('.git')) &&
-      (await readUntrusted(join(this.path, '.git/index'), LARGEST_INDEX));
+    const index = await readUntrusted(join(await realpath(this.path), '.git/index'), LARGEST_INDEX);
     if (!index) return [];
     const copy = join(this.folder, 'staged');
-    await writeFile(copy, index);
+    await writeFile(copy, index.bytes);
     const env = { GIT_DIR: this.mirror.path, GIT_INDEX_FILE: copy };
     // Not through the mirror, which would take a broken index for damage of its own.
     const listing = await unlessRefused(
@@ -230,15 +272,6 @@ export class Checkout {
     ]);
   }
 
-  private async whyNotKept(path: string): Promise<string | undefined> {
-    if (path.endsWith('/')) return 'is a repository of its own';
-    const status = await lstat(join(this.path, path)).catch(() => undefined);
-    if (!status?.isFile() && !status?.isSymbolicLink()) return 'is not a file with a UTF-8 name';
-    if (status.isSymbolicLink() && /(^|\/)\.git/i.test(path))
-      return "is a link in place of one of git's own files";
-    return status.size > LARGEST_KEPT_FILE ? 'is larger than 5 MiB' : pathProblem(path);
-  }
-
   private async switchConversionsOff(): Promise<void> {
     const file = join(this.mirror.path, 'info/attributes');
     if (existsSync(file)) return;
@@ -255,6 +288,26 @@ export class Checkout {
 
   private async list(args: string[]): Promise<string[]> {
     return splitPaths(await this.run(args));
+  }
+}
+
+/** Git itself would read through a link that a background process has just put in the path. Returns why it is not kept, if so. */
+async function readEntry(root: string, path: string): Promise<FileChange | string> {
+  if (path.endsWith('/')) return 'is a repository of its own';
+  if (path.includes('\uFFFD') && !existsSync(join(root, path))) return 'is not a file with a UTF-8 name';
+  const problem = pathProblem(path);
+  if (problem) return problem;
+
+  const file = await readUntrusted(join(root, path), LARGEST_KEPT_FILE);
+  if (file && file.size > LARGEST_KEPT_FILE) return 'is larger than 5 MiB';
+  if (file) return { mode: file.isExecutable ? MODE.executable : MODE.file, bytes: file.bytes };
+  try {
+    const bytes = await readlink(join(root, path), 'buffer');
+    return /(^|\/)\.git/i.test(path)
+      ? "is a link in place of one of git's own files"
+      : { mode: MODE.symlink, bytes };
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ENOENT' ? null : 'is not a file that can be read';
   }
 }
 

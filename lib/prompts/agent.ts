@@ -21,7 +21,7 @@ skip or delete a test or a check to make it pass.
 The dependencies are installed, and there is no network. Do not commit.`;
 
 const WITH_TOOLS = `Work through the tools. Each reply must call at least one; say in a sentence why. Calls that do not \
-depend on each other can go in one reply. Old results are cut short as you go, so note what you learn. End with submit.`;
+depend on each other can go in one reply. To add or upgrade a dependency, use install. Old results are cut short as you go, so note what you learn. End with submit.`;
 
 const AS_EXTERNAL = `Edit the files in the current folder. End with a few sentences for the reviewer: what you did, and \
 what you could not do.`;

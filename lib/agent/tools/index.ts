@@ -2,13 +2,14 @@ import { EditRefused } from '../../edit/replace.ts';
 import { create } from './create.ts';
 import { edit } from './edit.ts';
 import { find } from './find.ts';
+import { install } from './install.ts';
 import { search } from './search.ts';
 import { shell } from './shell.ts';
 import { submit } from './submit.ts';
 import { type Observation, type Tool, type ToolContext, ToolRefused } from './tool.ts';
 import { view } from './view.ts';
 
-export const TOOLS: Tool[] = [search, find, view, edit, create, shell, submit];
+export const TOOLS: Tool[] = [search, find, view, edit, create, shell, install, submit];
 
 /** A refusal is an observation like any other, since the model can act on it. */
 export async function useTool(tool: Tool, input: unknown, context: ToolContext): Promise<Observation> {

@@ -1,16 +1,25 @@
 import { z } from 'zod';
 import { LIMITS } from '../../../contracts/limits.ts';
 import { validate } from '../../../contracts/validation.ts';
-import type { ShellResult } from '../../environment/agent-workspace.ts';
+import type { ShellResult } from '../../environment/agent/shell.ts';
+import type { Locked } from '../../environment/setup/lockfiles.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import type { ToolSpec } from '../../model/messages.ts';
+
+export interface SandboxAccess {
+  shell(tree: string, command: string, timeout: string): Promise<ShellResult & { isReopened: boolean }>;
+  /** Runs a package manager with the network, and updates the lockfiles. */
+  lock(tree: string, command?: string): Promise<Locked>;
+  /** Opens the sandbox anew, with a tree's dependencies. Returns why some may be missing. */
+  reinstall(tree: string): Promise<string[]>;
+}
 
 export interface ToolContext {
   mirror: Mirror;
   /** The files as they are now. */
   files: Snapshot;
-  shell(command: string, timeout: string): Promise<ShellResult>;
+  sandbox: SandboxAccess;
 }
 
 export interface Observation {

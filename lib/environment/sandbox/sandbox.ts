@@ -1,8 +1,8 @@
-import { constants, mkdir, open, writeFile } from 'node:fs/promises';
+import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import type { SandboxMode } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
+import { readUntrusted } from '../../system/untrusted-files.ts';
 
 /** Commands can write to these parts of a sandbox's folder, read `given`, and see nothing else of it. */
 export const WRITABLE_PARTS = ['repo', 'home', 'tmp'] as const;
@@ -99,13 +99,6 @@ export async function readOutputFile(
   name: string,
   maxBytes: number,
 ): Promise<string | undefined> {
-  // Commands may still be running, so the file is examined only once it is open.
-  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const file = await open(outside(sandbox, 'tmp', name), flags).catch(() => undefined);
-  try {
-    if (!(await file?.stat())?.isFile()) return undefined;
-    return file && (await text(file.createReadStream({ end: maxBytes - 1, autoClose: false })));
-  } finally {
-    await file?.close();
-  }
+  const path = join(await realpath(outside(sandbox, 'tmp')), name);
+  return (await readUntrusted(path, maxBytes))?.bytes.toString();
 }

@@ -4,6 +4,7 @@ import { Snapshot } from '../../git/snapshot.ts';
 import { listChanges, writeTree } from '../../git/trees.ts';
 import { isWithin } from '../../system/paths.ts';
 import type { WorkspaceContext } from '../context.ts';
+import type { Command } from '../detect/project.ts';
 import { withScratchFolder } from '../sandbox/scratch.ts';
 import { Workspace } from '../workspace.ts';
 import { isManifestOrLockfile, setupKeyOf } from './inputs.ts';
@@ -17,32 +18,39 @@ export interface Locked {
   failure?: SetupFailed;
 }
 
-/** Has each project whose manifest a tree changes update its lockfile with its own tool. Nothing else that the tool writes is kept. */
-export async function updateLockfiles(context: WorkspaceContext, tree: string): Promise<Locked> {
-  const { settings, mirror, base, environment } = context;
+/**
+ * Has each project whose manifest a tree changes update its lockfile with its own tool, after `command` if
+ * one is given. Nothing else that they write is kept.
+ */
+export async function updateLockfiles(
+  context: WorkspaceContext,
+  tree: string,
+  command?: string,
+): Promise<Locked> {
+  const { settings, mirror, base } = context;
   const snapshot = await Snapshot.of(mirror, tree);
-  const edited = [...snapshot.entries.values()].filter(
-    ({ path, oid }) => isManifestOrLockfile(path) && oid !== base.entries.get(path)?.oid,
-  );
-  const lockers = environment.lockers.filter(({ folder }) =>
-    edited.some(({ path }) => isWithin(path, folder)),
-  );
-  if (lockers.length === 0 || upToDate.has(setupKeyOf(context, snapshot))) return { tree };
+  if (!command && (lockersFor(context, snapshot).length === 0 || upToDate.has(setupKeyOf(context, snapshot))))
+    return { tree };
 
   await context.onProgress?.('Updating the lockfile');
   return withScratchFolder(settings.home, async (folder) => {
     const workspace = new Workspace(context, folder);
-    // Installers rename folders, which an overlay does not allow.
-    const unprepared = await workspace.prepare(base.treeish, { mayOverlay: false });
-    if (unprepared) return { tree, failure: unprepared };
+    const capture = async (): Promise<Snapshot> =>
+      Snapshot.of(mirror, (await workspace.checkout.capture()).tree);
+    const run = (commands: Command[]): Promise<SetupFailed | undefined> =>
+      runWithNetwork(workspace.sandbox, commands, snapshot).then(
+        (failures) => [...failures.values()][0],
+        (error) => (error instanceof SetupFailed ? error : Promise.reject(error)),
+      );
+    // Installers rename folders, which an overlay does not allow. The change may be what mends a failed set-up.
+    await workspace.prepare(base.treeish, { mayOverlay: false });
     await workspace.checkout.show(tree);
-    const [failure] = await runWithNetwork(workspace.sandbox, lockers, snapshot).then(
-      (failures) => [...failures.values()],
-      (error) => (error instanceof SetupFailed ? [error] : Promise.reject(error)),
-    );
+    const failure =
+      (command ? await run([{ run: command, folder: '.' }]) : undefined) ??
+      (await run(lockersFor(context, await capture())));
     if (failure) return { tree, failure };
 
-    const written = await Snapshot.of(mirror, (await workspace.checkout.capture()).tree);
+    const written = await capture();
     // A repository that keeps no lockfile is not given one, but Go cannot build without its sums.
     const kept = (await listChanges(mirror, tree, written.treeish)).filter(
       ({ path, action }) =>
@@ -56,4 +64,11 @@ export async function updateLockfiles(context: WorkspaceContext, tree: string): 
     upToDate.set(setupKeyOf(context, await Snapshot.of(mirror, locked)), true);
     return { tree: locked };
   });
+}
+
+function lockersFor({ base, environment }: WorkspaceContext, tree: Snapshot): Command[] {
+  const edited = [...tree.entries.values()].filter(
+    ({ path, oid }) => isManifestOrLockfile(path) && oid !== base.entries.get(path)?.oid,
+  );
+  return environment.lockers.filter(({ folder }) => edited.some(({ path }) => isWithin(path, folder)));
 }

@@ -1,6 +1,6 @@
-import { constants } from 'node:fs';
-import { lstat, open } from 'node:fs/promises';
+import { lstat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { readUntrusted } from '../../system/untrusted-files.ts';
 
 /** Build artifacts, for a repository that forgot to ignore them. */
 export const COMMON_ARTIFACTS = [
@@ -65,19 +65,5 @@ function possibleSources(stem: string): string[] {
 
 async function isGenerated(path: string): Promise<boolean> {
   const header = await readUntrusted(path, HEADER_BYTES);
-  return !header || GENERATED_HEADER.test(header.toString('latin1'));
-}
-
-/** The start of a regular file. A command may have left a link or a pipe in its place. */
-export async function readUntrusted(path: string, mostBytes: number): Promise<Buffer | undefined> {
-  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const file = await open(path, flags).catch(() => undefined);
-  try {
-    const status = await file?.stat();
-    if (!file || !status?.isFile()) return undefined;
-    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(Math.min(status.size, mostBytes)) });
-    return buffer.subarray(0, bytesRead);
-  } finally {
-    await file?.close();
-  }
+  return !header || GENERATED_HEADER.test(header.bytes.toString('latin1'));
 }

@@ -1,6 +1,6 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { TOOLS, useTool } from '../../../lib/agent/tools/index.ts';
-import { runInAgentWorkspace } from '../../../lib/environment/agent-workspace.ts';
+import { removeAgentWorkspaces, runInAgentWorkspace } from '../../../lib/environment/agent/shell.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
 import { openContext } from '../../support/checks.ts';
 import { scratchFolder, testSettings } from '../../support/files.ts';
@@ -23,14 +23,17 @@ beforeAll(async () => {
   repo.git('commit', '--message', 'With CRLF');
   context = await openContext(testSettings({ HULA_SANDBOX: 'none' }), repo);
 });
+afterAll(() => removeAgentWorkspaces(context.settings.home));
 
 async function use(name, input, tree = context.base.treeish) {
   const { mirror } = context;
-  const shell = (command, timeout) => runInAgentWorkspace(context, tree, command, timeout);
+  const sandbox = {
+    shell: (tree, command, timeout) => runInAgentWorkspace(context, { tree, command, timeout }),
+  };
   const seen = await useTool(
     TOOLS.find((tool) => tool.name === name),
     input,
-    { mirror, files: await Snapshot.of(mirror, tree), shell },
+    { mirror, files: await Snapshot.of(mirror, tree), sandbox },
   );
   return { ...seen, files: seen.tree && (await Snapshot.of(mirror, seen.tree)) };
 }
