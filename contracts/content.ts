@@ -66,6 +66,13 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
+export const testCountsSchema = z.object({
+  passed: z.int(),
+  failed: z.int().describe('With errors, and with those that fail on the base too'),
+  skipped: z.int(),
+});
+export type TestCounts = z.infer<typeof testCountsSchema>;
+
 export const checkSchema = z.object({
   name: z.string(),
   status: z.enum(['passed', 'failed', 'skipped']),
@@ -73,6 +80,12 @@ export const checkSchema = z.object({
   command: z.string().nullable().describe('Null for a check that is built in'),
   log: blobHash.nullable(),
   findings: z.array(findingSchema).describe('The first 50 of those that the base does not have'),
+  preexisting: z
+    .array(findingSchema)
+    .optional()
+    .describe('The first 50 of those that the base has too. Missing in revisions of earlier versions'),
+  tests: testCountsSchema.optional().describe('Where its output gives counts'),
+  turnedOff: z.boolean().optional().describe('A person left it out, so it did not run'),
 });
 export type Check = z.infer<typeof checkSchema>;
 
@@ -196,10 +209,16 @@ export interface RevisionContent {
 /** The revision of each kind that is in force. All others are superseded. */
 export type LiveRevisions = Partial<Record<RevisionKind, number>>;
 
-/** "All checks pass" would mislead where nothing ran but the parser. */
+/** The stop reason alone would mislead where nothing was checked, or nothing but the syntax. */
 export function verdictOf({ stopReason, checks }: Pick<Code, 'stopReason' | 'checks'>): string {
-  const isParsedOnly = stopReason === 'passed' && checks.every(({ command }) => command === null);
-  return isParsedOnly
-    ? 'The syntax is sound. The repository has no check of its own for this change.'
+  const decided = checks.filter(({ status }) => status !== 'skipped');
+  if (checks.some(({ status }) => status === 'failed')) return STOP_REASONS[stopReason];
+  if (decided.length === 0) return 'No check ran to a result, so nothing is verified.';
+  if (decided.every(({ command }) => command === null))
+    return decided.length === checks.length
+      ? 'The syntax is sound. The repository has no check of its own for this change.'
+      : 'The syntax is sound. No check of the repository ran to a result, so nothing else is verified.';
+  return stopReason === 'passed' && checks.some(({ preexisting }) => preexisting?.length)
+    ? 'No check finds anything new, but some failures are on the base too.'
     : STOP_REASONS[stopReason];
 }

@@ -83,6 +83,8 @@ export interface Verdict {
   failed: number;
   skipped: number;
   findings: number;
+  /** How many checks failed on the tests near the change, and so did not count the rest. */
+  partial?: number;
   /** Equal for two runs that fail in the same way. */
   fingerprint: string;
   /** The blob that holds the results of the test checks, if any ran. */

@@ -1,4 +1,4 @@
-import type { ChangedFile, Code, Finding } from './content.ts';
+import type { ChangedFile, Check, Code, Finding, TestCounts } from './content.ts';
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
@@ -41,6 +41,18 @@ export function placeOf({ path, line }: Finding): string {
 
 export function describeFinding(finding: Finding): string {
   return [placeOf(finding), finding.test, finding.message].filter(Boolean).join(': ');
+}
+
+export function describeCounts({ passed, failed, skipped }: TestCounts): string {
+  return Object.entries({ passed, failed, skipped })
+    .filter(([kind, amount]) => amount > 0 || kind === 'passed')
+    .map(([kind, amount]) => `${amount.toLocaleString('en-US')} ${kind}`)
+    .join(', ');
+}
+
+/** A check's summary, after its counts. */
+export function describeResult({ tests, summary }: Pick<Check, 'tests' | 'summary'>): string {
+  return [tests && `Tests: ${describeCounts(tests)}.`, summary].filter(Boolean).join(' ');
 }
 
 /** What speaks for an attempt and against it. */

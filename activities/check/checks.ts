@@ -2,10 +2,9 @@ import type { Change, Check } from '../../contracts/content.ts';
 import { isChosenCheck } from '../../contracts/rules.ts';
 import type { Attempt, Verdict } from '../../contracts/state.ts';
 import type { StepInput } from '../../contracts/steps.ts';
-import { compareWithBase } from '../../lib/checks/blame.ts';
-import { runCommandChecks } from '../../lib/checks/commands.ts';
+import { checkChange } from '../../lib/checks/change.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
-import { type CheckRun, distinct, identityOf, skipped } from '../../lib/checks/result.ts';
+import { type CheckRun, identityOf, listed, skipped } from '../../lib/checks/result.ts';
 import { checkSyntax } from '../../lib/checks/syntax.ts';
 import { SYNTAX_CHECK } from '../../lib/config/repo-schema.ts';
 import { redact } from '../../lib/config/secrets.ts';
@@ -18,21 +17,19 @@ import { isUnchanged, loadChange, pathsOf, storeChange } from '../../lib/tasks/c
 import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
 import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
 
-const MOST_LISTED_FINDINGS = 50;
-
 export interface ChecksInput extends StepInput {
   change: string;
   /** Missing where format 1 scheduled the step. */
   parents?: string[];
   /** The checks that a person chose. Null is all of them. */
   chosen: string[] | null;
-  /** A person's own version is checked as it is, and against a base that is checked again too. */
+  /** A person's own version is checked as it is. */
   isFromPerson: boolean;
 }
 
 interface Outcome {
   tree: string;
-  runs: CheckRun[];
+  runs: (CheckRun & { isTest?: boolean })[];
   /** The test checks that ran, with their findings before those of the base were taken out. */
   tests: CheckRun[];
 }
@@ -64,9 +61,17 @@ export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt
     verdict: {
       ...verdict,
       tests: tests.length > 0 ? await store.blobs.putJson(tests) : null,
-      hasReproducer: !!written.reproducer,
+      hasReproducer: isWorthTrying(written, runs, tests),
     },
   };
+}
+
+/** The model's command would meet what kept the repository's tests from running. One that chooses among candidates is a single test. */
+function isWorthTrying({ reproducer }: Change, runs: Outcome['runs'], tests: CheckRun[]): boolean {
+  const isBlocked = runs.some(
+    ({ status, causes, isTest }) => isTest && status === 'skipped' && causes?.length,
+  );
+  return !!reproducer && (!isBlocked || tests.length > 0 || reproducer.patch !== null);
 }
 
 async function storePush(
@@ -106,44 +111,37 @@ async function runRepositoryChecks(
     return change.tree;
   };
 
-  const checked = await runCommandChecks(context, change.tree, due, input.isFromPerson ? undefined : fix);
-  const tree = await Snapshot.of(mirror, checked.tree);
-  const blamed = await compareWithBase(context, {
-    checks: due,
-    checked,
-    tree,
-    files,
-    skipsCache: input.isFromPerson,
-  });
+  const { attempts = [], chosenAttempt = 0 } =
+    (await step.store.revisions.latest(step.task.id, 'code'))?.content ?? {};
+  const isAskedAgain = input.isFromPerson && attempts[chosenAttempt - 1]?.change === input.change;
+  const checked = await checkChange(
+    { ...context, environment: { ...environment, checks: due } },
+    {
+      tree: change.tree,
+      files,
+      fix: input.isFromPerson ? undefined : fix,
+      rerun: isAskedAgain ? step.key : undefined,
+    },
+  );
 
-  const runs: CheckRun[] = [];
-  for (const { name, run: command } of environment.checks) {
-    runs.push({
-      ...(blamed.find((run) => run.name === name) ?? (await leftOut(step, input, name))),
-      command,
-    });
-  }
-  const tests = checked.runs.filter(({ status }, index) => due[index]?.isTest && status !== 'skipped');
+  const earlier = attempts.find((attempt) => attempt.change === input.change)?.checks ?? [];
   return {
-    tree: checked.tree,
-    runs,
-    tests: tests.map((run) => ({ ...run, output: redact(run.output, context.settings) })),
+    tree: checked.tree.treeish,
+    runs: environment.checks.map(({ name, run: command, isTest }) => ({
+      command,
+      isTest,
+      ...(checked.runs.find((run) => run.name === name) ?? turnedOff(name, earlier)),
+    })),
+    tests: checked.tests.map((run) => ({ ...run, output: redact(run.output, context.settings) })),
   };
 }
 
-/** A check that is not run again keeps the result that it had on this same change. */
-async function leftOut({ store, task }: Step, { change }: ChecksInput, name: string): Promise<CheckRun> {
-  const { attempts = [] } = (await store.revisions.latest(task.id, 'code'))?.content ?? {};
-  const earlier = attempts
-    .find((attempt) => attempt.change === change)
-    ?.checks.find((check) => check.name === name);
-  if (!earlier) return skipped(name, 'A person chose to leave it out.');
-  return {
-    ...earlier,
-    command: undefined,
-    isParsed: true,
-    output: earlier.log ? await store.blobs.getText(earlier.log) : '',
-  };
+/** It has no result now, but turning it off must not hide that it failed. */
+function turnedOff(name: string, earlier: Check[]): CheckRun {
+  const last = earlier.find((check) => check.name === name);
+  const failure = last?.status === 'failed' ? ' It failed when it last ran on this change.' : '';
+  const summary = last?.turnedOff ? last.summary : `A person turned it off.${failure}`;
+  return { ...skipped(name, summary), turnedOff: true };
 }
 
 async function toVerdict(
@@ -151,17 +149,29 @@ async function toVerdict(
   runs: CheckRun[],
 ): Promise<Omit<Verdict, 'tests' | 'hasReproducer'>> {
   const checks: Check[] = [];
-  for (const { name, status, summary, command = null, output, findings, isParsed } of runs) {
+  const clean = (text: string): string => redact(text, settings);
+  for (const run of runs) {
+    const {
+      name,
+      status,
+      summary,
+      command = null,
+      output,
+      findings,
+      preexisting = [],
+      tests,
+      turnedOff,
+    } = run;
     checks.push({
       name,
       status,
-      summary: redact(summary, settings),
+      summary: clean(summary),
       command,
-      log: output ? await store.blobs.put(redact(output, settings)) : null,
-      findings: distinct(findings)
-        .filter(({ path }) => isParsed || path)
-        .slice(0, MOST_LISTED_FINDINGS)
-        .map(({ path, line, message, test }) => ({ path, line, message: redact(message, settings), test })),
+      log: output ? await store.blobs.put(clean(output)) : null,
+      findings: listed(run, findings, clean),
+      preexisting: listed(run, preexisting, clean),
+      tests,
+      turnedOff,
     });
   }
 
@@ -176,6 +186,7 @@ async function toVerdict(
     failed: failed.length,
     skipped: runs.filter(({ status }) => status === 'skipped').length,
     findings: failed.reduce((sum, { findings }) => sum + Math.max(1, findings.length), 0),
+    partial: failed.filter(({ isPartial }) => isPartial).length,
     fingerprint: sha256(JSON.stringify(failures)).slice(0, 12),
   };
 }

@@ -2,13 +2,8 @@ import { type Change, noReproduction, type Reproducer, type Reproduction } from 
 import type { Evidence } from '../../contracts/state.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
-import {
-  baseWithTests,
-  isTestFile,
-  type Proof,
-  proveByChecks,
-  proveByCommand,
-} from '../../lib/checks/reproduction.ts';
+import { isTestFile } from '../../lib/checks/near-tests.ts';
+import { baseWithTests, type Proof, proveByChecks, proveByCommand } from '../../lib/checks/reproduction.ts';
 import type { CheckRun } from '../../lib/checks/result.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';

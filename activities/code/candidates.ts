@@ -3,7 +3,8 @@ import type { Attempt } from '../../contracts/state.ts';
 import type { Answer, CodeStepInput, ModelStepInput, StepInput } from '../../contracts/steps.ts';
 import { count, oneLine, shorten } from '../../contracts/wording.ts';
 import { runCommandChecks } from '../../lib/checks/commands.ts';
-import { isTestFile } from '../../lib/checks/reproduction.ts';
+import { isTestFile } from '../../lib/checks/near-tests.ts';
+import { asTestCheck } from '../../lib/checks/reproduction.ts';
 import { applyEdits } from '../../lib/edit/apply.ts';
 import { parseEdits } from '../../lib/edit/blocks.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';
@@ -55,11 +56,9 @@ async function tryOnBase(step: Step, context: WorkspaceContext, reply: string): 
   if (!applied.ok) throw editsRefused(applied.problems);
 
   const tree = await writeTree(mirror, base.treeish, applied.changes);
-  const { runs, obstacle } = await runCommandChecks(context, tree, [
-    { name: 'reproduction', run: command, folder: '.' },
-  ]);
-  const [run] = runs;
-  if (obstacle || !run) return null;
+  const [run] = (await runCommandChecks(context, tree, [asTestCheck(context, command)])).runs;
+  // Another test would lack the service too.
+  if (!run || run.obstacle || run.causes?.some(({ kind }) => kind === 'service')) return null;
   if (run.status === 'passed')
     throw new UnusableReply('its test passes before any fix, so it does not reproduce the bug');
   if (run.status === 'skipped' || run.wasStopped)

@@ -2,7 +2,7 @@ import type { Change, Check, Plan } from '../../contracts/content.ts';
 import type { Written } from '../../contracts/events.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import type { CodeStepInput } from '../../contracts/steps.ts';
-import { describeFinding, diffstat, shorten } from '../../contracts/wording.ts';
+import { describeFinding, describeResult, diffstat, shorten } from '../../contracts/wording.ts';
 import { applyEdits } from '../../lib/edit/apply.ts';
 import type { Edit } from '../../lib/edit/blocks.ts';
 import { mechanicalEdits } from '../../lib/edit/plan-steps.ts';
@@ -15,7 +15,8 @@ import type { CodeBrief } from '../../lib/prompts/code.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
-import { describeChecks, loadBrief, loadCorrection } from '../shared/brief.ts';
+import { loadBrief, loadCorrection } from '../shared/brief.ts';
+import { describeChecks, describeOldFindings } from '../shared/checks.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 import { chooseViews } from './views.ts';
 
@@ -63,7 +64,7 @@ export async function openCodingJob(step: Step, input: CodeStepInput): Promise<C
     views: await chooseViews(start, subject),
     conflicts: amended?.conflicts?.join('\n') ?? '',
     superseded: await readablePatch(step, earlier),
-    checks: await describeChecks(step, base, paths),
+    checks: await describeChecks(step, input, paths),
   };
   return { mirror, start, amended, paths, brief: { ...brief, ...subject, ...extras } };
 }
@@ -147,17 +148,27 @@ export async function readablePatch({ store }: Step, change: Change | undefined)
 }
 
 export async function describeFailures({ store }: Step, report: string): Promise<string> {
-  const failed = (await store.blobs.getJson<Check[]>(report)).filter(({ status }) => status === 'failed');
+  const checks = await store.blobs.getJson<Check[]>(report);
+  const failed = checks.filter(({ status }) => status === 'failed');
   const room = FAILURE_CHARACTERS / failed.length;
   const parts: string[] = [];
-  for (const { name, summary, log, findings } of failed) {
-    const output = log ? await store.blobs.getText(log) : '(no output)';
-    const listed = clip(findings.map((finding) => `- ${describeFinding(finding)}`).join('\n'), room / 2);
+  for (const check of failed) {
+    const output = check.log ? await store.blobs.getText(check.log) : '(no output)';
+    const listed = clip(
+      check.findings.map((finding) => `- ${describeFinding(finding)}`).join('\n'),
+      room / 2,
+    );
     parts.push(
-      `## ${name}: ${summary}`,
+      `## ${check.name}: ${describeResult(check)}`,
       ...(listed ? ['These are new. Any others in the output were there before: leave them.', listed] : []),
+      ...describeOldFindings(check.preexisting),
       codeBlock(clip(output, room - listed.length, 0.3)),
     );
   }
+  for (const check of checks.filter(({ status, preexisting }) => status !== 'failed' && preexisting?.length))
+    parts.push(
+      `## ${check.name} needs no repair: ${describeResult(check)}`,
+      ...describeOldFindings(check.preexisting),
+    );
   return parts.join('\n');
 }

@@ -12,7 +12,8 @@ import { gatherContext } from '../../lib/search/context.ts';
 import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { withFeedback } from '../localize/shortlist.ts';
 import { askModel } from '../shared/ask.ts';
-import { describeChecks, loadBrief, loadCorrection, textsForPrompt } from '../shared/brief.ts';
+import { loadBrief, loadCorrection, textsForPrompt } from '../shared/brief.ts';
+import { describeChecks } from '../shared/checks.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 
 const MOST_IN_A_FOLDER = 30;
@@ -43,7 +44,7 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
   const corpus = await openCorpus(mirror, step.settings.home, input.baseCommit);
   const context = await gatherContext(mirror, corpus, withFeedback(brief), paths);
   const neighbours = neighboursOf(base, paths, context.tests);
-  const checks = await describeChecks(step, base, paths);
+  const checks = await describeChecks(step, input, paths);
 
   return askModel(step, input, {
     name: 'plan',

@@ -1,11 +1,9 @@
 import type { ModelStepInput } from '../../contracts/steps.ts';
 import { GATES } from '../../contracts/task.ts';
 import { LARGEST_EDITED_FILE } from '../../lib/edit/working-tree.ts';
-import { findEnvironment } from '../../lib/environment/environment.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Brief, Feedback } from '../../lib/prompts/sections.ts';
 import type { Correction } from '../../lib/prompts/show.ts';
-import { InputError } from '../../lib/system/errors.ts';
 import { listDecisions, listThreads } from '../../lib/tasks/threads.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
 import { readGuides } from './guides.ts';
@@ -51,20 +49,4 @@ async function loadFeedback(step: Step): Promise<Feedback[]> {
       isNew: !revisions.some(({ kind, number }) => kind === (addressee ?? stage) && number > revision),
     };
   });
-}
-
-export async function describeChecks(
-  { settings, task }: Step,
-  base: Snapshot,
-  paths: string[],
-): Promise<string> {
-  try {
-    const { checks } = await findEnvironment(settings, task.setup.repo, base, paths);
-    return checks
-      .map(({ name, run, folder }) => `- ${name}: ${run}${folder === '.' ? '' : ` (run in ${folder})`}`)
-      .join('\n');
-  } catch (error) {
-    if (error instanceof InputError) return '';
-    throw error;
-  }
 }

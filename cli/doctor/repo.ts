@@ -1,11 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { gitRef, repoAddress } from '../../contracts/fields.ts';
 import { shortHash } from '../../contracts/wording.ts';
-import { checkBase } from '../../lib/checks/baseline.ts';
-import { type CheckRun, distinct } from '../../lib/checks/result.ts';
+import { judgeBase } from '../../lib/checks/blame.ts';
+import { withChecker } from '../../lib/checks/commands.ts';
+import { type CheckRun, listed } from '../../lib/checks/result.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { loadSettings } from '../../lib/config/settings.ts';
-import type { Command } from '../../lib/environment/detect/project.ts';
-import { findEnvironment } from '../../lib/environment/environment.ts';
+import type { WorkspaceContext } from '../../lib/environment/context.ts';
+import type { CheckSpec, Command } from '../../lib/environment/detect/project.ts';
+import { type Environment, findEnvironment } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { checked, repoAddressOf } from '../tasks/options.ts';
@@ -27,83 +30,98 @@ export async function doctorRepo({ repo = '.', base: ref, json }: Options): Prom
   const { commit } = await mirror.resolveBase(ref === undefined ? null : checked('--base', gitRef, ref));
   const base = await Snapshot.of(mirror, commit);
   const environment = await findEnvironment(settings, mirror.repo, base);
-  const { setup, fixers, checks } = environment;
+  const onProgress = (text: string): void => inform(`${plain(text)}…`);
 
-  if (!json) {
-    print(`${plain(mirror.repo)} at ${shortHash(commit)}`);
-    print(
-      [
-        renderCommands('Set-up', setup),
-        renderCommands('Fixers', fixers),
-        renderCommands('Checks', checks),
-      ].join('\n'),
-    );
-  }
-  const runs = await checkBase(
-    { settings, mirror, base, environment, owner: 'doctor', onProgress: (text) => inform(`${plain(text)}…`) },
-    checks,
-    true,
-  );
-  const results = runs.map((run, index) => ({
-    ...run,
-    command: checks[index]?.run,
-    findings: distinct(run.findings),
-    output: redact(run.output, settings),
-  }));
+  if (!json) print(`${plain(mirror.repo)} at ${shortHash(commit)}\n${renderEnvironment(environment)}`);
+  const results: CheckRun[] = [];
+  const context = { settings, mirror, base, environment, owner: 'doctor', onProgress };
+  await withChecker(context, { tree: commit, rerun: randomUUID() }, async (checker) => {
+    for (const check of environment.checks) {
+      const result = toResult(context, check, await checker.run(check));
+      if (json) inform(plain(`${result.name} ${result.status}`));
+      else print(renderResult(result, results));
+      results.push(result);
+    }
+  });
 
   if (json) {
-    const listed = (commands: Command[]) => commands.map(({ run, folder }) => ({ run, folder }));
+    const { runtimes, packages, services, image, setup, fixers } = environment;
+    const brief = (commands: Command[]) => commands.map(({ run, folder }) => ({ run, folder }));
     printJson({
-      commit,
-      setup: listed(setup),
-      fixers: listed(fixers),
-      checks: results.map(({ name, command, status, summary, findings, output }) => ({
-        ...{ name, command, status, summary, output },
-        findings: findings.map(({ source: _source, ...finding }) => finding),
+      ...{ commit, runtimes, packages, services, image, setup: brief(setup), fixers: brief(fixers) },
+      checks: results.map(({ name, command, status, summary, tests, output, findings }) => ({
+        ...{ name, command, status, summary, tests, output, findings },
       })),
     });
-  } else {
-    print(renderResults(results));
+  } else if (results.length === 0) {
+    print('No checks were found, so only syntax will be checked. Name yours in .hula.yml.');
+  } else if (results.some(({ status }) => status === 'failed')) {
+    print('What a failed check finds here will not count against a change.');
   }
   // Findings on the base are not an error here. A check that cannot run is.
-  process.exitCode = runs.some(({ status, wasStopped }) => status === 'skipped' || wasStopped) ? 1 : 0;
+  process.exitCode = results.some(({ status }) => status === 'skipped') ? 1 : 0;
 }
 
-function renderCommands(title: string, commands: Command[]): string {
-  const lines = commands.map(({ run, folder }) =>
-    indented(folder === '.' ? run : `${run}  (in ${folder})`, 2),
+/** A check that a task would skip is skipped here, in the same words. */
+function toResult({ settings }: WorkspaceContext, check: CheckSpec, run: CheckRun): CheckRun {
+  const clean = (text: string): string => redact(text, settings);
+  const judged = judgeBase(check, run);
+  const { status, summary } = judged.status === 'skipped' ? judged : run;
+  return {
+    ...run,
+    status,
+    summary: clean(summary),
+    command: check.run,
+    findings: listed(run, run.findings, clean, Number.POSITIVE_INFINITY),
+    output: clean(run.output),
+  };
+}
+
+function renderEnvironment({
+  runtimes,
+  packages,
+  services,
+  image,
+  setup,
+  fixers,
+  checks,
+}: Environment): string {
+  const section = (title: string, lines: string[]): string =>
+    [colour.bold(title), ...(lines.length > 0 ? lines : ['None.']).map((line) => indented(line, 2))].join(
+      '\n',
+    );
+  const placed = ({ run, folder }: Command): string => (folder === '.' ? run : `${run}  (in ${folder})`);
+  const steps = ({ before = [], ...check }: CheckSpec): string[] =>
+    [...before, check.run].map((run) => placed({ ...check, run }));
+
+  return [
+    ...(image ? [section('Image', [image])] : []),
+    section(
+      'Runtimes',
+      Object.entries(runtimes).map(([name, range]) => (range === '*' ? name : `${name} ${range}`)),
+    ),
+    section('Packages', packages),
+    section(
+      'Services',
+      Object.entries(services).map(([name, { version }]) => (version ? `${name} ${version}` : name)),
+    ),
+    section('Set-up', setup.map(placed)),
+    section('Fixers', fixers.map(placed)),
+    section('Checks', checks.flatMap(steps)),
+  ].join('\n');
+}
+
+function renderResult(run: CheckRun, earlier: CheckRun[]): string {
+  // A set-up that fails keeps several checks from running, and is shown once.
+  const alike = earlier.find(
+    ({ obstacle, summary, output }) => obstacle && summary === run.summary && output === run.output,
   );
-  return [colour.bold(title), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
-}
-
-/** A set-up that fails keeps every check from running, and is reported once. */
-function areSkippedAlike(a: CheckRun, b: CheckRun): boolean {
-  return (
-    [a, b].every(({ status }) => status === 'skipped') && a.summary === b.summary && a.output === b.output
-  );
-}
-
-function renderResults(runs: CheckRun[]): string {
-  if (runs.length === 0)
-    return 'No checks were found, so only syntax will be checked. Name yours in .hula.yml.';
-
-  const lines = runs.flatMap((run) => {
-    const alike = runs.filter((other) => other === run || areSkippedAlike(run, other));
-    if (alike[0] !== run) return [];
-
-    const name = alike.length > 1 ? `${run.name} and ${alike.length - 1} more` : run.name;
-    const isExplained = run.status === 'passed' || run.isParsed || !run.output;
-    const tail = run.output.trimEnd().split('\n').slice(-LAST_LINES).join('\n');
-    return [
-      renderCheck({ ...run, name, findings: run.isParsed ? run.findings : [] }),
-      ...(isExplained ? [] : [colour.dim(indented(tail, 6))]),
-    ];
-  });
-  const failed = runs.filter(({ status, wasStopped }) => status === 'failed' && !wasStopped);
-  const advice = [
-    failed.some(({ isParsed }) => isParsed) && 'The findings above will not count against a change.',
-    failed.some(({ isParsed }) => !isParsed) &&
-      'A check that fails with no findings shows as skipped, unless a change adds to its output. If it lacks something, give your own `setup` in .hula.yml.',
-  ];
-  return [colour.bold('On this commit'), ...lines, ...advice.filter(Boolean)].join('\n');
+  const isExplained =
+    alike || run.status === 'passed' || !run.output || (run.isParsed && run.status === 'failed');
+  const tail = run.output.trimEnd().split('\n').slice(-LAST_LINES).join('\n');
+  return [
+    ...(earlier.length === 0 ? [colour.bold('On this commit')] : []),
+    renderCheck(alike ? { ...run, summary: `As for ${alike.name}.` } : run),
+    ...(isExplained ? [] : [colour.dim(indented(tail, 6))]),
+  ].join('\n');
 }

@@ -2,6 +2,7 @@ import {
   type Check,
   type ChosenFile,
   type Code,
+  type Finding,
   type Plan,
   type Revision,
   verdictOf,
@@ -9,7 +10,14 @@ import {
 import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
 import type { Thread } from '../../contracts/review.ts';
 import type { Task, TaskSummary } from '../../contracts/task.ts';
-import { count, describeAttempt, describeFinding, diffstat, shortHash } from '../../contracts/wording.ts';
+import {
+  count,
+  describeAttempt,
+  describeFinding,
+  describeResult,
+  diffstat,
+  shortHash,
+} from '../../contracts/wording.ts';
 import { colour, indented, plain } from '../terminal.ts';
 
 const SHOWN_FINDINGS = 10;
@@ -101,16 +109,18 @@ export function renderDiff(patch: Buffer): string {
     .join('\n');
 }
 
-export function renderCheck({
-  name,
-  status,
-  summary,
-  findings,
-}: Pick<Check, 'name' | 'status' | 'summary' | 'findings'>): string {
-  const more = findings.length > SHOWN_FINDINGS ? ['…'] : [];
+export function renderCheck(check: Omit<Check, 'command' | 'log'>): string {
+  const { name, status, findings, preexisting = [] } = check;
+  const result = describeResult(check);
+  const list = (all: Finding[], depth: number): string[] =>
+    [...all.slice(0, SHOWN_FINDINGS).map(describeFinding), ...(all.length > SHOWN_FINDINGS ? ['…'] : [])].map(
+      (line) => indented(line, depth),
+    );
+  const old = preexisting.length > 0 ? [indented('On the base too:', 6), ...list(preexisting, 8)] : [];
   return [
-    `  ${CHECK_MARKS[status]} ${plain(name)} ${status}${summary && `: ${plain(summary)}`}`,
-    ...[...findings.slice(0, SHOWN_FINDINGS).map(describeFinding), ...more].map((line) => indented(line, 6)),
+    `  ${CHECK_MARKS[status]} ${plain(name)} ${status}${result && `: ${plain(result)}`}`,
+    ...list(findings, 6),
+    ...old.map((line) => colour.dim(line)),
   ].join('\n');
 }
 

@@ -1,85 +1,129 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../contracts/content.ts';
 import { count } from '../../contracts/wording.ts';
-import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
-import { setupKeyOf } from '../environment/setup/cache.ts';
-import type { Snapshot } from '../git/snapshot.ts';
-import { checkBase } from './baseline.ts';
-import type { Checked } from './commands.ts';
-import { type CheckRun, distinct, identityOf, isFailedTest, type SourcedFinding } from './result.ts';
+import { isFailedTest } from '../environment/output/findings.ts';
+import { withCauses } from './causes.ts';
+import { holdsTest, isTestFile, type NearTests } from './near-tests.ts';
+import { type Cause, type CheckRun, distinct, identityOf, type SourcedFinding } from './result.ts';
 
-export interface CheckedChange {
-  checks: CheckSpec[];
-  checked: Checked;
-  tree: Snapshot;
+export interface Compared {
+  check: CheckSpec;
   files: ChangedFile[];
-  skipsCache?: boolean;
+  near: NearTests;
 }
 
-/** Reruns each check that did not pass on the base, so that only failures caused by the change count. */
-export async function compareWithBase(
-  context: WorkspaceContext,
-  { checks, checked, tree, files, skipsCache }: CheckedChange,
-): Promise<CheckRun[]> {
-  const { runs, obstacle } = checked;
-  const isSameObstacle =
-    obstacle === 'sandbox' || (obstacle && setupKeyOf(context, tree) === setupKeyOf(context, context.base));
-  if (isSameObstacle) return runs;
+/** What a check that fails on the base would say of a change that leaves it as it is. */
+export function judgeBase(check: CheckSpec, base: CheckRun): CheckRun {
+  return compareRuns({ check, files: [], near: new Map() }, base, base);
+}
 
-  const notPassed = checks.filter((_, index) => runs[index]?.status !== 'passed' && !runs[index]?.wasStopped);
-  const onBase = notPassed.length > 0 ? await checkBase(context, notPassed, skipsCache) : [];
-  const renamed = new Map(files.flatMap(({ from, path }) => (from ? [[from, path]] : [])));
+/** Only what the change causes counts against it, and a check that could not try the change has not passed. */
+export function compareRuns(compared: Compared, run: CheckRun, base: CheckRun): CheckRun {
+  if (run.status === 'passed') return run;
+  const isOnBase = (cause: Cause): boolean => !!base.causes?.some(({ text }) => text === cause.text);
+  // The model can neither start a service nor do without one that its new tests rightly use.
+  const changedTests = compared.files.filter(({ path }) => isTestFile(path)).map(({ path }) => path);
+  const isBeyondChange = (cause: Cause): boolean =>
+    isOnBase(cause) || (cause.kind === 'service' && changedTests.length > 0);
 
-  return runs.map((run, index) => {
-    const check = checks[index] as CheckSpec;
-    const base = onBase[notPassed.indexOf(check)];
-    if (!base) return run;
-    const findings = base.findings.map((old) => {
-      const path = renamed.get(old.path ?? '');
-      const [from, to] = [old.path, path].map((name) => posix.relative(check.folder, name ?? '.')) as [
-        string,
-        string,
-      ];
-      return path ? { ...old, path, test: old.test?.replace(from, () => to) ?? null } : old;
-    });
-    return compareRuns(check, run, { ...base, findings });
+  if (run.status === 'skipped') {
+    const isExcused =
+      base.status === 'skipped' ||
+      run.causes?.some((cause) => cause.kind !== 'workspace' && isBeyondChange(cause));
+    return isExcused ? run : { ...run, status: 'failed', summary: `It runs on the base. ${run.summary}` };
+  }
+  if (run.wasStopped) return compareStopped(compared.check, run, base);
+
+  const fresh = findNew(run.findings, withRenames(compared, base.findings));
+  const preexisting = findNew(run.findings, fresh);
+  const written = new Map([...compared.near].filter(([path]) => changedTests.includes(path)));
+  const isExcused = (finding: SourcedFinding): boolean =>
+    !!finding.cause &&
+    (isOnBase(finding.cause) || (isBeyondChange(finding.cause) && holdsTest(written, finding)));
+  const own = fresh.filter((finding) => !isExcused(finding));
+  const result = { ...run, findings: [], preexisting: distinct(preexisting) };
+  const skip = (summary: string, causes = run.causes): CheckRun => ({
+    ...result,
+    status: 'skipped',
+    summary: withCauses(summary, causes),
+    causes,
   });
-}
 
-function compareRuns({ isTest }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
-  if (base.status === 'skipped') return run;
-  if (run.status === 'skipped')
-    return { ...run, status: 'failed', summary: `It runs on the base. ${run.summary}` };
-  if (base.status === 'passed') return run;
+  const passesNothing = ({ tests, isParsed }: CheckRun): boolean => (tests ? tests.passed === 0 : !isParsed);
+  const isCutOff = run.causes?.some(isOnBase) && passesNothing(run) && passesNothing(base);
+  if (isCutOff && !own.some(({ test }) => run.isParsed && test === null))
+    return skip(compared.check.isTest ? 'The tests cannot run here.' : 'It cannot run here.');
 
-  const findings = distinct(findNew(run.findings, base.findings));
-  const old = distinct(findNew(run.findings, findNew(run.findings, base.findings))).length;
-  if (findings.length > 0) {
-    const counted = `${count(findings.length, 'new finding')}, beside ${old} that the base has too.`;
+  const failure = (summary: string): CheckRun => ({ ...result, findings: distinct(own), summary });
+  if (own.length > 0 && base.status !== 'failed') return { ...run, findings: own };
+  if (own.length > 0 && !run.isParsed)
+    return failure(`${run.summary} It fails on the base too, but differently.`);
+  if (own.length > 0)
+    return failure(
+      `${count(distinct(own).length, 'new finding')}, beside ${result.preexisting.length} that the base has too.`,
+    );
+  if (fresh.length === 0 && base.status !== 'failed') return run;
+  if (fresh.length === 0 && run.tests && base.tests && run.tests.failed > base.tests.failed)
+    return failure(`More tests fail than the ${base.tests.failed} that fail on the base.`);
+
+  const blocked = blockedTests(compared, run, fresh);
+  if (blocked.length > 0) {
+    const causes = [...blocked.flatMap(({ cause }) => cause ?? []), ...(run.causes ?? [])];
+    const unrun = blocked.every(({ cause, neverRan }) => cause || neverRan);
+    const subject = count(blocked.length, blocked.every(isFailedTest) ? 'test' : 'test file');
     return {
-      ...run,
-      findings,
-      summary: run.isParsed ? counted : `${run.summary} It fails on the base too, but differently.`,
+      ...skip(`${subject} ${unrun ? 'cannot run here' : 'may be unable to run here'}.`, causes),
+      findings: distinct(fresh),
     };
   }
 
-  // A check that an existing error cut short has not passed.
-  const hasRun = run.isParsed && !run.hasGivenUp && (!isTest || run.findings.some(isFailedTest));
-  return hasRun
-    ? {
-        ...run,
-        findings,
-        status: 'passed',
-        summary: `Nothing new, beside ${count(old, 'finding')} that the base has too.`,
-      }
-    : {
-        ...run,
-        findings,
-        status: 'skipped',
-        summary:
-          'It fails on the base too, and finds nothing new in this change, but may not have run to its end.',
-      };
+  const hasRun = run.tests || (run.isParsed && (!compared.check.isTest || run.findings.some(isFailedTest)));
+  if (!hasRun || run.hasGivenUp)
+    return skip('It fails on the base too, with nothing new, but may not have run to its end.');
+  if (run.tests?.passed === 0) return skip('No test passes, on the base either, so they show nothing.');
+
+  const old = run.isParsed ? result.preexisting.length : (run.tests?.failed ?? 0);
+  return {
+    ...result,
+    status: 'passed',
+    summary: `Nothing new, beside ${count(old, 'finding')} that the base has too.`,
+  };
+}
+
+function compareStopped({ name, run: command }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {
+  const isAlike = base.wasStopped || (base.status === 'skipped' && base.causes?.length);
+  if (!isAlike) return run;
+
+  const causes = [...(run.causes ?? []), ...(base.causes ?? [])];
+  const longer = JSON.stringify({ name, run: command, timeout: '1h' });
+  const advice =
+    causes.length === 0 && / was stopped after /.test(run.summary)
+      ? ` If it only needs longer, in .hula.yml, set \`extraChecks: [${longer}]\`.`
+      : '';
+  const summary = withCauses(`${run.summary} It does not finish on the base either.${advice}`, causes);
+  return { ...run, status: 'skipped', summary, causes };
+}
+
+/** The tests that did not get to run, unless all of them are known to be far from the change. */
+function blockedTests({ near }: Compared, run: CheckRun, fresh: SourcedFinding[]): SourcedFinding[] {
+  const lacksSomething = run.causes?.some(({ kind }) => kind === 'workspace');
+  const blocked = distinct(run.findings).filter(
+    ({ test, cause, neverRan }) => test && (cause || neverRan || lacksSomething),
+  );
+  const isRelevant =
+    near.size === 0 || fresh.length > 0 || blocked.some((finding) => holdsTest(near, finding));
+  return isRelevant ? blocked : [];
+}
+
+function withRenames({ check, files }: Compared, findings: SourcedFinding[]): SourcedFinding[] {
+  const renamed = new Map(files.flatMap(({ from, path }) => (from ? [[from, path]] : [])));
+  return findings.map((old) => {
+    const path = renamed.get(old.path ?? '');
+    if (!path) return old;
+    const [from, to] = [old.path, path].map((name) => posix.relative(check.folder, name ?? '.'));
+    return { ...old, path, test: old.test?.replace(from ?? '', () => to ?? '') ?? null };
+  });
 }
 
 /** Matches findings with known ones, preferring identical source lines. Returns the unmatched ones. */

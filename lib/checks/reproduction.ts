@@ -2,13 +2,15 @@ import { posix } from 'node:path';
 import type { Change, ChangedFile } from '../../contracts/content.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
+import { isFailedTest } from '../environment/output/findings.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
-import { kindOf } from '../search/kinds.ts';
+import { shellWord } from '../system/shell.ts';
 import { checkBase } from './baseline.ts';
 import { findNew } from './blame.ts';
 import { runCommandChecks } from './commands.ts';
-import { type CheckRun, distinct, isFailedTest } from './result.ts';
+import { isTestFile } from './near-tests.ts';
+import { type CheckRun, distinct } from './result.ts';
 
 /** A test that failed without the change and passed with it. */
 export interface Proof {
@@ -16,10 +18,6 @@ export interface Proof {
   tests: string[];
   before: CheckRun;
   after: CheckRun;
-}
-
-export function isTestFile(path: string): boolean {
-  return kindOf(path) === 'test' || /(^|\/)conftest\.py$/.test(path);
 }
 
 const RUNNER_SETTINGS =
@@ -75,13 +73,30 @@ function compare(command: string, before: CheckRun, after: CheckRun): Proof | un
     : undefined;
 }
 
+/** A command that is no check, run with all that the repository's own tests get. */
+export function asTestCheck({ environment }: WorkspaceContext, command: string): CheckSpec {
+  const tests = environment.checks.filter(({ isTest }) => isTest);
+  const before = tests.flatMap(({ before = [], folder }) =>
+    before.map((run) => (folder === '.' ? run : `cd ${shellWord(folder)} && ${run}`)),
+  );
+  const own: CheckSpec = {
+    name: 'reproduction',
+    run: command,
+    folder: '.',
+    isTest: true,
+    before: [...new Set(before)],
+    env: Object.assign({}, ...tests.map(({ env }) => env)),
+  };
+  return tests.find(({ run, folder }) => run === command && folder === '.') ?? own;
+}
+
 /** Runs one command without the change and with it. */
 export async function proveByCommand(
   context: WorkspaceContext,
   command: string,
   trees: [before: string, after: string],
 ): Promise<Proof | undefined> {
-  const check = { name: 'reproduction', run: command, folder: '.' };
+  const check = asTestCheck(context, command);
   const [before] = (await runCommandChecks(context, trees[0], [check])).runs;
   if (before?.status !== 'failed') return undefined;
   const [after] = (await runCommandChecks(context, trees[1], [check])).runs;

@@ -196,6 +196,6 @@ test('`hula doctor --repo` runs the set-up and the checks, and fails only if one
   const three = ['lint', 'types', 'test'].map((name) => ({ name, run: 'true' }));
   repo.commit({ '.hula.yml': JSON.stringify({ setup: 'echo broken; exit 3', checks: three }) });
   expect((await hula(['doctor', '--repo', repo.path], env)).stdout).toMatch(
-    /On this commit\n.*lint and 2 more skipped: Set-up failed.*\n +broken$/,
+    /On this commit\n.*lint skipped: Set-up failed.*\n +broken\n.*types skipped: As for lint\.\n.*test skipped: As for lint\.$/,
   );
 });

@@ -1,4 +1,4 @@
-import { compareWithBase } from '../../lib/checks/blame.ts';
+import { checkChange as check } from '../../lib/checks/change.ts';
 import { runCommandChecks } from '../../lib/checks/commands.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
 import { findEnvironment } from '../../lib/environment/environment.ts';
@@ -40,17 +40,13 @@ export async function checkChange(settings, repo, files, options = {}) {
   const context = await openContext(settings, repo, { paths: Object.keys(files), ...options });
   const written = await treeWith(context, files);
   const changed = await listChanges(context.mirror, context.base.treeish, written);
-  const { checks } = context.environment;
-
-  const checked = await runCommandChecks(context, written, checks, (workspace) =>
-    applyFixers(workspace, written, changed),
-  );
-  const tree = await Snapshot.of(context.mirror, checked.tree);
-  return {
-    context,
-    tree,
-    runs: byName(await compareWithBase(context, { checks, checked, tree, files: changed })),
-  };
+  const { tree, runs, tests } = await check(context, {
+    tree: written,
+    files: changed,
+    fix: (workspace) => applyFixers(workspace, written, changed),
+    rerun: options.rerun,
+  });
+  return { context, tree, runs: byName(runs), tests };
 }
 
 /** Runs commands as the checks of a small repository, and gives the results by name. */

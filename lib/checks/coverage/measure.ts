@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { validate } from '../../../contracts/validation.ts';
 import type { WorkspaceContext } from '../../environment/context.ts';
-import type { Command } from '../../environment/detect/project.ts';
+import type { CheckSpec } from '../../environment/detect/project.ts';
 import { inside, readOutputFile, writeInputFile } from '../../environment/sandbox/sandbox.ts';
 import { withWorkspace } from '../../environment/workspace.ts';
 import { InputError } from '../../system/errors.ts';
+import { asTestCheck } from '../reproduction.ts';
 import { PLUGIN_NAME, PYTEST_PLUGIN } from './pytest-plugin.ts';
 
 const FILE = 'hula-coverage.jsonl';
@@ -35,9 +36,9 @@ export function parseCoverage(text: string): TestCoverage[] {
   });
 }
 
-function commandsFor({ environment }: WorkspaceContext): Command[] {
-  if (environment.coverage) return [{ run: environment.coverage, folder: '.' }];
-  return environment.checks.filter(({ run }) => /\bpytest\b/.test(run));
+function commandsFor(context: WorkspaceContext): CheckSpec[] {
+  if (context.environment.coverage) return [asTestCheck(context, context.environment.coverage)];
+  return context.environment.checks.filter(({ run }) => /\bpytest\b/.test(run));
 }
 
 /** Runs the tests on the base, and returns the lines that each one covered. */
@@ -50,7 +51,10 @@ export async function measureCoverage(
     throw new InputError('No check runs pytest, and .hula.yml has no `coverage` command.');
 
   return withWorkspace(context, context.base.treeish, async (workspace, failure) => {
-    if (failure) throw new InputError(failure.message);
+    const unprepared =
+      failure ??
+      (commands.every((own) => workspace.failureOf(own)) && workspace.failureOf(commands[0] as CheckSpec));
+    if (unprepared) throw new InputError(unprepared.message);
     const { sandbox } = workspace;
     await workspace.checkout.attachHistory(context.base.treeish);
     await writeInputFile(sandbox, `${PLUGIN_NAME}.py`, PYTEST_PLUGIN);
@@ -63,8 +67,15 @@ export async function measureCoverage(
     };
 
     const endings: string[] = [];
-    for (const { run, folder } of commands)
-      endings.push(`\`${run}\` ${(await workspace.run(run, { folder, env, withServices: true })).ending}`);
+    for (const command of commands) {
+      const { ending } = await workspace.run(command.run, {
+        ...command,
+        env: { ...command.env, ...env },
+        withServices: true,
+        stopsOnMissingService: true,
+      });
+      endings.push(`\`${command.run}\` ${ending}`);
+    }
     const rows = parseCoverage((await readOutputFile(sandbox, FILE, MAX_BYTES)) ?? '');
     if (rows.length === 0) throw new InputError(`${endings.join(', and ')}, with no coverage written.`);
     return rows;

@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../git/snapshot.ts';
 import { findDefinitions, fullNameOf } from '../../syntax/definitions.ts';
-import { isTestFile } from '../reproduction.ts';
+import { isTestFile } from '../near-tests.ts';
 import type { TestCoverage } from './measure.ts';
 
 export interface Suspect {

@@ -5,7 +5,10 @@ import {
   BELOW_A_PATH,
   DIAGNOSTICS,
   ERROR_LIKE,
+  FAILED_BEFORE_TEST,
+  FAILED_SUITE,
   FAILED_TESTS,
+  FAILURES_REPEATED,
   JEST_FILE,
   JEST_LOAD_FAILURE,
   LISTED_PATH,
@@ -16,6 +19,11 @@ import {
 export const MAX_LINES = 100_000;
 const MAX_LINE_LENGTH = 1_000;
 const MAX_MESSAGE_LENGTH = 300;
+
+export interface ParsedFinding extends Finding {
+  /** A test that failed before it could run, or a test file that did not load. */
+  neverRan?: boolean;
+}
 
 type FindPath = (printed: string) => string | undefined;
 
@@ -51,16 +59,36 @@ function toFinding(parts: { path?: string; line?: string; message?: string; test
 function readLine(lines: string[], index: number, findPath: FindPath): Finding | undefined {
   for (const { pattern, message, messageAt } of [...FAILED_TESTS, ...DIAGNOSTICS]) {
     const parts = pattern.exec(lines[index] ?? '')?.groups;
-    const path = parts?.path && findPath(parts.path);
+    // Node's runner gives a file that does not load as the name of a test.
+    const path = parts && findPath(parts.path ?? parts.test ?? '');
     // Require a path in the repository, since many other lines contain colons and numbers.
     if (!parts || !(parts.test || path)) continue;
     return toFinding({
       ...parts,
       path,
-      message: messageAt ? lines[index + messageAt] : (parts.message ?? message),
+      message:
+        verboseGoMessage(lines, index, parts.test) ??
+        (messageAt ? lines[index + messageAt] : (parts.message ?? message)),
     });
   }
   return undefined;
+}
+
+/** With `-v`, Go prints a test's messages before its result. */
+function verboseGoMessage(lines: string[], index: number, test: string | undefined): string | undefined {
+  if (!lines[index]?.includes('--- FAIL: ')) return undefined;
+  const before = lines.slice(Math.max(0, index - 500), index);
+  const start = before.findLastIndex((line) => line.startsWith('=== ') && line.endsWith(` ${test}`));
+  if (start < 0) return /^\s*(---|===|FAIL\b)/.test(lines[index + 1] ?? '') ? '' : undefined;
+  return /^\s+\S+\.go:\d+/.test(before[start + 1] ?? '') ? before[start + 1] : '';
+}
+
+function isFailedSuite(lines: string[], index: number, repeatedAt: number): boolean {
+  const line = lines[index]?.trimStart() ?? '';
+  if (line.startsWith('✖ ')) return index < repeatedAt;
+  return (
+    line.startsWith('not ok ') && lines.slice(index + 1, index + 7).some((next) => FAILED_SUITE.test(next))
+  );
 }
 
 /** Parses diagnostics and failed tests from the output of a tool that ran in `folder`. */
@@ -68,10 +96,11 @@ export function parseFindings(
   output: string,
   paths: ReadonlyMap<string, unknown>,
   folder = '.',
-): Record<'errors' | 'warnings', Finding[]> {
+): Record<'errors' | 'warnings', ParsedFinding[]> {
   const findPath = pathFinder(paths, folder);
   const lines = output.split('\n', MAX_LINES).map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd());
   const found = { errors: new Map<string, Finding>(), warnings: new Map<string, Finding>() };
+  const repeatedAt = lines.indexOf(FAILURES_REPEATED);
   let heading: string | undefined;
   let jestFile: string | undefined;
 
@@ -83,24 +112,30 @@ export function parseFindings(
     if (!below) heading = /^\S/.test(line) ? findPath(line) : undefined;
     const isListed = !below && heading && !/^\s+\S/.test(lines[index + 1] ?? '');
 
-    const finding = below
+    const finding: ParsedFinding | undefined = below
       ? toFinding({ ...below, path: heading })
       : isListed
         ? toFinding({ path: heading, message: LISTED_PATH })
         : readLine(lines, index, findPath);
-    if (!finding) continue;
+    if (!finding || isFailedSuite(lines, index, repeatedAt)) continue;
     if (finding.test && jestFile && !finding.path) {
       Object.assign(finding, {
         path: jestFile,
         test: finding.test === JEST_LOAD_FAILURE ? jestFile : finding.test,
       });
     }
+    if (finding.test && (FAILED_BEFORE_TEST.test(line) || !isFailedTest(finding))) finding.neverRan = true;
     // Deduplicate diagnostics, which tools often repeat, but not tests, which can share a name.
     const kind = !finding.test && WARNING.test(line) ? found.warnings : found.errors;
     kind.set(finding.test ? String(index) : JSON.stringify(finding), finding);
   }
 
   return { errors: [...found.errors.values()], warnings: [...found.warnings.values()] };
+}
+
+/** Distinguishes a failed test from a test file that failed to load. */
+export function isFailedTest({ test, path }: Finding): boolean {
+  return test !== null && !path?.endsWith(test.replace(/ \[ .* \]$/, ''));
 }
 
 /** For output in an unknown format: the lines that look like errors, or else all lines. */

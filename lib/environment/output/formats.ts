@@ -31,7 +31,24 @@ export const FAILED_TESTS: Format[] = [
   { pattern: /^(?<test>\w\S*\([\w$.]+\)) +Time elapsed: .*<<< (?:FAILURE|ERROR)!$/, messageAt: 1 },
   // Gradle
   { pattern: /^(?<test>[\w$.]+ > .+) FAILED$/, messageAt: 1 },
+  // Bun and AVA
+  { pattern: /^\(fail\) (?<test>.+?)(?: \[[\d.]+m?s\])?$/ },
+  {
+    pattern:
+      /^ {2}✘ \[fail\]: (?<test>.+?)(?: (?<message>(?:Error thrown in|Rejected promise returned by) test))?$/,
+  },
+  // CTest and GoogleTest
+  { pattern: /^\s+\d+ - (?<test>.+) \((?<message>Failed|Timeout|SEGFAULT|ILLEGAL|Not Run|Subprocess \w+)\)/ },
+  { pattern: /^\[ {2}FAILED {2}\] (?<test>[\w/]+\.[\w/]+).* \(\d+ ms\)$/ },
 ];
+
+/** A failure in what prepares a test, so that the test itself never ran. */
+export const FAILED_BEFORE_TEST =
+  /^ERROR \S+\.py|^ERROR: (setUp(Class|Module) |.*\._FailedTest\b)|"before (all|each)" hook|\(Not Run\)/;
+
+/** Node's runner reports a suite as failed beside its tests, and its second reporter lists the tests again. */
+export const FAILED_SUITE = /^\s+failureType: 'subtestsFailed'/;
+export const FAILURES_REPEATED = '✖ failing tests:';
 
 export const DIAGNOSTICS: Format[] = [
   // tsc
@@ -49,7 +66,7 @@ export const DIAGNOSTICS: Format[] = [
   // Most others: ruff, mypy, Go, Cargo, javac, kotlinc, gcc
   {
     pattern:
-      /^(?:vet: |[ew]: |\[(?:ERROR|WARN|ant:checkstyle)\] )*(?<path>[^\s:][^:]*):(?<line>\d+)(?::\d+)?(?::| -)? +(?<message>(?!in \S+$|note: |\w*(?:Error|Exception|Failed)$)\S.*)$/,
+      /^(?:vet: |[ew]: |\[(?:ERROR|WARN|ant:checkstyle)\] )*(?<path>[^\s:][^:]*):(?<line>\d+)(?::\d+)?(?::| -)? +(?<message>(?!in \S+$|note: |\w*(?:Error|gaierror|Exception|Failed)$)\S.*)$/,
   },
 ];
 
@@ -63,8 +80,16 @@ export const JEST_LOAD_FAILURE = 'Test suite failed to run';
 
 /** Signs that a tool stopped early, in which case an existing error may hide a new one. */
 export const STOPPED_EARLY =
-  /^panic: |^vet: |\[(build|setup) failed\]|error TS([15]\d{3}|6053|2688|18003)\b|errors prevented further checking|stopping after \d+ fail|Interrupted: |could not compile|COMPILATION ERROR|Compilation failed|^[>$] .*(&&|--bail)/m;
-export const MAY_STOP_EARLY = /&&|\s(-x|--bail|--exitfirst|-failfast)\b/;
+  /^panic: |^vet: |\[(build|setup) failed\]|error TS([15]\d{3}|6053|2688|18003)\b|errors prevented further checking|stopping after \d+ fail|!! Interrupted: |^error: could not compile|COMPILATION ERROR|Compilation failed|^Bail out!|^Bailed out after/m;
+/** Cargo gives the first line for each failed target, and the second only if it went on to the others. */
+export const CARGO_FAILED = /^error: (doc)?test failed, to rerun/m;
+export const CARGO_WENT_ON = /^error: \d+ targets? failed/m;
+/** How package managers echo a script. */
+export const ECHOED_COMMAND = /^[>$] .*/gm;
+export const BAILS =
+  /\s(--bail|--exitfirst|--?failfast|--fail-fast)\b|\b(pytest\b[^&;|]*\s-x|mocha\b[^&;|]*\s-b)\b/;
+export const RUNS_TESTS =
+  /^\s*(\w+=\S* +)*(\S+ +){0,3}?(\S*\/)?(pytest|unittest|jest|vitest|mocha|ava|tape?|ctest|node .*--test|(go|cargo|bun|npm|yarn|pnpm|make|manage\.py)( run)? test)\b/;
 
 export const WARNING = /^(::warning |\[WARNING\] |w: )|[:\d]\s+warning\b/;
 

@@ -7,8 +7,10 @@ import {
   verdictOf,
 } from '../../../contracts/content.ts';
 import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
-import { diffstat, shorten } from '../../../contracts/wording.ts';
+import { describeFinding, describeResult, diffstat, shorten } from '../../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../../config/repo-schema.ts';
+
+const MOST_OLD_FINDINGS = 20;
 
 /** How much of a list, and of each entry, is shown. */
 export interface Extent {
@@ -60,15 +62,26 @@ export function previewChecks(
   { checks, stopReason, outsidePlan, reproduction }: Code,
   extent: Extent,
 ): string {
-  const describe = ({ name, status, summary }: Check): string =>
+  // A skipped check's summary ends with the remedy, which a shorter cut would lose.
+  const describe = (check: Check): string =>
     labelled(
-      `${codeSpan(name)} ${status}`,
-      name === SYNTAX_CHECK && status === 'passed' ? '' : summary,
-      extent,
+      `${codeSpan(check.name)} ${check.status}`,
+      check.name === SYNTAX_CHECK && check.status === 'passed' ? '' : describeResult(check),
+      check.status === 'skipped' ? { ...extent, characters: 2 * extent.characters } : extent,
     );
+  const old = checks.flatMap(({ name, preexisting = [] }) =>
+    preexisting.map((finding) => ({
+      name,
+      text: finding.test ?? describeFinding(finding),
+      isTest: !!finding.test,
+    })),
+  );
+  old.sort((a, b) => Number(b.isTest) - Number(a.isTest));
   return paragraphs(
     verdictOf({ stopReason, checks }),
     list(checks, extent, describe),
+    old.length > 0 &&
+      `Failing on the base too:\n\n${list(old, { ...extent, entries: Math.min(extent.entries, MOST_OLD_FINDINGS) }, ({ name, text }) => `${codeSpan(name)}: ${pathSpan(text, extent)}`)}`,
     inlineText(reproduction.summary),
     list(reproduction.tests, extent, (test) => pathSpan(test, extent)),
     outsidePlan.length > 0 &&

@@ -137,7 +137,7 @@ test('moving the base takes the code along as a new revision, or has it written 
   expect(await task.get('/diff')).toContain("+  return 'Hello, '");
 });
 
-test('chosen checks run again as a new revision, and the others keep their result', async () => {
+test('chosen checks run again as a new revision, and the others show as turned off', async () => {
   const log = join(scratchFolder(), 'runs');
   const checks = [
     { name: 'one', run: `echo one >> ${log}; ! grep Hello src/greet.js` },
@@ -150,11 +150,20 @@ test('chosen checks run again as a new revision, and the others keep their resul
 
   const { code, revision } = await task.decide('edit', { checks: ['two'] });
   expect([revision, code.tree, readFileSync(log, 'utf8')]).toEqual([4, before.tree, 'two\n']);
-  expect(code.checks).toEqual(before.checks);
-  expect(code).toMatchObject({
-    stopReason: 'unrepaired',
-    checks: [{}, { status: 'failed' }, { command: checks[1].run }],
-  });
+  const off = {
+    status: 'skipped',
+    turnedOff: true,
+    summary: 'A person turned it off. It failed when it last ran on this change.',
+    log: null,
+  };
+  expect(code).toMatchObject({ stopReason: 'incomplete', checks: [{}, off, before.checks[2]] });
+
+  const again = await task.decide('edit', { checks: ['syntax', 'two'] });
+  expect(again.code.checks[1]).toMatchObject(off);
+  expect(readFileSync(log, 'utf8')).toBe('two\ntwo\n');
+
+  const all = await task.decide('edit', { checks: ['one', 'two'] });
+  expect(all.code.checks).toEqual(before.checks);
 });
 
 test('an edit of the issue or the base that changes nothing is refused', async () => {

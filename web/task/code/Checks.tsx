@@ -24,7 +24,8 @@ export function Checks({ state: { task, canEdit }, code, attempt }: Props): Reac
   const other = code.attempts[(attempt ?? 0) - 1];
   const { checks, reproduction } = other ?? code;
   const noun = code.attempts.some(({ votes }) => votes) ? 'Candidate' : 'Attempt';
-  const allPass = worstOf(checks) === 'passed';
+  const allPass = worstOf(checks) === 'passed' && !checks.some(({ preexisting }) => preexisting?.length);
+  const chosen = checks.filter(({ turnedOff }) => !turnedOff).map(({ name }) => name);
 
   const send = (edit: { candidate: number } | { checks: string[] }): void =>
     void sender.send('edit', { revision: task.revision, ...edit });
@@ -47,7 +48,7 @@ export function Checks({ state: { task, canEdit }, code, attempt }: Props): Reac
           <Attempts code={code} noun={noun} shown={attempt ?? code.chosenAttempt} />
         )}
         {canEdit && attempt && button(`Use this ${noun.toLowerCase()}`, () => send({ candidate: attempt }))}
-        {canEdit && !attempt && button('Run again', () => send({ checks: checks.map(({ name }) => name) }))}
+        {canEdit && !attempt && button('Run again', () => send({ checks: chosen }))}
         {canEdit && !attempt && checks.length > 1 && button('Choose…', () => setChoosing(true))}
         {allPass && (
           <Disclosure

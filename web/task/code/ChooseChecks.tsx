@@ -10,7 +10,9 @@ interface Props {
 
 /** Built-in checks cannot be deselected. */
 export function ChooseChecks({ checks, onRun, onClose }: Props): ReactNode {
-  const [excluded, setExcluded] = useState<string[]>([]);
+  const [excluded, setExcluded] = useState(
+    checks.filter(({ turnedOff }) => turnedOff).map(({ name }) => name),
+  );
   const toggle = (name: string): void =>
     setExcluded(excluded.includes(name) ? excluded.filter((other) => other !== name) : [...excluded, name]);
 
@@ -35,10 +37,7 @@ export function ChooseChecks({ checks, onRun, onClose }: Props): ReactNode {
             {name}
           </label>
         ))}
-        <small>
-          These run now, and on this task's later revisions. The others keep their result on this change, and
-          are then skipped.
-        </small>
+        <small>These run now, and on this task's later revisions. The others are skipped.</small>
         <div className="row">
           <button type="submit" className="primary end">
             Run these

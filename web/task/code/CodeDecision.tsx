@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Code } from '../../../contracts/content.ts';
 import type { PublishMode } from '../../../contracts/task.ts';
-import { count } from '../../../contracts/wording.ts';
+import { count, describeCounts } from '../../../contracts/wording.ts';
 import { useStored } from '../../hooks/stored.ts';
 import { DecisionBar } from '../DecisionBar.tsx';
 import type { StageState } from '../stage-state.ts';
@@ -27,10 +27,11 @@ export function CodeDecision({ state, code }: { state: StageState; code: Code })
     <DecisionBar state={state} publish={publish}>
       <div className="row wrap consequences">
         <ul className="row wrap grow" aria-label="Results">
-          {commands.map(({ name, status, command }) => (
+          {commands.map(({ name, status, command, tests }) => (
             <li key={name} className="row">
               <CheckMark status={status} />
               <code className="one-line">{command ?? name}</code> {status}
+              {tests && ` (${describeCounts(tests)})`}
             </li>
           ))}
           {commands.length === 0 && (

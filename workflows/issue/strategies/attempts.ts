@@ -48,6 +48,7 @@ export function compareVerdicts(a: Verdict, b: Verdict): number {
     // A check that no longer runs has not been fixed.
     a.failed + a.skipped - (b.failed + b.skipped) ||
     a.skipped - b.skipped ||
+    (a.partial ?? 0) - (b.partial ?? 0) ||
     a.findings - b.findings
   );
 }

@@ -1,0 +1,106 @@
+import type { ChangedFile } from '../../contracts/content.ts';
+import type { WorkspaceContext } from '../environment/context.ts';
+import { setupKeyOf } from '../environment/setup/cache.ts';
+import type { Snapshot } from '../git/snapshot.ts';
+import { type Compared, compareRuns } from './blame.ts';
+import { withCauses } from './causes.ts';
+import { type Checker, type Fix, withChecker } from './commands.ts';
+import { narrow } from './narrow.ts';
+import { findNearTests } from './near-tests.ts';
+import type { CheckRun } from './result.ts';
+
+export interface ChangeToCheck {
+  tree: string;
+  files: ChangedFile[];
+  fix?: Fix;
+  /** Names a person's request to run the checks again: all of each, on the base too. */
+  rerun?: string;
+}
+
+export interface CheckedChange {
+  /** The tree that was checked, which `fix` may have changed. */
+  tree: Snapshot;
+  runs: CheckRun[];
+  /** The test checks that ran whole, with the findings that the base has too. */
+  tests: CheckRun[];
+}
+
+interface Sides {
+  change: Checker;
+  base: Checker;
+}
+
+/** Runs the environment's checks on a change, and those that do not pass on the base too. */
+export function checkChange(
+  context: WorkspaceContext,
+  { tree, files, fix, rerun }: ChangeToCheck,
+): Promise<CheckedChange> {
+  const { checks } = context.environment;
+  return withChecker(context, { tree, rerun }, (change) =>
+    withChecker(context, { tree: context.base.treeish, rerun }, async (base) => {
+      if (fix && checks.length > 0) await change.fix(fix);
+      const near = checks.length > 0 ? await findNearTests(change.tree, files) : new Map();
+      const hasSameSetup = setupKeyOf(context, change.tree) === setupKeyOf(context, context.base);
+      const checked: CheckedChange = { tree: change.tree, runs: [], tests: [] };
+
+      for (const check of checks) {
+        const compared = { check, files, near };
+        const early = check.isTest ? await tryNearTests(compared, { change, base }) : undefined;
+        if (early?.verdict && !rerun) {
+          checked.runs.push(early.verdict);
+          continue;
+        }
+
+        const run = await change.run(check);
+        const isSameObstacle = run.obstacle === 'sandbox' || (run.obstacle && hasSameSetup);
+        const judged =
+          run.status === 'passed' || isSameObstacle ? run : compareRuns(compared, run, await base.run(check));
+        checked.runs.push(early ? unlessAllSkipped(judged, early.run) : judged);
+        if (check.isTest && judged.status !== 'skipped' && run.status !== 'skipped') checked.tests.push(run);
+      }
+      return checked;
+    }),
+  );
+}
+
+/** Runs the tests near the change. They give a verdict only if the whole suite could not overturn it. */
+async function tryNearTests(
+  compared: Compared,
+  { change, base }: Sides,
+): Promise<{ run: CheckRun; verdict?: CheckRun } | undefined> {
+  const narrowing = await narrow(compared.check, change.tree, [...compared.near.keys()]);
+  if (!narrowing) return undefined;
+  const check = narrowing.checkOf(narrowing.paths);
+  const run = await change.run(check);
+  const isBlocked = run.causes?.some(({ kind }) => kind !== 'workspace');
+  if (!run.wasStopped && !isBlocked && !run.findings.some(({ test }) => test)) return { run };
+
+  // The base runs the same few files, in case they fail only when they run alone.
+  const old = narrowing.paths.map((path) => compared.files.find((file) => file.path === path)?.from ?? path);
+  const known = old.filter((path) => base.tree.entries.has(path));
+  if (known.length === 0 && (run.causes?.length || run.findings.some(({ neverRan }) => neverRan)))
+    return { run };
+  const before =
+    known.length > 0
+      ? await base.run(narrowing.checkOf(known))
+      : { ...run, status: 'passed' as const, findings: [], wasStopped: false };
+
+  const judged = compareRuns(compared, run, before);
+  const isDecided =
+    judged.status === 'failed'
+      ? before.status !== 'skipped' && (judged.wasStopped || judged.findings.some(({ test }) => test))
+      : judged.status === 'skipped' && isBlocked && !run.tests?.passed;
+  const summary = `${judged.summary} Only the tests near the change were run.`;
+  return {
+    run,
+    verdict: isDecided ? { ...judged, summary, command: check.run, isPartial: true } : undefined,
+  };
+}
+
+/** Tests often skip themselves where a service or a package is missing. */
+function unlessAllSkipped(whole: CheckRun, { tests, causes }: CheckRun): CheckRun {
+  const areAllSkipped = tests && tests.skipped > 0 && tests.passed + tests.failed === 0;
+  return whole.status === 'passed' && areAllSkipped
+    ? { ...whole, status: 'skipped', summary: withCauses('Every test near the change was skipped.', causes) }
+    : whole;
+}
