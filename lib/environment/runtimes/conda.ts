@@ -70,16 +70,7 @@ export async function installFromConda(
       await mkdir(mount.source, { recursive: true });
       const program = mountIn({ mode }, await realpath(micromamba), 'micromamba');
       const mounts = [{ ...mount, isWritable: true }, program];
-      const create = [
-        program.target,
-        'create',
-        '--yes',
-        '--quiet',
-        '--no-rc',
-        '--always-copy',
-        '--prefix',
-        prefix.path,
-      ];
+      const create = [program.target, 'create', '--yes', '--no-rc', '--always-copy', '--prefix', prefix.path];
       const commands = choices.map((specs) =>
         [...create, '--override-channels', '--channel', channel, ...specs].map(shellWord).join(' '),
       );
