@@ -4,6 +4,7 @@ import { pollConnection } from '../lib/integrations/tickets/poll.ts';
 import { readTicket } from '../lib/integrations/tickets/read-ticket.ts';
 import { runChecks } from './check/checks.ts';
 import { proveChange } from './check/reproduction.ts';
+import { warmUp } from './check/warm-up.ts';
 import { briefAgent, chooseAction } from './code/agent.ts';
 import { takeAction } from './code/agent-actions.ts';
 import { normaliseCandidates, rankCandidates, writeReproducer } from './code/candidates.ts';
@@ -51,6 +52,7 @@ export function stepActivities(dependencies: Dependencies) {
     rankCandidates: asStep(dependencies, rankCandidates),
     runChecks: asStep(dependencies, runChecks),
     proveChange: asStep(dependencies, proveChange),
+    warmUp: asStep(dependencies, warmUp, { isBackground: true }),
     checkEdit: asStep(dependencies, checkEdit),
     pushBranch: asStep(dependencies, pushBranch),
     catchUp: asStep(dependencies, catchUp),

@@ -101,6 +101,20 @@ export function latestWritten(events: TaskEvent[]): Written | undefined {
   return last?.data.written as Written | undefined;
 }
 
+const STARTS_WORK: EventType[] = ['created', 'approved', 'revised', 'edited', 'resumed'];
+
+/** The events since a task last began to work, and what it is doing now. */
+export function currentWork(events: TaskEvent[]): { recent: TaskEvent[]; doing: string } {
+  const start = events.findLastIndex(({ type }) => STARTS_WORK.includes(type));
+  const recent = events.slice(Math.max(0, start));
+  // A set-up, or a wait for one, is over once a call has followed it.
+  const lastCall = recent.findLastIndex(({ type }) => type === 'tool-call' || type === 'model-call');
+  const step = recent.findLast(
+    ({ type, data }, index) => type === 'step' && (!data.isPreparation || index > lastCall),
+  );
+  return { recent, doing: step?.text ?? 'Getting started' };
+}
+
 /** The notes that whoever reviews a revision has to see: those marked as warnings, since the gate or the base before it. */
 export function warningsAt(events: TaskEvent[], revision: number): string[] {
   const made = events.find(({ type, data }) => type === 'revision' && data.revision === revision)?.id ?? 0;

@@ -178,6 +178,8 @@ export interface TaskState extends Progress {
   hasHadFiles: boolean;
   /** Set by `wake`: the pull request and the base are to be polled now. */
   isWoken: boolean;
+  /** Missing where a warm-up would gain nothing, and in tasks from before there was one. `last` is what it last ran for. */
+  warmUp?: { last: string | null };
   /** The checks that a person chose. Null is all of them. */
   checks: string[] | null;
   /** A prompt size, in tokens, that the model server has shown to be its real limit. */

@@ -26,6 +26,7 @@ export const STEP_KINDS = {
   runExternalAgent: 'commands',
   runChecks: 'commands',
   proveChange: 'commands',
+  warmUp: 'commands',
 
   measureBase: 'short',
   checkEdit: 'short',

@@ -32,3 +32,8 @@ export const EVALUATION_PREFIX = 'eval_';
 export function evaluationQueueOf(taskQueue: string): string {
   return `${taskQueue}.evaluation`;
 }
+
+/** So has work that nobody waits for yet. */
+export function backgroundQueueOf(taskQueue: string): string {
+  return `${taskQueue}.background`;
+}

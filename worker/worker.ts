@@ -14,7 +14,7 @@ import {
 } from '../activities/index.ts';
 import { toMilliseconds } from '../contracts/fields.ts';
 import { queueOf } from '../contracts/step-kinds.ts';
-import { evaluationQueueOf, taskIdOf } from '../contracts/temporal.ts';
+import { backgroundQueueOf, evaluationQueueOf, taskIdOf } from '../contracts/temporal.ts';
 import { keepingLastGood, type Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
 import { removeAgentWorkspaces } from '../lib/environment/agent/shell.ts';
@@ -116,6 +116,7 @@ export async function startWorker(
   const pools = await Promise.all([
     ...(['repository', 'model', 'commands'] as const).map((kind) => pool(queueOf(taskQueue, kind), slots)),
     pool(evaluationQueueOf(taskQueue), Math.ceil(slots / 2)),
+    pool(backgroundQueueOf(taskQueue), Math.ceil(slots / 8)),
   ]);
 
   const workers = [main, ...pools];

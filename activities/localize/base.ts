@@ -1,19 +1,26 @@
 import type { Base } from '../../contracts/content.ts';
 import { shortHash } from '../../contracts/wording.ts';
-import { readRepoConfig } from '../../lib/environment/environment.ts';
+import { findEnvironment, readRepoConfig } from '../../lib/environment/environment.ts';
 import { contains } from '../../lib/git/reachable.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { BlockingError, InputError } from '../../lib/system/errors.ts';
+import { needsWarmUp } from '../check/warm-up.ts';
 import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
 
-export async function prepareRepository(step: Step, { baseRef }: { baseRef: string | null }): Promise<Base> {
-  const { repo } = step.task.setup;
+export async function prepareRepository(
+  step: Step,
+  { baseRef }: { baseRef: string | null },
+): Promise<Base & { needsWarmUp?: boolean }> {
+  const { repo, review } = step.task.setup;
   await addEvent(step, 'step', `Reading ${repo}`);
 
   const mirror = mirrorOf(step);
   const base = await mirror.resolveBase(baseRef);
   try {
-    await readRepoConfig(step.settings, repo, await Snapshot.of(mirror, base.commit));
+    const files = await Snapshot.of(mirror, base.commit);
+    if (review.some((gate) => gate !== 'code'))
+      return { ...base, needsWarmUp: needsWarmUp(await findEnvironment(step.settings, repo, files)) };
+    await readRepoConfig(step.settings, repo, files);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     await addEvent(step, 'note', `The repository's checks will be skipped. ${error.message}`);

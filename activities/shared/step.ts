@@ -66,7 +66,7 @@ export async function openWorkspaceContext(
     environment,
     owner: task.id,
     clock: step.clock,
-    onProgress: (text) => addEvent(step, 'step', text),
+    onProgress: (text) => addEvent(step, 'step', text, { isPreparation: true }),
   };
   return task.setup.evaluation ? withOwnSetup(context) : context;
 }

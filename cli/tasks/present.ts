@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
-import { latestWritten, warningsAt } from '../../contracts/events.ts';
+import { currentWork, latestWritten, warningsAt } from '../../contracts/events.ts';
 import { isGate, type Task } from '../../contracts/task.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
 import { colour, command, indented, inform, plain, print, printJson } from '../terminal.ts';
@@ -51,6 +51,8 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
         indented(blocked.advice, 2),
       ].join('\n'),
     );
+  } else if (task.status === 'working') {
+    parts.push(`${plain(currentWork(await api.events(task.id)).doing)}…`);
   } else if (task.status === 'review' && isGate(task.stage)) {
     parts.push(
       code

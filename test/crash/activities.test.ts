@@ -1,4 +1,8 @@
+import { readdirSync } from 'node:fs';
 import { test } from 'vitest';
+import { Cluster } from '../support/cluster.ts';
+import { GREETER } from '../support/greeter.ts';
+import { Journey } from '../support/journey.ts';
 import { crashAt } from './points.ts';
 
 const around = (...activities) => activities.flatMap((name) => [`before ${name}`, `after ${name}`]);
@@ -32,3 +36,16 @@ test.concurrent.for(RUNS)(
       );
   },
 );
+
+test.concurrent('a warm-up survives a kill and a wiped disk', async ({ expect, onTestFinished }) => {
+  const points = around('warmUp');
+  const cluster = await Cluster.start({ crashAt: points.join('|') });
+  onTestFinished(() => cluster.stop());
+  const config = 'setup: [touch installed]\nchecks: [{ name: test, run: test -e installed }]';
+  const journey = await Journey.start(cluster, { strategy: 'hula' }, { ...GREETER, '.hula.yml': config });
+
+  // The first gate waits, or the task could finish before its warm-up does.
+  await expect.poll(() => readdirSync(cluster.crashLog), { timeout: 120_000 }).toHaveLength(points.length);
+  await journey.travel();
+  await journey.expectUndisturbedStory();
+});

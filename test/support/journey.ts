@@ -10,10 +10,10 @@ const CHECKED = { ...GREETER, '.hula.yml': 'checks: [{ name: test, run: grep -q 
 export class Journey {
   approvedTrees = [];
 
-  static async start(cluster, request = {}) {
+  static async start(cluster, request = {}, files = CHECKED) {
     const { forge } = cluster;
     const project = `team/app-${++forge.lastId}`;
-    const remote = forge.host(Repo.create(CHECKED), project);
+    const remote = forge.host(Repo.create(files), project);
     const issue = forge.addIssue(project, { body: 'greet says Helo.' });
     const { id, detail } = await cluster.request('/tasks', {
       issue: `${forge.url}/${project}/issues/${issue.number}`,

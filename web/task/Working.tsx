@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { CircleCheck, CircleDashed, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Plan } from '../../contracts/content.ts';
-import { latestWritten, type TaskEvent } from '../../contracts/events.ts';
+import { currentWork, latestWritten, type TaskEvent } from '../../contracts/events.ts';
 import { isGate } from '../../contracts/task.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { statusQuery } from '../data/queries.ts';
@@ -12,17 +12,9 @@ import { DecisionBar } from './DecisionBar.tsx';
 import { stageStateOf } from './stage-state.ts';
 import { Timeline } from './Timeline.tsx';
 
-const STARTS_WORK = ['created', 'approved', 'revised', 'edited', 'resumed'];
-
 export function Working({ live }: { live: LiveTask }): ReactNode {
   const { task, events } = live;
-  const recent = events.slice(
-    Math.max(
-      0,
-      events.findLastIndex(({ type }) => STARTS_WORK.includes(type)),
-    ),
-  );
-  const doing = recent.findLast(({ type }) => type === 'step')?.text ?? 'Getting started';
+  const { recent, doing } = currentWork(events);
   const workers = useQuery({ ...statusQuery, refetchInterval: 10_000 }).data?.workers;
 
   return (

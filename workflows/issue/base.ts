@@ -1,15 +1,17 @@
 import { records, steps, unlessInterrupted } from '../activities.ts';
 import { orElse } from '../failures.ts';
 import type { Task } from './task.ts';
-import { setBase, setBaseBehind } from './transitions.ts';
+import { setBase, setBaseBehind, setWarmedUp } from './transitions.ts';
 
 export async function pinBase(task: Task): Promise<void> {
   const { baseRef } = task.state.setup;
-  const base = await unlessInterrupted(
+  const { needsWarmUp, ...base } = await unlessInterrupted(
     steps('Read the repository and pin the base').prepareRepository({ baseRef }),
   );
   const name = baseRef ?? base.branch ?? 'HEAD';
   setBase(task, base, base.commit.startsWith(name) ? 'commit' : `${name} at`);
+  // Histories from before the warm-up lack this, and so replay without one.
+  if (needsWarmUp) setWarmedUp(task, null);
 }
 
 /** Finds out how far the base has fallen behind. A slow remote is not waited for. */

@@ -37,6 +37,10 @@ export function setBase(task: Task, base: Base, label: string): void {
   task.note('base-pinned', `Working from ${label} ${shortHash(base.commit)}`, { data: { ...base } });
 }
 
+export function setWarmedUp(task: Task, last: string | null): void {
+  set(task, { warmUp: { last } });
+}
+
 export function setBaseBehind(task: Task, baseBehind: number | null): void {
   if (baseBehind === task.state.baseBehind) return;
   set(task, { baseBehind });

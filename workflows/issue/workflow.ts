@@ -11,6 +11,7 @@ import { strategyOf } from './strategies/index.ts';
 import { openTask, type Task } from './task.ts';
 import { block } from './transitions.ts';
 import type { StoredState } from './upgrade.ts';
+import { warmUpInBackground } from './warm-up.ts';
 
 type Result = Pick<TaskState, 'outcome' | 'branch' | 'pullRequest'>;
 
@@ -25,7 +26,7 @@ export function issueWorkflow(input: unknown, carried?: StoredState): Promise<Re
     cancelRequested.catch(() =>
       receive(task, 'cancel', { actor: 'temporal', reason: 'The workflow was cancelled.' }),
     );
-    return Promise.race([live(task), task.recorder.run(), task.notifier.run()]);
+    return Promise.race([live(task), task.recorder.run(), task.notifier.run(), warmUpInBackground(task)]);
   });
 }
 

@@ -50,7 +50,7 @@ export async function obtainSetup(
   const find = (): string | undefined => [whole, partial].find((entry) => existsSync(entry));
 
   for (const entry of [whole, partial]) await discardIfDamaged(settings.home, entry);
-  const subject = 'the set-up that another task is running';
+  const subject = 'the set-up, which is under way';
   await buildOnce(context, { lock: `setup-${key}`, subject, isBuilt: () => !!find() }, () =>
     buildEntry(context, sandbox, inputs === setupKeyOf(context, base) ? base : tree, { whole, partial }),
   );
