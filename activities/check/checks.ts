@@ -9,6 +9,7 @@ import { checkSyntax } from '../../lib/checks/syntax.ts';
 import { SYNTAX_CHECK } from '../../lib/config/repo-schema.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';
+import { updateLockfiles } from '../../lib/environment/setup/lockfiles.ts';
 import type { Workspace } from '../../lib/environment/workspace.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { InputError } from '../../lib/system/errors.ts';
@@ -34,7 +35,7 @@ interface Outcome {
   tests: CheckRun[];
 }
 
-/** Runs the fixers and then the checks. The fixers may make a new change of it. */
+/** Updates the lockfiles, and runs the fixers and then the checks. The first two may make a new change of it. */
 export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt> {
   const { store } = step;
   await addEvent(step, 'step', 'Running the checks');
@@ -42,15 +43,20 @@ export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt
   const written = await loadChange(store, mirror, input.change);
 
   const { tree, runs, tests } = await openWorkspaceContext(step, input, pathsOf(written)).then(
-    (context) => runRepositoryChecks(step, context, written, input),
+    async (context) => {
+      const locked = input.isFromPerson ? written : await withLockfiles(step, context, written);
+      const outcome = await runRepositoryChecks(step, context, locked, input);
+      if (outcome.tree !== locked.tree)
+        await addEvent(step, 'note', "The repository's own fixers tidied the change.");
+      return outcome;
+    },
     (error): Outcome => {
       if (!(error instanceof InputError)) throw error;
       return { tree: written.tree, runs: [skipped('.hula.yml', error.message)], tests: [] };
     },
   );
-  const isFixed = tree !== written.tree;
-  if (isFixed) await addEvent(step, 'note', "The repository's own fixers tidied the change.");
-  const change = isFixed ? await storeChange(store, mirror, input.baseCommit, tree, written) : input.change;
+  const change =
+    tree === written.tree ? input.change : await storeChange(store, mirror, input.baseCommit, tree, written);
 
   const all = [await checkSyntax(base, await Snapshot.of(mirror, tree), written.files), ...runs];
   await addEvent(step, 'note', `Checks: ${all.map(({ name, status }) => `${name} ${status}`).join(', ')}`);
@@ -64,6 +70,14 @@ export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt
       hasReproducer: isWorthTrying(written, runs, tests),
     },
   };
+}
+
+/** If the project's tool fails, so will the set-up or the `lockfile` check, which then shows the cause. */
+async function withLockfiles(step: Step, context: WorkspaceContext, change: Change): Promise<Change> {
+  const { tree } = await updateLockfiles(context, change.tree);
+  if (tree === change.tree) return change;
+  await addEvent(step, 'note', "The project's own tool brought the lockfile in line with the manifest.");
+  return { ...change, tree };
 }
 
 /** The model's command would meet what kept the repository's tests from running. One that chooses among candidates is a single test. */

@@ -9,6 +9,8 @@ import { bridgeFor } from './bridging.ts';
 import { type Egress, inside, outside, rootInside, type Sandbox, WRITABLE_PARTS } from './sandbox.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
+/** MongoDB does not start without it. */
+const PROCESSORS = '/sys/devices/system/cpu';
 
 /** /etc contains secrets, so only the files that programs need to start are mounted. */
 const SYSTEM_SETTINGS = [
@@ -71,7 +73,7 @@ export async function inBubblewrap(
 ): Promise<{ command: string[]; prelude: string }> {
   const etc = [...SYSTEM_SETTINGS, ...readdirSync('/etc').filter((name) => LANGUAGE_SETTINGS.test(name))];
   const mounted = outermost(
-    [...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name)), ...readable].filter((path) =>
+    [...SYSTEM_FOLDERS, PROCESSORS, ...etc.map((name) => join('/etc', name)), ...readable].filter((path) =>
       existsSync(path),
     ),
   );
