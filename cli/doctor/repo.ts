@@ -14,6 +14,7 @@ import { Snapshot } from '../../lib/git/snapshot.ts';
 import { checked, repoAddressOf } from '../tasks/options.ts';
 import { renderCheck } from '../tasks/render.ts';
 import { colour, indented, inform, plain, print, printJson } from '../terminal.ts';
+import { writeConfig } from './write.ts';
 
 const LAST_LINES = 15;
 
@@ -21,16 +22,18 @@ interface Options {
   repo?: string;
   base?: string;
   json?: boolean;
+  write?: boolean;
 }
 
 /** Shows what HULA would run on a repository, and runs it on the base, as a task would. */
-export async function doctorRepo({ repo = '.', base: ref, json }: Options): Promise<void> {
+export async function doctorRepo({ repo = '.', base: ref, json, write }: Options): Promise<void> {
   const settings = loadSettings();
   const mirror = new Mirror(checked('--repo', repoAddress, await repoAddressOf(repo)), settings);
   const { commit } = await mirror.resolveBase(ref === undefined ? null : checked('--base', gitRef, ref));
   const base = await Snapshot.of(mirror, commit);
   const environment = await findEnvironment(settings, mirror.repo, base);
   const onProgress = (text: string): void => inform(`${plain(text)}…`);
+  if (write) inform(plain(await writeConfig(mirror.repo, environment)));
 
   if (!json) print(`${plain(mirror.repo)} at ${shortHash(commit)}\n${renderEnvironment(environment)}`);
   const results: CheckRun[] = [];

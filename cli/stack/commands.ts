@@ -30,9 +30,10 @@ export function addServiceCommands(program: Command): void {
     .description('say what is missing, and how to fix it')
     .option('--repo <address>', "run this repository's set-up and checks instead, with no model")
     .option('--base <ref>', 'with --repo: a branch, tag or commit (default: the default branch)')
+    .option('--write', 'with --repo: save what is detected as a new .hula.yml')
     .option('--json', 'print JSON')
     .action(async (options) =>
-      options.repo || options.base
+      options.repo || options.base || options.write
         ? (await import('../doctor/repo.ts')).doctorRepo(options)
         : (await import('../doctor/installation.ts')).doctor(options),
     );

@@ -11,13 +11,24 @@ export const plainVariables = z.record(
   z.union([z.string().regex(/^[^\0]*$/), z.number(), z.boolean()]).transform(String),
 );
 
-const commandList = z
-  .union([z.array(shellCommand).max(20), shellCommand])
-  .transform((commands) => [commands].flat());
+const folder = z.union([
+  z.literal('.'),
+  z
+    .string()
+    .overwrite((path) => path.replace(/\/+$/, ''))
+    .pipe(filePath),
+]);
+const listOf = <T>(entry: z.ZodType<T>) =>
+  z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(entry).max(200));
+
+const commandList = listOf(z.union([shellCommand, z.strictObject({ run: shellCommand, folder })]));
 
 const checkConfigSchema = z.strictObject({
   name,
   run: shellCommand,
+  folder: folder.optional(),
+  before: listOf(shellCommand).optional(),
+  env: plainVariables.optional(),
   timeout: duration.optional(),
   paths: z.array(filePath).max(50).optional(),
   test: z.boolean().optional(),
@@ -25,7 +36,7 @@ const checkConfigSchema = z.strictObject({
 
 const checkList = z
   .array(checkConfigSchema)
-  .max(50)
+  .max(200)
   .refine(
     (checks) => new Set([SYNTAX_CHECK, ...checks.map((check) => check.name)]).size === checks.length + 1,
     `each check needs a name of its own, and "${SYNTAX_CHECK}" is taken`,

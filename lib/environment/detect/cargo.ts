@@ -2,10 +2,17 @@ import picomatch from 'picomatch';
 import { z } from 'zod';
 import { isWithin } from '../../system/paths.ts';
 import { shellWord } from '../../system/shell.ts';
-import { type Ecosystem, nameIn, type Package, type Project, type RepoFiles, relativeTo } from './project.ts';
+import { optionsOf, type Recipe, runnerWords } from './ci/recipe.ts';
+import type { RepoFiles } from './files.ts';
+import { type Ecosystem, type Needs, nameIn, type Package, type Project, relativeTo } from './project.ts';
+import { packagesOfDependencies, packagesOfLinker } from './system-packages.ts';
 
 const SOURCES = /\.rs$/;
 const MANIFEST = /^Cargo\.toml$/;
+
+const SETTINGS = ['.cargo/config.toml', '.cargo/config'];
+/** The first Rust that reads each. */
+const FEATURES = { '1.85': /^edition *= *.2024/m, '1.78': /^version = 4$/m };
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const manifestSchema = z.object({
@@ -38,23 +45,53 @@ function membersOf(files: RepoFiles, root: string): string[] {
     .filter((folder) => folder !== root && isWithin(folder, root) && isMember(relativeTo(root, folder)));
 }
 
+function needsOf(files: RepoFiles, root: string, folders: string[]): Needs {
+  const manifests = folders.map((folder) => files.text(folder, 'Cargo.toml')).join('\n');
+  const all = `${manifests}\n${files.text(root, 'Cargo.lock')}`;
+  const oldest = [
+    ...[...manifests.matchAll(/^rust-version *= *["']([\d.]+)/gm)].map(([, version]) => version),
+    ...Object.entries(FEATURES).flatMap(([version, sign]) => (sign.test(all) ? version : [])),
+  ];
+  const crates = [...all.matchAll(/^(?:name = ")?([\w-]+)/gm)].map(([, name = '']) => name);
+  return {
+    runtimes: { rust: oldest.map((version) => `>=${version}`) },
+    packages: [
+      ...packagesOfLinker(files.text(root, ...SETTINGS) + files.text('.', ...SETTINGS)),
+      ...packagesOfDependencies('cargo', crates),
+    ],
+    dependencies: manifests,
+  };
+}
+
 function projectAt(files: RepoFiles, root: string): Project {
   const members = membersOf(files, root);
+  // Features belong to one crate, so those that CI names cannot be given to each member.
+  const featuresIn = (recipe: Recipe): string =>
+    optionsOf(runnerWords(recipe, root), members.length > 0 ? /^$/ : /^(--features|-F)$/, /^--all-features$/)
+      .map((option) => ` ${option}`)
+      .join('');
   return {
     folder: root,
     packages: [root, ...members].flatMap((folder) => crateIn(files, folder)),
-    commandsFor: (affected) => ({
+    needs: () => needsOf(files, root, [root, ...members]),
+    commandsFor: (affected, recipe) => ({
       setup: [
         { run: 'cargo fetch', folder: root },
-        { run: 'cargo test --workspace --no-run --message-format short', folder: root, isBuild: true },
+        {
+          run: `cargo test --workspace --no-run --message-format short${featuresIn(recipe)}`,
+          folder: root,
+          isBuild: true,
+        },
       ],
+      lockers: [{ run: 'cargo fetch', folder: root }],
+      lockCheck: files.exists(root, 'Cargo.lock') ? { run: 'cargo fetch --locked' } : undefined,
       fixers: [{ run: 'cargo fmt --all', folder: root, files: SOURCES }],
       checks: affected.flatMap(({ name, folder }) => {
         const crate = members.length > 0 ? ` -p ${shellWord(name)}` : '';
         return [
           { tool: 'cargo fmt', flags: '--check -- -l' },
           { tool: 'cargo clippy', flags: '--all-targets --message-format short' },
-          { tool: 'cargo test', flags: '--no-fail-fast --message-format short' },
+          { tool: 'cargo test', flags: `--no-fail-fast --message-format short${featuresIn(recipe)}` },
         ].map(({ tool, flags }) => ({
           name: nameIn(tool, folder),
           run: `${tool}${crate} ${flags}`,
@@ -67,7 +104,9 @@ function projectAt(files: RepoFiles, root: string): Project {
 }
 
 export const cargo: Ecosystem = {
-  manifests: /(^|\/)Cargo\.toml$/,
+  name: 'cargo',
+  manifests: /(^|\/)(Cargo\.(toml|lock)|\.cargo\/config(\.toml)?)$/,
+  runner: /^cargo (\+\S+ )?(test|nextest run|llvm-cov|tarpaulin)\b/,
   sources: SOURCES,
   findProjects(files) {
     const folders = files.foldersWith(MANIFEST);

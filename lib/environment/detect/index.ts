@@ -1,51 +1,133 @@
 import type { Snapshot } from '../../git/snapshot.ts';
 import { kindOf } from '../../search/kinds.ts';
 import { isWithin } from '../../system/paths.ts';
+import { isManifestOrLockfile } from '../setup/inputs.ts';
 import { cargo } from './cargo.ts';
+import {
+  CI_FILES,
+  type ExpandedJob,
+  findRecipe,
+  looksLikeTestJob,
+  type Recipe,
+  readJobs,
+  runFrom,
+} from './ci/recipe.ts';
+import type { Step } from './ci/shell.ts';
+import { DEV_CONTAINER } from './devcontainer.ts';
+import { RepoFiles } from './files.ts';
 import { go } from './go.ts';
 import { gradle, maven } from './jvm.ts';
-import { node } from './node.ts';
+import { cmake, make } from './native.ts';
+import { node } from './node/index.ts';
 import {
+  type CheckSpec,
   type Command,
   type Detected,
   type Ecosystem,
+  nameIn,
   type Package,
   type Project,
-  RepoFiles,
   type Requirements,
 } from './project.ts';
-import { python } from './python.ts';
+import { python } from './python/index.ts';
+import { combine, requirementsOf } from './requirements.ts';
+import { VERSION_FILES } from './runtimes.ts';
 
-const ECOSYSTEMS = [node, python, go, cargo, maven, gradle];
+const ECOSYSTEMS = [node, python, go, cargo, maven, gradle, cmake, make];
+const EVIDENCE = [...CI_FILES, VERSION_FILES, DEV_CONTAINER];
+/** A larger CI file or script is generated, or holds data. */
+const LARGEST_EVIDENCE = 256 * 1024;
 
 type Found = Project & { ecosystem: Ecosystem };
 
-/** Finds a repository's projects and their commands. With paths, only for the packages that those can affect. */
+/** Finds a repository's projects, their needs and their commands. With paths, only for the packages that those can affect. */
 export async function detect(base: Snapshot, changed?: string[]): Promise<Detected & Requirements> {
-  // Detection uses the base, plus new Python test files: a project's first tests need a runner.
-  const newTests =
-    changed?.filter((path) => /(^|\/)test_[^/]*\.py$/.test(path) && !base.entries.has(path)) ?? [];
-  const paths = [...base.entries.keys(), ...newTests].filter((path) => !/(^|\/)node_modules\//.test(path));
-  const manifests = paths.filter((path) => ECOSYSTEMS.some((ecosystem) => ecosystem.manifests.test(path)));
-  const files = new RepoFiles(paths, await base.readTexts(manifests));
-  const projects = ECOSYSTEMS.flatMap((ecosystem) =>
-    ecosystem.findProjects(files).map((project) => ({ ...project, ecosystem })),
-  );
+  const files = await readFiles(base, changed);
+  const projects: Found[] = [];
+  for (const ecosystem of ECOSYSTEMS)
+    projects.push(...ecosystem.findProjects(files, projects).map((project) => ({ ...project, ecosystem })));
+  const jobs = readJobs(files);
 
   const parts = projects.flatMap((project) => {
     const own = changed?.filter((path) => ownersOf(path, projects).includes(project));
     if (own?.length === 0) return [];
-    return project.commandsFor(own ? affectedBy(own, project) : project.packages);
+    const recipe = recipeOf(project, projects, jobs);
+    const commands = commandsOf(project, recipe, projects, own);
+    return { folder: project.folder, ...commands, ...requirementsOf(files, project, recipe) };
+  });
+  const hasTests = ({ checks }: Detected): number => Number(checks.some(({ isTest }) => isTest));
+  const requirements = combine(
+    files,
+    parts.toSorted((a, b) => hasTests(b) - hasTests(a) || a.folder.length - b.folder.length),
+  );
+  const checks = parts.flatMap((part) => {
+    const overridden = Object.entries(part.env).filter(([name, value]) => requirements.env[name] !== value);
+    return part.checks.map((check) =>
+      overridden.length > 0 ? { ...check, env: Object.fromEntries(overridden) } : check,
+    );
   });
   return {
-    runtimes: {},
-    packages: [],
-    services: {},
-    env: {},
-    setup: distinct(parts.flatMap(({ setup }) => setup)),
-    lockers: [],
+    ...requirements,
+    setup: parts.flatMap(({ setup }) => distinct(setup)),
+    lockers: parts.flatMap(({ lockers }) => lockers),
     fixers: distinct(parts.flatMap(({ fixers }) => fixers)),
-    checks: withUniqueNames(distinct(parts.flatMap(({ checks }) => checks))),
+    checks: withUniqueNames(distinct(checks)),
+  };
+}
+
+async function readFiles(base: Snapshot, changed: string[] = []): Promise<RepoFiles> {
+  // Detection uses the base, plus new Python test files: a project's first tests need a runner.
+  const newTests = changed.filter((path) => /(^|\/)test_[^/]*\.py$/.test(path) && !base.entries.has(path));
+  const paths = [...base.entries.keys(), ...newTests].filter((path) => !/(^|\/)node_modules\//.test(path));
+  const isWanted = (path: string): boolean =>
+    ECOSYSTEMS.some(({ manifests }) => manifests.test(path)) ||
+    (EVIDENCE.some((kind) => kind.test(path)) && (base.entries.get(path)?.size ?? 0) <= LARGEST_EVIDENCE);
+  return new RepoFiles(paths, await base.readTexts(paths.filter(isWanted)));
+}
+
+function recipeOf(project: Found, projects: Found[], jobs: ExpandedJob[]): Recipe {
+  const alike = projects.filter(({ ecosystem }) => ecosystem === project.ecosystem);
+  const isRunner = ({ run, folder }: Step): boolean => {
+    if (!project.ecosystem.runner.test(run)) return false;
+    const owners = innermost(folder, alike);
+    return owners.length > 0 ? owners.includes(project) : alike.length === 1 || run.includes(project.folder);
+  };
+  const isKnown = ({ run }: Step): boolean => projects.some(({ ecosystem }) => ecosystem.runner.test(run));
+  return findRecipe(
+    jobs,
+    isRunner,
+    jobs.filter((job) => looksLikeTestJob(job) && !job.calls.flat().some(isKnown)),
+  );
+}
+
+/** A project's commands, each marked as its own. `changed` are the project's changed files. */
+function commandsOf(project: Found, recipe: Recipe, projects: Found[], changed?: string[]): Detected {
+  const { folder, ecosystem, packages } = project;
+  const {
+    setup,
+    fixers,
+    checks,
+    lockers = [],
+    lockCheck,
+  } = project.commandsFor(changed ? affectedBy(changed, project) : packages, recipe);
+  const own = <T extends Command>(commands: T[]): T[] =>
+    commands.map((command) => ({ ...command, project: nameIn(ecosystem.name, folder) }));
+  const prepared = (check: CheckSpec): CheckSpec => {
+    const before = recipe.preparation.flatMap(([step]) => (step ? runFrom(check.folder, step) : []));
+    return check.isTest && before.length > 0 ? { ...check, before } : check;
+  };
+  const isShared = projects.some((other) => other !== project && other.folder === folder);
+  const lockName = nameIn(
+    'lockfile',
+    isShared ? `${ecosystem.name}${folder === '.' ? '' : ` in ${folder}`}` : folder,
+  );
+  // It comes first, since other tools update a lockfile without a word.
+  const isLockDue = lockCheck && (changed?.some(isManifestOrLockfile) ?? true);
+  return {
+    setup: own(setup),
+    lockers: own(lockers),
+    fixers: own(fixers),
+    checks: own([...(isLockDue ? [{ ...lockCheck, name: lockName, folder }] : []), ...checks.map(prepared)]),
   };
 }
 

@@ -1,14 +1,24 @@
+import { coerce, satisfies } from 'semver';
 import { isWithin, outermost } from '../../system/paths.ts';
 import { shellPath, shellWord } from '../../system/shell.ts';
-import { type Ecosystem, nameIn, type Project, type RepoFiles, relativeTo } from './project.ts';
+import type { RepoFiles } from './files.ts';
+import { type Ecosystem, nameIn, type Project, relativeTo } from './project.ts';
 
 const SOURCES = /\.(java|kt|groovy|scala)$/;
 const POM = /^pom\.xml$/;
 const GRADLE_BUILD = ['build.gradle', 'build.gradle.kts'];
 const GRADLE_SETTINGS = ['settings.gradle', 'settings.gradle.kts'];
+/** The JDKs that each Gradle runs on. */
+const JAVA_FOR_GRADLE = { '<5': '8', '<7.3': '>=8 <12', '<8.5': '>=8 <18', '<9': '>=8 <22', '>=9': '>=17' };
 
 const matchesIn = (text: string, pattern: RegExp): string[] =>
   [...text.matchAll(pattern)].map(([, match = '']) => match);
+
+/** The JDKs that can compile for a language level. Later ones drop the oldest levels. */
+function jdksFor(level: string): string {
+  const number = Number(level.replace(/^1[._]/, ''));
+  return number < 8 ? `>=8 <${[9, 12, 20][Math.max(0, number - 5)]}` : `>=${number}`;
+}
 
 function modulesOf(files: RepoFiles, folder: string): string[] {
   const known = files.allFoldersWith(POM).filter((other) => other !== folder && isWithin(other, folder));
@@ -22,7 +32,8 @@ function modulesOf(files: RepoFiles, folder: string): string[] {
 }
 
 function mavenProject(files: RepoFiles, root: string): Project {
-  const mvn = `${files.has(root, /^mvnw$/) ? 'sh mvnw' : 'mvn'} -B`;
+  const hasWrapper = files.exists(root, 'mvnw');
+  const mvn = `${hasWrapper ? 'sh mvnw' : 'mvn'} -B`;
   const packages = modulesOf(files, root).map((folder) => {
     const pom = files.text(folder, 'pom.xml');
     const artifacts = /<artifactId>\s*([^<\s]*)/g;
@@ -47,6 +58,18 @@ function mavenProject(files: RepoFiles, root: string): Project {
   return {
     folder: root,
     packages,
+    needs() {
+      const poms = packages.map(({ folder }) => files.text(folder, 'pom.xml')).join('\n');
+      const levels = matchesIn(
+        poms,
+        /<(?:(?:maven\.compiler\.)?(?:release|source)|(?:java|jdk)\.version)>\s*((?:1\.)?\d+)\s*</g,
+      );
+      return {
+        runtimes: { java: levels.map(jdksFor) },
+        packages: hasWrapper ? [] : ['maven'],
+        dependencies: poms,
+      };
+    },
     commandsFor(affected) {
       const modules = affected.map(({ folder }) => relativeTo(root, folder)).join(',');
       const offline = `${mvn} --offline${affected.length < packages.length ? ` -pl ${shellWord(modules)} -am` : ''}`;
@@ -86,7 +109,8 @@ function mavenProject(files: RepoFiles, root: string): Project {
 }
 
 function gradleProject(files: RepoFiles, root: string): Project {
-  const gradle = `${files.has(root, /^gradlew$/) ? 'sh gradlew' : 'gradle'} --no-daemon --continue`;
+  const hasWrapper = files.exists(root, 'gradlew');
+  const gradle = `${hasWrapper ? 'sh gradlew' : 'gradle'} --no-daemon --continue`;
   const included = matchesIn(files.text(root, ...GRADLE_SETTINGS), /["']:?([\w.:-]+)["']/g);
   const packages = [
     root,
@@ -111,6 +135,23 @@ function gradleProject(files: RepoFiles, root: string): Project {
   return {
     folder: root,
     packages,
+    needs() {
+      const builds = packages.map(({ folder }) => files.text(folder, ...GRADLE_BUILD)).join('\n');
+      const toolchains = matchesIn(builds, /(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)/g);
+      const levels = matchesIn(
+        builds,
+        /sourceCompatibility\s*=?\s*(?:JavaVersion\.VERSION_|["'])?((?:1[._])?\d+)/g,
+      );
+      const wrapper = files.text(root, 'gradle/wrapper/gradle-wrapper.properties');
+      const version = coerce(/gradle-(\d[\d.]*)/.exec(wrapper)?.[1]);
+      const usable =
+        version && Object.entries(JAVA_FOR_GRADLE).find(([range]) => satisfies(version, range))?.[1];
+      return {
+        runtimes: { java: [usable ?? undefined, ...toolchains, ...levels.map(jdksFor)] },
+        packages: hasWrapper ? [] : ['gradle'],
+        dependencies: builds,
+      };
+    },
     commandsFor(affected) {
       const tasks = affected.some(({ folder }) => folder === root)
         ? ['check']
@@ -135,13 +176,17 @@ function gradleProject(files: RepoFiles, root: string): Project {
 }
 
 export const maven: Ecosystem = {
+  name: 'maven',
   manifests: /(^|\/)pom\.xml$/,
+  runner: /^(?!.*skipTests)(sh )?(\S*\/)?mvnw? (.* )?(test|verify|package|install)\b/,
   sources: SOURCES,
   findProjects: (files) => outermost(files.foldersWith(POM)).map((folder) => mavenProject(files, folder)),
 };
 
 export const gradle: Ecosystem = {
-  manifests: /(^|\/)(build|settings)\.gradle(\.kts)?$/,
+  name: 'gradle',
+  manifests: /(^|\/)((build|settings)\.gradle(\.kts)?|gradle-wrapper\.properties)$/,
+  runner: /^(sh )?(\S*\/)?gradlew? .*\b(test|check|build)\b/,
   sources: SOURCES,
   findProjects: (files) =>
     outermost(files.foldersWith(/^(build|settings)\.gradle(\.kts)?$/))

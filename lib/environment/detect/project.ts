@@ -1,10 +1,7 @@
 import { posix } from 'node:path';
-import { parse as parseToml } from 'smol-toml';
-import { parse as parseYaml } from 'yaml';
-import type { z } from 'zod';
 import type { RuntimeName, Services } from '../../config/repo-schema.ts';
-import { kindOf } from '../../search/kinds.ts';
-import { isWithin } from '../../system/paths.ts';
+import type { Recipe } from './ci/recipe.ts';
+import type { RepoFiles } from './files.ts';
 
 export interface Command {
   run: string;
@@ -62,21 +59,42 @@ export interface Package {
   needs: string[];
 }
 
+/** What a project's manifests ask for. */
+export interface Needs {
+  /** Each runtime that it uses, with the ranges that it must satisfy, the most binding first. */
+  runtimes: Partial<Record<RuntimeName, (string | undefined)[]>>;
+  packages: string[];
+  env?: Record<string, string>;
+  /** The text that lists its dependencies, where the clients of services are looked for. */
+  dependencies: string;
+}
+
+export interface Commands extends Omit<Detected, 'lockers'> {
+  lockers?: Command[];
+  /** Fails, with no network, if a manifest disagrees with the lockfile. */
+  lockCheck?: Pick<CheckSpec, 'run' | 'failsOn'>;
+}
+
 /** A unit of installation: a package, or a workspace of packages. */
 export interface Project {
   folder: string;
   packages: Package[];
-  commandsFor(affected: Package[]): Omit<Detected, 'lockers'>;
+  needs(recipe: Recipe): Needs;
+  commandsFor(affected: Package[], recipe: Recipe): Commands;
 }
 
 export interface Ecosystem {
+  name: string;
   /** The files that detection reads. */
   manifests: RegExp;
   /** The files that concern this ecosystem and no other. */
   sources: RegExp;
+  /** A command that runs its tests. */
+  runner: RegExp;
   /** A project's tools also cover the projects in the folders below it. */
   isNested?: boolean;
-  findProjects(files: RepoFiles): Project[];
+  /** `taken` are the projects of the ecosystems before it. */
+  findProjects(files: RepoFiles, taken: Project[]): Project[];
 }
 
 export function relativeTo(folder: string, path: string): string {
@@ -86,53 +104,4 @@ export function relativeTo(folder: string, path: string): string {
 /** A check's name says which package it is for, unless that is the whole repository. */
 export function nameIn(tool: string, folder: string): string {
   return folder === '.' ? tool : `${tool} (${folder})`;
-}
-
-const PARSERS: Record<string, (text: string) => unknown> = {
-  '.json': JSON.parse,
-  '.toml': parseToml,
-  '.yaml': parseYaml,
-};
-
-/** The paths of a repository, and the text of its manifests. */
-export class RepoFiles {
-  constructor(
-    readonly paths: string[],
-    private readonly texts: Map<string, string>,
-  ) {}
-
-  /** The folders that contain a matching file, including samples, fixtures and vendored code. */
-  allFoldersWith(name: RegExp): string[] {
-    return [...new Set(this.paths.filter((path) => name.test(posix.basename(path))).map(posix.dirname))];
-  }
-
-  foldersWith(name: RegExp): string[] {
-    return this.allFoldersWith(name).filter((folder) => kindOf(posix.join(folder, 'main.js')) === 'source');
-  }
-
-  /** The names of the files in a folder that match. */
-  namesIn(folder: string, name: RegExp): string[] {
-    return this.paths.flatMap((path) =>
-      isWithin(path, folder) && posix.dirname(path) === folder && name.test(posix.basename(path))
-        ? posix.basename(path)
-        : [],
-    );
-  }
-
-  has(folder: string, name: RegExp): boolean {
-    return this.namesIn(folder, name).length > 0;
-  }
-
-  text(folder: string, ...names: string[]): string {
-    return names.map((name) => this.texts.get(posix.join(folder, name)) ?? '').join('\n');
-  }
-
-  /** A missing or invalid manifest is treated as empty. Its own tool reports the error. */
-  read<T>(folder: string, name: string, schema: z.ZodType<T>): T {
-    try {
-      return schema.parse(PARSERS[posix.extname(name)]?.(this.text(folder, name)));
-    } catch {
-      return schema.parse({});
-    }
-  }
 }

@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/settings.ts';
 import { withOwnSetup } from '../../environment/context.ts';
-import { findEnvironment } from '../../environment/environment.ts';
+import { findEnvironment, toCommand } from '../../environment/environment.ts';
 import { whyCommandsCannotRun } from '../../environment/sandbox/probe.ts';
 import { inside, readOutputFile, writeInputFile } from '../../environment/sandbox/sandbox.ts';
 import { withWorkspace } from '../../environment/workspace.ts';
@@ -58,7 +58,7 @@ export async function openTests({
   const own = await findEnvironment(settings, mirror.repo, base);
   const environment = {
     ...own,
-    setup: testEnvironment.setup?.map((run) => ({ run, folder: '.' })) ?? own.setup,
+    setup: testEnvironment.setup?.map((entry) => toCommand(entry, own.setup)) ?? own.setup,
     env: { ...own.env, ...testEnvironment.env },
   };
   const context = withOwnSetup({ settings, mirror, base, environment, owner: instance.instance_id });

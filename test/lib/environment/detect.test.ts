@@ -80,11 +80,12 @@ test.each([
   [{ 'pnpm-lock.yaml': "lockfileVersion: '6.0'" }, {}, 'pnpm@8', 'tsc'],
   [{}, { packageManager: 'pnpm@9.1.0; rm -rf' }, 'pnpm@9.1.0', 'tsc'],
 ])('%j with %j installs %s', async (lockfile, fields, spec, tsc) => {
-  const { setup, checks } = await detected({
+  const files = {
     ...lockfile,
     'package.json': { ...fields, devDependencies: { typescript: '5' } },
     'tsconfig.json': {},
-  });
+  };
+  const { setup, checks } = await detected(files, ['a.ts']);
   expect(setup[0].split(' ').at(-1)).toBe(spec);
   expect(checks).toEqual([`${tsc} --noEmit --pretty false`]);
 });
