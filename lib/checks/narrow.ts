@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { type CheckSpec, RepoFiles, relativeTo } from '../environment/detect/project.ts';
+import { RepoFiles } from '../environment/detect/files.ts';
+import { type CheckSpec, relativeTo } from '../environment/detect/project.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { nameOf } from '../search/kinds.ts';
 import { isWithin, pathMatcher } from '../system/paths.ts';
