@@ -32,7 +32,8 @@ function urlOf(
 
 const postgres: Server = {
   title: 'PostgreSQL',
-  packages: ['postgresql'],
+  // Older builds do not ask for the time zones that they read.
+  packages: ['postgresql', 'tzdata'],
   port: 5432,
   serve: (_, port) =>
     `initdb -D data -U postgres -A trust -N -E UTF8 --no-locale && exec postgres -D data -p ${port} -k /tmp ` +
