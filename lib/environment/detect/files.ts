@@ -9,6 +9,7 @@ const PARSERS: Record<string, (text: string) => unknown> = { '.json': JSON.parse
 /** The paths of a repository, and the text of the files that detection reads. */
 export class RepoFiles {
   private readonly folders = new Map<string, string[]>();
+  private readonly parsed = new Map<string, unknown>();
 
   constructor(
     readonly paths: string[],
@@ -54,7 +55,10 @@ export class RepoFiles {
   /** A missing or invalid manifest is treated as empty. Its own tool reports the error. */
   read<T>(folder: string, name: string, schema: z.ZodType<T>): T {
     try {
-      return schema.parse((PARSERS[posix.extname(name)] ?? parseToml)(this.text(folder, name)));
+      const path = posix.join(folder, name);
+      if (!this.parsed.has(path))
+        this.parsed.set(path, (PARSERS[posix.extname(name)] ?? parseToml)(this.text(folder, name)));
+      return schema.parse(this.parsed.get(path));
     } catch {
       return schema.parse({});
     }

@@ -30,11 +30,12 @@ import {
   type Requirements,
 } from './project.ts';
 import { python } from './python/index.ts';
+import { SETTINGS_MODULE } from './python/variables.ts';
 import { combine, requirementsOf } from './requirements.ts';
 import { VERSION_FILES } from './runtimes.ts';
 
 const ECOSYSTEMS = [node, python, go, cargo, maven, gradle, cmake, make];
-const EVIDENCE = [...CI_FILES, VERSION_FILES, DEV_CONTAINER];
+const EVIDENCE = [...CI_FILES, VERSION_FILES, DEV_CONTAINER, SETTINGS_MODULE];
 /** A larger CI file or script is generated, or holds data. */
 const LARGEST_EVIDENCE = 256 * 1024;
 
@@ -47,11 +48,14 @@ export async function detect(base: Snapshot, changed?: string[]): Promise<Detect
   for (const ecosystem of ECOSYSTEMS)
     projects.push(...ecosystem.findProjects(files, projects).map((project) => ({ ...project, ecosystem })));
   const jobs = readJobs(files);
+  const runners = [...new Set(projects.map(({ ecosystem }) => ecosystem.runner))];
+  const isRunner = ({ run }: Step): boolean => runners.some((runner) => runner.test(run));
+  const fallbacks = jobs.filter((job) => looksLikeTestJob(job) && !job.calls.flat().some(isRunner));
 
   const parts = projects.flatMap((project) => {
     const own = changed?.filter((path) => ownersOf(path, projects).includes(project));
     if (own?.length === 0) return [];
-    const recipe = recipeOf(project, projects, jobs);
+    const recipe = recipeOf(project, projects, jobs, fallbacks);
     const commands = commandsOf(project, recipe, projects, own);
     return { folder: project.folder, ...commands, ...requirementsOf(files, project, recipe) };
   });
@@ -85,19 +89,14 @@ async function readFiles(base: Snapshot, changed: string[] = []): Promise<RepoFi
   return new RepoFiles(paths, await base.readTexts(paths.filter(isWanted)));
 }
 
-function recipeOf(project: Found, projects: Found[], jobs: ExpandedJob[]): Recipe {
+function recipeOf(project: Found, projects: Found[], jobs: ExpandedJob[], fallbacks: ExpandedJob[]): Recipe {
   const alike = projects.filter(({ ecosystem }) => ecosystem === project.ecosystem);
   const isRunner = ({ run, folder }: Step): boolean => {
     if (!project.ecosystem.runner.test(run)) return false;
     const owners = innermost(folder, alike);
     return owners.length > 0 ? owners.includes(project) : alike.length === 1 || run.includes(project.folder);
   };
-  const isKnown = ({ run }: Step): boolean => projects.some(({ ecosystem }) => ecosystem.runner.test(run));
-  return findRecipe(
-    jobs,
-    isRunner,
-    jobs.filter((job) => looksLikeTestJob(job) && !job.calls.flat().some(isKnown)),
-  );
+  return findRecipe(jobs, isRunner, fallbacks);
 }
 
 /** A project's commands, each marked as its own. `changed` are the project's changed files. */

@@ -64,6 +64,7 @@ export interface Needs {
   /** Each runtime that it uses, with the ranges that it must satisfy, the most binding first. */
   runtimes: Partial<Record<RuntimeName, (string | undefined)[]>>;
   packages: string[];
+  /** Defaults, which CI's own variables replace. */
   env?: Record<string, string>;
   /** The text that lists its dependencies, where the clients of services are looked for. */
   dependencies: string;

@@ -18,7 +18,7 @@ export function requirementsOf(files: RepoFiles, project: Project, recipe: Recip
     runtimes: Object.fromEntries(ranges),
     packages: [...packages, ...packagesOfCi(recipe)],
     services: found.services,
-    env: { ...found.env, ...env },
+    env: { ...env, ...found.env },
   };
 }
 

@@ -75,10 +75,12 @@ function testedIn(recipe: Recipe, runtime: RuntimeName): string | undefined {
   const known = [...new Set(lines.filter((line) => line !== undefined))];
   const sorted = known.sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
   if (runtime === 'rust' || COMPATIBLE.includes(runtime)) return sorted[0]?.replace(/^(?=\d)/, '>=');
+  const [first, last] = [sorted[0], sorted.at(-1)];
   // `latest` and the like stand for releases after those that are named.
-  return sorted.length > 0 && lines.includes(undefined)
-    ? `>=${sorted[0]?.replace('>=', '')}`
-    : sorted.join(' || ');
+  const isOpen = lines.some((line) => !line || line.startsWith('>'));
+  if (!first || (first === last && !isOpen)) return first;
+  // The releases between two that are tested will do, and the worker may have one.
+  return `>=${(sorted.find((line) => !line.startsWith('>')) ?? first).replace('>=', '')}${isOpen ? '' : ` <=${last}`}`;
 }
 
 /** What the application is deployed on. It counts only when nothing else names a version. */

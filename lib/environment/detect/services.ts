@@ -176,9 +176,13 @@ export function findServices(
   recipe: Recipe,
   dependencies: string,
 ): { services: Services; env: Variables } {
-  const [containers, given] = recipe.job
-    ? [fromCi(files, recipe), recipe.env]
-    : fromCompose(files, folder, dependencies);
+  const testsInCompose =
+    recipe.tests.length === 0 &&
+    recipe.steps.some(({ run }) => /^docker[ -]compose .*\b(run|exec)\b/.test(run));
+  const [containers, given] =
+    recipe.job && !testsInCompose
+      ? [fromCi(files, recipe), recipe.env]
+      : fromCompose(files, folder, dependencies);
   const services: Services = {};
   let env = given;
 

@@ -11,7 +11,7 @@ export const SCRIPT_FILES = /^([^/]+\/){0,2}[^/]+\.sh$|^([^/]+\/)?(scripts?|bin|
 const MOST_STEPS = 500;
 const scriptsSchema = z.object({ scripts: z.record(z.string(), z.string()).catch({}) });
 const WRAPPER =
-  /^((uv|poetry|pipenv|pdm|hatch) run( +(--(extra|group|with|python|package|only-group|project|directory)|-p) +\S+| +-\S+)* +|xvfb-run( +-\S+)* +|\$\{\w+\}(?=\w)|\S*venv\/bin\/)+/;
+  /^((uv|poetry|pipenv|pdm|hatch) run( +(--(extra|group|with|python|package|only-group|project|directory)|-p) +[^-\s]\S*| +-\S+)* +|xvfb-run( +-\S+)* +|\$\{\w+\}(?=\w)|\S*venv\/bin\/)+/;
 
 /** A command without the program that only chooses its Python environment, which is already on PATH. */
 export function unwrapped(run: string): string {

@@ -57,10 +57,18 @@ const BUILDS = /^(npm|pnpm|yarn|bun) (run )?(build|compile|prepack|generate|code
 const NOT_FOR_TESTS =
   /^(PATH|HOME|SHELL|USER|TMPDIR|TERM|CI|CC|CXX|AR|ENV|BASH_ENV|TOXENV|GO(PATH|ROOT|BIN|PROXY|FLAGS|OS|ARCH|\w*CACHE|TOOLCHAIN)|JAVA_(HOME|TOOL_OPTIONS)|RUST(DOC)?FLAGS|RUSTC_\w+)$|^(LD|DYLD|GITHUB|GH|GIT|CI|RUNNER|ACTIONS|UV|PIP|PIPENV|POETRY|NPM|YARN|PNPM|CARGO|RUSTUP|MAVEN|GRADLE|XDG|HULA|COVERAGE|COVERALLS|CODECOV|SONAR|SCCACHE)_|COLOR|DOCKER|_PROXY$|CA_(CERTS|BUNDLE)$|^SSL_CERT|^(NODE|PYTHON|GO|JAVA)_VERSION$/i;
 
+/** CI files are only evidence, so a service whose files cannot be read counts as having none. */
 export function readJobs(files: RepoFiles): ExpandedJob[] {
-  return [githubJobs, gitlabJobs, bitbucketJobs, circleJobs]
-    .flatMap((read) => read(files))
-    .map((job) => ({ ...job, calls: job.steps.slice(0, 200).map((step) => expand(files, step)) }));
+  return [githubJobs, gitlabJobs, bitbucketJobs, circleJobs].flatMap((read) => {
+    try {
+      return read(files).map((job) => ({
+        ...job,
+        calls: job.steps.slice(0, 200).map((step) => expand(files, step)),
+      }));
+    } catch {
+      return [];
+    }
+  });
 }
 
 /** The variables that the tests may need, and whose values the repository gives in full. */

@@ -16,6 +16,8 @@ const PARENTHESES = String.raw`\((?:[^()]|\([^()]*\))*\)`;
 const COMMAND = new RegExp(String.raw`(?<!\S)#[^\n]*|(?:${QUOTED}|${PARENTHESES}|(?!&&|\s#)[^;\n])+`, 'gs');
 const WORD = new RegExp(String.raw`(?:${QUOTED}|${PARENTHESES}|\S)+`, 'gs');
 const HERE_DOCUMENT = /<<-?\s*['"]?(\w+)['"]?[^\n]*\n.*?^\s*\1$/gms;
+/** A longer command or value is data. The limit also keeps a variable that doubles itself small. */
+const LONGEST = 2_000;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 
 function unquote(word: string): string {
@@ -42,9 +44,10 @@ export function valuesOf(words: string[], option: RegExp): string[] {
 
 /** Fills in `$NAME`, `${NAME}` and `${NAME:-default}` from the file's own variables. Others stay as they are. */
 export function substitute(text: string, own: Variables): string {
-  return text.replace(/\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})/g, (whole, plain, braced, fallback) =>
+  const filled = text.replace(/\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})/g, (whole, plain, braced, fallback) =>
     Object.hasOwn(own, plain ?? braced) ? own[plain ?? braced] : (fallback ?? whole),
   );
+  return filled.length > LONGEST ? '$UNKNOWN' : filled;
 }
 
 /** The commands of a script, in order. `cd` and assignments are applied to the commands after them. */
@@ -58,6 +61,7 @@ export function stepsOf(script: string, start: Omit<Step, 'run'>): Step[] {
   let depth = 0;
 
   for (const piece of text.replace(/(?<=\s)&&|&&(?=\s)/g, ';').match(COMMAND) ?? []) {
+    if (piece.length > LONGEST) continue;
     const run = piece.trim().replace(/^((then|else|do|exec|time)(\s+|$))+/, '');
     if (/^(if|for|while|until|case)\s|\{$/.test(run)) depth += 1;
     else if (/^(fi|done|esac|\})(\s|$)/.test(run)) depth = Math.max(0, depth - 1);

@@ -18,6 +18,7 @@ import { installerOf } from './install.ts';
 import { nameOf, pyprojectIn, toolList, toolSetting } from './pyproject.ts';
 import { requirementFiles, wantedByCi } from './requirements.ts';
 import { RUNNER, testsIn } from './tests.ts';
+import { requiredVariables } from './variables.ts';
 
 const MARKERS =
   /^(pyproject\.toml|setup\.(py|cfg)|manage\.py|Pipfile|requirements[\w-]*\.txt|pytest\.ini|tox\.ini|\.?ruff\.toml|\.?mypy\.ini)$/;
@@ -126,6 +127,7 @@ function needsOf(files: RepoFiles, root: string, folders: string[], recipe: Reci
       ),
     },
     packages: packagesOfDependencies('pypi', names),
+    env: requiredVariables(files, root),
     dependencies,
   };
 }

@@ -6,7 +6,7 @@ import type { RepoFiles } from '../files.ts';
 import { type CheckSpec, nameIn, relativeTo } from '../project.ts';
 
 const INTERPRETER =
-  /^(?:(?:python[\d.]* -m )?coverage run|python[\d.]*)(?: (?:-[WX] ?\S+|--(?:source|rcfile|omit|include) \S+|-(?!m )\S+))* /;
+  /^(?:(?:python[\d.]* -m )?coverage run|python[\d.]*)(?: (?:(?:-[WX]|--(?:source|rcfile|omit|include)) [^-\s]\S*|-(?!m )\S+))* /;
 export const RUNNER = new RegExp(
   `(${INTERPRETER.source}(-m )?|^)(\\S*/)?(py\\.?test|unittest|nose2|(manage\\.py|django(-admin)?|flask) test|(run_?)?tests?\\.py)(\\s|$)`,
 );

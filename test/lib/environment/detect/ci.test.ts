@@ -93,7 +93,7 @@ services:
 
 test('GitHub Actions gives the services, variables, preparation and tests of the test job alone', async () => {
   const found = await detectIn({ ...PYTHON, '.github/workflows/ci.yml': GITHUB });
-  expect(found.runtimes).toEqual({ python: '3.10 || 3.12' });
+  expect(found.runtimes).toEqual({ python: '>=3.10 <=3.12' });
   expect(found.services).toEqual({
     postgres: {
       version: '15',
@@ -263,3 +263,24 @@ test.each(SAMPLES)(
     );
   },
 );
+
+test.each([
+  ['a variable that doubles itself', `A=x\n${'A=$A$A\n'.repeat(60)}`],
+  ['options that can be read in many ways', `python ${'-W '.repeat(200)}x\nuv run ${'--with '.repeat(200)}`],
+  ['deep parentheses', `${'('.repeat(5_000)}${')'.repeat(5_000)}`],
+  ['a script that calls itself', 'sh loop.sh'],
+])('a step with %s changes nothing', async (_name, step) => {
+  const files = { ...PROJECTS, 'loop.sh': 'sh loop.sh\nsh ./loop.sh' };
+  expect(await detectIn({ ...files, ...workflow([step, 'pytest']) })).toEqual(
+    await detectIn({ ...files, ...workflow(['pytest']) }),
+  );
+});
+
+test("tests that CI runs inside Compose get the application's variables", async () => {
+  const files = { ...PYTHON, 'requirements.txt': 'asyncpg\n', 'compose.yaml': COMPOSE };
+  const found = await detectIn({ ...files, ...workflow(['docker compose run app pytest']) });
+  expect([Object.keys(found.services), found.env]).toEqual([
+    ['postgres'],
+    { DATABASE_URL: 'postgres://shop:local@db/shop' },
+  ]);
+});

@@ -175,3 +175,25 @@ test.each([
 test('a project with no lockfile has no such check', async () => {
   expect((await detectIn(NODE)).checks.map(({ name }) => name)).toEqual(['test']);
 });
+
+test("variables that a project's settings require come from its example, or get a placeholder", async () => {
+  const reads = [
+    "env('SECRET_KEY')",
+    "os.environ['REGION']",
+    "os.environ['UNHEARD_OF']",
+    "os.environ.get('DEBUG')",
+    "env('DATABASE_URL')",
+  ];
+  const files = {
+    ...PYTHON,
+    'shop/settings.py': reads.map((read) => `A = ${read}`).join('\n'),
+    '.env.example': 'REGION="eu"\nDEBUG=1\nSECRET_KEY=\nDATABASE_URL=postgres://you@yours/db',
+  };
+  expect((await detectIn(files)).env).toEqual({
+    SECRET_KEY: expect.stringContaining('tests-only'),
+    REGION: 'eu',
+  });
+  expect((await detectIn({ ...files, ...workflow(['pytest'], { env: { REGION: 'us' } }) })).env.REGION).toBe(
+    'us',
+  );
+});

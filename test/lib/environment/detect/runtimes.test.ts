@@ -42,7 +42,7 @@ test.each([
   [
     'a matrix with PyPy',
     { ...PYTHON, ...setUpWith('python-version', ['pypy3.9', '3.10', '3.13'], 'pytest') },
-    { python: '3.10 || 3.13' },
+    { python: '>=3.10 <=3.13' },
   ],
   ['a Dockerfile alone', { ...PYTHON, Dockerfile: 'FROM python:3.8-slim' }, { python: '3.8' }],
   ['go.mod', GO, { go: '>=1.24.2' }],
