@@ -55,7 +55,7 @@ export function checkChange(
         const isSameObstacle = run.obstacle === 'sandbox' || (run.obstacle && hasSameSetup);
         const judged =
           run.status === 'passed' || isSameObstacle ? run : compareRuns(compared, run, await base.run(check));
-        checked.runs.push(early ? unlessAllSkipped(judged, early.run) : judged);
+        checked.runs.push(early ? unlessNoneNearPasses(judged, early.run) : judged);
         if (check.isTest && judged.status !== 'skipped' && run.status !== 'skipped') checked.tests.push(run);
       }
       return checked;
@@ -97,10 +97,12 @@ async function tryNearTests(
   };
 }
 
-/** Tests often skip themselves where a service or a package is missing. */
-function unlessAllSkipped(whole: CheckRun, { tests, causes }: CheckRun): CheckRun {
-  const areAllSkipped = tests && tests.skipped > 0 && tests.passed + tests.failed === 0;
-  return whole.status === 'passed' && areAllSkipped
-    ? { ...whole, status: 'skipped', summary: withCauses('Every test near the change was skipped.', causes) }
-    : whole;
+/** The other tests say little of the change. Tests often skip themselves where a service or a package is missing. */
+function unlessNoneNearPasses(whole: CheckRun, { tests, causes }: CheckRun): CheckRun {
+  if (whole.status !== 'passed' || tests?.passed !== 0) return whole;
+  const reason =
+    tests.failed > 0
+      ? !!whole.preexisting?.length && 'No test near the change passes, on the base either.'
+      : tests.skipped > 0 && 'Every test near the change was skipped.';
+  return reason ? { ...whole, status: 'skipped', summary: withCauses(reason, causes) } : whole;
 }

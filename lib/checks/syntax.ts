@@ -4,8 +4,7 @@ import { count, describeFinding } from '../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../config/repo-schema.ts';
 import { CONFLICT_MARKER } from '../git/merge.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { findNewSyntaxErrors } from '../syntax/errors.ts';
-import { languageOf } from '../syntax/parser.ts';
+import { findNewSyntaxErrors, hasKnownSyntax } from '../syntax/errors.ts';
 import { type CheckRun, skipped } from './result.ts';
 
 export async function checkSyntax(
@@ -22,7 +21,7 @@ export async function checkSyntax(
     await yieldToHeartbeat();
     const text = texts.get(path);
     const marker = text?.split('\n').findIndex((line) => CONFLICT_MARKER.test(line)) ?? -1;
-    if (!languageOf(path) && marker < 0) continue;
+    if (!hasKnownSyntax(path) && marker < 0) continue;
 
     const old = oldTexts.get(from ?? path);
     const isConflicted = marker >= 0 && !CONFLICT_MARKER.test(old ?? '');

@@ -1,3 +1,5 @@
+import { extname } from 'node:path';
+import { parse as parseToml, TomlError } from 'smol-toml';
 import type { Node } from 'web-tree-sitter';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { languageOf, readSyntax } from './parser.ts';
@@ -9,6 +11,19 @@ export interface ParseError {
 
 /** JSON files that may contain comments and trailing commas. */
 const LOOSE_JSON = /(^|\/)([jt]sconfig[^/]*|\.vscode\/[^/]*|\.?devcontainer)\.json$/;
+
+/** Data with no grammar of its own. A notebook is often too large for one, and its readers allow no comments. */
+const DATA_PARSERS = new Map<string, (text: string) => unknown>([
+  ['.ipynb', JSON.parse],
+  ['.geojson', JSON.parse],
+  ['.jsonld', JSON.parse],
+  ['.webmanifest', JSON.parse],
+  ['.toml', (text) => parseToml(text, { integersAsBigInt: 'asNeeded' })],
+]);
+
+export function hasKnownSyntax(path: string): boolean {
+  return !!languageOf(path) || DATA_PARSERS.has(extname(path).toLowerCase());
+}
 
 /**
  * The syntax errors that an edit introduced, or undefined if the file cannot be parsed. The grammars reject
@@ -23,13 +38,29 @@ export async function findNewSyntaxErrors(
     after === undefined || LOOSE_JSON.test(path) ? undefined : await findSyntaxErrors(path, after);
   if (!errors?.length) return errors;
 
-  const old = (await findSyntaxErrors(path, before ?? '')) ?? [];
+  const old = (before === undefined ? [] : await findSyntaxErrors(path, before)) ?? [];
   if (errors.length <= old.length) return [];
   const fresh = errors.filter(({ message }) => !old.some((error) => error.message === message));
   return fresh.length > 0 ? fresh : errors;
 }
 
-function findSyntaxErrors(path: string, text: string): Promise<ParseError[] | undefined> {
+function findDataErrors(parse: (text: string) => unknown, text: string): ParseError[] {
+  try {
+    parse(text.replace(/^\uFEFF/, ''));
+    return [];
+  } catch (error) {
+    const [message = ''] = (error as Error).message.split('\n');
+    const position = Number(
+      /at position (\d+)/.exec(message)?.[1] ?? (/end of JSON/.test(message) ? text.length : 0),
+    );
+    const line = error instanceof TomlError ? error.line : text.slice(0, position).split('\n').length;
+    return [{ line, message: `cannot parse: ${shorten(oneLine(message), 120)}` }];
+  }
+}
+
+async function findSyntaxErrors(path: string, text: string): Promise<ParseError[] | undefined> {
+  const parseData = DATA_PARSERS.get(extname(path).toLowerCase());
+  if (parseData) return findDataErrors(parseData, text);
   return readSyntax(path, text, (root) => {
     const errors: ParseError[] = [];
     const open: Node[] = [root];

@@ -46,6 +46,14 @@ const go: Runner = (output) =>
     ? marks(output, { passed: /^--- PASS: /gm, failed: /^--- FAIL: /gm, skipped: /^--- SKIP: /gm })
     : [];
 
+/** AVA leaves out how many passed if any failed. */
+const ava: Runner = (output) => {
+  const sums = output.match(/^ +([✔✖] )?\d+ (tests? (passed|failed|skipped|todo)|known failures?)$/gm);
+  if (!sums) return [];
+  const counts = tally(sums.join(), NUMBER_FIRST);
+  return [{ ...counts, passed: counts.passed || (output.match(/^ {2}✔ /gm)?.length ?? 0) }];
+};
+
 const ctest: Runner = (output) => {
   const skipped = output.match(/^\s+\d+ - .* \(Skipped\)/gm)?.length ?? 0;
   return [...output.matchAll(/^\d+% tests passed(?:, (\d+) tests? failed)? out of (\d+)/gm)].map(
@@ -64,7 +72,10 @@ const googleTest: Runner = (output) => {
 
 const RUNNERS: Runner[] = [
   // pytest
-  summaries(/^(?:=+ )?(?:\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)\b/gm, NUMBER_FIRST),
+  summaries(
+    /^(?:=+ )?\d+ (?:x?passed|x?failed|skipped|deselected|errors?|warnings?)(?:, \d+ [a-z ]+)* in [\d.]+(?:s| seconds)\b/gm,
+    NUMBER_FIRST,
+  ),
   // unittest and Django
   summaries(/^Ran (?<total>\d+) tests? in [\d.]+s\s+(?:OK|FAILED|NO TESTS RAN).*/gm, WORD_FIRST),
   // Jest and Vitest
@@ -73,11 +84,6 @@ const RUNNERS: Runner[] = [
   summaries(/^ +\d+ passing\b.*(?:\n +\d+ (?:pending|failing)$)*/gm, NUMBER_FIRST),
   // Node's runner, tape and node-tap
   summaries(/^[#ℹ] tests \d+(?:\n[#ℹ] [a-z]+ +\d+$)+|^# \{ total: \d+.*/gm, WORD_FIRST),
-  // AVA
-  summaries(
-    /(?:^ +(?:[✔✖] )?\d+ (?:tests? (?:passed|failed|skipped|todo)|known failures?)$\n?)+/gm,
-    NUMBER_FIRST,
-  ),
   // Bun
   summaries(/^ *\d+ pass(?:\n *\d+ (?:skip|todo|fail)$)+/gm, NUMBER_FIRST),
   // Cargo, nextest and Deno
@@ -93,6 +99,7 @@ const RUNNERS: Runner[] = [
   summaries(/^(?:OK \(|Tests: )(?<total>\d+)(?: tests?, \d+ assertions?\)|, Assertions: .*)/gm, WORD_FIRST),
   // dotnet and Automake
   summaries(/^(?:Passed|Failed)! +- Failed:.*|^# TOTAL: \d+(?:\n# [A-Z]+: +\d+$)+/gm, WORD_FIRST),
+  ava,
   go,
   googleTest,
 ];

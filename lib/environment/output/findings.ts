@@ -12,6 +12,7 @@ import {
   JEST_FILE,
   JEST_LOAD_FAILURE,
   LISTED_PATH,
+  TAP_MESSAGE,
   WARNING,
 } from './formats.ts';
 
@@ -68,6 +69,7 @@ function readLine(lines: string[], index: number, findPath: FindPath): Finding |
       path,
       message:
         verboseGoMessage(lines, index, parts.test) ??
+        TAP_MESSAGE.exec(tapDetails(lines, index))?.slice(1).join('') ??
         (messageAt ? lines[index + messageAt] : (parts.message ?? message)),
     });
   }
@@ -83,12 +85,16 @@ function verboseGoMessage(lines: string[], index: number, test: string | undefin
   return /^\s+\S+\.go:\d+/.test(before[start + 1] ?? '') ? before[start + 1] : '';
 }
 
-function isFailedSuite(lines: string[], index: number, repeatedAt: number): boolean {
-  const line = lines[index]?.trimStart() ?? '';
-  if (line.startsWith('✖ ')) return index < repeatedAt;
-  return (
-    line.startsWith('not ok ') && lines.slice(index + 1, index + 7).some((next) => FAILED_SUITE.test(next))
-  );
+/** The YAML below a line of TAP. */
+function tapDetails(lines: string[], index: number): string {
+  if (lines[index + 1]?.trim() !== '---') return '';
+  const below = lines.slice(index + 2, index + 14).join('\n');
+  return below.split(/^\s+\.\.\.$/m)[0] ?? '';
+}
+
+function isRedundant(lines: string[], index: number, repeatedAt: number): boolean {
+  const isListedAgain = index < repeatedAt && /^\s*[✖●] /.test(lines[index] ?? '');
+  return isListedAgain || FAILED_SUITE.test(tapDetails(lines, index));
 }
 
 /** Parses diagnostics and failed tests from the output of a tool that ran in `folder`. */
@@ -100,7 +106,7 @@ export function parseFindings(
   const findPath = pathFinder(paths, folder);
   const lines = output.split('\n', MAX_LINES).map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd());
   const found = { errors: new Map<string, Finding>(), warnings: new Map<string, Finding>() };
-  const repeatedAt = lines.indexOf(FAILURES_REPEATED);
+  const repeatedAt = lines.findIndex((line) => FAILURES_REPEATED.includes(line));
   let heading: string | undefined;
   let jestFile: string | undefined;
 
@@ -117,7 +123,7 @@ export function parseFindings(
       : isListed
         ? toFinding({ path: heading, message: LISTED_PATH })
         : readLine(lines, index, findPath);
-    if (!finding || isFailedSuite(lines, index, repeatedAt)) continue;
+    if (!finding || isRedundant(lines, index, repeatedAt)) continue;
     if (finding.test && jestFile && !finding.path) {
       Object.assign(finding, {
         path: jestFile,

@@ -46,9 +46,11 @@ export const FAILED_TESTS: Format[] = [
 export const FAILED_BEFORE_TEST =
   /^ERROR \S+\.py|^ERROR: (setUp(Class|Module) |.*\._FailedTest\b)|"before (all|each)" hook|\(Not Run\)/;
 
-/** Node's runner reports a suite as failed beside its tests, and its second reporter lists the tests again. */
-export const FAILED_SUITE = /^\s+failureType: 'subtestsFailed'/;
-export const FAILURES_REPEATED = '✖ failing tests:';
+/** Node's runner reports a suite as failed beside its tests. */
+export const FAILED_SUITE = /^\s+failureType: 'subtestsFailed'/m;
+export const TAP_MESSAGE = /^\s+error: (?:'(.*)'|"(.*)"|\|-?\n(.*))$/m;
+/** Below these headings, Node's other reporter and Jest list the failed tests again. */
+export const FAILURES_REPEATED = ['✖ failing tests:', 'Summary of all failing tests'];
 
 export const DIAGNOSTICS: Format[] = [
   // tsc

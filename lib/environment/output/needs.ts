@@ -12,7 +12,7 @@ export type Need =
 const REFUSED =
   /ECONNREFUSED|connection (was )?refused|connection to \S+ refused|(could not|can't|cannot|failed to|unable to) (connect|reach)|connect call failed|Error (111|99|61) connecting|connection to server .*failed/i;
 const UNRESOLVED =
-  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|failure in name resolution|name or service not known|network is unreachable|UnknownHostException|could not (resolve|translate) host|dial tcp: lookup|failed to lookup address/i;
+  /\bENOTFOUND|EAI_AGAIN|ENETUNREACH|failure in name resolution|name or service not known|network is unreachable|UnknownHostException|could not (resolve|translate) host|dial tcp: lookup|failed to lookup address/i;
 
 const SERVICE_SIGNS: Record<ServiceName, RegExp> = {
   postgres: /\b5432\b|postgres|psycopg|asyncpg/i,

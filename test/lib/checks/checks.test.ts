@@ -66,6 +66,18 @@ describe('syntax', () => {
     expect((await check('a.py', '', text)).output).toContain(place);
   });
 
+  test.each([
+    ['a.ipynb', '{\n "cells": [],\n "nbformat": 4\n}\n', '],', ']', 3],
+    ['big.IPYNB', `{\n "png": "${'A'.repeat(2_000_000)}"\n}`, '"\n}', '",\n}', 3],
+    ['pyproject.toml', '[project]\nname = "a"\n', '"a"', '"a', 2],
+  ])('%s must stay well formed', async (path, sound, from, to, line) => {
+    const broken = sound.replace(from, to);
+    expect((await check(path, undefined, `\uFEFF${sound}`)).status).toBe('passed');
+    expect(await check(path, sound, broken)).toMatchObject({ status: 'failed', findings: [{ path, line }] });
+    expect((await check(path, undefined, broken)).status).toBe('failed');
+    expect((await check(path, broken, `${broken}\n`)).status).toBe('passed');
+  });
+
   test('is skipped, not passed, where nothing was parsed', async () => {
     expect((await check('notes.txt', '', '{{')).status).toBe('skipped');
   });

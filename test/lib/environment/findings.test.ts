@@ -73,6 +73,26 @@ test.each([
   ],
   ["Node's runner", 'not ok 2 - adds\nnot ok 3 - later # TODO\n✖ subtracts (1.2ms)', ['adds', 'subtracts']],
   [
+    "Node's runner, with a suite",
+    "    not ok 1 - adds\n      ---\n      error: 'no'\n      ...\nnot ok 1 - cart\n  ---\n  failureType: 'subtestsFailed'\n  ...",
+    ['adds: no'],
+  ],
+  ["Node's other reporter", '  ✖ adds (1ms)\n✖ cart (2ms)\n✖ failing tests:\n✖ adds (1ms)', ['adds']],
+  [
+    'Jest, with its summary',
+    '  ● adds\n\n    no\nSummary of all failing tests\n  ● adds\n\n    no',
+    ['adds: no'],
+  ],
+  [
+    'go test -v',
+    '=== RUN   TestA\n    a.go:5: got 1\n--- FAIL: TestA (0.00s)\n=== RUN   TestB',
+    ['TestA: a.go:5: got 1'],
+  ],
+  ['Bun', '(pass) cart > adds [0.08ms]\n(fail) cart > sums [8.22ms]', ['cart > sums']],
+  ['AVA', '  ✔ adds\n  ✘ [fail]: sums Error thrown in test', ['sums: Error thrown in test']],
+  ['CTest', 'The following tests FAILED:\n\t  2 - sums (Failed)', ['sums: Failed']],
+  ['GoogleTest', '[  FAILED  ] Cart.Sums (0 ms)\n[  FAILED  ] Cart.Sums', ['Cart.Sums']],
+  [
     'a log that only looks like findings',
     '12:30:01: started\nhttp://localhost:80: refused\n/usr/lib/x.py:3: old',
     [],
