@@ -81,7 +81,7 @@ function projectAt(files: RepoFiles, folder: string): Project {
           { name: nameIn('go vet', folder), run: `go vet${tags} ./...`, folder },
           {
             name: nameIn('go test', folder),
-            run: `go test -vet=off${tags}${options} ./...`,
+            run: `go test -v -vet=off${tags}${options} ./...`,
             folder,
             isTest: true,
           },

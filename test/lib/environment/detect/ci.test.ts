@@ -142,7 +142,7 @@ test('Bitbucket Pipelines', async () => {
 test('CircleCI', async () => {
   const found = await detectIn({ ...GO, '.circleci/config.yml': CIRCLE });
   expect([found.runtimes, found.services]).toEqual([{ go: '>=1.25' }, { redis: { version: '7' } }]);
-  expect(runsOf(testsOf(found))).toEqual(['go test -vet=off -tags db ./...']);
+  expect(runsOf(testsOf(found))).toEqual(['go test -v -vet=off -tags db ./...']);
 });
 
 test("Compose gives the servers that the project has a driver for, and none of the worker's variables", async () => {
@@ -190,7 +190,7 @@ test('steps are followed through make, and a migration tool is installed', async
     ...workflow(['make up', 'make ship', 'make test']),
   });
   expect(runsOf(found.setup)).toContain('go install github.com/pressly/goose/v3/cmd/goose@latest');
-  expect(testsOf(found)).toMatchObject([{ before: ['make up'], run: 'go test -vet=off -short ./...' }]);
+  expect(testsOf(found)).toMatchObject([{ before: ['make up'], run: 'go test -v -vet=off -short ./...' }]);
 });
 
 test('each project follows its own job, with its own variables', async () => {

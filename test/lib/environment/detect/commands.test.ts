@@ -45,7 +45,7 @@ test.each([
   [
     "a Makefile that only calls Go's tools",
     { ...GO, Makefile: 'test:\n\tgo test ./...\n' },
-    ['go test -vet=off ./...'],
+    ['go test -v -vet=off ./...'],
   ],
   [
     'CMake',
