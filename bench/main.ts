@@ -4,12 +4,14 @@ import { measureReads } from './load/reads.ts';
 import { measureStuck } from './load/stuck.ts';
 import { measureTasks } from './load/tasks.ts';
 import { measureWaiting } from './load/waiting.ts';
+import { measureSetup } from './setup.ts';
 
 const PARTS = new Map([
   ['tasks', measureTasks],
   ['stuck', measureStuck],
   ['waiting', measureWaiting],
   ['reads', measureReads],
+  ['setup', measureSetup],
 ]);
 
 const asked = process.argv.slice(2);
