@@ -10,6 +10,8 @@ has ps || install_system_package procps
 has openssl || install_system_package openssl
 has socat || install_system_package socat
 has rg || install_system_package ripgrep
+has runc || install_system_package runc
+has podman || install_system_package podman
 
 has gitea || install_from_conda gitea
 has docker-compose || install_from_conda docker-compose

@@ -6,6 +6,8 @@ import { findModel, NO_MODEL_ADVICE } from '../../lib/config/models.ts';
 import { proxyFor } from '../../lib/config/network.ts';
 import { sandboxModeFor } from '../../lib/config/repositories.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
+import { findEngine } from '../../lib/environment/sandbox/engine.ts';
+import { obtainImage } from '../../lib/environment/sandbox/image.ts';
 import { findSandboxProblem } from '../../lib/environment/sandbox/probe.ts';
 import { gitText } from '../../lib/git/run.ts';
 import { openStore } from '../../lib/store/store.ts';
@@ -39,7 +41,7 @@ async function checkWithSettings(): Promise<Finding[]> {
   const checks = {
     Data: checkData,
     Temporal: checkTemporal,
-    Sandbox: checkSandbox,
+    Sandbox: checkSandboxAndImage,
     Model: checkModel,
     Service: checkService,
   };
@@ -122,6 +124,24 @@ export async function checkSandbox(settings: Settings): Promise<Finding> {
     level: 'warning',
     detail: `${problem.reason}, so no repository's commands will run`,
     fix: problem.fix,
+  };
+}
+
+/** It may have to pull the image, which start-up does not wait for. */
+async function checkSandboxAndImage(settings: Settings): Promise<Finding> {
+  const finding = await checkSandbox(settings);
+  if (finding.level !== 'ok' || sandboxModeFor(settings) !== 'container') return finding;
+
+  const { name } = finding;
+  const { image } = settings.config.containers;
+  const problem = await obtainImage(settings, image);
+  if (!problem)
+    return { name, level: 'ok', detail: `container works, with ${findEngine(settings)} and ${image}` };
+  return {
+    name,
+    level: 'warning',
+    detail: problem,
+    fix: 'Set containers.image in hula.yml. Until then, only a repository that names its own image can run commands.',
   };
 }
 

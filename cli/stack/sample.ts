@@ -39,7 +39,7 @@ export async function setUpSample(
 
   const model = isLive ? undefined : await startScriptedModel(answerSampleIssue);
   // With no connection or notification, it cannot act on real issues.
-  const { models, sandbox, network, checks, strategy, strategies, budget } = own.config;
+  const { models, sandbox, containers, network, checks, strategy, strategies, budget } = own.config;
   // Only scripted code runs without a sandbox. What a live model writes gets the usual one.
   const config = model
     ? {
@@ -47,7 +47,7 @@ export async function setUpSample(
         models: { scripted: { baseUrl: model.url } },
         repositories: [{ repo, sandbox: 'none' }],
       }
-    : { models, sandbox, network, checks, strategy, strategies, budget };
+    : { models, sandbox, containers, network, checks, strategy, strategies, budget };
   writeFileSync(join(home, 'hula.yml'), stringify(config));
 
   // The demo has its own Temporal and database, and moves to its own folder so that no .env brings others back.

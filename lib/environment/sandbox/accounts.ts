@@ -6,8 +6,10 @@ export const ORDINARY_ID = 1000;
 /** A private /etc/passwd, /etc/group and /etc/hosts. Some programs need their user to have a name and a home. */
 export async function accountFiles(sandbox: Sandbox, uid: number, gid: number): Promise<Mount[]> {
   const hosts = ['localhost', ...(sandbox.hosts ?? [])].join(' ');
+  // In a container that runs as root, the services are this user's.
+  const ordinary = uid === 0 ? `services:x:${ORDINARY_ID}:${ORDINARY_ID}::/tmp:/bin/sh\n` : '';
   const files = {
-    passwd: `hula:x:${uid}:${gid}::${inside(sandbox, 'home')}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+    passwd: `hula:x:${uid}:${gid}::${inside(sandbox, 'home')}:/bin/sh\n${ordinary}nobody:x:65534:65534::/:/bin/false\n`,
     group: `hula:x:${gid}:\nnogroup:x:65534:\n`,
     hosts: `127.0.0.1 ${hosts}\n::1 localhost ip6-localhost\n`,
   };

@@ -14,9 +14,9 @@ export interface Launch {
   variables?: Record<string, string>;
   /** Shell commands that run once, inside. */
   prelude?: string;
-  /** The back end enforces the limits on memory and processes. */
-  hasOwnLimits?: boolean;
-  /** Ends what killing the command leaves behind. */
+  /** Where the kernel enforces the limits: shell commands that set `limit` to `memory` or `processes` once one was hit. */
+  findLimit?: string;
+  /** Ends what outlives the command. A sandbox that has this is first asked to end by itself. */
   remove?(): Promise<void>;
 }
 

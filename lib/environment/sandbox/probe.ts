@@ -1,13 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { oneLine, shorten } from '../../../contracts/wording.ts';
 import { sandboxModeFor } from '../../config/repositories.ts';
 import type { SandboxMode } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
 import { findOnPath } from '../../system/programs.ts';
-import { findEngine } from './container.ts';
-import { obtainImage } from './image.ts';
+import { engineVariables, findEngine, inspectEngine } from './engine.ts';
 import { runCommand } from './run.ts';
 import { withScratchFolder } from './scratch.ts';
 
@@ -37,20 +36,42 @@ export async function findSandboxProblem(
   settings: Settings,
   mode: SandboxMode,
 ): Promise<SandboxProblem | undefined> {
-  const problem = (reason: string, fix: string): SandboxProblem => ({ reason, fix: `${fix}, or ${OPT_OUT}` });
-  const { PATH } = settings.inherited;
-  const { image } = settings.config.containers;
-  if (mode === 'none' || verified.has(`${mode} ${PATH}`)) return undefined;
+  const key = JSON.stringify([mode, settings.config.containers.engine, engineVariables(settings)]);
+  if (mode === 'none' || verified.has(key)) return undefined;
+  const found = await (mode === 'container' ? findEngineProblem(settings) : tryOut(settings, mode));
+  if (!found) verified.add(key);
+  return found;
+}
 
+function problem(reason: string, fix: string): SandboxProblem {
+  return { reason, fix: `${fix}, or ${OPT_OUT}` };
+}
+
+/** Each image is tried when it is first needed, so a repository with its own does not depend on the default one. */
+async function findEngineProblem(settings: Settings): Promise<SandboxProblem | undefined> {
+  if (process.platform !== 'linux')
+    return problem('containers are used only on Linux', 'Set HULA_SANDBOX=sandbox-runtime');
+  const engine = findEngine(settings);
+  const name = settings.config.containers.engine ?? (engine ? basename(engine) : 'podman or Docker');
+  if (!engine) return problem(`${name} is not installed`, `Install ${name}`);
+
+  const { error, hasLimits } = await inspectEngine(settings);
+  if (error) return problem(`${name} does not answer (${error})`, "Let the worker's user run containers");
+  return hasLimits
+    ? undefined
+    : problem(
+        `${name} cannot limit memory and processes here`,
+        "Use cgroup v2 and delegate its memory and pids controllers to the worker's user, or set HULA_SANDBOX=bubblewrap",
+      );
+}
+
+async function tryOut(
+  settings: Settings,
+  mode: 'bubblewrap' | 'sandbox-runtime',
+): Promise<SandboxProblem | undefined> {
+  const { PATH } = settings.inherited;
   if (mode === 'sandbox-runtime') {
     if (!findOnPath('srt', PATH)) return problem('sandbox-runtime is not installed', RUNTIME_INSTALL);
-  } else if (mode === 'container') {
-    const engine = settings.config.containers.engine ?? 'podman or Docker';
-    if (process.platform !== 'linux')
-      return problem('containers are used only on Linux', 'Set HULA_SANDBOX=sandbox-runtime');
-    if (!findEngine(settings)) return problem(`${engine} is not installed`, `Install ${engine}`);
-    const noImage = await obtainImage(settings, image);
-    if (noImage) return problem(noImage, 'Set containers.image in hula.yml');
   } else if (process.platform !== 'linux') {
     return problem(
       'bubblewrap runs only on Linux',
@@ -65,20 +86,13 @@ export async function findSandboxProblem(
     const canary = join(folder, 'canary');
     await writeFile(canary, '');
     const command = `if cat "$CANARY" 2>/dev/null; then echo "it does not hide HULA's data"; exit 1; fi`;
-    return runCommand({ settings, folder, mode, image }, command, {
+    return runCommand({ settings, folder, mode }, command, {
       timeout: '30s',
       env: { CANARY: canary },
     });
   });
-  if (exitCode === 0) {
-    verified.add(`${mode} ${PATH}`);
-    return undefined;
-  }
-  const fix = {
-    bubblewrap: fixForBlockedNamespaces(),
-    container: "Make sure that the worker's user can run containers",
-    'sandbox-runtime': RUNTIME_INSTALL,
-  }[mode];
+  if (exitCode === 0) return undefined;
+  const fix = mode === 'bubblewrap' ? fixForBlockedNamespaces() : RUNTIME_INSTALL;
   return problem(`${mode} cannot start (${shorten(oneLine(output), 200)})`, fix);
 }
 
@@ -88,9 +102,9 @@ export async function whyCommandsCannotRun(settings: Settings, repo: string): Pr
   return problem && `No sandbox works here: ${problem.reason}. ${problem.fix}`;
 }
 
-function fixForBlockedNamespaces(): string {
-  const appArmorSwitch = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
-  const isInContainer = existsSync('/.dockerenv') || existsSync('/run/.containerenv');
+export function fixForBlockedNamespaces(root = '/'): string {
+  const appArmorSwitch = join(root, 'proc/sys/kernel/apparmor_restrict_unprivileged_userns');
+  const isInContainer = ['.dockerenv', 'run/.containerenv'].some((path) => existsSync(join(root, path)));
   // The switch is the host's, and holds in a container too, whatever its own settings.
   if (existsSync(appArmorSwitch) && readFileSync(appArmorSwitch, 'utf8').trim() === '1') {
     return `Allow it${isInContainer ? ' on the host' : ''} with an AppArmor profile, or with \`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\``;

@@ -14,12 +14,16 @@ const MIB = 1024 * 1024;
 const MAX_OUTPUT_MIB = 64;
 const MEASURE_EVERY_MS = { busy: 200, idle: 2_000 };
 const WATCH_EVERY_MS = 1_000;
+const TIME_TO_END_MS = 10_000;
 
 /**
  * A shell that reads commands from the worker, so a sandbox needs no program of ours. When the worker
  * dies, `cat` reaches the end of its input and everything is killed. The traps outlive a command's `kill 0`.
+ * As a container's first process the outer shell survives that, and must not report it.
  */
-const SERVER = `trap : TERM; { trap '' TERM; cat; kill -s KILL 0; } | /bin/sh -s`;
+const SERVER = `trap : TERM; exec 3>&2 2>/dev/null; { trap '' TERM; cat; kill -s KILL 0; } 3>&- | /bin/sh -s 2>&3 3>&-`;
+
+type Limit = 'memory' | 'processes';
 
 export interface RunOptions {
   timeout: string;
@@ -56,7 +60,7 @@ export class Session {
   private onOutput: ((chunk: Buffer) => void) | undefined;
 
   private constructor(
-    private readonly sandbox: Sandbox,
+    readonly sandbox: Sandbox,
     private readonly launch: Launch,
     private readonly egress: Egress | undefined,
   ) {
@@ -79,7 +83,7 @@ export class Session {
       await Promise.race([drained, sleep(2_000, undefined, { ref: false })]);
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     });
-    if (!launch.hasOwnLimits) void this.enforceLimits();
+    if (!launch.findLimit) void this.enforceLimits();
   }
 
   /** It has no network, except through `egress`. */
@@ -94,12 +98,13 @@ export class Session {
     const { timeout, stopWhen, signal = this.sandbox.signal } = options;
     signal?.throwIfAborted();
     const marker = randomUUID();
-    const end = new RegExp(`${marker} (\\d+)\n`);
+    const end = new RegExp(`${marker} (\\d+) ?(memory|processes)?\n`);
     const finished = new Promise<number>((resolve) => {
       let tail = '';
       this.onOutput = (chunk) => {
         tail = tail.slice(-64) + chunk.toString('latin1');
-        const code = end.exec(tail)?.[1];
+        const [, code, limit] = end.exec(tail) ?? [];
+        if (limit) this.stopAtLimit(limit as Limit);
         if (code) resolve(Number(code));
       };
     });
@@ -119,7 +124,7 @@ export class Session {
     try {
       // Each command gets a pipe of its own, because Node makes the pipe that it writes to non-blocking.
       this.child.stdin.write(
-        `{ trap : TERM; ${this.lineFor(command, options)} </dev/null; echo ${marker} $?; } 2>&1 | { exec 3<&0; (trap '' TERM; exec cat) <&3 & }\n`,
+        `{ trap : TERM; ${this.lineFor(command, options)} </dev/null; code=$?; limit=; ${this.launch.findLimit ?? ':'}; echo ${marker} $code $limit; } 2>&1 | { exec 3<&0; (trap '' TERM; exec cat) <&3 & }\n`,
       );
       const code = await Promise.race([finished, this.closed]);
       if (!this.isOpen) await this.closed;
@@ -138,7 +143,14 @@ export class Session {
   }
 
   close(): Promise<void> {
-    if (this.isOpen) killGroup(this.child.pid);
+    if (this.isOpen && this.launch.remove) {
+      // An engine that is killed while it creates a container leaves parts of it behind.
+      this.child.stdin.end();
+      const timer = setTimeout(() => killGroup(this.child.pid), TIME_TO_END_MS);
+      this.child.once('exit', () => clearTimeout(timer));
+    } else if (this.isOpen) {
+      killGroup(this.child.pid);
+    }
     this.isOpen = false;
     return this.closed;
   }
@@ -169,6 +181,16 @@ export class Session {
     void this.close();
   }
 
+  private stopAtLimit(limit: Limit): void {
+    const { memoryMb, processes } = this.sandbox.settings.config.checks;
+    const counted = this.launch.findLimit ? 'processes and threads' : 'processes';
+    this.stop(
+      limit === 'memory'
+        ? `for using more than ${memoryMb} MiB of memory`
+        : `for running more than ${processes} ${counted}`,
+    );
+  }
+
   private async enforceLimits(): Promise<void> {
     const { memoryMb, processes } = this.sandbox.settings.config.checks;
     for (let idleMs = 0; this.isOpen; ) {
@@ -177,8 +199,8 @@ export class Session {
       if (!this.isOpen || (!this.onOutput && idleMs < MEASURE_EVERY_MS.idle)) continue;
       idleMs = 0;
       const usage = await measureUsage(this.child.pid ?? -1);
-      if (usage.processes > processes) this.stop(`for running more than ${processes} processes`);
-      if (usage.bytes > memoryMb * MIB) this.stop(`for using more than ${memoryMb} MiB of memory`);
+      if (usage.processes > processes) this.stopAtLimit('processes');
+      if (usage.bytes > memoryMb * MIB) this.stopAtLimit('memory');
     }
   }
 }

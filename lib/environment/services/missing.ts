@@ -3,7 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { SERVICES, type ServiceName } from '../../config/repo-schema.ts';
 import { builtFile } from '../../system/installation.ts';
 import { shellWord } from '../../system/shell.ts';
-import { readOutputFile, type Sandbox, writeInputFile } from '../sandbox/sandbox.ts';
+import { nodeIn } from '../sandbox/container.ts';
+import { hasOwnRoot, readOutputFile, type Sandbox, writeInputFile } from '../sandbox/sandbox.ts';
 import type { Session } from '../sandbox/session.ts';
 import { SERVERS } from './servers.ts';
 
@@ -12,17 +13,17 @@ const TRIES_THAT_SHOW_A_NEED = 3;
 
 /**
  * Watches for connections to services that do not run. Returns a function that lists those that the
- * commands keep trying. It finds none outside bubblewrap.
+ * commands keep trying. It finds none in a sandbox that shares the worker's network.
  */
 export async function watchForMissingServices(
   sandbox: Sandbox,
   session: Session,
 ): Promise<() => Promise<ServiceName[]>> {
-  if (sandbox.mode !== 'bubblewrap') return async () => [];
+  if (!hasOwnRoot(sandbox)) return async () => [];
   const script = await readFile(builtFile('lib/environment/services/sentinel.js'));
   const log = `hula-refused-${randomUUID()}`;
   const command = [
-    process.execPath,
+    ...nodeIn(sandbox),
     await writeInputFile(sandbox, 'sentinel.mjs', script),
     `/tmp/${log}`,
     ...SERVICES.map((name) => String(SERVERS[name].port)),

@@ -2,6 +2,7 @@ import { oneLine, shorten } from '../../../contracts/wording.ts';
 import { SERVICES, type Service, type ServiceName, type Services } from '../../config/repo-schema.ts';
 import { shellWord } from '../../system/shell.ts';
 import type { Tools } from '../runtimes/tools.ts';
+import { serviceWrapper } from '../sandbox/container.ts';
 import type { Session } from '../sandbox/session.ts';
 import { SERVERS } from './servers.ts';
 
@@ -42,6 +43,7 @@ export async function startServices(
   signal?: AbortSignal,
 ): Promise<string[]> {
   const problems: string[] = [];
+  const shell = [...serviceWrapper(session.sandbox), '/bin/sh'].map(shellWord).join(' ');
   for (const { name, service, port, bin } of provided(services, tools)) {
     const { title, serve, ready, fill } = SERVERS[name];
     const script = `
@@ -54,7 +56,7 @@ export async function startServices(
       ${fill?.(service, port) ?? ''}`;
     // The repository's variables are for its clients, and would mislead a server.
     const { exitCode, ending, output } = await session.run(
-      `env -i PATH=${shellWord(bin)}:/usr/bin:/bin HOME=/tmp LANG=C.UTF-8 /bin/sh -c ${shellWord(script)}`,
+      `env -i PATH=${shellWord(bin)}:/usr/bin:/bin HOME=/tmp LANG=C.UTF-8 ${shell} -c ${shellWord(script)}`,
       { timeout: START_TIMEOUT, signal },
     );
     if (exitCode !== 0)
