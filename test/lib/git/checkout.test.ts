@@ -32,7 +32,9 @@ const gitmodules = (path, url) => `[submodule "${path}"]\n\tpath = ${path}\n\tur
 function withSubmodule(path, url, commit, text = gitmodules(path, url)) {
   const repo = Repo.create({ ...FILES, '.gitmodules': text });
   repo.git('update-index', '--add', '--cacheinfo', `160000,${commit},${path}`);
-  repo.git('commit', '--message', 'Add a submodule');
+  // `git commit` refuses a broken .gitmodules.
+  const added = repo.git('commit-tree', repo.git('write-tree'), '-p', 'HEAD', '-m', 'Add a submodule');
+  repo.git('update-ref', 'HEAD', added);
   return repo;
 }
 
