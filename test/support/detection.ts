@@ -1,4 +1,5 @@
 import { detect } from '../../lib/environment/detect/index.ts';
+import { readableText } from '../../lib/system/encoding.ts';
 
 /** Detects a repository that is given as texts, or as values for JSON. */
 export function detectIn(files, changed?) {
@@ -8,7 +9,8 @@ export function detectIn(files, changed?) {
       typeof text === 'string' ? text : JSON.stringify(text),
     ]),
   );
-  const readTexts = async (paths) => new Map(paths.map((path) => [path, entries.get(path)]));
+  const readTexts = async (paths) =>
+    new Map(paths.map((path) => [path, readableText(Buffer.from(entries.get(path)))]));
   return detect({ entries, readTexts } as never, changed);
 }
 

@@ -46,10 +46,7 @@ export class RepoFiles {
   }
 
   text(folder: string, ...names: string[]): string {
-    return names
-      .map((name) => this.texts.get(posix.join(folder, name))?.replace(/^\uFEFF/, '') ?? '')
-      .join('\n')
-      .replace(/\r\n?/g, '\n');
+    return names.map((name) => this.texts.get(posix.join(folder, name)) ?? '').join('\n');
   }
 
   /** A missing or invalid manifest is treated as empty. Its own tool reports the error. */

@@ -20,8 +20,8 @@ const MIGRATORS: Record<string, { module: string; command: string; tags?: string
 };
 
 /** Installs the Go programs that CI's preparation calls. */
-function toolInstalls(manifest: string, { preparation, earlier }: Recipe): string[] {
-  const programs = new Set(preparation.flat().map(({ run }) => wordsOf(run)[0]));
+function toolInstalls(manifest: string, { preparation, innerPreparation, earlier }: Recipe): string[] {
+  const programs = new Set([...preparation.flat(), ...innerPreparation].map(({ run }) => wordsOf(run)[0]));
   const installs = earlier.map(commandOf).filter((run) => /^go install [\w\s'",=./@-]+$/.test(run));
   return [...programs].flatMap((program = '') => {
     const own = installs.find((run) => new RegExp(`/${program.replace(/\W/g, '.')}(/v\\d+)?@`).test(run));

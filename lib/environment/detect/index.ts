@@ -112,7 +112,11 @@ function commandsOf(project: Found, recipe: Recipe, projects: Found[], changed?:
   const own = <T extends Command>(commands: T[]): T[] =>
     commands.map((command) => ({ ...command, project: nameIn(ecosystem.name, folder) }));
   const prepared = (check: CheckSpec): CheckSpec => {
-    const before = recipe.preparation.flatMap(([step]) => (step ? runFrom(check.folder, step) : []));
+    const steps = [
+      ...recipe.preparation.flatMap((call) => call.slice(0, 1)),
+      ...(ecosystem.repeatsTestStep ? [] : recipe.innerPreparation),
+    ];
+    const before = steps.map((step) => runFrom(check.folder, step));
     return check.isTest && before.length > 0 ? { ...check, before } : check;
   };
   const isShared = projects.some((other) => other !== project && other.folder === folder);

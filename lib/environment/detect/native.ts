@@ -127,6 +127,7 @@ export const cmake: Ecosystem = {
 export const make: Ecosystem = {
   name: 'make',
   manifests: MAKEFILE,
+  repeatsTestStep: true,
   sources: SOURCES,
   runner: RUNNER,
   findProjects: (files, taken) =>

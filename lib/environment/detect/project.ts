@@ -92,6 +92,8 @@ export interface Ecosystem {
   sources: RegExp;
   /** A command that runs its tests. */
   runner: RegExp;
+  /** Its test check is CI's own step, and not just the runner inside it. */
+  repeatsTestStep?: boolean;
   /** A project's tools also cover the projects in the folders below it. */
   isNested?: boolean;
   /** `taken` are the projects of the ecosystems before it. */

@@ -39,6 +39,8 @@ export interface Recipe {
   earlier: Step[];
   /** The steps among those that prepare for the tests, such as migrations, each with all that it runs. */
   preparation: Step[][];
+  /** The same inside the test step, such as a migration in a `scripts/test`. */
+  innerPreparation: Step[];
   env: Variables;
   versionsOf(runtime: RuntimeName): string[];
 }
@@ -128,6 +130,7 @@ export function findRecipe(
     (BUILDS.test(call[0]?.run ?? '') ||
       call.some(({ run }, index) => PREPARES.test(run) && (index === 0 || !/^(cp|mkdir|touch) /.test(run))));
   const preparation = earlier.filter(isPreparation);
+  const leadIn = tests[0]?.slice(0, tests[0].findIndex(isRunner)) ?? [];
   const testStep = runners[0] ?? job?.steps.findLast(({ run }) => /test/i.test(run));
 
   return {
@@ -135,8 +138,11 @@ export function findRecipe(
     steps: calls.flat(),
     tests,
     runners,
-    earlier: [...earlier.flat(), ...(tests[0]?.slice(0, tests[0].findIndex(isRunner)) ?? [])],
+    earlier: [...earlier.flat(), ...leadIn],
     preparation,
+    innerPreparation: leadIn
+      .slice(1)
+      .filter((step) => !/^(make|mkdir|touch) |^\S+\.sh\b/.test(step.run) && isPreparation([step])),
     env: usableVariables(
       Object.assign({}, job?.env, ...preparation.map(([step]) => step?.env), testStep?.env),
     ),

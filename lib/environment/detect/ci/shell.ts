@@ -52,10 +52,7 @@ export function substitute(text: string, own: Variables): string {
 
 /** The commands of a script, in order. `cd` and assignments are applied to the commands after them. */
 export function stepsOf(script: string, start: Omit<Step, 'run'>): Step[] {
-  const text = script
-    .replace(/\r\n/g, '\n')
-    .replace(/\\\n\s*/g, ' ')
-    .replace(HERE_DOCUMENT, '$$HERE_DOCUMENT');
+  const text = script.replace(/\\\n\s*/g, ' ').replace(HERE_DOCUMENT, '$$HERE_DOCUMENT');
   const steps: Step[] = [];
   let { folder, env } = start;
   let depth = 0;

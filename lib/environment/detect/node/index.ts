@@ -146,6 +146,7 @@ function projectAt(files: RepoFiles, root: string): Project {
 export const node: Ecosystem = {
   name: 'node',
   runner: RUNNER,
+  repeatsTestStep: true,
   manifests: /(^|\/)(package\.json|tsconfig\.json|pnpm-(workspace|lock)\.yaml|yarn\.lock)$/,
   sources: SCRIPTS,
   findProjects(files) {

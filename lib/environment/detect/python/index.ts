@@ -24,6 +24,13 @@ const MARKERS =
   /^(pyproject\.toml|setup\.(py|cfg)|manage\.py|Pipfile|requirements[\w-]*\.txt|pytest\.ini|tox\.ini|\.?ruff\.toml|\.?mypy\.ini)$/;
 const SOURCES = /\.pyi?$/;
 
+/** pytest does not start if its settings use a plugin that is missing. */
+const PYTEST_PLUGINS = {
+  'pytest-cov': /addopts(?:.|\n[ \t])*?--cov\b/,
+  'pytest-xdist': /addopts(?:.|\n[ \t])*?[\s"'](-n|--numprocesses)[ ="']/,
+  'pytest-asyncio': /^asyncio_mode *=/m,
+};
+
 function projectFolders(files: RepoFiles): string[] {
   // A module may be named setup.py or manage.py too.
   const isModule = (folder: string): boolean =>
@@ -166,6 +173,12 @@ function projectAt(files: RepoFiles, root: string): Project {
       const tools = ['ruff', 'mypy', 'pytest']
         .filter((tool) => all.some(({ name }) => name.startsWith(tool)))
         .map((tool) => [tool, pinOf(files, root, tool)].filter(Boolean).join('=='));
+      const settings = tools.includes('pytest')
+        ? files.text(root, 'pyproject.toml', 'pytest.ini', 'setup.cfg', 'tox.ini')
+        : '';
+      tools.push(
+        ...Object.entries(PYTEST_PLUGINS).flatMap(([name, sign]) => (sign.test(settings) ? name : [])),
+      );
       const setup = [
         'python3 -m venv .venv',
         obtain,
@@ -189,7 +202,7 @@ function projectAt(files: RepoFiles, root: string): Project {
 export const python: Ecosystem = {
   name: 'python',
   manifests:
-    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|manage\.py|Pipfile|([\w-]*requirements[\w.-]*|requirements\/[^/]+)\.txt|tox\.(ini|toml)|(uv|poetry)\.lock|\.?mypy\.ini|\.pre-commit-config\.yaml)$/,
+    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|manage\.py|pytest\.ini|Pipfile|([\w-]*requirements[\w.-]*|requirements\/[^/]+)\.txt|tox\.(ini|toml)|(uv|poetry)\.lock|\.?mypy\.ini|\.pre-commit-config\.yaml)$/,
   sources: SOURCES,
   runner: RUNNER,
   isNested: true,

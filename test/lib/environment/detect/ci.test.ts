@@ -284,3 +284,9 @@ test("tests that CI runs inside Compose get the application's variables", async 
     { DATABASE_URL: 'postgres://shop:local@db/shop' },
   ]);
 });
+
+test('a migration inside the test script is kept, though the script is not run', async () => {
+  const script = '#!/bin/sh\nexport MODE=test\nalembic upgrade head\npytest --cov\ncodecov\n';
+  const found = await detectIn({ ...PYTHON, 'scripts/test': script, ...workflow(['./scripts/test']) });
+  expect([found.env, testsOf(found)[0].before]).toEqual([{ MODE: 'test' }, ['alembic upgrade head']]);
+});

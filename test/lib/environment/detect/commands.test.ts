@@ -112,6 +112,11 @@ test.each([
     ['pip install -r requirements.txt', 'pip install ruff pytest'],
   ],
   [
+    "pytest's settings",
+    { 'pytest.ini': '[pytest]\naddopts =\n  -ra\n  --cov=app\nasyncio_mode = auto' },
+    ['pip install -r requirements.txt', 'pip install pytest pytest-cov pytest-asyncio'],
+  ],
+  [
     'Pipenv',
     { Pipfile: '', 'Pipfile.lock': '' },
     [expect.stringContaining('pip install pipenv'), 'pipenv sync --dev', 'pip install pytest'],
