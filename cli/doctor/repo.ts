@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { gitRef, repoAddress } from '../../contracts/fields.ts';
 import { shortHash } from '../../contracts/wording.ts';
 import { judgeBase } from '../../lib/checks/blame.ts';
+import { withCauses } from '../../lib/checks/causes.ts';
 import { withChecker } from '../../lib/checks/commands.ts';
 import { type CheckRun, listed } from '../../lib/checks/result.ts';
 import { redact } from '../../lib/config/secrets.ts';
@@ -69,7 +70,8 @@ export async function doctorRepo({ repo = '.', base: ref, json, write }: Options
 function toResult({ settings }: WorkspaceContext, check: CheckSpec, run: CheckRun): CheckRun {
   const clean = (text: string): string => redact(text, settings);
   const judged = judgeBase(check, run);
-  const { status, summary } = judged.status === 'skipped' ? judged : run;
+  const { status, summary } =
+    judged.status === 'skipped' ? judged : { ...run, summary: withCauses(run.summary, run.causes) };
   return {
     ...run,
     status,

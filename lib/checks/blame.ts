@@ -87,7 +87,7 @@ export function compareRuns(compared: Compared, run: CheckRun, base: CheckRun): 
   return {
     ...result,
     status: 'passed',
-    summary: `Nothing new, beside ${count(old, 'finding')} that the base has too.`,
+    summary: withCauses(`Nothing new, beside ${count(old, 'finding')} that the base has too.`, run.causes),
   };
 }
 
@@ -105,15 +105,20 @@ function compareStopped({ name, run: command }: CheckSpec, run: CheckRun, base: 
   return { ...run, status: 'skipped', summary, causes };
 }
 
-/** The tests that did not get to run, unless all of them are known to be far from the change. */
+/** The tests that did not get to run, if the change cannot be judged without them. */
 function blockedTests({ near }: Compared, run: CheckRun, fresh: SourcedFinding[]): SourcedFinding[] {
   const lacksSomething = run.causes?.some(({ kind }) => kind === 'workspace');
   const blocked = distinct(run.findings).filter(
     ({ test, cause, neverRan }) => test && (cause || neverRan || lacksSomething),
   );
-  const isRelevant =
-    near.size === 0 || fresh.length > 0 || blocked.some((finding) => holdsTest(near, finding));
-  return isRelevant ? blocked : [];
+  if (fresh.length > 0) return blocked;
+
+  const relevant = blocked.filter((finding) => near.size === 0 || holdsTest(near, finding));
+  // Many suites have an odd test that no setting would let run. It is an old failure like any other.
+  const isOdd = (finding: SourcedFinding): boolean =>
+    isFailedTest(finding) && (!finding.cause || ['network', 'docker'].includes(finding.cause.kind));
+  const areFewAndOdd = !lacksSomething && relevant.every(isOdd) && relevant.length < (run.tests?.passed ?? 0);
+  return relevant.length === 0 || areFewAndOdd ? [] : blocked;
 }
 
 function withRenames({ check, files }: Compared, findings: SourcedFinding[]): SourcedFinding[] {

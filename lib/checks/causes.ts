@@ -121,7 +121,7 @@ function explain(place: Place, need: Need): string | undefined {
     case 'docker':
       return `It starts containers, which a sandbox cannot. ${inConfig('services: [<those that it starts>]')} Then give \`checks\` a command that uses those.`;
     case 'network':
-      return `It needs the network, which only set-up has. ${inConfig('setup: [<the command that downloads it>]')} Or give \`checks\` a command that leaves those tests out.`;
+      return `Part of it needs the network, which only set-up has. In .hula.yml, add the download to \`setup\`, or give \`checks\` a command that does without it.`;
   }
 }
 

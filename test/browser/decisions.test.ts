@@ -238,6 +238,37 @@ test('a reviewer sees the findings, the reproduction test and other candidates, 
   await button(page, 'Run these').click();
   await see(button(page, 'Approve revision 5')).toBeVisible();
   expect(await task.workflow.query('state')).toMatchObject({ checks: ['syntax'] });
+
+  await button(page, 'Run again').click();
+  await see(button(page, 'Approve revision 6')).toBeVisible();
+  await see(checks).toContainText('A person turned it off. It failed when it last ran on this change.');
+  await button(page, 'Choose…').click();
+  await see(page.getByRole('checkbox', { name: 'test' })).not.toBeChecked();
+});
+
+test('a reviewer sees counts, the tests that fail on the base too, and what a check lacks', async () => {
+  const old = ['greets <b>quickly</b>', 'a', 'b', 'c', 'd', 'e'].map(
+    (name, index) => `not ok ${index + 2} - ${name}`,
+  );
+  const repo = Repo.create({
+    ...GREETER,
+    'unit.tap': ['1..7', 'ok 1 - greets', ...old].join('\n'),
+    'queue.tap': '1..1\nnot ok 1 - queues\n  Error: connect ECONNREFUSED 127.0.0.1:6379',
+    '.hula.yml': JSON.stringify({
+      checks: ['unit', 'queue'].map((name) => ({ name: `${name} tests`, run: `cat ${name}.tap; exit 1` })),
+    }),
+  });
+  const page = await open(await system.start({ review: ['code'], repo }));
+  const checks = region(page, 'Checks');
+  await see(checks).toContainText('Tests: 1 passed, 6 failed.');
+  await see(checks.locator('code', { hasText: 'services: [redis]' })).toBeVisible();
+  const listed = page
+    .getByRole('list', { name: 'What unit tests finds on the base too' })
+    .getByRole('listitem');
+  await see(listed).toHaveText(['greets <b>quickly</b>', 'a', 'b', 'c', 'd']);
+  await inspect(page, 'verdict');
+  await button(page, 'All 6 findings of unit tests on the base').click();
+  await see(listed).toHaveCount(6);
 });
 
 test('a task starts from a link, loads the edited issue, and has its pull request raised later', async () => {

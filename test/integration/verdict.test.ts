@@ -170,6 +170,16 @@ describe('a run with an old failure', () => {
     expect(names(result.preexisting)).toEqual(['old']);
   });
 
+  test('passes, and says why, if one test among many needs the network', async () => {
+    const fetches = "throw new Error('getaddrinfo EAI_AGAIN example.com');";
+    const files = { 'test/double.test.js': suite({ doubles: DOUBLES, loads: '', fetches }) };
+    expect(await verdictOn(repoWith(files), HARMLESS)).toMatchObject({
+      status: 'passed',
+      summary: expect.stringContaining('needs the network'),
+      preexisting: [{ test: 'fetches' }],
+    });
+  });
+
   test('passes if the tests that cannot run are far from the change', async () => {
     const files = {
       'test/double.test.js': suite({ doubles: DOUBLES }),
