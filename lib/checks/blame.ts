@@ -79,6 +79,9 @@ export function compareRuns(compared: Compared, run: CheckRun, base: CheckRun): 
   }
 
   const hasRun = run.tests || (run.isParsed && (!compared.check.isTest || run.findings.some(isFailedTest)));
+  const lastError = !hasRun && !run.isParsed && run.findings.at(-1)?.message;
+  if (lastError)
+    return skip(`It fails on the base too, so it shows nothing. Its last error is: ${lastError}`);
   if (!hasRun || run.hasGivenUp)
     return skip('It fails on the base too, with nothing new, but may not have run to its end.');
   if (run.tests?.passed === 0) return skip('No test passes, on the base either, so they show nothing.');

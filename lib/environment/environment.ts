@@ -7,13 +7,17 @@ import { pathMatcher } from '../system/paths.ts';
 import { parseYaml } from '../system/yaml.ts';
 import { detect } from './detect/index.ts';
 import type { CheckSpec, Command, Detected, Requirements } from './detect/project.ts';
+import { releaseCutoff } from './setup/dated.ts';
 
 export const CONFIG_FILE = '.hula.yml';
 
 type ConfiguredCheck = NonNullable<RepoConfig['checks']>[number];
 
 /** All that a repository's commands need, and the commands themselves. */
-export interface Environment extends Detected, Requirements, Pick<RepoConfig, 'setupInputs' | 'coverage'> {}
+export interface Environment extends Detected, Requirements, Pick<RepoConfig, 'setupInputs' | 'coverage'> {
+  /** pip prefers the releases from before this time. */
+  releaseCutoff?: string;
+}
 
 /** Read from the base, never from the change, so that a change cannot choose its own checks. */
 export async function readRepoConfig(settings: Settings, repo: string, base: Snapshot): Promise<RepoConfig> {
@@ -42,13 +46,15 @@ export async function findEnvironment(
   const affected = paths && !checks && extra.length > 0 ? await detect(base, paths) : detected;
 
   const main = checks?.filter(isDue).map((check) => toCheck(check, detected.checks)) ?? affected.checks;
+  const commands = setup?.map((entry) => toCommand(entry, detected.setup)) ?? detected.setup;
   return {
     runtimes: { ...detected.runtimes, ...config.runtimes },
     packages: config.packages ?? detected.packages,
     services: config.services ?? detected.services,
     image: config.image ?? detected.image,
     env: { ...detected.env, ...config.env },
-    setup: setup?.map((entry) => toCommand(entry, detected.setup)) ?? detected.setup,
+    setup: commands,
+    releaseCutoff: await releaseCutoff(base, commands),
     fixers: fixers?.map((entry) => toCommand(entry, detected.fixers)) ?? (checks ? [] : affected.fixers),
     checks: [...main.filter(({ name }) => !extra.some((other) => other.name === name)), ...extra],
     lockers: detected.lockers,

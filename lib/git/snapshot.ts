@@ -42,6 +42,11 @@ export class Snapshot {
     return new Snapshot(objects, treeish, entries);
   }
 
+  /** An invalid date for a tree. */
+  async committedAt(): Promise<Date> {
+    return new Date(await this.objects.text(['log', '-1', '--format=%cI', this.treeish]));
+  }
+
   async read(path: string): Promise<Buffer | undefined> {
     const entry = this.entries.get(path);
     if (!entry || entry.mode === MODE.submodule) return undefined;

@@ -170,3 +170,22 @@ test.each([true, false])(
     expect(context.progress).toHaveLength(1);
   },
 );
+
+describe('pip, on a commit of June 2023', () => {
+  // six 1.17.0 came out in December 2024.
+  test.each([
+    ['takes the releases of that time', 'six', '1.16.0'],
+    ['still installs a later one that is asked for', 'six==1.17.0', '1.17.0'],
+  ])('%s', INSTALLS, async (_, requirement, version) => {
+    const checks = [{ name: 'version', run: 'python -c "import six; print(six.__version__)"' }];
+    const repo = Repo.create({
+      'app.py': '',
+      'requirements.txt': requirement,
+      '.hula.yml': JSON.stringify({ runtimes: { python: '3.11' }, checks }),
+    });
+    repo.backdate('2023-06-15T12:00:00Z');
+    const context = await openContext(settings, repo);
+    const { runs } = await runCommandChecks(context, context.base.treeish, context.environment.checks);
+    expect(runs[0].output.trim()).toBe(version);
+  });
+});

@@ -43,6 +43,11 @@ export class Repo {
     return this.git('rev-parse', 'HEAD');
   }
 
+  backdate(date) {
+    const env = { ...GIT_ENV, GIT_COMMITTER_DATE: date };
+    execFileSync('git', ['commit', '--amend', '--no-edit'], { cwd: this.path, env, stdio: 'pipe' });
+  }
+
   bareCopy(path = scratchFolder()) {
     this.git('clone', '--bare', this.path, path);
     return new Repo(path);

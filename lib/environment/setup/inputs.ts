@@ -34,7 +34,7 @@ function inputsOf({ environment }: WorkspaceContext, { entries }: Snapshot): str
 /** Equal for two trees that get the same set-up. */
 export function setupKeyOf(context: WorkspaceContext, tree: Snapshot): string {
   const { settings, mirror, environment, base, owner } = context;
-  const { setup, runtimes, packages, services } = environment;
+  const { setup, runtimes, packages, services, releaseCutoff } = environment;
   const [inputs, baseInputs] = [inputsOf(context, tree).join(), inputsOf(context, base).join()];
   const { mode, image, env } = sandboxIn(context, '');
   const { PATH } = settings.inherited;
@@ -49,6 +49,15 @@ export function setupKeyOf(context: WorkspaceContext, tree: Snapshot): string {
   ];
   // With no lockfile to go by, a set-up holds for one commit.
   const version = inputs === baseInputs ? inputs || base.treeish : [inputs, owner];
-  const parts = [repoIdentity(mirror.repo), setup, runtimes, packages, services, worker, version];
+  const parts = [
+    repoIdentity(mirror.repo),
+    setup,
+    runtimes,
+    packages,
+    services,
+    releaseCutoff,
+    worker,
+    version,
+  ];
   return sha256(JSON.stringify(parts)).slice(0, 24);
 }

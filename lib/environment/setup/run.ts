@@ -9,6 +9,7 @@ import { accessForSetup } from '../sandbox/network/policy.ts';
 import { gatewayVariables, mirrorVariables, writeMirrorSettings } from '../sandbox/network/tool-settings.ts';
 import { runCommand } from '../sandbox/run.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { withCutoff } from './dated.ts';
 
 const LONGEST_OUTPUT = 128 * 1024;
 
@@ -26,7 +27,10 @@ export function runSetup(
   sandbox: Sandbox,
   tree: Snapshot,
 ): Promise<Map<string, SetupFailed>> {
-  return runWithNetwork(sandbox, environment.setup, tree, { isNewHome: true });
+  return runWithNetwork(sandbox, environment.setup, tree, {
+    isNewHome: true,
+    cutoff: environment.releaseCutoff,
+  });
 }
 
 /**
@@ -37,7 +41,7 @@ export function runWithNetwork(
   sandbox: Sandbox,
   commands: SetupCommand[],
   tree: Snapshot,
-  { isNewHome = false } = {},
+  { isNewHome, cutoff }: { isNewHome?: boolean; cutoff?: string } = {},
 ): Promise<Map<string, SetupFailed>> {
   const { settings } = sandbox;
   const gateway = new Gateway(sandbox, accessForSetup(settings));
@@ -53,7 +57,7 @@ export function runWithNetwork(
     for (const { run, folder, project, isBuild, env } of commands) {
       if (project !== undefined && failures.has(project)) continue;
       gateway.failures.clear();
-      const { exitCode, ending, output } = await runCommand(sandbox, run, {
+      const { exitCode, ending, output } = await runCommand(sandbox, withCutoff(run, cutoff), {
         timeout,
         folder,
         egress,

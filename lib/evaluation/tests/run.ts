@@ -59,6 +59,7 @@ export async function openTests({
   const environment = {
     ...own,
     setup: testEnvironment.setup?.map((entry) => toCommand(entry, own.setup)) ?? own.setup,
+    releaseCutoff: testEnvironment.setup ? undefined : own.releaseCutoff,
     env: { ...own.env, ...testEnvironment.env },
   };
   const context = withOwnSetup({ settings, mirror, base, environment, owner: instance.instance_id });
