@@ -35,6 +35,11 @@ const SERVICE_OF: Record<string, ServiceName> = {
 };
 const PACKAGE_OF: Record<string, string> = { mvn: 'maven', ctest: 'cmake', protoc: 'protobuf' };
 
+export const NEEDS_NETWORK: Cause = {
+  kind: 'network',
+  text: 'Part of it needs the network, which only set-up has. In .hula.yml, add the download to `setup`, or give `checks` a command that does without it.',
+};
+
 /** Where a check ran. */
 export interface Place {
   context: WorkspaceContext;
@@ -121,7 +126,7 @@ function explain(place: Place, need: Need): string | undefined {
     case 'docker':
       return `It starts containers, which a sandbox cannot. ${inConfig('services: [<those that it starts>]')} Then give \`checks\` a command that uses those.`;
     case 'network':
-      return `Part of it needs the network, which only set-up has. In .hula.yml, add the download to \`setup\`, or give \`checks\` a command that does without it.`;
+      return NEEDS_NETWORK.text;
   }
 }
 

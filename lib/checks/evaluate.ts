@@ -15,7 +15,7 @@ import type { SetupFailed } from '../environment/setup/run.ts';
 import type { WorkspaceResult } from '../environment/workspace.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { clip } from '../system/clip.ts';
-import { causeOf, type Place, traceCauses, withCauses } from './causes.ts';
+import { causeOf, NEEDS_NETWORK, type Place, traceCauses, withCauses } from './causes.ts';
 import { type CheckRun, distinct, type SourcedFinding, skipped } from './result.ts';
 
 const COMMAND_NOT_FOUND = 127;
@@ -36,7 +36,7 @@ export function notSetUp(place: Place, { message, output }: SetupFailed): CheckR
 /** What one run of a check's command shows, before it is compared with the base. */
 export async function evaluate(
   place: Place,
-  { exitCode, ending, output, isCut, missingServices }: WorkspaceResult,
+  { exitCode, ending, output, isCut, missingServices, hasTriedNetwork }: WorkspaceResult,
   tree: Snapshot,
 ): Promise<CheckRun> {
   const { check, problems } = place;
@@ -69,6 +69,8 @@ export async function evaluate(
   const found = isParsed ? errors : [...warnings, ...linesAsFindings(output).slice(-1_000)];
   const traced = traceCauses(place, output, found);
   const causes = [...traced.causes, ...services];
+  // A program that aborts on an unreachable address may not say so.
+  if (hasTriedNetwork && causes.length === 0 && !tests?.passed) causes.push(NEEDS_NETWORK);
 
   const missingTool =
     exitCode === COMMAND_NOT_FOUND ? lines.at(-1) : lines.find((line) => TOOL_IS_MISSING.test(line));

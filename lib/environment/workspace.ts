@@ -6,10 +6,10 @@ import { sandboxIn, type WorkspaceContext } from './context.ts';
 import type { Command } from './detect/project.ts';
 import { provideTools, type Tools } from './runtimes/tools.ts';
 import { type CommandResult, type RunOptions, withSession } from './sandbox/run.ts';
-import type { Egress, Sandbox } from './sandbox/sandbox.ts';
+import { type Egress, hasOwnRoot, type Sandbox } from './sandbox/sandbox.ts';
 import { withScratchFolder } from './sandbox/scratch.ts';
 import type { Session } from './sandbox/session.ts';
-import { watchForMissingServices } from './services/missing.ts';
+import { hasTriedNetwork, watchForMissingServices } from './services/missing.ts';
 import { SERVERS } from './services/servers.ts';
 import { serviceHosts, serviceVariables, startServices } from './services/start.ts';
 import { obtainSetup } from './setup/cache.ts';
@@ -29,6 +29,8 @@ export interface WorkspaceRunOptions extends Partial<RunOptions> {
 export interface WorkspaceResult extends CommandResult {
   /** Looked for only with `stopsOnMissingService`. */
   missingServices: ServiceName[];
+  /** Likewise, and only if the command fails. */
+  hasTriedNetwork?: boolean;
 }
 
 /** A checkout in a sandbox, with the repository's runtimes and dependencies installed. */
@@ -110,7 +112,9 @@ export class Workspace {
         const result = await run(preparation);
         if (result.exitCode !== 0) return { ...result, output: `$ ${preparation}\n${result.output}` };
       }
-      return run(command);
+      const result = await run(command);
+      const isSuspect = stopsOnMissingService && result.exitCode && hasOwnRoot(this.sandbox);
+      return isSuspect ? { ...result, hasTriedNetwork: await hasTriedNetwork(session) } : result;
     });
   }
 

@@ -1,9 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { editBlock } from '../../examples/scripted-model.ts';
 import { checkBase } from '../../lib/checks/baseline.ts';
 import { previewChecks } from '../../lib/integrations/pull-requests/previews.ts';
+import { listen } from '../../lib/system/ports.ts';
 import { checkChange, openContext } from '../support/checks.ts';
 import { cleanEnv, scratchFolder, testSettings } from '../support/files.ts';
 import { hula } from '../support/processes.ts';
@@ -103,6 +106,21 @@ describe('a test check has not passed', () => {
     expect(await verdictOn(repo, BROKEN, testSettings({ HULA_SANDBOX: 'bubblewrap' }))).toMatchObject({
       status: 'skipped',
       summary: expect.stringMatching(/^The tests cannot run here\. Node 999 is needed/),
+    });
+  });
+
+  test('if it needs the network, and ends without saying so', async () => {
+    // A server of this machine's, at an address that a sandbox has no route to.
+    const { address } = Object.values(networkInterfaces())
+      .flat()
+      .find(({ family, internal }) => family === 'IPv4' && !internal);
+    const server = createServer();
+    onTestFinished(() => server.close());
+    const connects = `require('net').connect(${await listen(server, 0, address)}, '${address}')`;
+    const repo = repoWith({ 'test.js': `${connects}.on('error', () => process.exit(1));` }, 'node test.js');
+    expect(await verdictOn(repo, BROKEN, testSettings({ HULA_SANDBOX: 'bubblewrap' }))).toMatchObject({
+      status: 'skipped',
+      summary: expect.stringContaining('needs the network'),
     });
   });
 

@@ -40,3 +40,10 @@ export async function watchForMissingServices(
     return SERVICES.filter((name) => triesAt(name) >= TRIES_THAT_SHOW_A_NEED);
   };
 }
+
+/** Whether a command in a sandbox with a network of its own has tried an address outside it. Linux counts those. */
+export async function hasTriedNetwork(session: Session): Promise<boolean> {
+  const { output } = await session.run('cat /proc/net/snmp', { timeout: '1m' });
+  const [names = [], values = []] = output.split('\n', 2).map((line) => line.split(' '));
+  return Number(values[names.indexOf('OutNoRoutes')]) > 0;
+}

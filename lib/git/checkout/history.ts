@@ -1,4 +1,4 @@
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror } from '../mirror.ts';
 import { git } from '../run.ts';
@@ -25,33 +25,24 @@ interface Commit {
 export async function copyHistory(mirror: Mirror, head: string, folder: string): Promise<void> {
   const options = { cwd: folder, signal: mirror.signal };
   await git(['init', '--template=', `--object-format=${head.length === 40 ? 'sha1' : 'sha256'}`], options);
-  const flags = ['--progress', '--depth=2', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-  await mirror.withRepair(() => git(['fetch', ...flags, '--', mirror.path, head], options));
-  await git(['read-tree', head], options);
-  await writeFile(join(folder, '.git/HEAD'), `${head}\n`);
-  await copyTags(mirror, head, join(folder, '.git'));
-}
-
-async function copyTags(mirror: Mirror, head: string, gitFolder: string): Promise<void> {
+  const gitFolder = join(folder, '.git');
   const allTags = await listTags(mirror);
-  if (allTags.length === 0) return;
-  const history = await historyToTags(mirror, head, allTags);
-  if (history.length === 0) return;
-
+  const tagged = allTags.length > 0 ? await historyToTags(mirror, head, allTags) : [];
+  const history = tagged.length > 0 ? tagged : await listCommits(mirror, head, 1);
   const complete = new Set(history.map(({ oid }) => oid));
   const commits = new Set([...complete, ...history.flatMap(({ parents }) => parents)]);
   const tags = allTags.filter(({ commit }) => commits.has(commit));
-  const withFiles = [
-    ...history.slice(0, RECENT_COMMITS).flatMap(({ oid, parents }) => [oid, ...parents]),
-    ...tags.map(({ oid }) => oid),
+
+  const withParents = (some: Commit[]): string[] => some.flatMap(({ oid, parents }) => [oid, ...parents]);
+  const older = [...withParents(history.slice(1, RECENT_COMMITS)), ...tags.map(({ oid }) => oid)];
+  const objects = [
+    Buffer.from(asLines([...commits])),
+    await listObjects(mirror, withParents(history.slice(0, 1))),
+    await listObjects(mirror, [...older, `^${head}^{tree}`], `--filter=blob:limit=${LARGEST_OLD_FILE}`),
   ];
-  const objects = await mirror.bytes(
-    ['rev-list', '--objects', '--no-walk', `--filter=blob:limit=${LARGEST_OLD_FILE}`, '--stdin'],
-    { input: asLines([...withFiles, `^${head}^{tree}`]) },
-  );
   // Unlike a fetch, this copies the mirror's deltas without resolving them.
   await mirror.bytes(['pack-objects', '--quiet', '--compression=1', join(gitFolder, 'objects/pack/pack')], {
-    input: Buffer.concat([Buffer.from(asLines([...commits])), objects]),
+    input: Buffer.concat(objects),
     env: {
       GIT_OBJECT_DIRECTORY: join(gitFolder, 'objects'),
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(mirror.path, 'objects')),
@@ -63,8 +54,15 @@ async function copyTags(mirror: Mirror, head: string, gitFolder: string): Promis
   );
   const ends = [...commits].filter((oid) => !complete.has(oid) || mirrorEnds.has(oid));
   if (ends.length > 0) await writeFile(join(gitFolder, 'shallow'), asLines(ends));
-  else await rm(join(gitFolder, 'shallow'), { force: true });
   await writeFile(join(gitFolder, 'packed-refs'), asLines(tags.map(({ oid, name }) => `${oid} ${name}`)));
+  await writeFile(join(gitFolder, 'HEAD'), `${head}\n`);
+  await git(['read-tree', head], options);
+}
+
+/** A local copy may lack old files, such as large ones that were stripped from it. The tests do not need them. */
+function listObjects(mirror: Mirror, commits: string[], ...flags: string[]): Promise<Buffer> {
+  const args = ['rev-list', '--objects', '--no-walk', '--missing=allow-any', ...flags, '--stdin'];
+  return mirror.bytes(args, { input: asLines(commits) });
 }
 
 async function listTags(mirror: Mirror): Promise<Tag[]> {

@@ -201,6 +201,16 @@ describe('tags', () => {
     expect(work.git('rev-list', '--count', 'HEAD')).toBe('653');
   });
 
+  test.each([true, false])('a copy that lacks an old file is checked out (tagged: %s)', async (isTagged) => {
+    const repo = Repo.create({ 'a.txt': 'kept', 'large.bin': 'stripped' });
+    const blob = repo.git('rev-parse', 'HEAD:large.bin');
+    if (isTagged) repo.git('tag', 'v1');
+    repo.commit({ 'large.bin': 'smaller' });
+    rmSync(join(repo.path, '.git/objects', blob.slice(0, 2), blob.slice(2)));
+    const { work } = await checkOut(repo.path);
+    expect([work.git('status', '--short'), work.git('show', 'HEAD^:a.txt')]).toEqual(['', 'kept']);
+  });
+
   test('a shallow clone keeps its tag', async () => {
     const origin = history(line(5));
     origin.git('tag', 'v1', 'refs/marks/3');

@@ -22,7 +22,7 @@ const TRUST_VARIABLES = [
 
 const MIRROR_VARIABLES: Partial<Record<string, string[]>> = {
   npm: ['npm_config_registry', 'pnpm_config_registry', 'YARN_NPM_REGISTRY_SERVER', 'BUN_CONFIG_REGISTRY'],
-  pypi: ['PIP_INDEX_URL', 'UV_DEFAULT_INDEX'],
+  pypi: ['PIP_INDEX_URL', 'UV_DEFAULT_INDEX', 'PIPENV_PYPI_MIRROR'],
   go: ['GOPROXY'],
 };
 
@@ -50,6 +50,8 @@ export async function gatewayVariables(
     ...setAll(PROXY_VARIABLES, `http://127.0.0.1:${port}`),
     ...setAll(['NO_PROXY', 'no_proxy'], ''),
     ...setAll(TRUST_VARIABLES, bundle),
+    // Many a Pipfile still has PyPI's former address.
+    PIPENV_PYPI_MIRROR: 'https://pypi.org/simple',
     JAVA_TOOL_OPTIONS: javaProperties.map((property) => `"-D${property}"`).join(' '),
   };
 }
