@@ -187,13 +187,20 @@ export class Mirror {
     ]);
 
     // A partial clone's files may lack objects. Asking git for them gives all, or an error.
-    const packs = await readdir(join(draft, 'objects/pack')).catch(() => []);
-    if (flags.length === 0 && packs.some((name) => name.endsWith('.promisor')))
-      return this.clone(['--no-local']);
+    if (flags.length === 0 && (await this.isOfPartialClone(draft))) return this.clone(['--no-local']);
 
     if (existsSync(this.path)) await rename(this.path, replaced);
     await rename(draft, this.path);
     await rm(replaced, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  /** A copy of a partial clone has its packs too, but nowhere to get the rest from. It is used as it is. */
+  private async isOfPartialClone(clone: string): Promise<boolean> {
+    const packs = await readdir(join(clone, 'objects/pack')).catch(() => []);
+    if (!packs.some((name) => name.endsWith('.promisor'))) return false;
+    const options = { cwd: this.remote.address, signal: this.signal };
+    const args = ['config', '--get-regexp', 'promisor|partialclone'];
+    return !existsSync(options.cwd) || !!(await unlessRefused(git(args, options)));
   }
 
   private async fetch(refspecs: string[]): Promise<void> {

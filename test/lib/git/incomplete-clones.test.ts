@@ -40,6 +40,12 @@ test('a partial clone blocks with advice that works', async () => {
   expect(await checkOutAndPush(clone, settings)).toBe('changed');
 });
 
+test('a copy of a partial clone works while it has the files of the base', async () => {
+  const copy = new Repo(scratchFolder());
+  copy.git('clone', cloneWith('--filter=blob:none').clone.path, '.');
+  expect(await checkOutAndPush(copy, testSettings())).toBe('changed');
+});
+
 test('a shallow clone works, and says how to get a base from before its history', async () => {
   const [{ clone, first }, settings] = [cloneWith('--depth=1'), testSettings()];
   expect(await checkOutAndPush(clone, settings)).toBe('changed');
