@@ -70,7 +70,7 @@ const NAMED: [NamedKind, RegExp][] = [
 ];
 
 const NO_DOCKER =
-  /connect to the Docker daemon|valid Docker environment|working container runtime|docker\.sock/i;
+  /connect to the Docker daemon|valid Docker environment|working container runtime|docker\.sock|Docker not found/i;
 
 export function readNeed(line: string): Need | undefined {
   if (NO_DOCKER.test(line)) return { kind: 'docker' };

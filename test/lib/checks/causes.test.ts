@@ -49,6 +49,7 @@ test.each([
   ["KeyError: 'SECRET_KEY'", 'variable SECRET_KEY'],
   ['libpq.so.5: cannot open shared object file', 'C library of libpq'],
   ['Could not find a valid Docker environment', 'starts containers'],
+  ['panic: rootless Docker not found', 'starts containers'],
 ])('%s is explained', (line, words) => {
   expect(trace(line).causes).toMatchObject([{ text: expect.stringContaining(words) }]);
 });
