@@ -3,6 +3,7 @@ import type { ChangedFile } from '../../contracts/content.ts';
 import { count } from '../../contracts/wording.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import { isFailedTest } from '../environment/output/findings.ts';
+import { ERROR_LIKE } from '../environment/output/formats.ts';
 import { withCauses } from './causes.ts';
 import { holdsTest, isTestFile, type NearTests } from './near-tests.ts';
 import { type Cause, type CheckRun, distinct, identityOf, type SourcedFinding } from './result.ts';
@@ -79,9 +80,8 @@ export function compareRuns(compared: Compared, run: CheckRun, base: CheckRun): 
   }
 
   const hasRun = run.tests || (run.isParsed && (!compared.check.isTest || run.findings.some(isFailedTest)));
-  const lastError = !hasRun && !run.isParsed && run.findings.at(-1)?.message;
-  if (lastError)
-    return skip(`It fails on the base too, so it shows nothing. Its last error is: ${lastError}`);
+  const error = !hasRun && !run.isParsed && run.findings.find(({ message }) => ERROR_LIKE.test(message));
+  if (error) return skip(`It fails on the base too, so it shows nothing: ${error.message}`);
   if (!hasRun || run.hasGivenUp)
     return skip('It fails on the base too, with nothing new, but may not have run to its end.');
   if (run.tests?.passed === 0) return skip('No test passes, on the base either, so they show nothing.');
