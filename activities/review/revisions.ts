@@ -92,7 +92,7 @@ async function assembleCode(
     push: push ? await store.blobs.getJson<Push>(push) : undefined,
     strategy,
     checks: chosen.checks,
-    reproduction: chosen.reproduction ?? noReproduction('no check that runs tests got to run.'),
+    reproduction: chosen.reproduction ?? noReproduction('no check ran the whole of its tests.'),
     stopReason: proposal.stopReason,
     attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
     chosenAttempt: (origin ? place : proposal.chosen) + 1,

@@ -15,7 +15,7 @@ import { Snapshot } from '../../lib/git/snapshot.ts';
 import { checked, repoAddressOf } from '../tasks/options.ts';
 import { renderCheck } from '../tasks/render.ts';
 import { colour, indented, inform, plain, print, printJson } from '../terminal.ts';
-import { writeConfig } from './write.ts';
+import { findUncommittedConfig, writeConfig } from './write.ts';
 
 const LAST_LINES = 15;
 
@@ -34,7 +34,10 @@ export async function doctorRepo({ repo = '.', base: ref, json, write }: Options
   const base = await Snapshot.of(mirror, commit);
   const environment = await findEnvironment(settings, mirror.repo, base);
   const onProgress = (text: string): void => inform(`${plain(text)}…`);
-  if (write) inform(plain(await writeConfig(mirror.repo, environment)));
+  const notice = await (write
+    ? writeConfig(mirror.repo, environment)
+    : findUncommittedConfig(mirror.repo, base));
+  if (notice) inform(plain(notice));
 
   if (!json) print(`${plain(mirror.repo)} at ${shortHash(commit)}\n${renderEnvironment(environment)}`);
   const results: CheckRun[] = [];

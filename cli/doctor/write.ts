@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
@@ -7,6 +7,8 @@ import { isLocalRepo } from '../../contracts/fields.ts';
 import { repoConfigSchema } from '../../lib/config/repo-schema.ts';
 import type { Command } from '../../lib/environment/detect/project.ts';
 import { CONFIG_FILE, type Environment } from '../../lib/environment/environment.ts';
+import type { Snapshot } from '../../lib/git/snapshot.ts';
+import { readableText } from '../../lib/system/encoding.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { parseYaml } from '../../lib/system/yaml.ts';
 
@@ -52,4 +54,12 @@ export async function writeConfig(repo: string, environment: Environment): Promi
       : new InputError(`${file} cannot be written: ${error.message}`);
   });
   return `Wrote ${file}. It takes effect once it is committed to the base branch.`;
+}
+
+/** A warning if a local repository has a `.hula.yml` on disk that is not the base's. */
+export async function findUncommittedConfig(repo: string, base: Snapshot): Promise<string | undefined> {
+  const file = join(repo, CONFIG_FILE);
+  const bytes = await readFile(file).catch(() => undefined);
+  if (!bytes || readableText(bytes) === (await base.readText(CONFIG_FILE))) return undefined;
+  return `${file} is not used, since tasks read that file from the base commit. Commit it, and run this again.`;
 }

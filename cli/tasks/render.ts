@@ -154,7 +154,7 @@ export async function renderCode(code: Code, read: (blob: string) => Promise<Buf
           colour.bold(`Approving pushes this to the branch: ${diffstat(push.files)}`),
         ]
       : []),
-    ...(notes ? [indented(notes, 2)] : []),
+    ...(notes ? [indented(`The model says: ${notes}`, 2)] : []),
     ...warn('Changed outside the plan', outsidePlan),
     ...warn('In the plan, and not changed', untouched),
     '',

@@ -3,7 +3,7 @@ import type { ChangedFile } from '../../contracts/content.ts';
 import { count } from '../../contracts/wording.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import { isFailedTest } from '../environment/output/findings.ts';
-import { ERROR_LIKE } from '../environment/output/formats.ts';
+import { ERROR_LIKE, FILE_AS_TEST } from '../environment/output/formats.ts';
 import { withCauses } from './causes.ts';
 import { holdsTest, isTestFile, type NearTests } from './near-tests.ts';
 import { type Cause, type CheckRun, distinct, identityOf, type SourcedFinding } from './result.ts';
@@ -43,7 +43,11 @@ export function compareRuns(compared: Compared, run: CheckRun, base: CheckRun): 
     !!finding.cause &&
     (isOnBase(finding.cause) || (isBeyondChange(finding.cause) && holdsTest(written, finding)));
   const own = fresh.filter((finding) => !isExcused(finding));
-  const result = { ...run, findings: [], preexisting: distinct(preexisting) };
+  const result = {
+    ...run,
+    findings: [],
+    preexisting: distinct(preexisting).map((old) => asOnBase(old, base)),
+  };
   const skip = (summary: string, causes = run.causes): CheckRun => ({
     ...result,
     status: 'skipped',
@@ -92,6 +96,31 @@ export function compareRuns(compared: Compared, run: CheckRun, base: CheckRun): 
     status: 'passed',
     summary: withCauses(`Nothing new, beside ${count(old, 'finding')} that the base has too.`, run.causes),
   };
+}
+
+/** How many fewer tests ran to a result than before, where both runs give counts. */
+export function countLostTests(before: CheckRun, after: CheckRun): number {
+  const [was = 0, is = was] = [before, after].map(
+    ({ tests, output }) => tests && tests.passed + tests.failed - (output.match(FILE_AS_TEST)?.length ?? 0),
+  );
+  return Math.max(0, was - is);
+}
+
+/** A test that no longer runs cannot fail. Where tests were edited, the diff shows why they are gone. */
+export function withLostTests({ files }: Compared, judged: CheckRun, base: CheckRun): CheckRun {
+  const lost = judged.status === 'passed' ? countLostTests(base, judged) : 0;
+  if (lost === 0) return judged;
+  const fewer = `It ran ${count(lost, 'test')} fewer than on the base`;
+  return files.some(({ path, action }) => isTestFile(path) && action !== 'create')
+    ? { ...judged, summary: `${judged.summary} ${fewer}.`.trim() }
+    : { ...judged, status: 'skipped', summary: `${fewer}, though the change edits no test file.` };
+}
+
+/** A test that fails on both sides is listed with the base's error, and with the change's if that differs. */
+function asOnBase(finding: SourcedFinding, base: CheckRun): SourcedFinding {
+  const old = finding.test && base.findings.find(({ test }) => test === finding.test)?.message;
+  const isSame = !old || old.replace(/\d+/g, '') === finding.message.replace(/\d+/g, '');
+  return isSame ? finding : { ...finding, message: `${old} (with the change: ${finding.message})` };
 }
 
 function compareStopped({ name, run: command }: CheckSpec, run: CheckRun, base: CheckRun): CheckRun {

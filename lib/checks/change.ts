@@ -2,7 +2,7 @@ import type { ChangedFile } from '../../contracts/content.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
 import { setupKeyOf } from '../environment/setup/cache.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { type Compared, compareRuns } from './blame.ts';
+import { type Compared, compareRuns, withLostTests } from './blame.ts';
 import { withCauses } from './causes.ts';
 import { type Checker, type Fix, withChecker } from './commands.ts';
 import { narrow } from './narrow.ts';
@@ -30,7 +30,7 @@ interface Sides {
   base: Checker;
 }
 
-/** Runs the environment's checks on a change, and those that do not pass on the base too. */
+/** Runs the environment's checks on a change, and on the base too if they do not pass or they count tests. */
 export function checkChange(
   context: WorkspaceContext,
   { tree, files, fix, rerun }: ChangeToCheck,
@@ -53,8 +53,9 @@ export function checkChange(
 
         const run = await change.run(check);
         const isSameObstacle = run.obstacle === 'sandbox' || (run.obstacle && hasSameSetup);
-        const judged =
-          run.status === 'passed' || isSameObstacle ? run : compareRuns(compared, run, await base.run(check));
+        const isComparable = run.status === 'passed' ? check.isTest && run.tests : !isSameObstacle;
+        const before = isComparable && (await base.run(check));
+        const judged = before ? withLostTests(compared, compareRuns(compared, run, before), before) : run;
         checked.runs.push(early ? unlessNoneNearPasses(judged, early.run) : judged);
         if (check.isTest && judged.status !== 'skipped' && run.status !== 'skipped') checked.tests.push(run);
       }

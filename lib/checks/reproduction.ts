@@ -7,7 +7,7 @@ import { Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
 import { shellWord } from '../system/shell.ts';
 import { checkBase } from './baseline.ts';
-import { findNew } from './blame.ts';
+import { countLostTests, findNew } from './blame.ts';
 import { runCommandChecks } from './commands.ts';
 import { isTestFile } from './near-tests.ts';
 import { type CheckRun, distinct } from './result.ts';
@@ -60,6 +60,8 @@ export async function baseWithTests(
 function compare(command: string, before: CheckRun, after: CheckRun): Proof | undefined {
   if (before.status !== 'failed' || before.wasStopped || after.status === 'skipped' || after.wasStopped)
     return undefined;
+  // A test that did not run has not passed.
+  if (countLostTests(before, after) > 0) return undefined;
 
   const fixed = findNew(before.findings, after.findings).filter(({ test }) => test !== null);
   const tests = distinct(fixed).flatMap(({ test }) => test ?? []);

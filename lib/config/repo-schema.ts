@@ -49,9 +49,10 @@ export const SERVICES = ['postgres', 'mysql', 'redis', 'mongodb'] as const;
 export type ServiceName = (typeof SERVICES)[number];
 
 /** YAML reads 3.10 as the number 3.1, so only a whole number may go without quotes. */
-const versionText = z.union([z.string().trim(), z.int().positive().transform(String)], {
-  error: 'must be a version in quotes, such as "3.13"',
-});
+const versionText = z.preprocess(
+  (value) => (Number.isInteger(value) ? String(value) : value),
+  z.string('must be a version in quotes, such as "3.13"').trim(),
+);
 
 const versionRange = versionText.refine(
   (text) => text.length <= 100 && validRange(text) !== null,
@@ -91,10 +92,17 @@ export type Services = Partial<Record<ServiceName, Service>>;
 
 const services = z.preprocess(
   (value) => (Array.isArray(value) ? Object.fromEntries(value.map((service) => [service, {}])) : value),
-  z.partialRecord(
-    z.enum(SERVICES),
-    z.preprocess((value) => value ?? {}, serviceSchema),
-  ),
+  z
+    .record(z.string(), z.unknown())
+    .refine((all) => Object.keys(all).every((name) => SERVICES.some((known) => known === name)), {
+      error: `takes only ${SERVICES.join(', ')}`,
+    })
+    .pipe(
+      z.partialRecord(
+        z.enum(SERVICES),
+        z.preprocess((value) => value ?? {}, serviceSchema),
+      ),
+    ),
 );
 
 /** podman takes these prefixes for files on the worker. */

@@ -1,4 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TransientError } from '../system/errors.ts';
 import { GitFailure, type GitOptions, git, unlessRefused } from './run.ts';
@@ -48,4 +49,10 @@ export async function isIntact(options: GitOptions, hashes: Iterable<string>): P
   const input = [...hashes].map((hash) => `${hash}\n`).join('');
   const args = ['rev-list', '--quiet', '--verify-objects', '--all', '--stdin'];
   return (await unlessRefused(git(args, { ...options, input }))) !== undefined;
+}
+
+/** A local clone takes over the packs of a partial clone, with the files that mark them. */
+export async function hasPartialPacks(path: string): Promise<boolean> {
+  const packs = await readdir(join(path, 'objects/pack')).catch(() => []);
+  return packs.some((name) => name.endsWith('.promisor'));
 }

@@ -8,7 +8,7 @@ import { BlockingError } from '../system/errors.ts';
 import { markUsed } from '../system/files.ts';
 import { sha256 } from '../system/hash.ts';
 import { withLock } from '../system/lock.ts';
-import { cloneIdOf, isIntact, MirrorRebuilt, suggestsDamage } from './damage.ts';
+import { cloneIdOf, hasPartialPacks, isIntact, MirrorRebuilt, suggestsDamage } from './damage.ts';
 import { cachedRead } from './read-cache.ts';
 import { Remote } from './remote.ts';
 import { GitFailure, type GitOptions, git, unlessRefused } from './run.ts';
@@ -196,8 +196,7 @@ export class Mirror {
 
   /** A copy of a partial clone has its packs too, but nowhere to get the rest from. It is used as it is. */
   private async isOfPartialClone(clone: string): Promise<boolean> {
-    const packs = await readdir(join(clone, 'objects/pack')).catch(() => []);
-    if (!packs.some((name) => name.endsWith('.promisor'))) return false;
+    if (!(await hasPartialPacks(clone))) return false;
     const options = { cwd: this.remote.address, signal: this.signal };
     const args = ['config', '--get-regexp', 'promisor|partialclone'];
     return !existsSync(options.cwd) || !!(await unlessRefused(git(args, options)));

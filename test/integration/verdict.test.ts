@@ -5,10 +5,11 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { editBlock } from '../../examples/scripted-model.ts';
 import { checkBase } from '../../lib/checks/baseline.ts';
+import { proveByCommand } from '../../lib/checks/reproduction.ts';
 import { previewChecks } from '../../lib/integrations/pull-requests/previews.ts';
 import { listen } from '../../lib/system/ports.ts';
-import { checkChange, openContext } from '../support/checks.ts';
-import { cleanEnv, scratchFolder, testSettings } from '../support/files.ts';
+import { checkChange, openContext, treeWith } from '../support/checks.ts';
+import { cleanEnv, scratchFolder, testSettings, writeFiles } from '../support/files.ts';
 import { hula } from '../support/processes.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
@@ -109,6 +110,17 @@ describe('a test check has not passed', () => {
     });
   });
 
+  test.each([
+    ['its only test', { doubles: DOUBLES }, '1 test'],
+    ['a test that was failing', { doubles: DOUBLES, old: FAILS }, '2 tests'],
+  ])('if the change ends the process before %s', async (_name, tests, lost) => {
+    const repo = repoWith({ 'test/double.test.js': suite(tests, "require('../src/double.js');") });
+    expect(await verdictOn(repo, { 'src/double.js': 'process.exit();\n' })).toMatchObject({
+      status: 'skipped',
+      summary: `It ran ${lost} fewer than on the base, though the change edits no test file.`,
+    });
+  });
+
   test('if it needs the network, and ends without saying so', async () => {
     // A server of this machine's, at an address that a sandbox has no route to.
     const { address } = Object.values(networkInterfaces())
@@ -186,6 +198,31 @@ describe('a run with an old failure', () => {
     const result = await verdictOn(repoWith(FILES, run), HARMLESS);
     expect(result).toMatchObject({ status, tests: { passed: 1, failed: 1, skipped: 0 }, findings: [] });
     expect(names(result.preexisting)).toEqual(['old']);
+  });
+
+  test("shows the base's error, and the change's where it differs", async () => {
+    const old = "throw new Error(require('../src/double.js').double(1) ? 'first' : 'second');";
+    const repo = repoWith({ 'test/double.test.js': suite({ loads: '', old }) });
+    const { preexisting } = await verdictOn(repo, { 'src/double.js': source(0) });
+    expect(preexisting).toMatchObject([{ test: 'old', message: 'first (with the change: second)' }]);
+  });
+
+  test('says so if the change turns a test off', async () => {
+    const change = { 'test/double.test.js': suite({ doubles: DOUBLES, old: 't.skip();' }) };
+    expect(await verdictOn(repoWith(FILES), change)).toMatchObject({
+      status: 'passed',
+      summary: 'It ran 1 test fewer than on the base.',
+    });
+  });
+
+  test('is not reproduced by a change that keeps it from running', async () => {
+    const repo = repoWith({ 'test/double.test.js': suite({ old: FAILS }, "require('../src/double.js');") });
+    const context = await openContext(unsandboxed(), repo);
+    const trees = [
+      await treeWith(context, {}),
+      await treeWith(context, { 'src/double.js': 'process.exit();' }),
+    ];
+    expect(await proveByCommand(context, 'node --test', trees)).toBeUndefined();
   });
 
   test('passes, and says why, if one test among many needs the network', async () => {
@@ -315,4 +352,13 @@ describe('in a task', () => {
     });
     expect((await doctor).stdout).not.toContain('will not count');
   }, 120_000);
+});
+
+test('doctor says that a .hula.yml counts only once it is committed', async () => {
+  const repo = repoWith({}, 'true');
+  const warnings = async () =>
+    (await hula(['doctor', '--repo', repo.path], cleanEnv(scratchFolder()))).stderr;
+  expect(await warnings()).not.toContain('Commit it');
+  writeFiles(repo.path, { '.hula.yml': 'services: [redis]' });
+  expect(await warnings()).toContain('Commit it');
 });

@@ -100,3 +100,6 @@ export const ERROR_LIKE = /\b(errors?|fail(ed|ures?)?|not ok|panic)\b|\wError\b|
 
 export const TOOL_IS_MISSING =
   /No module named '?(pytest|mypy|ruff)\b|no such (sub)?command:|is not installed for the toolchain|in offline mode|No cached version .*offline|disabled by GOPROXY=off|but --offline was specified|JAVA_HOME.* (is not|invalid)/;
+
+/** Node's runner counts a file as a test if it reports none, as when the process exits early. */
+export const FILE_AS_TEST = /^(?:(?:not )?ok \d+ - |✔ )\S+\.[cm]?[jt]s(?: \([\d.]+m?s\))?$/gm;

@@ -39,6 +39,7 @@ export async function installFromConda(
   context: WorkspaceContext,
   title: string,
   choices: string[][],
+  finish = 'true',
 ): Promise<Prefix> {
   const { settings } = context;
   const { network } = settings.config;
@@ -71,8 +72,9 @@ export async function installFromConda(
       const program = mountIn({ mode }, await realpath(micromamba), 'micromamba');
       const mounts = [{ ...mount, isWritable: true }, program];
       const create = [program.target, 'create', '--yes', '--no-rc', '--always-copy', '--prefix', prefix.path];
-      const commands = choices.map((specs) =>
-        [...create, '--override-channels', '--channel', channel, ...specs].map(shellWord).join(' '),
+      const commands = choices.map(
+        (specs) =>
+          `${[...create, '--override-channels', '--channel', channel, ...specs].map(shellWord).join(' ')} --ssl-verify "$SSL_CERT_FILE" && cd ${shellWord(prefix.path)} && ${finish}`,
       );
       const access = {
         hosts: network.publicRegistries ? [new URL(CONDA_FORGE).host] : [],
@@ -104,10 +106,7 @@ function install(sandbox: Sandbox, gateway: Gateway, commands: string[]): Promis
     const options = { env, timeout: sandbox.settings.config.checks.setupTimeout };
     return withSession(sandbox, egress, async (session) => {
       for (const command of commands) {
-        const { exitCode, ending, output } = await session.run(
-          `${command} --ssl-verify "$SSL_CERT_FILE"`,
-          options,
-        );
+        const { exitCode, ending, output } = await session.run(command, options);
         if (exitCode === 0) return undefined;
         if (gateway.failures.size > 0 || !NO_SUCH_VERSION.test(output)) {
           const words = `${explain(gateway.failures)} ${oneLine(output).slice(-300)}`;

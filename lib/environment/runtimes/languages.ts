@@ -10,6 +10,8 @@ interface Language {
   packages: [string, ...string[]];
   /** How many numbers of a version name a release line. */
   line: 1 | 2;
+  /** Runs in the new prefix. */
+  finish?: string;
   variables?(prefix: string): Record<string, string>;
   /** A version manager's variable, and a command that prints its default, which a repository's own file would override. */
   pin?: [variable: string, command: string];
@@ -24,7 +26,14 @@ export const LANGUAGES: Record<RuntimeName, Language> = {
     // Native add-ons are built against these headers, with no download.
     variables: (prefix) => ({ npm_config_nodedir: prefix }),
   },
-  bun: { title: 'Bun', probe: 'bun --version', packages: ['bun'], line: 1 },
+  bun: {
+    title: 'Bun',
+    probe: 'bun --version',
+    packages: ['bun', 'libsqlite'],
+    line: 1,
+    // conda-forge's build looks for the library under this name.
+    finish: 'ln -sf libsqlite3.so.0 lib/sqlite3',
+  },
   python: {
     title: 'Python',
     probe: 'python3 --version',

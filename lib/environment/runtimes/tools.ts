@@ -44,9 +44,14 @@ export async function provideTools(context: WorkspaceContext): Promise<Tools> {
   if (noImage) throw new SetupFailed(`${noImage}.`, '');
 
   const tools: Tools = { mounts: [], path: { first: [], last: [] }, env: {}, servers: {}, problems: [] };
-  const install = async (title: string, choices: string[][], note = ''): Promise<Prefix | undefined> => {
+  const install = async (
+    title: string,
+    choices: string[][],
+    note = '',
+    finish?: string,
+  ): Promise<Prefix | undefined> => {
     try {
-      const prefix = await installFromConda(context, title, choices);
+      const prefix = await installFromConda(context, title, choices, finish);
       tools.mounts.push(prefix.mount);
       return prefix;
     } catch (error) {
@@ -59,13 +64,13 @@ export async function provideTools(context: WorkspaceContext): Promise<Tools> {
   for (const name of RUNTIMES) {
     const range = runtimes[name];
     if (range === undefined) continue;
-    const { title, probe, variables, pin } = LANGUAGES[name];
+    const { title, probe, variables, pin, finish } = LANGUAGES[name];
     const own = versionIn(name, (await ask(context, probe)) ?? '');
     const wanted = range === '*' ? title : `${title} ${range}`;
     const prefix =
       own && satisfies(own, range)
         ? undefined
-        : await install(wanted, condaChoices(name, range), own ? `, and this worker has ${own}` : '');
+        : await install(wanted, condaChoices(name, range), own ? `, and this worker has ${own}` : '', finish);
     if (prefix) {
       tools.path.first.push(join(prefix.path, 'bin'));
       Object.assign(tools.env, variables?.(prefix.path), await cgoFor(context, name));

@@ -1,5 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { hasPartialPacks } from '../damage.ts';
 import type { Mirror } from '../mirror.ts';
 import { git } from '../run.ts';
 
@@ -59,9 +60,10 @@ export async function copyHistory(mirror: Mirror, head: string, folder: string):
   await git(['read-tree', head], options);
 }
 
-/** A local copy may lack old files, such as large ones that were stripped from it. The tests do not need them. */
-function listObjects(mirror: Mirror, commits: string[], ...flags: string[]): Promise<Buffer> {
-  const args = ['rev-list', '--objects', '--no-walk', '--missing=allow-any', ...flags, '--stdin'];
+/** A copy of a partial clone lacks old files, which the tests do not need. In any other mirror that is damage. */
+async function listObjects(mirror: Mirror, commits: string[], ...flags: string[]): Promise<Buffer> {
+  const missing = (await hasPartialPacks(mirror.path)) ? 'allow-any' : 'error';
+  const args = ['rev-list', '--objects', '--no-walk', `--missing=${missing}`, ...flags, '--stdin'];
   return mirror.bytes(args, { input: asLines(commits) });
 }
 

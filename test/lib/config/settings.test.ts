@@ -66,7 +66,10 @@ test.each([
     'not the secret itself',
   ],
   [{ '.env': 'HULA_PORT=http' }, 'HULA_PORT: must be a port number'],
-  [{ '.env': 'HULA_SANDBOX=off' }, 'HULA_SANDBOX: must be one of bubblewrap, sandbox-runtime, none'],
+  [
+    { '.env': 'HULA_SANDBOX=off' },
+    'HULA_SANDBOX: must be one of bubblewrap, sandbox-runtime, container, none',
+  ],
   [{ '.env': 'OPENAI_BASE_URL=localhost:8080' }, 'OPENAI_BASE_URL: must be an address'],
 ])('%j is refused', (files, message) => expect(() => load(files)).toThrow(message));
 

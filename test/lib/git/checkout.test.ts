@@ -203,11 +203,13 @@ describe('tags', () => {
 
   test.each([true, false])('a copy that lacks an old file is checked out (tagged: %s)', async (isTagged) => {
     const repo = Repo.create({ 'a.txt': 'kept', 'large.bin': 'stripped' });
-    const blob = repo.git('rev-parse', 'HEAD:large.bin');
     if (isTagged) repo.git('tag', 'v1');
     repo.commit({ 'large.bin': 'smaller' });
-    rmSync(join(repo.path, '.git/objects', blob.slice(0, 2), blob.slice(2)));
-    const { work } = await checkOut(repo.path);
+    repo.git('config', 'uploadpack.allowFilter', 'true');
+    const [partial, copy] = [new Repo(scratchFolder()), new Repo(scratchFolder())];
+    partial.git('clone', '--filter=blob:limit=8', `file://${repo.path}`, '.');
+    copy.git('clone', partial.path, '.');
+    const { work } = await checkOut(copy.path);
     expect([work.git('status', '--short'), work.git('show', 'HEAD^:a.txt')]).toEqual(['', 'kept']);
   });
 

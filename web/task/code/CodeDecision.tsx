@@ -27,11 +27,12 @@ export function CodeDecision({ state, code }: { state: StageState; code: Code })
     <DecisionBar state={state} publish={publish}>
       <div className="row wrap consequences">
         <ul className="row wrap grow" aria-label="Results">
-          {commands.map(({ name, status, command, tests }) => (
+          {commands.map(({ name, status, command, tests, preexisting }) => (
             <li key={name} className="row">
               <CheckMark status={status} />
               <code className="one-line">{command ?? name}</code> {status}
               {tests && ` (${describeCounts(tests)})`}
+              {status === 'passed' && !!preexisting?.length && ', with the failures that the base has too'}
             </li>
           ))}
           {commands.length === 0 && (
