@@ -68,7 +68,7 @@ test('progress continues through a restart of the API, and a decision waits for 
   await see(region(page, 'Preview')).toContainText('Helo');
 
   await button(page, 'Approve revision 1').click();
-  await see(page.getByText('Your decision is stored')).toBeVisible();
+  await see(page.getByText('Your decision is saved')).toBeVisible();
   await system.startWorker();
   await see(button(page, 'Approve revision 2')).toBeVisible();
 });
@@ -289,7 +289,7 @@ test('a task starts from a link, loads the edited issue, and has its pull reques
   await button(page, 'Read the new text').click();
   await see(page.getByRole('dialog')).toContainText('which is wrong');
   await inspect(page, 'changed-issue');
-  await button(page, /^Take it/).click();
+  await button(page, /^Use it/).click();
   await button(page, 'Approve revision 3').click();
   await page.getByLabel('Approving').selectOption('branch');
   await button(page, 'Approve revision 5').click();

@@ -283,7 +283,8 @@ describe('no needless runs', () => {
     for (const owner of ['a', 'b']) {
       const { runs } = await checkChange(settings, repo, HARMLESS, { owner });
       expect(runs.test).toMatchObject({ status: 'passed', tests: { passed: 2 } });
-      expect(ran()).toEqual(['far', 'near', 'near']);
+      // The near one alone, then both on the change and on the base.
+      expect(ran()).toEqual(['far', 'far', 'near', 'near', 'near']);
     }
   });
 
