@@ -92,7 +92,8 @@ async function assembleCode(
     push: push ? await store.blobs.getJson<Push>(push) : undefined,
     strategy,
     checks: chosen.checks,
-    reproduction: chosen.reproduction ?? noReproduction('no check ran the whole of its tests.'),
+    reproduction:
+      chosen.reproduction ?? noReproduction('the tests did not run, or may not have run to their end.'),
     stopReason: proposal.stopReason,
     attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
     chosenAttempt: (origin ? place : proposal.chosen) + 1,

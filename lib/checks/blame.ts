@@ -85,7 +85,8 @@ export function compareRuns(compared: Compared, run: CheckRun, base: CheckRun): 
 
   const hasRun = run.tests || (run.isParsed && (!compared.check.isTest || run.findings.some(isFailedTest)));
   const error = !hasRun && !run.isParsed && run.findings.find(({ message }) => ERROR_LIKE.test(message));
-  if (error) return skip(`It fails on the base too, so it shows nothing: ${error.message}`);
+  if (error)
+    return skip(`It fails on the base too, with nothing new, and may have stopped at: ${error.message}`);
   if (!hasRun || run.hasGivenUp)
     return skip('It fails on the base too, with nothing new, but may not have run to its end.');
   if (run.tests?.passed === 0) return skip('No test passes, on the base either, so they show nothing.');

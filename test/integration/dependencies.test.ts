@@ -100,7 +100,7 @@ test(
     );
     await task.atLast();
     const [, , answered, , restarted] = resultsIn(task.requests('code').at(-1));
-    expect(answered).toBe('The command ended with code 0.\neditedserved kept.');
-    expect(restarted).toMatch(/^The command ended with code 0.\nedited \.\nThe sandbox was restarted/);
+    expect(answered).toBe('The command ended with code 0.\nedited\nserved kept.');
+    expect(restarted).toMatch(/^The command ended with code 0.\nedited\n \.\nThe sandbox was restarted/);
   },
 );

@@ -208,7 +208,7 @@ test('a person chooses the checks at the start, and again at the gate', async ()
   const results = ({ checks }) => checks.slice(1).map(({ name, status }) => `${name} ${status}`);
 
   expect(results(await task.atRest())).toEqual(['lint passed', 'slow skipped']);
-  expect(results(await task.decide('edit', { checks: ['slow'] }))).toEqual(['lint passed', 'slow passed']);
+  expect(results(await task.decide('edit', { checks: ['slow'] }))).toEqual(['lint skipped', 'slow passed']);
   expect(results(await task.decide('revise', { feedback: 'Shorter.' }))).toEqual([
     'lint skipped',
     'slow passed',

@@ -152,6 +152,8 @@ test('go vet', { timeout: LONG }, async () => {
   const { caught, checks } = await breakAndRepair(
     {
       'api/go.mod': 'module example.com/shop\n\ngo 1.21\n',
+      'api/shop_test.go':
+        'package shop\n\nimport "testing"\n\nfunc TestLabel(t *testing.T) {\n\tif Label("a") == "" {\n\t\tt.Fail()\n\t}\n}\n',
       'api/shop.go': `package shop\n\nimport "fmt"\n\nfunc Label(name string) string {\n${line}\n}\n\nfunc Old() { fmt.Printf("%d", "old") }\n`,
     },
     'api/shop.go',
@@ -169,7 +171,7 @@ test('cargo', { timeout: LONG }, async () => {
     {
       'Cargo.toml': '[workspace]\nresolver = "2"\nmembers = ["crates/*"]\n',
       'crates/cart/Cargo.toml': crate('cart', 'itoa = "1"'),
-      'crates/cart/src/lib.rs': `pub fn label(cents: u32) -> String {\n${line}\n}\n\n#[test]\nfn old() {\n    assert_eq!( label(1), "one");\n}\n`,
+      'crates/cart/src/lib.rs': `pub fn label(cents: u32) -> String {\n${line}\n}\n\n#[test]\nfn old() {\n    assert_eq!( label(1), "one");\n}\n\n#[test]\nfn labels() {\n    assert!(label(1).contains('1'));\n}\n`,
       'crates/blog/Cargo.toml': crate('blog', ''),
       'crates/blog/src/lib.rs': '\n',
     },

@@ -20,7 +20,8 @@ export const install = defineTool({
         "With the project's own tool, such as `pnpm add zod`. Omit it if you have edited the manifest",
       ),
   }),
-  describe: ({ command }) => (command ? `Installed with \`${command}\`` : 'Installed the dependencies'),
+  describe: ({ command }) =>
+    command ? `Ran the install command \`${command}\`` : 'Installed the dependencies',
 
   async run({ command }, context) {
     const { tree, failure } = await context.sandbox.lock(context.files.treeish, command || undefined);

@@ -14,6 +14,8 @@ export class RepoFiles {
   constructor(
     readonly paths: string[],
     private readonly texts: Map<string, string>,
+    /** The paths that a change touches, if detection is for one. */
+    readonly changed: string[] = [],
   ) {
     for (const path of paths) {
       const names = this.folders.get(posix.dirname(path)) ?? [];

@@ -86,7 +86,7 @@ async function readFiles(base: Snapshot, changed: string[] = []): Promise<RepoFi
   const isWanted = (path: string): boolean =>
     ECOSYSTEMS.some(({ manifests }) => manifests.test(path)) ||
     (EVIDENCE.some((kind) => kind.test(path)) && (base.entries.get(path)?.size ?? 0) <= LARGEST_EVIDENCE);
-  return new RepoFiles(paths, await base.readTexts(paths.filter(isWanted)));
+  return new RepoFiles(paths, await base.readTexts(paths.filter(isWanted)), changed);
 }
 
 function recipeOf(project: Found, projects: Found[], jobs: ExpandedJob[], fallbacks: ExpandedJob[]): Recipe {

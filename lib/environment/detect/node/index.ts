@@ -92,7 +92,11 @@ function projectAt(files: RepoFiles, root: string): Project {
     },
     commandsFor(affected, recipe) {
       const manager = managerOf(files, root, recipe);
-      const needsInstall = manager.name !== 'npm' || dependencies.length > 0;
+      // A change may add the first dependency.
+      const editsManifest = files.changed.some(
+        (path) => isWithin(path, root) && /(^|\/)package\.json$/.test(path),
+      );
+      const needsInstall = manager.name !== 'npm' || dependencies.length > 0 || editsManifest;
       const folders = affected.map(({ folder }) => folder);
       const linters = folders.map((folder) => lintersOf(files, root, folder, manager));
       const atRoot = linters[folders.indexOf(root)]?.checks ?? [];
