@@ -42,9 +42,17 @@ export async function recordProgress(
 export async function findNewerProgress(
   { store, id }: RecordContext,
   version: number,
+  revision = Number.POSITIVE_INFINITY,
 ): Promise<Progress | null> {
-  const task = await store.tasks.get(id);
-  return task.version > version ? task.progress : null;
+  const { version: stored, progress } = await store.tasks.get(id);
+  if (stored <= version) return null;
+
+  // A second lost try may have overwritten the gate that the first one showed. The timeline still has it.
+  const last = (await store.timeline.list(id, { types: ['review-requested'] })).at(-1);
+  const gate = last?.data as Pick<Progress, 'stage' | 'revision'> | undefined;
+  return progress.status === 'working' && gate && gate.revision > revision
+    ? { ...progress, status: 'review', stage: gate.stage, revision: gate.revision }
+    : progress;
 }
 
 /** A workflow that was started directly has no row yet. With no row it cannot block, so it fails with the cause. */

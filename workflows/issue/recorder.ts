@@ -23,11 +23,18 @@ export class Recorder {
     return !this.isDirty && !this.isWriting;
   }
 
-  /** Keys count by type, so that a step which runs again beside a new signal still gets the same ones. */
+  /**
+   * Keys count by type, so that a step which runs again beside a new signal still gets the same ones. A
+   * command's event is keyed by the command, or a lost try's event for another command could take its place.
+   */
   add(event: Omit<NewEvent, 'key'>): void {
-    const number = (this.eventCounts[event.type] ?? 0) + 1;
-    this.eventCounts[event.type] = number;
-    this.events.push({ ...event, key: `${event.type}:${number}` });
+    const next = (name: string): string => {
+      this.eventCounts[name] = (this.eventCounts[name] ?? 0) + 1;
+      return `${name}:${this.eventCounts[name]}`;
+    };
+    const key = next(event.type);
+    const commandId = typeof event.sender === 'object' && event.sender.commandId;
+    this.events.push({ ...event, key: commandId ? next(`${event.type}:of:${commandId}`) : key });
     this.touch();
   }
 
@@ -42,7 +49,10 @@ export class Recorder {
   /** What the database shows, if a lost workflow task has put it ahead of this run. */
   async findNewerProgress(): Promise<Progress | null> {
     this.reads += 1;
-    const progress = await records('See if the record is ahead').findNewerProgress(this.state.recordVersion);
+    const progress = await records('See if the record is ahead').findNewerProgress(
+      this.state.recordVersion,
+      this.state.revision,
+    );
     this.reads -= 1;
     return progress;
   }

@@ -178,6 +178,29 @@ test('a command for a gate that a lost workflow task had shown is taken, with it
   ]);
 });
 
+test('so is one for a gate that a second lost task has overwritten, and its outcome is recorded', async () => {
+  let answer;
+  const answered = new Promise((resolve) => {
+    answer = resolve;
+  });
+  const task = await system.start({ script: { files: { from: () => answered } } });
+  await expect.poll(() => task.requests()).toHaveLength(1);
+
+  const { progress, version } = await system.store.tasks.get(task.id);
+  const { runId } = await task.workflow.describe();
+  const data = { stage: 'files', revision: 1 };
+  await system.store.tasks.project(task.id, version + 1, progress, [
+    { key: `${runId}:review-requested:1`, type: 'review-requested', text: 'Waiting', data },
+    { key: `${runId}:refused:1`, type: 'refused', text: 'Of a lost try', data: {} },
+  ]);
+  await task.workflow.signal('approve', { id: 'fits', revision: 1 });
+  await task.workflow.signal('approve', { id: 'early', revision: 2 });
+  const outcomeOf = async (id) => (await system.store.timeline.findByCommand(task.id, id))?.type;
+  await expect.poll(() => outcomeOf('early')).toBe('refused');
+  answer(ANSWERS.files);
+  await expect.poll(() => outcomeOf('fits')).toBe('approved');
+});
+
 test('a task that opens while the settings are broken blocks with the line, and can be cancelled', async () => {
   const request = { repo: Repo.create(GREETER).path, issue: { title: 'Opened late', description: '' } };
   const settings = system.readSettings();
