@@ -7,7 +7,7 @@ import { repoIdentity } from '../config/repositories.ts';
 import { insertOwnGates } from './own-gates.ts';
 import type { Database, Tables } from './tables.ts';
 import { readPage } from './task-pages.ts';
-import { appendEvents, withTaskLocked } from './timeline.ts';
+import { appendEvents, repeatsDecidedGate, withTaskLocked } from './timeline.ts';
 
 export interface TaskRecord {
   id: string;
@@ -179,6 +179,7 @@ export class Tasks {
     return withTaskLocked(this.database, id, async (transaction, task) => {
       await appendEvents(transaction, task, events);
       if (version <= task.version) return;
+      if (progress.status === 'review' && (await repeatsDecidedGate(transaction, id, events))) return;
 
       const title = progress.title.toLowerCase();
       await transaction

@@ -75,6 +75,22 @@ export async function appendEvents(
   }
 }
 
+/** A workflow task that is tried again opens its gate again, although the lost try may have recorded the decision. */
+export async function repeatsDecidedGate(
+  database: Database,
+  taskId: string,
+  events: NewEvent[],
+): Promise<boolean> {
+  const gate = events.findLast(({ type }) => type === 'review-requested');
+  if (!gate) return false;
+  const ids = database.selectFrom('events').select('id').where('task_id', '=', taskId);
+  const decision = await ids
+    .where('id', '>', ids.where('key', '=', gate.key))
+    .where('type', 'in', ['approved', 'revised'])
+    .executeTakeFirst();
+  return decision !== undefined;
+}
+
 function toEvent(row: Selectable<Tables['events']>): TaskEvent {
   const { id, at, actor, text } = row;
   return {

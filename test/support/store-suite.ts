@@ -60,6 +60,21 @@ export function testStore(makeSettings) {
     expect((await store.tasks.get(id)).progress.stage).toBe('code');
   });
 
+  test('a gate that is recorded again after its approval does not open again', async () => {
+    const { id, progress } = (await create()).task;
+    const record = async (version, status, type, key) => {
+      await store.tasks.project(id, version, { ...progress, status }, [{ key, type, text: key }]);
+      return (await store.tasks.get(id)).progress.status;
+    };
+    expect([
+      await record(1, 'review', 'review-requested', 'gate 1'),
+      await record(2, 'working', 'approved', 'approval'),
+      await record(3, 'review', 'review-requested', 'gate 1'),
+      await record(4, 'review', 'review-requested', 'gate 2'),
+      await record(5, 'done', 'done', 'end'),
+    ]).toEqual(['review', 'working', 'working', 'review', 'done']);
+  });
+
   test('revision numbers go up, and a retry gets its own again', async () => {
     const { id } = (await create()).task;
     const contentBlob = await store.blobs.putJson([]);
