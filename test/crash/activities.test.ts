@@ -18,6 +18,8 @@ const RUNS = [
   ['swe-agent', around('briefAgent', 'chooseAction', 'takeAction')],
 ];
 
+const WARM_UP = around('warmUp');
+
 test.concurrent.for(RUNS)(
   '%s survives a kill and a wiped disk at %j',
   async ([strategy, points], context) => {
@@ -30,7 +32,7 @@ test.concurrent.for(RUNS)(
     );
     // measureBase only reads, and runs only if the remote is slow or the base has moved.
     context
-      .expect(RUNS.flatMap(([, all]) => all))
+      .expect([...RUNS.flatMap(([, all]) => all), ...WARM_UP])
       .toEqual(
         context.expect.arrayContaining(around(...activities.filter((name) => name !== 'measureBase'))),
       );
@@ -38,14 +40,13 @@ test.concurrent.for(RUNS)(
 );
 
 test.concurrent('a warm-up survives a kill and a wiped disk', async ({ expect, onTestFinished }) => {
-  const points = around('warmUp');
-  const cluster = await Cluster.start({ crashAt: points.join('|') });
+  const cluster = await Cluster.start({ crashAt: WARM_UP.join('|') });
   onTestFinished(() => cluster.stop());
   const config = 'setup: [touch installed]\nchecks: [{ name: test, run: test -e installed }]';
   const journey = await Journey.start(cluster, { strategy: 'hula' }, { ...GREETER, '.hula.yml': config });
 
   // The first gate waits, or the task could finish before its warm-up does.
-  await expect.poll(() => readdirSync(cluster.crashLog), { timeout: 120_000 }).toHaveLength(points.length);
+  await expect.poll(() => readdirSync(cluster.crashLog), { timeout: 120_000 }).toHaveLength(WARM_UP.length);
   await journey.travel();
   await journey.expectUndisturbedStory();
 });
