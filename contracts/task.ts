@@ -36,7 +36,7 @@ export type Budget = z.infer<typeof budgetSchema>;
 export const usageSchema = z.object({
   calls: z.int(),
   tokens: z.int(),
-  cost: z.number().nullable().describe('Null until a model with a configured price is called'),
+  cost: z.number().nullable().describe('Null until a model with a known price is called'),
   minutes: z.number(),
 });
 export type Usage = z.infer<typeof usageSchema>;

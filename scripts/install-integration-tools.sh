@@ -24,3 +24,5 @@ has gradle || install_from_conda gradle
 has mvn || install_from_conda maven
 has opencode || npm install --global --prefix .tools --no-audit --no-fund --allow-scripts=opencode-ai opencode-ai@1.19.5
 has srt || npm install --global --prefix .tools --no-audit --no-fund @anthropic-ai/sandbox-runtime@0.0.78
+has claude || npm install --global --prefix .tools --no-audit --no-fund --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code@2.1.358
+has codex || npm install --global --prefix .tools --no-audit --no-fund @openai/codex@0.177.3

@@ -5,21 +5,20 @@ import { oneLine, shorten } from '../../contracts/wording.ts';
 import { readCalls } from '../../lib/agent/calls.ts';
 import { isRepeating, LOOP_WARNING, whyStuck } from '../../lib/agent/loops.ts';
 import { useTool } from '../../lib/agent/tools/index.ts';
-import type { Observation } from '../../lib/agent/tools/tool.ts';
+import type { Observation, ShownImage } from '../../lib/agent/tools/tool.ts';
 import { append, roomForResults, type Transcript } from '../../lib/agent/transcript.ts';
 import { withoutNumbers } from '../../lib/checks/result.ts';
-import { requireModel } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { removeAgentWorkspaces } from '../../lib/environment/agent/shell.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import type { Reply, Turn } from '../../lib/model/messages.ts';
+import { type Image, type Reply, type Turn, textOf } from '../../lib/model/messages.ts';
 import { readAnswers } from '../../lib/prompts/answers.ts';
 import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { loadChange } from '../../lib/tasks/changes.ts';
-import { promptRoom } from '../shared/ask.ts';
+import { codingModel, promptRoom } from '../shared/ask.ts';
 import { loadBrief } from '../shared/brief.ts';
 import { addEvent, mirrorOf, openBase, type Step } from '../shared/step.ts';
 import { warnOfIgnored } from '../shared/warnings.ts';
@@ -114,8 +113,8 @@ async function act(
 ): Promise<ActionResult> {
   const { store, settings } = step;
   const mirror = mirrorOf(step);
-  const calls = readCalls(reply, transcript.entries.length);
-  const limit = promptRoom(requireModel(settings, input.model), input);
+  const calls = readCalls(reply);
+  const limit = promptRoom(codingModel(step, input), input);
   const room = (await roomForResults(store.blobs, transcript, limit)) / calls.length;
   const turn: Turn = {
     text: clip(withoutThinking(reply.text).trim(), LONGEST_THOUGHT),
@@ -133,7 +132,8 @@ async function act(
       ? { text: 'Refused: an earlier call of this reply failed.', isRefused: true }
       : await useTool(tool, given, { mirror, files: await Snapshot.of(mirror, acted.tree), sandbox });
     const result = clip(redact(seen.text, settings), room, 0.5);
-    turn.calls.push({ ...call, result });
+    const image = seen.image && (await storeImage(step, seen.image));
+    turn.calls.push({ ...call, result: image ? [{ type: 'text', text: result }, image] : result });
     acted.tree = seen.tree ?? acted.tree;
     acted.ignored = [...(acted.ignored ?? []), ...(seen.ignored ?? [])];
     acted.submission ??= seen.submission;
@@ -150,7 +150,7 @@ async function act(
   const actions = turn.calls.map(({ name, arguments: given, result }) => [
     name,
     given,
-    withoutNumbers(result),
+    withoutNumbers(textOf(result)),
   ]);
   return {
     ...acted,
@@ -159,17 +159,27 @@ async function act(
   };
 }
 
-/** A broken call is not sent back, since servers refuse it and models copy it. */
+async function storeImage({ store, task }: Step, { bytes, ...image }: ShownImage): Promise<Image> {
+  return { type: 'image', ...image, blob: await store.blobs.asTranscript(task.id).put(bytes) };
+}
+
+/** A broken call is not sent back, since servers refuse it and models copy it. Prose is, with its reasoning. */
 async function rejectReply(
   step: Step,
-  { calls, text }: Reply,
+  { calls, text, native, finishReason }: Reply,
   { message, correction }: UnusableReply,
   tree: string,
 ): Promise<ActionResult> {
   await addEvent(step, 'note', `The reply was not used: ${message}`);
-  const said = calls.length === 0 ? clip(withoutThinking(text).trim(), LONGEST_THOUGHT / 4) : '';
+  const isProse = calls.length === 0 && finishReason !== 'unparsed';
+  const said = isProse ? clip(withoutThinking(text).trim(), LONGEST_THOUGHT / 4) : '';
   return {
-    turn: { text: said, calls: [], remark: `Your last reply could not be used: ${correction}` },
+    turn: {
+      text: said,
+      calls: [],
+      native: said && finishReason !== 'length' ? native : { ...native, parts: [] },
+      remark: `Your last reply could not be used: ${correction}`,
+    },
     signature: null,
     tree,
   };

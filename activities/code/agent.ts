@@ -2,7 +2,6 @@ import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { TOOLS } from '../../lib/agent/tools/index.ts';
 import { append, promptFrom, roomForResults, type Transcript } from '../../lib/agent/transcript.ts';
-import { requireModel } from '../../lib/config/models.ts';
 import { readRepoConfig } from '../../lib/environment/environment.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { PromptTooLong, ToolsRefused } from '../../lib/model/errors.ts';
@@ -12,7 +11,7 @@ import { agentPrompt, repairRemark } from '../../lib/prompts/agent.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
-import { getReply, promptRoom, shrink } from '../shared/ask.ts';
+import { codingModel, getReply, promptRoom, shrink } from '../shared/ask.ts';
 import { addEvent, openBase, type Step } from '../shared/step.ts';
 import { reportWarnings } from '../shared/warnings.ts';
 import { describeFailures, openCodingJob } from './coding-job.ts';
@@ -30,7 +29,7 @@ export function loadTranscript({ store }: Step, { transcript }: AgentSession): P
 
 async function whyNoAgent(step: Step, input: AgentStepInput): Promise<string | undefined> {
   const { settings, task } = step;
-  const model = requireModel(settings, input.model);
+  const model = codingModel(step, input);
   if (!model.tools) return `${model.model} is set up as a model that cannot call tools.`;
   if (promptRoom(model, input) < SMALLEST_ROOM)
     return `the window of ${model.model} is too small to work with tools.`;
@@ -54,7 +53,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
   const earlier = session.transcript ? await loadTranscript(step, session) : undefined;
   const amends = earlier ? earlier.amends : input.amends;
   const { mirror, start, brief, paths } = await openCodingJob(step, { ...input, amends, report: undefined });
-  const limit = promptRoom(requireModel(step.settings, input.model), input);
+  const limit = promptRoom(codingModel(step, input), input);
   const fitted = await agentPrompt(
     brief,
     limit - estimateTokens(JSON.stringify(TOOL_SPECS)) - FEWEST_TURN_TOKENS,
@@ -95,7 +94,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
 export async function chooseAction(step: Step, input: AgentStepInput): Promise<AgentProgress> {
   const blobs = step.store.blobs.asTranscript(input.taskId);
   const { session } = input;
-  const model = requireModel(step.settings, input.model);
+  const model = codingModel(step, input);
   const limit = promptRoom(model, input);
   const transcript = await loadTranscript(step, session);
   const prompt = await promptFrom(blobs, transcript, limit);
@@ -113,6 +112,7 @@ export async function chooseAction(step: Step, input: AgentStepInput): Promise<A
     // A model that cannot call tools often does not say so, and just writes.
     const hasCalled =
       reply.calls.length > 0 ||
+      reply.finishReason === 'unparsed' ||
       !!prompt.turns?.some(({ calls }) => calls.length > 0) ||
       session.report !== null;
     const isWriting = transcript.entries.length > 0 || /^<{5,} ?SEARCH/m.test(reply.text);

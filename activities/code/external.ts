@@ -2,7 +2,7 @@ import type { CodeStepInput } from '../../contracts/steps.ts';
 import type { Blocked } from '../../contracts/task.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { launchOf } from '../../lib/agent/external-presets.ts';
-import { type Model, requireModel } from '../../lib/config/models.ts';
+import type { Model } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { Gateway, withEgress } from '../../lib/environment/sandbox/network/gateway.ts';
 import { gatewayVariables } from '../../lib/environment/sandbox/network/tool-settings.ts';
@@ -11,20 +11,18 @@ import type { CommandResult } from '../../lib/environment/sandbox/run.ts';
 import { inside, readOutputFile, writeInputFile } from '../../lib/environment/sandbox/sandbox.ts';
 import { OFFLINE } from '../../lib/environment/sandbox/variables.ts';
 import { type Workspace, withWorkspace } from '../../lib/environment/workspace.ts';
-import { callModel } from '../../lib/model/call.ts';
 import { promptText } from '../../lib/model/messages.ts';
-import { createRelay, type Relay } from '../../lib/model/relay.ts';
 import { externalPrompt } from '../../lib/prompts/agent.ts';
 import { readAnswers } from '../../lib/prompts/answers.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
-import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged } from '../../lib/tasks/changes.ts';
-import { modelSlotsFor, promptRoom } from '../shared/ask.ts';
+import { codingModel, promptRoom } from '../shared/ask.ts';
 import { addEvent, openWorkspaceContext, type Step } from '../shared/step.ts';
 import { reportWarnings, warnOfIgnored } from '../shared/warnings.ts';
 import { finishChange, NOTE_CHARACTERS, openCodingJob, storeAndShow } from './coding-job.ts';
+import { relayFor } from './external-relay.ts';
 
 /** Kept for the agent's own instructions, tools and conversation: this many tokens, or a quarter of a small window. */
 const AGENT_TOKENS = 12_000;
@@ -54,7 +52,7 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
     `The external agent is ${input.report ? 'repairing what the checks found' : 'writing the code'}`,
   );
 
-  const model = requireModel(settings, input.model);
+  const model = codingModel(step, input);
   const { mirror, start, brief, paths } = await openCodingJob(step, {
     ...input,
     amends: input.unfinished ?? input.amends,
@@ -131,7 +129,7 @@ async function runAgent(
   const gateway = new Gateway(sandbox, { hosts: config.allowedHosts, registries: [] }, relay.listener);
 
   try {
-    return await withEgress(sandbox, gateway, async (egress) => {
+    const result = await withEgress(sandbox, gateway, async (egress) => {
       const url = `http://127.0.0.1:${egress.port}/v1`;
       const launch = launchOf(config, model, { url, key: relay.key });
       if (!launch)
@@ -148,6 +146,8 @@ async function runAgent(
         no_proxy: '127.0.0.1,localhost',
         OPENAI_BASE_URL: url,
         OPENAI_API_KEY: relay.key,
+        ANTHROPIC_BASE_URL: url.replace(/\/v1$/, ''),
+        ANTHROPIC_API_KEY: relay.key,
         HULA_MODEL: model.model,
         HULA_PROMPT_FILE: await writeInputFile(sandbox, 'prompt.md', prompt),
         HULA_SUMMARY_FILE: inside(sandbox, 'tmp', SUMMARY_FILE),
@@ -155,51 +155,12 @@ async function runAgent(
       };
       return workspace.run(launch.run, { timeout: config.timeout, env, egress, signal, withServices: true });
     });
+    // An agent that gives up on the model server says less about the cause than the server did.
+    return (result.exitCode !== 0 && relay.lastFailure()) || result;
   } catch (error) {
     if (halt.signal.reason instanceof BlockingError) return halt.signal.reason;
     throw error;
   } finally {
     halt.abort();
   }
-}
-
-function relayFor(
-  step: Step,
-  input: CodeStepInput,
-  model: Model,
-  onBlocked: (blocker: BlockingError) => void,
-): Relay {
-  const { store, settings, key, signal } = step;
-  const answered = new Map<string, number>();
-  return createRelay({
-    model: model.model,
-    onBlocked,
-    clean: (text) => redact(text, settings),
-    async call(api, body) {
-      // After a crash, an agent that asks as it did before gets the replies that were paid for.
-      const request = JSON.stringify(body);
-      const hash = sha256(request).slice(0, 16);
-      const repeat = answered.get(hash) ?? 0;
-
-      const { reply } = await callModel(store, {
-        key: `${key}:${hash}:${repeat}`,
-        taskId: input.taskId,
-        budget: input.budget,
-        step: input.report ? 'repair' : 'code',
-        wantsJson: false,
-        prompt: { system: '', user: request },
-        slots: modelSlotsFor(step),
-        clock: step.clock,
-        abridged: {
-          system: "(The external agent's request, which ends:)",
-          user: JSON.stringify([body.messages ?? body.input].flat().slice(-2), null, 2),
-        },
-        relayed: { api, body },
-        model,
-        signal,
-      });
-      answered.set(hash, repeat + 1);
-      return reply;
-    },
-  });
 }

@@ -54,7 +54,7 @@ export async function retrieveFiles(step: Step, input: ModelStepInput): Promise<
     await yieldToHeartbeat();
   }
 
-  const model = findModel(settings, input.model);
+  const model = findModel(settings, input.model, 'code');
   const tokens = Math.min(
     settings.config.strategies.bm25.tokens,
     model ? (promptRoom(model, input) - estimateTokens(query)) * FILES_SHARE : Number.POSITIVE_INFINITY,

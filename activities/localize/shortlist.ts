@@ -33,7 +33,7 @@ export async function localizeFiles(step: Step, input: ModelStepInput): Promise<
   const brief = await loadBrief(step, input, base);
   const corpus = await openCorpus(mirror, settings.home, input.baseCommit);
 
-  if (!findModel(settings, input.model)) {
+  if (!findModel(settings, input.model, 'files')) {
     await addEvent(step, 'note', 'No model is configured, so these files come from search alone.');
     return { result: await store.blobs.putJson(await suggestFiles(mirror, corpus, withFeedback(brief))) };
   }

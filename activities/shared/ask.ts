@@ -1,13 +1,15 @@
-import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
+import type { Answer, CodeStepInput, ModelStepInput } from '../../contracts/steps.ts';
 import { count, oneLine, shorten } from '../../contracts/wording.ts';
+import type { ModelStep } from '../../lib/config/model-schema.ts';
 import { type Model, requireModel } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { type Call, callModel } from '../../lib/model/call.ts';
 import { PromptTooLong } from '../../lib/model/errors.ts';
-import { type Prompt, promptText, type Reply } from '../../lib/model/messages.ts';
-import { estimateTokens, wasTruncated } from '../../lib/model/tokens.ts';
+import type { Prompt, Reply } from '../../lib/model/messages.ts';
+import { promptTokens } from '../../lib/model/tokens.ts';
+import { requireWholePrompt } from '../../lib/model/truncation.ts';
 import type { FittedPrompt } from '../../lib/prompts/layout.ts';
-import { UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
+import { requireParsed, UnusableReply, withoutThinking } from '../../lib/prompts/replies.ts';
 import { type Correction, WantsMore } from '../../lib/prompts/show.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadCorrection } from './brief.ts';
@@ -17,14 +19,34 @@ import { reportWarnings } from './warnings.ts';
 const SMALLEST_PROMPT_TOKENS = 1_000;
 const MOST_REPLY_ROOM = 16_000;
 
-const ANSWERED_IN_JSON = ['files', 'symbols', 'search', 'plan', 'rank'] as const;
+/** Each question, with the step whose model it goes to. */
+const QUESTIONS = {
+  files: 'files',
+  symbols: 'files',
+  search: 'files',
+  plan: 'plan',
+  reproduce: 'code',
+  code: 'code',
+  rank: 'code',
+  repair: 'repair',
+} satisfies Record<string, ModelStep>;
+
+const ANSWERED_IN_JSON: Question['name'][] = ['files', 'symbols', 'search', 'plan', 'rank'];
 
 export interface Question {
-  name: (typeof ANSWERED_IN_JSON)[number] | 'code' | 'repair' | 'reproduce';
+  name: keyof typeof QUESTIONS;
   temperature?: number;
   prompt(tokens: number): Promise<FittedPrompt>;
   /** Returns the blob of the result, or throws `UnusableReply` or `WantsMore`. */
   read(reply: string): Promise<string>;
+}
+
+/** The model that writes the code, or with a report, repairs it. */
+export function codingModel(
+  { settings }: Step,
+  { model, report }: Pick<CodeStepInput, 'model' | 'report'>,
+): Model {
+  return requireModel(settings, model, report ? 'repair' : 'code');
 }
 
 /** The tokens that a prompt may have. */
@@ -44,14 +66,14 @@ export function modelSlotsFor({ settings, task }: Step): number | null {
 
 /** Makes one model call. Asking again is the workflow's decision. */
 export async function askModel(step: Step, input: ModelStepInput, question: Question): Promise<Answer> {
-  const model = requireModel(step.settings, input.model);
+  const model = requireModel(step.settings, input.model, QUESTIONS[question.name]);
   const limit = promptRoom(model, input);
   const prompt = await reportWarnings(step, await question.prompt(limit), limit);
 
   try {
     const reply = await getReply(step, input, {
       step: question.name,
-      wantsJson: ANSWERED_IN_JSON.some((name) => name === question.name),
+      wantsJson: ANSWERED_IN_JSON.includes(question.name),
       model: { ...model, temperature: question.temperature ?? model.temperature },
       prompt,
     });
@@ -87,12 +109,8 @@ export async function getReply(
     slots: modelSlotsFor(step),
     clock: step.clock,
   });
-  const { usage, refusal, finishReason } = reply;
-  const text = promptText(prompt);
-  if (usage && wasTruncated(text, usage.input)) {
-    const message = `it read only ${count(usage.input, 'token')} of about ${estimateTokens(text)}, and dropped the rest in silence`;
-    throw new PromptTooLong(message, usage.input);
-  }
+  requireWholePrompt(call.model, prompt, reply);
+  const { refusal, finishReason } = reply;
   if (refusal || finishReason === 'content_filter') {
     throw new BlockingError(
       'model-refused',
@@ -103,7 +121,8 @@ export async function getReply(
   return reply;
 }
 
-function usableText({ text, finishReason }: Reply): string {
+function usableText(reply: Reply): string {
+  const { text, finishReason } = requireParsed(reply);
   if (finishReason === 'length') {
     throw new UnusableReply(
       'it was cut off at the limit of its length',
@@ -123,7 +142,7 @@ export async function shrink(
   prompt: Prompt,
   limit: number,
 ): Promise<number> {
-  const size = Math.min(limit, estimateTokens(promptText(prompt)));
+  const size = Math.min(limit, promptTokens(prompt));
   const promptLimit = Math.floor(window ? Math.min(window * 0.7, size * 0.8) : size * 0.6);
   const reason = redact(`The prompt was too long for the model server: ${message}`, step.settings);
   if (promptLimit < SMALLEST_PROMPT_TOKENS) {

@@ -6,10 +6,14 @@ export interface Finding {
   level: 'ok' | 'warning' | 'error';
   detail: string;
   fix?: string;
+  /** The model that it is about, where it is one of several about that model. */
+  model?: string;
 }
 
 const MARKS = { ok: colour.green('✓'), warning: colour.yellow('!'), error: colour.red('✗') };
 
-export function renderFinding({ name, level, detail, fix }: Finding): string {
-  return `${MARKS[level]} ${name}: ${plain(detail)}${fix ? `\n${indented(fix, 4)}` : ''}`;
+export function renderFinding({ name, level, detail, fix, model }: Finding): string {
+  const margin = model ? 2 : 0;
+  const line = `${' '.repeat(margin)}${MARKS[level]} ${name}: ${plain(detail)}`;
+  return fix ? `${line}\n${indented(fix, margin + 4)}` : line;
 }

@@ -2,8 +2,6 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { count } from '../../contracts/wording.ts';
-import { findModel, NO_MODEL_ADVICE } from '../../lib/config/models.ts';
-import { proxyFor } from '../../lib/config/network.ts';
 import { sandboxModeFor } from '../../lib/config/repositories.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import { findEngine } from '../../lib/environment/sandbox/engine.ts';
@@ -11,46 +9,59 @@ import { obtainImage } from '../../lib/environment/sandbox/image.ts';
 import { findSandboxProblem } from '../../lib/environment/sandbox/probe.ts';
 import { gitText } from '../../lib/git/run.ts';
 import { openStore } from '../../lib/store/store.ts';
-import { BlockingError, messageOf, rootMessageOf } from '../../lib/system/errors.ts';
-import { send } from '../../lib/system/http.ts';
+import { messageOf } from '../../lib/system/errors.ts';
 import { findTemporalCli } from '../../worker/temporal-cli.ts';
 import { connect } from '../client.ts';
 import { command, print, printJson } from '../terminal.ts';
 import { checkConnections } from './connections.ts';
 import { type Finding, renderFinding } from './finding.ts';
+import { checkModels } from './model.ts';
 
 const OLDEST_GIT = [2, 38] as const;
 
-export async function doctor({ json = false }: { json?: boolean }): Promise<void> {
-  const findings = [await checkGit(), ...(await checkWithSettings())];
+export async function doctor({ json = false, model }: { json?: boolean; model?: string }): Promise<void> {
+  const findings: Finding[] = [];
+  for await (const found of model ? checkOneModel(model) : checkAll()) {
+    findings.push(...found);
+    if (!json && found.length > 0) print(found.map(renderFinding).join('\n'));
+  }
   if (json) printJson({ findings });
-  else print(findings.map(renderFinding).join('\n'));
   process.exitCode = findings.some(({ level }) => level === 'error') ? 1 : 0;
 }
 
-async function checkWithSettings(): Promise<Finding[]> {
+async function* checkOneModel(name: string): AsyncGenerator<Finding[]> {
+  const findings = await checkModels(loadSettings(), name);
+  // A model that was asked for by name has to be there.
+  yield findings.map((found) =>
+    found.name === 'Model' && found.level !== 'ok' ? { ...found, level: 'error' } : found,
+  );
+}
+
+/** Gives each result as it comes, since a model can take a while. */
+async function* checkAll(): AsyncGenerator<Finding[]> {
+  yield [await checkGit()];
   let settings: Settings;
   try {
     settings = loadSettings();
   } catch (error) {
-    return [{ name: 'Settings', level: 'error', detail: messageOf(error) }];
+    yield [{ name: 'Settings', level: 'error', detail: messageOf(error) }];
+    return;
   }
 
   const detail = ['the environment', ...settings.sources].join(', ');
-  const findings: Finding[] = [{ name: 'Settings', level: 'ok', detail }];
+  yield [{ name: 'Settings', level: 'ok', detail }];
   const checks = {
     Data: checkData,
     Temporal: checkTemporal,
     Sandbox: checkSandboxAndImage,
-    Model: checkModel,
+    Model: () => checkModels(settings, null),
     Service: checkService,
   };
   for (const [name, check] of Object.entries(checks)) {
-    findings.push(
-      await check(settings).catch((error): Finding => ({ name, level: 'error', detail: messageOf(error) })),
-    );
+    const failed = (error: unknown): Finding => ({ name, level: 'error', detail: messageOf(error) });
+    yield [await check(settings).catch(failed)].flat();
   }
-  return [...findings, ...(await checkConnections(settings))];
+  yield await checkConnections(settings);
 }
 
 async function checkGit(): Promise<Finding> {
@@ -143,50 +154,6 @@ async function checkSandboxAndImage(settings: Settings): Promise<Finding> {
     detail: problem,
     fix: 'Set containers.image in hula.yml. Until then, only a repository that names its own image can run commands.',
   };
-}
-
-export function checkModelSetting(settings: Settings): Finding {
-  const name = 'Model';
-  try {
-    const model = findModel(settings, null);
-    if (model) return { name, level: 'ok', detail: `${model.model} at ${model.baseUrl}` };
-    return {
-      name,
-      level: 'warning',
-      detail: 'none is configured, so tasks block after the files stage',
-      fix: NO_MODEL_ADVICE,
-    };
-  } catch (error) {
-    if (!(error instanceof BlockingError)) throw error;
-    return { name, level: 'error', detail: error.message, fix: error.blocked.advice };
-  }
-}
-
-/** Listing the models costs nothing. A server that has no such list has still shown that it is there. */
-async function checkModel(settings: Settings): Promise<Finding> {
-  const finding = checkModelSetting(settings);
-  const model = finding.level === 'ok' ? findModel(settings, null) : undefined;
-  if (!model) return finding;
-
-  const failed = (cause: string, fix: string): Finding => ({
-    ...finding,
-    level: 'error',
-    detail: `${finding.detail}: ${cause}`,
-    fix,
-  });
-  try {
-    const headers: Record<string, string> = model.apiKey ? { authorization: `Bearer ${model.apiKey}` } : {};
-    const { status } = await send(
-      `${model.baseUrl}/models`,
-      { headers, signal: AbortSignal.timeout(10_000) },
-      { proxy: proxyFor(settings, new URL(model.baseUrl))?.href },
-    );
-    return status === 401
-      ? failed('the key is refused', `Check ${model.apiKeyEnv ?? 'OPENAI_API_KEY'}.`)
-      : finding;
-  } catch (error) {
-    return failed(rootMessageOf(error), 'Check that the server is up, and that OPENAI_BASE_URL is right.');
-  }
 }
 
 async function checkService(settings: Settings): Promise<Finding> {

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 
 /** These load their code on demand: Temporal's SDK would slow every other command down. */
 export function addServiceCommands(program: Command): void {
@@ -28,6 +28,13 @@ export function addServiceCommands(program: Command): void {
   program
     .command('doctor')
     .description('say what is missing, and how to fix it')
+    .addOption(
+      new Option('--model <name>', 'check only this model or profile, with a short conversation').conflicts([
+        'repo',
+        'base',
+        'write',
+      ]),
+    )
     .option('--repo <address>', "run this repository's set-up and checks instead, with no model")
     .option('--base <ref>', 'with --repo: a branch, tag or commit (default: the default branch)')
     .option('--write', 'with --repo: save what is detected as a new .hula.yml')

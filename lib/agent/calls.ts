@@ -1,7 +1,7 @@
 import { jsonrepair } from 'jsonrepair';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Reply, ToolCall } from '../model/messages.ts';
-import { UnusableReply } from '../prompts/replies.ts';
+import { requireParsed, UnusableReply } from '../prompts/replies.ts';
 import { TOOLS } from './tools/index.ts';
 import type { Tool } from './tools/tool.ts';
 
@@ -12,7 +12,14 @@ export interface ReadCall extends ToolCall {
   input: object;
 }
 
-function readArguments(text: string): object | undefined {
+/** Models let parts of their own format slip into a name, as in `functions.edit` or `edit<|channel|>commentary`. */
+function bareName(name: string): string {
+  return (
+    /^\s*(?:(?:functions|default_api|tools)[.:])?([\w-]+)\s*(?:$|<\||:\d)/.exec(name)?.[1] ?? name
+  ).toLowerCase();
+}
+
+export function readArguments(text: string): object | undefined {
   const bare =
     text
       .trim()
@@ -33,7 +40,8 @@ function readArguments(text: string): object | undefined {
 }
 
 /** The calls of a reply, with their arguments as valid JSON, which any server accepts in a later request. If one is broken, none is used. */
-export function readCalls({ calls, finishReason }: Reply, position: number): ReadCall[] {
+export function readCalls(reply: Reply): ReadCall[] {
+  const { calls, finishReason } = requireParsed(reply);
   if (finishReason === 'length')
     throw new UnusableReply('it was cut off', 'it was cut off. Think less, and make smaller edits.');
   if (calls.length === 0)
@@ -43,8 +51,8 @@ export function readCalls({ calls, finishReason }: Reply, position: number): Rea
     );
   if (calls.length > MOST_CALLS) throw new UnusableReply(`it makes more than ${MOST_CALLS} calls at once`);
 
-  return calls.map((call, index) => {
-    const tool = TOOLS.find(({ name }) => name === call.name);
+  return calls.map((call) => {
+    const tool = TOOLS.find(({ name }) => name === bareName(call.name));
     if (!tool) {
       throw new UnusableReply(
         `there is no tool named "${shorten(oneLine(call.name), 60)}". There are: ${TOOLS.map(({ name }) => name).join(', ')}`,
@@ -53,7 +61,7 @@ export function readCalls({ calls, finishReason }: Reply, position: number): Rea
     const input = readArguments(call.arguments);
     if (!input) throw new UnusableReply(`the arguments for ${tool.name} are not a JSON object`);
     return {
-      id: call.id || `call_${position}_${index}`,
+      id: call.id,
       name: tool.name,
       arguments: JSON.stringify(input),
       tool,

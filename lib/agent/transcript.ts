@@ -1,5 +1,5 @@
-import { type Prompt, promptText, type Turn, turnText } from '../model/messages.ts';
-import { CHARACTERS_PER_TOKEN, estimateTokens } from '../model/tokens.ts';
+import { type Prompt, partsOf, type Turn, textOf } from '../model/messages.ts';
+import { CHARACTERS_PER_TOKEN, estimateTokens, promptTokens, turnTokens } from '../model/tokens.ts';
 import type { Blobs } from '../store/blobs.ts';
 import { type TurnSize, windowOf } from './window.ts';
 
@@ -28,16 +28,15 @@ export interface Transcript {
   entries: Entry[];
 }
 
+/** Without its long results, its images and its reasoning. */
 function trimmed(turn: Turn): Turn {
-  const calls = turn.calls.map((call) =>
-    call.result.length <= SHORT_RESULT
-      ? call
-      : {
-          ...call,
-          result: `${call.result.split('\n', 1)[0]?.slice(0, SHORT_RESULT)}\n(The rest of this old result is left out.)`,
-        },
-  );
-  return { ...turn, calls };
+  const calls = turn.calls.map((call) => {
+    const text = textOf(call.result);
+    if (text.length <= SHORT_RESULT && typeof call.result === 'string') return call;
+    const result = `${text.split('\n', 1)[0]?.slice(0, SHORT_RESULT)}\n(The rest of this old result is left out.)`;
+    return { ...call, result };
+  });
+  return { ...turn, calls, native: turn.native && { ...turn.native, parts: [] } };
 }
 
 export async function append(
@@ -49,14 +48,14 @@ export async function append(
   const entry = {
     blob: await blobs.putJson(turn),
     signature,
-    tokens: estimateTokens(turnText(turn)),
-    trimmedTokens: estimateTokens(turnText(trimmed(turn))),
+    tokens: turnTokens(turn),
+    trimmedTokens: turnTokens(trimmed(turn)),
   };
   return { ...transcript, entries: [...transcript.entries, entry] };
 }
 
 function roomForTurns(opening: Prompt, tokens: number): number {
-  return tokens - estimateTokens(promptText(opening) + JSON.stringify(opening.tools));
+  return tokens - promptTokens(opening) - estimateTokens(JSON.stringify(opening.tools));
 }
 
 /** The characters that the results of one step may take, in a prompt of so many tokens. */
@@ -74,10 +73,10 @@ export async function promptFrom(
   const { dropped, trimmedUpTo } = windowOf(entries, roomForTurns(start, tokens));
   const turns = await blobs.getEachJson<Turn>(entries.slice(dropped).map(({ blob }) => blob));
 
-  const gap = `\n\n# Steps left out\nYour first ${dropped} steps no longer fit here. Their edits remain: \`git status\` and \`git diff\` show them.`;
+  const gap = `\n# Steps left out\nYour first ${dropped} steps no longer fit here. Their edits remain: \`git status\` and \`git diff\` show them.`;
   return {
     ...start,
-    user: start.user + (dropped > 0 ? gap : ''),
+    user: dropped > 0 ? [...partsOf(start.user), { type: 'text', text: gap }] : start.user,
     turns: turns.map((turn, index) => (dropped + index < trimmedUpTo ? trimmed(turn) : turn)),
   };
 }

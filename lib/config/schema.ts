@@ -3,17 +3,9 @@ import { duration, gitRef, name, repoAddress, toMilliseconds } from '../../contr
 import { MAX_STEP_HOURS, type StepKind } from '../../contracts/step-kinds.ts';
 import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
 import { ROLES } from '../../contracts/users.ts';
+import { variableName, webAddress } from './fields.ts';
+import { modelAddress, modelProfileSchema, reasoningEffort } from './model-schema.ts';
 import { imageName, plainVariables, repoConfigSchema, shellCommand } from './repo-schema.ts';
-
-const WEB_ADDRESS_HELP = 'must be an address that starts with http:// or https://';
-const webAddress = z
-  .url({ protocol: /^https?$/, error: WEB_ADDRESS_HELP, abort: true })
-  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not hold a user name or password')
-  .transform((url) => url.replace(/\/+$/, ''));
-
-const variableName = z
-  .string()
-  .regex(/^[A-Z_][A-Z0-9_]*$/, 'must be the name of an environment variable, not the secret itself');
 
 const sandboxMode = z.enum(['bubblewrap', 'sandbox-runtime', 'container', 'none']);
 export type SandboxMode = z.infer<typeof sandboxMode>;
@@ -21,21 +13,19 @@ export type SandboxMode = z.infer<typeof sandboxMode>;
 const PORT_HELP = 'must be a port number from 1 to 65535';
 const port = z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_535, PORT_HELP);
 
+const token = z.string().regex(/^[\x21-\x7e]+$/, 'must be plain ASCII with no spaces');
+
 export const environmentSchema = z.object({
-  OPENAI_API_KEY: z
-    .string()
-    .regex(/^[\x21-\x7e]+$/, 'must be plain ASCII with no spaces')
-    .optional(),
-  OPENAI_BASE_URL: webAddress.optional(),
-  HULA_MODEL: name.default('gpt-5.4'),
+  OPENAI_API_KEY: token.optional(),
+  OPENAI_BASE_URL: modelAddress.optional(),
+  ANTHROPIC_API_KEY: token.optional(),
+  HULA_MODEL: name.optional(),
+  HULA_REASONING_EFFORT: reasoningEffort.optional(),
   HULA_CONFIG: z.string().optional(),
   HULA_HOST: z.string().default('127.0.0.1'),
   HULA_PORT: port.optional(),
   HULA_URL: webAddress.optional(),
-  HULA_TOKEN: z
-    .string()
-    .regex(/^[\x21-\x7e]+$/, 'must be plain ASCII with no spaces')
-    .optional(),
+  HULA_TOKEN: token.optional(),
   HULA_SANDBOX: sandboxMode.optional(),
   HULA_DATABASE_URL: z
     .string()
@@ -66,29 +56,6 @@ export const environmentSchema = z.object({
   TEMPORAL_TLS_SERVER_NAME: z.string().optional(),
 });
 export type EnvironmentSettings = z.infer<typeof environmentSchema>;
-
-const pricePerMillion = z.number().nonnegative();
-
-export const modelProfileSchema = z.strictObject({
-  model: name.optional(),
-  baseUrl: webAddress.optional(),
-  apiKeyEnv: variableName.optional(),
-  contextTokens: z.int().min(2_048).default(128_000),
-  maxOutputTokens: z.int().positive().optional(),
-  temperature: z.number().min(0).max(2).optional(),
-  jsonMode: z.boolean().default(false),
-  api: z.enum(['chat', 'responses']).optional(),
-  tools: z.boolean().default(true),
-  timeout: duration.default('10m'),
-  price: z
-    .strictObject({
-      input: pricePerMillion,
-      output: pricePerMillion,
-      cachedInput: pricePerMillion.optional(),
-    })
-    .optional(),
-});
-export type ModelProfile = z.infer<typeof modelProfileSchema>;
 
 export const FORGE_TYPES = ['github', 'gitea', 'gitlab', 'bitbucket', 'bitbucket-dc'] as const;
 export const TRACKER_TYPES = ['github', 'gitea', 'gitlab', 'jira', 'jira-dc'] as const;
@@ -171,7 +138,7 @@ export type RegistryConfig = z.infer<typeof registrySchema>;
 
 const externalAgentSchema = z
   .strictObject({
-    preset: z.enum(['opencode']).optional(),
+    preset: z.enum(['claude-code', 'codex', 'opencode']).optional(),
     run: shellCommand.optional(),
     env: plainVariables.default({}),
     allowedHosts: z.array(hostPattern).default([]),

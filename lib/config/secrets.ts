@@ -16,6 +16,7 @@ export function newToken(): string {
 export function secretNames({ config }: Pick<Settings, 'config'>): string[] {
   return [
     'OPENAI_API_KEY',
+    'ANTHROPIC_API_KEY',
     'HULA_TOKEN',
     'HULA_DATABASE_URL',
     'TEMPORAL_API_KEY',
@@ -26,14 +27,17 @@ export function secretNames({ config }: Pick<Settings, 'config'>): string[] {
     ...(config.signInProxy?.secretEnv ? [config.signInProxy.secretEnv] : []),
     ...config.notifications.map(({ urlEnv }) => urlEnv),
     ...config.network.registries.flatMap((registry) => registry.tokenEnv ?? []),
-    ...Object.values(config.models).flatMap((profile) => profile.apiKeyEnv ?? []),
+    ...Object.values(config.models).flatMap(({ apiKeyEnv, headers }) => [
+      ...(apiKeyEnv ? [apiKeyEnv] : []),
+      ...Object.values(headers).flatMap((value) => (typeof value === 'string' ? [] : value.env)),
+    ]),
   ];
 }
 
 /** Servers sometimes quote a key back in their error. */
 export function redact(text: string, settings: Settings): string {
   return secretNames(settings)
-    .map((name) => settings.variables[name] ?? '')
+    .map((name) => (settings.variables[name] ?? '').replace(/^(Bearer|Basic) /, ''))
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text)
     .replace(OWN_TOKEN, '[secret]');

@@ -10,7 +10,7 @@ import {
 import { toMilliseconds } from '../../contracts/fields.ts';
 import type { Blocked, StrategyName } from '../../contracts/task.ts';
 import { EVALUATION_PREFIX } from '../../contracts/temporal.ts';
-import { requireModel } from '../config/models.ts';
+import { defaultModelName, hasPrices } from '../config/models.ts';
 import { requireAllowedRepo } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
 import type { EvaluationRecord } from '../store/evaluations.ts';
@@ -48,12 +48,12 @@ export async function openEvaluation(
   requester: string,
 ): Promise<string> {
   const { name, parallel, timeLimit, budget } = wanted;
-  const models = [...new Set(wanted.models ?? [settings.env.HULA_MODEL])];
+  const models = [...new Set(wanted.models ?? [defaultModelName(settings)])];
   const strategies = [...new Set(wanted.strategies ?? [settings.config.strategy])];
   for (const strategy of strategies) requireStrategy(settings.config, strategy);
   for (const repo of new Set(wanted.instances.map((instance) => instance.repo)))
     requireAllowedRepo(settings, repo);
-  const unpriced = budget.cost && models.find((model) => !requireModel(settings, model).price);
+  const unpriced = budget.cost && models.find((model) => !hasPrices(settings, model));
   if (unpriced) throw new InputError(`budget.cost: the model ${unpriced} has no price in hula.yml`);
 
   const instances: Subjects['instances'] = [];

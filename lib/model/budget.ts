@@ -1,20 +1,34 @@
+import { calcPrice } from '@pydantic/genai-prices';
 import type { Budget, Usage } from '../../contracts/task.ts';
 import { count } from '../../contracts/wording.ts';
 import type { Model } from '../config/models.ts';
 import type { Charge } from '../store/ledger.ts';
 import { BlockingError } from '../system/errors.ts';
+import type { TokenUsage } from './messages.ts';
 
-export function chargeFor({ price }: Model, input: number, output: number, cachedInput = 0): Charge {
-  const millionths =
-    price &&
-    (input - cachedInput) * price.input +
+function costOf({ price, known, model }: Model, usage: TokenUsage): number | null {
+  // Gateways have reported more cached tokens than the prompt has.
+  const cachedInput = Math.min(usage.cachedInput, usage.input);
+  const cacheWrite = Math.min(usage.cacheWrite ?? 0, usage.input - cachedInput);
+  if (price) {
+    const millionths =
+      (usage.input - cachedInput - cacheWrite) * price.input +
       cachedInput * (price.cachedInput ?? price.input) +
-      output * price.output;
-  return {
-    inputTokens: input,
-    outputTokens: output,
-    cost: millionths === undefined ? null : millionths / 1e6,
+      cacheWrite * (price.cacheWrite ?? price.input) +
+      usage.output * price.output;
+    return millionths / 1e6;
+  }
+  const tokens = {
+    input_tokens: usage.input,
+    cache_read_tokens: cachedInput,
+    cache_write_tokens: cacheWrite,
+    output_tokens: usage.output,
   };
+  return (known && calcPrice(tokens, model, { providerId: known.vendor })?.total_price) ?? null;
+}
+
+export function chargeFor(model: Model, usage: TokenUsage): Charge {
+  return { inputTokens: usage.input, outputTokens: usage.output, cost: costOf(model, usage) };
 }
 
 /** Blocks unless the next call's prompt fits in what is left. Its reply may still go over. */

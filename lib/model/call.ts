@@ -3,14 +3,16 @@ import { count } from '../../contracts/wording.ts';
 import type { Model } from '../config/models.ts';
 import type { Charge } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
+import { sha256 } from '../system/hash.ts';
 import { WorkClock } from '../system/work-clock.ts';
 import { chargeFor, minutesSpent, requireBudget } from './budget.ts';
-import { complete, type ModelRequest } from './client.ts';
-import { type Parameter, ParameterRefused } from './errors.ts';
-import { type Prompt, promptText, type Reply } from './messages.ts';
-import { CHARACTERS_PER_TOKEN, estimateTokens } from './tokens.ts';
+import { attempt, complete } from './client.ts';
+import { loadImages } from './conversation.ts';
+import type { Prompt, Reply } from './messages.ts';
+import type { ModelRequest } from './request.ts';
+import { CHARACTERS_PER_TOKEN, promptTokens } from './tokens.ts';
 
-export interface Call extends Omit<ModelRequest, 'refused'> {
+export interface Call extends Omit<ModelRequest, 'images'> {
   /** The run and activity. A reply that is stored under this key is never asked for again. */
   key: string;
   budget: Budget;
@@ -30,9 +32,6 @@ export interface Exchange {
 const SLOT_PATIENCE_MS = 60_000;
 const LONGEST_TIMER_MINUTES = 24 * 60;
 
-/** What each server and model has refused, so that a worker adapts only once. */
-const refusedParameters = new Map<string, Set<Parameter>>();
-
 /** Asks the model within the budget, and stores the reply before anything is done with it. */
 export async function callModel(store: Store, call: Call): Promise<Exchange> {
   const { taskId, key, step, model } = call;
@@ -41,13 +40,32 @@ export async function callModel(store: Store, call: Call): Promise<Exchange> {
   const reply = await store.blobs.getJson<Reply>(blobs.replyBlob);
 
   const charge = chargeOf(model, prompt, reply);
+  const cachedTokens = reply.usage?.cachedInput ?? 0;
+  const cached = cachedTokens > 0 ? `, ${Math.round((100 * cachedTokens) / charge.inputTokens)}% cached` : '';
   await store.timeline.append(taskId, {
     key: `${key}:model-call`,
     type: 'model-call',
-    text: `${model.model} answered (${count(charge.inputTokens, 'token')} in, ${charge.outputTokens} out)`,
-    data: { step, model: model.model, prompt: blobs.promptBlob, reply: blobs.replyBlob, ...charge },
+    text: `${model.model} answered (${count(charge.inputTokens, 'token')} in${cached}, ${charge.outputTokens} out)`,
+    data: {
+      step,
+      model: model.model,
+      prompt: blobs.promptBlob,
+      reply: blobs.replyBlob,
+      ...charge,
+      cachedTokens,
+    },
   });
+  await warnOnce(store, taskId, reply.warnings ?? []);
   return { prompt, reply };
+}
+
+/** Once for each revision in the making, since a gate shows only the warnings that came after the one before it. */
+async function warnOnce(store: Store, taskId: string, warnings: string[]): Promise<void> {
+  for (const text of warnings) {
+    const { length } = await store.revisions.list(taskId, {});
+    const key = `model-warning:${length}:${sha256(text).slice(0, 12)}`;
+    await store.timeline.append(taskId, { key, type: 'note', text, data: { isWarning: true } });
+  }
 }
 
 async function requestInTurn(
@@ -72,16 +90,13 @@ async function requestUntilAccepted(
   clock: WorkClock,
 ): Promise<{ promptBlob: string; replyBlob: string }> {
   const { taskId, key, step, model, prompt } = call;
-  const server = `${model.baseUrl} ${model.model}`;
-  const refused = refusedParameters.get(server) ?? new Set();
-  refusedParameters.set(server, refused);
-
+  const request = { ...call, images: await loadImages(prompt, (blob) => store.blobs.get(blob)) };
   const transcript = store.blobs.asTranscript(taskId);
   const promptBlob = await transcript.putJson(call.abridged ?? prompt);
-  const estimate = chargeFor(model, estimateTokens(promptText(prompt)), 0);
+  const estimate = chargeFor(model, { input: promptTokens(prompt), cachedInput: 0, output: 0 });
 
-  // Each turn drops a parameter that was sent, so the turns are few.
-  for (;;) {
+  let replyBlob = '';
+  await complete(request, async (quirks) => {
     call.signal?.throwIfAborted();
     let minutesLeft = 0;
     const id = await store.ledger.openCall(
@@ -98,25 +113,24 @@ async function requestUntilAccepted(
 
     const outOfTime = AbortSignal.timeout(Math.ceil(Math.min(minutesLeft, LONGEST_TIMER_MINUTES) * 60_000));
     const signal = AbortSignal.any([outOfTime, ...(call.signal ? [call.signal] : [])]);
-    const { reply, failure } = await complete({ ...call, refused, signal });
-    const replyBlob = failure ? null : await transcript.putJson(reply);
+    const outcome = await attempt({ ...request, signal }, quirks);
+    const { reply, failure } = outcome;
+    if (!failure) replyBlob = await transcript.putJson(reply);
     const isUnanswered = signal.aborted && !reply.hasBegun;
-    await store.ledger.closeCall(
-      taskId,
-      id,
-      isUnanswered ? estimate : chargeOf(model, prompt, reply),
-      replyBlob,
-    );
+    const charge = isUnanswered ? estimate : chargeOf(model, prompt, reply);
+    await store.ledger.closeCall(taskId, id, charge, replyBlob || null);
 
-    if (replyBlob) return { promptBlob, replyBlob };
-    if (outOfTime.aborted) throw minutesSpent(call.budget);
-    if (!(failure instanceof ParameterRefused)) throw failure;
-    refused.add(failure.parameter);
-  }
+    if (failure && outOfTime.aborted) throw minutesSpent(call.budget);
+    return outcome;
+  });
+  return { promptBlob, replyBlob };
 }
 
-function chargeOf(model: Model, prompt: Prompt, { usage, hasBegun, writtenCharacters }: Reply): Charge {
-  if (usage) return chargeFor(model, usage.input, usage.output, usage.cachedInput);
-  const input = hasBegun ? estimateTokens(promptText(prompt)) : 0;
-  return chargeFor(model, input, Math.ceil(writtenCharacters / CHARACTERS_PER_TOKEN));
+function chargeOf(model: Model, prompt: Prompt, reply: Reply): Charge {
+  const { usage, hasBegun, writtenCharacters, finishReason } = reply;
+  const output = Math.ceil(writtenCharacters / CHARACTERS_PER_TOKEN);
+  // Anthropic counts the prompt at the start of a stream, and the output only at its end.
+  if (usage)
+    return chargeFor(model, finishReason ? usage : { ...usage, output: Math.max(usage.output, output) });
+  return chargeFor(model, { input: hasBegun ? promptTokens(prompt) : 0, cachedInput: 0, output });
 }

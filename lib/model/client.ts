@@ -1,83 +1,75 @@
-import OpenAI from 'openai';
-import { toMilliseconds } from '../../contracts/fields.ts';
-import type { Model } from '../config/models.ts';
-import { chat } from './chat.ts';
-import { classifyFailure, OPTIONAL_PARAMETERS, type Parameter } from './errors.ts';
-import type { Api, Reply } from './messages.ts';
-import { type Protocol, type RequestOptions, sourceOf } from './protocol.ts';
-import { readResponse } from './read-response.ts';
-import { responses } from './responses.ts';
-import { modelFetch } from './transport.ts';
+import { shorten } from '../../contracts/wording.ts';
+import { prefixesOf } from './conversation.ts';
+import { classifyFailure, isUnparsedCall, ServerError } from './errors.ts';
+import type { Reply } from './messages.ts';
+import { readResponse } from './protocols/read-response.ts';
+import { type Quirk, type Quirks, quirksOf, remember } from './quirks.ts';
+import { buildRequest, findQuirk, type ModelRequest, PROTOCOLS, warningsOf } from './request.ts';
+import { reasoningTokensOf } from './tokens.ts';
 
-const LONGEST_CALL_MS = 60 * 60_000;
-
-export const PROTOCOLS: Record<Api, Protocol> = { chat, responses };
-
-export interface ModelRequest extends RequestOptions {
-  taskId: string;
-  step: string;
-  /** Another agent's request, to be sent in place of the prompt. */
-  relayed?: { api: Api; body: Record<string, unknown> };
-  signal?: AbortSignal;
+/** A failure comes with what had arrived by then, because that costs tokens too. */
+export interface Outcome {
+  reply: Reply;
+  failure?: Error;
+  /** What the failure shows of the server. With it, another try may work. */
+  quirk?: Quirk;
 }
 
-/** A gateway in front of a current OpenAI model refuses tools on Chat Completions by naming this parameter. */
-function apiFor({ model, refused, relayed }: ModelRequest): Api {
-  return relayed?.api ?? (refused.has('reasoning_effort') ? 'responses' : model.api);
-}
-
-function requestBody(protocol: Protocol, request: ModelRequest): Record<string, unknown> {
-  const parameters = Object.entries(request.relayed?.body ?? protocol.body(request));
-  const sent = parameters.filter(
-    ([name, value]) => value !== undefined && (request.relayed || !request.refused.has(name as Parameter)),
-  );
-  return { ...Object.fromEntries(sent), model: request.model.model };
-}
-
-function connect(model: Model): OpenAI {
-  return new OpenAI({
-    baseURL: model.baseUrl,
-    // The SDK insists on a key, and local servers want none.
-    apiKey: model.apiKey ?? 'none',
-    defaultHeaders: model.apiKey ? {} : { Authorization: null },
-    maxRetries: 0,
-    timeout: LONGEST_CALL_MS,
-    logLevel: 'off',
-    fetch: modelFetch(toMilliseconds(model.timeout), model.proxy),
-  });
-}
-
-/** Makes one request. A failure comes with what had arrived by then, because that costs tokens too. */
-export async function complete(request: ModelRequest): Promise<{ reply: Reply; failure?: Error }> {
-  const { model, signal, relayed } = request;
-  const api = apiFor(request);
+/** Makes one request. */
+export async function attempt(request: ModelRequest, quirks: Quirks): Promise<Outcome> {
+  const { model, prompt, signal, relayed } = request;
+  const { api, body, source } = buildRequest(request, quirks);
   const protocol = PROTOCOLS[api];
   const reply: Reply = {
     text: '',
     calls: [],
-    native: { source: sourceOf(model, api), parts: [] },
+    native: { source, parts: [] },
     refusal: '',
     finishReason: null,
     writtenCharacters: 0,
     usage: null,
     hasBegun: false,
   };
-  const body = requestBody(protocol, request);
-  const client = connect(model);
 
   try {
-    const headers = { 'X-Hula-Task': request.taskId, 'X-Hula-Step': request.step };
-    const response = await client.post(protocol.path, { body, headers, signal }).asResponse();
+    const own = { 'X-Hula-Task': request.taskId, 'X-Hula-Step': request.step };
+    const headers = { ...relayed?.headers, ...model.headers, ...own };
+    const response = await protocol.transport.post(model, { path: protocol.path, body, headers, signal });
     reply.hasBegun = true;
-    const text = await readResponse(response, client, protocol, reply);
+    const text = await readResponse(response, protocol, reply, relayed?.onChunk);
     if (relayed) reply.raw = { type: response.headers.get('content-type') ?? '', body: text };
     signal?.throwIfAborted();
-    return { reply };
   } catch (error) {
-    const isChatWithTools = api === 'chat' && 'tools' in body;
-    const adaptable = OPTIONAL_PARAMETERS.filter(
-      (name) => !relayed && (name in body || (name === 'reasoning_effort' && isChatWithTools)),
-    );
-    return { reply, failure: classifyFailure(error, model, adaptable, 'tools' in body) };
+    if (isUnparsedCall(error) && !relayed) {
+      const text = shorten(error.message, 300);
+      return { reply: { ...reply, text, calls: [], finishReason: 'unparsed', hasBegun: true } };
+    }
+    // A server that refuses inside a 200, before any output, has charged nothing.
+    if (error instanceof ServerError && reply.writtenCharacters === 0) reply.hasBegun = false;
+    const failure = classifyFailure(error, model, protocol.title, 'tools' in body);
+    return { reply, failure, quirk: findQuirk(error, request, quirks) };
+  }
+
+  remember(model, quirks);
+  reply.warnings = warningsOf(request, quirks);
+  Object.assign(reply.native, {
+    prefix: prefixesOf(prompt).at(-1),
+    isRestart: quirks.has('stale-reasoning') || undefined,
+    inputTokens: reply.usage?.input,
+    reasoningTokens: reasoningTokensOf(reply),
+  });
+  return { reply };
+}
+
+/** Asks until the server takes the request. Each try adds a quirk, so the tries are few. */
+export async function complete(
+  request: ModelRequest,
+  send: (quirks: Quirks) => Promise<Outcome> = (quirks) => attempt(request, quirks),
+): Promise<Reply> {
+  for (const quirks = quirksOf(request.model); ; ) {
+    const { reply, failure, quirk } = await send(quirks);
+    if (!failure) return reply;
+    if (!quirk) throw failure;
+    quirks.add(quirk);
   }
 }

@@ -1,20 +1,49 @@
-import { APIConnectionError, APIError } from 'openai';
+import { z } from 'zod';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Model } from '../config/models.ts';
 import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../system/errors.ts';
 
-export const OPTIONAL_PARAMETERS = [
-  'reasoning_effort',
-  'max_output_tokens',
-  'max_completion_tokens',
-  'max_tokens',
-  'temperature',
-  'response_format',
-  'include',
-  'stream_options',
-  'stream',
-] as const;
-export type Parameter = (typeof OPTIONAL_PARAMETERS)[number];
+/** An error inside a 200 has no status, so its code or type stands for one. */
+const STATUSES: [RegExp, number][] = [
+  [/rate_limit|too_many_requests|RESOURCE_EXHAUSTED/, 429],
+  [/authentication|permission/, 401],
+  [/^(invalid_|image_)|content_filter|_policy/, 400],
+];
+
+const word = z.union([z.string(), z.number()]).transform(String).optional().catch(undefined);
+const bodySchema = z.object({
+  message: word,
+  code: word,
+  type: word,
+  param: word,
+  metadata: z.object({ raw: z.unknown() }).optional().catch(undefined),
+});
+
+/** What a server has itself reported, as an HTTP error or inside an answer, in any protocol. */
+export class ServerError extends Error {
+  readonly status: number | undefined;
+  readonly code: string | undefined;
+  readonly parameter: string | undefined;
+  /** The message, and all else that came with it. */
+  readonly everything: string;
+  readonly headers: Headers | undefined;
+
+  constructor(body: unknown, status?: number, headers?: Headers) {
+    const whole = typeof body === 'string' ? body : (JSON.stringify(body) ?? 'no reason given');
+    const { message = whole, code, type, param, metadata } = bodySchema.safeParse(body).data ?? {};
+    // OpenRouter puts the provider's own words under a generic message.
+    const { raw } = metadata ?? {};
+    const cause = raw && (typeof raw === 'string' ? raw : JSON.stringify(raw));
+    super([status, message].filter(Boolean).join(' ') + (cause ? `: ${cause}` : ''));
+
+    const named = STATUSES.find(([names]) => names.test(code ?? '') || names.test(type ?? ''))?.[1];
+    this.status = status ?? (Number(code) || named);
+    this.code = code;
+    this.parameter = param;
+    this.everything = `${this.message} ${whole}`;
+    this.headers = headers;
+  }
+}
 
 export class PromptTooLong extends Error {
   /** The window in tokens, where the server names it. */
@@ -26,78 +55,96 @@ export class PromptTooLong extends Error {
   }
 }
 
-export class ParameterRefused extends Error {
-  readonly parameter: Parameter;
-
-  constructor(message: string, parameter: Parameter) {
-    super(message);
-    this.parameter = parameter;
-  }
-}
-
 /** The model, or the way that its server was started, does not allow tools. */
 export class ToolsRefused extends BlockingError {}
 
 const NO_TOOLS =
   /(not|n't) support (tool|function)|(tools?|function).{0,30}(not supported|unsupported|not enabled)|(unsupported|unknown|unrecognized|extra).{0,40}\btools\b|--enable-auto-tool-choice|--jinja|support tool use/i;
 const TOO_LONG =
-  /context.?(length|window|size)|prompt is too long|input token count|too many (input )?tokens|request too large|reduce the length/i;
+  /context.?(length|window|size)|(prompt|input) is too long|(input|prompt) token count|too many (input )?tokens|request.too.large|reduce the length|maximum prompt length|exceeded model token limit|exceed context limit/i;
+/** The one 429 that waiting cannot cure: OpenAI's, for a request that is larger than a minute's allowance. */
+const OVERSIZED = /request too large/i;
 const NAMED_WINDOW =
-  /(?:maximum context length is|"n_ctx":|tokens >|tokens allowed \(|limit(?: of)?) ?(\d{4,})/i;
+  /(?:maximum (?:context|prompt) length is|"n_ctx":|tokens >|tokens allowed \(|limit(?: of|:)?) ?(\d{4,})/i;
 const NO_QUOTA =
   /insufficient_quota|credit.balance|spend_limit_exceeded|exceeded your current quota.*billing|insufficient (credits|balance)/i;
+/** Gemini names a short wait even when the day's quota is spent, or the plan has none. */
+const LASTING_QUOTA = /PerDay|limit: 0\b/;
+const NAMED_WAIT =
+  /(?:"retryDelay\\?": ?\\?"|(?:try again|retry) (?:in|after) )(?:(\d+)m(?=\d))?([\d.]+) ?(ms|s)/i;
+const LONGEST_NAMED_WAIT_MS = 10 * 60_000;
+const UNPARSED_CALL =
+  /error parsing tool call|failed to parse (tool|input|JSON)|XML syntax error|tool_use_failed/i;
 
-/** Maps a model server's error to the error class that decides what happens next. */
-export function classifyFailure(error: unknown, model: Model, sent: Parameter[], hasTools: boolean): Error {
-  const server = new URL(model.baseUrl).host;
-  const outage = (message: string, waitMs?: number): TransientError =>
-    new TransientError(
-      'model-unavailable',
-      `The model server at ${server} failed: ${message}`,
-      'Check that it is up, and that OPENAI_BASE_URL is right.',
-      waitMs,
-    );
-  if (!(error instanceof APIError) || error instanceof APIConnectionError)
-    return outage(rootMessageOf(error));
+/** Whether the model has written a call that its own server could not read. */
+export function isUnparsedCall(error: unknown): error is ServerError {
+  return error instanceof ServerError && UNPARSED_CALL.test(error.everything);
+}
 
-  // An error inside a 200 has no status of its own, but often carries one as its code.
-  const status = error.status ?? (Number(error.code) || undefined);
+export function isTooLong({ status, everything }: ServerError): boolean {
+  return status === 413 || (status === 429 ? OVERSIZED : TOO_LONG).test(everything);
+}
+
+function namedWaitMs(text: string): number | undefined {
+  const [, minutes = 0, amount, unit] = NAMED_WAIT.exec(text) ?? [];
+  const wait = Math.ceil(Number(minutes) * 60_000 + Number(amount) * (unit === 'ms' ? 1 : 1_000));
+  return wait > 0 && wait <= LONGEST_NAMED_WAIT_MS ? wait : undefined;
+}
+
+/** The settings that name the server and the model, as the user has written them. */
+function settingsOf({ profile }: Model): { address: string; name: string } {
+  return profile
+    ? { address: `the baseUrl of the profile ${profile}`, name: "the profile's model" }
+    : { address: 'OPENAI_BASE_URL', name: "the model's name" };
+}
+
+function keyAdvice({ apiKey, apiKeyEnv, headers, model, profile }: Model): string {
+  if (apiKey) return `Check ${apiKeyEnv} and its access to ${model}.`;
+  if (apiKeyEnv) return `No key was sent. Set ${apiKeyEnv} in .env.`;
+  return Object.keys(headers).length > 0
+    ? `Check the headers of the profile ${profile}, or give it an apiKeyEnv.`
+    : `No key was sent. Name its variable as apiKeyEnv in the profile ${profile}.`;
+}
+
+/** Maps a failed request to the error class that decides what happens next. */
+export function classifyFailure(error: unknown, model: Model, api: string, hasTools: boolean): Error {
+  const server = `The model server at ${new URL(model.baseUrl).host}`;
+  const { address, name } = settingsOf(model);
+  const checkServer = `Check that it is up, and that ${address} is right.`;
+  if (!(error instanceof ServerError))
+    return new TransientError('model-unavailable', `${server} failed: ${rootMessageOf(error)}`, checkServer);
+
+  const { status, everything } = error;
   const message = shorten(oneLine(error.message), 500);
-  const everything = `${error.message} ${JSON.stringify(error.error ?? '')}`;
-  const refused = (code: string, advice: string): BlockingError =>
-    new BlockingError(code, `The model server at ${server} said: ${message}`, advice);
+  const said = `${server} said: ${message}`;
+  const named = LASTING_QUOTA.test(everything) ? undefined : namedWaitMs(everything);
+  const waitMs = retryAfterMs(error.headers) ?? named;
 
-  if (status === 402 || NO_QUOTA.test(everything)) {
-    return refused('model-quota', "Add credit or raise the account's limit, or resume with another model.");
+  if (status === 402 || (NO_QUOTA.test(everything) && !(status === 429 && named))) {
+    const advice = "Add credit or raise the account's limit, or resume with another model.";
+    return new BlockingError('model-quota', said, advice);
   }
-  if (status === 401 || status === 403 || /invalid_api_key|API key not valid/i.test(everything)) {
-    return refused(
-      'model-auth',
-      `Check ${model.apiKeyEnv ?? 'OPENAI_API_KEY'} and its access to ${model.model}.`,
-    );
-  }
-  if (status === 413 || TOO_LONG.test(everything)) {
+  if (status === 401 || status === 403 || /invalid_api_key|API key not valid/i.test(everything))
+    return new BlockingError('model-auth', said, keyAdvice(model));
+  if (isTooLong(error))
     return new PromptTooLong(message, Number(NAMED_WINDOW.exec(everything)?.[1]) || undefined);
+  if (status === 429) {
+    const advice = "Resume later, lower limits.modelCalls in hula.yml, or raise the account's rate limit.";
+    return new TransientError('model-unavailable', `${server} limits the rate: ${message}`, advice, waitMs);
   }
-
-  const parameter = sent.find(
-    (name) => error.param === name || new RegExp(`\\b${name}\\b`).test(error.message),
-  );
-  if (parameter && (status === 400 || status === 422)) return new ParameterRefused(message, parameter);
-
-  if (hasTools && (error.param === 'tools' || NO_TOOLS.test(everything))) {
-    return new ToolsRefused(
-      'model-rejected',
-      `The model server at ${server} said: ${message}`,
-      'Resume with a model that can call tools.',
-    );
-  }
+  if (hasTools && (error.parameter === 'tools' || NO_TOOLS.test(everything)))
+    return new ToolsRefused('model-rejected', said, 'Resume with a model that can call tools.');
   if (status === 404) {
-    const advice = `Check HULA_MODEL (${model.model}) and OPENAI_BASE_URL, which usually ends in /v1.`;
-    return refused('model-not-found', advice);
+    const advice = `Check ${name} (${model.model}); that the server has the ${api} API; and ${address}, which usually ends in /v1.`;
+    return new BlockingError('model-not-found', said, advice);
   }
-  if (status === undefined || status >= 500 || [408, 409, 429].includes(status)) {
-    return outage(message, retryAfterMs(error.headers));
-  }
-  return refused('model-rejected', "Fix the model's settings, or resume with another model.");
+  if (status === undefined || status >= 500 || [408, 409].includes(status))
+    return new TransientError('model-unavailable', `${server} failed: ${message}`, checkServer, waitMs);
+  return new BlockingError(
+    'model-rejected',
+    said,
+    /invalid_prompt|content_filter|_policy/.test(everything)
+      ? 'Reword the issue or the feedback, or resume with another model.'
+      : "Fix the model's settings, or resume with another model.",
+  );
 }

@@ -1,17 +1,26 @@
+import { imagesIn, type Prompt, promptText, type Reply, type Turn, turnText } from './messages.ts';
+
 /** Code runs to about four characters a token. Counting a little high leaves room for error. */
 export const CHARACTERS_PER_TOKEN = 3.5;
+/** Servers scale a large image down to about this. */
+const IMAGE_TOKENS = 1_600;
 
 /** Counts bytes, since other scripts than Latin take more tokens a character. */
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / CHARACTERS_PER_TOKEN);
 }
 
-const SMALLEST_REAL_WINDOW = 1_000;
+export function promptTokens(prompt: Prompt): number {
+  return estimateTokens(promptText(prompt)) + imagesIn(prompt).length * IMAGE_TOKENS;
+}
 
-/** Whether the server counted far fewer tokens than any tokenizer could make of the prompt. */
-export function wasTruncated(prompt: string, reportedTokens: number): boolean {
-  const pieces = prompt.match(/[^\s\p{L}\p{N}]?\p{L}+|\p{N}+|[^\s\p{L}\p{N}]+/gu)?.length ?? 0;
-  const fewestPossible = Math.min(pieces, prompt.length / 4) * 0.85;
-  // A count below any real window means that the server does not count tokens, not that it truncated.
-  return reportedTokens >= SMALLEST_REAL_WINDOW && reportedTokens < fewestPossible;
+export function turnTokens(turn: Turn): number {
+  const reasoning = turn.native?.parts.length ? (turn.native.reasoningTokens ?? 0) : 0;
+  return estimateTokens(turnText(turn)) + imagesIn({ turns: [turn] }).length * IMAGE_TOKENS + reasoning;
+}
+
+export function reasoningTokensOf({ hasReasoned, usage, writtenCharacters, text, calls }: Reply): number {
+  const written = usage?.output ?? Math.ceil(writtenCharacters / CHARACTERS_PER_TOKEN);
+  const shown = estimateTokens(text + calls.map((call) => call.arguments).join(''));
+  return hasReasoned ? Math.max(0, written - shown) : 0;
 }

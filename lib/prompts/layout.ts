@@ -23,6 +23,7 @@ export interface Warning {
 }
 
 export interface FittedPrompt extends Prompt {
+  user: string;
   warnings: Warning[];
 }
 

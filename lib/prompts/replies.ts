@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { jsonrepair } from 'jsonrepair';
 import type { z } from 'zod';
 import { validate } from '../../contracts/validation.ts';
+import type { Reply } from '../model/messages.ts';
 
 /** A reply that cannot be used. `correction` is what the model is told when it is asked again. */
 export class UnusableReply extends Error {
@@ -11,6 +12,14 @@ export class UnusableReply extends Error {
     super(reason);
     this.correction = correction;
   }
+}
+
+export function requireParsed(reply: Reply): Reply {
+  if (reply.finishReason !== 'unparsed') return reply;
+  throw new UnusableReply(
+    `the server could not parse it (${reply.text})`,
+    `the server could not parse it (${reply.text}). Keep to the format. A call's arguments must be valid JSON.`,
+  );
 }
 
 /** Removes reasoning from the start of a reply. The same tags further in may be part of an edit. */

@@ -20,6 +20,7 @@ export function changeGreeting(from, to) {
 }
 
 export const ANSWERS = {
+  doctor: 'I have no box.',
   files: JSON.stringify({ files: [{ path: 'src/greet.js', reason: 'Holds the greeting.' }] }),
   plan: JSON.stringify(PLAN),
   code: changeGreeting('Helo', 'Hello'),

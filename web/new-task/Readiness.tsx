@@ -25,8 +25,8 @@ export function Readiness({ status: { model, workers }, isFirstRun, onSample }: 
       {!model && (
         <Notice tone="warning" action={offer}>
           <strong>No model is configured.</strong> A task will find its files, and then wait for one. Set{' '}
-          <code>OPENAI_API_KEY</code> in <code>.env</code>, or try a scripted model with{' '}
-          <code>npm start -- --demo</code>.
+          <code>OPENAI_API_KEY</code> or <code>ANTHROPIC_API_KEY</code> in <code>.env</code>, or try a
+          scripted model with <code>npm start -- --demo</code>.
         </Notice>
       )}
       {model && isFirstRun && (

@@ -22,9 +22,16 @@ export interface ToolContext {
   sandbox: SandboxAccess;
 }
 
+export interface ShownImage {
+  name: string;
+  mediaType: string;
+  bytes: Buffer;
+}
+
 export interface Observation {
   /** For the model. */
   text: string;
+  image?: ShownImage;
   /** The files afterwards, if they may have changed. */
   tree?: string;
   /** Files that it wrote and that look like source, but that git ignores. */

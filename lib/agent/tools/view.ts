@@ -1,10 +1,14 @@
+import { type ImageMeta, imageMeta } from 'image-meta';
 import { z } from 'zod';
 import { shorten } from '../../../contracts/wording.ts';
 import { WorkingTree } from '../../edit/working-tree.ts';
-import { defineTool, pathArgument, ToolRefused, wholeNumber } from './tool.ts';
+import type { Snapshot } from '../../git/snapshot.ts';
+import { defineTool, type Observation, pathArgument, ToolRefused, wholeNumber } from './tool.ts';
 
 export const WINDOW_LINES = 100;
 const LONGEST_LINE = 400;
+/** What every vendor takes: these types, 5 MB in base64, and 8,000 pixels a side. */
+const IMAGES = { names: /\.(png|jpe?g|gif|webp)$/i, bytes: 3_750_000, pixels: 8_000 };
 
 /** Numbered lines of a file, from `first` on, with a hint on how to see the rest. */
 export function showLines(path: string, text: string, first: number, most = WINDOW_LINES): string {
@@ -31,9 +35,30 @@ function listFolder(paths: string[], folder: string): string[] {
   ];
 }
 
+async function showImage(files: Snapshot, path: string, size: number): Promise<Observation> {
+  if (size > IMAGES.bytes)
+    throw new ToolRefused(`${path} is an image of more than ${IMAGES.bytes / 1e6} MB.`);
+  const bytes = (await files.read(path)) ?? Buffer.alloc(0);
+  const {
+    type = '',
+    width = 0,
+    height = 0,
+  } = await Promise.resolve(bytes)
+    .then(imageMeta)
+    .catch((): Partial<ImageMeta> => ({}));
+  if (!IMAGES.names.test(`.${type}`)) throw new ToolRefused(`${path} is not a PNG, JPEG, GIF or WebP image.`);
+
+  const text = `${path} is an image of ${width} by ${height} pixels`;
+  if (Math.max(width, height) > IMAGES.pixels) throw new ToolRefused(`${text}, which is too large to show.`);
+  return {
+    text: `${text}.`,
+    image: { name: path, mediaType: `image/${type.replace('jpg', 'jpeg')}`, bytes },
+  };
+}
+
 export const view = defineTool({
   name: 'view',
-  description: `Shows ${WINDOW_LINES} numbered lines of a file, or lists a folder.`,
+  description: `Shows ${WINDOW_LINES} numbered lines of a file, shows an image, or lists a folder.`,
   schema: z.object({ path: pathArgument, line: wholeNumber.optional().describe('The first line to show') }),
   describe: ({ path, line }) => `Viewed ${path || 'the root folder'}${line ? ` from line ${line}` : ''}`,
 
@@ -42,6 +67,8 @@ export const view = defineTool({
     if (children.length > 0)
       return { text: showLines(`The folder ${path || '.'}`, children.join('\n'), line) };
     if (!path) throw new ToolRefused('The repository has no files.');
+    const entry = files.entries.get(path);
+    if (entry && IMAGES.names.test(path)) return showImage(files, path, entry.size);
     return { text: showLines(path, (await new WorkingTree(files).readText(path)).text, line) };
   },
 });

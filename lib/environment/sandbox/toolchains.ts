@@ -19,6 +19,8 @@ const PROGRAMS = [
   'bun',
   'cc',
   'rg',
+  'claude',
+  'codex',
   'opencode',
 ];
 

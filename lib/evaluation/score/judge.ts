@@ -5,7 +5,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { requireModel } from '../../config/models.ts';
 import type { Settings } from '../../config/settings.ts';
 import { complete } from '../../model/client.ts';
-import { type Parameter, ParameterRefused } from '../../model/errors.ts';
 import { UnusableReply } from '../../prompts/replies.ts';
 import { readSimilarity, similarityPrompt } from '../../prompts/similarity.ts';
 import { BlockingError, messageOf, TransientError } from '../../system/errors.ts';
@@ -24,7 +23,6 @@ export type Judge = (instance: Instance, patch: string) => Promise<number | unde
 export function openJudge(settings: Settings, name: string, warn: Warn): Judge {
   const model = requireModel(settings, name);
   const folder = join(settings.home, 'judgements');
-  const refused = new Set<Parameter>();
   let hasGivenUp = false;
 
   return async ({ instance_id: id, problem_statement: issue, patch: reference }, candidate) => {
@@ -38,24 +36,13 @@ export function openJudge(settings: Settings, name: string, warn: Warn): Judge {
 
     for (let tries = 1; ; tries++) {
       try {
-        const { reply, failure } = await complete({
-          model,
-          prompt,
-          refused,
-          wantsJson: true,
-          taskId: 'evaluation',
-          step: 'judge',
-        });
-        if (failure) throw failure;
+        const reply = await complete({ model, prompt, wantsJson: true, taskId: 'evaluation', step: 'judge' });
         const score = readSimilarity(reply.text);
         await mkdir(folder, { recursive: true, mode: 0o700 });
         await writeFile(file, String(score));
         return score;
       } catch (error) {
-        if (error instanceof ParameterRefused) refused.add(error.parameter);
-        const mayPass = [TransientError, UnusableReply, ParameterRefused].some(
-          (kind) => error instanceof kind,
-        );
+        const mayPass = error instanceof TransientError || error instanceof UnusableReply;
         if (mayPass && tries < TRIES) {
           if (error instanceof TransientError) await sleep(error.retryAfterMs ?? 500 * 2 ** tries);
           continue;

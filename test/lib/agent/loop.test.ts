@@ -10,8 +10,8 @@ test.each([
   ['"{\\"path\\": \\"a\\"}"', '{"path":"a"}'],
   ['', '{}'],
 ])('the arguments %j are read', (given, read) => {
-  expect(readCalls({ calls: [{ id: '', name: 'view', arguments: given }] }, 7)).toMatchObject([
-    { id: 'call_7_0', arguments: read },
+  expect(readCalls({ calls: [{ id: '', name: 'view', arguments: given }] })).toMatchObject([
+    { arguments: read },
   ]);
 });
 

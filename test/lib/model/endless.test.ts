@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { startScriptedModel } from '../../../examples/scripted-model.ts';
 import { requireModel } from '../../../lib/config/models.ts';
-import { complete } from '../../../lib/model/client.ts';
+import { attempt } from '../../../lib/model/client.ts';
 import { testSettings } from '../../support/files.ts';
 
 const MIB = 1024 * 1024;
@@ -34,13 +34,15 @@ async function askEndless({ status = 200, type = SSE, start = '', next, api = 'c
   });
   onTestFinished(server.stop);
 
-  const outcome = await complete({
-    model: requireModel(testSettings({}, { models: { endless: { baseUrl: server.url, api } } }), 'endless'),
-    prompt: { system: '', user: 'Say something.' },
-    refused: new Set(),
-    taskId: 'task',
-    step: 'plan',
-  });
+  const outcome = await attempt(
+    {
+      model: requireModel(testSettings({}, { models: { endless: { baseUrl: server.url, api } } }), 'endless'),
+      prompt: { system: '', user: 'Say something.' },
+      taskId: 'task',
+      step: 'plan',
+    },
+    new Set(),
+  );
   expect(await ending).toBe('hung up');
   return outcome;
 }
@@ -60,6 +62,18 @@ test.each([
     {
       api: 'responses',
       next: () => event({ type: 'response.output_item.done', item: { type: 'reasoning', data: FILLER } }),
+    },
+  ],
+  [
+    'thinking',
+    {
+      api: 'messages',
+      next: (index) =>
+        event({
+          type: 'content_block_start',
+          index,
+          content_block: { type: 'redacted_thinking', data: FILLER },
+        }),
     },
   ],
   ['empty events', { next: () => event({ choices: [], padding: FILLER }), mostMib: 80 }],

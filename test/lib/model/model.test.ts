@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { afterEach, describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 import { startScriptedModel } from '../../../examples/scripted-model.ts';
+import { readCalls } from '../../../lib/agent/calls.ts';
 import { requireModel } from '../../../lib/config/models.ts';
 import { callModel } from '../../../lib/model/call.ts';
 import { PromptTooLong } from '../../../lib/model/errors.ts';
+import { UnusableReply } from '../../../lib/prompts/replies.ts';
 import { openStore } from '../../../lib/store/store.ts';
 import { TransientError } from '../../../lib/system/errors.ts';
 import { createTask } from '../../../lib/tasks/start.ts';
@@ -349,4 +351,203 @@ describe('tools', () => {
       usage: { output: 1 },
     });
   });
+});
+
+describe('reasoning', () => {
+  const TOOLS = { tools: [{ name: 'view', description: 'Shows a file.', parameters: { type: 'object' } }] };
+  const effortIn = ({ body }) =>
+    body.reasoning_effort ?? body.reasoning?.effort ?? body.output_config?.effort;
+
+  test.each([
+    [{ model: 'gpt-5.4' }, 'medium'],
+    [{ model: 'openai/o3' }, 'medium'],
+    [{ model: 'gpt-4.1' }, undefined],
+    [{ model: 'gpt-35-turbo' }, undefined],
+    [{ api: 'responses' }, 'medium'],
+    [{ api: 'messages' }, 'medium'],
+    [{ api: 'messages', reasoningEffort: 'minimal' }, 'low'],
+    [{ reasoningEffort: 'high' }, 'high'],
+  ])('of %j is asked for at %s', async (profile, effort) => {
+    const { call, requests } = await serve(['ok'], profile);
+    expect((await call()).reply.text).toBe('ok');
+    expect(effortIn(requests[0])).toBe(effort);
+  });
+
+  test.each([
+    [{ model: 'gpt-5.4' }, { param: 'reasoning_effort', message: 'Unrecognized argument.' }, []],
+    [{ api: 'responses' }, { param: 'reasoning.effort', message: 'Not supported with this model.' }, []],
+    [
+      { reasoningEffort: 'high' },
+      { message: '"llama3" does not support thinking' },
+      [expect.stringContaining('effort high')],
+    ],
+  ])('of %j is left out once it is refused, in the same API', async (profile, error, warnings) => {
+    const { call, requests } = await serve([httpError(400, error), 'ok'], profile);
+    expect((await call(undefined, undefined, TOOLS)).reply.warnings).toEqual(warnings);
+    await call();
+    expect(requests.map((request) => !!effortIn(request))).toEqual([true, false, false]);
+    expect(new Set(requests.map(({ path }) => path)).size).toBe(1);
+  });
+
+  test('gives way to tools where a gateway points to a Responses API that it lacks', async () => {
+    const refusal = httpError(400, {
+      param: 'reasoning_effort',
+      message: 'Please use /v1/responses instead.',
+    });
+    const { call, requests } = await serve([refusal, httpError(404, { message: 'No.' }), 'ok'], {
+      model: 'gpt-5.4',
+    });
+    expect((await call(undefined, undefined, TOOLS)).reply.warnings).toHaveLength(1);
+    expect(requests.map((request) => [request.path, effortIn(request)])).toEqual([
+      ['/v1/chat/completions', 'medium'],
+      ['/v1/responses', 'medium'],
+      ['/v1/chat/completions', undefined],
+    ]);
+  });
+});
+
+test.each(['chat', 'responses', 'messages'])(
+  'headers and extraBody are sent on %s, and no key that was not named',
+  async (api) => {
+    vi.stubEnv('ANTHROPIC_API_KEY', 'inherited');
+    vi.stubEnv('ANTHROPIC_AUTH_TOKEN', 'inherited');
+    vi.stubEnv('ANTHROPIC_CUSTOM_HEADERS', 'X-Gate: inherited');
+    cleanUps.push(vi.unstubAllEnvs);
+    const headers = { 'X-Team': 'shop', 'api-key': { env: 'KEY' } };
+    const extraBody = { provider: { sort: 'price' }, temperature: null };
+    const { call, requests } = await serve(['ok'], { api, headers, extraBody, temperature: 0 });
+    await call();
+    expect(requests[0]).toMatchObject({
+      headers: { 'x-team': 'shop', 'api-key': 'own-key' },
+      body: { provider: { sort: 'price' } },
+    });
+    expect(requests[0].body).not.toHaveProperty('temperature');
+    expect(JSON.stringify(requests[0].headers)).not.toMatch(/inherited|default-key|authorization|x-api-key/);
+  },
+);
+
+test('a parameter of extraBody that is refused is not dropped behind the back of whoever set it', async () => {
+  const { fail, requests } = await serve([httpError(400, { param: 'temperature', message: 'No.' })], {
+    extraBody: { temperature: 0 },
+  });
+  expect((await fail()).blocked.code).toBe('model-rejected');
+  expect(requests).toHaveLength(1);
+});
+
+describe("vendors' own words", () => {
+  const QUOTA = 'You exceeded your current quota, please check your plan and billing details.';
+  const failed = (error) => stream({ type: 'response.failed', response: { status: 'failed', error } });
+
+  test.each([
+    ['chat', httpError(429, { message: QUOTA, details: [{ retryDelay: '34s' }] }), 34_000],
+    ['chat', httpError(429, { message: `${QUOTA} Please retry in 2.5s.` }), 2_500],
+    ['chat', httpError(429, { message: 'Too many tokens, please wait before trying again.' }), undefined],
+    ['responses', failed({ code: 'rate_limit_exceeded', message: 'Please try again in 1m2.5s.' }), 62_500],
+    [
+      'responses',
+      stream({ type: 'error', error: { type: 'too_many_requests', message: 'Retry after 9 seconds.' } }),
+      9_000,
+    ],
+    [
+      'messages',
+      stream({ type: 'error', error: { type: 'rate_limit_error', message: 'Slow down.' } }),
+      undefined,
+    ],
+  ])('a rate limit on %s is waited out, and costs nothing: %#', async (api, answer, wait) => {
+    const { fail, usage } = await serve([answer], { api });
+    const failure = await fail();
+    expect(failure).toBeInstanceOf(TransientError);
+    expect([failure.retryAfterMs, (await usage()).tokens]).toEqual([wait, 0]);
+    expect(failure.blocked.advice).toContain('rate limit');
+  });
+
+  test.each([
+    [
+      'chat',
+      httpError(429, { message: QUOTA, details: [{ quotaId: 'RequestsPerDay' }, { retryDelay: '34s' }] }),
+      'model-quota',
+      'Add credit',
+    ],
+    ['responses', failed({ code: 'invalid_prompt', message: 'Flagged.' }), 'model-rejected', 'Reword'],
+    ['messages', httpError(400, { message: 'Your credit balance is too low.' }), 'model-quota', 'Add credit'],
+    [
+      'messages',
+      httpError(529, { type: 'overloaded_error', message: 'Overloaded' }),
+      'model-unavailable',
+      'baseUrl',
+    ],
+    ['messages', stream({ type: 'message_start', message: { content: [] } }), 'model-unavailable', 'baseUrl'],
+    [
+      'chat',
+      httpError(401, { message: 'No key.' }),
+      'model-auth',
+      'No key was sent. Name its variable as apiKeyEnv',
+    ],
+  ])('a failure on %s is sorted: %#', async (api, answer, code, advice) => {
+    expect((await (await serve([answer], { api })).fail()).blocked).toMatchObject({
+      code,
+      advice: expect.stringContaining(advice),
+    });
+  });
+
+  test.each([
+    [400, 'Input is too long for requested model.', undefined],
+    [400, "This model's maximum prompt length is 131072 but the request contains 537812 tokens.", 131072],
+    [400, 'Your request exceeded model token limit: 262144', 262144],
+    [400, 'prompt token count of 184573 exceeds the limit of 128000', 128000],
+    [429, 'Request too large for gpt-5.4 on tokens per min (TPM): Limit 30000, Requested 45000.', 30000],
+  ])('%i %s means that the prompt is too long', async (status, message, window) => {
+    const failure = await (await serve([httpError(status, { message })])).fail();
+    expect(failure).toBeInstanceOf(PromptTooLong);
+    expect(failure.window).toBe(window);
+  });
+
+  test("the provider's cause is shown and acted on, where OpenRouter wraps it", async () => {
+    const wrapped = (message) =>
+      httpError(400, { message: 'Provider returned error', metadata: { raw: JSON.stringify({ message }) } });
+    const { fail, requests } = await serve(
+      [wrapped('`temperature` is deprecated.'), wrapped('The true cause.')],
+      { temperature: 0 },
+    );
+    expect((await fail()).message).toContain('The true cause.');
+    expect(requests.map(({ body }) => body.temperature)).toEqual([0, undefined]);
+  });
+
+  test.each([
+    httpError(500, { message: "error parsing tool call: raw='{', err=unexpected end of JSON input" }),
+    stream({ ...delta(''), system_fingerprint: 'fp_ollama' }),
+  ])("a call that Ollama cannot parse is the model's mistake, not an outage: %#", async (answer) => {
+    const { reply } = await (await serve([answer])).call();
+    expect(() => readCalls(reply)).toThrow(UnusableReply);
+    expect(() => readCalls(reply)).toThrow('the server could not parse it');
+  });
+
+  test("Gemini's thinking and a write to the cache are paid for", async () => {
+    const counts = {
+      prompt_tokens: 1e6,
+      completion_tokens: 1e5,
+      total_tokens: 1.3e6,
+      prompt_tokens_details: { cache_write_tokens: 4e5 },
+    };
+    const { call, usage } = await serve([stream(delta('ok', 'stop'), { usage: counts })], {
+      price: { input: 1, cacheWrite: 2, output: 10 },
+    });
+    await call();
+    expect(await usage()).toMatchObject({ tokens: 1.3e6, cost: 4.4 });
+  });
+});
+
+test.each([
+  [
+    { content: [{ type: 'tool_use', id: 'a', name: 'view', input: { path: 'x' } }], stop_reason: 'tool_use' },
+    { calls: [{ arguments: '{"path":"x"}' }], finishReason: 'stop' },
+  ],
+  [
+    { content: [{ type: 'text', text: 'Half' }], stop_reason: 'max_tokens' },
+    { text: 'Half', finishReason: 'length' },
+  ],
+  [{ content: [], stop_reason: 'refusal' }, { finishReason: 'content_filter' }],
+])('a whole message %j is read', async (message, reply) => {
+  const { call } = await serve([raw('application/json', JSON.stringify(message))], { api: 'messages' });
+  expect((await call()).reply).toMatchObject(reply);
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { promptText } from '../../../lib/model/messages.ts';
-import { estimateTokens, wasTruncated } from '../../../lib/model/tokens.ts';
+import { estimateTokens } from '../../../lib/model/tokens.ts';
+import { wasTruncated } from '../../../lib/model/truncation.ts';
 import { codePrompt } from '../../../lib/prompts/code.ts';
 import { showFiles } from '../../../lib/prompts/file-views.ts';
 import { parseFilesReply } from '../../../lib/prompts/files.ts';

@@ -1,6 +1,9 @@
-import { send } from '../system/http.ts';
+import { toMilliseconds } from '../../../contracts/fields.ts';
+import type { Model } from '../../config/models.ts';
+import { send } from '../../system/http.ts';
 
 const LONGEST_ERROR_BYTES = 1024 * 1024;
+const LONGEST_CALL_MS = 60 * 60_000;
 
 /** Reads a body until it ends or passes a size, and then hangs up. */
 export async function readStart({ body }: Response, mostBytes: number): Promise<Buffer> {
@@ -14,17 +17,17 @@ export async function readStart({ body }: Response, mostBytes: number): Promise<
   return Buffer.concat(chunks);
 }
 
-/** The SDK reads an error only as `{ error }`. Some servers wrap that in a list, and some leave it out. */
+/** The SDKs read an error only as `{ error }`. Some servers wrap that in a list, and some leave it out. */
 function asSdkError(body: string): string {
   try {
     const [first] = [JSON.parse(body)].flat();
     return JSON.stringify(first?.error ? first : { error: first });
   } catch {
-    return body;
+    return body && JSON.stringify({ error: { message: body } });
   }
 }
 
-export function modelFetch(silenceMs: number, proxy?: string): typeof fetch {
+function modelFetch(silenceMs: number, proxy?: string): typeof fetch {
   return async (url, init) => {
     const response = await send(String(url), init, { proxy, silenceMs });
     if (response.ok) return response;
@@ -33,5 +36,15 @@ export function modelFetch(silenceMs: number, proxy?: string): typeof fetch {
       status: response.status,
       headers: [...response.headers],
     });
+  };
+}
+
+/** What both SDKs take. Temporal does the retrying. */
+export function clientOptions({ timeout, proxy }: Model) {
+  return {
+    maxRetries: 0,
+    timeout: LONGEST_CALL_MS,
+    logLevel: 'off' as const,
+    fetch: modelFetch(toMilliseconds(timeout), proxy),
   };
 }

@@ -1,7 +1,5 @@
-import { APIError, type OpenAI } from 'openai';
-import { Stream } from 'openai/streaming';
-import { chat } from './chat.ts';
-import type { Reply } from './messages.ts';
+import { ServerError } from '../errors.ts';
+import type { Reply } from '../messages.ts';
 import type { Protocol } from './protocol.ts';
 import { readStart } from './transport.ts';
 
@@ -24,43 +22,40 @@ const UNENDING = `it sent more than ${MOST.messageBytes / MIB} MiB without finis
 /** Fills the reply, and returns the body as it came. */
 export async function readResponse(
   response: Response,
-  client: OpenAI,
   protocol: Protocol,
   reply: Reply,
+  onChunk?: (chunk: Uint8Array) => void,
 ): Promise<string> {
   const type = response.headers.get('content-type') ?? '';
   if (type.includes('html')) {
     await response.body?.cancel();
-    throw APIError.generate(
-      404,
-      undefined,
-      'It answered with a web page, not a completion.',
-      response.headers,
-    );
+    throw new ServerError('It answered with a web page, not a completion.', 404);
   }
-  if (!type.includes('json')) return readStream(response, client, protocol, reply);
+  if (!type.includes('json')) return readStream(response, protocol, reply, onChunk);
 
   const body = await readStart(response, MOST.messageBytes);
   if (body.length > MOST.messageBytes) throw new Error(UNENDING);
   const text = new TextDecoder().decode(body);
-  protocol.absorb([JSON.parse(text)].flat()[0], reply);
+  protocol.reader(reply).absorb([JSON.parse(text)].flat()[0]);
   return text;
 }
 
 async function readStream(
   { body }: Response,
-  client: OpenAI,
   protocol: Protocol,
   reply: Reply,
+  onChunk?: (chunk: Uint8Array) => void,
 ): Promise<string> {
+  const reader = protocol.reader(reply);
   const chunks: Uint8Array[] = [];
   let [received, lastEventAt, measuredAt] = [0, 0, 0];
 
-  // The SDK scans an unfinished line again with each chunk, so chunks are held back until one ends a line.
+  // An SDK scans an unfinished line again with each chunk, so chunks are held back until one ends a line.
   async function* lines(): AsyncGenerator<Uint8Array> {
     let passed = 0;
     for await (const chunk of body ?? []) {
       chunks.push(chunk);
+      onChunk?.(chunk);
       received += chunk.length;
       if (received - lastEventAt > MOST.messageBytes) throw new Error(UNENDING);
       if (!chunk.includes(0x0a) && !chunk.includes(0x0d)) continue;
@@ -77,9 +72,9 @@ async function readStream(
     return received > MOST.streamBytes || JSON.stringify(reply).length > MOST.replyBytes;
   }
 
-  for await (const piece of Stream.fromSSEResponse(new Response(lines()), new AbortController(), client)) {
+  for await (const piece of protocol.transport.events(new Response(lines()))) {
     lastEventAt = received;
-    protocol.absorb(piece, reply);
+    reader.absorb(piece);
     if (!isTooLong()) continue;
     // A reply that was cut off is never acted on, so only its text is kept, for the timeline.
     Object.assign(reply, {
@@ -92,7 +87,7 @@ async function readStream(
   }
   // Half a reply can look whole, as when it ends between two edits.
   const text = Buffer.concat(chunks).toString('utf8');
-  const isWhole = reply.finishReason || (protocol === chat && /data: ?\[DONE\]\s*$/.test(text.slice(-32)));
-  if (!isWhole) throw new Error('the stream ended before the reply did');
+  reply.finishReason ||= reader.conclude?.(text.slice(-32)) ?? null;
+  if (!reply.finishReason) throw new Error('the stream ended before the reply did');
   return text;
 }
