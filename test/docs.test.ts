@@ -1,10 +1,15 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { modelProfileSchema } from '../lib/config/model-schema.ts';
+import { requireModel } from '../lib/config/models.ts';
 import { repoConfigSchema } from '../lib/config/repo-schema.ts';
 import { configSchema, environmentSchema } from '../lib/config/schema.ts';
 import { ROOT } from '../lib/system/installation.ts';
 import { parseYaml } from '../lib/system/yaml.ts';
+import { testSettings } from './support/files.ts';
+import { VENDORS } from './support/vendors/index.ts';
 
 const configuration = readFileSync(join(ROOT, 'docs/configuration.md'), 'utf8');
 const [operators, repositorys] = [...configuration.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);
@@ -16,6 +21,20 @@ test('the examples of settings are valid, and show the true defaults', () => {
     expect(shown[key], key).toEqual(defaults[key]);
   expect(Object.keys(configSchema.shape).filter((key) => !operators.includes(`${key}:`))).toEqual([]);
   expect(parseYaml(repositorys, repoConfigSchema, '.hula.yml').checks).toHaveLength(1);
+});
+
+test("each provider's profile is valid, reaches its host in the right protocol, and has a window", () => {
+  const page = readFileSync(join(ROOT, 'docs/models.md'), 'utf8');
+  const { models } = parse(/```yaml\n(.*?)```/s.exec(page)[1]);
+  const keys = ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY', ...page.match(/(?<=apiKeyEnv: )\w+/g)];
+  const settings = testSettings(Object.fromEntries(keys.map((name) => [name, 'key'])), { models });
+  expect(Object.keys(models).sort()).toEqual(Object.keys(VENDORS).sort());
+  for (const [name, create] of Object.entries(VENDORS)) {
+    const { api, known } = requireModel(settings, name);
+    expect(api, name).toBe(create().profile.api ?? 'chat');
+    if (name !== 'azure') expect(models[name].contextTokens ?? known.contextTokens, name).toBeGreaterThan(0);
+  }
+  expect(Object.keys(modelProfileSchema.shape).filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
 });
 
 test('every setting is documented', () => {
