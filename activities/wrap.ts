@@ -6,7 +6,7 @@ import { LRUCache } from 'lru-cache';
 import { STEP_KINDS, type StepName } from '../contracts/step-kinds.ts';
 import type { Blocked } from '../contracts/task.ts';
 import { BLOCKING_FAILURE, taskIdOf } from '../contracts/temporal.ts';
-import { elapsed, oneLine, shorten } from '../contracts/wording.ts';
+import { oneLine, shorten } from '../contracts/wording.ts';
 import { connectionNamed } from '../lib/config/connections.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
@@ -15,8 +15,9 @@ import type { Store } from '../lib/store/store.ts';
 import { BlockingError, InputError, messageOf, TransientError } from '../lib/system/errors.ts';
 import { asStorageError } from '../lib/system/storage-errors.ts';
 import { Requeue, WorkClock } from '../lib/system/work-clock.ts';
-import { addEvent, type Step } from './shared/step.ts';
+import type { Step } from './shared/step.ts';
 import { withTimeLimit } from './shared/time-limit.ts';
+import { reportRetry } from './shared/warnings.ts';
 
 const HEARTBEAT_MS = 1_000;
 const LONGEST_RETRY_DELAY_MS = 120_000;
@@ -107,9 +108,8 @@ export function asStep<Input, Output>(
         throw requeue(error, requeues + 1);
       }
       if (step && error instanceof TransientError) {
-        const asked = error.retryAfterMs ? ` It asks us to wait ${elapsed(error.retryAfterMs)}.` : '';
         // The database may be the cause.
-        await addEvent(step, 'note', error.message + asked).catch(() => {});
+        await reportRetry(step, error).catch(() => {});
       }
       const settings = step?.settings ?? latestSettings();
       throw toFailure(error, settings, attempt - requeues, tries ?? settings.config.tries);

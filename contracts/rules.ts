@@ -19,6 +19,8 @@ const STAGE_OF_FIELD: Record<EditField, Gate> = {
   checks: 'code',
 };
 
+export const NOT_BLOCKED = notAllowed('The task is not blocked.');
+
 /** The stage that is generated again when a command names none. */
 export function latestGate(stage: Stage): Gate {
   return isGate(stage) ? stage : 'code';
@@ -41,7 +43,7 @@ export function findRefusal(task: Position, command: Command): Refusal | undefin
     case 'wake':
       return undefined;
     case 'resume':
-      return task.status === 'blocked' ? undefined : notAllowed('The task is not blocked.');
+      return task.status === 'blocked' || command.model ? undefined : NOT_BLOCKED;
     case 'approve':
       return wrongRevision(task, command.revision) ?? cannotApprove(task, command);
     case 'revise':

@@ -5,10 +5,11 @@ import type { Model } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { callModel } from '../../lib/model/call.ts';
 import { createRelay, type Relay } from '../../lib/model/relay/relay.ts';
-import type { BlockingError } from '../../lib/system/errors.ts';
+import { BlockingError, TransientError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { modelSlotsFor } from '../shared/ask.ts';
 import { addEvent, type Step } from '../shared/step.ts';
+import { reportRetry } from '../shared/warnings.ts';
 
 /** These differ in each run of an agent, and do not change what it asks. */
 const SESSION_FIELDS = ['metadata', 'client_metadata', 'prompt_cache_key'];
@@ -29,6 +30,7 @@ export function relayFor(
   const answered = new Map<string, number>();
   return createRelay({
     model: model.model,
+    tries: step.task.setup.tries,
     onBlocked,
     clean: (text) => redact(text, settings),
     async call(relayed) {
@@ -56,6 +58,15 @@ export function relayFor(
         relayed,
         model,
         signal,
+      }).catch(async (error) => {
+        if (error instanceof TransientError && !signal.aborted) await reportRetry({ ...step, key }, error);
+        if (
+          error instanceof BlockingError &&
+          error.blocked.code === 'model-not-found' &&
+          relayed.api !== model.api
+        )
+          error.blocked.advice = `This agent needs a model with api: ${relayed.api}, and ${model.model} has api: ${model.api}. Resume with another model.`;
+        throw error;
       });
       answered.set(hash, repeat + 1);
       for (const [index, call] of reply.calls.entries()) {

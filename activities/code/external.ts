@@ -1,7 +1,7 @@
 import type { CodeStepInput } from '../../contracts/steps.ts';
 import type { Blocked } from '../../contracts/task.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
-import { launchOf } from '../../lib/agent/external-presets.ts';
+import { launchOf, PRESETS } from '../../lib/agent/external-presets.ts';
 import type { Model } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { Gateway, withEgress } from '../../lib/environment/sandbox/network/gateway.ts';
@@ -27,6 +27,7 @@ import { relayFor } from './external-relay.ts';
 /** Kept for the agent's own instructions, tools and conversation: this many tokens, or a quarter of a small window. */
 const AGENT_TOKENS = 12_000;
 const SUMMARY_FILE = 'hula-summary.md';
+const COMMAND_NOT_FOUND = 127;
 const LONGEST_LOG = 128 * 1024;
 
 export interface ExternalInput extends CodeStepInput {
@@ -94,11 +95,14 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
 
       if (isEmpty && input.report && input.amends) return { result: input.amends };
       if (isEmpty) {
+        const { preset } = settings.config.strategies.external;
         const reason = `The external agent ${run.ending}, and changed nothing. Its last output: ${oneLine(output).slice(-500) || 'none.'}`;
         throw new BlockingError(
           'agent-failed',
           reason,
-          'Check strategies.external in hula.yml, and that the sandbox can read the program; or revise with a hint.',
+          preset && run.exitCode === COMMAND_NOT_FOUND
+            ? `Run \`npm install --global ${PRESETS[preset].npmPackage}\` on each worker.`
+            : 'Check strategies.external in hula.yml, and that the sandbox can read the program; or revise with a hint.',
         );
       }
       const { notes, answers } = readAnswers(summary, openComments(brief));

@@ -13,6 +13,7 @@ import { messageOf } from '../../lib/system/errors.ts';
 import { findTemporalCli } from '../../worker/temporal-cli.ts';
 import { connect } from '../client.ts';
 import { command, print, printJson } from '../terminal.ts';
+import { checkExternalAgent } from './agent.ts';
 import { checkConnections } from './connections.ts';
 import { type Finding, renderFinding } from './finding.ts';
 import { checkModels } from './model.ts';
@@ -55,6 +56,7 @@ async function* checkAll(): AsyncGenerator<Finding[]> {
     Temporal: checkTemporal,
     Sandbox: checkSandboxAndImage,
     Model: () => checkModels(settings, null),
+    'External agent': checkExternalAgent,
     Service: checkService,
   };
   for (const [name, check] of Object.entries(checks)) {

@@ -43,6 +43,9 @@ export function checkModelSetting(settings: Settings, wanted: string | null = nu
   }
 }
 
+const isRefusal = (failure: unknown): boolean =>
+  failure instanceof BlockingError && failure.blocked.code === 'model-rejected';
+
 function checkTools(model: Model, { rounds, hasAnswered, failure }: Probe): Verdict | undefined {
   if (!model.tools) return ok('off, so code is written as edit blocks');
   if (hasAnswered) return ok('two rounds of calls, and the results were read');
@@ -62,21 +65,23 @@ function checkTools(model: Model, { rounds, hasAnswered, failure }: Probe): Verd
 
 function checkReasoning(model: Model, { replies }: Probe): Verdict {
   const quirks = quirksOf(model);
-  const effort = effortOf(model, quirks);
-  const isRefused = isEffortRefused(quirks);
-  if (replies.some(({ hasReasoned, text }) => hasReasoned || text.includes('</think>')))
-    return isRefused && model.reasoningEffort
-      ? warning(`on, but the effort ${effort} was refused`, `Set ${set(model, 'another reasoningEffort')}.`)
-      : ok(effort && !isRefused ? `on, at effort ${effort}` : "on, at the model's own effort");
-  if (effort === 'none') return ok('off, as reasoningEffort says');
-  if (isRefused)
+  const wanted = effortOf(model, quirks);
+  const { effort, warnings = [] } = replies[0] ?? {};
+  const isOn = replies.some(({ hasReasoned, text }) => hasReasoned || text.includes('</think>'));
+  if (warnings.some((text) => text.includes('maxOutputTokens')))
+    return warning('off: maxOutputTokens leaves no room for it', `Raise ${set(model, 'maxOutputTokens')}.`);
+  if (isEffortRefused(quirks) && !effort && (model.reasoningEffort || !isOn))
     return warning(
-      `off: the server refused the effort ${effort}`,
+      `${isOn ? 'on, but' : 'off:'} the server refused the effort ${wanted}`,
       `Use a model that reasons, or set ${set(model, 'a reasoningEffort that this one takes')}.`,
     );
+  if (isOn) return ok(effort ? `on, at effort ${effort}` : "on, at the model's own effort");
+  if (wanted === 'none') return ok('off, as reasoningEffort says');
   return warning(
-    effort ? `the effort ${effort} was asked for, and no reasoning was reported` : 'none was reported',
-    `If the model can reason, set ${set(model, 'reasoningEffort: high')}. vLLM needs a --reasoning-parser.`,
+    effort ? `the effort ${effort} was sent, and no reasoning was reported` : 'none was reported',
+    ['high', 'xhigh', 'max'].includes(effort ?? '')
+      ? 'The model may not reason, or its server may hide it. vLLM needs a --reasoning-parser.'
+      : `If the model can reason, set ${set(model, 'reasoningEffort: high')}. vLLM needs a --reasoning-parser.`,
   );
 }
 
@@ -99,11 +104,12 @@ function checkCaching(model: Model, { replies }: Probe): Verdict | undefined {
   );
 }
 
-function checkImages(model: Model, { hasSeen, replies }: Probe): Verdict | undefined {
+function checkImages(model: Model, { hasSeen, replies, failure }: Probe): Verdict | undefined {
   if (!model.images) return ok('off, so the model and the reviewer are told of each one');
   if (hasSeen === undefined) return undefined;
   if (hasSeen) return ok('the model described one');
-  const isRefused = replies.at(-1)?.warnings?.some((text) => text.includes('not shown'));
+  if (failure && !isRefusal(failure)) return undefined;
+  const isRefused = failure || replies.at(-1)?.warnings?.some((text) => text.includes('not shown'));
   return warning(
     isRefused ? 'the server refused one' : 'the server took one, and the model could not describe it',
     `Use a model that can see, or set ${set(model, 'images: false')}.`,
@@ -131,16 +137,18 @@ async function checkWindow(model: Model, isGiven: boolean, { failure }: Probe): 
     const detail = `the server has ${count(real, 'token')}, and HULA would send up to ${size}`;
     return warning(detail, real < SMALLEST_GOOD_WINDOW ? `${enlarge} ${fix}` : fix);
   }
-  if (contextTokens < SMALLEST_GOOD_WINDOW) return warning(`${size}, which is small for an agent`, enlarge);
+  if (contextTokens < SMALLEST_GOOD_WINDOW)
+    return warning(`${size}, which is small for an agent`, real > contextTokens ? fix : enlarge);
   return ok(real > contextTokens ? `${size}, of the model's ${count(real, 'token')}` : size);
 }
 
 function checkPrice(model: Model, { replies }: Probe): Verdict {
   if (!model.price && !model.known) return ok(`not known; to count cost, set ${set(model, 'price')}`);
+  const source = model.price ? "the profile's" : "the vendor's list price";
+  if (!replies.every(({ usage }) => usage))
+    return ok(`${source}; the server counts no tokens, so costs are estimates`);
   const cost = replies.reduce((sum, { usage }) => sum + ((usage && chargeFor(model, usage).cost) ?? 0), 0);
-  return ok(
-    `${model.price ? "the profile's" : "the vendor's list price"}; this check cost ${cost.toFixed(4)}`,
-  );
+  return ok(`${source}; this check cost ${cost.toFixed(4)}`);
 }
 
 async function checkModel(settings: Settings, name: string): Promise<Finding[]> {
@@ -156,10 +164,17 @@ async function checkModel(settings: Settings, name: string): Promise<Finding[]> 
       ? `it had not finished after ${PATIENCE_MINUTES} minutes`
       : messageOf(failure);
     finding.level = 'error';
-    finding.detail += `, in request ${replies.length + 1}: ${cause}`;
-    if (failure instanceof BlockingError)
-      finding.fix = failure.blocked.advice.replace(/,? or resume.*|^Resume later, /, '');
+    const request =
+      probe.hasSeen === undefined ? `request ${replies.length + 1}` : 'the request with an image';
+    finding.detail += `, in ${request}: ${cause}`;
+    if (failure instanceof BlockingError) finding.fix = failure.blocked.advice.replace(/, or resume.*/, '.');
     if (replies.length === 0) return [finding];
+  }
+
+  // Nothing else can be told from replies that are not whole.
+  if (replies.some(({ finishReason }) => finishReason === 'length')) {
+    const fix = `Raise ${set(model, 'maxOutputTokens')}. It has to cover the reasoning too.`;
+    return [{ ...finding, level: 'error', detail: `${finding.detail}: a short reply was cut off`, fix }];
   }
 
   const isWindowGiven = !!settings.config.models[name]?.contextTokens;

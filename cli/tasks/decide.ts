@@ -82,8 +82,8 @@ export function addDecidingCommands(program: Command): void {
       );
     });
 
-  withBudgetOptions(add('resume <task>', 'go on from a block'))
-    .option('--model <name>', 'with another model')
+  withBudgetOptions(add('resume <task>', 'go on from a block, or with another model'))
+    .option('--model <name>', 'a model or profile; the task need not be blocked')
     .action((id: string, options: OutputOptions & Partial<Budget> & { model?: string }) =>
       decide(connect(), id, 'resume', { budget: budgetFrom(options), model: options.model }, options),
     );

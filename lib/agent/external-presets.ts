@@ -97,10 +97,23 @@ const opencode: Preset = (model, relay) => ({
   },
 });
 
-const PRESETS: Record<NonNullable<ExternalAgentConfig['preset']>, Preset> = {
-  'claude-code': claudeCode,
-  codex,
-  opencode,
+interface Program {
+  launch: Preset;
+  program: string;
+  npmPackage: string;
+  /** The only protocol that it speaks. */
+  api?: Model['api'];
+}
+
+export const PRESETS: Record<NonNullable<ExternalAgentConfig['preset']>, Program> = {
+  'claude-code': {
+    launch: claudeCode,
+    program: 'claude',
+    npmPackage: '@anthropic-ai/claude-code',
+    api: 'messages',
+  },
+  codex: { launch: codex, program: 'codex', npmPackage: '@openai/codex', api: 'responses' },
+  opencode: { launch: opencode, program: 'opencode', npmPackage: 'opencode-ai' },
 };
 
 /** How the configured agent is started, or nothing if there is none. */
@@ -108,7 +121,7 @@ export function launchOf(
   { preset, run, env }: ExternalAgentConfig,
   ...rest: Parameters<Preset>
 ): Launch | undefined {
-  const launch = preset ? PRESETS[preset](...rest) : run && { run, env: {} };
+  const launch = preset ? PRESETS[preset].launch(...rest) : run && { run, env: {} };
   return launch ? { run: launch.run, env: { ...launch.env, ...env } } : undefined;
 }
 

@@ -19,21 +19,23 @@ export const MODEL_STEPS = ['files', 'plan', 'code', 'repair'] as const;
 export type ModelStep = (typeof MODEL_STEPS)[number];
 
 export const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
-const SECRET_HEADER = /(authorization|api-?key|subscription-key|cookie)$/i;
+const SECRET_HEADER = /(authorization|api-?key|subscription-key|cookie|auth-token|access-token|secret)$/i;
 const TRANSPORT_HEADER = /^(host|connection|content-(length|type)|transfer-encoding)$/i;
 /** The parameters that hold the conversation. */
 const OWN_PARAMETERS = ['model', 'messages', 'input', 'system', 'tools', 'stream'];
 
+const secretHeader = z.strictObject({ env: variableName });
+
 const headers = z
   .record(
     z.string(),
-    z.union(
-      [
-        z.union([z.string(), z.number(), z.boolean()]).transform(String),
-        z.strictObject({ env: variableName }),
-      ],
-      'must be a text, or { env: VARIABLE } for a secret',
-    ),
+    z
+      .custom<string | number | boolean | { env: string }>(
+        (value) =>
+          (typeof value !== 'object' && value !== undefined) || secretHeader.safeParse(value).success,
+        'must be text, or for a secret { env: NAME_OF_ITS_VARIABLE }',
+      )
+      .transform((value) => (typeof value === 'object' ? value : String(value))),
   )
   .superRefine((all, context) => {
     for (const [header, value] of Object.entries(all)) {
@@ -42,6 +44,8 @@ const headers = z
       else if (TRANSPORT_HEADER.test(header)) refuse('is set by HULA');
       else if (typeof value !== 'string') continue;
       else if (SECRET_HEADER.test(header)) refuse('is a secret, so name its variable: { env: VARIABLE }');
+      else if (/\$\{?[A-Z_]{2}/.test(value))
+        refuse('is sent as it is written. For a variable, write { env: VARIABLE }');
       else if (!HEADER_VALUE.test(value)) refuse('must be one line of plain ASCII');
     }
   });

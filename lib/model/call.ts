@@ -55,7 +55,13 @@ export async function callModel(store: Store, call: Call): Promise<Exchange> {
       cachedTokens,
     },
   });
-  await warnOnce(store, taskId, reply.warnings ?? []);
+  const isUncounted = call.budget.cost && charge.cost === null;
+  await warnOnce(store, taskId, [
+    ...(reply.warnings ?? []),
+    ...(isUncounted
+      ? [`${model.model} has no price, so its calls do not count towards the limit on cost.`]
+      : []),
+  ]);
   return { prompt, reply };
 }
 

@@ -4,7 +4,15 @@ import { classifyFailure, isUnparsedCall, ServerError } from './errors.ts';
 import type { Reply } from './messages.ts';
 import { readResponse } from './protocols/read-response.ts';
 import { type Quirk, type Quirks, quirksOf, remember } from './quirks.ts';
-import { buildRequest, findQuirk, type ModelRequest, PROTOCOLS, warningsOf } from './request.ts';
+import {
+  buildRequest,
+  effortIn,
+  effortOf,
+  findQuirk,
+  type ModelRequest,
+  PROTOCOLS,
+  warningsOf,
+} from './request.ts';
 import { reasoningTokensOf } from './tokens.ts';
 
 /** A failure comes with what had arrived by then, because that costs tokens too. */
@@ -18,7 +26,8 @@ export interface Outcome {
 /** Makes one request. */
 export async function attempt(request: ModelRequest, quirks: Quirks): Promise<Outcome> {
   const { model, prompt, signal, relayed } = request;
-  const { api, body, source } = buildRequest(request, quirks);
+  const built = buildRequest(request, quirks);
+  const { api, body, source } = built;
   const protocol = PROTOCOLS[api];
   const reply: Reply = {
     text: '',
@@ -44,14 +53,17 @@ export async function attempt(request: ModelRequest, quirks: Quirks): Promise<Ou
       const text = shorten(error.message, 300);
       return { reply: { ...reply, text, calls: [], finishReason: 'unparsed', hasBegun: true } };
     }
+    // Another agent has already been passed the start of this answer.
+    const quirk = relayed && reply.hasBegun ? undefined : findQuirk(error, request, quirks);
     // A server that refuses inside a 200, before any output, has charged nothing.
     if (error instanceof ServerError && reply.writtenCharacters === 0) reply.hasBegun = false;
     const failure = classifyFailure(error, model, protocol.title, 'tools' in body);
-    return { reply, failure, quirk: findQuirk(error, request, quirks) };
+    return { reply, failure, quirk };
   }
 
   remember(model, quirks);
-  reply.warnings = warningsOf(request, quirks);
+  reply.warnings = warningsOf(request, quirks, built);
+  reply.effort = effortIn(body, effortOf(model, quirks));
   Object.assign(reply.native, {
     prefix: prefixesOf(prompt).at(-1),
     isRestart: quirks.has('stale-reasoning') || undefined,

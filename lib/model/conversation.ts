@@ -8,7 +8,7 @@ import {
   type ToolCall,
   type Turn,
 } from './messages.ts';
-import type { Quirks } from './quirks.ts';
+import { isBlind, type Quirks } from './quirks.ts';
 
 /** An image's data is in base64. */
 export type LoadedPart = { type: 'text'; text: string } | { type: 'image'; mediaType: string; data: string };
@@ -34,6 +34,10 @@ export async function loadImages(
 ): Promise<LoadedImages> {
   const load = async (blob: string) => [blob, (await readBlob(blob)).toString('base64')] as const;
   return new Map(await Promise.all(imagesIn(prompt).map(({ blob }) => load(blob))));
+}
+
+export function unseenImage(name: string): string {
+  return `[There is an image here, ${name}, which you cannot be shown.]`;
 }
 
 /** For each turn, a hash of all that comes before it; and last, one of the whole prompt. */
@@ -72,15 +76,14 @@ function createIds(source: string): (turn: Turn, id: string) => string {
 
 /** A prompt as one server may be sent it, whichever models wrote its turns. */
 export function messagesOf(prompt: Prompt, source: string, quirks: Quirks, images: LoadedImages): Message[] {
-  const isBlind = quirks.has('no-images') || quirks.has('bad-image');
   const load = (content: Content | undefined): LoadedPart[] =>
     partsOf(content).flatMap((part): LoadedPart[] => {
       // Servers refuse a blank text, and half of a surrogate pair.
       if (part.type === 'text')
         return part.text.trim() ? [{ type: 'text', text: part.text.toWellFormed() }] : [];
-      const data = isBlind ? undefined : images.get(part.blob);
+      const data = isBlind(quirks) ? undefined : images.get(part.blob);
       if (data) return [{ type: 'image', mediaType: part.mediaType, data }];
-      return [{ type: 'text', text: `[There is an image here, ${part.name}, which you cannot be shown.]` }];
+      return [{ type: 'text', text: unseenImage(part.name) }];
     });
 
   const natives = nativePartsOf(prompt, source, quirks);

@@ -73,12 +73,15 @@ const LASTING_QUOTA = /PerDay|limit: 0\b/;
 const NAMED_WAIT =
   /(?:"retryDelay\\?": ?\\?"|(?:try again|retry) (?:in|after) )(?:(\d+)m(?=\d))?([\d.]+) ?(ms|s)/i;
 const LONGEST_NAMED_WAIT_MS = 10 * 60_000;
-const UNPARSED_CALL =
-  /error parsing tool call|failed to parse (tool|input|JSON)|XML syntax error|tool_use_failed/i;
+const UNPARSED_CALL = /error parsing tool call|failed to parse (tool|input|JSON)|XML syntax error/i;
 
 /** Whether the model has written a call that its own server could not read. */
 export function isUnparsedCall(error: unknown): error is ServerError {
-  return error instanceof ServerError && UNPARSED_CALL.test(error.everything);
+  if (!(error instanceof ServerError)) return false;
+  // With a 400, it is our request that could not be parsed. Only Groq answers so for its model's call.
+  return (
+    error.code === 'tool_use_failed' || ((error.status ?? 500) >= 500 && UNPARSED_CALL.test(error.message))
+  );
 }
 
 export function isTooLong({ status, everything }: ServerError): boolean {
@@ -111,8 +114,13 @@ export function classifyFailure(error: unknown, model: Model, api: string, hasTo
   const server = `The model server at ${new URL(model.baseUrl).host}`;
   const { address, name } = settingsOf(model);
   const checkServer = `Check that it is up, and that ${address} is right.`;
-  if (!(error instanceof ServerError))
-    return new TransientError('model-unavailable', `${server} failed: ${rootMessageOf(error)}`, checkServer);
+  if (!(error instanceof ServerError)) {
+    const cause = rootMessageOf(error);
+    const advice = /time(d )?out/i.test(cause)
+      ? `${checkServer} If it is only slow, raise the timeout of the model's profile (${model.timeout}).`
+      : checkServer;
+    return new TransientError('model-unavailable', `${server} failed: ${cause}`, advice);
+  }
 
   const { status, everything } = error;
   const message = shorten(oneLine(error.message), 500);
@@ -129,17 +137,23 @@ export function classifyFailure(error: unknown, model: Model, api: string, hasTo
   if (isTooLong(error))
     return new PromptTooLong(message, Number(NAMED_WINDOW.exec(everything)?.[1]) || undefined);
   if (status === 429) {
-    const advice = "Resume later, lower limits.modelCalls in hula.yml, or raise the account's rate limit.";
+    const advice =
+      "Try again later, or raise the account's rate limit. With many tasks, set limits.modelCalls.";
     return new TransientError('model-unavailable', `${server} limits the rate: ${message}`, advice, waitMs);
   }
   if (hasTools && (error.parameter === 'tools' || NO_TOOLS.test(everything)))
     return new ToolsRefused('model-rejected', said, 'Resume with a model that can call tools.');
   if (status === 404) {
-    const advice = `Check ${name} (${model.model}); that the server has the ${api} API; and ${address}, which usually ends in /v1.`;
+    const advice = `Check ${name} (${model.model}); that the server has the ${api} API, or else set api in a profile; and ${address}, which usually ends in /v1.`;
     return new BlockingError('model-not-found', said, advice);
   }
   if (status === undefined || status >= 500 || [408, 409].includes(status))
-    return new TransientError('model-unavailable', `${server} failed: ${message}`, checkServer, waitMs);
+    return new TransientError(
+      'model-unavailable',
+      `${server} failed: ${message}`,
+      `Try again later. ${checkServer}`,
+      waitMs,
+    );
   return new BlockingError(
     'model-rejected',
     said,

@@ -73,6 +73,8 @@ export interface Reply {
   finishReason: string | null;
   /** How much the model wrote, its reasoning included. It is the estimate where no usage is reported. */
   writtenCharacters: number;
+  /** The reasoning effort that was sent. */
+  effort?: string;
   hasReasoned?: boolean;
   usage: TokenUsage | null;
   /** Whether the server began to answer, and so has charged for the prompt. */

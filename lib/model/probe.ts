@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Model } from '../config/models.ts';
+import { TransientError } from '../system/errors.ts';
 import { complete } from './client.ts';
 import type { Content, Prompt, Reply, ToolCall, Turn } from './messages.ts';
 import { CHARACTERS_PER_TOKEN } from './tokens.ts';
@@ -8,6 +10,8 @@ import { requireWholePrompt } from './truncation.ts';
 /** Some models cache no prompt under 4,096 tokens. */
 const FILLER_TOKENS = 5_500;
 const ROUNDS = 2;
+const TRIES = 3;
+const LONGEST_WAIT_MS = 60_000;
 
 /** A PNG of 64 by 64 pixels, whose left half is green and right half purple. */
 const IMAGE =
@@ -60,16 +64,14 @@ export async function probeModel(model: Model, signal: AbortSignal): Promise<Pro
   const probe: Probe = { replies: [], rounds: 0, hasAnswered: false };
   const images = new Map([['image', IMAGE]]);
 
-  async function ask(): Promise<Reply> {
-    const reply = await complete({
-      model,
-      prompt,
-      images,
-      signal,
-      wantsJson: false,
-      taskId: 'doctor',
-      step: 'doctor',
+  async function ask(tries = TRIES): Promise<Reply> {
+    const request = { model, prompt, images, signal, wantsJson: false, taskId: 'doctor', step: 'doctor' };
+    const reply = await complete(request).catch(async (error) => {
+      const wait = error instanceof TransientError && error.retryAfterMs;
+      if (!wait || wait > LONGEST_WAIT_MS || tries === 1) throw error;
+      await sleep(wait);
     });
+    if (!reply) return ask(tries - 1);
     probe.replies.push(reply);
     requireWholePrompt(model, prompt, reply);
     return reply;
@@ -94,6 +96,7 @@ export async function probeModel(model: Model, signal: AbortSignal): Promise<Pro
     ];
     const native = reply.calls.length === 0 && reply.text ? reply.native : undefined;
     turns.push({ text: reply.text || 'Done.', calls: [], native, remark });
+    probe.hasSeen = false;
     const { text } = await ask();
     probe.hasSeen = /green/i.test(text) && /purple|violet|magenta/i.test(text);
   } catch (error) {

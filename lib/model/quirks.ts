@@ -42,6 +42,8 @@ const RULES = {
     models: /claude-(3|(haiku|sonnet|opus)-4([-.][015]\b|-2025|$))/,
     refusal: /adaptive/i,
   },
+  /** The model allows shorter replies than we ask for by default. */
+  'short-replies': { refusal: /max_tokens/ },
   /** Claude signs its reasoning together with all that came before it. */
   'bound-reasoning': { models: /claude/ },
   /** Claude caches only up to a marked place. */
@@ -72,7 +74,7 @@ const RULES = {
   },
   'no-images': {
     refusal:
-      /(not|n't) support.{0,30}(image|vision|multimodal)|(image|vision|multimodal).{0,50}(not|only) supported|unknown variant .image_url|not a multimodal|support image input|missing data required for image|at most 0 image/i,
+      /(not|n't) support.{0,30}(image|vision|multimodal)|(image|vision|multimodal).{0,50}(not|only) supported|unknown variant .image_url|not a multimodal|support image input|missing data required for image|at most 0 image|content must be a string/i,
   },
   /** The server takes images, but not one of these. */
   'bad-image': { refusal: /image/i, isPassing: true },
@@ -98,6 +100,10 @@ export function quirksOf(model: Model): Set<Quirk> {
   if (model.api === 'messages') quirks.add('bound-reasoning');
   if (!model.images) quirks.add('no-images');
   return quirks;
+}
+
+export function isBlind(quirks: Quirks): boolean {
+  return quirks.has('no-images') || quirks.has('bad-image');
 }
 
 /** Call it once a request has worked, so that a wrong guess is not kept. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ReasoningEffort } from '../config/model-schema.ts';
 import type { Model } from '../config/models.ts';
 import { type LoadedImages, messagesOf } from './conversation.ts';
@@ -7,7 +8,8 @@ import { anthropic } from './protocols/anthropic.ts';
 import { chat } from './protocols/chat.ts';
 import type { Protocol } from './protocols/protocol.ts';
 import { responses } from './protocols/responses.ts';
-import { EFFORT_PARAMETERS, type Quirk, type Quirks, quirksNamedIn } from './quirks.ts';
+import { EFFORT_PARAMETERS, isBlind, type Quirk, type Quirks, quirksNamedIn } from './quirks.ts';
+import { replaceImages } from './relay/images.ts';
 
 export const PROTOCOLS: Record<Api, Protocol> = { chat, responses, messages: anthropic };
 
@@ -72,7 +74,12 @@ export function buildRequest(request: ModelRequest, quirks: Quirks): Built {
     source,
     body: { ...merge(body, relayed && api !== model.api ? {} : model.extraBody), model: model.model },
   });
-  if (relayed) return finish(relayed.body);
+  if (relayed) {
+    const body = Object.entries(isBlind(quirks) ? replaceImages(relayed.body) : relayed.body);
+    // Of another agent's parameters, only the effort is ours to choose.
+    const isRefused = (name: string): boolean => /^reasoning/.test(name) && quirks.has(name as Quirk);
+    return finish(Object.fromEntries(body.filter(([name]) => !isRefused(name))));
+  }
 
   const parameters = PROTOCOLS[api].body({
     model,
@@ -91,10 +98,10 @@ export function buildRequest(request: ModelRequest, quirks: Quirks): Built {
 
 /** The quirk that a refusal shows, if it would make the request a different one. */
 export function findQuirk(error: unknown, request: ModelRequest, quirks: Quirks): Quirk | undefined {
-  if (!(error instanceof ServerError) || request.relayed || isTooLong(error)) return undefined;
+  if (!(error instanceof ServerError) || isTooLong(error)) return undefined;
   const { status = 400, message, code = '', parameter } = error;
   const { api, body } = buildRequest(request, quirks);
-  if ([404, 405].includes(status) && api !== request.model.api) return 'no-responses';
+  if ([404, 405].includes(status) && api !== request.model.api && !request.relayed) return 'no-responses';
   // Local servers answer 500 for what a model's template refuses, and OpenRouter 404 for what no provider offers.
   if (![400, 404, 422, 500].includes(status)) return undefined;
 
@@ -107,19 +114,50 @@ export function findQuirk(error: unknown, request: ModelRequest, quirks: Quirks)
     .find((quirk) => JSON.stringify(buildRequest(request, new Set([...quirks, quirk])).body) !== sent);
 }
 
+/** The effort that a request asks for, in whichever form. A budget of tokens stands for the one that was wanted. */
+export function effortIn(body: Record<string, unknown>, wanted: string | undefined): string | undefined {
+  const { reasoning_effort, reasoning, output_config, thinking } = body;
+  const field = (object: unknown, name: string): unknown => (isRecord(object) ? object[name] : undefined);
+  const effort = reasoning_effort ?? field(reasoning, 'effort') ?? field(output_config, 'effort');
+  return effort ? String(effort) : field(thinking, 'budget_tokens') ? wanted : undefined;
+}
+
+function unseenIn({ prompt, relayed }: ModelRequest): string[] {
+  if (!relayed) return imagesIn(prompt).map(({ name }) => `the image ${name}`);
+  return isDeepStrictEqual(relayed.body, replaceImages(relayed.body))
+    ? []
+    : ['an image that the agent opened'];
+}
+
+/** Why a request does not reason as it was meant to, where the reviewer would want to know. */
+function whyNoEffort(
+  { model, prompt, relayed }: ModelRequest,
+  quirks: Quirks,
+  { body }: Built,
+): string | undefined {
+  const wanted = effortOf(model, quirks);
+  if (!wanted || wanted === 'none' || effortIn(body, wanted)) return undefined;
+  if ((model.reasoningEffort && isEffortRefused(quirks)) || (prompt.tools && quirks.has('no-responses')))
+    return `its server refused the reasoning effort ${wanted}, so it runs at its own default`;
+  const isCramped =
+    !relayed && model.maxOutputTokens && quirks.has('thinking-budget') && model.api === 'messages';
+  return isCramped &&
+    !quirks.has('thinking-paused') &&
+    !isEffortRefused(quirks) &&
+    !('thinking' in model.extraBody)
+    ? 'maxOutputTokens leaves it no room to think'
+    : undefined;
+}
+
 /** What the reviewer is told of a request that had to do without something. */
-export function warningsOf({ model, prompt, relayed }: ModelRequest, quirks: Quirks): string[] {
-  if (relayed) return [];
+export function warningsOf(request: ModelRequest, quirks: Quirks, built: Built): string[] {
+  const { model } = request.model;
   const blindness = quirks.has('no-images') ? 'it cannot see images' : 'its server refused an image';
-  const unseen = quirks.has('no-images') || quirks.has('bad-image') ? imagesIn(prompt) : [];
-  const isEffortLost =
-    (model.reasoningEffort && isEffortRefused(quirks)) || (prompt.tools && quirks.has('no-responses'));
+  const cause = whyNoEffort(request, quirks, built);
   return [
-    ...unseen.map(({ name }) => `${model.model} was not shown the image ${name}: ${blindness}.`),
-    ...(isEffortLost
-      ? [
-          `The server refused the reasoning effort ${effortOf(model, quirks)}, so ${model.model} runs at its own default.`,
-        ]
-      : []),
+    ...(isBlind(quirks) ? unseenIn(request) : []).map(
+      (image) => `${model} was not shown ${image}: ${blindness}.`,
+    ),
+    ...(cause ? [`${model} does not reason as it was asked to: ${cause}.`] : []),
   ];
 }

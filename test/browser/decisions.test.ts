@@ -298,3 +298,19 @@ test('a task starts from a link, loads the edited issue, and has its pull reques
   await see(page.getByRole('link', { name: /^Open pull request/ })).toBeVisible();
   expect(forge.pulls).toMatchObject([{ body: expect.stringContaining(`Closes team/app#${issue.number}`) }]);
 });
+
+test('a reviewer changes the model at a gate', async () => {
+  system.configure({ models: { stronger: {} } });
+  const task = await system.start();
+  await task.atRest();
+  const page = await open(task);
+
+  await button(page, 'Change the model').click();
+  await page.getByRole('dialog').getByLabel('Model').selectOption('stronger');
+  await inspect(page, 'change-model');
+  await button(page.getByRole('dialog'), 'Change the model').click();
+  await task.until({ model: 'stronger', status: 'review' });
+  await button(page, 'Approve revision 1').click();
+  await task.until({ stage: 'plan', status: 'review' });
+  expect(task.requests('plan')[0].body.model).toBe('stronger');
+});

@@ -1,12 +1,13 @@
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { checkExternalAgent } from '../../cli/doctor/agent.ts';
 import { checkModels } from '../../cli/doctor/model.ts';
 import { startScriptedModel } from '../../examples/scripted-model.ts';
 import { requireModel } from '../../lib/config/models.ts';
 import { findServedWindow } from '../../lib/model/served-window.ts';
 import { listen } from '../../lib/system/ports.ts';
 import { calling } from '../support/agent.ts';
-import { testSettings } from '../support/files.ts';
+import { programFolder, testSettings } from '../support/files.ts';
 import { httpError } from '../support/greeter.ts';
 import { startVendor, VENDOR_KEYS, VENDORS } from '../support/vendors/index.ts';
 
@@ -113,4 +114,40 @@ test.each([
   onTestFinished(() => server.close().closeAllConnections());
   const model = requireModel(testSettings({}, { models: { it: { baseUrl } } }), 'it');
   expect(await findServedWindow(model, AbortSignal.timeout(10_000))).toBe(32_768);
+});
+
+test('a limit on the reply is named where it is the cause', async () => {
+  const cut = await scripted(() => ({ text: '', finishReason: 'length' }), { maxOutputTokens: 100 });
+  expect(cut.findings).toMatchObject([
+    { level: 'error', fix: expect.stringContaining('Raise maxOutputTokens') },
+  ]);
+
+  const { profile } = await startVendor(VENDORS.anthropic('claude-haiku-4-5', { isOld: true }), able);
+  expect((await examine({ ...profile, maxOutputTokens: 1_000 })).Reasoning).toMatch(
+    /^warning.*Raise maxOutputTokens/,
+  );
+});
+
+test('a short rate limit is waited out, and only an effort that was sent is reported', async () => {
+  let requests = 0;
+  const script = (request) =>
+    requests++ ? able(request) : httpError(429, { message: 'Try again in 10ms.' });
+  const profile = { api: 'responses', reasoningEffort: 'high', extraBody: { reasoning: null } };
+  expect(await scripted(script, profile)).toMatchObject({
+    Tools: expect.stringMatching(/^ok/),
+    Reasoning: expect.stringContaining("the model's own effort"),
+  });
+});
+
+test('a preset needs its program, and a model with its protocol', async () => {
+  const details = async (env) => {
+    const settings = testSettings(env, { strategies: { external: { preset: 'claude-code' } } });
+    return (await checkExternalAgent(settings)).map(({ level, detail }) => `${level}: ${detail}`);
+  };
+  expect(await details({ PATH: '/nowhere', OPENAI_API_KEY: 'key' })).toEqual([
+    'warning: claude is not on PATH',
+    'warning: claude-code needs a model with api: messages, and gpt-5.4 has api: responses',
+  ]);
+  const PATH = programFolder({ claude: 'true' });
+  expect(await details({ PATH, ANTHROPIC_API_KEY: 'key' })).toEqual([`ok: claude-code, at ${PATH}/claude`]);
 });

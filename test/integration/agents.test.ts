@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { calling, TESTED } from '../support/agent.ts';
 import { FIXED, httpError } from '../support/greeter.ts';
+import { PNG } from '../support/images.ts';
 import { Repo } from '../support/repo.ts';
 import { requireTool, toolsPath } from '../support/servers.ts';
 import { useSystem } from '../support/system.ts';
@@ -14,6 +15,7 @@ const AGENTS = {
     program: 'claude',
     profile: { model: 'claude-sonnet-5-5', api: 'messages' },
     shell: (command) => calling(['Bash', { command }]),
+    look: calling(['Read', { file_path: '/workspace/repo/logo.png' }]),
     line: `Bash: ${FIX}`,
     sent: {
       headers: { 'x-api-key': KEY, 'anthropic-beta': expect.any(String) },
@@ -24,6 +26,7 @@ const AGENTS = {
     program: 'codex',
     profile: { model: 'gpt-5.4', api: 'responses' },
     shell: (cmd) => calling(['exec_command', { cmd }]),
+    look: calling(['view_image', { path: '/workspace/repo/logo.png' }]),
     line: `exec_command: ${FIX}`,
     sent: {
       headers: { authorization: `Bearer ${KEY}` },
@@ -46,7 +49,7 @@ function start(preset, code, request = {}, profile = {}) {
     strategies: { external: { preset } },
     models: { agent: { ...AGENTS[preset].profile, reasoningEffort: 'high', ...profile } },
   });
-  const repo = Repo.create({ ...TESTED, ...PLANTED });
+  const repo = Repo.create({ ...TESTED, ...PLANTED, 'logo.png': PNG });
   return system.start({
     strategy: 'external',
     model: 'agent',
@@ -84,6 +87,7 @@ test.for(Object.keys(AGENTS))(
       },
       usage: { calls: 6 },
     });
+    expect(await task.timeline()).toContain('Slow down. It asks us to wait');
     const last = task.requests('code').at(-1);
     expect(last).toMatchObject(sent);
     expect(last.prompt).toMatch(/HULA_MODEL=.*Failed to connect/s);
@@ -119,4 +123,25 @@ test('Codex works with a model for which it sends its tools in the input', { tim
   const task = await start('codex', ['Nothing to do.'], {}, { model: 'gpt-6-sol' });
   expect((await task.atLast()).blocked.reason).toContain('Nothing to do.');
   expect(task.requests('code')[0].body.input[0].type).toBe('additional_tools');
+});
+
+test.for(Object.keys(AGENTS))(
+  'the real %s goes on with a model that cannot see',
+  { timeout: 300_000 },
+  async (preset) => {
+    const { look, shell } = AGENTS[preset];
+    const blind = httpError(400, { message: 'This model does not support image input.' });
+    const task = await start(preset, [look, blind, shell(FIX), 'Done.'], {}, { maxOutputTokens: 9_000 });
+
+    expect((await task.atLast()).code?.stopReason, await task.timeline()).toBe('passed');
+    const hasImage = task.requests('code').map(({ body }) => JSON.stringify(body).includes('iVBORw0KGgo'));
+    expect(hasImage).toEqual([false, true, false, false]);
+    expect(task.prompts('code').at(-1)).toContain('which you cannot be shown');
+    expect(await task.timeline()).toContain('was not shown an image that the agent opened');
+  },
+);
+
+test('an agent whose protocol the server lacks says which one it needs', { timeout: 300_000 }, async () => {
+  const task = await start('claude-code', [httpError(404, { message: 'Not Found' })], {}, { api: 'chat' });
+  expect((await task.atLast()).blocked.advice).toContain('needs a model with api: messages');
 });

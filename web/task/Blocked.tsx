@@ -31,7 +31,7 @@ export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): Reac
           <p className="muted">{blocked.advice}</p>
         </div>
         {isBudget && <BudgetFields value={budget} defaults={task.budget} onChange={setBudget} />}
-        {blocked.code.includes('model') && !!status?.profiles.length && (
+        {/model|agent|unusable|budget/.test(blocked.code) && !!status?.profiles.length && (
           <ModelSelect status={status} current={task.model} value={model} onChange={setModel} />
         )}
       </CommandForm>

@@ -1,17 +1,19 @@
+import { useQuery } from '@tanstack/react-query';
 import { Coins, ExternalLink, FolderGit2, GitBranch } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Task } from '../../contracts/task.ts';
 import { count, shortHash } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
-import { canWrite } from '../data/queries.ts';
+import { canWrite, statusQuery } from '../data/queries.ts';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
 import { repoName } from '../ui/text.ts';
-import { CancelDialog, MoveBaseDialog } from './dialogs.tsx';
+import { CancelDialog, ChangeModelDialog, MoveBaseDialog } from './dialogs.tsx';
 
 export function Header({ task }: { task: Task }): ReactNode {
-  const [dialog, setDialog] = useState<'cancel' | 'base'>();
+  const [dialog, setDialog] = useState<'cancel' | 'base' | 'model'>();
+  const service = useQuery(statusQuery).data;
   const { base, issue, status, waitingSince, temporalUrl } = task;
   const close = (): void => setDialog(undefined);
   const canMoveBase = !task.branch && (status === 'review' || status === 'blocked');
@@ -73,9 +75,17 @@ export function Header({ task }: { task: Task }): ReactNode {
           </li>
         )}
         <Spent task={task} />
+        {(status === 'working' || status === 'review') && canWrite() && !!service?.profiles.length && (
+          <li>
+            <button type="button" className="link" onClick={() => setDialog('model')}>
+              Change the model
+            </button>
+          </li>
+        )}
       </ul>
 
       {dialog === 'cancel' && <CancelDialog task={task} onClose={close} />}
+      {dialog === 'model' && service && <ChangeModelDialog task={task} status={service} onClose={close} />}
       {dialog === 'base' && <MoveBaseDialog task={task} onClose={close} />}
     </header>
   );

@@ -1,9 +1,11 @@
 import { type ReactNode, useState } from 'react';
+import type { ServiceStatus } from '../../contracts/api.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { Task } from '../../contracts/task.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Input, TextArea } from '../ui/Field.tsx';
+import { ModelSelect } from '../ui/ModelSelect.tsx';
 import { CommandForm } from './CommandForm.tsx';
 
 interface Props {
@@ -49,6 +51,22 @@ export function MoveBaseDialog({ task, onClose }: Props): ReactNode {
           review.
         </p>
         <Input label="Branch, tag or commit" className="mono" required value={base} onChange={setBase} />
+      </CommandForm>
+    </Dialog>
+  );
+}
+
+export function ChangeModelDialog({ task, status, onClose }: Props & { status: ServiceStatus }): ReactNode {
+  const sender = useCommandSender(task.id);
+  const [model, setModel] = useState('');
+  const change = (): void => (model ? sender.send('resume', { model }, onClose) : onClose());
+  return (
+    <Dialog title="Change the model" onClose={onClose}>
+      <CommandForm sender={sender} action="Change the model" onSubmit={change}>
+        <p className="muted">
+          A step that is under way starts again with it. The agent keeps its conversation.
+        </p>
+        <ModelSelect status={status} current={task.model} value={model} onChange={setModel} />
       </CommandForm>
     </Dialog>
   );

@@ -14,14 +14,24 @@ import {
   type Refusal,
 } from '../../contracts/commands.ts';
 import { type Sender, senderOf } from '../../contracts/events.ts';
-import { closedRefusal, findRefusal, latestGate, positionOf } from '../../contracts/rules.ts';
+import { closedRefusal, findRefusal, latestGate, NOT_BLOCKED, positionOf } from '../../contracts/rules.ts';
+import { isGate } from '../../contracts/task.ts';
 import { STATE_QUERY } from '../../contracts/temporal.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { COMMANDS_V1, SENDER_V1 } from './commands-v1.ts';
 import { retryTools } from './draft.ts';
 import { progressOf } from './state.ts';
 import type { Task } from './task.ts';
-import { approve, end, refuse, rememberOutcome, resume, revise, setWoken } from './transitions.ts';
+import {
+  approve,
+  changeModel,
+  end,
+  refuse,
+  rememberOutcome,
+  resume,
+  revise,
+  setWoken,
+} from './transitions.ts';
 
 /** Far below the size at which Temporal terminates a workflow. */
 const DANGEROUS_HISTORY_BYTES = 16 * 1024 * 1024;
@@ -71,9 +81,16 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
   else take(task, command, sender);
 }
 
-function refusalOf({ state, pendingEdit }: Task, command: Command): Refusal | undefined {
+function refusalOf(task: Task, command: Command): Refusal | undefined {
+  const { state, pendingEdit } = task;
+  if (changesModel(task, command) && !task.hasChange('change-model')) return NOT_BLOCKED;
   const isHeldUp = pendingEdit && command.name !== 'cancel' && command.name !== 'wake';
   return findRefusal(positionOf(state, state.setup), command) ?? (isHeldUp ? EDIT_UNDER_WAY : undefined);
+}
+
+/** On a task that is not blocked, that is all that `resume` can do. */
+function changesModel({ state }: Task, command: Command): boolean {
+  return command.name === 'resume' && !!command.model && ['working', 'review'].includes(state.status);
 }
 
 function isBusy({ state, pendingEdit }: Task): boolean {
@@ -100,7 +117,8 @@ function take(task: Task, command: Command, sender: Sender): void {
   const { state } = task;
   // Wakes come by the hundred, and would push the outcomes of real commands out.
   if (command.name !== 'wake') {
-    task.interrupt();
+    // A step may be waiting for the old model. A gate or a push has no use for the new one yet.
+    if (!changesModel(task, command) || (state.status === 'working' && isGate(state.stage))) task.interrupt();
     rememberOutcome(task, sender, command.name === 'edit' ? 'pending' : 'taken');
   }
 
@@ -116,7 +134,7 @@ function take(task: Task, command: Command, sender: Sender): void {
       return;
     case 'resume':
       if (command.model) retryTools(task);
-      resume(task, command, sender);
+      (changesModel(task, command) ? changeModel : resume)(task, command, sender);
       return;
     case 'cancel':
       if (task.pendingEdit) refuse(task, senderOf('edit', task.pendingEdit), closedRefusal('cancelled'));

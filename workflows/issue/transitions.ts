@@ -151,6 +151,11 @@ export function resume(task: Task, { budget, model }: CommandOf<'resume'>, sende
   task.note('resumed', model ? `Resumed with ${model}` : 'Resumed', { sender, data: { budget, model } });
 }
 
+export function changeModel(task: Task, { budget, model }: CommandOf<'resume'>, sender: Sender): void {
+  set(task, { budget: { ...task.state.budget, ...budget }, model, promptLimit: null });
+  task.note('note', `Changed the model to ${model}`, { sender, data: { budget, model } });
+}
+
 export function limitPrompts(task: Task, promptLimit: number | null): void {
   set(task, { promptLimit });
 }

@@ -8,6 +8,7 @@ type Block = Record<string, unknown>;
 
 /** The API insists on a limit, which the thinking counts towards. Every Claude since 3.7 allows this one. */
 const USUAL_OUTPUT_TOKENS = 32_000;
+const SHORT_OUTPUT_TOKENS = 8_192;
 const SMALLEST_BUDGET = 1_024;
 const BUDGETS: Record<Exclude<ReasoningEffort, 'none'>, number> = {
   minimal: SMALLEST_BUDGET,
@@ -89,9 +90,9 @@ export const anthropic: Protocol = {
   reader: readMessage,
 
   body(options) {
-    const { model, system, tools } = options;
-    const max_tokens =
-      model.maxOutputTokens ?? Math.min(USUAL_OUTPUT_TOKENS, Math.floor(model.contextTokens / 3));
+    const { model, system, tools, quirks } = options;
+    const usual = quirks.has('short-replies') ? SHORT_OUTPUT_TOKENS : USUAL_OUTPUT_TOKENS;
+    const max_tokens = model.maxOutputTokens ?? Math.min(usual, Math.floor(model.contextTokens / 3));
     return {
       system,
       messages: anthropicMessages(options),

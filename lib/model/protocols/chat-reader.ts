@@ -148,8 +148,8 @@ export function readChat(reply: Reply): Reader {
 
     conclude(ending) {
       if (/data: ?\[DONE\]\s*$/.test(ending)) return 'stop';
-      // Ollama closes its stream with no word when it cannot parse the model's call.
-      if (isOllama) throw new ServerError('error parsing tool call');
+      if (isOllama)
+        throw new ServerError('the stream just ended, which from Ollama means "error parsing tool call"');
       return null;
     },
   };

@@ -9,7 +9,6 @@ import { estimateTokens } from '../tokens.ts';
 import { admit } from './guard.ts';
 
 const LARGEST_REQUEST = '32mb';
-const MOST_FAILURES_IN_A_ROW = 5;
 /** These say how to read the body. */
 const PASSED_HEADERS = ['anthropic-beta', 'x-openai-internal-codex-responses-lite'];
 
@@ -23,6 +22,8 @@ export interface Relay {
 
 export interface RelayOptions {
   model: string;
+  /** How many requests may fail in a row. */
+  tries: number;
   /** Makes the real call, within the task's budget. */
   call(request: Relayed): Promise<Reply>;
   /** Called with an error that the agent cannot recover from. */
@@ -66,7 +67,7 @@ function sendError(response: Response, status: number, type: string, message: st
 }
 
 /** A model server for another agent, good for one task. The real key stays on this side. */
-export function createRelay({ model, call, onBlocked, clean }: RelayOptions): Relay {
+export function createRelay({ model, tries, call, onBlocked, clean }: RelayOptions): Relay {
   const key = `relay-${randomBytes(18).toString('hex')}`;
   let failures: BlockingError[] = [];
 
@@ -109,7 +110,7 @@ export function createRelay({ model, call, onBlocked, clean }: RelayOptions): Re
     if (error instanceof BlockingError) {
       // An agent may ask again without the feature that was refused.
       const mayPass = isTransient || error.blocked.code === 'model-rejected';
-      if (failures.push(error) >= MOST_FAILURES_IN_A_ROW || !mayPass) onBlocked(error);
+      if (failures.push(error) >= tries || !mayPass) onBlocked(error);
     }
     if (response.headersSent) return response.destroy();
 

@@ -59,6 +59,8 @@ test.each([
   [{ baseUrl: `${LOCAL}/chat/completions` }, /baseUrl: must end before/],
   [{ headers: { 'api-key': 'abc' } }, /api-key: is a secret/],
   [{ headers: { 'X-Team': 'a\nb' } }, /X-Team: must be one line/],
+  [{ headers: { 'X-Team': { evn: 'TEAM' } } }, /X-Team: .*{ env: /],
+  [{ headers: { 'X-Team': '$TEAM' } }, /X-Team: is sent as it is written/],
   [{ headers: { 'X Team': 'a' } }, /is not a header's name/],
   [{ extraBody: { messages: [] } }, /extraBody.messages: is set by HULA/],
   [{ reasoningEffort: 'lots' }, /reasoningEffort: .*medium/],

@@ -477,6 +477,7 @@ describe("vendors' own words", () => {
       'baseUrl',
     ],
     ['messages', stream({ type: 'message_start', message: { content: [] } }), 'model-unavailable', 'baseUrl'],
+    ['chat', httpError(400, { message: 'Failed to parse JSON body' }), 'model-rejected', 'settings'],
     [
       'chat',
       httpError(401, { message: 'No key.' }),
@@ -550,4 +551,11 @@ test.each([
 ])('a whole message %j is read', async (message, reply) => {
   const { call } = await serve([raw('application/json', JSON.stringify(message))], { api: 'messages' });
   expect((await call()).reply).toMatchObject(reply);
+});
+
+test('a model that allows shorter replies than the default is asked for those', async () => {
+  const refusal = httpError(400, { message: 'max_tokens: 32000 > 8192, which is the maximum allowed' });
+  const { call, requests } = await serve([refusal, 'ok'], { api: 'messages' });
+  await call();
+  expect(requests.map(({ body }) => body.max_tokens)).toEqual([32_000, 8_192]);
 });

@@ -49,7 +49,13 @@ test("an agent's own tools, their arguments and its own images pass, and dearer 
 async function open(call) {
   const blockers = [];
   const clean = (text) => text.replaceAll('the-key', '[secret]');
-  const relay = createRelay({ model: 'it', call, clean, onBlocked: (blocker) => blockers.push(blocker) });
+  const relay = createRelay({
+    model: 'it',
+    tries: 5,
+    call,
+    clean,
+    onBlocked: (blocker) => blockers.push(blocker),
+  });
   const server = createServer(relay.listener);
   const port = await listen(server, 0, '127.0.0.1');
   onTestFinished(() => server.close().closeAllConnections());
