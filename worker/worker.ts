@@ -100,7 +100,7 @@ export async function startWorker(
       ...evaluationActivities(dependencies),
     },
     // Each takes about half a megabyte. One that has dropped out is replayed.
-    maxCachedWorkflows: Math.max(2 * slots, 128),
+    maxCachedWorkflows: Math.max(2 * slots, 256),
     maxConcurrentWorkflowTaskExecutions: Math.max(slots, 16),
     maxConcurrentActivityTaskExecutions: Math.max(slots, 16),
     // How long a task is kept for a worker that may have died.
