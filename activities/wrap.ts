@@ -15,9 +15,9 @@ import type { Store } from '../lib/store/store.ts';
 import { BlockingError, InputError, messageOf, TransientError } from '../lib/system/errors.ts';
 import { asStorageError } from '../lib/system/storage-errors.ts';
 import { Requeue, WorkClock } from '../lib/system/work-clock.ts';
-import type { Step } from './shared/step.ts';
-import { withTimeLimit } from './shared/time-limit.ts';
-import { reportRetry } from './shared/warnings.ts';
+import type { Step } from './common/step.ts';
+import { withTimeLimit } from './common/time-limit.ts';
+import { reportRetry } from './common/warnings.ts';
 
 const HEARTBEAT_MS = 1_000;
 const LONGEST_RETRY_DELAY_MS = 120_000;

@@ -16,7 +16,7 @@ import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged, loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
 import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
-import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../common/step.ts';
 
 export interface ChecksInput extends StepInput {
   change: string;

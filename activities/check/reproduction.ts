@@ -13,7 +13,7 @@ import { unlessRefused } from '../../lib/git/run.ts';
 import { applyPatch } from '../../lib/git/trees.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf } from '../../lib/tasks/changes.ts';
-import { addEvent, mirrorOf, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { addEvent, mirrorOf, openWorkspaceContext, type Step } from '../common/step.ts';
 
 const MOST_NAMED_TESTS = 20;
 

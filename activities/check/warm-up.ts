@@ -15,7 +15,7 @@ import { withWorkspace } from '../../lib/environment/workspace.ts';
 import { messageOf } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { Requeue } from '../../lib/system/work-clock.ts';
-import { addEvent, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { addEvent, openWorkspaceContext, type Step } from '../common/step.ts';
 
 const WATCH_EVERY_MS = 2_000;
 

@@ -10,7 +10,7 @@ import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { type Locked, updateLockfiles } from '../../lib/environment/setup/lockfiles.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
-import { openWorkspaceContext, type Step } from '../shared/step.ts';
+import { openWorkspaceContext, type Step } from '../common/step.ts';
 
 /** What the tools of one step can do in the task's sandbox. */
 export class AgentSandbox implements SandboxAccess {

@@ -11,9 +11,9 @@ import { agentPrompt, repairRemark } from '../../lib/prompts/agent.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
-import { codingModel, getReply, promptRoom, shrink } from '../shared/ask.ts';
-import { addEvent, openBase, type Step } from '../shared/step.ts';
-import { reportWarnings } from '../shared/warnings.ts';
+import { codingModel, getReply, promptRoom, shrink } from '../common/ask.ts';
+import { addEvent, openBase, type Step } from '../common/step.ts';
+import { reportWarnings } from '../common/warnings.ts';
 import { describeFailures, openCodingJob } from './coding-job.ts';
 
 const TOOL_SPECS = TOOLS.map(({ name, description, parameters }) => ({ name, description, parameters }));

@@ -17,9 +17,9 @@ import { normalise } from '../../lib/syntax/normalise.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { loadChange } from '../../lib/tasks/changes.ts';
-import { askModel } from '../shared/ask.ts';
-import { loadBrief } from '../shared/brief.ts';
-import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { askModel } from '../common/ask.ts';
+import { loadBrief } from '../common/brief.ts';
+import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../common/step.ts';
 import { openCodingJob, readablePatch } from './coding-job.ts';
 import { editsRefused } from './edit-blocks.ts';
 

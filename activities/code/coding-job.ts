@@ -15,9 +15,9 @@ import type { CodeBrief } from '../../lib/prompts/code.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
-import { loadBrief, loadCorrection } from '../shared/brief.ts';
-import { describeChecks, describeOldFindings } from '../shared/checks.ts';
-import { addEvent, openBase, type Step } from '../shared/step.ts';
+import { loadBrief, loadCorrection } from '../common/brief.ts';
+import { describeChecks, describeOldFindings } from '../common/checks.ts';
+import { addEvent, openBase, type Step } from '../common/step.ts';
 import { chooseViews } from './views.ts';
 
 const FAILURE_CHARACTERS = 16_000;

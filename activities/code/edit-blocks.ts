@@ -12,8 +12,8 @@ import { UnusableReply } from '../../lib/prompts/replies.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
 import { throwIfAskingToSee } from '../../lib/prompts/show.ts';
 import { isUnchanged } from '../../lib/tasks/changes.ts';
-import { askModel } from '../shared/ask.ts';
-import { addEvent, type Step } from '../shared/step.ts';
+import { askModel } from '../common/ask.ts';
+import { addEvent, type Step } from '../common/step.ts';
 import { type CodingJob, finishChange, NOTE_CHARACTERS, openCodingJob } from './coding-job.ts';
 
 /** The first sample is the model's best guess. The others have to differ from it to be worth a vote. */

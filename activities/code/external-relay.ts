@@ -7,9 +7,9 @@ import { callModel } from '../../lib/model/call.ts';
 import { createRelay, type Relay } from '../../lib/model/relay/relay.ts';
 import { BlockingError, TransientError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
-import { modelSlotsFor } from '../shared/ask.ts';
-import { addEvent, type Step } from '../shared/step.ts';
-import { reportRetry } from '../shared/warnings.ts';
+import { modelSlotsFor } from '../common/ask.ts';
+import { addEvent, type Step } from '../common/step.ts';
+import { reportRetry } from '../common/warnings.ts';
 
 /** These differ in each run of an agent, and do not change what it asks. */
 const SESSION_FIELDS = ['metadata', 'client_metadata', 'prompt_cache_key'];

@@ -18,9 +18,9 @@ import { openComments } from '../../lib/prompts/sections.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { isUnchanged } from '../../lib/tasks/changes.ts';
-import { codingModel, promptRoom } from '../shared/ask.ts';
-import { addEvent, openWorkspaceContext, type Step } from '../shared/step.ts';
-import { reportWarnings, warnOfIgnored } from '../shared/warnings.ts';
+import { codingModel, promptRoom } from '../common/ask.ts';
+import { addEvent, openWorkspaceContext, type Step } from '../common/step.ts';
+import { reportWarnings, warnOfIgnored } from '../common/warnings.ts';
 import { finishChange, NOTE_CHARACTERS, openCodingJob, storeAndShow } from './coding-job.ts';
 import { relayFor } from './external-relay.ts';
 

@@ -4,7 +4,7 @@ import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { FileView } from '../../lib/prompts/file-views.ts';
 import { type Brief, feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
 import { type Place, spansByPath } from '../../lib/prompts/show.ts';
-import { textsForPrompt } from '../shared/brief.ts';
+import { textsForPrompt } from '../common/brief.ts';
 
 const MOST_PLACES_IN_FAILURES = 8;
 

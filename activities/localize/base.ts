@@ -5,7 +5,7 @@ import { contains } from '../../lib/git/reachable.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { BlockingError, InputError } from '../../lib/system/errors.ts';
 import { needsWarmUp } from '../check/warm-up.ts';
-import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
+import { addEvent, mirrorOf, type Step } from '../common/step.ts';
 
 export async function prepareRepository(
   step: Step,

@@ -11,9 +11,9 @@ import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { lookUp } from '../../lib/search/lookups.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
-import { askModel } from '../shared/ask.ts';
-import { loadBrief, loadCorrection } from '../shared/brief.ts';
-import { addEvent, openBase, openWorkspaceContext, type Step } from '../shared/step.ts';
+import { askModel } from '../common/ask.ts';
+import { loadBrief, loadCorrection } from '../common/brief.ts';
+import { addEvent, openBase, openWorkspaceContext, type Step } from '../common/step.ts';
 import { readChosenFiles } from './shortlist.ts';
 
 const MOST_SUSPECTS = 8;

@@ -6,9 +6,9 @@ import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { KINDS } from '../../lib/search/kinds.ts';
 import { locate, top } from '../../lib/search/locate.ts';
 import { existingSymbols, findDefinitions } from '../../lib/syntax/definitions.ts';
-import { askModel } from '../shared/ask.ts';
-import { loadBrief, textsForPrompt } from '../shared/brief.ts';
-import { addEvent, openBase, type Step } from '../shared/step.ts';
+import { askModel } from '../common/ask.ts';
+import { loadBrief, textsForPrompt } from '../common/brief.ts';
+import { addEvent, openBase, type Step } from '../common/step.ts';
 import { readChosenFiles, withFeedback } from './shortlist.ts';
 
 /** In a tree that is too large to show, this many of the best search results are always kept. */

@@ -11,9 +11,9 @@ import { Bm25 } from '../../lib/search/bm25.ts';
 import { kindOf } from '../../lib/search/kinds.ts';
 import { readableText } from '../../lib/system/encoding.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
-import { promptRoom } from '../shared/ask.ts';
-import { loadBrief } from '../shared/brief.ts';
-import { addEvent, openBase, type Step } from '../shared/step.ts';
+import { promptRoom } from '../common/ask.ts';
+import { loadBrief } from '../common/brief.ts';
+import { addEvent, openBase, type Step } from '../common/step.ts';
 
 const LARGEST_RETRIEVED_FILE = 1024 * 1024;
 /** Of the room that the issue and the feedback leave. The rest is for the instructions and the guide. */

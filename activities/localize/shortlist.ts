@@ -8,9 +8,9 @@ import { type Brief, feedbackText, issueQuery } from '../../lib/prompts/sections
 import { openCorpus } from '../../lib/search/index/corpus.ts';
 import { locate, type Pick, readTexts, suggestFiles } from '../../lib/search/locate.ts';
 import { existingSymbols, findDefinitions } from '../../lib/syntax/definitions.ts';
-import { askModel } from '../shared/ask.ts';
-import { loadBrief } from '../shared/brief.ts';
-import { addEvent, openBase, type Step } from '../shared/step.ts';
+import { askModel } from '../common/ask.ts';
+import { loadBrief } from '../common/brief.ts';
+import { addEvent, openBase, type Step } from '../common/step.ts';
 
 /** Source files dominate the ranking, so tests and other files have their own quota on the shortlist. */
 const QUOTAS = { source: 20, test: 4, other: 6 };

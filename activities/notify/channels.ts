@@ -16,7 +16,7 @@ import {
 import type { IssueHandle } from '../../lib/integrations/tracker.ts';
 import { BlockingError, TransientError } from '../../lib/system/errors.ts';
 import { listDecisions } from '../../lib/tasks/threads.ts';
-import { addEvent, type Step } from '../shared/step.ts';
+import { addEvent, type Step } from '../common/step.ts';
 import { notify } from './webhook.ts';
 
 const NEED_A_PERSON: TaskEvent['type'][] = ['review-requested', 'blocked', 'issue-changed'];

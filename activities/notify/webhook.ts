@@ -6,7 +6,7 @@ import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../../lib/system/errors.ts';
 import { send } from '../../lib/system/http.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
-import type { Step } from '../shared/step.ts';
+import type { Step } from '../common/step.ts';
 
 const TIMEOUT_MS = 20_000;
 

@@ -10,11 +10,11 @@ import { feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
 import { spansByPath, throwIfAskingToSee } from '../../lib/prompts/show.ts';
 import { gatherContext } from '../../lib/search/context.ts';
 import { openCorpus } from '../../lib/search/index/corpus.ts';
+import { askModel } from '../common/ask.ts';
+import { loadBrief, loadCorrection, textsForPrompt } from '../common/brief.ts';
+import { describeChecks } from '../common/checks.ts';
+import { addEvent, openBase, type Step } from '../common/step.ts';
 import { withFeedback } from '../localize/shortlist.ts';
-import { askModel } from '../shared/ask.ts';
-import { loadBrief, loadCorrection, textsForPrompt } from '../shared/brief.ts';
-import { describeChecks } from '../shared/checks.ts';
-import { addEvent, openBase, type Step } from '../shared/step.ts';
 
 const MOST_IN_A_FOLDER = 30;
 

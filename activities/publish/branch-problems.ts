@@ -7,7 +7,7 @@ import { fetchHead, mergeCommits } from '../../lib/git/merge.ts';
 import type { CiFailure } from '../../lib/integrations/forge.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { sha256 } from '../../lib/system/hash.ts';
-import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
+import { addEvent, mirrorOf, type Step } from '../common/step.ts';
 import { requireForge } from './publish.ts';
 
 import { type FollowInput, requestRevision } from './request-revision.ts';

@@ -6,8 +6,8 @@ import { findHosting, isSameName } from '../../lib/config/connections.ts';
 import type { ConnectionStep } from '../../lib/integrations/tickets/read-ticket.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { BlockingError, InputError } from '../../lib/system/errors.ts';
+import type { Step } from '../common/step.ts';
 import { sendNotifications } from '../notify/channels.ts';
-import type { Step } from '../shared/step.ts';
 import { openPullRequest, requireForge } from './publish.ts';
 
 const WATCHED_DAYS = 60;

@@ -6,7 +6,7 @@ import { contains } from '../../lib/git/reachable.ts';
 import { scratchCommit } from '../../lib/git/trees.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, storeChange } from '../../lib/tasks/changes.ts';
-import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
+import { addEvent, mirrorOf, type Step } from '../common/step.ts';
 import { requireForge } from './publish.ts';
 
 export interface CatchUpInput {

@@ -8,7 +8,7 @@ import { commitMessage, type Published } from '../../lib/integrations/pull-reque
 import { BlockingError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { restoreChange } from '../../lib/tasks/changes.ts';
-import type { Step } from '../shared/step.ts';
+import type { Step } from '../common/step.ts';
 
 const FOR_SIGNING = ['HOME', 'GNUPGHOME', 'SSH_AUTH_SOCK', 'XDG_RUNTIME_DIR'];
 

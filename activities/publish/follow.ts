@@ -1,6 +1,6 @@
 import type { PullRequestState } from '../../lib/integrations/forge.ts';
 import { TransientError } from '../../lib/system/errors.ts';
-import type { Step } from '../shared/step.ts';
+import type { Step } from '../common/step.ts';
 import { takeProblems } from './branch-problems.ts';
 import { requireForge } from './publish.ts';
 import type { FollowInput } from './request-revision.ts';

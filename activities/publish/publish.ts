@@ -13,7 +13,7 @@ import { branchOf, pullRequestBody, titleOf } from '../../lib/integrations/pull-
 import { BlockingError } from '../../lib/system/errors.ts';
 import { pathsOf, restoreChange } from '../../lib/tasks/changes.ts';
 import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
-import { addEvent, mirrorOf, type Step } from '../shared/step.ts';
+import { addEvent, mirrorOf, type Step } from '../common/step.ts';
 import { commitApproved } from './commit.ts';
 
 const FIRST_PUSH = 'first-push';

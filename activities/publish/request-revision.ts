@@ -1,7 +1,7 @@
 import type { ReviewFeedback } from '../../contracts/commands.ts';
 import type { Decision, NewEvent } from '../../contracts/events.ts';
 import { findRefusal, positionOf } from '../../contracts/rules.ts';
-import type { Step } from '../shared/step.ts';
+import type { Step } from '../common/step.ts';
 
 export interface FollowInput {
   number: number;

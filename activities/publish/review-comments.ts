@@ -8,7 +8,7 @@ import { ensureComment, markerOf } from '../../lib/integrations/markers.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { isAuthorized, isBotOrIgnored } from '../../lib/integrations/service.ts';
 import { sha256 } from '../../lib/system/hash.ts';
-import { addEvent, type Step } from '../shared/step.ts';
+import { addEvent, type Step } from '../common/step.ts';
 
 import { type FollowInput, requestRevision } from './request-revision.ts';
 

@@ -14,7 +14,7 @@ import { BlockingError, InputError } from '../../lib/system/errors.ts';
 import { StorageError } from '../../lib/system/storage-errors.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
-import { mirrorOf, openBase, type Step } from '../shared/step.ts';
+import { mirrorOf, openBase, type Step } from '../common/step.ts';
 
 type Edit = CommandOf<'edit'>;
 

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { chooseViews } from '../../activities/code/views.ts';
-import { readGuides } from '../../activities/shared/guides.ts';
+import { readGuides } from '../../activities/common/guides.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { prepare } from '../lib/git/support.ts';
 import { Repo } from '../support/repo.ts';

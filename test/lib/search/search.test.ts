@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
-import { readGuides } from '../../../activities/shared/guides.ts';
+import { readGuides } from '../../../activities/common/guides.ts';
 import { openLocal } from '../../../lib/git/local.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
 import { gatherContext } from '../../../lib/search/context.ts';
