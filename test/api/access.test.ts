@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requireAllowedRepo } from '../../lib/config/repositories.ts';
 import { actorOf } from '../../lib/integrations/comment-commands.ts';
-import { freePort } from '../../lib/system/ports.ts';
 import { scratchFolder, testSettings } from '../support/files.ts';
+import { sparePort } from '../support/ports.ts';
 import { hula } from '../support/processes.ts';
 import { TOKEN, useSystem } from '../support/system.ts';
 
@@ -20,7 +20,7 @@ async function addUser(name, role, aliases) {
 async function restartApi(config) {
   system.configure(config);
   await system.api.stop();
-  system.env.HULA_PORT = String(await freePort(0));
+  system.env.HULA_PORT = String(await sparePort());
   await system.startApi();
 }
 

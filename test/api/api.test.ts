@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { startApi } from '../../api/server.ts';
 import { loadSettings } from '../../lib/config/settings.ts';
 import { createLogger } from '../../lib/system/log.ts';
-import { freePort } from '../../lib/system/ports.ts';
+import { sparePort } from '../support/ports.ts';
 import { TOKEN, useSystem } from '../support/system.ts';
 
 const system = useSystem();
@@ -121,8 +121,8 @@ test('with Temporal down, reads still answer and a command says that it may not 
   await task.atRest();
   const env = {
     ...system.env,
-    HULA_PORT: String(await freePort(0)),
-    TEMPORAL_ADDRESS: `127.0.0.1:${await freePort(0)}`,
+    HULA_PORT: String(await sparePort()),
+    TEMPORAL_ADDRESS: `127.0.0.1:${await sparePort()}`,
   };
   const api = await startApi(
     system.store,

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { freePort } from '../../lib/system/ports.ts';
 import { programFolder, scratchFolder } from '../support/files.ts';
 import { ANSWERS, changeGreeting, FIXED, GREETER } from '../support/greeter.ts';
+import { sparePort } from '../support/ports.ts';
 import { hula } from '../support/processes.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
@@ -200,7 +200,7 @@ test('doctor says what is missing', async () => {
     Sandbox: 'warning',
   });
 
-  const port = String(await freePort(0));
+  const port = String(await sparePort());
   const broken = { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`, HULA_PORT: port };
   expect(await levels(broken)).toMatchObject({ exitCode: 1, Model: 'error', Service: 'warning' });
 });

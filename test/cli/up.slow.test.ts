@@ -2,9 +2,10 @@ import { createServer } from 'node:net';
 import { Client, Connection } from '@temporalio/client';
 import { afterAll, beforeAll, expect, inject, test } from 'vitest';
 import { startScriptedModel } from '../../examples/scripted-model.ts';
-import { freePort, listen } from '../../lib/system/ports.ts';
+import { listen } from '../../lib/system/ports.ts';
 import { cleanEnv, programFolder, scratchFolder, writeFiles } from '../support/files.ts';
 import { ANSWERS, GREETER, neverAnswer } from '../support/greeter.ts';
+import { sparePort } from '../support/ports.ts';
 import { descendantsOf, hula, stillRunning, up } from '../support/processes.ts';
 import { Repo } from '../support/repo.ts';
 
@@ -37,7 +38,7 @@ test('a task goes on through kill -9 of every part, and Ctrl-C leaves nothing be
   const env = environment({ OPENAI_BASE_URL: model.url, HULA_SANDBOX: 'none' });
   writeFiles(env.HOME, { 'hula.yml': 'strategy: hula' });
   for (const name of ['HULA_PORT', 'HULA_TEMPORAL_PORT', 'HULA_TEMPORAL_UI_PORT'])
-    env[name] = String(await freePort(0));
+    env[name] = String(await sparePort());
   const json = async (...args) => JSON.parse((await hula([...args, '--json'], env)).stdout || 'null');
   const repo = Repo.create(GREETER);
 

@@ -5,6 +5,7 @@ import { ROOT } from '../../lib/system/installation.ts';
 import { freePort } from '../../lib/system/ports.ts';
 import { findOnPath, killProcess } from '../../lib/system/programs.ts';
 import { scratchFolder, writeFiles } from './files.ts';
+import { sparePort } from './ports.ts';
 import { descendantsOf } from './processes.ts';
 
 const UNTIL_READY = { timeout: 90_000, interval: 100 };
@@ -77,7 +78,7 @@ export async function startPostgres() {
 
 export async function startGitea() {
   const { folder, run } = serverHome();
-  const port = await freePort(0);
+  const port = await sparePort();
   const url = `http://127.0.0.1:${port}`;
   const config = `
     [server]

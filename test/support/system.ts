@@ -9,10 +9,10 @@ import { startScriptedModel } from '../../examples/scripted-model.ts';
 import { loadSettings } from '../../lib/config/settings.ts';
 import { openStore } from '../../lib/store/store.ts';
 import { createLogger } from '../../lib/system/log.ts';
-import { freePort } from '../../lib/system/ports.ts';
 import { installRuntime, startWorker } from '../../worker/worker.ts';
 import { cleanEnv, scratchFolder, writeFiles } from './files.ts';
 import { ANSWERS, GREETER } from './greeter.ts';
+import { sparePort } from './ports.ts';
 import { Repo } from './repo.ts';
 
 export const TOKEN = 'token-of-the-tests';
@@ -32,7 +32,7 @@ class System {
     this.env = cleanEnv(this.home, {
       TEMPORAL_ADDRESS: inject('temporalAddress'),
       HULA_TASK_QUEUE: randomUUID(),
-      HULA_PORT: String(await freePort(0)),
+      HULA_PORT: String(await sparePort()),
       HULA_TOKEN: TOKEN,
       HULA_SANDBOX: 'none',
       HULA_SHUTDOWN_GRACE: '1s',

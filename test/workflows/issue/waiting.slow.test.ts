@@ -2,15 +2,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../../lib/system/ports.ts';
 import { scratchFolder, writeFiles } from '../../support/files.ts';
 import { GREETER, httpError, neverAnswer } from '../../support/greeter.ts';
+import { sparePort } from '../../support/ports.ts';
 import { Repo } from '../../support/repo.ts';
 import { useSystem } from '../../support/system.ts';
 
 let hookPort;
 const system = useSystem(async () => {
-  hookPort = await freePort(0);
+  hookPort = await sparePort();
   return { HULA_WORKER_SLOTS: '2', HOOK: `http://127.0.0.1:${hookPort}` };
 });
 afterEach(() => system.configure({}));
