@@ -122,6 +122,23 @@ describe('services', () => {
     },
   );
 
+  test('MySQL takes each given password from a client that has no TLS', INSTALLS, async () => {
+    const mysql = {
+      version: '8',
+      user: 'shop',
+      password: "it's $a",
+      rootPassword: 'a b',
+      databases: ['shop'],
+    };
+    const login = (flags) =>
+      `mysql --no-defaults -h 127.0.0.1 --ssl-mode=DISABLED ${flags} -Ne 'select current_user()' shop 2>&1 | tail -n 1`;
+    const outputs = await outputsOf(
+      { services: { mysql } },
+      { logins: [login(`-u shop -p"it's \\$a"`), login("-u root -p'a b'")].join('\n') },
+    );
+    expect(outputs.logins).toBe('shop@%\nroot@localhost');
+  });
+
   test("`env` wins over HULA's variables, and does not mislead the server", INSTALLS, async () => {
     const env = { DATABASE_URL: 'mine', PGHOST: 'db', PGDATA: '/nowhere' };
     const { url } = await outputsOf({ services, env }, { url: "echo $DATABASE_URL; psql -Atc 'select 2'" });

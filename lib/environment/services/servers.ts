@@ -83,7 +83,12 @@ const mysql: Server = {
         : [`CREATE USER '${user}' IDENTIFIED BY ${sqlText(password)};`, `GRANT ALL ON *.* TO '${user}';`]),
       `ALTER USER root@localhost IDENTIFIED BY ${sqlText(ofRoot)};`,
     ];
-    return `printf %s ${shellWord(statements.join('\n'))} | mysql --no-defaults --binary-mode ${MYSQL_SOCKET} -u root`;
+    const client = `mysql --no-defaults --binary-mode ${MYSQL_SOCKET}`;
+    // An account's first login takes TLS or a key exchange, which some drivers refuse. Later ones take neither.
+    const logins = Object.entries({ [user]: password, root: ofRoot }).map(
+      ([name, secret]) => `MYSQL_PWD=${shellWord(secret)} ${client} -u ${shellWord(name)} -e 'DO 0'`,
+    );
+    return [`printf %s ${shellWord(statements.join('\n'))} | ${client} -u root`, ...logins].join(' && ');
   },
   variables: ({ user = 'root', password, rootPassword, databases: [database = 'test'] = [] }, port) => ({
     DATABASE_URL: urlOf(
