@@ -76,7 +76,16 @@ export const COMMAND_SCHEMAS = {
   approve: envelope.extend({ revision, ...reviewFeedback, publish: z.enum(PUBLISH_MODES).optional() }),
   revise: envelope.extend({ revision, ...reviewFeedback, stage: z.enum(GATES).optional() }),
   edit: editSchema,
-  resume: envelope.extend({ budget: budgetSchema.partial().optional(), model: name.optional() }),
+  resume: envelope.extend({
+    budget: budgetSchema.partial().optional(),
+    model: name.optional(),
+    feedback: z
+      .string()
+      .trim()
+      .max(LIMITS.feedback)
+      .optional()
+      .describe("The answer to the agent's question, or a hint"),
+  }),
   cancel: envelope.extend({ reason: z.string().trim().max(LIMITS.commentText).default('') }),
   wake: envelope,
 };

@@ -31,10 +31,16 @@ export const filesSchema = z.array(chosenFileSchema).max(LIMITS.files);
 
 export const planStepSchema = z
   .strictObject({
-    path: filePath,
+    path: filePath.describe('To modify or delete many files, a pattern such as src/**/*.ts'),
     action: z.enum(['modify', 'create', 'delete', 'rename']),
     change: planText,
     to: filePath.optional(),
+    containing: line(LIMITS.title).optional().describe('Narrows a pattern to the files that hold this text'),
+    files: z
+      .array(z.string().max(LIMITS.path))
+      .max(LIMITS.matchedFiles)
+      .optional()
+      .describe('What a pattern matches on the base. Set by HULA'),
   })
   .refine((step) => (step.action === 'rename') === (step.to !== undefined), {
     path: ['to'],
@@ -42,20 +48,64 @@ export const planStepSchema = z
   });
 export type PlanStep = z.infer<typeof planStepSchema>;
 
-export const planSchema = z.strictObject({
-  understanding: z
-    .strictObject({ issue: planText, current: planText, intended: planText })
+/** The files that a step leaves changed, under their new names. */
+export function pathsOfStep({ path, to, files }: PlanStep): string[] {
+  return files ?? [to ?? path];
+}
+
+export const citedLinesSchema = z.strictObject({
+  path: filePath,
+  line: z.int().positive(),
+  endLine: z.int().positive().optional(),
+  quote: z
+    .string()
+    .max(LIMITS.planText)
     .optional()
-    .describe("The issue in a sentence, today's behaviour, and the intended behaviour"),
-  summary: planText.min(1),
-  steps: z.array(planStepSchema).max(LIMITS.files),
-  questions: z.array(planText.min(1)).max(20).default([]),
-  split: z
-    .array(z.strictObject({ title: line(LIMITS.title), description: planText.default('') }))
-    .max(20)
-    .default([])
-    .describe('Smaller issues, proposed where this one is too big for one pull request'),
+    .describe('The lines as they are on the base. Set by HULA'),
 });
+export type CitedLines = z.infer<typeof citedLinesSchema>;
+
+export const causeSchema = z.strictObject({
+  text: planText,
+  lines: z.array(citedLinesSchema).max(LIMITS.planItems).default([]),
+  reproduction: z
+    .strictObject({ command: z.string().max(LIMITS.planText), output: z.string().max(LIMITS.planText) })
+    .optional()
+    .describe(
+      "A command that ran during the investigation, and its result. That it shows the fault is the model's claim",
+    ),
+});
+export type Cause = z.infer<typeof causeSchema>;
+
+const planItems = z.array(planText.min(1)).max(LIMITS.planItems);
+
+export const planSchema = z
+  .strictObject({
+    understanding: z
+      .strictObject({ issue: planText, current: planText, intended: planText })
+      .optional()
+      .describe("The issue in a sentence, today's behaviour, and the intended behaviour"),
+    summary: planText.min(1),
+    steps: z.array(planStepSchema).max(LIMITS.files),
+    questions: z.array(planText.min(1)).max(20).default([]),
+    split: z
+      .array(z.strictObject({ title: line(LIMITS.title), description: planText.default('') }))
+      .max(20)
+      .default([])
+      .describe('Smaller issues, proposed where this one is too big for one pull request'),
+    cause: causeSchema.optional().describe('Why the code behaves as it does, with the lines that show it'),
+    criteria: planItems.optional().describe('Acceptance criteria'),
+    assumptions: planItems.optional(),
+    notes: planText.optional().describe('What the investigation learnt that the coder needs'),
+    answer: planText
+      .min(1)
+      .optional()
+      .describe('For an issue that needs no change. Approving it ends the task'),
+  })
+  .refine(({ answer, steps }) => !answer || steps.length === 0, {
+    path: ['answer'],
+    message: 'goes only with a plan that has no steps',
+  });
 export type Plan = z.infer<typeof planSchema>;
 
 export const findingSchema = z.object({

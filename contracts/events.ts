@@ -57,6 +57,12 @@ export const decisionSchema = z.object({
 });
 export type Decision = z.infer<typeof decisionSchema>;
 
+/** The `data` of a `resumed` event that follows a question, or that has feedback. */
+export const resumptionSchema = decisionSchema
+  .pick({ stage: true, revision: true })
+  .extend({ feedback: z.string().default(''), question: z.string().optional() });
+export type Resumption = z.infer<typeof resumptionSchema>;
+
 /** Who sent a command, as far as the workflow can tell. The store decides whether that is verified. */
 export interface Sender {
   actor: string;

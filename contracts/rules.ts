@@ -43,7 +43,7 @@ export function findRefusal(task: Position, command: Command): Refusal | undefin
     case 'wake':
       return undefined;
     case 'resume':
-      return task.status === 'blocked' || command.model ? undefined : NOT_BLOCKED;
+      return task.status === 'blocked' || (command.model && !command.feedback) ? undefined : NOT_BLOCKED;
     case 'approve':
       return wrongRevision(task, command.revision) ?? cannotApprove(task, command);
     case 'revise':

@@ -176,6 +176,8 @@ export interface TaskState extends Progress {
   hasFurtherRounds: boolean;
   /** The files that were given at the start replace a search only once. */
   hasHadFiles: boolean;
+  /** Whether the plan in force is an answer. */
+  hasAnswer?: boolean;
   /** Set by `wake`: the pull request and the base are to be polled now. */
   isWoken: boolean;
   /** Missing where a warm-up would gain nothing, and in tasks from before there was one. `last` is what it last ran for. */

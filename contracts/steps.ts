@@ -72,6 +72,8 @@ export interface SavedRevision {
   number: number;
   summary: string;
   preview: string;
+  /** A plan that answers the issue, and changes nothing. */
+  isAnswer?: boolean;
 }
 
 /** A person's edit, once it has been checked against the repository. */

@@ -6,7 +6,15 @@ import { LIMITS } from './limits.ts';
 export const GATES = ['files', 'plan', 'code'] as const;
 export const STAGES = [...GATES, 'publish', 'pull-request'] as const;
 export const STATUSES = ['working', 'review', 'blocked', 'done'] as const;
-export const OUTCOMES = ['merged', 'closed', 'branched', 'unpublished', 'cancelled', 'expired'] as const;
+export const OUTCOMES = [
+  'merged',
+  'closed',
+  'branched',
+  'unpublished',
+  'cancelled',
+  'expired',
+  'answered',
+] as const;
 export const PUBLISH_MODES = ['pull-request', 'branch', 'none'] as const;
 export const STRATEGIES = ['swe-agent', 'hula', 'agentless', 'autocoderover', 'bm25', 'external'] as const;
 
@@ -53,8 +61,16 @@ export const blockedSchema = z.object({
   reason: z.string(),
   advice: z.string(),
   suggestedBudget: budgetSchema.partial().optional().describe('Twice the limits that are spent'),
+  options: z.array(z.string()).optional().describe('With a question: the answers that the agent suggests'),
 });
 export type Blocked = z.infer<typeof blockedSchema>;
+
+/** The code of a block that is no failure: the agent waits for an answer, and `reason` is its question. */
+export const QUESTION = 'question';
+
+export function isQuestion(blocked: Pick<Blocked, 'code'> | null | undefined): boolean {
+  return blocked?.code === QUESTION;
+}
 
 export const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
 export type PullRequest = z.infer<typeof pullRequestSchema>;

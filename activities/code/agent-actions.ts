@@ -35,7 +35,7 @@ interface ActionResult {
   tree: string;
   ignored?: string[];
   sandboxId?: string;
-  submission?: Observation['submission'];
+  submission?: { summary: string; testCommand: string | undefined };
 }
 
 /** Carries out the calls of the stored reply. It starts from the stored files, so a second try does the same. */
@@ -130,13 +130,21 @@ async function act(
     const isPremature: boolean = hasFailed && tool.name === 'submit';
     const seen: Observation = isPremature
       ? { text: 'Refused: an earlier call of this reply failed.', isRefused: true }
-      : await useTool(tool, given, { mirror, files: await Snapshot.of(mirror, acted.tree), sandbox });
+      : await useTool(tool, given, {
+          mirror,
+          files: await Snapshot.of(mirror, acted.tree),
+          baseCommit: input.baseCommit,
+          home: settings.home,
+          blobs: store.blobs.asTranscript(input.taskId),
+          room,
+          sandbox,
+        });
     const result = clip(redact(seen.text, settings), room, 0.5);
     const image = seen.image && (await storeImage(step, seen.image));
     turn.calls.push({ ...call, result: image ? [{ type: 'text', text: result }, image] : result });
     acted.tree = seen.tree ?? acted.tree;
     acted.ignored = [...(acted.ignored ?? []), ...(seen.ignored ?? [])];
-    acted.submission ??= seen.submission;
+    acted.submission ??= seen.submission as ActionResult['submission'];
     hasFailed ||= !!seen.isRefused;
     hasWorked ||= !seen.isRefused;
 

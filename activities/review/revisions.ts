@@ -42,16 +42,16 @@ export async function saveRevision(
   const { proposal, sender } = input;
   const contentBlob =
     proposal.kind === 'code' ? await assembleCode(store, taskId, input, proposal) : proposal.content;
-  const { summary, preview } = describe(proposal.kind, await store.blobs.getJson(contentBlob));
+  const described = describe(proposal.kind, await store.blobs.getJson(contentBlob));
 
   const number = await store.revisions.add(taskId, {
     key: `${runId}:${input.after}:${contentBlob}`,
     kind: proposal.kind,
     author: sender ? await store.timeline.labelOf(taskId, sender) : SYSTEM_ACTOR,
-    summary,
+    summary: described.summary,
     contentBlob,
   });
-  return { number, summary, preview };
+  return { number, ...described };
 }
 
 async function assembleCode(
@@ -118,6 +118,12 @@ function describe(kind: Proposal['kind'], content: unknown): Omit<SavedRevision,
     }
     case 'plan': {
       const plan = content as Plan;
+      if (plan.answer)
+        return {
+          summary: 'an answer, with no change',
+          preview: previewPlan(plan, IN_HISTORY),
+          isAnswer: true,
+        };
       const questions = plan.questions.length > 0 ? ` and ${count(plan.questions.length, 'question')}` : '';
       return {
         summary: `a plan with ${count(plan.steps.length, 'step')}${questions}`,

@@ -12,6 +12,7 @@ import { Failure } from '../ui/Notice.tsx';
 import { CommandState } from './CommandForm.tsx';
 
 const ENDINGS: Record<Outcome, [LucideIcon, string]> = {
+  answered: [GitMerge, 'Answered, with no change'],
   merged: [GitMerge, 'The pull request was merged'],
   closed: [GitPullRequest, 'The pull request was closed'],
   branched: [GitBranch, 'The change is on a branch'],

@@ -10,6 +10,7 @@ const WORK: Record<Stage, string> = {
 };
 
 const OUTCOMES: Record<Outcome, [tone: string, label: string]> = {
+  answered: ['success', 'Answered'],
   merged: ['success', 'Merged'],
   branched: ['success', 'On a branch'],
   closed: ['', 'Closed'],

@@ -2,23 +2,23 @@
 // never change, and shares no schema or limit with the API. New fields go in a next version, behind `patched`.
 import { z } from 'zod';
 
-const line = (max: number): z.ZodString =>
+export const line = (max: number): z.ZodString =>
   z
     .string()
     .trim()
     .min(1)
     .max(max)
     .regex(/^\P{Cc}*$/u, 'must be one line with no control characters');
-const text = (max: number): z.ZodString => z.string().trim().max(max);
+export const text = (max: number): z.ZodString => z.string().trim().max(max);
 
 const name = line(200);
-const planText = text(10_000);
+export const planText = text(10_000);
 const revision = z.int().nonnegative();
 const gate = z.enum(['files', 'plan', 'code']);
 
 const isBadPart = (part: string): boolean =>
   /^\.{0,2}$/.test(part) || /^(\.git|git~1)[. ]*(:|$)/i.test(part.replace(/\p{Cf}/gu, ''));
-const path = z
+export const path = z
   .string()
   .max(1_000)
   .overwrite((given) => given.replace(/^(\.\/)+/, ''))
@@ -37,7 +37,7 @@ const comment = z.strictObject({
   revision: z.int().positive().optional(),
 });
 
-const step = z
+export const step = z
   .strictObject({
     path,
     action: z.enum(['modify', 'create', 'delete', 'rename']),
@@ -55,6 +55,17 @@ const file = z.strictObject({
   symbols: z.array(name).max(50).optional(),
 });
 
+export const plan = z.strictObject({
+  understanding: z.strictObject({ issue: planText, current: planText, intended: planText }).optional(),
+  summary: planText.min(1),
+  steps: z.array(step).max(200),
+  questions: z.array(planText.min(1)).max(20).default([]),
+  split: z
+    .array(z.strictObject({ title: line(300), description: planText.default('') }))
+    .max(20)
+    .default([]),
+});
+
 const editable = z.object({
   issue: z.strictObject({ title: line(300), description: z.string().max(100_000), key: name }).partial(),
   base: name.refine(
@@ -62,16 +73,7 @@ const editable = z.object({
     'must be a branch, a tag or a commit hash',
   ),
   files: z.array(z.union([file, path])).max(200),
-  plan: z.strictObject({
-    understanding: z.strictObject({ issue: planText, current: planText, intended: planText }).optional(),
-    summary: planText.min(1),
-    steps: z.array(step).max(200),
-    questions: z.array(planText.min(1)).max(20).default([]),
-    split: z
-      .array(z.strictObject({ title: line(300), description: planText.default('') }))
-      .max(20)
-      .default([]),
-  }),
+  plan,
   patch: z.union([z.string().min(1).max(5_242_880), z.strictObject({ base64: z.base64().max(6_990_508) })]),
   candidate: z.int().positive(),
   checks: z.array(name).min(1).max(100),

@@ -3,7 +3,7 @@ import type { Sender } from '../../contracts/events.ts';
 import { toMilliseconds } from '../../contracts/fields.ts';
 import type { TaskState } from '../../contracts/state.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
-import { isGate } from '../../contracts/task.ts';
+import { isGate, isQuestion } from '../../contracts/task.ts';
 import { elapsed } from '../../contracts/wording.ts';
 import { records, unlessInterrupted } from '../activities.ts';
 import { orElse } from '../failures.ts';
@@ -28,9 +28,15 @@ export function openGate(task: Task, proposal: Proposal, saved: SavedRevision): 
   adopt(task, proposal, saved);
   if (!isGate(kind)) return;
 
-  if (state.setup.review.includes(kind) || (state.pullRequest && hasSyntaxErrors(proposal))) {
+  if (saved.isAnswer && state.setup.evaluation) {
+    end(task, 'cancelled', 'Cancelled: the plan is an answer, and nobody reviews a trial of an evaluation.');
+  } else if (
+    state.setup.review.includes(kind) ||
+    saved.isAnswer ||
+    (state.pullRequest && hasSyntaxErrors(proposal))
+  ) {
     startWaiting(task);
-    task.note('review-requested', `Waiting for review of the ${kind}`, {
+    task.note('review-requested', `Waiting for review of the ${saved.isAnswer ? 'answer' : kind}`, {
       data: { stage: kind, revision: saved.number },
     });
   } else {
@@ -67,7 +73,9 @@ export async function waitForPerson(task: Task): Promise<void> {
   const remindAt = since + interval * (state.reminders + 1);
   const expireAt = expireAfter ? since + toMilliseconds(expireAfter) : Number.POSITIVE_INFINITY;
   const subject = state.blocked
-    ? 'someone to resume it'
+    ? isQuestion(state.blocked)
+      ? 'an answer to its question'
+      : 'someone to resume it'
     : `review of the ${state.stage} (revision ${state.revision})`;
 
   const pollAt = state.pullRequest ? Date.now() + toMilliseconds(pollEvery) : Number.POSITIVE_INFINITY;

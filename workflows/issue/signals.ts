@@ -17,8 +17,10 @@ import { type Sender, senderOf } from '../../contracts/events.ts';
 import { closedRefusal, findRefusal, latestGate, NOT_BLOCKED, positionOf } from '../../contracts/rules.ts';
 import { isGate } from '../../contracts/task.ts';
 import { STATE_QUERY } from '../../contracts/temporal.ts';
+import type { Validated } from '../../contracts/validation.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import { COMMANDS_V1, SENDER_V1 } from './commands-v1.ts';
+import { COMMANDS_V2 } from './commands-v2.ts';
 import { retryTools } from './draft.ts';
 import { progressOf } from './state.ts';
 import type { Task } from './task.ts';
@@ -66,7 +68,7 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
   if (sender.commandId !== null && task.state.commandOutcomes.some(({ id }) => id === sender.commandId))
     return;
 
-  const parsed = parseCommand(commandName, payload, COMMANDS_V1);
+  const parsed = parse(task, commandName, payload);
   if (!parsed.ok) return refuse(task, sender, { code: 'invalid', reason: parsed.message });
 
   const command = parsed.value;
@@ -79,6 +81,14 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
   }
   if (refusal) refuse(task, sender, refusal);
   else take(task, command, sender);
+}
+
+/** A run that began in format 1 may have refused a new field, and must do so again when it is replayed. */
+function parse(task: Task, commandName: CommandName, payload: unknown): Validated<Command> {
+  const released = parseCommand(commandName, payload, COMMANDS_V1);
+  if (released.ok) return released;
+  const parsed = parseCommand(commandName, payload, COMMANDS_V2);
+  return !parsed.ok || task.hasChange('commands-v2') ? parsed : released;
 }
 
 function refusalOf(task: Task, command: Command): Refusal | undefined {

@@ -1,6 +1,6 @@
 import type { CommandOf, CommandOutcome, Refusal, ReviewFeedback } from '../../contracts/commands.ts';
 import type { Base } from '../../contracts/content.ts';
-import { type Decision, POLICY_ACTOR, type Sender } from '../../contracts/events.ts';
+import { type Decision, POLICY_ACTOR, type Resumption, type Sender } from '../../contracts/events.ts';
 import { latestGate } from '../../contracts/rules.ts';
 import type { ChangeRef, Draft, TaskState } from '../../contracts/state.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
@@ -9,6 +9,7 @@ import {
   GATES,
   type Gate,
   isGate,
+  isQuestion,
   type Outcome,
   type PullRequest,
   type Stage,
@@ -92,7 +93,8 @@ export function moveBase(task: Task, base: Base, stage: Gate, blob: string | nul
 }
 
 /** Puts a saved revision in force. */
-export function adopt(task: Task, proposal: Proposal, { number, summary, preview }: SavedRevision): void {
+export function adopt(task: Task, proposal: Proposal, saved: SavedRevision): void {
+  const { number, summary, preview } = saved;
   const { state } = task;
   const { kind } = proposal;
   const hasHadFiles = state.hasHadFiles || kind === 'files';
@@ -101,6 +103,7 @@ export function adopt(task: Task, proposal: Proposal, { number, summary, preview
 
   const blob = proposal.kind === 'code' && proposal.attempts[proposal.chosen]?.change;
   if (blob) setChange(task, { ...ancestryOf(state), blob });
+  if (kind === 'plan') set(task, { hasAnswer: saved.isAnswer });
   if (isGate(kind)) set(task, { draft: newDraft() });
 }
 
@@ -120,7 +123,9 @@ export function approve(task: Task, stage: Gate, sender?: Sender, command?: Comm
   task.note('approved', text, { sender: sender ?? POLICY_ACTOR, data });
 
   if (stage === 'code') set(task, { publish, approval: { revision, at: Date.now() } });
-  startWork(task, STAGE_AFTER[stage]);
+  if (stage === 'plan' && task.state.hasAnswer)
+    end(task, 'answered', 'Done. The issue is answered, with no change.');
+  else startWork(task, STAGE_AFTER[stage]);
 }
 
 export function revise(task: Task, command: CommandOf<'revise'>, sender: Sender): void {
@@ -137,18 +142,30 @@ export function revise(task: Task, command: CommandOf<'revise'>, sender: Sender)
 
 export function block(task: Task, blocked: Blocked): void {
   startWaiting(task, blocked);
-  task.note('blocked', `Blocked: ${blocked.reason}`, { data: { ...blocked, stage: task.state.stage } });
+  const text = `${isQuestion(blocked) ? 'The agent asks' : 'Blocked'}: ${blocked.reason}`;
+  task.note('blocked', text, { data: { ...blocked, stage: task.state.stage } });
   if (task.state.setup.evaluation)
     end(task, 'cancelled', 'Cancelled: nobody resumes a trial of an evaluation.');
 }
 
-export function resume(task: Task, { budget, model }: CommandOf<'resume'>, sender: Sender): void {
+export function resume(task: Task, { budget, model, feedback }: CommandOf<'resume'>, sender: Sender): void {
   const { state } = task;
-  // A smaller window may have been the cause. A spent budget says nothing about it.
-  if (model || state.blocked?.code !== 'budget') limitPrompts(task, null);
+  const question = isQuestion(state.blocked) ? state.blocked?.reason : undefined;
+  // A smaller window may have been the cause. A spent budget or a question says nothing about it.
+  if (model || !(question || state.blocked?.code === 'budget')) limitPrompts(task, null);
   set(task, { budget: { ...state.budget, ...budget }, model: model ?? state.model });
   startWork(task, state.stage);
-  task.note('resumed', model ? `Resumed with ${model}` : 'Resumed', { sender, data: { budget, model } });
+
+  const action = question ? (feedback ? 'Answered' : 'Left the question to the agent') : 'Resumed';
+  const said: Partial<Resumption> =
+    question || feedback
+      ? { stage: latestGate(state.stage), revision: state.revision, feedback, question }
+      : {};
+  const text = withFeedback(model ? `${action} with ${model}` : action, {
+    feedback: feedback ?? '',
+    comments: [],
+  });
+  task.note('resumed', text, { sender, data: { budget, model, ...said } });
 }
 
 export function changeModel(task: Task, { budget, model }: CommandOf<'resume'>, sender: Sender): void {

@@ -9,7 +9,11 @@ import { submit } from './submit.ts';
 import { type Observation, type Tool, type ToolContext, ToolRefused } from './tool.ts';
 import { view } from './view.ts';
 
-export const TOOLS: Tool[] = [search, find, view, edit, create, shell, install, submit];
+export const FILE_TOOLS: Tool[] = [search, find, view, edit, create];
+export const SANDBOX_TOOLS: Tool[] = [shell, install];
+/** As the SWE-agent paper has them. */
+export const PAPER_TOOLS: Tool[] = [search, find, view, edit, create, shell, install];
+export const TOOLS: Tool[] = [...PAPER_TOOLS, submit];
 
 /** A refusal is an observation like any other, since the model can act on it. */
 export async function useTool(tool: Tool, input: unknown, context: ToolContext): Promise<Observation> {

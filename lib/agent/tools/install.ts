@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { listChanges } from '../../git/trees.ts';
 import { clip } from '../../system/clip.ts';
-import { defineTool, ToolRefused } from './tool.ts';
+import { defineTool, sandboxOf, ToolRefused } from './tool.ts';
 
 const SHOWN_CHARACTERS = 4_000;
 
@@ -24,7 +24,7 @@ export const install = defineTool({
     command ? `Ran the install command \`${command}\`` : 'Installed the dependencies',
 
   async run({ command }, context) {
-    const { tree, failure } = await context.sandbox.lock(context.files.treeish, command || undefined);
+    const { tree, failure } = await sandboxOf(context).lock(context.files.treeish, command || undefined);
     if (failure) throw new ToolRefused(`${failure.message}\n${clip(failure.output, SHOWN_CHARACTERS, 0.2)}`);
     const changed = await listChanges(context.mirror, context.files.treeish, tree);
     if (command && changed.length === 0)
@@ -32,7 +32,7 @@ export const install = defineTool({
         'The command changed no manifest or lockfile, so nothing was kept. Add the dependency to the manifest, and call install with no command.',
       );
 
-    const problems = await context.sandbox.reinstall(tree);
+    const problems = await sandboxOf(context).reinstall(tree);
     const lines = [
       problems.length > 0 ? `Dependencies may be missing. ${problems.join(' ')}` : 'Installed.',
       ...(changed.length > 0 ? [`Files that it changed: ${changed.map(({ path }) => path).join('; ')}`] : []),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { listChanges } from '../../git/trees.ts';
 import { clip } from '../../system/clip.ts';
-import { defineTool, wholeNumber } from './tool.ts';
+import { defineTool, sandboxOf, wholeNumber } from './tool.ts';
 
 /** An argument may have 128 KiB, and a character up to three bytes. */
 const LONGEST_COMMAND = 40_000;
@@ -26,8 +26,9 @@ export const shell = defineTool({
 
   async run({ command, seconds }, context) {
     const timeout = `${Math.min(seconds || USUAL_SECONDS, MOST_SECONDS)}s`;
-    const { ending, output, tree, leftOut, ignored, inSubmodules, problems, isReopened } =
-      await context.sandbox.shell(context.files.treeish, command, timeout);
+    const { ending, output, tree, leftOut, ignored, inSubmodules, problems, isReopened } = await sandboxOf(
+      context,
+    ).shell(context.files.treeish, command, timeout);
     const changed = await listChanges(context.mirror, context.files.treeish, tree);
     const listed = (title: string, entries: string[]): string[] =>
       entries.length > 0 ? [`${title}: ${entries.slice(0, MOST_LISTED_FILES).join('; ')}`] : [];

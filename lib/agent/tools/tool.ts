@@ -6,6 +6,7 @@ import type { Locked } from '../../environment/setup/lockfiles.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import type { ToolSpec } from '../../model/messages.ts';
+import type { Blobs } from '../../store/blobs.ts';
 
 export interface SandboxAccess {
   shell(tree: string, command: string, timeout: string): Promise<ShellResult & { isReopened: boolean }>;
@@ -19,7 +20,15 @@ export interface ToolContext {
   mirror: Mirror;
   /** The files as they are now. */
   files: Snapshot;
-  sandbox: SandboxAccess;
+  baseCommit: string;
+  /** HULA's own folder, which holds the search index. */
+  home: string;
+  /** Keeps the full text of a result that is cut. */
+  blobs: Blobs;
+  /** The characters that a result may take. A longer one is cut in the middle. */
+  room: number;
+  /** Missing where commands may not run. */
+  sandbox?: SandboxAccess;
 }
 
 export interface ShownImage {
@@ -37,11 +46,19 @@ export interface Observation {
   /** Files that it wrote and that look like source, but that git ignores. */
   ignored?: string[];
   isRefused?: boolean;
-  submission?: { summary: string; testCommand: string | undefined };
+  /** The role's result, which ends its work. */
+  submission?: object;
+  /** For the reviewers. The work waits for their answer. */
+  question?: { text: string; options: string[] };
 }
 
 /** Says why a call was not carried out, in words for the model that made it. */
 export class ToolRefused extends Error {}
+
+export function sandboxOf({ sandbox }: ToolContext): SandboxAccess {
+  if (!sandbox) throw new ToolRefused('Commands cannot run here.');
+  return sandbox;
+}
 
 export interface Tool extends ToolSpec {
   /** A line for the timeline. */
@@ -50,13 +67,28 @@ export interface Tool extends ToolSpec {
 }
 
 /** Only types and descriptions are sent. Servers that turn a schema into a grammar choke on patterns and long limits. */
-function plainSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
-  const { properties = {}, required } = z.toJSONSchema(schema, { io: 'input' });
-  const fields = Object.entries(properties).map(([name, field]) => {
-    const { type, description } = field as z.core.JSONSchema.BaseSchema;
-    return [name, { type, description }];
-  });
-  return { type: 'object', properties: Object.fromEntries(fields), required };
+export function plainSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
+  return simplify(z.toJSONSchema(schema, { io: 'input' }));
+}
+
+function simplify(schema: unknown): ToolSpec['parameters'] {
+  const {
+    type,
+    description,
+    properties,
+    required,
+    items,
+    enum: values,
+  } = schema as z.core.JSONSchema.BaseSchema;
+  const fields = properties && Object.entries(properties).map(([name, field]) => [name, simplify(field)]);
+  return {
+    type,
+    description,
+    enum: values,
+    items: items && simplify(items),
+    properties: fields && Object.fromEntries(fields),
+    required,
+  };
 }
 
 /** One schema gives a tool its type, its validation and what the model is told of it. */

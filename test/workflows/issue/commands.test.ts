@@ -3,11 +3,15 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { COMMAND_NAMES, COMMAND_SCHEMAS } from '../../../contracts/commands.ts';
-import { COMMANDS_V1 } from '../../../workflows/issue/commands-v1.ts';
+import { COMMANDS_V2 } from '../../../workflows/issue/commands-v2.ts';
 
 test("the workflow's schemas take nothing from the rest of the source, so no change there can alter a replay", () => {
-  const source = readFileSync(new URL('../../../workflows/issue/commands-v1.ts', import.meta.url), 'utf8');
-  expect(source.match(/^import .*/gm)).toEqual(["import { z } from 'zod';"]);
+  const importsOf = (file) =>
+    readFileSync(new URL(`../../../workflows/issue/${file}`, import.meta.url), 'utf8').match(
+      /(?<=from ').*(?=')/g,
+    );
+  expect(importsOf('commands-v1.ts')).toEqual(['zod']);
+  expect(importsOf('commands-v2.ts')).toEqual(['zod', './commands-v1.ts']);
 });
 
 // When one of these fails, the API has changed. Add a version of the workflow's schemas, and compare with that.
@@ -17,7 +21,7 @@ test.each(COMMAND_NAMES)('the API and the workflow take the same fields and limi
       io: 'input',
       override: ({ jsonSchema }) => Object.assign(jsonSchema, { description: undefined, pattern: undefined }),
     });
-  expect(shapeOf(COMMANDS_V1[name])).toEqual(shapeOf(COMMAND_SCHEMAS[name]));
+  expect(shapeOf(COMMANDS_V2[name])).toEqual(shapeOf(COMMAND_SCHEMAS[name]));
 });
 
 test('the API and the workflow take the same paths, refs and names', () => {
@@ -43,7 +47,7 @@ test('the API and the workflow take the same paths, refs and names', () => {
   const agree = (given) => {
     for (const field of [{ files: [given] }, { base: given }, { checks: [given] }]) {
       const edit = { revision: 1, ...field };
-      expect(COMMANDS_V1.edit.safeParse(edit).data).toEqual(COMMAND_SCHEMAS.edit.safeParse(edit).data);
+      expect(COMMANDS_V2.edit.safeParse(edit).data).toEqual(COMMAND_SCHEMAS.edit.safeParse(edit).data);
     }
   };
   fc.assert(fc.property(text, agree), { seed: 1, numRuns: 2_000 });

@@ -1,0 +1,43 @@
+// The commands as format 2 accepts them: those of format 1, with more fields. Once released, this must never change.
+import { z } from 'zod';
+import { COMMANDS_V1, line, path, plan, planText, step, text } from './commands-v1.ts';
+
+const items = z.array(planText.min(1)).max(30);
+const lineNumber = z.int().positive();
+const quoted = z.string().max(10_000);
+
+const patternStep = step.safeExtend({
+  containing: line(300).optional(),
+  files: z.array(z.string().max(1_000)).max(2_000).optional(),
+});
+
+const cause = z.strictObject({
+  text: planText,
+  lines: z
+    .array(
+      z.strictObject({ path, line: lineNumber, endLine: lineNumber.optional(), quote: quoted.optional() }),
+    )
+    .max(30)
+    .default([]),
+  reproduction: z.strictObject({ command: quoted, output: quoted }).optional(),
+});
+
+const fullPlan = plan
+  .extend({
+    steps: z.array(patternStep).max(200),
+    cause: cause.optional(),
+    criteria: items.optional(),
+    assumptions: items.optional(),
+    notes: planText.optional(),
+    answer: planText.min(1).optional(),
+  })
+  .refine(
+    ({ answer, steps }) => !answer || steps.length === 0,
+    'has an answer, which goes only with no steps',
+  );
+
+export const COMMANDS_V2 = {
+  ...COMMANDS_V1,
+  edit: COMMANDS_V1.edit.safeExtend({ plan: fullPlan.optional() }),
+  resume: COMMANDS_V1.resume.extend({ feedback: text(20_000).optional() }),
+};
