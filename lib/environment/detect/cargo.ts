@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 import { z } from 'zod';
 import { isWithin } from '../../system/paths.ts';
 import { shellWord } from '../../system/shell.ts';
-import { optionsOf, type Recipe, runnerWords } from './ci/recipe.ts';
+import { type CiTesting, optionsOf, runnerWords } from './ci/testing.ts';
 import type { RepoFiles } from './files.ts';
 import { type Ecosystem, type Needs, nameIn, type Package, type Project, relativeTo } from './project.ts';
 import { packagesOfDependencies, packagesOfLinker } from './system-packages.ts';
@@ -66,19 +66,19 @@ function needsOf(files: RepoFiles, root: string, folders: string[]): Needs {
 function projectAt(files: RepoFiles, root: string): Project {
   const members = membersOf(files, root);
   // Features belong to one crate, so those that CI names cannot be given to each member.
-  const featuresIn = (recipe: Recipe): string =>
-    optionsOf(runnerWords(recipe, root), members.length > 0 ? /^$/ : /^(--features|-F)$/, /^--all-features$/)
+  const featuresIn = (ci: CiTesting): string =>
+    optionsOf(runnerWords(ci, root), members.length > 0 ? /^$/ : /^(--features|-F)$/, /^--all-features$/)
       .map((option) => ` ${option}`)
       .join('');
   return {
     folder: root,
     packages: [root, ...members].flatMap((folder) => crateIn(files, folder)),
     needs: () => needsOf(files, root, [root, ...members]),
-    commandsFor: (affected, recipe) => ({
+    commandsFor: (affected, ci) => ({
       setup: [
         { run: 'cargo fetch', folder: root },
         {
-          run: `cargo test --workspace --no-run --message-format short${featuresIn(recipe)}`,
+          run: `cargo test --workspace --no-run --message-format short${featuresIn(ci)}`,
           folder: root,
           isBuild: true,
         },
@@ -91,7 +91,7 @@ function projectAt(files: RepoFiles, root: string): Project {
         return [
           { tool: 'cargo fmt', flags: '--check -- -l' },
           { tool: 'cargo clippy', flags: '--all-targets --message-format short' },
-          { tool: 'cargo test', flags: `--no-fail-fast --message-format short${featuresIn(recipe)}` },
+          { tool: 'cargo test', flags: `--no-fail-fast --message-format short${featuresIn(ci)}` },
         ].map(({ tool, flags }) => ({
           name: nameIn(tool, folder),
           run: `${tool}${crate} ${flags}`,

@@ -1,6 +1,6 @@
 import { shellWord } from '../../system/shell.ts';
-import { commandOf, optionsOf, type Recipe, runnerWords } from './ci/recipe.ts';
 import { wordsOf } from './ci/shell.ts';
+import { type CiTesting, commandOf, optionsOf, runnerWords } from './ci/testing.ts';
 import type { RepoFiles } from './files.ts';
 import { makeRules } from './makefile.ts';
 import { type Ecosystem, nameIn, type Project } from './project.ts';
@@ -20,7 +20,7 @@ const MIGRATORS: Record<string, { module: string; command: string; tags?: string
 };
 
 /** Installs the Go programs that CI's preparation calls. */
-function toolInstalls(manifest: string, { preparation, innerPreparation, earlier }: Recipe): string[] {
+function toolInstalls(manifest: string, { preparation, innerPreparation, earlier }: CiTesting): string[] {
   const programs = new Set([...preparation.flat(), ...innerPreparation].map(({ run }) => wordsOf(run)[0]));
   const installs = earlier.map(commandOf).filter((run) => /^go install [\w\s'",=./@-]+$/.test(run));
   return [...programs].flatMap((program = '') => {
@@ -53,8 +53,8 @@ function projectAt(files: RepoFiles, folder: string): Project {
       packages: [],
       dependencies: manifest.replace(/.*\/\/ indirect/g, ''),
     }),
-    commandsFor(_, recipe) {
-      const words = runnerWords(recipe, folder);
+    commandsFor(_, ci) {
+      const words = runnerWords(ci, folder);
       const tags = optionsOf(words, /^--?tags$/)
         .map((option) => ` ${option}`)
         .join('');
@@ -63,7 +63,7 @@ function projectAt(files: RepoFiles, folder: string): Project {
         .join('');
       return {
         setup: [
-          ...['go mod download', ...toolInstalls(manifest, recipe), ...placeholders(files, folder)].map(
+          ...['go mod download', ...toolInstalls(manifest, ci), ...placeholders(files, folder)].map(
             (run) => ({ run, folder }),
           ),
           { run: `go vet${tags} ./... && go test${tags} -run '^$' ./...`, folder, isBuild: true },

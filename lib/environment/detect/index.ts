@@ -3,16 +3,16 @@ import { kindOf } from '../../search/kinds.ts';
 import { isWithin } from '../../system/paths.ts';
 import { isManifestOrLockfile } from '../setup/inputs.ts';
 import { cargo } from './cargo.ts';
+import type { Step } from './ci/shell.ts';
 import {
   CI_FILES,
+  type CiTesting,
   type ExpandedJob,
-  findRecipe,
+  findCiTesting,
   looksLikeTestJob,
-  type Recipe,
   readJobs,
   runFrom,
-} from './ci/recipe.ts';
-import type { Step } from './ci/shell.ts';
+} from './ci/testing.ts';
 import { DEV_CONTAINER } from './devcontainer.ts';
 import { RepoFiles } from './files.ts';
 import { go } from './go.ts';
@@ -55,9 +55,9 @@ export async function detect(base: Snapshot, changed?: string[]): Promise<Detect
   const parts = projects.flatMap((project) => {
     const own = changed?.filter((path) => ownersOf(path, projects).includes(project));
     if (own?.length === 0) return [];
-    const recipe = recipeOf(project, projects, jobs, fallbacks);
-    const commands = commandsOf(project, recipe, projects, own);
-    return { folder: project.folder, ...commands, ...requirementsOf(files, project, recipe) };
+    const ci = ciTestingOf(project, projects, jobs, fallbacks);
+    const commands = commandsOf(project, ci, projects, own);
+    return { folder: project.folder, ...commands, ...requirementsOf(files, project, ci) };
   });
   const hasTests = ({ checks }: Detected): number => Number(checks.some(({ isTest }) => isTest));
   const requirements = combine(
@@ -89,18 +89,23 @@ async function readFiles(base: Snapshot, changed: string[] = []): Promise<RepoFi
   return new RepoFiles(paths, await base.readTexts(paths.filter(isWanted)), changed);
 }
 
-function recipeOf(project: Found, projects: Found[], jobs: ExpandedJob[], fallbacks: ExpandedJob[]): Recipe {
+function ciTestingOf(
+  project: Found,
+  projects: Found[],
+  jobs: ExpandedJob[],
+  fallbacks: ExpandedJob[],
+): CiTesting {
   const alike = projects.filter(({ ecosystem }) => ecosystem === project.ecosystem);
   const isRunner = ({ run, folder }: Step): boolean => {
     if (!project.ecosystem.runner.test(run)) return false;
     const owners = innermost(folder, alike);
     return owners.length > 0 ? owners.includes(project) : alike.length === 1 || run.includes(project.folder);
   };
-  return findRecipe(jobs, isRunner, fallbacks);
+  return findCiTesting(jobs, isRunner, fallbacks);
 }
 
 /** A project's commands, each marked as its own. `changed` are the project's changed files. */
-function commandsOf(project: Found, recipe: Recipe, projects: Found[], changed?: string[]): Detected {
+function commandsOf(project: Found, ci: CiTesting, projects: Found[], changed?: string[]): Detected {
   const { folder, ecosystem, packages } = project;
   const {
     setup,
@@ -108,13 +113,13 @@ function commandsOf(project: Found, recipe: Recipe, projects: Found[], changed?:
     checks,
     lockers = [],
     lockCheck,
-  } = project.commandsFor(changed ? affectedBy(changed, project) : packages, recipe);
+  } = project.commandsFor(changed ? affectedBy(changed, project) : packages, ci);
   const own = <T extends Command>(commands: T[]): T[] =>
     commands.map((command) => ({ ...command, project: nameIn(ecosystem.name, folder) }));
   const prepared = (check: CheckSpec): CheckSpec => {
     const steps = [
-      ...recipe.preparation.flatMap((call) => call.slice(0, 1)),
-      ...(ecosystem.repeatsTestStep ? [] : recipe.innerPreparation),
+      ...ci.preparation.flatMap((call) => call.slice(0, 1)),
+      ...(ecosystem.repeatsTestStep ? [] : ci.innerPreparation),
     ];
     const before = steps.map((step) => runFrom(check.folder, step));
     return check.isTest && before.length > 0 ? { ...check, before } : check;

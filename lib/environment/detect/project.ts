@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { RuntimeName, Services } from '../../config/repo-schema.ts';
-import type { Recipe } from './ci/recipe.ts';
+import type { CiTesting } from './ci/testing.ts';
 import type { RepoFiles } from './files.ts';
 
 export interface Command {
@@ -80,8 +80,8 @@ export interface Commands extends Omit<Detected, 'lockers'> {
 export interface Project {
   folder: string;
   packages: Package[];
-  needs(recipe: Recipe): Needs;
-  commandsFor(affected: Package[], recipe: Recipe): Commands;
+  needs(ci: CiTesting): Needs;
+  commandsFor(affected: Package[], ci: CiTesting): Commands;
 }
 
 export interface Ecosystem {

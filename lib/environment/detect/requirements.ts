@@ -1,5 +1,5 @@
 import { RUNTIMES } from '../../config/repo-schema.ts';
-import type { Recipe } from './ci/recipe.ts';
+import type { CiTesting } from './ci/testing.ts';
 import { findImage } from './devcontainer.ts';
 import type { RepoFiles } from './files.ts';
 import type { Project, Requirements } from './project.ts';
@@ -7,16 +7,16 @@ import { narrow, rangeOf } from './runtimes.ts';
 import { findServices } from './services.ts';
 import { packagesOfCi } from './system-packages.ts';
 
-export function requirementsOf(files: RepoFiles, project: Project, recipe: Recipe): Requirements {
-  const { runtimes, packages, env, dependencies } = project.needs(recipe);
-  const found = findServices(files, project.folder, recipe, dependencies);
+export function requirementsOf(files: RepoFiles, project: Project, ci: CiTesting): Requirements {
+  const { runtimes, packages, env, dependencies } = project.needs(ci);
+  const found = findServices(files, project.folder, ci, dependencies);
   const ranges = RUNTIMES.flatMap((name) => {
     const required = runtimes[name];
-    return required ? [[name, rangeOf(files, project.folder, recipe, name, required)]] : [];
+    return required ? [[name, rangeOf(files, project.folder, ci, name, required)]] : [];
   });
   return {
     runtimes: Object.fromEntries(ranges),
-    packages: [...packages, ...packagesOfCi(recipe)],
+    packages: [...packages, ...packagesOfCi(ci)],
     services: found.services,
     env: { ...env, ...found.env },
   };

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { intersects, Range, subset, validRange } from 'semver';
 import type { RuntimeName } from '../../config/repo-schema.ts';
 import { versionsOfImages } from './ci/job.ts';
-import type { Recipe } from './ci/recipe.ts';
+import type { CiTesting } from './ci/testing.ts';
 import type { RepoFiles } from './files.ts';
 
 export const VERSION_FILES =
@@ -70,8 +70,8 @@ function pinnedIn(files: RepoFiles, folder: string, runtime: RuntimeName): strin
   return folder === '.' ? undefined : pinnedIn(files, posix.dirname(folder), runtime);
 }
 
-function testedIn(recipe: Recipe, runtime: RuntimeName): string | undefined {
-  const lines = recipe.versionsOf(runtime).map((written) => lineOf(runtime, written));
+function testedIn(ci: CiTesting, runtime: RuntimeName): string | undefined {
+  const lines = ci.versionsOf(runtime).map((written) => lineOf(runtime, written));
   const known = [...new Set(lines.filter((line) => line !== undefined))];
   const sorted = known.sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
   if (runtime === 'rust' || COMPATIBLE.includes(runtime)) return sorted[0]?.replace(/^(?=\d)/, '>=');
@@ -95,12 +95,12 @@ function deployedOn(files: RepoFiles, folder: string, runtime: RuntimeName): str
 export function rangeOf(
   files: RepoFiles,
   folder: string,
-  recipe: Recipe,
+  ci: CiTesting,
   runtime: RuntimeName,
   required: (string | undefined)[],
 ): string {
-  const stated = narrow([...required, pinnedIn(files, folder, runtime), testedIn(recipe, runtime)]);
-  return stated === '*' && !recipe.job ? narrow([deployedOn(files, folder, runtime)]) : stated;
+  const stated = narrow([...required, pinnedIn(files, folder, runtime), testedIn(ci, runtime)]);
+  return stated === '*' && !ci.job ? narrow([deployedOn(files, folder, runtime)]) : stated;
 }
 
 /** A manifest's requirement, with exact versions widened to their release line. */

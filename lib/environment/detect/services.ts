@@ -8,8 +8,8 @@ import {
 } from '../../config/repo-schema.ts';
 import { composeContainers, composeFileFor } from './ci/compose.ts';
 import { type Container, variables } from './ci/job.ts';
-import { type Recipe, usableVariables } from './ci/recipe.ts';
 import { type Step, substitute, type Variables, valuesOf, wordsOf } from './ci/shell.ts';
+import { type CiTesting, usableVariables } from './ci/testing.ts';
 import type { RepoFiles } from './files.ts';
 import { systemInstallsOf } from './system-packages.ts';
 
@@ -131,7 +131,7 @@ function startedBy(files: RepoFiles, { run, folder, env }: Step): Container[] {
     : [];
 }
 
-function fromCi(files: RepoFiles, { job, steps, tests }: Recipe): Container[] {
+function fromCi(files: RepoFiles, { job, steps, tests }: CiTesting): Container[] {
   // A server that the test command starts itself would find its port taken.
   const isTestsOwn = (step: Step): boolean =>
     tests.flat().includes(step) && (!!step.isConditional || !/^(sudo|docker|podman)\b/.test(step.run));
@@ -173,16 +173,13 @@ function fromCompose(files: RepoFiles, folder: string, dependencies: string): [C
 export function findServices(
   files: RepoFiles,
   folder: string,
-  recipe: Recipe,
+  ci: CiTesting,
   dependencies: string,
 ): { services: Services; env: Variables } {
   const testsInCompose =
-    recipe.tests.length === 0 &&
-    recipe.steps.some(({ run }) => /^docker[ -]compose .*\b(run|exec)\b/.test(run));
+    ci.tests.length === 0 && ci.steps.some(({ run }) => /^docker[ -]compose .*\b(run|exec)\b/.test(run));
   const [containers, given] =
-    recipe.job && !testsInCompose
-      ? [fromCi(files, recipe), recipe.env]
-      : fromCompose(files, folder, dependencies);
+    ci.job && !testsInCompose ? [fromCi(files, ci), ci.env] : fromCompose(files, folder, dependencies);
   const services: Services = {};
   let env = given;
 

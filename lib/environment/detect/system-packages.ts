@@ -1,5 +1,5 @@
-import { commandOf, type Recipe } from './ci/recipe.ts';
 import { wordsOf } from './ci/shell.ts';
+import { type CiTesting, commandOf } from './ci/testing.ts';
 
 type Table = Record<string, string>;
 
@@ -87,7 +87,7 @@ export function systemInstallsOf(run: string): string[] {
 }
 
 /** What CI installs before the tests, as far as conda-forge is known to have it. The rest is left out. */
-export function packagesOfCi({ earlier, tests }: Recipe): string[] {
+export function packagesOfCi({ earlier, tests }: CiTesting): string[] {
   const programs = tests.flat().map((step) => wordsOf(commandOf(step))[0] ?? '');
   return [
     ...earlier.flatMap(({ run }) => systemInstallsOf(run)).flatMap(fromApt),

@@ -74,8 +74,8 @@ function projectAt(files: RepoFiles, root: string): Project {
   return {
     folder: root,
     packages,
-    needs(recipe) {
-      const manager = managerOf(files, root, recipe);
+    needs(ci) {
+      const manager = managerOf(files, root, ci);
       const { engines, volta, scripts } = manifestIn(files, root);
       const usesBun =
         manager.name === 'bun' || Object.values(scripts).some((body) => /^bun test\b/.test(body));
@@ -90,8 +90,8 @@ function projectAt(files: RepoFiles, root: string): Project {
         dependencies: JSON.stringify(dependencies),
       };
     },
-    commandsFor(affected, recipe) {
-      const manager = managerOf(files, root, recipe);
+    commandsFor(affected, ci) {
+      const manager = managerOf(files, root, ci);
       // A change may add the first dependency.
       const editsManifest = files.changed.some(
         (path) => isWithin(path, root) && /(^|\/)package\.json$/.test(path),
@@ -122,7 +122,7 @@ function projectAt(files: RepoFiles, root: string): Project {
       ];
       const scripted = each((folder) => testScriptIn(files, folder, manager));
       // CI tests a workspace as a whole, and its packages' own scripts let a change test fewer.
-      const ofCi = members.length > 0 && scripted.length > 0 ? [] : ciTests(files, root, manager, recipe);
+      const ofCi = members.length > 0 && scripted.length > 0 ? [] : ciTests(files, root, manager, ci);
       const install = { run: manager.install, folder: root };
       return {
         setup: [

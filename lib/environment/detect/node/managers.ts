@@ -1,5 +1,5 @@
-import { optionsOf, type Recipe } from '../ci/recipe.ts';
 import { wordsOf } from '../ci/shell.ts';
+import { type CiTesting, optionsOf } from '../ci/testing.ts';
 import type { RepoFiles } from '../files.ts';
 import { manifestIn } from './manifest.ts';
 
@@ -34,7 +34,7 @@ function nodeForPnpm(major: number): string | undefined {
 }
 
 /** The manager that is declared; or else the one with a lockfile, and of several, the one that CI uses. */
-function chosenIn(files: RepoFiles, root: string, recipe: Recipe): [name: string, version?: string] {
+function chosenIn(files: RepoFiles, root: string, ci: CiTesting): [name: string, version?: string] {
   const { packageManager, devEngines } = manifestIn(files, root);
   const { name, version = '' } = devEngines?.packageManager ?? {};
   const [, declared, pinned] =
@@ -44,20 +44,20 @@ function chosenIn(files: RepoFiles, root: string, recipe: Recipe): [name: string
   const locked = Object.entries(LOCKFILES).flatMap(([one, lockfile]) =>
     files.has(root, lockfile) ? one : [],
   );
-  const isUsed = (one: string): boolean => recipe.earlier.some(({ run }) => wordsOf(run)[0] === one);
+  const isUsed = (one: string): boolean => ci.earlier.some(({ run }) => wordsOf(run)[0] === one);
   const candidates = locked.length > 0 ? locked : Object.keys(LOCKFILES);
   return [candidates.find(isUsed) ?? locked[0] ?? 'npm'];
 }
 
 /** pnpm and yarn are installed in the version that the project wants, whatever the worker has. */
-export function managerOf(files: RepoFiles, root: string, recipe: Recipe): Manager {
-  const [name, version] = chosenIn(files, root, recipe);
+export function managerOf(files: RepoFiles, root: string, ci: CiTesting): Manager {
+  const [name, version] = chosenIn(files, root, ci);
   const ifLocked = (lockfile: RegExp, run: string): string | undefined =>
     files.has(root, lockfile) ? run : undefined;
   const flags = (pattern: RegExp): string =>
     [
       ...new Set(
-        recipe.earlier.flatMap(({ run }) =>
+        ci.earlier.flatMap(({ run }) =>
           run.startsWith(`${name} `) ? optionsOf(wordsOf(run), /^$/, pattern) : [],
         ),
       ),

@@ -1,7 +1,7 @@
 import { shellWord } from '../../../system/shell.ts';
 import { scriptCalledBy } from '../ci/expand.ts';
-import { commandOf, INSTALLS, isRepeatable, type Recipe, SIDE_JOB } from '../ci/recipe.ts';
 import { type Step, wordsOf } from '../ci/shell.ts';
+import { type CiTesting, commandOf, INSTALLS, isRepeatable, SIDE_JOB } from '../ci/testing.ts';
 import type { RepoFiles } from '../files.ts';
 import { type CheckSpec, nameIn, type SetupCommand } from '../project.ts';
 import type { Manager } from './managers.ts';
@@ -49,11 +49,11 @@ export function testScriptIn(files: RepoFiles, folder: string, manager: Manager)
 }
 
 /** The test steps of CI. Of a step that also installs, uploads or branches, only the calls of the runner are kept. */
-export function ciTests(files: RepoFiles, root: string, manager: Manager, recipe: Recipe): CheckSpec[] {
+export function ciTests(files: RepoFiles, root: string, manager: Manager, ci: CiTesting): CheckSpec[] {
   const isPlain = (call: Step[]): boolean =>
     isRepeatable(call) &&
     !call.some((step) => INSTALLS.test(step.run) || (step.isConditional && TOOL.test(step.run)));
-  const steps = recipe.tests.flatMap((call) =>
+  const steps = ci.tests.flatMap((call) =>
     isPlain(call) ? call.slice(0, 1) : call.filter((step) => TOOL.test(step.run) && isRepeatable([step])),
   );
   const checkOf = (step: Step): CheckSpec | undefined => {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { isWithin } from '../../../system/paths.ts';
-import type { Recipe } from '../ci/recipe.ts';
+import type { CiTesting } from '../ci/testing.ts';
 import type { RepoFiles } from '../files.ts';
 import {
   type Commands,
@@ -107,14 +107,14 @@ function lintersIn(files: RepoFiles, folder: string): Pick<Commands, 'fixers' | 
   };
 }
 
-function needsOf(files: RepoFiles, root: string, folders: string[], recipe: Recipe): Needs {
+function needsOf(files: RepoFiles, root: string, folders: string[], ci: CiTesting): Needs {
   const stated = folders.flatMap((folder) => [
     pyprojectIn(files, folder).project?.['requires-python'],
     toolSetting(files, folder, 'poetry.dependencies.python'),
     /python_requires\s*=\s*["']?([^"'\n]+)/.exec(files.text(folder, 'setup.py', 'setup.cfg'))?.[1],
     /^python_(?:full_)?version *= *["'](\d\.\d+)/m.exec(files.text(folder, 'Pipfile'))?.[1],
   ]);
-  const ofCi = wantedByCi(files, root, recipe);
+  const ofCi = wantedByCi(files, root, ci);
   const lists = [...requirementFiles(files, root), ...ofCi.files];
   const included = lists.flatMap((list) =>
     [...files.text(root, list).matchAll(/^-r *(\S+)/gm)].map(([, path = '']) => posix.join(list, '..', path)),
@@ -150,16 +150,16 @@ function packageIn(files: RepoFiles, folder: string): Package {
 
 function projectAt(files: RepoFiles, root: string): Project {
   const folders = [root, ...membersOf(files, root)];
-  const testsOf = (folder: string, recipe: Recipe) => {
+  const testsOf = (folder: string, ci: CiTesting) => {
     const inner = folders.filter((other) => other !== folder && isWithin(other, folder));
-    return testsIn(files, folder, inner, uses(settingsIn(files, folder), 'pytest'), recipe) ?? [];
+    return testsIn(files, folder, inner, uses(settingsIn(files, folder), 'pytest'), ci) ?? [];
   };
   return {
     folder: root,
     packages: folders.map((folder) => packageIn(files, folder)),
-    needs: (recipe) => needsOf(files, root, folders, recipe),
-    commandsFor(affected, recipe) {
-      const { obtain, install, lock, verify } = installerOf(files, root, recipe);
+    needs: (ci) => needsOf(files, root, folders, ci),
+    commandsFor(affected, ci) {
+      const { obtain, install, lock, verify } = installerOf(files, root, ci);
       const atRoot = lintersIn(files, root);
       const lintersOf = (places: string[]) =>
         atRoot.checks.length > 0 ? [atRoot] : places.map((folder) => lintersIn(files, folder));
@@ -167,7 +167,7 @@ function projectAt(files: RepoFiles, root: string): Project {
       // The set-up is the same whichever packages a change affects.
       const all = [
         ...lintersOf(folders).flatMap(({ checks }) => checks),
-        ...folders.flatMap((folder) => testsOf(folder, recipe)),
+        ...folders.flatMap((folder) => testsOf(folder, ci)),
       ];
       // A tool that the project's own requirements have installed keeps its version.
       const tools = ['ruff', 'mypy', 'pytest']
@@ -192,7 +192,7 @@ function projectAt(files: RepoFiles, root: string): Project {
         fixers: linters.flatMap(({ fixers }) => fixers),
         checks: [
           ...linters.flatMap(({ checks }) => checks),
-          ...affected.flatMap(({ folder }) => testsOf(folder, recipe)),
+          ...affected.flatMap(({ folder }) => testsOf(folder, ci)),
         ],
       };
     },

@@ -1,6 +1,6 @@
 import { shellPath, shellWord } from '../../../system/shell.ts';
-import { optionsOf, type Recipe } from '../ci/recipe.ts';
 import { wordsOf } from '../ci/shell.ts';
+import { type CiTesting, optionsOf } from '../ci/testing.ts';
 import type { RepoFiles } from '../files.ts';
 import { pyprojectIn, toolSetting } from './pyproject.ts';
 import {
@@ -26,7 +26,7 @@ function obtain(tool: string, spec = tool): string {
 }
 
 /** The extras and groups that CI's own calls of an installer choose. */
-function chosenInCi({ steps, job }: Recipe, call: RegExp, withValue: RegExp): string[] {
+function chosenInCi({ steps, job }: CiTesting, call: RegExp, withValue: RegExp): string[] {
   // `steps` has lost the `uv run` that may name them.
   const calls = [...steps, ...(job?.steps ?? [])].filter(({ run }) => call.test(run));
   return [
@@ -34,9 +34,9 @@ function chosenInCi({ steps, job }: Recipe, call: RegExp, withValue: RegExp): st
   ];
 }
 
-function uv(files: RepoFiles, folder: string, recipe: Recipe): Installer {
+function uv(files: RepoFiles, folder: string, ci: CiTesting): Installer {
   const pyproject = pyprojectIn(files, folder);
-  const ofCi = chosenInCi(recipe, /^uv (sync|run) /, /^--(extra|group)$/);
+  const ofCi = chosenInCi(ci, /^uv (sync|run) /, /^--(extra|group)$/);
   const named = (kind: string, names: object = {}): string[] =>
     Object.keys(names)
       .filter((name) => FOR_DEVELOPERS.test(name))
@@ -58,14 +58,14 @@ function uv(files: RepoFiles, folder: string, recipe: Recipe): Installer {
   };
 }
 
-function poetry(files: RepoFiles, folder: string, recipe: Recipe): Installer {
+function poetry(files: RepoFiles, folder: string, ci: CiTesting): Installer {
   const lockfile = files.text(folder, 'poetry.lock');
   // Poetry 2 would rewrite an older lockfile in its own format.
   const isOld = /^lock-version = "(1\.|2\.0)/m.test(lockfile);
-  const groups = chosenInCi(recipe, /^poetry (install|sync)\b/, /^--with$/).filter(
+  const groups = chosenInCi(ci, /^poetry (install|sync)\b/, /^--with$/).filter(
     (one) => one !== '--all-extras',
   );
-  const noRoot = recipe.steps.some(({ run }) => /^poetry install .*--no-root/.test(run)) ? ['--no-root'] : [];
+  const noRoot = ci.steps.some(({ run }) => /^poetry install .*--no-root/.test(run)) ? ['--no-root'] : [];
   const install = ['poetry install --all-extras', ...groups, ...noRoot].join(' ');
   return {
     obtain: obtain('poetry', isOld ? 'poetry<2' : 'poetry'),
@@ -86,9 +86,9 @@ function pipenv(files: RepoFiles, folder: string): Installer {
   };
 }
 
-function pip(files: RepoFiles, folder: string, recipe: Recipe): Installer {
+function pip(files: RepoFiles, folder: string, ci: CiTesting): Installer {
   const pyproject = pyprojectIn(files, folder);
-  const ofCi = wantedByCi(files, folder, recipe);
+  const ofCi = wantedByCi(files, folder, ci);
   const extras = Object.entries(pyproject.project?.['optional-dependencies'] ?? {}).filter(
     ([name]) => FOR_DEVELOPERS.test(name) || ofCi.extras.includes(name),
   );
@@ -123,11 +123,11 @@ function pip(files: RepoFiles, folder: string, recipe: Recipe): Installer {
   return { install, lock: install };
 }
 
-export function installerOf(files: RepoFiles, folder: string, recipe: Recipe): Installer {
+export function installerOf(files: RepoFiles, folder: string, ci: CiTesting): Installer {
   // pip would ask PyPI for a package that these settings take from the repository.
   const hasLocalSources = ['uv.workspace', 'uv.sources'].some((path) => toolSetting(files, folder, path));
-  if (files.exists(folder, 'uv.lock') || hasLocalSources) return uv(files, folder, recipe);
+  if (files.exists(folder, 'uv.lock') || hasLocalSources) return uv(files, folder, ci);
   if (files.exists(folder, 'poetry.lock') || toolSetting(files, folder, 'poetry'))
-    return poetry(files, folder, recipe);
-  return files.exists(folder, 'Pipfile') ? pipenv(files, folder) : pip(files, folder, recipe);
+    return poetry(files, folder, ci);
+  return files.exists(folder, 'Pipfile') ? pipenv(files, folder) : pip(files, folder, ci);
 }

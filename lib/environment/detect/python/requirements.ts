@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { commandOf, type Recipe } from '../ci/recipe.ts';
 import { valuesOf, wordsOf } from '../ci/shell.ts';
+import { type CiTesting, commandOf } from '../ci/testing.ts';
 import type { RepoFiles } from '../files.ts';
 import { relativeTo } from '../project.ts';
 import { nameOf, pyprojectIn, table, toolList } from './pyproject.ts';
@@ -63,7 +63,7 @@ function wantedBy(files: RepoFiles, folder: string, from: string, words: string[
 }
 
 /** What CI installs before the tests, and what tox would. */
-export function wantedByCi(files: RepoFiles, folder: string, { earlier }: Recipe): Wanted {
+export function wantedByCi(files: RepoFiles, folder: string, { earlier }: CiTesting): Wanted {
   const ofCi = earlier
     .filter(({ run, isConditional }) => PIP_INSTALL.test(run) && !isConditional)
     .map((step) => wantedBy(files, folder, step.folder, wordsOf(commandOf(step).replace(PIP_INSTALL, ''))));

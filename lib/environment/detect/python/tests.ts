@@ -1,7 +1,7 @@
 import { isWithin } from '../../../system/paths.ts';
 import { shellPath, shellWord } from '../../../system/shell.ts';
-import { optionsOf, type Recipe, runnerWords } from '../ci/recipe.ts';
 import { folderFrom } from '../ci/shell.ts';
+import { type CiTesting, optionsOf, runnerWords } from '../ci/testing.ts';
 import type { RepoFiles } from '../files.ts';
 import { type CheckSpec, nameIn, relativeTo } from '../project.ts';
 
@@ -16,15 +16,15 @@ const CHOOSES_TESTS = /^(-[mk]|--(ignore(-glob)?|deselect|ds|dc|import-mode|asyn
 const TAKES_PATH = /^(-c|--(cov|cov-config|rootdir|ignore|deselect|junit-?xml))$/;
 
 /** CI's call of the runner, without the interpreter's own options and coverage.py. */
-function callIn(recipe: Recipe, folder: string): string[] {
-  const words = runnerWords(recipe, folder);
+function callIn(ci: CiTesting, folder: string): string[] {
+  const words = runnerWords(ci, folder);
   const prefix = INTERPRETER.exec(words.join(' '))?.[0] ?? '';
   return words.slice(prefix.split(' ').length - 1);
 }
 
-function pytestArguments(files: RepoFiles, folder: string, call: string[], recipe: Recipe): string[] {
+function pytestArguments(files: RepoFiles, folder: string, call: string[], ci: CiTesting): string[] {
   // Several calls share the suite between them.
-  if (new Set(recipe.runners.map(({ run }) => run)).size > 1) return [];
+  if (new Set(ci.runners.map(({ run }) => run)).size > 1) return [];
   const args = call.slice(call.findIndex((word) => /py\.?test$/.test(word)) + 1);
   const isPath = (word: string, index: number): boolean =>
     !TAKES_PATH.test(args[index - 1] ?? '') &&
@@ -38,7 +38,7 @@ function isDjangoSite(files: RepoFiles, folder: string): boolean {
   return files.exists(folder, 'manage.py') && !/flask/i.test(files.text(folder, 'manage.py'));
 }
 
-function testSettingsOf(files: RepoFiles, folder: string, { env }: Recipe): string[] {
+function testSettingsOf(files: RepoFiles, folder: string, { env }: CiTesting): string[] {
   const path = files.paths.find(
     (one) => isWithin(one, folder) && /(^|\/)settings[/_]test(s|ing)?\.py$/.test(one),
   );
@@ -52,7 +52,7 @@ export function testsIn(
   folder: string,
   inner: string[],
   usesPytest: boolean,
-  recipe: Recipe,
+  ci: CiTesting,
 ): CheckSpec | undefined {
   const check = (name: string, ...words: string[]): CheckSpec => ({
     name: nameIn(name, folder),
@@ -64,7 +64,7 @@ export function testsIn(
     files.paths.some(
       (path) => name.test(path) && isWithin(path, folder) && !inner.some((one) => isWithin(path, one)),
     );
-  const call = callIn(recipe, folder);
+  const call = callIn(ci, folder);
   const callsPytest = call.slice(0, 2).some((word) => /py\.?test$/.test(word));
 
   if (call.length > 0 && !callsPytest) {
@@ -79,9 +79,9 @@ export function testsIn(
     );
   }
   if (isDjangoSite(files, folder) && !usesPytest && !callsPytest)
-    return check('django test', 'python manage.py test --noinput', ...testSettingsOf(files, folder, recipe));
+    return check('django test', 'python manage.py test --noinput', ...testSettingsOf(files, folder, ci));
 
-  const args = callsPytest ? pytestArguments(files, folder, call, recipe) : [];
+  const args = callsPytest ? pytestArguments(files, folder, call, ci) : [];
   const ignored = inner.map((one) => `--ignore=${shellWord(relativeTo(folder, one))}`);
   if (callsPytest || has(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/))
     return check('pytest', PYTEST, ...args, ...ignored);

@@ -1,7 +1,7 @@
 import { parse as parseDotenv } from 'dotenv';
 import { isWithin } from '../../../system/paths.ts';
-import { usableVariables } from '../ci/recipe.ts';
 import type { Variables } from '../ci/shell.ts';
+import { usableVariables } from '../ci/testing.ts';
 import type { RepoFiles } from '../files.ts';
 
 export const SETTINGS_MODULE = /^([^/]+\/){0,3}(config|settings|settings\/(base|common|__init__))\.py$/;

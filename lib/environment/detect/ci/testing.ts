@@ -27,7 +27,7 @@ export interface ExpandedJob extends Job {
 }
 
 /** How a repository's CI tests one project. */
-export interface Recipe {
+export interface CiTesting {
   job?: Job;
   /** All that the job runs. */
   steps: Step[];
@@ -108,11 +108,11 @@ export function runFrom(folder: string, step: Step): string {
  * Follows the job that is most likely the main test job. `isRunner` knows this project's test runner.
  * `fallbacks` are jobs that run tests in a way that nothing recognizes, such as through a shared action.
  */
-export function findRecipe(
+export function findCiTesting(
   jobs: ExpandedJob[],
   isRunner: (step: Step) => boolean,
   fallbacks: ExpandedJob[],
-): Recipe {
+): CiTesting {
   const testing = jobs.filter(({ calls }) => calls.flat().some(isRunner));
   const candidates = testing.length > 0 ? testing : fallbacks;
   const main = candidates.filter(({ name }) => !SIDE_JOB.test(name));
@@ -155,7 +155,7 @@ export function looksLikeTestJob({ name }: Job): boolean {
 }
 
 /** The words of the first call of the test runner in a folder. */
-export function runnerWords({ runners }: Recipe, folder: string): string[] {
+export function runnerWords({ runners }: CiTesting, folder: string): string[] {
   const step = runners.find((runner) => runner.folder === folder);
   return step ? wordsOf(commandOf(step)) : [];
 }
