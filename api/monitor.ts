@@ -62,9 +62,9 @@ export function createMonitor({ store, workflows, logger }: Services): {
     ];
     workers.set(await workflows.countWorkers().catch(() => -1));
 
-    for (const status of ['working', 'review', 'blocked'])
+    for (const status of ['working', 'review', 'question', 'blocked'])
       for (const stage of STAGES) {
-        const row = open.find((entry) => entry.status === status && entry.stage === stage);
+        const row = open.find((entry) => entry.state === status && entry.stage === stage);
         tasks.set({ status, stage }, row?.tasks ?? 0);
         if (status !== 'working')
           waits.set({ status, stage }, row ? (Date.now() - Date.parse(row.since)) / 1000 : 0);

@@ -75,7 +75,7 @@ const COMMAND_SUMMARIES: Record<CommandName, string> = {
   approve: 'Approve the revision that awaits review',
   revise: 'Regenerate this stage, or an earlier one',
   edit: 'Save your own version as a new revision',
-  resume: 'Resume a blocked task, or change the model of any open one',
+  resume: 'Resume a blocked task, answer its question, or change the model of any open one',
   cancel: 'End the task',
   wake: 'Poll the forge and the base now',
 };

@@ -56,3 +56,10 @@ export function indented(text: string, depth: number): string {
     .map((line) => ' '.repeat(depth) + line.trimEnd())
     .join('\n');
 }
+
+/** Indents a text that may hold code, which wrapping would break. */
+export function verbatim(text: string, depth: number): string {
+  return plain(text)
+    .trimEnd()
+    .replace(/^(?=.)/gm, ' '.repeat(depth));
+}

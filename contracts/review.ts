@@ -20,7 +20,9 @@ export type DiffQuery = z.infer<typeof diffQuerySchema>;
 
 export const fileQuerySchema = z.strictObject({
   path: filePath,
-  revision: numberInUrl.optional().describe("A code revision; by default the task's base"),
+  revision: numberInUrl
+    .optional()
+    .describe("A code revision, or a plan for the base that it was made on; by default the task's base"),
   side: z.enum(['old', 'new']).default('new').describe("`old` is that revision's own base"),
 });
 export type FileQuery = z.infer<typeof fileQuerySchema>;

@@ -72,6 +72,13 @@ export function isQuestion(blocked: Pick<Blocked, 'code'> | null | undefined): b
   return blocked?.code === QUESTION;
 }
 
+/** A number stands for that option, counted from 1, unless it is the text of one. */
+export function resolveOption(typed: string, options: string[] = []): string {
+  const text = typed.trim();
+  const isNumber = /^\d+\.?$/.test(text) && !options.includes(text);
+  return (isNumber && options[Number.parseInt(text, 10) - 1]) || text;
+}
+
 export const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
 
@@ -127,6 +134,7 @@ export const taskSummarySchema = z.object({
   reviewers: z.array(z.string()),
   independentApproval: independentApprovalSchema.nullable(),
   blocked: blockedSchema.nullable(),
+  hasAnswer: z.boolean().describe('Whether its plan is an answer, which changes nothing'),
   budget: budgetSchema,
   usage: usageSchema,
   ticket: ticketSchema.nullable().describe('The issue in a tracker that the task was started from'),
@@ -164,8 +172,12 @@ export const taskFilterSchema = z.strictObject({
     .enum(['mine', 'others'])
     .optional()
     .describe(
-      'Tasks that wait for review: at a gate that you may approve and with you or nobody as reviewer, or the rest',
+      'Tasks that wait for review or for an answer: those that you may decide, with you or nobody as reviewer, or the rest',
     ),
+  question: z
+    .enum(['true', 'false'])
+    .optional()
+    .describe('Only the tasks that wait for an answer to a question, or none of them'),
   order: z.enum(['newest', 'longest-wait']).optional().describe('By default, newest first'),
   search: name.optional().describe('Part of the title, key, id or repository'),
   cursor: line(LIMITS.path).optional(),

@@ -1,4 +1,4 @@
-import type { ChangedFile, Check, Code, Finding, TestCounts } from './content.ts';
+import type { ChangedFile, Check, CitedLines, Code, Finding, PlanStep, TestCounts } from './content.ts';
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
@@ -63,4 +63,25 @@ export function describeAttempt({ checks, votes, reproduction }: Code['attempts'
     ...(reproduction ? [reproduction.reproduced ? 'fixes a failing test' : 'fixes no failing test'] : []),
     ...(votes ? [count(votes, 'vote')] : []),
   ].join('; ');
+}
+
+export function describeLines({ line, endLine = line }: Pick<CitedLines, 'line' | 'endLine'>): string {
+  return endLine > line ? `${line}-${endLine}` : String(line);
+}
+
+/** What a step's pattern matches. `quote` marks the text that narrows it. */
+export function describeMatches(
+  { files = [], containing }: PlanStep,
+  quote = (text: string): string => `"${text}"`,
+): string {
+  return `${count(files.length, 'file')}${containing ? ` containing ${quote(containing)}` : ''}`;
+}
+
+export const REPRODUCTION_CAVEAT =
+  "This ran during the investigation, perhaps with scratch files that were not kept. That it shows the fault is the model's claim.";
+
+export function describeApprovedAnswer(hasTicket: boolean): string {
+  return hasTicket
+    ? 'Approving posts the answer on the issue and ends the task, with no change.'
+    : 'Approving ends the task with this answer, and no change.';
 }

@@ -1,4 +1,4 @@
-import { NOTIFIED_EVENTS, type TaskEvent, warningsAt } from '../../contracts/events.ts';
+import { actorLabel, NOTIFIED_EVENTS, type TaskEvent, warningsAt } from '../../contracts/events.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
 import type { Connection } from '../../lib/config/schema.ts';
 import { FROM_COMMENT } from '../../lib/integrations/comment-commands.ts';
@@ -7,6 +7,7 @@ import { ensureComment } from '../../lib/integrations/markers.ts';
 import { loadApproved, taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import type { Person } from '../../lib/integrations/service.ts';
 import {
+  answerMessage,
   eventMessage,
   gateMessage,
   type MessageContext,
@@ -133,6 +134,21 @@ async function gateOf(step: Step, { data }: TaskEvent, takesCommands: boolean): 
   return gateMessage(await messageContextOf(step), revision, takesCommands, warnings);
 }
 
+async function answerOf(step: Step): Promise<string | undefined> {
+  const { store, task } = step;
+  const approval = (await store.timeline.list(task.id, { types: ['approved'] })).at(-1);
+  const { answer } = await store.revisions.require(task.id, 'plan', {
+    plan: Number(approval?.data.revision),
+  });
+  return approval && answer && answerMessage(await messageContextOf(step), answer, actorLabel(approval));
+}
+
+async function issueMessageOf(step: Step, event: TaskEvent): Promise<string | undefined> {
+  if (event.type === 'review-requested') return gateOf(step, event, true);
+  if (event.type === 'done' && event.data.outcome === 'answered') return answerOf(step);
+  return eventMessage(await messageContextOf(step), event);
+}
+
 /** A reviewer who is a user is mentioned by their alias on this connection. Any other name is taken for an account there. */
 async function findReviewers({ store, task }: Step, issue: IssueHandle): Promise<Person[]> {
   const { reviewers, ticket } = task.setup;
@@ -150,10 +166,7 @@ async function findReviewers({ store, task }: Step, issue: IssueHandle): Promise
 async function commentOnIssue(step: Step, issue: IssueHandle, event: TaskEvent): Promise<void> {
   const { task } = step;
   if (event.type === 'refused' && !event.commandId?.startsWith(FROM_COMMENT)) return;
-  const markdown =
-    event.type === 'review-requested'
-      ? await gateOf(step, event, true)
-      : eventMessage(await messageContextOf(step), event);
+  const markdown = await issueMessageOf(step, event);
   if (!markdown) return;
 
   const mentions = NEED_A_PERSON.includes(event.type) ? await findReviewers(step, issue) : [];

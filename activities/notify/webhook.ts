@@ -1,4 +1,5 @@
 import type { TaskEvent } from '../../contracts/events.ts';
+import { type Blocked, isQuestion } from '../../contracts/task.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { proxyFor } from '../../lib/config/network.ts';
 import { requireSecret } from '../../lib/config/secrets.ts';
@@ -30,9 +31,12 @@ export async function notify(
   if (!/^https?:\/\//.test(address) || !URL.canParse(address))
     throw new BlockingError('notification', `${urlEnv} is not a web address.`, advice);
 
-  const { title, stage, status, revision } = task.progress;
+  const { title, stage, status, outcome, revision } = task.progress;
   const { reviewers } = task.setup;
   const url = taskUrlOf(settings, task.id);
+  const blocked = event.type === 'blocked' ? (event.data as Blocked) : task.progress.blocked;
+  const question =
+    blocked && isQuestion(blocked) ? { text: blocked.reason, options: blocked.options ?? [] } : null;
   const body = JSON.stringify({
     text: `<${url}|${plain(title).replaceAll('|', '¦')}>: ${plain(shorten(event.text, 1_000))}${reviewers.length > 0 ? plain(` (${reviewers.join(', ')})`) : ''}`,
     id: `${task.id}:${event.id}`,
@@ -43,6 +47,8 @@ export async function notify(
       title,
       stage,
       status,
+      outcome,
+      question,
       revision,
       reviewers,
       issueKey: (await issueOf(store, task, task.progress.live)).key ?? null,

@@ -16,10 +16,11 @@ import { suggestFiles } from '../../lib/search/locate.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { restoreChange } from '../../lib/tasks/changes.ts';
 import { readShown } from '../../lib/tasks/compare.ts';
+import { baseAt } from '../../lib/tasks/revisions.ts';
 import { ensureSample } from '../../lib/tasks/sample.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { mirrorOf, requireCode, requireTask } from './shared.ts';
+import { mirrorOf, requireCode, requireRevision, requireTask } from './shared.ts';
 
 const FOUND_PATHS = 20;
 
@@ -77,14 +78,15 @@ async function openSnapshot(
   { revision, side }: Partial<FileQuery>,
 ): Promise<Snapshot> {
   const mirror = mirrorOf(services, task.setup.repo);
-  if (revision !== undefined) {
+  const isPlan = revision !== undefined && (await requireRevision(services, task, revision)).kind === 'plan';
+  if (revision !== undefined && !isPlan) {
     const code = await requireCode(services, task, revision);
     await restoreChange(services.store, mirror, code);
     return Snapshot.of(mirror, side === 'old' ? code.base : code.tree);
   }
 
-  const { base } = task.progress;
-  if (!base) throw new HttpProblem(404, 'no-base', 'The repository has not been read yet.');
-  await mirror.ensureCommit(base.commit);
-  return Snapshot.of(mirror, base.commit);
+  const commit = isPlan ? await baseAt(services.store, task, revision) : task.progress.base?.commit;
+  if (!commit) throw new HttpProblem(404, 'no-base', 'The repository has not been read yet.');
+  await mirror.ensureCommit(commit);
+  return Snapshot.of(mirror, commit);
 }

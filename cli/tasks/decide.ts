@@ -1,15 +1,16 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { CommandInput } from '../../contracts/commands.ts';
 import { taskId } from '../../contracts/fields.ts';
-import type { Budget, Gate, PublishMode } from '../../contracts/task.ts';
+import { type Budget, type Gate, isQuestion, type PublishMode, resolveOption } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { readUserText } from '../../lib/system/user-files.ts';
 import { type ApiClient, connect } from '../client.ts';
 import { onlyOne } from '../repeats.ts';
-import { plain, print, printJson } from '../terminal.ts';
+import { command, inform, plain, print, printJson } from '../terminal.ts';
 import { budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';
-import { decide, type OutputOptions } from './present.ts';
-import { lastSeen, requireSeen } from './seen.ts';
+import { decide, type OutputOptions, present } from './present.ts';
+import { renderBlocked } from './render.ts';
+import { lastSeen, markSeen, requireSeen, sawOtherQuestion } from './seen.ts';
 
 type Comments = NonNullable<CommandInput<'revise'>['comments']>;
 
@@ -35,6 +36,33 @@ async function refuseSecondTask(api: ApiClient, text: string | undefined, flag: 
     throw new InputError(
       `${id} is a task, and this command takes only one. To send it as text, use ${flag}.`,
     );
+}
+
+async function answer(
+  id: string,
+  words: string[],
+  options: OutputOptions & Pick<ReviseOptions, 'feedback' | 'feedbackFile'>,
+): Promise<void> {
+  const fromFile = options.feedbackFile && readUserText(options.feedbackFile);
+  const text = onlyOne('answer', words.join(' ') || undefined, options.feedback, fromFile);
+  const api = connect();
+  const task = await api.task(id);
+  const { blocked } = task;
+  if (!blocked || !isQuestion(blocked)) throw new InputError('No question waits for an answer.');
+  if (text === undefined) return present(api, task, options);
+
+  await refuseSecondTask(api, words[0], '--feedback');
+  const feedback = resolveOption(text, blocked.options);
+  if (!feedback)
+    throw new InputError(`answer: is empty. \`${command(`resume ${id}`)}\` lets the agent decide.`);
+  if (sawOtherQuestion(task)) {
+    inform(`${renderBlocked(blocked)}\n`);
+    markSeen(task);
+    throw new InputError(
+      'This is not the question that you last saw here. If your answer fits it, send it again.',
+    );
+  }
+  await decide(api, id, 'resume', { feedback }, options);
 }
 
 export function addDecidingCommands(program: Command): void {
@@ -84,9 +112,21 @@ export function addDecidingCommands(program: Command): void {
 
   withBudgetOptions(add('resume <task>', 'go on from a block, or with another model'))
     .option('--model <name>', 'a model or profile; the task need not be blocked')
-    .action((id: string, options: OutputOptions & Partial<Budget> & { model?: string }) =>
-      decide(connect(), id, 'resume', { budget: budgetFrom(options), model: options.model }, options),
+    .option('-m, --feedback <text>', 'a hint, or the answer to its question')
+    .action(
+      (id: string, options: OutputOptions & Partial<Budget> & { model?: string; feedback?: string }) => {
+        const { model, feedback } = options;
+        return decide(connect(), id, 'resume', { budget: budgetFrom(options), model, feedback }, options);
+      },
     );
+
+  add(
+    'answer <task> [text...]',
+    "answer the agent's question, in words or by an option's number; with no text, show it",
+  )
+    .option('-m, --feedback <text>', 'the answer')
+    .option('--feedback-file <file>', 'read the answer from a file; - is standard input')
+    .action(answer);
 
   add('cancel <task> [reason...]', 'end a task')
     .option('--reason <text>', 'why')

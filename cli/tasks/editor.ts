@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import type { CommandInput } from '../../contracts/commands.ts';
-import { chosenFileSchema, planSchema } from '../../contracts/content.ts';
+import { chosenFileSchema, type Plan, planSchema } from '../../contracts/content.ts';
 import { filePath } from '../../contracts/fields.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { latestGate } from '../../contracts/rules.ts';
@@ -28,8 +28,22 @@ interface Format {
   read(path: string, isFromEditor?: boolean): EditContent;
 }
 
-const PLAN_HELP =
+const STEP_HELP =
   '# Each step has a path, a change, and an action: modify, create, delete, or rename with `to`.\n';
+const PLAN_HELP = `
+# To modify or delete many files, give a pattern such as "src/**/*.ts" as the path, and perhaps \`containing: TEXT\`.
+# \`criteria\` and \`assumptions\` are lists. For an issue that needs no change, give an \`answer\` and \`steps: []\`.
+`;
+
+/** HULA fills these in again from the base, so an edit of them would come to nothing. */
+function withoutDerived(plan: Plan): Plan {
+  const { steps, cause } = plan;
+  return {
+    ...plan,
+    steps: steps.map((step) => ({ ...step, files: undefined })),
+    cause: cause && { ...cause, lines: cause.lines.map((cited) => ({ ...cited, quote: undefined })) },
+  };
+}
 
 /** How each thing that a person can edit is written to a file, and read back. */
 export const FORMATS: Record<Editable, Format> = {
@@ -48,11 +62,13 @@ export const FORMATS: Record<Editable, Format> = {
   },
   plan: {
     fileName: 'plan.yml',
-    write: ({ plan, files, title }) =>
-      PLAN_HELP +
-      stringify(
-        plan ?? { summary: title, steps: files.map(({ path }) => ({ path, action: 'modify', change: '' })) },
-      ),
+    write({ plan, files, title }) {
+      const outline = {
+        summary: title,
+        steps: files.map(({ path }) => ({ path, action: 'modify', change: '' })),
+      };
+      return STEP_HELP + stringify(plan ? withoutDerived(plan) : outline) + PLAN_HELP;
+    },
     read: (path) => ({ plan: parseYaml(readUserText(path), planSchema, path) }),
   },
   patch: {

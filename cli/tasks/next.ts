@@ -1,5 +1,5 @@
 import { latestGate } from '../../contracts/rules.ts';
-import { GATES, isGate, type Task } from '../../contracts/task.ts';
+import { GATES, isGate, isQuestion, type Task } from '../../contracts/task.ts';
 import { shellWord } from '../../lib/system/shell.ts';
 import { colour, columns, command } from '../terminal.ts';
 
@@ -16,6 +16,7 @@ function suggest(task: Task): Suggestion[] {
   const hula = (name: string, flags = ''): string => command(`${name} ${id} ${flags}`.trim());
 
   if (status === 'working') return [[hula('show', '--follow'), 'watch it work']];
+  if (isQuestion(task.blocked)) return waysToAnswer(task, hula);
   if (status === 'blocked') return [...waysOutOfBlock(task, hula), [hula('cancel'), 'give up']];
   if (status === 'review' && isGate(stage)) return choicesAtGate(task, hula);
   if (status === 'review')
@@ -37,14 +38,15 @@ function suggest(task: Task): Suggestion[] {
 }
 
 function choicesAtGate(task: Task, hula: (name: string, flags?: string) => string): Suggestion[] {
-  const { stage, revision, checks } = task;
+  const { stage, revision, checks, hasAnswer } = task;
+  const subject = hasAnswer ? 'answer' : stage;
   const earlier = GATES[GATES.indexOf(latestGate(stage)) - 1];
   const failed = checks.find(({ status, log }) => status !== 'passed' && log);
 
   const choices: (Suggestion | undefined)[] = [
-    [hula('approve', `--revision ${revision}`), stage === 'code' ? 'publish this' : 'go on'],
-    [hula('revise', '"what to change"'), `have the ${stage} done again`],
-    [hula('edit'), `change the ${stage} yourself, in $EDITOR`],
+    [hula('approve', `--revision ${revision}`), effectOfApproval(task)],
+    [hula('revise', '"what to change"'), `have the ${subject} done again`],
+    [hula('edit'), `change the ${subject} yourself, in $EDITOR`],
     task.changedIssue
       ? [hula('edit', '--refresh'), 'the issue was edited in the tracker: take its new text']
       : undefined,
@@ -52,6 +54,20 @@ function choicesAtGate(task: Task, hula: (name: string, flags?: string) => strin
     failed && [hula('log', `--check ${shellWord(failed.name)}`), 'read its output'],
   ];
   return choices.filter((choice) => choice !== undefined);
+}
+
+function effectOfApproval({ stage, hasAnswer, ticket }: Task): string {
+  if (hasAnswer) return ticket ? 'post the answer, and end the task' : 'end the task with this answer';
+  return stage === 'code' ? 'publish this' : 'go on';
+}
+
+function waysToAnswer({ blocked }: Task, hula: (name: string, flags?: string) => string): Suggestion[] {
+  const option: Suggestion[] = blocked?.options?.length ? [[hula('answer', '1'), 'choose an option']] : [];
+  return [
+    ...option,
+    [hula('answer', '"your answer"'), 'answer in your own words'],
+    [hula('resume'), 'let the agent decide'],
+  ];
 }
 
 function waysOutOfBlock({ blocked }: Task, hula: (name: string, flags?: string) => string): Suggestion[] {

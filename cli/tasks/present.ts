@@ -2,10 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
 import { currentWork, latestWritten, warningsAt } from '../../contracts/events.ts';
 import { isGate, type Task } from '../../contracts/task.ts';
+import { describeApprovedAnswer } from '../../contracts/wording.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
-import { colour, command, indented, inform, plain, print, printJson } from '../terminal.ts';
+import { colour, command, inform, plain, print, printJson } from '../terminal.ts';
 import { renderNext } from './next.ts';
-import { renderCode, renderComments, renderEvent, renderFiles, renderHeader, renderPlan } from './render.ts';
+import {
+  renderBlocked,
+  renderCode,
+  renderComments,
+  renderEvent,
+  renderFiles,
+  renderHeader,
+} from './render.ts';
+import { renderAnswer, renderPlan } from './render-plan.ts';
 import { markSeen } from './seen.ts';
 
 const POLL_MS = 250;
@@ -44,13 +53,9 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
   const parts = [renderHeader(task, api.url)];
 
   if (blocked) {
-    parts.push(
-      [
-        colour.red(`Blocked (${blocked.code})`),
-        indented(blocked.reason, 2),
-        indented(blocked.advice, 2),
-      ].join('\n'),
-    );
+    parts.push(renderBlocked(blocked));
+  } else if (task.outcome === 'answered' && plan?.answer) {
+    parts.push(renderAnswer(plan.answer));
   } else if (task.status === 'working') {
     parts.push(`${plain(currentWork(await api.events(task.id)).doing)}…`);
   } else if (task.status === 'review' && isGate(task.stage)) {
@@ -61,6 +66,7 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
           ? renderPlan(plan)
           : renderFiles(task.files),
     );
+    if (task.hasAnswer) parts.push(describeApprovedAnswer(!!task.ticket));
     const open = code ? (await api.comments(task.id)).filter(({ resolved }) => !resolved) : [];
     if (open.length > 0) parts.push(renderComments(open));
     parts.push(

@@ -1,22 +1,16 @@
 import type { Command } from 'commander';
 import type { Revision } from '../../contracts/content.ts';
+import { LIMITS } from '../../contracts/limits.ts';
 import type { DiffQuery } from '../../contracts/review.ts';
-import type { TaskPage } from '../../contracts/task.ts';
+import { OUTCOMES, type TaskPage } from '../../contracts/task.ts';
 import { elapsed, shorten } from '../../contracts/wording.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
 import { columns, command, indented, plain, print, printJson } from '../terminal.ts';
 import { asNumber, repoAddressOf } from './options.ts';
 import { followAndPresent, present, unfinishedPatch } from './present.ts';
-import {
-  renderCode,
-  renderDiff,
-  renderEvent,
-  renderFiles,
-  renderPlan,
-  renderRevisionHead,
-  statusOf,
-} from './render.ts';
+import { renderCode, renderDiff, renderEvent, renderFiles, renderRevisionHead, statusOf } from './render.ts';
+import { renderPlan } from './render-plan.ts';
 import { markSeen } from './seen.ts';
 
 export function addReadingCommands(program: Command): void {
@@ -25,6 +19,7 @@ export function addReadingCommands(program: Command): void {
     .description('list tasks, newest first')
     .option('--mine', 'only those that wait for you')
     .option('--status <status>', 'working, review, blocked or done')
+    .option('--outcome <outcome>', OUTCOMES.join(', '))
     .option('--stage <stage>', 'files, plan, code, publish or pull-request')
     .option('--repo <address>', 'only those of this repository')
     .option('--search <text>', 'part of the title, key, id or repository')
@@ -106,7 +101,7 @@ async function printRevision(api: ApiClient, revision: Revision, json = false): 
   if (revision.kind === 'issue')
     print(indented(`${revision.issue.title}\n\n${revision.issue.description}`, 2));
   if (revision.kind === 'files') print(renderFiles(revision.files));
-  if (revision.kind === 'plan') print(renderPlan(revision.plan));
+  if (revision.kind === 'plan') print(renderPlan(revision.plan, LIMITS.matchedFiles));
   if (revision.kind === 'code') print(await renderCode(revision.code, (blob) => api.blob(blob)));
 }
 

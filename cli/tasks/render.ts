@@ -3,13 +3,12 @@ import {
   type ChosenFile,
   type Code,
   type Finding,
-  type Plan,
   type Revision,
   verdictOf,
 } from '../../contracts/content.ts';
 import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
 import type { Thread } from '../../contracts/review.ts';
-import type { Task, TaskSummary } from '../../contracts/task.ts';
+import { type Blocked, isQuestion, type Task, type TaskSummary } from '../../contracts/task.ts';
 import {
   count,
   describeAttempt,
@@ -28,10 +27,10 @@ const CHECK_MARKS: Record<Check['status'], string> = {
   skipped: colour.yellow('-'),
 };
 
-export function statusOf({ status, stage, outcome }: TaskSummary): string {
+export function statusOf({ status, stage, outcome, blocked, hasAnswer }: TaskSummary): string {
   if (status === 'done') return `done: ${outcome}`;
   if (stage === 'pull-request' && status === 'review') return 'pull request open';
-  return `${status}: ${stage}`;
+  return `${isQuestion(blocked) ? 'question' : status}: ${hasAnswer ? 'answer' : stage}`;
 }
 
 export function renderHeader(task: Task, serviceUrl: string): string {
@@ -70,28 +69,15 @@ export function renderFiles(files: ChosenFile[]): string {
   return [colour.bold('Files'), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
 }
 
-export function renderPlan({ understanding, summary, steps, questions, split }: Plan): string {
-  const reading = understanding
-    ? [understanding.issue, `Today: ${understanding.current}`, `Intended: ${understanding.intended}`]
-    : [];
-  const lines = [colour.bold('Plan'), ...[...reading, summary].map((text) => indented(text, 2)), ''];
-  for (const { action, path, to, change } of steps) {
-    lines.push(`  ${action} ${colour.cyan(plain(to ? `${path} -> ${to}` : path))}`, indented(change, 6));
-  }
-  if (questions.length > 0) {
-    lines.push(
-      '',
-      colour.yellow('Questions (answer them as feedback)'),
-      ...questions.map((text) => indented(`- ${text}`, 2)),
-    );
-  }
-  if (split.length > 0) {
-    lines.push('', colour.yellow('This looks too big for one pull request. Proposed split'));
-    lines.push(
-      ...split.map(({ title, description }) => indented(`- ${title}${description && `: ${description}`}`, 2)),
-    );
-  }
-  return lines.join('\n');
+export function renderBlocked(blocked: Blocked): string {
+  const { code, reason, advice, options = [] } = blocked;
+  if (!isQuestion(blocked))
+    return [colour.red(`Blocked (${code})`), indented(reason, 2), indented(advice, 2)].join('\n');
+
+  const choices = options.map((option, index) => `  ${index + 1}. ${indented(option, 5).trimStart()}`);
+  return [`${colour.yellow('The agent has a question')}\n${indented(reason, 2)}`, choices.join('\n')]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function renderDiff(patch: Buffer): string {
@@ -190,6 +176,7 @@ export function renderEvent(event: TaskEvent): string {
     [SYSTEM_ACTOR, POLICY_ACTOR].includes(event.actor) && event.verified ? '' : `${actorLabel(event)}: `;
   const text = plain(who + event.text);
   const isDetail = ['model-call', 'tool-call', 'step'].includes(event.type);
-  const paint = ['blocked', 'refused'].includes(event.type) ? colour.red : isDetail ? colour.dim : String;
+  const alert = isQuestion(event.data as Blocked) ? colour.yellow : colour.red;
+  const paint = ['blocked', 'refused'].includes(event.type) ? alert : isDetail ? colour.dim : String;
   return `${colour.dim(new Date(event.at).toTimeString().slice(0, 8))} ${paint(text)}`;
 }

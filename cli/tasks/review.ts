@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
 import { latestGate } from '../../contracts/rules.ts';
-import { type Gate, isGate, type Task } from '../../contracts/task.ts';
+import { type Gate, isGate, isQuestion, resolveOption, type Task } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
 import { colour, command, plain, print } from '../terminal.ts';
@@ -14,6 +14,7 @@ import { markSeen } from './seen.ts';
 class Quit extends Error {}
 
 type Ask = (question: string) => Promise<string>;
+type Choices = Record<string, () => Promise<void>>;
 
 export function addReviewCommand(program: Command): void {
   program
@@ -79,8 +80,20 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
     return send('resume', { budget: { [name]: Number(limit) } });
   };
 
-  const choices: Record<string, () => Promise<void>> = {
-    ...(blocked ? { 'go on': resume } : { approve: () => send('approve', { revision }) }),
+  const options = (isQuestion(blocked) && blocked?.options) || [];
+  const reply = async (text: string): Promise<void> => {
+    if (text === '') return;
+    // A colleague may have answered while this prompt waited.
+    if ((await api.task(id)).waitingSince !== task.waitingSince)
+      throw new InputError('That question is no longer open, so your answer was not sent.');
+    return send('resume', { feedback: resolveOption(text, options) });
+  };
+  const ways: Choices = isQuestion(blocked)
+    ? { answer: async () => reply(await ask('Your answer?')), 'let the agent decide': resume }
+    : { 'go on': resume };
+
+  const choices: Choices = {
+    ...(blocked ? ways : { approve: () => send('approve', { revision }) }),
     ...(stage === 'code' &&
       !blocked && { 'push a branch only': () => send('approve', { revision, publish: 'branch' }) }),
     revise: () => revise(stage),
@@ -98,9 +111,13 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
   };
 
   const names = Object.keys(choices);
-  const answer = (
-    await ask(`${names.map((name) => `[${name[0]}]${name.slice(1)}`).join(', ')}?`)
-  ).toLowerCase();
+  const labels = [
+    ...(options.length > 0 ? [`[${options.length > 1 ? '1-' : ''}${options.length}] an option`] : []),
+    ...names.map((name) => `[${name[0]}]${name.slice(1)}`),
+  ];
+  const answer = (await ask(`${labels.join(', ')}?`)).toLowerCase();
+  const option = /^\d+$/.test(answer) && options[Number(answer) - 1];
+  if (option) return reply(option);
   const choice = names.find((name) => answer !== '' && name.startsWith(answer));
   if (choice) await choices[choice]?.();
 }

@@ -1,6 +1,6 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Task } from '../../contracts/task.ts';
+import { isQuestion, type Task } from '../../contracts/task.ts';
 import { loadSettings } from '../../lib/config/settings.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
@@ -16,6 +16,13 @@ export function markSeen(task: Task): void {
   const file = fileOf(task);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, String(task.revision));
+  if (isQuestion(task.blocked)) writeFileSync(`${file}.question`, String(task.waitingSince));
+}
+
+/** Whether the last question that this person was shown is not the open one. */
+export function sawOtherQuestion(task: Task): boolean {
+  const file = `${fileOf(task)}.question`;
+  return existsSync(file) && readFileSync(file, 'utf8') !== task.waitingSince;
 }
 
 export function lastSeen(task: Task): number | undefined {

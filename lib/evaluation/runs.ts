@@ -121,12 +121,15 @@ export async function closeTrial(
   const blocked = events.findLast(({ type }) => type === 'blocked')?.data as Blocked | undefined;
   if (blocked && !code && !MODELS_OWN.test(blocked.code))
     return { reason: blocked.reason, stopsAll: STOPPING_ALL.test(blocked.code) };
-  if (!blocked && !code && !hasTimedOut) return { reason: 'Someone cancelled it.', stopsAll: false };
+  const answer = (await store.revisions.live(taskId, 'plan', progress.live))?.answer;
+  if (!blocked && !code && !answer && !hasTimedOut)
+    return { reason: 'Someone cancelled it.', stopsAll: false };
   if (hasTimedOut && events.length === 0)
     return { reason: 'Its time ran out before the model had answered once.', stopsAll: false };
 
   const outcome = code ? 'generated' : hasTimedOut ? 'timed-out' : 'failed';
-  const reason = outcome === 'failed' ? (blocked?.reason ?? '') : '';
+  const cause = answer ? `The model answered, and changed nothing: ${answer}` : blocked?.reason;
+  const reason = outcome === 'failed' ? (cause ?? '') : '';
   await store.evaluations.addTrial(id, { number, taskId, outcome, reason, patchBlob: code?.patch ?? null });
   return null;
 }

@@ -1,7 +1,7 @@
 import { type RawBuilder, type Selectable, sql } from 'kysely';
 import { z } from 'zod';
 import { accountOf } from '../../contracts/events.ts';
-import type { TaskFilter } from '../../contracts/task.ts';
+import { QUESTION, type TaskFilter } from '../../contracts/task.ts';
 import { asRepoIdentity } from '../config/repositories.ts';
 import { InputError } from '../system/errors.ts';
 import type { Database, Tables } from './tables.ts';
@@ -10,6 +10,9 @@ const ORDERS = {
   newest: { column: 'created_at', direction: 'desc', later: '<' },
   'longest-wait': { column: 'waiting_since', direction: 'asc', later: '>' },
 } as const;
+
+/** Within a JSON string the quotes would be escaped, so no title or reason can match this. */
+export const HAS_QUESTION = sql<boolean>`(status = 'blocked' and progress like ${sql.lit(`%"code":"${QUESTION}"%`)})`;
 
 const cursorSchema = z.tuple([z.iso.datetime(), z.string().regex(/^[\w.-]+$/)]);
 
@@ -40,11 +43,16 @@ export async function readPage(
   query = query.where('evaluation_id', filter.evaluation ? '=' : 'is', filter.evaluation ?? null);
   if (filter.repo) query = query.where('repo_identity', '=', asRepoIdentity(filter.repo));
   if (filter.search) query = query.where(holds('search_text', filter.search));
+  if (filter.question)
+    query = query.where(filter.question === 'true' ? HAS_QUESTION : sql<boolean>`not ${HAS_QUESTION}`);
   if (filter.turn) {
     const isOwnGate = sql`exists (select 1 from own_gates where task_id = tasks.id and own_gates.stage = tasks.stage and account = ${accountOf(user)})`;
-    const isMine = sql<boolean>`(stage <> 'pull-request' and not ${isOwnGate} and (reviewers = '' or ${holds('reviewers', `\n${user}\n`)}))`;
+    // An answer approves nothing, so the requester may give it at any stage.
+    const mayDecide = sql`(${HAS_QUESTION} or (stage <> 'pull-request' and not ${isOwnGate}))`;
+    const isMine = sql<boolean>`(${mayDecide} and (reviewers = '' or ${holds('reviewers', `\n${user}\n`)}))`;
     query = query
-      .where('status', '=', 'review')
+      .where('status', 'in', ['review', 'blocked'])
+      .where(sql<boolean>`(status = 'review' or ${HAS_QUESTION})`)
       .where(filter.turn === 'mine' ? isMine : sql<boolean>`not ${isMine}`);
   }
   if (filter.cursor) {

@@ -1,4 +1,4 @@
-import type { Selectable } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import type { NewEvent } from '../../contracts/events.ts';
 import type { Progress, TaskSetup } from '../../contracts/state.ts';
 import type { TaskFilter } from '../../contracts/task.ts';
@@ -6,7 +6,7 @@ import { upgradeSetup } from '../../contracts/upgrade-setup.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import { insertOwnGates } from './own-gates.ts';
 import type { Database, Tables } from './tables.ts';
-import { readPage } from './task-pages.ts';
+import { HAS_QUESTION, readPage } from './task-pages.ts';
 import { appendEvents, repeatsDecidedGate, withTaskLocked } from './timeline.ts';
 
 export interface TaskRecord {
@@ -125,17 +125,18 @@ export class Tasks {
     return (await this.all().where('status', 'in', ['working', 'review', 'blocked']).execute()).map(toRecord);
   }
 
-  async countOpen(): Promise<{ status: string; stage: string; tasks: number; since: string }[]> {
+  /** `state` is the status, or `question` for a task that waits for an answer. */
+  async countOpen(): Promise<{ state: string; stage: string; tasks: number; since: string }[]> {
     const rows = await this.database
       .selectFrom('tasks')
       .select(({ fn }) => [
-        'status',
+        sql<string>`case when ${HAS_QUESTION} then 'question' else status end`.as('state'),
         'stage',
         fn.count('id').as('tasks'),
         fn.min('waiting_since').as('since'),
       ])
       .where('status', 'in', ['working', 'review', 'blocked'])
-      .groupBy(['status', 'stage'])
+      .groupBy(['state', 'stage'])
       .execute();
     return rows.map((row) => ({ ...row, tasks: Number(row.tasks) }));
   }

@@ -1,4 +1,4 @@
-import type { Issue, Revision, RevisionHead } from '../../contracts/content.ts';
+import type { Base, Issue, Revision, RevisionHead } from '../../contracts/content.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
 
@@ -31,4 +31,15 @@ export async function listRevisions(store: Store, task: TaskRecord): Promise<Rev
     ...(original.superseded ? [original] : []),
     ...(await store.revisions.list(task.id, task.progress.live)),
   ];
+}
+
+/** The base commit that a revision was made on. The task's own may have moved since. */
+export async function baseAt(store: Store, task: TaskRecord, number: number): Promise<string | undefined> {
+  const events = await store.timeline.list(task.id, { types: ['base-pinned', 'revision'] });
+  const made = events.find(({ data }) => data.revision === number)?.id ?? Number.POSITIVE_INFINITY;
+  const last = events.findLast(
+    ({ id, type, data }) => id < made && (type === 'base-pinned' || data.kind === 'base'),
+  );
+  if (last?.type !== 'revision') return (last?.data as Base | undefined)?.commit;
+  return (await store.revisions.require(task.id, 'base', { base: Number(last.data.revision) })).commit;
 }

@@ -25,10 +25,12 @@ export async function changedIssueOf(store: Store, task: TaskRecord): Promise<Is
 
 export async function summaryOf(store: Store, settings: Settings, task: TaskRecord): Promise<TaskSummary> {
   const { id, requester, setup, createdAt, updatedAt } = task;
-  const { live: _live, base, baseBehind, waitingSince, ...progress } = task.progress;
+  const { live, base, baseBehind, waitingSince, ...progress } = task.progress;
+  const plan = progress.stage === 'plan' ? await store.revisions.live(id, 'plan', live) : undefined;
   return {
     id,
     ...progress,
+    hasAnswer: !!plan?.answer,
     repo: setup.repo,
     base: base && { ...base, behind: baseBehind },
     strategy: setup.strategy,

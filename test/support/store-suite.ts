@@ -174,6 +174,34 @@ export function testStore(makeSettings) {
     expect((await store.tasks.recentRepositories())[0]).toBe('/turns');
   });
 
+  test('a question waits for its reviewers, and is not counted as a block', async () => {
+    const add = async (code, reviewers) => {
+      const { id, progress } = (await create({}, '/questions', { reviewers })).task;
+      const blocked = { advice: '', reason: '{"code":"question"}', code };
+      await store.tasks.project(id, 1, { ...progress, stage: 'code', status: 'blocked', blocked }, []);
+      return id;
+    };
+    const [mine, others, stuck] = [
+      await add('question', []),
+      await add('question', ['x']),
+      await add('budget', []),
+    ];
+    const ids = async (filter) =>
+      (await store.tasks.list({ repo: '/questions', limit: 9, ...filter }, 'admin')).tasks.map(
+        ({ id }) => id,
+      );
+
+    expect(await ids({ turn: 'mine' })).toEqual([mine]);
+    expect(await ids({ turn: 'others', question: 'true' })).toEqual([others]);
+    expect(await ids({ status: 'blocked', question: 'false' })).toEqual([stuck]);
+    expect(await store.tasks.countOpen()).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ state: 'question', stage: 'code', tasks: 2 }),
+        expect.objectContaining({ state: 'blocked', stage: 'code', tasks: 1 }),
+      ]),
+    );
+  });
+
   test('lists page to the end, and a search is plain text in any case', async () => {
     for (const title of ['Äpfel 100%', 'Äpfel 1000', 'Äpfel 3']) await create({ title });
     const first = await store.tasks.list({ search: 'äPFEL', limit: 2 });

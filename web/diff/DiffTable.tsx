@@ -24,7 +24,7 @@ interface Props {
   layout: ViewType;
   /** Content to render below a line, by the line's key. */
   widgets?: Record<string, ReactNode>;
-  selected?: ChangeData;
+  selected?: ChangeData[];
   /** Makes the line numbers buttons, which are named by `lineAction`. */
   onLine?(change: ChangeData): void;
   lineAction?: string;
@@ -111,7 +111,7 @@ export function DiffTable({
         hunks={laidOut}
         tokens={tokens}
         widgets={widgets}
-        selectedChanges={selected && [getChangeKey(selected)]}
+        selectedChanges={selected?.map(getChangeKey)}
         renderGutter={renderGutter}
         optimizeSelection
       >

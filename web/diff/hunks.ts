@@ -36,8 +36,8 @@ export function findChange(hunks: HunkData[], { side, line }: LinePlace): Change
     );
 }
 
-export function plainHunk(lines: string[]): HunkData {
-  const size = { oldStart: 1, oldLines: lines.length, newStart: 1, newLines: lines.length };
+export function plainHunk(lines: string[], start = 1): HunkData {
+  const size = { oldStart: start, oldLines: lines.length, newStart: start, newLines: lines.length };
   return toViewHunks([{ ...size, lines: lines.map((line) => ` ${line}`) }])[0] as HunkData;
 }
 

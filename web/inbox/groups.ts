@@ -13,7 +13,11 @@ export interface Group {
 
 export const GROUPS: Group[] = [
   { name: 'mine', title: 'Waiting for you', filter: { turn: 'mine', order: 'longest-wait' } },
-  { name: 'blocked', title: 'Blocked', filter: { status: 'blocked', order: 'longest-wait' } },
+  {
+    name: 'blocked',
+    title: 'Blocked',
+    filter: { status: 'blocked', question: 'false', order: 'longest-wait' },
+  },
   { name: 'working', title: 'Working', filter: { status: 'working' } },
   { name: 'others', title: 'Waiting for others', filter: { turn: 'others', order: 'longest-wait' } },
   { name: 'done', title: 'Done', filter: { status: 'done' } },

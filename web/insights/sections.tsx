@@ -24,11 +24,12 @@ const STEP_NAMES: Record<FunnelStep, string> = {
 };
 const PHASE_NAMES: Record<Phase, string> = {
   working: 'Working',
-  review: 'Waiting at a gate',
+  review: 'Waiting for a reviewer',
   blocked: 'Blocked',
   pullRequest: 'In the pull request',
 };
 const STOP_KINDS: Record<string, string[]> = {
+  Answered: ['answered'],
   Cancelled: ['cancelled'],
   Expired: ['expired'],
   'Not raised': ['branched', 'unpublished'],
@@ -93,7 +94,7 @@ export function Stops({ figures: { stops } }: { figures: Figures }): ReactNode {
       .filter((stop) => stop.stage === stage && states.includes(stop.state))
       .reduce((sum, { tasks }) => sum + tasks, 0);
   return (
-    <Section title="Where people drop off" note="Unmerged tasks, by their last or current stage.">
+    <Section title="Where tasks stop" note="Unmerged tasks, by their last or current stage.">
       <Table
         label="Tasks by stage"
         heads={['Stage', ...Object.keys(STOP_KINDS)]}

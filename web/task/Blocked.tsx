@@ -4,7 +4,9 @@ import { type ReactNode, useState } from 'react';
 import type { Blocked as Cause, Task } from '../../contracts/task.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { statusQuery } from '../data/queries.ts';
+import { useStored } from '../hooks/stored.ts';
 import { BudgetFields, type BudgetText, readBudget } from '../ui/BudgetFields.tsx';
+import { TextArea } from '../ui/Field.tsx';
 import { ModelSelect } from '../ui/ModelSelect.tsx';
 import { CommandForm } from './CommandForm.tsx';
 
@@ -18,7 +20,14 @@ export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): Reac
     ),
   );
   const [model, setModel] = useState('');
-  const resume = (): void => sender.send('resume', { budget: readBudget(budget), model: model || undefined });
+  const [hint, setHint] = useStored(`${task.id}:hint`, '');
+  const takesHint = blocked.code === 'agent-stuck';
+  function resume(): void {
+    const feedback = (takesHint && hint) || undefined;
+    sender.send('resume', { budget: readBudget(budget), model: model || undefined, feedback }, () =>
+      setHint(undefined),
+    );
+  }
 
   return (
     <section className="card padded blocked" aria-label="Blocked">
@@ -30,6 +39,7 @@ export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): Reac
           <p>{blocked.reason}</p>
           <p className="muted">{blocked.advice}</p>
         </div>
+        {takesHint && <TextArea label="A hint for the agent" value={hint} onChange={setHint} />}
         {isBudget && <BudgetFields value={budget} defaults={task.budget} onChange={setBudget} />}
         {/model|agent|unusable|budget/.test(blocked.code) && !!status?.profiles.length && (
           <ModelSelect status={status} current={task.model} value={model} onChange={setModel} />

@@ -1,7 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { structuredPatch } from 'diff';
 import type { ReactNode } from 'react';
-import type { Revision } from '../../contracts/content.ts';
+import type { Cause, PlanStep, Revision } from '../../contracts/content.ts';
+import { describeLines, describeMatches } from '../../contracts/wording.ts';
 import { revisionQuery } from '../data/queries.ts';
 import { DiffTable } from '../diff/DiffTable.tsx';
 import { toViewHunks } from '../diff/hunks.ts';
@@ -9,15 +10,39 @@ import { Loaded } from '../ui/Loaded.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
 import type { StageState } from './stage-state.ts';
 
+function causeAsLines({ text, lines, reproduction }: Cause): string[] {
+  return [
+    `cause: ${text}`,
+    ...lines.flatMap((cited) => [`at ${cited.path}:${describeLines(cited)}`, cited.quote ?? '']),
+    ...(reproduction
+      ? [`reproduction, by the model's claim: ${reproduction.command}`, reproduction.output]
+      : []),
+  ];
+}
+
+function stepAsLines(step: PlanStep): string[] {
+  const { action, path, to, change, files } = step;
+  return [
+    `${action} ${path}${to ? ` → ${to}` : ''}${files ? ` (${describeMatches(step)})` : ''}: ${change}`,
+    ...(files ?? []).map((file) => `  ${file}`),
+  ];
+}
+
 function asLines(revision: Revision): string[] {
   if (revision.kind === 'files') return revision.files.map(({ path, reason }) => `${path}: ${reason}`);
   if (revision.kind !== 'plan') return [];
 
-  const { understanding = {}, summary, steps, questions, split } = revision.plan;
+  const { understanding = {}, summary, answer, cause, steps, questions, split } = revision.plan;
+  const { criteria = [], assumptions = [], notes } = revision.plan;
   return [
     ...Object.entries(understanding).map(([name, text]) => `${name}: ${text}`),
     summary,
-    ...steps.map(({ action, path, to, change }) => `${action} ${path}${to ? ` → ${to}` : ''}: ${change}`),
+    ...(cause ? causeAsLines(cause) : []),
+    ...(answer ? [`answer: ${answer}`] : []),
+    ...steps.flatMap(stepAsLines),
+    ...criteria.map((criterion) => `criterion: ${criterion}`),
+    ...assumptions.map((assumption) => `assumption: ${assumption}`),
+    ...(notes ? [`notes: ${notes}`] : []),
     ...questions.map((question) => `question: ${question}`),
     ...split.map(({ title, description }) => `split: ${title}. ${description}`),
   ];

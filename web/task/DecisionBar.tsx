@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
 import { isOwnGate } from '../../contracts/rules.ts';
 import type { PublishMode } from '../../contracts/task.ts';
-import { count } from '../../contracts/wording.ts';
+import { count, describeApprovedAnswer } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { currentUser } from '../data/queries.ts';
@@ -25,9 +25,14 @@ function reviseLabel({ task, stage }: StageState, isEmpty: boolean): string {
   return isEmpty ? 'Regenerate' : 'Request changes';
 }
 
+function approveLabel({ task, head }: StageState): string {
+  if (!task.hasAnswer) return `Approve revision ${head?.number}`;
+  return task.ticket ? 'Approve and post the answer' : 'Approve the answer';
+}
+
 function placeholderFor({ task, stage, head }: StageState): string {
   if (task.stage !== stage) return `Why the ${stage} should be done again`;
-  return head ? `Feedback on the ${stage}` : `A hint for the ${stage}`;
+  return head ? `Feedback on the ${task.hasAnswer ? 'answer' : stage}` : `A hint for the ${stage}`;
 }
 
 export function DecisionBar({ state, publish, children }: Props): ReactNode {
@@ -85,7 +90,7 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
               sender.send('approve', { revision: head.number, publish, ...reviewFeedback }, clear)
             }
           >
-            <Check /> Approve revision {head.number}
+            <Check /> {approveLabel(state)}
           </button>
         )}
       </>
@@ -106,6 +111,9 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
       ))}
       {head && !head.superseded && task.stage === stage && isOwnGate(task, currentUser()) && (
         <p className="muted">You started this task, so someone else has to approve its {stage}.</p>
+      )}
+      {canApprove && task.hasAnswer && !unsaved.content && (
+        <p className="muted">{describeApprovedAnswer(!!task.ticket)}</p>
       )}
       {canApprove && children}
       <div className="row wrap bottom">

@@ -1,20 +1,13 @@
-import { useQuery } from '@tanstack/react-query';
 import { X } from 'lucide-react';
-import { type ReactNode, useMemo, useRef } from 'react';
+import { type ReactNode, useRef } from 'react';
 import type { ChosenFile } from '../../contracts/content.ts';
-import { count } from '../../contracts/wording.ts';
-import { fileQuery } from '../data/queries.ts';
-import { DiffTable } from '../diff/DiffTable.tsx';
-import { linesOf, plainHunk } from '../diff/hunks.ts';
 import { setParameters, useParameters } from '../hooks/url.ts';
-import { Loaded } from '../ui/Loaded.tsx';
 import { Path } from '../ui/Path.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
 import { useEdited } from './drafts.ts';
+import { FilePreview } from './FilePreview.tsx';
 import { PathSearch } from './PathSearch.tsx';
 import type { StageState } from './stage-state.ts';
-
-const PREVIEWED_LINES = 1_500;
 
 export function FilesView({ state, original }: { state: StageState; original: ChosenFile[] }): ReactNode {
   const { task, canEdit } = state;
@@ -69,42 +62,9 @@ export function FilesView({ state, original }: { state: StageState; original: Ch
           </ul>
           {canEdit && <PathSearch taskId={task.id} label="Add a file" taken={paths} onChoose={add} />}
         </div>
-        {previewed && <Preview key={previewed} taskId={task.id} path={previewed} />}
+        {previewed && <FilePreview key={previewed} taskId={task.id} path={previewed} />}
       </div>
       <DecisionBar state={state} />
     </>
-  );
-}
-
-function Preview({ taskId, path }: { taskId: string; path: string }): ReactNode {
-  const query = useQuery(fileQuery(taskId, { path }));
-  const lines = useMemo(() => linesOf(query.data?.text ?? ''), [query.data]);
-  const hunks = useMemo(() => [plainHunk(lines.slice(0, PREVIEWED_LINES))], [lines]);
-
-  return (
-    <section className="card file preview" aria-label="Preview">
-      <header className="row">
-        <span className="grow">
-          <Path path={path} />
-        </span>
-        {lines.length > 0 && (
-          <small>
-            {lines.length > PREVIEWED_LINES && `First ${PREVIEWED_LINES.toLocaleString('en-US')} of `}
-            {count(lines.length, 'line')}
-          </small>
-        )}
-      </header>
-      <Loaded query={query}>
-        {({ text, size }) =>
-          text ? (
-            <DiffTable path={path} hunks={hunks} layout="unified" />
-          ) : (
-            <p className="padded muted">
-              {size === 0 ? 'The file is empty.' : `${count(size, 'byte')}, which cannot be shown as text.`}
-            </p>
-          )
-        }
-      </Loaded>
-    </section>
   );
 }

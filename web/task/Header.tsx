@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Coins, ExternalLink, FolderGit2, GitBranch } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Task } from '../../contracts/task.ts';
+import { isQuestion, type Task } from '../../contracts/task.ts';
 import { count, shortHash } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { canWrite, statusQuery } from '../data/queries.ts';
@@ -49,7 +49,7 @@ export function Header({ task }: { task: Task }): ReactNode {
           </Link>
           {waitingSince && (
             <span>
-              {task.reviewers.length > 0 && status === 'review'
+              {task.reviewers.length > 0 && (status === 'review' || isQuestion(task.blocked))
                 ? `${task.reviewers.join(', ')}, for `
                 : 'for '}
               <Time at={waitingSince} isSpan />

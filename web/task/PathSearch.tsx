@@ -12,9 +12,9 @@ interface Props {
   taskId: string;
   label: string;
   taken?: string[];
-  /** Also offers the text as typed, for a file that is to be created. */
+  /** Also offers the text as typed, for a file that is to be created or as a pattern. */
   allowsNew?: boolean;
-  onChoose(path: string, exists: boolean): void;
+  onChoose(path: string, kind: 'existing' | 'new' | 'pattern'): void;
 }
 
 export function PathSearch({ taskId, label, taken = [], allowsNew, onChoose }: Props): ReactNode {
@@ -30,17 +30,22 @@ export function PathSearch({ taskId, label, taken = [], allowsNew, onChoose }: P
 
   const found = text && search ? (query.data?.paths ?? []) : [];
   const isAnswered = text !== '' && text === search && query.isSuccess && !query.isPlaceholderData;
-  const creation = `Create ${text}`;
+  const kind = /[*{]/.test(text) ? 'pattern' : 'new';
+  const asTyped = kind === 'new' ? `Create ${text}` : `Every file that matches ${text}`;
   const offersNew = allowsNew && isAnswered && !found.includes(text) && !pathProblem(text);
   const options = [
     ...found.filter((path) => !taken.includes(path)).slice(0, SHOWN_PATHS),
-    ...(offersNew ? [creation] : []),
+    ...(offersNew ? [asTyped] : []),
   ];
 
   return (
     <Combobox
       label={label}
-      placeholder="Type a few letters of its path"
+      placeholder={
+        allowsNew
+          ? 'A few letters of its path, or a pattern such as src/**/*.ts'
+          : 'Type a few letters of its path'
+      }
       value={typed}
       options={options}
       note={
@@ -48,7 +53,8 @@ export function PathSearch({ taskId, label, taken = [], allowsNew, onChoose }: P
       }
       onChange={setTyped}
       onChoose={(option) => {
-        onChoose(option === creation ? text : option, option !== creation);
+        if (option === asTyped) onChoose(text, kind);
+        else onChoose(option, 'existing');
         setTyped('');
       }}
     />

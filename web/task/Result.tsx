@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { Ban, GitBranch, GitMerge, GitPullRequest, type LucideIcon } from 'lucide-react';
+import { Ban, GitBranch, GitMerge, GitPullRequest, type LucideIcon, MessageSquareText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Outcome } from '../../contracts/task.ts';
 import { shortHash } from '../../contracts/wording.ts';
@@ -8,11 +8,12 @@ import { useCommandSender } from '../data/commands.ts';
 import { type LiveTask, liveTaskKey } from '../data/live-task.ts';
 import { canWrite, queryClient } from '../data/queries.ts';
 import { Empty } from '../ui/Empty.tsx';
+import { Markdown } from '../ui/Markdown.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { CommandState } from './CommandForm.tsx';
 
 const ENDINGS: Record<Outcome, [LucideIcon, string]> = {
-  answered: [GitMerge, 'Answered, with no change'],
+  answered: [MessageSquareText, 'Answered, with no change'],
   merged: [GitMerge, 'The pull request was merged'],
   closed: [GitPullRequest, 'The pull request was closed'],
   branched: [GitBranch, 'The change is on a branch'],
@@ -34,7 +35,7 @@ export function Result({ live: { task, events } }: { live: LiveTask }): ReactNod
   const [icon, title] = outcome ? ENDINGS[outcome] : open;
 
   return (
-    <div className={branch ? 'card published' : 'card'}>
+    <div className={branch || outcome === 'answered' ? 'card published' : 'card'}>
       <Empty icon={icon} title={title}>
         {(outcome === 'cancelled' || outcome === 'expired') && (
           <p>{events.findLast(({ type }) => type === 'done')?.text}</p>
@@ -65,6 +66,11 @@ export function Result({ live: { task, events } }: { live: LiveTask }): ReactNod
         <Failure error={raising.error} />
         <CommandState sender={sender} />
       </Empty>
+      {outcome === 'answered' && task.plan?.answer && (
+        <section className="padded final-answer" aria-label="Answer">
+          <Markdown text={task.plan.answer} />
+        </section>
+      )}
     </div>
   );
 }

@@ -1,35 +1,41 @@
 import { Check, CircleAlert, FileText, History, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { GATES, type Gate, isGate, STAGES } from '../../contracts/task.ts';
+import { GATES, type Gate, isGate, isQuestion, STAGES } from '../../contracts/task.ts';
 import { type Parameters, taskPath, withQuery } from '../data/client.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { capitalised } from '../ui/text.ts';
 
 type Step = Gate | 'publish';
 export type View = Step | 'issue' | 'timeline';
-type StepState = 'passed' | 'review' | 'working' | 'blocked' | 'ahead';
+type StepState = 'passed' | 'review' | 'working' | 'question' | 'blocked' | 'ahead';
 
 const STEPS: Step[] = [...GATES, 'publish'];
 
 const MARKS: Partial<Record<StepState, ReactNode>> = {
   passed: <Check aria-label="Done:" />,
   working: <LoaderCircle className="spin" aria-label="Working:" />,
+  question: (
+    <span role="img" aria-label="Question:">
+      ?
+    </span>
+  ),
   blocked: <CircleAlert aria-label="Blocked:" />,
 };
 
 function stateOf({ task }: LiveTask, step: Step): StepState {
   const distance = STAGES.indexOf(task.stage) - STAGES.indexOf(step);
   if (distance !== 0) return distance > 0 ? 'passed' : 'ahead';
+  if (isQuestion(task.blocked)) return 'question';
   if (task.status !== 'done') return task.status;
-  return task.branch ? 'passed' : 'ahead';
+  return task.branch || task.outcome === 'answered' ? 'passed' : 'ahead';
 }
 
 /** Undefined if the step has nothing to show yet. */
 function paramsOf(live: LiveTask, step: Step): Parameters | undefined {
   const { task, revisions } = live;
   if (step === 'publish') return isGate(task.stage) && task.status !== 'done' ? undefined : { view: step };
-  if (['working', 'blocked'].includes(stateOf(live, step))) return {};
+  if (['working', 'question', 'blocked'].includes(stateOf(live, step))) return {};
 
   const latest = revisions.findLast(({ kind }) => kind === step);
   return latest && { revision: latest.number };

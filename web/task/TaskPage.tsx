@@ -1,7 +1,8 @@
 import { FileQuestion } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
-import { isGate } from '../../contracts/task.ts';
+import { currentWork } from '../../contracts/events.ts';
+import { isGate, isQuestion } from '../../contracts/task.ts';
 import { hasCode, taskPath } from '../data/client.ts';
 import { type LiveTask, useLiveTask } from '../data/live-task.ts';
 import { canWrite } from '../data/queries.ts';
@@ -14,6 +15,7 @@ import { Blocked } from './Blocked.tsx';
 import { ChangedIssue } from './ChangedIssue.tsx';
 import { Header } from './Header.tsx';
 import { IssueView } from './IssueView.tsx';
+import { Question } from './Question.tsx';
 import { Result } from './Result.tsx';
 import { StageView } from './StageView.tsx';
 import { Stepper, type View } from './Stepper.tsx';
@@ -63,6 +65,7 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
     if (requested !== undefined && !head)
       return <Missing title={`There is no revision ${requested}`} back={taskPath(task.id)} />;
     if (!head && (task.status === 'working' || isAtGate)) return <Working live={live} />;
+    if (!head && isQuestion(task.blocked)) return <Timeline events={currentWork(live.events).recent} />;
     if (view === 'publish') return <Result live={live} />;
     return task.base && <StageView key={pinned ?? view} state={stageStateOf(live, view, head)} />;
   }
@@ -72,7 +75,12 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
       <Header task={task} />
       <Stepper live={live} view={view} />
       {head && <UpdateNotice key={`news ${head.number}`} live={live} />}
-      {task.blocked && <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />}
+      {task.blocked &&
+        (isQuestion(task.blocked) ? (
+          <Question key={task.waitingSince} task={task} question={task.blocked} />
+        ) : (
+          <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />
+        ))}
       {task.changedIssue && task.status !== 'done' && <ChangedIssue live={live} issue={task.changedIssue} />}
       {content()}
       {view === 'publish' &&

@@ -10,6 +10,7 @@ import {
   GitCommitVertical,
   GitPullRequest,
   type LucideIcon,
+  MessageCircleQuestion,
   MessageSquare,
   Pencil,
   Play,
@@ -26,6 +27,7 @@ import {
   SYSTEM_ACTOR,
   type TaskEvent,
 } from '../../contracts/events.ts';
+import { type Blocked, isQuestion } from '../../contracts/task.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Log } from '../ui/Log.tsx';
 import { Time } from '../ui/Time.tsx';
@@ -76,11 +78,13 @@ export function Timeline({ events }: { events: TaskEvent[] }): ReactNode {
 
 function Entry({ event }: { event: TaskEvent }): ReactNode {
   const { type, actor, verified, text, data, at } = event;
-  const [Icon, tone] = ICONS[type] ?? [Dot, 'muted'];
+  const question = type === 'blocked' && isQuestion(data as Blocked) ? (data as Blocked) : undefined;
+  const [Icon, tone] = question ? [MessageCircleQuestion, 'warning'] : (ICONS[type] ?? [Dot, 'muted']);
   const isPerson = !verified || ![SYSTEM_ACTOR, POLICY_ACTOR].includes(actor);
   const { feedback = '', comments = [] } = data as Partial<ReviewFeedback>;
-  // The text ends with an excerpt of the feedback. Drop it, because the feedback is quoted in full below.
-  const headline = isPerson && (feedback || comments.length > 0) ? text.replace(/: .*/, '') : text;
+  // The text ends with the question, or an excerpt of the feedback. Drop it, because that is quoted in full below.
+  const isQuoted = question || (isPerson && (feedback || comments.length > 0));
+  const headline = isQuoted ? text.replace(/: .*/s, '') : text;
   const sentence = isPerson ? headline.charAt(0).toLowerCase() + headline.slice(1) : headline;
 
   return (
@@ -94,6 +98,11 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
           sentence
         )}
         {(type === 'model-call' || type === 'tool-call') && <Exchange data={data} />}
+        {question && (
+          <blockquote>
+            {[question.reason, ...(question.options ?? []).map((option) => `– ${option}`)].join('\n')}
+          </blockquote>
+        )}
         {feedback && <blockquote>{feedback}</blockquote>}
         {comments.map(({ id, path, line, text: words, resolved }) => (
           <blockquote key={id ?? `${path}${line}${words}`}>

@@ -1,14 +1,16 @@
 import { useQuery } from '@tanstack/react-query';
 import { CircleCheck, CircleDashed, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Plan } from '../../contracts/content.ts';
+import { type Plan, type PlanStep, pathsOfStep } from '../../contracts/content.ts';
 import { currentWork, latestWritten, type TaskEvent } from '../../contracts/events.ts';
 import { isGate } from '../../contracts/task.ts';
+import { count } from '../../contracts/wording.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { statusQuery } from '../data/queries.ts';
 import { Notice } from '../ui/Notice.tsx';
 import { Path } from '../ui/Path.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
+import { Matches } from './plan/Matches.tsx';
 import { stageStateOf } from './stage-state.ts';
 import { Timeline } from './Timeline.tsx';
 
@@ -33,25 +35,31 @@ export function Working({ live }: { live: LiveTask }): ReactNode {
 }
 
 function PlanProgress({ plan, events }: { plan: Plan; events: TaskEvent[] }): ReactNode {
-  const written = latestWritten(events)?.paths;
+  const paths = latestWritten(events)?.paths;
+  const written = paths && new Set(paths);
+  const targets = new Map(plan.steps.map((step) => [`${step.to ?? step.path} ${step.containing}`, step]));
 
-  function progressOf(path: string): [ReactNode, string] {
+  function progressOf(step: PlanStep): [ReactNode, string] {
     if (!written) return [<LoaderCircle key="" className="spin muted" />, 'Being written'];
-    return written.includes(path)
-      ? [<CircleCheck key="" className="success" />, 'Written']
-      : [<CircleDashed key="" className="muted" />, 'Not changed'];
+    const all = pathsOfStep(step);
+    const done = all.filter((path) => written.has(path)).length;
+    const label = step.files && `${done} of ${count(all.length, 'file')} written`;
+    return done === all.length
+      ? [<CircleCheck key="" className="success" />, label ?? 'Written']
+      : [<CircleDashed key="" className="muted" />, label ?? 'Not changed'];
   }
 
   return (
     <ul className="card rows" aria-label="Progress of the plan">
-      {[...new Set(plan.steps.map(({ path, to }) => to ?? path))].map((path) => {
-        const [icon, label] = progressOf(path);
+      {[...targets].map(([key, step]) => {
+        const [icon, label] = progressOf(step);
         return (
-          <li key={path} className="row line">
+          <li key={key} className="row line">
             {icon}
-            <span className="grow">
-              <Path path={path} />
-            </span>
+            <div className="grow">
+              <Path path={step.to ?? step.path} />
+              <Matches step={step} written={written} />
+            </div>
             <small>{label}</small>
           </li>
         );

@@ -1,4 +1,5 @@
 import type { Comment, ReviewFeedback } from '../../contracts/commands.ts';
+import type { Plan } from '../../contracts/content.ts';
 import type { Gate } from '../../contracts/task.ts';
 import { readStored, useStored, writeStored } from '../hooks/stored.ts';
 import type { StageState } from './stage-state.ts';
@@ -56,6 +57,11 @@ export function useEdited<T>(state: StageState, original: T): [T, Setter<T>] {
   return [value, set];
 }
 
+function withoutBlankItems({ criteria, assumptions, ...plan }: Plan): Plan {
+  const isFilled = (item: string): boolean => item.trim() !== '';
+  return { ...plan, criteria: criteria?.filter(isFilled), assumptions: assumptions?.filter(isFilled) };
+}
+
 /** The unsaved version of the revision in view, and the numbers of others of its stage that have one. */
 export function useUnsaved(state: StageState): {
   content: object | null;
@@ -69,7 +75,8 @@ export function useUnsaved(state: StageState): {
       ({ kind, number }) => kind === stage && number !== head?.number && readStored(editKey(state, number)),
     )
     .map(({ number }) => number);
-  return { content: version && { [stage]: version }, discard: () => store(undefined), elsewhere };
+  const content = version && { [stage]: stage === 'plan' ? withoutBlankItems(version as Plan) : version };
+  return { content, discard: () => store(undefined), elsewhere };
 }
 
 /** The feedback and comments that will be sent with a decision on this stage. */

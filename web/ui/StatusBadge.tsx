@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Outcome, Stage, TaskSummary } from '../../contracts/task.ts';
+import { isQuestion, type Outcome, type Stage, type TaskSummary } from '../../contracts/task.ts';
 
 const WORK: Record<Stage, string> = {
   files: 'Finding files',
@@ -19,11 +19,20 @@ const OUTCOMES: Record<Outcome, [tone: string, label: string]> = {
   expired: ['', 'Expired'],
 };
 
-function describe({ status, stage, outcome }: TaskSummary): [tone: string, label: string] {
+function describe({
+  status,
+  stage,
+  outcome,
+  blocked,
+  hasAnswer,
+}: TaskSummary): [tone: string, label: string] {
   if (outcome) return OUTCOMES[outcome];
+  if (isQuestion(blocked)) return ['warning', 'Answer a question'];
   if (status === 'blocked') return ['danger', 'Blocked'];
   if (status === 'working') return ['busy', WORK[stage]];
-  return stage === 'pull-request' ? ['info', 'Pull request open'] : ['warning', `Review the ${stage}`];
+  return stage === 'pull-request'
+    ? ['info', 'Pull request open']
+    : ['warning', `Review the ${hasAnswer ? 'answer' : stage}`];
 }
 
 export function StatusBadge({ task }: { task: TaskSummary }): ReactNode {

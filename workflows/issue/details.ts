@@ -1,8 +1,8 @@
 import { workflowInfo } from '@temporalio/workflow';
 import { codeBlock, codeSpan, inlineText } from '../../contracts/markdown.ts';
 import type { TaskState } from '../../contracts/state.ts';
-import { isGate } from '../../contracts/task.ts';
-import { count } from '../../contracts/wording.ts';
+import { isGate, isQuestion } from '../../contracts/task.ts';
+import { count, describeApprovedAnswer } from '../../contracts/wording.ts';
 
 /** The "current details" in the Temporal UI: what awaits a person, and the exact signal that answers it. */
 export function describeState(state: TaskState): string {
@@ -18,6 +18,16 @@ function describeStatus(state: TaskState): string[] {
 
   if (status === 'done') return [`### Done: ${state.outcome}`, ...links];
   if (status === 'working') return [`### Working on the ${stage} stage`, ...links];
+  if (blocked && isQuestion(blocked)) {
+    return [
+      `### The agent has a question at the ${stage} stage`,
+      ...blocked.reason.split(/\n+/).map(inlineText),
+      ...(blocked.options ?? []).map((option) => `- ${inlineText(option)}`),
+      'To answer, or to let the agent decide:',
+      codeBlock(signalCommand(state, 'resume', { feedback: 'Your answer' })),
+      codeBlock(signalCommand(state, 'resume', {})),
+    ];
+  }
   if (blocked) {
     const input = { budget: blocked.suggestedBudget };
     return [
@@ -29,9 +39,11 @@ function describeStatus(state: TaskState): string[] {
   }
   if (!isGate(stage)) return ['### Waiting for the pull request to be merged or closed', ...links];
 
+  const isAnswer = stage === 'plan' && state.hasAnswer;
   return [
-    `### Review the ${stage} (revision ${revision})`,
+    `### Review the ${isAnswer ? 'answer' : stage} (revision ${revision})`,
     state.preview,
+    ...(isAnswer ? [describeApprovedAnswer(!!state.setup.ticket)] : []),
     ...(state.baseBehind ? [`The base is ${count(state.baseBehind, 'commit')} behind its branch.`] : []),
     'To approve, or to ask for changes:',
     codeBlock(signalCommand(state, 'approve', { revision })),

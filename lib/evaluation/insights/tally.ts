@@ -3,7 +3,7 @@ import type { Revision } from '../../../contracts/content.ts';
 import type { EventType, TaskEvent } from '../../../contracts/events.ts';
 import type { Phase } from '../../../contracts/insights.ts';
 import { isAnswered } from '../../../contracts/survey.ts';
-import type { Gate } from '../../../contracts/task.ts';
+import { type Blocked, type Gate, isQuestion } from '../../../contracts/task.ts';
 import { repoIdentity } from '../../config/repositories.ts';
 import type { Store } from '../../store/store.ts';
 import { addCounts, type Counts, type Tally } from '../../store/tallies.ts';
@@ -51,7 +51,8 @@ async function tallyOf(store: Store, task: TaskRecord): Promise<Tally | undefine
   const events = await store.timeline.list(id, {
     types: ['revision', ...(Object.keys(PHASE_AFTER) as EventType[])],
   });
-  const counts: Counts = { tasks: 1, [`stop.${progress.stage}.${progress.outcome ?? progress.status}`]: 1 };
+  const state = progress.outcome ?? (isQuestion(progress.blocked) ? 'review' : progress.status);
+  const counts: Counts = { tasks: 1, [`stop.${progress.stage}.${state}`]: 1 };
   addCounts(counts, countFunnel(task, events));
   addCounts(counts, countTime(events));
   for (const gate of setup.review) addCounts(counts, await countGate(store, id, gate, events));
@@ -97,11 +98,14 @@ function countFunnel({ setup: { review } }: TaskRecord, events: TaskEvent[]): Co
     has('approved', 'stage', 'plan'),
     wasGenerated('code'),
   ];
+  // An approved answer asks for no code.
+  const plans = events.filter(({ type, data }) => type === 'approved' && data.stage === 'plan');
+  const needsCode = plans.length > Number(has('done', 'outcome', 'answered'));
   const isRaised = events.some(({ type }) => type === 'pull-request-opened');
   return {
     ...step('planGeneration', true, hasPlan),
     ...step('planApproval', hasPlan && review.includes('plan'), isApproved),
-    ...step('codeGeneration', isApproved, hasCode),
+    ...step('codeGeneration', needsCode, hasCode),
     ...step('raised', hasCode && review.includes('code'), isRaised),
     ...step('merged', isRaised && review.includes('code'), has('done', 'outcome', 'merged')),
   };
@@ -112,8 +116,9 @@ function countTime(events: TaskEvent[]): Counts {
     ({ type, data }) => type !== 'revision' && (type !== 'pushed' || data.isFurther),
   );
   const counts: Counts = {};
-  for (const [index, { type, at }] of marks.entries()) {
-    const [phase, next] = [PHASE_AFTER[type], marks[index + 1]];
+  for (const [index, { type, at, data }] of marks.entries()) {
+    const phase = type === 'blocked' && isQuestion(data as Blocked) ? 'review' : PHASE_AFTER[type];
+    const next = marks[index + 1];
     if (phase && next)
       addCounts(counts, { [`ms.${phase}`]: Math.max(0, Date.parse(next.at) - Date.parse(at)) });
   }
@@ -145,10 +150,15 @@ async function countGate(store: Store, taskId: string, gate: Gate, events: TaskE
 
 async function partsOf(store: Store, revision: Revision | undefined): Promise<Set<string>> {
   if (revision?.kind === 'files') return new Set(revision.files.map(({ path }) => path));
-  if (revision?.kind === 'plan')
+  if (revision?.kind === 'plan') {
+    const { steps, answer } = revision.plan;
     return new Set(
-      revision.plan.steps.map(({ action, path, to, change }) => [action, path, to, change].join()),
+      answer?.match(/.+/g) ??
+        steps.map(({ action, path, to, containing, change }) =>
+          [action, path, to, containing, change].join(),
+        ),
     );
+  }
   if (revision?.kind !== 'code') return new Set();
   return new Set((await store.blobs.getText(revision.code.patch)).match(/^(?!--- |\+\+\+ )[-+].*/gm));
 }

@@ -1,16 +1,29 @@
 import {
+  type Cause,
   type ChangedFile,
   type Check,
   type ChosenFile,
   type Code,
   type Plan,
+  type PlanStep,
   verdictOf,
 } from '../../../contracts/content.ts';
-import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
-import { describeFinding, describeResult, diffstat, shorten } from '../../../contracts/wording.ts';
+import { codeBlock, codeSpan, inlineText } from '../../../contracts/markdown.ts';
+import {
+  describeFinding,
+  describeLines,
+  describeMatches,
+  describeResult,
+  diffstat,
+  REPRODUCTION_CAVEAT,
+  shorten,
+} from '../../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../../config/repo-schema.ts';
+import { blockText } from '../block-text.ts';
 
 const MOST_OLD_FINDINGS = 20;
+const MOST_QUOTES = 3;
+const MOST_MATCHES = 3;
 
 /** How much of a list, and of each entry, is shown. */
 export interface Extent {
@@ -32,7 +45,7 @@ function pathSpan(path: string, extent: Extent): string {
   return codeSpan(shorten(path, extent.characters));
 }
 
-function paragraphs(...parts: (string | false)[]): string {
+function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
@@ -42,19 +55,53 @@ export function previewFiles(files: ChosenFile[], extent: Extent): string {
   );
 }
 
-export function previewPlan({ summary, steps, questions, split }: Plan, extent: Extent): string {
-  const text = (words: string): string => inlineText(shorten(words, extent.characters));
+function previewCause({ text, lines, reproduction }: Cause, extent: Extent): string {
+  const { characters } = extent;
+  const places = lines.map((cited) => codeSpan(`${shorten(cited.path, characters)}:${describeLines(cited)}`));
   return paragraphs(
-    inlineText(shorten(summary, 3 * extent.characters)),
-    list(steps, extent, ({ action, path, to, change }) =>
-      labelled(
-        `${action} ${pathSpan(path, extent)}${to ? ` to ${pathSpan(to, extent)}` : ''}`,
-        change,
-        extent,
+    `Cause: ${inlineText(shorten(text, 3 * characters))}`,
+    ...lines
+      .slice(0, MOST_QUOTES)
+      .map(({ quote }, index) => paragraphs(places[index], quote && codeBlock(shorten(quote, characters)))),
+    list(places.slice(MOST_QUOTES), extent, String),
+    reproduction && `Reproduction: ${REPRODUCTION_CAVEAT}`,
+    reproduction &&
+      codeBlock(
+        `$ ${shorten(reproduction.command, characters)}\n${shorten(reproduction.output, characters)}`,
       ),
+  );
+}
+
+function describeStep(step: PlanStep, extent: Extent): string {
+  const { action, path, to, change, files } = step;
+  const span = (text: string): string => pathSpan(text, extent);
+  const examples = files?.slice(0, MOST_MATCHES).map(span).join(', ');
+  const matches = files
+    ? ` (${describeMatches(step, span)}${files.length > MOST_MATCHES ? ', such as' : ':'} ${examples})`
+    : '';
+  return labelled(`${action} ${span(path)}${to ? ` to ${span(to)}` : ''}${matches}`, change, extent);
+}
+
+export function previewPlan(plan: Plan, extent: Extent): string {
+  const { summary, answer, cause, steps, criteria, assumptions, notes, questions, split } = plan;
+  const { characters } = extent;
+  const section = (title: string, items: string[] = []): string | false =>
+    items.length > 0 &&
+    `${title}:\n\n${list(items, extent, (item) => inlineText(shorten(item, characters)))}`;
+  return paragraphs(
+    inlineText(shorten(summary, 3 * characters)),
+    answer && `Proposed answer${answer.length > 5 * characters ? ' (its start; HULA has the rest)' : ''}:`,
+    answer && blockText(shorten(answer, 5 * characters)),
+    list(steps, extent, (step) => describeStep(step, extent)),
+    cause && previewCause(cause, extent),
+    section('Acceptance criteria', criteria),
+    section('Assumptions', assumptions),
+    notes && labelled('Notes for the coder', notes, extent),
+    section('Questions', questions),
+    section(
+      'Proposed split',
+      split.map(({ title }) => title),
     ),
-    questions.length > 0 && `Questions:\n\n${list(questions, extent, text)}`,
-    split.length > 0 && `Proposed split:\n\n${list(split, extent, ({ title }) => text(title))}`,
   );
 }
 

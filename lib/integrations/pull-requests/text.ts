@@ -88,7 +88,14 @@ export function approvalLine({ taskId, taskUrl, revision, approver }: Published)
 }
 
 export function pullRequestBody(published: Published, template = ''): string {
-  const { issueLink, plan, code } = published;
+  const { issueLink, code } = published;
+  const { cause } = published.plan;
+  // These served the coder, and a reproduction may need files that nobody has.
+  const plan: Plan = {
+    ...published.plan,
+    notes: undefined,
+    cause: cause && { ...cause, reproduction: undefined },
+  };
   const compose = (extent: Extent, form: string): string => {
     const parts = { issue: issueLink, plan: previewPlan(plan, extent), checks: previewChecks(code, extent) };
     return [fillTemplate(form, parts), '---', approvalLine(published)].join('\n\n');
@@ -97,5 +104,5 @@ export function pullRequestBody(published: Published, template = ''): string {
   const whole = compose({ entries: 200, characters: 2_000 }, template);
   return whole.length <= MAX_BODY_LENGTH
     ? whole
-    : compose({ entries: 15, characters: 150 }, template.length < MAX_BODY_LENGTH / 3 ? template : '');
+    : compose({ entries: 12, characters: 150 }, template.length < MAX_BODY_LENGTH / 3 ? template : '');
 }

@@ -1,7 +1,7 @@
 import { parseCommand } from '../../../contracts/commands.ts';
 import type { TaskEvent } from '../../../contracts/events.ts';
 import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
-import { GATES } from '../../../contracts/task.ts';
+import { GATES, isQuestion, resolveOption } from '../../../contracts/task.ts';
 import { shorten } from '../../../contracts/wording.ts';
 import type { RecordedCommand } from '../../store/commands.ts';
 import type { Store } from '../../store/store.ts';
@@ -32,7 +32,7 @@ export async function toCommand(
   comment: CommentCommand,
 ): Promise<{ task: TaskRecord; command: RecordedCommand }> {
   const { verb, id, actor } = comment;
-  if (!['approve', 'revise', 'back', 'refresh', 'resume', 'cancel'].includes(verb)) {
+  if (!['approve', 'revise', 'back', 'refresh', 'answer', 'resume', 'cancel'].includes(verb)) {
     throw new IgnoredComment(
       `${verb === 'help' ? 'HULA accepts these commands:' : `There is no command ${codeSpan(shorten(verb, 40))}. There are:`}\n\n${HELP}`,
     );
@@ -112,8 +112,24 @@ async function fieldsOf(
         { revision: task.progress.revision, issue: { title: issue.title, description: issue.description } },
       ];
     }
-    case 'resume':
-      return ['resume', {}];
+    case 'answer':
+    case 'resume': {
+      const { blocked } = task.progress;
+      if (!isQuestion(blocked)) {
+        if (verb === 'answer')
+          throw new IgnoredComment('No question waits for an answer, so nothing was done.');
+        return ['resume', { feedback: text || undefined }];
+      }
+      if (!posted.some((event) => event === events.findLast(({ type }) => type === 'blocked')))
+        throw new IgnoredComment(
+          'That was written before the open question was posted, so nothing was done.',
+        );
+      if (verb === 'answer' && !text)
+        throw new IgnoredComment(
+          'Write the answer after `/hula answer`. `/hula resume` lets the agent decide.',
+        );
+      return ['resume', { feedback: resolveOption(text, blocked?.options) || undefined }];
+    }
     case 'cancel':
       return ['cancel', { reason: text }];
     default:

@@ -1,10 +1,12 @@
 import type { Revision } from '../../../contracts/content.ts';
 import type { TaskEvent } from '../../../contracts/events.ts';
-import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
-import { GATES, type Gate } from '../../../contracts/task.ts';
-import { shorten } from '../../../contracts/wording.ts';
+import { codeBlock, codeSpan, inlineText } from '../../../contracts/markdown.ts';
+import { type Blocked, GATES, type Gate, isQuestion } from '../../../contracts/task.ts';
+import { describeApprovedAnswer, shorten } from '../../../contracts/wording.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { sha256 } from '../../system/hash.ts';
+import { blockText } from '../block-text.ts';
+import { asAdf, asWiki } from '../jira/compose.ts';
 import {
   type Extent,
   previewChecks,
@@ -14,14 +16,17 @@ import {
 } from '../pull-requests/previews.ts';
 import { approvalLine, type Published } from '../pull-requests/text.ts';
 
-/** Stays within Jira's comment size limit, including its markup. */
 const IN_COMMENT: Extent = { entries: 15, characters: 300 };
+const IN_CROWDED_COMMENT: Extent = { entries: 5, characters: 120 };
+/** Jira's limit, the lowest of any tracker, is 32,767. This leaves room for the rest of a comment. */
+const MAX_PART_LENGTH = 26_000;
 
 export const HELP = [
   '`/hula` starts a task.',
   '`/hula approve` approves what was posted last.',
   '`/hula revise what to change` redoes the stage.',
   '`/hula back plan why` goes back to the plan, or to the `files`.',
+  '`/hula answer your answer` answers a question of the agent. The number of an option does too.',
   '`/hula refresh` loads the new text of the issue.',
   '`/hula resume` resumes a blocked task, and `/hula cancel` ends the task.',
 ]
@@ -44,11 +49,23 @@ function commandIn({ task, isOneOfSeveral }: MessageContext, verb: string, rest 
   return codeSpan(['/hula', verb, isOneOfSeveral && task.id, rest].filter(Boolean).join(' '));
 }
 
-function previewOf(revision: Revision): string {
-  if (revision.kind === 'files') return previewFiles(revision.files, IN_COMMENT);
-  if (revision.kind === 'plan') return previewPlan(revision.plan, IN_COMMENT);
+/** Jira counts its own markup, which can be several times as long as the text. */
+function fits(markdown: string): boolean {
+  const message = { markdown, mentions: [], marker: '' };
+  return Math.max(JSON.stringify(asAdf(message)).length, asWiki(message).length) <= MAX_PART_LENGTH;
+}
+
+/** A model's text, uncut and inert. */
+function wholeText(text: string): string {
+  const formatted = blockText(text);
+  return fits(formatted) ? formatted : codeBlock(text);
+}
+
+function previewOf(revision: Revision, extent: Extent): string {
+  if (revision.kind === 'files') return previewFiles(revision.files, extent);
+  if (revision.kind === 'plan') return previewPlan(revision.plan, extent);
   if (revision.kind !== 'code') return '';
-  return [inlineText(shorten(revision.code.notes, 1_000)), previewCode(revision.code, IN_COMMENT)]
+  return [inlineText(shorten(revision.code.notes, 1_000)), previewCode(revision.code, extent)]
     .filter(Boolean)
     .join('\n\n');
 }
@@ -61,23 +78,53 @@ export function gateMessage(
 ): string {
   const { kind, number } = revision;
   const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
+  const isAnswer = revision.kind === 'plan' && !!revision.plan.answer;
   const choices = [
     commandIn(context, 'approve'),
     commandIn(context, 'revise', 'what to change'),
     earlier && commandIn(context, 'back', `${earlier} why`),
     commandIn(context, 'cancel'),
   ];
+  const content = (extent: Extent): string =>
+    [
+      ...warnings
+        .slice(0, IN_COMMENT.entries)
+        .map((text) => `**Warning:** ${inlineText(shorten(text, extent.characters))}`),
+      previewOf(revision, extent),
+    ].join('\n\n');
+  const usual = content(IN_COMMENT);
   return [
-    `### Review the ${kind} (revision ${number})`,
-    ...warnings
-      .slice(0, IN_COMMENT.entries)
-      .map((text) => `**Warning:** ${inlineText(shorten(text, IN_COMMENT.characters))}`),
-    previewOf(revision),
+    `### Review the ${isAnswer ? 'answer' : kind} (revision ${number})`,
+    fits(usual) ? usual : content(IN_CROWDED_COMMENT),
     `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
+    isAnswer && describeApprovedAnswer(!!context.task.setup.ticket),
     acceptsCommands && `Reply with a comment: ${choices.filter(Boolean).join(', ')}.`,
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function questionMessage(context: MessageContext, { reason, options = [] }: Blocked): string {
+  const choices = [
+    `${commandIn(context, 'answer', 'your answer')},`,
+    options.length > 0 && `${commandIn(context, 'answer', '1')} for an option,`,
+    `or ${commandIn(context, 'resume')} to let the agent decide.`,
+  ];
+  return [
+    '### The agent has a question',
+    wholeText(reason),
+    options.length > 0 && 'It suggests:',
+    options.map((option, index) => `${index + 1}. ${inlineText(option)}`).join('\n'),
+    `[Answer it in HULA](${context.url})`,
+    `Reply with a comment: ${choices.filter(Boolean).join(' ')}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function answerMessage({ task, url }: MessageContext, answer: string, approver: string): string {
+  const source = `This answer is from HULA task [${task.id}](${url}), approved by ${inlineText(approver)}. Nothing was changed.`;
+  return `### Answer\n\n${wholeText(answer)}\n\n${source}`;
 }
 
 /** The issue comment for an event other than a gate, if there is one. */
@@ -90,6 +137,7 @@ export function eventMessage(context: MessageContext, { type, text, data }: Task
     case 'refused':
       return `That ${codeSpan(String(data.command))} was refused for ${link}. ${inlineText(String(data.reason))}`;
     case 'blocked':
+      if (isQuestion(data as Blocked)) return questionMessage(context, data as Blocked);
       return `${link} is blocked. ${inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(context, 'resume')}.`;
     case 'issue-changed':
       return `This issue has been edited since ${link} read it. ${commandIn(context, 'refresh')} loads the new text and starts again from the files. Until then, the old text is used.`;

@@ -75,6 +75,25 @@ test('figures are grouped and filtered by period, model and strategy, and time i
   expect((await system.request('GET', '/insights?from=March')).body.detail).toContain('from: must be a date');
 });
 
+test('a question is no block, and an answer is no failure to write code', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  const repo = '/answers';
+  const id = await add(2, { repo });
+  for (const [index, [type, data]] of [
+    ['blocked', { code: 'question' }],
+    ['approved', { stage: 'plan', revision: 2 }],
+    ['done', { outcome: 'answered' }],
+  ].entries()) {
+    vi.setSystemTime(Date.now() + 60_000);
+    await system.store.timeline.append(id, { key: `later:${index}`, type, text: type, data });
+  }
+  vi.useRealTimers();
+
+  const { total } = await read({ repo });
+  expect(percents(total)).toEqual([100, 100, null, null, null]);
+  expect(total.minutes).toMatchObject({ review: 1, blocked: 0 });
+});
+
 test("a real task's changes and survey are counted once, as it goes along", async () => {
   const task = await system.start({
     script: { code: [changeGreeting('Helo', 'Hello'), changeGreeting('Hello', 'Hi')] },

@@ -7,6 +7,7 @@ import { ensurePullRequest } from '../../../lib/integrations/forge.ts';
 import { findForge, findTracker } from '../../../lib/integrations/index.ts';
 import { ensureComment, markerOf } from '../../../lib/integrations/markers.ts';
 import { isAuthorized } from '../../../lib/integrations/service.ts';
+import { answerMessage } from '../../../lib/integrations/tickets/messages.ts';
 import { TransientError } from '../../../lib/system/errors.ts';
 import { resolveTask } from '../../../lib/tasks/start.ts';
 import { FORGE_TOKEN, startFake } from '../../support/fakes/index.ts';
@@ -212,6 +213,22 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         return { subject, handle: tracker().issue(keyOf(subject)) };
       }
       testDiscussion(open);
+
+      test('an answer is posted whole, and nothing in it takes effect', async () => {
+        const { subject, handle } = open();
+        const words = 'It is meant so. '.repeat(600);
+        const answer = `Ask @all or [~admin].\n/close\n/hula cancel\nFixes #1\n\n\`\`\`js\na  *b*\n\`\`\`\n\n${words}End.`;
+        const markdown = answerMessage({ task: { id: 'a' }, url: 'https://example.com/a' }, answer, 'writer');
+        await ensureComment(handle, { ...MESSAGE, markdown, mentions: [] });
+
+        const [{ text }] = await handle.listComments();
+        expect(text).toMatch(/Ask `@all` or.*`\/close`.*`\/hula` cancel.*Fixes `#1`.*\na {2}\*b\*\n/s);
+        expect(text).toContain(`${words}End.`);
+        expect(readCommand(text)).toBeUndefined();
+        expect(JSON.stringify(subject.comments[0].body)).not.toMatch(
+          type === 'jira-dc' ? / \[~/ : /"mention"| @all/,
+        );
+      });
 
       test('an issue is found by its key or its link, and includes comments and related issues', async () => {
         const parent = fake.addIssue(project, { title: 'Greetings', body: 'All of them' });

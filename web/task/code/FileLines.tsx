@@ -88,6 +88,7 @@ export function FileLines({ file, scope, layout, comments, target }: LinesProps)
       frame.current?.querySelector('.diff-code-selected')?.scrollIntoView({ block: 'center' });
   }, [isLinkedShown]);
 
+  const selected = target && findChange(hunks, target);
   const widgets: Record<string, ReactNode[]> = {};
   const detached: ReactNode[] = [];
   for (const comment of comments) {
@@ -107,7 +108,7 @@ export function FileLines({ file, scope, layout, comments, target }: LinesProps)
           hunks={hunks}
           layout={isWhole ? 'unified' : layout}
           widgets={widgets}
-          selected={target && findChange(hunks, target)}
+          selected={selected && [selected]}
           onLine={onLine}
           lineAction={scope.canComment ? 'Comment on' : 'Link to'}
           context={

@@ -8,14 +8,19 @@ import { Path } from '../../ui/Path.tsx';
 import { DecisionBar } from '../DecisionBar.tsx';
 import { useAnswers, useEdited } from '../drafts.ts';
 import type { StageState } from '../stage-state.ts';
+import { CauseView } from './CauseView.tsx';
 import { EditableText } from './EditableText.tsx';
+import { Items } from './Items.tsx';
 import { Steps } from './Steps.tsx';
 
 const UNDERSTANDING_LABELS = { issue: 'The issue', current: 'Today', intended: 'Intended' };
 
 export function PlanView({ state, original }: { state: StageState; original: Plan }): ReactNode {
   const [plan, set] = useEdited(state, original);
-  const { understanding, summary, steps, questions, split } = plan;
+  const { understanding, summary, answer, cause, steps, criteria, assumptions, notes, questions, split } =
+    plan;
+  const isAnswer = answer !== undefined;
+  const summaryLabel = isAnswer ? 'Summary' : 'Approach';
   const change = state.canEdit ? (changes: Partial<Plan>) => set({ ...plan, ...changes }) : undefined;
 
   return (
@@ -31,9 +36,9 @@ export function PlanView({ state, original }: { state: StageState; original: Pla
               />
             </Row>
           ))}
-        <Row term="Approach">
+        <Row term={summaryLabel}>
           <EditableText
-            label="Approach"
+            label={summaryLabel}
             text={summary}
             onChange={change && ((text) => change({ summary: text }))}
           />
@@ -41,6 +46,26 @@ export function PlanView({ state, original }: { state: StageState; original: Pla
         <Consulted state={state} />
       </dl>
 
+      {isAnswer && (
+        <section className="stack tight" aria-label="Answer">
+          <h2>Answer</h2>
+          <div className="card plan-step">
+            <EditableText
+              label="Answer"
+              text={answer}
+              onChange={change && ((text) => change({ answer: text }))}
+            />
+          </div>
+        </section>
+      )}
+      {cause && (
+        <CauseView
+          taskId={state.task.id}
+          revision={state.head?.number}
+          cause={cause}
+          onChange={change && ((next) => change({ cause: next }))}
+        />
+      )}
       <Questions state={state} asked={questions} />
       {split.length > 0 && (
         <Notice tone="warning">
@@ -53,7 +78,56 @@ export function PlanView({ state, original }: { state: StageState; original: Pla
         </Notice>
       )}
 
-      <Steps taskId={state.task.id} steps={steps} onChange={change && ((next) => change({ steps: next }))} />
+      {!isAnswer && (
+        <Steps
+          taskId={state.task.id}
+          steps={steps}
+          onChange={change && ((next) => change({ steps: next }))}
+        />
+      )}
+      {(!isAnswer || !!criteria?.length) && (
+        <Items
+          title="Acceptance criteria"
+          noun="Criterion"
+          items={criteria}
+          onChange={change && ((next) => change({ criteria: next }))}
+        />
+      )}
+      <Items
+        title="Assumptions"
+        noun="Assumption"
+        items={assumptions}
+        onChange={change && ((next) => change({ assumptions: next }))}
+      />
+      {notes !== undefined && (
+        <section className="stack tight" aria-label="Notes for the coder">
+          <h2>Notes for the coder</h2>
+          <div className="card plan-step">
+            <EditableText
+              label="Notes"
+              text={notes}
+              onChange={change && ((text) => change({ notes: text }))}
+            />
+          </div>
+        </section>
+      )}
+      {change && (
+        <p>
+          <button
+            type="button"
+            className="link"
+            onClick={() =>
+              change(
+                isAnswer
+                  ? { answer: undefined, steps: original.steps }
+                  : { answer: original.answer ?? '', steps: [] },
+              )
+            }
+          >
+            {isAnswer ? 'Plan a change instead' : 'Answer instead, with no change'}
+          </button>
+        </p>
+      )}
       <DecisionBar state={state} />
     </>
   );

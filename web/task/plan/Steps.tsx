@@ -1,10 +1,12 @@
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type PlanStep, planStepSchema } from '../../../contracts/content.ts';
+import { Input } from '../../ui/Field.tsx';
 import { Path } from '../../ui/Path.tsx';
 import { capitalised } from '../../ui/text.ts';
 import { PathSearch } from '../PathSearch.tsx';
 import { EditableText } from './EditableText.tsx';
+import { Matches } from './Matches.tsx';
 
 interface Props {
   taskId: string;
@@ -14,8 +16,10 @@ interface Props {
 
 export function Steps({ taskId, steps, onChange }: Props): ReactNode {
   // A key that is stable across reordering keeps the focus on the move button.
-  const keyOf = ({ path }: PlanStep, index: number): string =>
-    `${path} ${steps.slice(0, index).filter((step) => step.path === path).length}`;
+  // A pattern changes as it is typed, so it cannot be part of the key.
+  const names = steps.map(({ path, files }) => (files ? '' : path));
+  const keyOf = (index: number): string =>
+    `${names[index]} ${names.slice(0, index).filter((name) => name === names[index]).length}`;
 
   return (
     <section className="stack tight">
@@ -24,16 +28,18 @@ export function Steps({ taskId, steps, onChange }: Props): ReactNode {
         {steps.map((step, index) => {
           const replace = onChange && ((next: PlanStep) => onChange(steps.with(index, next)));
           return (
-            <li key={keyOf(step, index)} className="plan-step">
+            <li key={keyOf(index)} className="plan-step">
               <div className="row wrap">
                 <Target step={step} onChange={replace} />
                 {onChange && <StepButtons steps={steps} index={index} onChange={onChange} />}
               </div>
+              {replace && step.files && <PatternFields step={step} onChange={replace} />}
               <EditableText
                 label={`What changes in ${step.path}`}
                 text={step.change}
                 onChange={replace && ((change) => replace({ ...step, change }))}
               />
+              <Matches step={step} />
             </li>
           );
         })}
@@ -44,8 +50,16 @@ export function Steps({ taskId, steps, onChange }: Props): ReactNode {
           taskId={taskId}
           label="Add a step for a file"
           allowsNew
-          onChoose={(path, exists) =>
-            onChange([...steps, { path, action: exists ? 'modify' : 'create', change: '' }])
+          onChoose={(path, kind) =>
+            onChange([
+              ...steps,
+              {
+                path,
+                action: kind === 'new' ? 'create' : 'modify',
+                change: '',
+                files: kind === 'pattern' ? [] : undefined,
+              },
+            ])
           }
         />
       )}
@@ -60,7 +74,7 @@ function Target({
   step: PlanStep;
   onChange: ((step: PlanStep) => void) | undefined;
 }): ReactNode {
-  const { path, action, change, to } = step;
+  const { path, action, to, files } = step;
   if (!onChange) {
     return (
       <>
@@ -76,7 +90,8 @@ function Target({
   }
 
   const setAction = (next: string): void =>
-    onChange({ path, action: next as PlanStep['action'], change, ...(next === 'rename' && { to: path }) });
+    onChange({ ...step, action: next as PlanStep['action'], to: next === 'rename' ? path : undefined });
+  const actions = files ? ['modify', 'delete'] : planStepSchema.shape.action.options;
   return (
     <>
       <select
@@ -85,7 +100,7 @@ function Target({
         value={action}
         onChange={({ target }) => setAction(target.value)}
       >
-        {planStepSchema.shape.action.options.map((option) => (
+        {actions.map((option) => (
           <option key={option} value={option}>
             {capitalised(option)}
           </option>
@@ -102,6 +117,24 @@ function Target({
           onChange={({ target }) => onChange({ ...step, to: target.value })}
         />
       )}
+    </>
+  );
+}
+
+function PatternFields({ step, onChange }: { step: PlanStep; onChange(step: PlanStep): void }): ReactNode {
+  const change = (changes: Partial<PlanStep>): void => onChange({ ...step, ...changes, files: [] });
+  return (
+    <>
+      <div className="fields">
+        <Input label="Pattern" className="mono" value={step.path} onChange={(path) => change({ path })} />
+        <Input
+          label="Only files containing"
+          className="mono"
+          value={step.containing ?? ''}
+          onChange={(text) => change({ containing: text || undefined })}
+        />
+      </div>
+      {step.files?.length === 0 && <small>Its files are found when you save.</small>}
     </>
   );
 }

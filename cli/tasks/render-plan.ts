@@ -1,0 +1,76 @@
+import type { Cause, Plan, PlanStep } from '../../contracts/content.ts';
+import { describeLines, describeMatches, REPRODUCTION_CAVEAT } from '../../contracts/wording.ts';
+import { colour, indented, plain, verbatim } from '../terminal.ts';
+
+const SHOWN_MATCHES = 10;
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? [[title, ...lines].join('\n')] : [];
+}
+
+function bullets(items: string[] = []): string[] {
+  return items.map((item) => `  - ${indented(item, 4).trimStart()}`);
+}
+
+function renderCause({ text, lines, reproduction }: Cause): string[] {
+  const quotes = lines.flatMap((cited) => [
+    `  ${colour.cyan(plain(`${cited.path}:${describeLines(cited)}`))}`,
+    ...(cited.quote ? [verbatim(cited.quote, 6)] : []),
+  ]);
+  const run = reproduction
+    ? [
+        colour.dim(indented(REPRODUCTION_CAVEAT, 2)),
+        verbatim(`$ ${reproduction.command}\n${reproduction.output}`, 6),
+      ]
+    : [];
+  return [
+    ...section(colour.bold('Cause'), [indented(text, 2), ...quotes]),
+    ...section(colour.bold('Reproduction'), run),
+  ];
+}
+
+function renderStep(step: PlanStep, mostMatches: number): string[] {
+  const { action, path, to, change, files } = step;
+  const more = (files?.length ?? 0) - mostMatches;
+  const matches = [
+    ...(files ?? []).slice(0, mostMatches),
+    ...(more > 0 ? [`and ${more} more, which \`show --revision\` lists`] : []),
+  ];
+  return [
+    `  ${action} ${colour.cyan(plain(to ? `${path} -> ${to}` : path))}${files ? plain(` (${describeMatches(step)})`) : ''}`,
+    indented(change, 6),
+    ...matches.map((match) => colour.dim(verbatim(match, 8))),
+  ];
+}
+
+export function renderAnswer(answer: string): string {
+  return `${colour.bold('Answer')}\n${verbatim(answer, 2)}`;
+}
+
+export function renderPlan(plan: Plan, mostMatches = SHOWN_MATCHES): string {
+  const { understanding, summary, answer, cause, steps, criteria, assumptions, notes, questions, split } =
+    plan;
+  const reading = understanding
+    ? [understanding.issue, `Today: ${understanding.current}`, `Intended: ${understanding.intended}`]
+    : [];
+  return [
+    ...section(
+      colour.bold(answer ? 'No change is proposed' : 'Plan'),
+      [...reading, summary].map((text) => indented(text, 2)),
+    ),
+    ...(cause ? renderCause(cause) : []),
+    ...(answer ? [renderAnswer(answer)] : []),
+    ...section(
+      colour.bold('Steps'),
+      steps.flatMap((step) => renderStep(step, mostMatches)),
+    ),
+    ...section(colour.bold('Acceptance criteria'), bullets(criteria)),
+    ...section(colour.yellow('Assumptions'), bullets(assumptions)),
+    ...section(colour.bold('Notes for the coder'), notes ? [indented(notes, 2)] : []),
+    ...section(colour.yellow('Questions (answer them as feedback)'), bullets(questions)),
+    ...section(
+      colour.yellow('This looks too big for one pull request. Proposed split'),
+      bullets(split.map(({ title, description }) => `${title}${description && `: ${description}`}`)),
+    ),
+  ].join('\n\n');
+}

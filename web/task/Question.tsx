@@ -1,0 +1,65 @@
+import { MessageCircleQuestion } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { latestGate } from '../../contracts/rules.ts';
+import type { Blocked, Task } from '../../contracts/task.ts';
+import { useCommandSender } from '../data/commands.ts';
+import { canWrite } from '../data/queries.ts';
+import { TextArea } from '../ui/Field.tsx';
+import { Markdown } from '../ui/Markdown.tsx';
+import { withVisibleControls } from '../ui/text.ts';
+import { CommandState } from './CommandForm.tsx';
+import { useFeedback } from './drafts.ts';
+
+export function Question({ task, question }: { task: Task; question: Blocked }): ReactNode {
+  const { reason, options = [] } = question;
+  const sender = useCommandSender(task.id);
+  // The stage's own draft, so that it is still in view if a colleague answers first.
+  const [typed, setTyped] = useFeedback(task.id, latestGate(task.stage));
+  const hasText = typed.trim() !== '';
+  const isDisabled = sender.isPending || !canWrite();
+
+  function send(option?: string): void {
+    const feedback = [option, typed.trim()].filter(Boolean).join('\n\n') || undefined;
+    sender.send('resume', { feedback }, () => setTyped(undefined));
+  }
+
+  return (
+    <section className="card padded stack questions" aria-label="Question">
+      <div className="stack tight">
+        <h2 className="row warning">
+          <MessageCircleQuestion /> The agent has a question
+        </h2>
+        <Markdown text={reason} />
+      </div>
+      {options.length > 0 && (
+        <fieldset className="stack tight options" aria-label="Suggested answers">
+          {[...new Set(options)].map((option) => (
+            <button key={option} type="button" disabled={isDisabled} onClick={() => send(option)}>
+              {withVisibleControls(option)}
+            </button>
+          ))}
+          {canWrite() && <small>A click sends that answer{hasText && ', with your text below'}.</small>}
+        </fieldset>
+      )}
+      {canWrite() && (
+        <>
+          <TextArea label="Your answer" value={typed} onChange={(text) => setTyped(text || undefined)} />
+          <CommandState sender={sender} />
+          <div className="row end wrap">
+            <button type="button" disabled={isDisabled || hasText} onClick={() => send()}>
+              Let the agent decide
+            </button>
+            <button
+              type="button"
+              className="primary"
+              disabled={isDisabled || !hasText}
+              onClick={() => send()}
+            >
+              Send the answer
+            </button>
+          </div>
+        </>
+      )}
+    </section>
+  );
+}
