@@ -25,6 +25,16 @@ export async function applyEdits(source: FileSource, edits: Edit[]): Promise<App
   return problems.length > 0 ? { ok: false, problems } : { ok: true, changes: tree.changes };
 }
 
+/** Gives a file a new text, in its own encoding and with its own mode. */
+export async function rewriteFile(
+  source: FileSource,
+  path: string,
+  rewrite: (text: string) => string,
+): Promise<Map<string, FileChange>> {
+  const { text, encoding, mode } = await new WorkingTree(source).readText(path);
+  return new Map([[path, { mode, bytes: encodeStrictly(rewrite(text), encoding) }]]);
+}
+
 /** Models sometimes put a block under the path of another file that they are editing. */
 async function applyToMatchingFile(
   tree: WorkingTree,

@@ -37,17 +37,22 @@ const LADDER: ((line: string) => string)[] = [
 ];
 
 /** Every place that the strictest fitting step finds. More than one means that the block is ambiguous. */
-export function findMatches(file: string[], split: Split): Match[] {
+export function findMatches(file: string[], split: Split, most = MOST_MATCHES): Match[] {
   for (const candidate of [split, withoutBlankEdges(split)]) {
     for (const normalise of LADDER) {
-      const matches = findWholeLines(file, candidate, normalise);
+      const matches = findWholeLines(file, candidate, normalise, most);
       if (matches.length > 0) return matches;
     }
   }
   return [];
 }
 
-function findWholeLines(file: string[], split: Split, normalise: (line: string) => string): Match[] {
+function findWholeLines(
+  file: string[],
+  split: Split,
+  normalise: (line: string) => string,
+  most: number,
+): Match[] {
   const { search, replace } = split;
   const wanted = search.map(normalise);
   const lines = file.map(normalise);
@@ -62,7 +67,7 @@ function findWholeLines(file: string[], split: Split, normalise: (line: string) 
     const isHabit = (character: string): boolean =>
       search.some((line) => line.includes(character)) && !found.some((line) => line.includes(character));
     if (reindent) matches.push({ ...split, start, adapt: (line) => reindent(straighten(line, isHabit)) });
-    if (matches.length >= MOST_MATCHES) break;
+    if (matches.length >= most) break;
   }
   return matches;
 }

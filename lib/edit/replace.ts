@@ -25,9 +25,39 @@ export function replaceInText(text: string, splits: Split[]): string {
     lines.map((line) => line.text),
     splits,
   );
-  const end = match.start + match.search.length;
-  const edited = [...lines.slice(0, match.start), ...rewrite(lines, match), ...lines.slice(end)];
+  return replaceMatches(lines, [match]);
+}
 
+/** Applies matches that are in order and do not overlap. */
+export function replaceMatches(lines: Line[], matches: Match[]): string {
+  let position = 0;
+  const edited = matches.flatMap((match) => {
+    const kept = lines.slice(position, match.start);
+    position = match.start + match.search.length;
+    return [...kept, ...rewrite(lines, match)];
+  });
+  return joinLike(lines, [...edited, ...lines.slice(position)]);
+}
+
+/** Replaces all of a file's lines. One that it had before keeps its ending. */
+export function replaceWholeText(text: string, replacement: string[]): string {
+  const lines = splitLines(text);
+  refusePlaceholders(
+    replacement,
+    Math.max(0, lines.length - replacement.length),
+    lines.map((line) => line.text),
+  );
+  const ends = new Map<string, string[]>();
+  for (const { text, end } of lines.toReversed()) {
+    if (!ends.get(text)?.push(end)) ends.set(text, [end]);
+  }
+  return joinLike(
+    lines,
+    replacement.map((line) => ({ text: line, end: ends.get(line)?.pop() ?? '' })),
+  );
+}
+
+function joinLike(lines: Line[], edited: Line[]): string {
   // Whether the file ends in a newline is the file's habit, whichever line comes last now.
   const lacksFinalNewline = lines.at(-1)?.end === '';
   const usualEnd = commonestEnd(lines);

@@ -2,6 +2,7 @@ import { pathProblem } from '../../contracts/fields.ts';
 import { isRegularFile, MODE, type TreeEntry } from '../git/snapshot.ts';
 import type { FileChange } from '../git/trees.ts';
 import { type DecodedText, decodeText } from '../system/encoding.ts';
+import { isWithin } from '../system/paths.ts';
 import { declaredEncoding } from './declared-encoding.ts';
 import { EditRefused } from './replace.ts';
 
@@ -62,10 +63,33 @@ export class WorkingTree {
     this.changes.set(path, null).set(to, file);
   }
 
+  /** Moves a folder to a path that is free. */
+  renameFolder(folder: string, to: string): void {
+    if (isWithin(to, folder)) throw new EditRefused('a folder cannot be moved into itself.');
+    const files = this.filesIn(folder).map((path) => ({ path, file: this.require(path) }));
+    this.requireFree(to, folder);
+    for (const { path, file } of files)
+      this.changes.set(path, null).set(to + path.slice(folder.length), file);
+  }
+
+  filesIn(folder: string): string[] {
+    const paths = this.paths().filter((path) => path.startsWith(`${folder}/`));
+    const submodule = paths.find((path) => this.find(path)?.mode === MODE.submodule);
+    if (submodule) throw new EditRefused(`it holds the submodule ${submodule}.`);
+    return paths;
+  }
+
+  explainMissing(path: string): string {
+    const name = `/${path.split('/').at(-1)}`.toLowerCase();
+    const namesakes = this.paths().filter((other) => `/${other}`.toLowerCase().endsWith(name));
+    const hint = namesakes.length > 0 ? ` Files with that name: ${namesakes.slice(0, 5).join(', ')}.` : '';
+    return `there is no such file.${hint}`;
+  }
+
   require(path: string): NonNullable<FileChange> {
     this.requireReachable(path);
     const file = this.find(path);
-    if (!file) throw new EditRefused(`there is no such file.${this.suggest(path)}`);
+    if (!file) throw new EditRefused(this.explainMissing(path));
     if (file.mode === MODE.submodule) throw new EditRefused('it is a submodule.');
     return file;
   }
@@ -106,14 +130,9 @@ export class WorkingTree {
     const wanted = path.toLowerCase();
     const taken = this.paths().find(
       (other) =>
-        other !== vacated && (other.toLowerCase() === wanted || other.toLowerCase().startsWith(`${wanted}/`)),
+        !(vacated && isWithin(other, vacated)) &&
+        (other.toLowerCase() === wanted || other.toLowerCase().startsWith(`${wanted}/`)),
     );
     if (taken) throw new EditRefused(`${taken} exists already.`);
-  }
-
-  private suggest(path: string): string {
-    const name = `/${path.split('/').at(-1)}`.toLowerCase();
-    const namesakes = this.paths().filter((other) => `/${other}`.toLowerCase().endsWith(name));
-    return namesakes.length > 0 ? ` Files with that name: ${namesakes.slice(0, 5).join(', ')}.` : '';
   }
 }

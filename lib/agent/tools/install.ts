@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { listChanges } from '../../git/trees.ts';
-import { clip } from '../../system/clip.ts';
+import { showEnds } from './long-results.ts';
 import { defineTool, sandboxOf, ToolRefused } from './tool.ts';
 
 const SHOWN_CHARACTERS = 4_000;
@@ -25,7 +25,10 @@ export const install = defineTool({
 
   async run({ command }, context) {
     const { tree, failure } = await sandboxOf(context).lock(context.files.treeish, command || undefined);
-    if (failure) throw new ToolRefused(`${failure.message}\n${clip(failure.output, SHOWN_CHARACTERS, 0.2)}`);
+    if (failure) {
+      const room = Math.min(SHOWN_CHARACTERS, context.room / 2);
+      throw new ToolRefused(`${failure.message}\n${await showEnds(context, failure.output, room)}`);
+    }
     const changed = await listChanges(context.mirror, context.files.treeish, tree);
     if (command && changed.length === 0)
       throw new ToolRefused(

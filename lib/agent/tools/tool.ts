@@ -135,8 +135,13 @@ export const pathArgument = z
   )
   .describe('From the root of the repository');
 
-/** Small models send numbers as text. */
+/** Small models send numbers and flags as text. */
 export const wholeNumber = z.preprocess(
   (value) => (typeof value === 'string' ? Number(value) : value),
   z.number().int().min(0).max(1e7),
+);
+
+export const flag = z.preprocess(
+  (value) => (typeof value === 'string' && /^(true|false)$/i.test(value) ? /^t/i.test(value) : value),
+  z.boolean(),
 );

@@ -1,44 +1,64 @@
 import { applyEdits } from '../../edit/apply.ts';
+import type { FileChange } from '../../git/trees.ts';
 import { writeTree } from '../../git/trees.ts';
 import { findNewSyntaxErrors } from '../../syntax/errors.ts';
 import { readableText } from '../../system/encoding.ts';
+import type { ToolLimits } from './limits.ts';
+import { asLines, showLines } from './show-lines.ts';
 import { type Observation, type ToolContext, ToolRefused } from './tool.ts';
-import { showLines, WINDOW_LINES } from './view.ts';
 
 const CONTEXT_LINES = 4;
+const MOST_SHOWN_LINES = 50;
+const LINE_CHARACTERS = 400;
 
-export function asLines(text: string): string[] {
-  return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
+export function syntaxRule({ refusesSyntaxErrors }: ToolLimits): string {
+  return refusesSyntaxErrors ? ' A new syntax error is refused.' : '';
 }
 
-/** Applies one block by the rules for all edits, unless it would add a syntax error, and shows the place. */
-export async function writeChecked(
-  { mirror, files }: ToolContext,
+/** The changes that one block makes, by the rules for all edits. */
+export async function changesOf(
+  { files }: ToolContext,
   path: string,
   search: string[],
   replace: string[],
-): Promise<Observation> {
+): Promise<Map<string, FileChange>> {
   const applied = await applyEdits(files, [{ kind: 'block', path, splits: [{ search, replace }] }]);
-  if (!applied.ok)
-    throw new ToolRefused(applied.problems.join('\n').replaceAll('the SEARCH text', 'old_text'));
+  if (applied.ok) return applied.changes;
+  throw new ToolRefused(applied.problems.join('\n').replaceAll('the SEARCH text', 'old_text'));
+}
 
-  const written = applied.changes.get(path);
-  const [before, after = ''] = [
-    await files.readText(path),
-    written && 'bytes' in written ? readableText(written.bytes) : '',
-  ];
+/** Writes one file's changes, and checks its syntax. With `shownLines`, the result shows the first changed place. */
+export async function writeChecked(
+  { mirror, files, room }: ToolContext,
+  { refusesSyntaxErrors }: ToolLimits,
+  edit: { path: string; changes: Map<string, FileChange>; done: string; shownLines?: number },
+): Promise<Observation> {
+  const { path, changes, done, shownLines } = edit;
+  const written = changes.get(path);
+  const before = await files.readText(path);
+  const after = (written && 'bytes' in written && readableText(written.bytes)) || '';
+  const lines = asLines(after);
+  const showAround = (line: number, length: number): string => {
+    const first = Math.max(1, line - CONTEXT_LINES);
+    const last = first + Math.min(length + 2 * CONTEXT_LINES, MOST_SHOWN_LINES) - 1;
+    return showLines(path, lines, { first, last, lineCharacters: LINE_CHARACTERS, room: room * 0.8 }).text;
+  };
+
   const [error] = (await findNewSyntaxErrors(path, before, after)) ?? [];
-  if (error) {
-    const place = showLines(path, after, error.line - CONTEXT_LINES, 2 * CONTEXT_LINES + 1);
+  const problem = error && `a syntax error at line ${error.line} (${error.message})`;
+  if (error && refusesSyntaxErrors)
     throw new ToolRefused(
-      `It would add a syntax error at line ${error.line} (${error.message}). The file is as it was. It would have read:\n${place}`,
+      `It would add ${problem}. The file is as it was. It would have read:\n${showAround(error.line, 1)}`,
     );
-  }
 
-  const tree = await writeTree(mirror, files.treeish, applied.changes);
-  if (before === undefined) return { tree, text: `Created ${path}.` };
-  const old = asLines(before);
-  const first = asLines(after).findIndex((line, index) => line !== old[index]) + 1 || asLines(after).length;
-  const length = Math.min(replace.length + 2 * CONTEXT_LINES, WINDOW_LINES / 2);
-  return { tree, text: `Edited. ${showLines(path, after, first - CONTEXT_LINES, length)}` };
+  const tree = await writeTree(mirror, files.treeish, changes);
+  if (error)
+    return {
+      tree,
+      text: `${done} It seems to have added ${problem}. Fix that if it is real.\n${showAround(error.line, 1)}`,
+    };
+  if (shownLines === undefined) return { tree, text: done };
+  const old = asLines(before ?? '');
+  const first = lines.findIndex((line, index) => line !== old[index]) + 1 || lines.length;
+  return { tree, text: `${done} ${showAround(first, shownLines)}` };
 }

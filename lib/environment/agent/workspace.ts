@@ -12,8 +12,25 @@ import { type CommandResult, Session } from '../sandbox/session.ts';
 import { setupKeyOf } from '../setup/inputs.ts';
 import { Workspace } from '../workspace.ts';
 
-/** Models write bash, which an image may lack. Without `pipefail`, `tests | tail` would hide a failure. */
-const SHELL = '$(command -v bash && echo -o pipefail || echo /bin/sh)';
+/** Models write bash, which an image may lack. */
+const SHELL = '$(command -v bash || echo /bin/sh)';
+/**
+ * Makes a final `tests | tail` end with the code of the tests. `pipefail` would too, but it also fails
+ * `yes | head` for its SIGPIPE (141), and changes what `&&` and `if` do after a pipeline.
+ */
+const BASH_STARTUP = `unset BASH_ENV
+hula_exit() {
+  [[ $1 == 0 && \${!#} == 0 ]] || return 0
+  # PIPESTATUS outlasts these two.
+  [[ $BASH_EXECUTION_STRING =~ (exit( 0)?|\\&)$ ]] && return 0
+  local code failed=
+  for code in "\${@:2}"; do [[ $code == 0 || $code == 141 ]] || failed=$code; done
+  [[ $failed ]] || return 0
+  echo "(The commands of the last pipeline ended with codes \${*:2}.)" >&3
+  exit $failed
+}
+trap '{ hula_exit $? "\${PIPESTATUS[@]}"; } 3>&2 2>/dev/null' EXIT
+`;
 /** A narrow terminal keeps separator lines short, which saves tokens. */
 const TERMINAL = { COLUMNS: '80' };
 
@@ -80,8 +97,11 @@ export class AgentWorkspace {
     const session = this.session?.isOpen ? this.session : await this.open(checkout, tree);
 
     const variables = context.environment.checks.flatMap(({ isTest, env }) => (isTest ? [env] : []));
-    const env = Object.assign({}, ...variables, TERMINAL);
-    const result = await session.run(command, { timeout, shell: SHELL, env, signal: context.mirror.signal });
+    const env = Object.assign({}, ...variables, TERMINAL, {
+      BASH_ENV: inside(workspace.sandbox, 'given', 'bashrc'),
+    });
+    const { signal } = context.mirror;
+    const result = await session.run(command, { timeout, shell: SHELL, env, isVerbatim: true, signal });
     const captured = await checkout.capture();
     this.tree = captured.tree;
     // Otherwise its commands would go on with files that the change does not have.
@@ -114,6 +134,7 @@ export class AgentWorkspace {
     await this.close();
     await checkout.show(tree);
     await checkout.clean();
+    await writeInputFile(workspace.sandbox, 'bashrc', BASH_STARTUP);
     const session = await Session.open({ ...workspace.sandbox, signal: undefined });
     this.session = session;
     this.sandboxId = randomUUID();

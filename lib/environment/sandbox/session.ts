@@ -31,6 +31,8 @@ export interface RunOptions {
   folder?: string;
   env?: Record<string, string>;
   shell?: string;
+  /** Leaves the checkout's absolute path in the output. */
+  isVerbatim?: boolean;
   signal?: AbortSignal;
   /** Asked every second. A reason, such as "because…", stops the command. */
   stopWhen?(output: string): Promise<string | undefined> | string | undefined;
@@ -131,7 +133,8 @@ export class Session {
       signal?.throwIfAborted();
       const exitCode = this.stopped ? null : (code ?? null);
       const ending = this.stopped ?? (exitCode === null ? 'was killed' : `ended with code ${exitCode}`);
-      const output = this.withRelativePaths(this.output.toString().replace(end, ''));
+      const printed = this.output.toString().replace(end, '');
+      const output = options.isVerbatim ? printed : this.withRelativePaths(printed);
       return { exitCode, ending, output, isCut: this.output.cutBytes > 0 };
     } finally {
       this.output = new CappedOutput();

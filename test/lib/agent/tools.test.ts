@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { TOOLS, useTool } from '../../../lib/agent/tools/index.ts';
+import { PAPER_TOOLS, useTool } from '../../../lib/agent/tools/index.ts';
 import { removeAgentWorkspaces, runInAgentWorkspace } from '../../../lib/environment/agent/shell.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
 import { openContext } from '../../support/checks.ts';
@@ -31,13 +31,14 @@ async function use(name, input, tree = context.base.treeish) {
     shell: (tree, command, timeout) => runInAgentWorkspace(context, { tree, command, timeout }),
   };
   const seen = await useTool(
-    TOOLS.find((tool) => tool.name === name),
+    PAPER_TOOLS.find((tool) => tool.name === name),
     input,
-    { mirror, files: await Snapshot.of(mirror, tree), sandbox },
+    { mirror, files: await Snapshot.of(mirror, tree), sandbox, room: 100_000 },
   );
   return { ...seen, files: seen.tree && (await Snapshot.of(mirror, seen.tree)) };
 }
 
+// The paper's tools. They share their code with those in tools-agent.test.ts.
 test.each([
   [
     'view',
@@ -54,6 +55,7 @@ test.each([
   ['search', { text: '--nothing' }, /^No line matches/],
   ['search', { text: '(', regex: true }, /^Refused: The search failed/],
   ['find', { name: '*.PY' }, /^src\/a.py$/],
+  ['find', { name: 'src/**/*.{py,js}' }, /^src\/a.py$/],
   ['search', { text: 'a', path: 'a\0' }, /^Refused: .*NUL/],
   ['find', { name: 'keep' }, /^src\/keep.txt$/],
   ['edit', { path: 'src/a.py', old_text: '+ 1', new_text: '+ 2' }, /^Refused: .*more than one place/],
