@@ -15,6 +15,7 @@ import { eventRoutes } from './routes/events.ts';
 import { healthRoutes, statusRoutes } from './routes/health.ts';
 import { insightRoutes } from './routes/insights.ts';
 import { pageRoutes } from './routes/page.ts';
+import { recipeRoutes } from './routes/recipes.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { taskRoutes } from './routes/tasks.ts';
@@ -37,6 +38,7 @@ const ROUTES = [
   contentRoutes,
   codeRoutes,
   repositoryRoutes,
+  recipeRoutes,
   statusRoutes,
   evaluationRoutes,
   insightRoutes,

@@ -11,6 +11,7 @@ import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
 import { evaluationSchema, newEvaluationSchema, predictionSchema } from '../contracts/evaluation.ts';
 import { eventSchema } from '../contracts/events.ts';
 import { insightsFilterSchema, insightsSchema } from '../contracts/insights.ts';
+import { recipeFilterSchema, recipeSchema } from '../contracts/recipes.ts';
 import {
   codeQuerySchema,
   diffQuerySchema,
@@ -55,6 +56,8 @@ export const SCHEMAS = {
   File: fileContentSchema,
   Paths: z.object({ paths: z.array(z.string()) }),
   Repositories: z.object({ repositories: z.array(z.string()) }),
+  Recipe: recipeSchema,
+  Recipes: z.object({ recipes: z.array(recipeSchema) }),
   Suggestions: suggestionsSchema,
   Sample: sampleSchema,
   Evaluation: evaluationSchema,
@@ -196,6 +199,27 @@ export const OPERATIONS: Operation[] = [
     content: textOf('text/plain'),
   }),
   read('/repositories', 'listRepositories', 'List recent repositories', json('Newest first', 'Repositories')),
+  read(
+    '/recipes',
+    'listRecipes',
+    'List the latest recipes',
+    json('Newest first', 'Recipes'),
+    recipeFilterSchema,
+  ),
+  read('/recipes/{id}', 'getRecipe', 'Read a recipe', json('The recipe', 'Recipe')),
+  post(
+    '/recipes/{id}/approve',
+    'approveRecipe',
+    "Make it its repository's recipe",
+    json('The recipe', 'Recipe'),
+  ),
+  post(
+    '/recipes/{id}/reject',
+    'rejectRecipe',
+    'Decline a recipe, or stop using it',
+    json('The recipe', 'Recipe'),
+  ),
+  remove('/recipes/{id}', 'removeRecipe', 'Delete a recipe'),
   post(
     '/suggestions',
     'suggestFiles',

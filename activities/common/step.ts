@@ -58,7 +58,8 @@ export async function openWorkspaceContext(
 ): Promise<WorkspaceContext> {
   const { settings, task } = step;
   const { mirror, base } = await openBase(step, input);
-  const environment = await findEnvironment(settings, mirror.repo, base, paths);
+  const recipe = await step.store.recipes.approvedFor(mirror.repo);
+  const environment = await findEnvironment(settings, mirror.repo, base, paths, recipe);
   const context: WorkspaceContext = {
     settings,
     mirror,

@@ -18,8 +18,11 @@ export async function prepareRepository(
   const base = await mirror.resolveBase(baseRef);
   try {
     const files = await Snapshot.of(mirror, base.commit);
-    if (review.some((gate) => gate !== 'code'))
-      return { ...base, needsWarmUp: needsWarmUp(await findEnvironment(step.settings, repo, files)) };
+    if (review.some((gate) => gate !== 'code')) {
+      const recipe = await step.store.recipes.approvedFor(repo);
+      const environment = await findEnvironment(step.settings, repo, files, undefined, recipe);
+      return { ...base, needsWarmUp: needsWarmUp(environment) };
+    }
     await readRepoConfig(step.settings, repo, files);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -17,7 +17,7 @@ export function pageRoutes({ auth }: Services): Router {
 
   return Router()
     .use('/assets', express.static(builtFile('web', 'assets'), { setHeaders }))
-    .get(['/', '/new', '/insights', '/tasks/:id'], async (request, response) => {
+    .get(['/', '/new', '/insights', '/recipes{/:id}', '/tasks/:id'], async (request, response) => {
       const url = new URL(request.originalUrl, 'http://page');
       const token = url.searchParams.get('token');
       if (token === null) {

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { gitRef, repoAddress } from '../../contracts/fields.ts';
 import { shortHash } from '../../contracts/wording.ts';
-import { judgeBase } from '../../lib/checks/blame.ts';
-import { withCauses } from '../../lib/checks/causes.ts';
+import { shownOfBase } from '../../lib/checks/baseline.ts';
 import { withChecker } from '../../lib/checks/commands.ts';
-import { type CheckRun, listed } from '../../lib/checks/result.ts';
-import { redact } from '../../lib/config/secrets.ts';
-import { loadSettings } from '../../lib/config/settings.ts';
-import type { WorkspaceContext } from '../../lib/environment/context.ts';
+import type { CheckRun } from '../../lib/checks/result.ts';
+import type { RecipeKeys } from '../../lib/config/recipe-schema.ts';
+import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import type { CheckSpec, Command } from '../../lib/environment/detect/project.ts';
 import { type Environment, findEnvironment } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { messageOf } from '../../lib/system/errors.ts';
 import { checked, repoAddressOf } from '../tasks/options.ts';
 import { renderCheck } from '../tasks/render.ts';
 import { colour, indented, inform, plain, print, printJson } from '../terminal.ts';
@@ -32,7 +32,8 @@ export async function doctorRepo({ repo = '.', base: ref, json, write }: Options
   const mirror = new Mirror(checked('--repo', repoAddress, await repoAddressOf(repo)), settings);
   const { commit } = await mirror.resolveBase(ref === undefined ? null : checked('--base', gitRef, ref));
   const base = await Snapshot.of(mirror, commit);
-  const environment = await findEnvironment(settings, mirror.repo, base);
+  const recipe = await findRecipe(settings, mirror.repo);
+  const environment = await findEnvironment(settings, mirror.repo, base, undefined, recipe);
   const onProgress = (text: string): void => inform(`${plain(text)}…`);
   const notice = await (write
     ? writeConfig(mirror.repo, environment)
@@ -44,7 +45,7 @@ export async function doctorRepo({ repo = '.', base: ref, json, write }: Options
   const context = { settings, mirror, base, environment, owner: 'doctor', onProgress };
   await withChecker(context, { tree: commit, rerun: randomUUID() }, async (checker) => {
     for (const check of environment.checks) {
-      const result = toResult(context, check, await checker.run(check));
+      const result = shownOfBase(settings, check, await checker.run(check));
       if (json) inform(plain(`${result.name} ${result.status}`));
       else print(renderResult(result, results));
       results.push(result);
@@ -69,20 +70,17 @@ export async function doctorRepo({ repo = '.', base: ref, json, write }: Options
   process.exitCode = results.some(({ status }) => status === 'skipped') ? 1 : 0;
 }
 
-/** A check that a task would skip is skipped here, in the same words. */
-function toResult({ settings }: WorkspaceContext, check: CheckSpec, run: CheckRun): CheckRun {
-  const clean = (text: string): string => redact(text, settings);
-  const judged = judgeBase(check, run);
-  const { status, summary } =
-    judged.status === 'skipped' ? judged : { ...run, summary: withCauses(run.summary, run.causes) };
-  return {
-    ...run,
-    status,
-    summary: clean(summary),
-    command: check.run,
-    findings: listed(run, run.findings, clean, Number.POSITIVE_INFINITY),
-    output: clean(run.output),
-  };
+/** A repository can be tried while the database is down. */
+async function findRecipe(settings: Settings, repo: string): Promise<RecipeKeys | undefined> {
+  try {
+    const store = await openStore(settings);
+    const recipe = await store.recipes.approvedFor(repo).finally(() => store.close());
+    if (recipe) inform('Using the approved recipe.');
+    return recipe;
+  } catch (error) {
+    inform(plain(`If the repository has a recipe, it is not used. ${messageOf(error)}`));
+    return undefined;
+  }
 }
 
 function renderEnvironment({

@@ -16,6 +16,8 @@ export interface WorkspaceContext {
   environment: Environment;
   /** Who may share a set-up that was made from unreviewed code: one task. */
   owner: string;
+  /** A folder in place of the worker's cache of set-ups, for a run that must start clean. */
+  setupCache?: string;
   clock?: WorkClock;
   /** Nobody waits for it, so its commands run at the lowest priority. */
   isBackground?: boolean;

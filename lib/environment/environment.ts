@@ -1,3 +1,4 @@
+import { type RecipeKeys, withRecipe } from '../config/recipe-schema.ts';
 import { type RepoConfig, repoConfigSchema } from '../config/repo-schema.ts';
 import { findRepoEntry } from '../config/repositories.ts';
 import type { Settings } from '../config/settings.ts';
@@ -29,14 +30,18 @@ export async function readRepoConfig(settings: Settings, repo: string, base: Sna
   return parseYaml(text, repoConfigSchema, CONFIG_FILE);
 }
 
-/** The configured commands, falling back to detected ones. With `paths`, only those that the paths can affect. */
+/**
+ * The configured keys, then the recipe's, then the detected ones. With `paths`, only the commands that
+ * the paths can affect.
+ */
 export async function findEnvironment(
   settings: Settings,
   repo: string,
   base: Snapshot,
   paths?: string[],
+  recipe?: RecipeKeys,
 ): Promise<Environment> {
-  const config = await readRepoConfig(settings, repo, base);
+  const config = withRecipe(await readRepoConfig(settings, repo, base), recipe);
   const { setup, fixers, checks, extraChecks = [] } = config;
   const isDue = (check: ConfiguredCheck): boolean =>
     !paths || !check.paths || paths.some(pathMatcher(check.paths));

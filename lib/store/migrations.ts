@@ -193,10 +193,34 @@ async function addOwnGates(database: Database): Promise<void> {
     await insertOwnGates(database, id, upgradeSetup(JSON.parse(setup)));
 }
 
+async function addRecipes(database: Database): Promise<void> {
+  await database.schema
+    .createTable('recipes')
+    .ifNotExists()
+    .addColumn('id', 'text', (column) => column.primaryKey())
+    .addColumn('repo', 'text', required)
+    .addColumn('repo_identity', 'text', required)
+    .addColumn('status', 'text', required)
+    .addColumn('keys', 'text', required)
+    .addColumn('inputs', 'text', required)
+    .addColumn('report', 'text', required)
+    .addColumn('created_at', 'text', required)
+    .addColumn('decided_by', 'text')
+    .addColumn('decided_at', 'text')
+    .execute();
+  await database.schema
+    .createIndex('recipes_by_repo')
+    .ifNotExists()
+    .on('recipes')
+    .columns(['repo_identity', 'status'])
+    .execute();
+}
+
 export async function migrate(database: Database, engine: Engine): Promise<void> {
   const migrations: Record<string, Migration> = {
     '0001-tables': { up: (connection) => createTables(connection, engine) },
     '0002-own-gates': { up: addOwnGates },
+    '0003-recipes': { up: addRecipes },
   };
 
   const migrator = new Migrator({ db: database, provider: { getMigrations: async () => migrations } });

@@ -12,6 +12,7 @@ import { type Engine, migrate } from './migrations.ts';
 import { ModelSlots } from './model-slots.ts';
 import { postgresDialect } from './postgres.ts';
 import { WriteProbe } from './probe.ts';
+import { Recipes } from './recipes.ts';
 import { Revisions } from './revisions.ts';
 import { sqliteDialect } from './sqlite.ts';
 import { Surveys } from './surveys.ts';
@@ -33,6 +34,7 @@ export class Store {
   readonly ledger: Ledger;
   readonly modelSlots: ModelSlots;
   readonly users: Users;
+  readonly recipes: Recipes;
   readonly surveys: Surveys;
   readonly tallies: Tallies;
   readonly evaluations: Evaluations;
@@ -60,6 +62,7 @@ export class Store {
     this.ledger = new Ledger(database);
     this.modelSlots = new ModelSlots(database);
     this.users = new Users(database);
+    this.recipes = new Recipes(database);
     this.surveys = new Surveys(database);
     this.tallies = new Tallies(database);
     this.evaluations = new Evaluations(database);

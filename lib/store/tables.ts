@@ -101,6 +101,19 @@ export interface Tables {
   task_tallies: TallyColumns & { task_id: string };
   /** The sums of `task_tallies` for each day, and for each month under its first day. */
   tallies: TallyColumns & { span: 'day' | 'month' };
+  recipes: {
+    id: string;
+    repo: string;
+    repo_identity: string;
+    status: string;
+    keys: string;
+    inputs: string;
+    /** Its origin, the model's explanation and HULA's verification. */
+    report: string;
+    created_at: string;
+    decided_by: string | null;
+    decided_at: string | null;
+  };
   claims: { scope: string; key: string; value: string };
   users: { name: string; role: string; aliases: string };
   tokens: { id: string; user_name: string; hash: string; label: string; created_at: string };

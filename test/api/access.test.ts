@@ -42,6 +42,9 @@ test('every route that changes something requires a role', async () => {
   expect(open).toEqual(['POST /session', 'DELETE /session', 'POST /tokens', 'DELETE /tokens/{id}']);
   expect(forbidden.viewer.filter((route) => route.startsWith('GET'))).toEqual(['GET /users']);
   expect(forbidden.reviewer).toEqual([
+    'DELETE /recipes/{id}',
+    'POST /recipes/{id}/approve',
+    'POST /recipes/{id}/reject',
     'POST /evaluations',
     'POST /evaluations/{id}/cancel',
     'GET /users',

@@ -32,6 +32,26 @@ export function testStore(makeSettings) {
     expect(await store.blobs.get(await store.blobs.put(''))).toHaveLength(0);
   });
 
+  test('a repository has one approved recipe at most, under any of its addresses', async () => {
+    const propose = (key, repo = 'https://example.com/team/app.git') =>
+      store.recipes.propose(key, { repo, keys: { setup: [key] }, inputs: '', explanation: '\0' });
+    const [first, again, second] = [await propose('a'), await propose('a'), await propose('b')];
+    const other = await propose('a', '/other');
+    expect(again).toEqual(first);
+    const approved = () => store.recipes.approvedFor('git@example.com:team/app');
+    expect(await approved()).toBeUndefined();
+
+    await Promise.all([first, second, other].map(({ id }) => store.recipes.decide(id, 'approved', 'admin')));
+    const statuses = (await store.recipes.list({ repo: first.repo })).map(({ status }) => status);
+    expect(statuses.sort()).toEqual(['approved', 'replaced']);
+    await store.recipes.decide(second.id, 'approved', 'admin');
+    expect(await approved()).toEqual({ setup: ['b'] });
+    await store.recipes.remove(second.id);
+    expect(await approved()).toBeUndefined();
+    expect(await store.recipes.decide(second.id, 'approved', 'admin')).toBeUndefined();
+    expect(await store.recipes.approvedFor('/other')).toEqual({ setup: ['a'] });
+  });
+
   test('one task is open for an issue, and an id is never used again', async () => {
     const issue = { title: 'Crème brûlée & <b>', key: 'SHOP-7' };
     const starts = await Promise.all([

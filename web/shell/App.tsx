@@ -13,6 +13,8 @@ const TaskPage = lazy(async () => ({ default: (await import('../task/TaskPage.ts
 const InsightsPage = lazy(async () => ({
   default: (await import('../insights/InsightsPage.tsx')).InsightsPage,
 }));
+const RecipesPage = lazy(async () => ({ default: (await import('../recipes/RecipesPage.tsx')).RecipesPage }));
+const RecipePage = lazy(async () => ({ default: (await import('../recipes/RecipePage.tsx')).RecipePage }));
 
 export function App(): ReactNode {
   const [path] = useLocation();
@@ -38,6 +40,8 @@ function Pages(): ReactNode {
       <Switch>
         <Route path="/new" component={NewTask} />
         <Route path="/insights" component={InsightsPage} />
+        <Route path="/recipes" component={RecipesPage} />
+        <Route path="/recipes/:id">{({ id }) => <RecipePage key={id} id={id} />}</Route>
         <Route path="/tasks/:id">{({ id }) => <TaskPage key={id} id={id} />}</Route>
         <Route component={Inbox} />
       </Switch>

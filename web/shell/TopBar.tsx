@@ -33,6 +33,9 @@ export function TopBar({ user }: { user: string | undefined }): ReactNode {
           <Link href="/insights" className="button quiet">
             Insights
           </Link>
+          <Link href="/recipes" className="button quiet wide-only">
+            Recipes
+          </Link>
           {canWrite() && (
             <Link href="/new" className="button quiet" aria-label="New task">
               <Plus /> <span className="wide-only">New task</span>

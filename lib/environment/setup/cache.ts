@@ -45,7 +45,7 @@ export async function obtainSetup(
   const { settings, base } = context;
   const inputs = setupKeyOf(context, tree);
   const key = sha256(JSON.stringify([inputs, sandbox.mounts])).slice(0, 24);
-  const whole = join(settings.home, 'setups', key);
+  const whole = join(context.setupCache ?? join(settings.home, 'setups'), key);
   const partial = `${whole}-${Math.floor(Date.now() / PARTIAL_RESULT_MS)}`;
   const find = (): string | undefined => [whole, partial].find((entry) => existsSync(entry));
 

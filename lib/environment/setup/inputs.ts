@@ -17,18 +17,23 @@ export function isManifestOrLockfile(path: string): boolean {
   return LOCKFILES_AND_MANIFESTS.some((kind) => kind.test(path));
 }
 
-/** The files that decide what a set-up installs, with their hashes. A script that it names is one of them. */
-function inputsOf({ environment }: WorkspaceContext, { entries }: Snapshot): string[] {
+/** The files that decide what a set-up installs. A script that it names is one of them. */
+export function setupInputsOf(
+  { environment }: Pick<WorkspaceContext, 'environment'>,
+  { entries }: Snapshot,
+): { path: string; oid: string }[] {
   const named = environment.setup.flatMap(({ run, folder }) =>
     run.split(/[\s;&|'"=]+/).map((word) => posix.join(folder, word)),
   );
   const isListed = pathMatcher(environment.setupInputs);
-  return [...entries.values()]
-    .filter(
-      ({ path, mode }) =>
-        mode === MODE.submodule || isManifestOrLockfile(path) || named.includes(path) || isListed(path),
-    )
-    .map(({ path, oid }) => `${path} ${oid}`);
+  return [...entries.values()].filter(
+    ({ path, mode }) =>
+      mode === MODE.submodule || isManifestOrLockfile(path) || named.includes(path) || isListed(path),
+  );
+}
+
+function inputsOf(context: WorkspaceContext, tree: Snapshot): string[] {
+  return setupInputsOf(context, tree).map(({ path, oid }) => `${path} ${oid}`);
 }
 
 /** Equal for two trees that get the same set-up. */
