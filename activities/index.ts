@@ -2,11 +2,12 @@ import type { StepName } from '../contracts/step-kinds.ts';
 import { closeTrial, openTrial, planTrials } from '../lib/evaluation/runs.ts';
 import { pollConnection } from '../lib/integrations/tickets/poll.ts';
 import { readTicket } from '../lib/integrations/tickets/read-ticket.ts';
+import { briefAgent } from './agent/brief.ts';
+import { chooseAction, takeAction } from './agent/steps.ts';
+import { testBase } from './check/base.ts';
 import { runChecks } from './check/checks.ts';
 import { proveChange } from './check/reproduction.ts';
 import { warmUp } from './check/warm-up.ts';
-import { briefAgent, chooseAction } from './code/agent.ts';
-import { takeAction } from './code/agent-actions.ts';
 import { normaliseCandidates, rankCandidates, writeReproducer } from './code/candidates.ts';
 import { writeCode } from './code/edit-blocks.ts';
 import { runExternalAgent } from './code/external.ts';
@@ -53,6 +54,7 @@ export function stepActivities(dependencies: Dependencies) {
     runChecks: asStep(dependencies, runChecks),
     proveChange: asStep(dependencies, proveChange),
     warmUp: asStep(dependencies, warmUp, { isBackground: true }),
+    testBase: asStep(dependencies, testBase),
     checkEdit: asStep(dependencies, checkEdit),
     pushBranch: asStep(dependencies, pushBranch),
     catchUp: asStep(dependencies, catchUp),

@@ -123,6 +123,12 @@ export interface AgentSession {
   report: string | null;
 }
 
+/** The latest conversations of the `agent` strategy. They outlive a gate, so that feedback goes on in them. */
+export interface Conversations {
+  investigation?: AgentSession;
+  code?: AgentSession;
+}
+
 /** The commits that a change is built on. */
 export interface Ancestry {
   /** What its diff is against. */
@@ -169,6 +175,7 @@ export interface TaskState extends Progress {
   draft: Draft;
   /** The newest version of the code, whether it is a revision yet or not. */
   change: ChangeRef | null;
+  conversations?: Conversations;
   approval: Approval | null;
   /** The code revision that was pushed last, and what further work on it is built on. */
   pushed: { revision: number; ancestry: Ancestry } | null;

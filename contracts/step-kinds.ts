@@ -27,6 +27,7 @@ export const STEP_KINDS = {
   runChecks: 'commands',
   proveChange: 'commands',
   warmUp: 'commands',
+  testBase: 'commands',
 
   measureBase: 'short',
   checkEdit: 'short',

@@ -30,15 +30,24 @@ export interface CodeStepInput extends ModelStepInput {
   isOneShot?: boolean;
 }
 
+export type AgentRole = 'files' | 'plan' | 'code';
+
 export interface AgentStepInput extends CodeStepInput {
+  /** By default `code`. */
+  role?: AgentRole;
   session: AgentSession;
+  /** A conversation to take up, if the session has none yet. */
+  earlier?: AgentSession;
+  /** For the coder: the transcript of the investigation, and the blob that describes the checks on the base. */
+  investigation?: string | null;
+  baseChecks?: string;
   mostSteps: number;
 }
 
 /** What a step of an agent came to. With nothing but the session, the agent goes on. */
 export interface AgentProgress {
   session: AgentSession;
-  /** The finished change. */
+  /** The blob of the role's result. */
   result?: string;
   /** Why this model or worker cannot work with tools. */
   fallback?: string;

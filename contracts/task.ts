@@ -16,7 +16,15 @@ export const OUTCOMES = [
   'answered',
 ] as const;
 export const PUBLISH_MODES = ['pull-request', 'branch', 'none'] as const;
-export const STRATEGIES = ['swe-agent', 'hula', 'agentless', 'autocoderover', 'bm25', 'external'] as const;
+export const STRATEGIES = [
+  'agent',
+  'swe-agent',
+  'hula',
+  'agentless',
+  'autocoderover',
+  'bm25',
+  'external',
+] as const;
 
 export type Gate = (typeof GATES)[number];
 export type Stage = (typeof STAGES)[number];

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 
 interface Message {
+  role?: string;
   content?: unknown;
   output?: string;
 }

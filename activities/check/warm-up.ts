@@ -1,7 +1,7 @@
 import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import type { LiveRevisions } from '../../contracts/content.ts';
+import { type LiveRevisions, pathsOfStep } from '../../contracts/content.ts';
 import { isChosenCheck } from '../../contracts/rules.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { checkBase } from '../../lib/checks/baseline.ts';
@@ -62,7 +62,7 @@ async function openFor(step: Step, input: StepInput): Promise<WorkspaceContext> 
   const { store, task } = step;
   const plan = await store.revisions.live(task.id, 'plan', input.live);
   const files = plan ? [] : await store.revisions.require(task.id, 'files', input.live);
-  const paths = plan?.steps.map(({ path, to }) => to ?? path) ?? files.map(({ path }) => path);
+  const paths = plan?.steps.flatMap(pathsOfStep) ?? files.map(({ path }) => path);
   return openWorkspaceContext(step, input, paths);
 }
 

@@ -1,128 +1,118 @@
+import type { Change } from '../../contracts/content.ts';
 import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
-import { TOOLS } from '../../lib/agent/tools/index.ts';
-import { append, promptFrom, roomForResults, type Transcript } from '../../lib/agent/transcript.ts';
-import { readRepoConfig } from '../../lib/environment/environment.ts';
-import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
-import { PromptTooLong, ToolsRefused } from '../../lib/model/errors.ts';
-import { type Prompt, turnText } from '../../lib/model/messages.ts';
-import { estimateTokens } from '../../lib/model/tokens.ts';
-import { agentPrompt, repairRemark } from '../../lib/prompts/agent.ts';
-import { clip } from '../../lib/system/clip.ts';
-import { InputError } from '../../lib/system/errors.ts';
-import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
-import { codingModel, getReply, promptRoom, shrink } from '../common/ask.ts';
+import { oneLine, shorten } from '../../contracts/wording.ts';
+import { digestOf } from '../../lib/agent/digest.ts';
+import type { Ending } from '../../lib/agent/loop.ts';
+import { type CodeResult, codingRole, SWE_AGENT_ROLE } from '../../lib/agent/roles/code.ts';
+import { loadTurns } from '../../lib/agent/transcript.ts';
+import { redact } from '../../lib/config/secrets.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import { listChanges } from '../../lib/git/trees.ts';
+import { codingPrompt, codingRemark, sweAgentPrompt } from '../../lib/prompts/agent.ts';
+import { readAnswers } from '../../lib/prompts/answers.ts';
+import { openComments } from '../../lib/prompts/sections.ts';
+import { loadChange, pathsOf } from '../../lib/tasks/changes.ts';
+import type { Assignment, TaskTranscript } from '../agent/assignment.ts';
+import { loadBrief } from '../common/brief.ts';
 import { addEvent, openBase, type Step } from '../common/step.ts';
-import { reportWarnings } from '../common/warnings.ts';
-import { describeFailures, openCodingJob } from './coding-job.ts';
+import { warnOfIgnored } from '../common/warnings.ts';
+import { type CodingJob, finishChange, openCodingJob } from './coding-job.ts';
 
-const TOOL_SPECS = TOOLS.map(({ name, description, parameters }) => ({ name, description, parameters }));
-/** Kept for the conversation, however long the issue and the plan are. */
-const FEWEST_TURN_TOKENS = 2_000;
-/** With less, the tools and the task leave no room for what the tools find. */
-const SMALLEST_ROOM = 4_000;
+const INVESTIGATION_CHARACTERS = 12_000;
 
-export function loadTranscript({ store }: Step, { transcript }: AgentSession): Promise<Transcript> {
-  if (!transcript) throw new Error('The agent has not been briefed.');
-  return store.blobs.getJson(transcript);
+/** The agent writes the code for the approved plan, and later repairs and amends it. */
+export function coding(step: Step, input: AgentStepInput): Assignment {
+  const { blobs } = step.store;
+  const isSweAgent = step.task.setup.parts.coder === 'tools';
+  const openJob = (changes: Partial<AgentStepInput> = {}): Promise<CodingJob> =>
+    openCodingJob(step, { ...input, report: undefined, hasTools: true, ...changes });
+  let opened: Promise<CodingJob> | undefined;
+  const jobOnce = (): Promise<CodingJob> => {
+    opened ??= openJob();
+    return opened;
+  };
+
+  return {
+    name: input.report ? 'repair' : 'code',
+    modelStep: input.report ? 'repair' : 'code',
+    doing: 'Writing the code, with tools',
+    premise: `${input.live.issue} ${input.live.plan}`,
+    keepsFiles: true,
+    needsSandbox: isSweAgent,
+    role: (abilities) => (isSweAgent ? SWE_AGENT_ROLE : codingRole(abilities)),
+    conclude: (session, ending) => conclude(step, input, session, ending),
+
+    async start() {
+      const { start, paths } = await jobOnce();
+      return { tree: start.treeish, paths };
+    },
+
+    async opening(abilities, tokens, underWay) {
+      if (isSweAgent)
+        return sweAgentPrompt(
+          (await (underWay ? openJob({ amends: underWay.amends }) : jobOnce())).brief,
+          tokens,
+        );
+
+      const { brief } = await (underWay ? openJob({ report: input.report }) : jobOnce());
+      const investigation = input.investigation
+        ? await loadTurns(blobs, await blobs.getJson(input.investigation))
+        : [];
+      // The files have changed under a conversation that is under way.
+      const files = underWay && { views: [], applied: '', superseded: '' };
+      const checks = input.baseChecks ? await blobs.getText(input.baseChecks) : brief.checks;
+      const learnt = digestOf(investigation, INVESTIGATION_CHARACTERS);
+      return codingPrompt({ ...brief, ...files, checks, learnt }, abilities, tokens);
+    },
+
+    async handOver(earlier, { briefed }) {
+      const { mirror, start, brief } = await jobOnce();
+      if (briefed?.base !== input.baseCommit) return codingRemark(brief, 'base');
+      const seen = earlier.change
+        ? (await loadChange(step.store, mirror, earlier.change)).tree
+        : briefed.base;
+      return codingRemark(brief, pathsOf({ files: await listChanges(mirror, seen, start.treeish) }));
+    },
+  };
 }
 
-async function whyNoAgent(step: Step, input: AgentStepInput): Promise<string | undefined> {
-  const { settings, task } = step;
-  const model = codingModel(step, input);
-  if (!model.tools) return `${model.model} is set up as a model that cannot call tools.`;
-  if (promptRoom(model, input) < SMALLEST_ROOM)
-    return `the window of ${model.model} is too small to work with tools.`;
-  try {
-    await readRepoConfig(settings, task.setup.repo, (await openBase(step, input)).base);
-  } catch (error) {
-    if (error instanceof InputError) return `commands cannot be set up. ${error.message}`;
-    throw error;
-  }
-  const problem = await whyCommandsCannotRun(settings, task.setup.repo);
-  return problem && `commands may not run. ${problem}`;
-}
+/** An agent that is stopped still hands in what it has, with the reason. With nothing to hand in, the task blocks. */
+async function conclude(
+  step: Step,
+  input: AgentStepInput,
+  session: AgentSession,
+  { submission, stopped }: Ending,
+): Promise<AgentProgress> {
+  const { blobs } = step.store;
+  const { mirror, base } = await openBase(step, input);
+  const tree = session.change && (await blobs.getJson<Change>(session.change)).tree;
+  const { summary, testCommand } = (submission as CodeResult | undefined) ?? {
+    summary: `The agent was stopped before it had finished: ${stopped}.`,
+  };
+  if (!submission) await addEvent(step, 'note', summary);
 
-/** Starts the conversation, or fits its opening to today's model. Failing checks are handed in as a new turn. */
-export async function briefAgent(step: Step, input: AgentStepInput): Promise<AgentProgress> {
-  const blobs = step.store.blobs.asTranscript(input.taskId);
-  let { session } = input;
-  const fallback = await whyNoAgent(step, input);
-  if (fallback) return { session, fallback };
-
-  const earlier = session.transcript ? await loadTranscript(step, session) : undefined;
-  const amends = earlier ? earlier.amends : input.amends;
-  const { mirror, start, brief, paths } = await openCodingJob(step, { ...input, amends, report: undefined });
-  const limit = promptRoom(codingModel(step, input), input);
-  const fitted = await agentPrompt(
-    brief,
-    limit - estimateTokens(JSON.stringify(TOOL_SPECS)) - FEWEST_TURN_TOKENS,
+  const { ignored = [] } = await blobs.getJson<TaskTranscript>(session.transcript ?? '');
+  const { entries } = ignored.length > 0 && tree ? await Snapshot.of(mirror, tree) : base;
+  await warnOfIgnored(
+    step,
+    ignored.filter((path) => !entries.has(path)),
   );
-  const opening = await blobs.putJson<Prompt>({
-    ...(await reportWarnings(step, fitted, limit)),
-    tools: TOOL_SPECS,
-  });
-  let transcript: Transcript = { ...earlier, opening, amends, paths, entries: earlier?.entries ?? [] };
 
-  if (!earlier) {
-    await addEvent(step, 'step', 'Writing the code, with tools');
-    const isAtBase =
-      start.treeish === input.baseCommit || (await isUnchanged(mirror, input.baseCommit, start.treeish));
-    session = {
-      ...session,
-      change: isAtBase ? null : await storeChange(step.store, mirror, input.baseCommit, start.treeish),
+  if (!tree && input.report && input.amends) return { session, result: input.amends };
+  if (!tree) {
+    const reason = submission
+      ? `The agent changed nothing. It said: ${shorten(oneLine(summary), 600)}`
+      : `${summary} It had changed nothing.`;
+    const advice =
+      'Resume to start it over, perhaps with another model; or revise with a hint; or hand in a patch.';
+    return {
+      session: { ...session, transcript: null, steps: 0 },
+      blocked: { code: 'agent-stuck', reason: redact(reason, step.settings), advice },
     };
   }
-  if (input.report && input.report !== session.report) {
-    await addEvent(step, 'step', 'Repairing what the checks found');
-    const failures = clip(
-      await describeFailures(step, input.report),
-      await roomForResults(blobs, transcript, limit),
-    );
-    transcript = await append(
-      blobs,
-      transcript,
-      { text: '', calls: [], remark: repairRemark(failures) },
-      input.report,
-    );
-    session = { ...session, change: input.amends, report: input.report, steps: 0 };
-  }
-  return { session: { ...session, transcript: await blobs.putJson(transcript) } };
-}
 
-/** Asks the model for its next step, and stores the reply. */
-export async function chooseAction(step: Step, input: AgentStepInput): Promise<AgentProgress> {
-  const blobs = step.store.blobs.asTranscript(input.taskId);
-  const { session } = input;
-  const model = codingModel(step, input);
-  const limit = promptRoom(model, input);
-  const transcript = await loadTranscript(step, session);
-  const prompt = await promptFrom(blobs, transcript, limit);
-  const newest = prompt.turns?.at(-1);
-
-  try {
-    const reply = await getReply(step, input, {
-      step: input.report ? 'repair' : 'code',
-      wantsJson: false,
-      model,
-      prompt,
-      abridged: newest && { system: '(The conversation so far, which ends:)', user: turnText(newest) },
-    });
-
-    // A model that cannot call tools often does not say so, and just writes.
-    const hasCalled =
-      reply.calls.length > 0 ||
-      reply.finishReason === 'unparsed' ||
-      !!prompt.turns?.some(({ calls }) => calls.length > 0) ||
-      session.report !== null;
-    const isWriting = transcript.entries.length > 0 || /^<{5,} ?SEARCH/m.test(reply.text);
-    if (!hasCalled && isWriting) return { session, fallback: `${model.model} does not call tools.` };
-    return { session: { ...session, reply: await blobs.putJson(reply) } };
-  } catch (error) {
-    if (error instanceof ToolsRefused)
-      return { session, fallback: `${model.model} cannot call tools. ${error.message}` };
-    if (error instanceof PromptTooLong)
-      return { session, promptLimit: await shrink(step, error, prompt, limit) };
-    throw error;
-  }
+  const said = readAnswers(summary, openComments(await loadBrief(step, input, base)));
+  const reproducer = testCommand ? { command: testCommand, patch: null } : undefined;
+  return { session, result: await finishChange(step, input, mirror, tree, { ...said, reproducer }) };
 }

@@ -1,4 +1,4 @@
-import type { Change, Check, Plan } from '../../contracts/content.ts';
+import { type Change, type Check, type Plan, pathsOfStep } from '../../contracts/content.ts';
 import type { Written } from '../../contracts/events.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import type { CodeStepInput } from '../../contracts/steps.ts';
@@ -12,6 +12,7 @@ import type { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { writeTree } from '../../lib/git/trees.ts';
 import type { CodeBrief } from '../../lib/prompts/code.ts';
+import { withoutGenerated } from '../../lib/prompts/generated.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
@@ -36,7 +37,11 @@ export interface CodingJob {
 
 export type Commentary = Pick<Change, 'notes' | 'answers' | 'reproducer'>;
 
-export async function openCodingJob(step: Step, input: CodeStepInput): Promise<CodingJob> {
+/** With `hasTools` the model opens what it needs, and is shown only the files that are to change. */
+export async function openCodingJob(
+  step: Step,
+  input: CodeStepInput & { hasTools?: boolean },
+): Promise<CodingJob> {
   const { store, task } = step;
   const { mirror, base } = await openBase(step, input);
   const plan = await store.revisions.require(task.id, 'plan', input.live);
@@ -48,13 +53,14 @@ export async function openCodingJob(step: Step, input: CodeStepInput): Promise<C
     ? await applyStepsThatFit(mirror, amended.tree, isPlanNew ? mechanicalEdits(plan) : [])
     : await applyMechanicalSteps(mirror, base, plan);
   const start = await Snapshot.of(mirror, tree);
-  const paths = [...plan.steps.map(({ path, to }) => to ?? path), ...pathsOf(amended ?? { files: [] })];
+  const paths = [...plan.steps.flatMap(pathsOfStep), ...pathsOf(amended ?? { files: [] })];
 
   const brief = await loadBrief(step, input, base);
   const earlier = amended ? undefined : latest?.content;
   const subject = {
     brief,
     plan,
+    hasTools: !!input.hasTools,
     chosen: (await store.revisions.live(task.id, 'files', input.live)) ?? [],
     applied: await readablePatch(step, amended),
     failures: input.report ? await describeFailures(step, input.report) : '',
@@ -144,7 +150,10 @@ async function applyStepsThatFit(mirror: Mirror, start: string, edits: Edit[]): 
 
 export async function readablePatch({ store }: Step, change: Change | undefined): Promise<string> {
   const patch = change ? await store.blobs.getText(change.patch) : '';
-  return patch.replaceAll('\r\n', '\n').replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, '');
+  return withoutGenerated(patch.replaceAll('\r\n', '\n')).replace(
+    /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm,
+    '',
+  );
 }
 
 export async function describeFailures({ store }: Step, report: string): Promise<string> {

@@ -59,7 +59,7 @@ async function applyReply(step: Step, input: CodeStepInput, job: CodingJob, repl
 function rejectIfEditsAreNeeded({ brief: { plan }, start, amended }: CodingJob, prose: string): void {
   throwIfAskingToSee(prose, (path) => start.entries.has(path));
 
-  const needsEdits = !amended && mechanicalEdits(plan).length < plan.steps.length;
+  const needsEdits = !amended && plan.steps.some(({ action }) => action === 'modify' || action === 'create');
   if (needsEdits || prose.includes('\n@@ ') || prose.length > NOTE_CHARACTERS) {
     throw new UnusableReply(
       `it has no edits: "${shorten(prose, 300)}"`,

@@ -57,6 +57,7 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
   const { mirror, start, brief, paths } = await openCodingJob(step, {
     ...input,
     amends: input.unfinished ?? input.amends,
+    hasTools: true,
   });
   const limit = promptRoom(model, input);
   const fitted = await externalPrompt(brief, limit - Math.min(AGENT_TOKENS, limit / 4));

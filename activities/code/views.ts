@@ -1,7 +1,9 @@
 import { parsePatch } from 'diff';
 import type { ChosenFile, Plan } from '../../contracts/content.ts';
+import { stepsByFile } from '../../lib/edit/plan-steps.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { FileView } from '../../lib/prompts/file-views.ts';
+import { isGenerated, isLockfile } from '../../lib/prompts/generated.ts';
 import { type Brief, feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
 import { type Place, spansByPath } from '../../lib/prompts/show.ts';
 import { textsForPrompt } from '../common/brief.ts';
@@ -12,6 +14,7 @@ export interface CodeSubject {
   brief: Brief;
   plan: Plan;
   chosen: ChosenFile[];
+  hasTools: boolean;
   /** The patch that the files already contain. */
   applied: string;
   failures: string;
@@ -20,7 +23,8 @@ export interface CodeSubject {
 
 /** Chooses the files that the coding step sees, and the places in them that it must see. */
 export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Promise<FileView[]> {
-  const { brief, plan, chosen, applied, failures, requests } = subject;
+  const { brief, plan, chosen, hasTools, applied, failures, requests } = subject;
+  const planned = stepsByFile(plan.steps);
   const commented = brief.feedback
     .flatMap(({ comments, isNew }) => (isNew ? comments : []))
     .map(({ path, line }) => around(path, line ?? undefined));
@@ -28,19 +32,26 @@ export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Pro
   const places = [...requests, ...commented, ...placesInFailures(failures, snapshot), ...edited];
 
   const toChange = new Set([
-    ...plan.steps.map(({ path, to }) => to ?? path),
+    // An agent finds the files of a pattern itself.
+    ...(hasTools ? plan.steps.filter(({ files }) => !files) : planned).map(({ path, to }) => to ?? path),
     ...[...edited, ...commented].map(({ path }) => path),
   ]);
-  const paths = [...new Set([...toChange, ...[...places, ...chosen].map(({ path }) => path)])].filter(
-    (path) => snapshot.entries.has(path),
-  );
+  const paths = [
+    ...new Set([...toChange, ...[...places, ...(hasTools ? [] : chosen)].map(({ path }) => path)]),
+  ].filter((path) => snapshot.entries.has(path));
   const texts = await textsForPrompt(snapshot, paths);
   const spans = spansByPath(places);
   const query = issueQuery(brief.issue, plan.summary);
   const feedback = feedbackText(brief);
 
-  return paths.map((path) => {
-    const steps = plan.steps.filter((step) => (step.to ?? step.path) === path).map(({ change }) => change);
+  // With no tools, a file that is not shown cannot be edited.
+  const isWanted = (path: string): boolean =>
+    !isGenerated(path, texts.get(path)) ||
+    requests.some((place) => place.path === path) ||
+    (!hasTools && !isLockfile(path) && planned.some((step) => (step.to ?? step.path) === path));
+
+  return paths.filter(isWanted).map((path) => {
+    const steps = planned.filter((step) => (step.to ?? step.path) === path).map(({ change }) => change);
     const symbols = chosen.find((file) => file.path === path)?.symbols ?? [];
     const names = [...(steps.length > 0 ? steps : [plan.summary]), ...symbols, feedback].join('\n');
     const focus = { query, names, pinned: spans.get(path) ?? [] };

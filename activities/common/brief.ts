@@ -1,5 +1,6 @@
+import { resumptionSchema } from '../../contracts/events.ts';
 import type { ModelStepInput } from '../../contracts/steps.ts';
-import { GATES } from '../../contracts/task.ts';
+import { GATES, type Gate } from '../../contracts/task.ts';
 import { LARGEST_EDITED_FILE } from '../../lib/edit/working-tree.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { Brief, Feedback } from '../../lib/prompts/sections.ts';
@@ -33,20 +34,26 @@ export function textsForPrompt(snapshot: Snapshot, paths: string[]): Promise<Map
   );
 }
 
-async function loadFeedback(step: Step): Promise<Feedback[]> {
+export async function loadFeedback(step: Step): Promise<Feedback[]> {
   const { store, task } = step;
   const revisions = await store.revisions.list(task.id, {});
   const threads = await listThreads(store, mirrorOf(step), task.id);
   const numbered = threads.map((thread, index) => ({ ...thread, number: index + 1 }));
 
-  return (await listDecisions(store, task.id)).map(({ id, type, data: { stage, revision, feedback } }) => {
-    // What is said with an approval is for the next stage to act on.
-    const addressee = type === 'approved' ? GATES[GATES.indexOf(stage) + 1] : stage;
-    return {
-      stage,
-      feedback,
-      comments: numbered.filter(({ event, resolved }) => event === id && !resolved),
-      isNew: !revisions.some(({ kind, number }) => kind === (addressee ?? stage) && number > revision),
-    };
+  const isNew = (stage: Gate, revision: number): boolean =>
+    !revisions.some(({ kind, number }) => kind === stage && number > revision);
+
+  const decisions = (await listDecisions(store, task.id)).map(
+    ({ id, type, data: { stage, revision, feedback } }) => {
+      // What is said with an approval is for the next stage to act on.
+      const addressee = type === 'approved' ? GATES[GATES.indexOf(stage) + 1] : stage;
+      const comments = numbered.filter(({ event, resolved }) => event === id && !resolved);
+      return { id, stage, feedback, comments, isNew: isNew(addressee ?? stage, revision) };
+    },
+  );
+  const answers = (await store.timeline.list(task.id, { types: ['resumed'] })).flatMap(({ id, data }) => {
+    const said = resumptionSchema.safeParse(data).data;
+    return said ? { ...said, id, comments: [], isNew: isNew(said.stage, said.revision) } : [];
   });
+  return [...decisions, ...answers].sort((a, b) => a.id - b.id);
 }

@@ -2,10 +2,11 @@ import type { ChosenFile, Issue } from '../../contracts/content.ts';
 import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { findModel } from '../../lib/config/models.ts';
+import type { Mirror } from '../../lib/git/mirror.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
-import { filesPrompt, parseFilesReply } from '../../lib/prompts/files.ts';
+import { filesPrompt, parseFilesReply, type Shortlist } from '../../lib/prompts/files.ts';
 import { type Brief, feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
-import { openCorpus } from '../../lib/search/index/corpus.ts';
+import { type Corpus, openCorpus } from '../../lib/search/index/corpus.ts';
 import { locate, type Pick, readTexts, suggestFiles } from '../../lib/search/locate.ts';
 import { existingSymbols, findDefinitions } from '../../lib/syntax/definitions.ts';
 import { askModel } from '../common/ask.ts';
@@ -25,6 +26,18 @@ export function withFeedback(brief: Brief): Issue {
   return { ...brief.issue, description: `${feedbackText(brief)}\n${brief.issue.description}` };
 }
 
+export async function findShortlist(mirror: Mirror, corpus: Corpus, brief: Brief): Promise<Shortlist> {
+  const found = await locate(mirror, corpus, withFeedback(brief), shortlist());
+  const texts = await readTexts(
+    mirror,
+    corpus,
+    corpus.files.filter((file) => found.some(({ path }) => path === file.path)),
+  );
+  const candidates = found.map((file) => ({ ...file, text: texts.get(file.path) ?? '' }));
+  const query = issueQuery(brief.issue, feedbackText(brief));
+  return { candidates, query };
+}
+
 export async function localizeFiles(step: Step, input: ModelStepInput): Promise<Answer> {
   const { store, settings, task } = step;
   await addEvent(step, 'step', 'Looking for the files that matter');
@@ -38,19 +51,12 @@ export async function localizeFiles(step: Step, input: ModelStepInput): Promise<
     return { result: await store.blobs.putJson(await suggestFiles(mirror, corpus, withFeedback(brief))) };
   }
 
-  const found = await locate(mirror, corpus, withFeedback(brief), shortlist());
-  const texts = await readTexts(
-    mirror,
-    corpus,
-    corpus.files.filter((file) => found.some(({ path }) => path === file.path)),
-  );
-  const candidates = found.map((file) => ({ ...file, text: texts.get(file.path) ?? '' }));
-  const query = issueQuery(brief.issue, feedbackText(brief));
+  const shortlisted = await findShortlist(mirror, corpus, brief);
   const previous = (await store.revisions.latest(task.id, 'files'))?.content;
 
   return askModel(step, input, {
     name: 'files',
-    prompt: (tokens) => filesPrompt({ ...brief, candidates, query, previous }, tokens),
+    prompt: (tokens) => filesPrompt({ ...brief, ...shortlisted, previous }, tokens),
     read: async (reply) => store.blobs.putJson(await readChosenFiles(step, base, reply)),
   });
 }

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { Plan } from '../../contracts/content.ts';
 import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
-import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
+import { fitPlan, withCorrectedActions } from '../../lib/edit/fit-plan.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { FileView } from '../../lib/prompts/file-views.ts';
+import { isLockfile } from '../../lib/prompts/generated.ts';
 import { parsePlanReply, planPrompt } from '../../lib/prompts/plan.ts';
 import { UnusableReply } from '../../lib/prompts/replies.ts';
 import { feedbackText, issueQuery } from '../../lib/prompts/sections.ts';
@@ -29,8 +29,8 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
 
   const query = issueQuery(brief.issue, feedbackText(brief));
   const { places = [] } = await loadCorrection(step, input);
-  const shown = [...new Set([...chosen, ...places].map(({ path }) => path))].filter((path) =>
-    base.entries.has(path),
+  const shown = [...new Set([...chosen, ...places].map(({ path }) => path))].filter(
+    (path) => base.entries.has(path) && !isLockfile(path),
   );
   const texts = await textsForPrompt(base, shown);
   const spans = spansByPath(places);
@@ -50,10 +50,9 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
     name: 'plan',
     prompt: (tokens) =>
       planPrompt({ ...brief, chosen, views, context, neighbours, checks, previous }, tokens),
-    read(reply) {
+    async read(reply) {
       throwIfAskingToSee(reply, (path) => base.entries.has(path));
-      const plan = withCorrectedActions(parsePlanReply(reply), base);
-      const problems = findPlanProblems(base, plan);
+      const { plan, problems } = await fitPlan(base, withCorrectedActions(parsePlanReply(reply), base));
       if (problems.length > 0)
         throw new UnusableReply(`the plan does not fit the repository: ${problems.join(' ')}`);
       return store.blobs.putJson(plan);
@@ -69,18 +68,4 @@ function neighboursOf(base: Snapshot, paths: string[], tests: string[]): string[
   }
   const siblings = [...folders.values()].flatMap((files) => files.slice(0, MOST_IN_A_FOLDER));
   return [...new Set([...tests.filter((path) => !chosen.has(path)), ...siblings])];
-}
-
-/** A model is not shown every file, so a step that creates an existing file becomes a step that modifies it. */
-function withCorrectedActions(plan: Plan, base: Snapshot): Plan {
-  const isVacated = (path: string): boolean =>
-    plan.steps.some(
-      (other) => other.path === path && (other.action === 'delete' || other.action === 'rename'),
-    );
-  const steps = plan.steps.map((step) =>
-    step.action === 'create' && base.entries.has(step.path) && !isVacated(step.path)
-      ? { ...step, action: 'modify' as const }
-      : step,
-  );
-  return { ...plan, steps };
 }

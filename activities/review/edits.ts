@@ -5,7 +5,7 @@ import { isChosenCheck } from '../../contracts/rules.ts';
 import type { CheckedEdit, StepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
 import { SYNTAX_CHECK } from '../../lib/config/repo-schema.ts';
-import { findPlanProblems } from '../../lib/edit/plan-steps.ts';
+import { fitPlan } from '../../lib/edit/fit-plan.ts';
 import { MirrorRebuilt } from '../../lib/git/damage.ts';
 import { applyHandPatch } from '../../lib/git/hand-patch.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
@@ -96,9 +96,19 @@ async function takeFiles(step: Step, input: StepInput, given: (ChosenFile | stri
   return { kind: 'files', content: await step.store.blobs.putJson([...files.values()]) };
 }
 
-async function takePlan(step: Step, input: StepInput, plan: Plan): Promise<CheckedEdit> {
-  const problems = findPlanProblems((await openBase(step, input)).base, plan);
+async function takePlan(step: Step, input: StepInput, given: Plan): Promise<CheckedEdit> {
+  const { store, task } = step;
+  if (given.answer && task.progress.branch)
+    throw new InputError('cannot be an answer once the change is on a branch.');
+  const { plan, problems } = await fitPlan((await openBase(step, input)).base, given);
   if (problems.length > 0) throw new InputError(problems.slice(0, 3).join(' '));
+
+  const reproduction = plan.cause?.reproduction;
+  const earlier = reproduction ? [...(await store.revisions.all(task.id, 'plan')).values()] : [];
+  if (reproduction && !earlier.some(({ cause }) => isDeepStrictEqual(cause?.reproduction, reproduction)))
+    throw new InputError(
+      'cause.reproduction is a record of what HULA ran. Keep it as it is, or leave it out.',
+    );
   return { kind: 'plan', content: await step.store.blobs.putJson(plan) };
 }
 

@@ -43,7 +43,6 @@ export async function setUpSample(
   // Only scripted code runs without a sandbox. What a live model writes gets the usual one.
   const config = model
     ? {
-        strategy: 'hula',
         models: { scripted: { baseUrl: model.url } },
         repositories: [{ repo, sandbox: 'none' }],
       }

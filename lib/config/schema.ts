@@ -10,6 +10,8 @@ import { imageName, plainVariables, repoConfigSchema, shellCommand } from './rep
 const sandboxMode = z.enum(['bubblewrap', 'sandbox-runtime', 'container', 'none']);
 export type SandboxMode = z.infer<typeof sandboxMode>;
 
+const loopSchema = z.strictObject({ steps: z.int().min(1).max(1_000).default(150) }).prefault({});
+
 const PORT_HELP = 'must be a port number from 1 to 65535';
 const port = z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_535, PORT_HELP);
 
@@ -215,10 +217,11 @@ export const configSchema = z.strictObject({
       registries: z.array(registrySchema).default([]),
     })
     .prefault({}),
-  strategy: z.enum(STRATEGIES).default('swe-agent'),
+  strategy: z.enum(STRATEGIES).default('agent'),
   strategies: z
     .strictObject({
-      'swe-agent': z.strictObject({ steps: z.int().min(1).max(1_000).default(150) }).prefault({}),
+      agent: loopSchema,
+      'swe-agent': loopSchema,
       agentless: z.strictObject({ candidates: z.int().min(1).max(20).default(4) }).prefault({}),
       bm25: z.strictObject({ tokens: z.int().min(500).default(27_000) }).prefault({}),
       external: externalAgentSchema.prefault({}),

@@ -1,20 +1,30 @@
-import type { ChangedFile, Plan } from '../../contracts/content.ts';
+import type { ChangedFile, Plan, PlanStep } from '../../contracts/content.ts';
 import type { Edit } from './blocks.ts';
 import { EditRefused } from './replace.ts';
 import { type FileSource, WorkingTree } from './working-tree.ts';
 
+/** One step for each file, with the patterns spelt out. */
+export function stepsByFile(steps: PlanStep[]): PlanStep[] {
+  return steps.flatMap(({ files, ...step }) => files?.map((path) => ({ ...step, path })) ?? step);
+}
+
 /** The steps that need no model: deleting and renaming. */
 export function mechanicalEdits({ steps }: Plan): Edit[] {
-  return steps.flatMap(({ action, path, to }): Edit[] => {
-    if (action === 'delete') return [{ kind: 'delete', path }];
-    return to ? [{ kind: 'rename', path, to }] : [];
-  });
+  const isFirst = (step: PlanStep, index: number, all: PlanStep[]): boolean =>
+    all.findIndex(({ path, action }) => path === step.path && action === step.action) === index;
+  return stepsByFile(steps)
+    .filter(isFirst)
+    .flatMap(({ action, path, to }): Edit[] => {
+      if (action === 'delete') return [{ kind: 'delete', path }];
+      return to ? [{ kind: 'rename', path, to }] : [];
+    });
 }
 
 /** Walks through a plan without its content, to find the steps that could never be carried out. */
 export function findPlanProblems(source: FileSource, { steps }: Plan): string[] {
   const tree = new WorkingTree(source);
-  return steps.flatMap(({ action, path, to }) => {
+  return steps.flatMap(({ action, path, to, files }) => {
+    if (files) return [];
     try {
       if (action === 'delete') tree.delete(path);
       else if (to) tree.rename(path, to);
@@ -33,7 +43,9 @@ export function compareWithPlan(
   { steps }: Plan,
   files: ChangedFile[],
 ): { outsidePlan: string[]; untouched: string[] } {
-  const planned = steps.flatMap(({ action, path, to }) => effectsOf(action, to ?? path, to && path));
+  const effectsOfSteps = (some: PlanStep[]): Effect[] =>
+    stepsByFile(some).flatMap(({ action, path, to }) => effectsOf(action, to ?? path, to && path));
+  const planned = effectsOfSteps(steps);
   const actual = files.flatMap(({ action, path, from }) => effectsOf(action, path, from));
   const hasPath = (effects: Effect[], { path }: Effect): boolean =>
     effects.some((other) => other.path === path);
@@ -41,9 +53,19 @@ export function compareWithPlan(
     planned.some(({ path, isGone }) => path === effect.path && isGone === effect.isGone);
 
   const pathsOf = (effects: Effect[]): string[] => [...new Set(effects.map(({ path }) => path))];
+  // A bare pattern says where the changes are, and not that each of its files has one.
+  const isLoose = ({ files, containing, action }: PlanStep): boolean =>
+    !!files && !containing && action === 'modify';
+  const idle = steps.filter(
+    (step) => isLoose(step) && !effectsOfSteps([step]).some((effect) => hasPath(actual, effect)),
+  );
+  const expected = effectsOfSteps(steps.filter((step) => !isLoose(step)));
   return {
     outsidePlan: pathsOf(actual.filter((effect) => !isPlanned(effect))),
-    untouched: pathsOf(planned.filter((effect) => !hasPath(actual, effect))),
+    untouched: [
+      ...pathsOf(expected.filter((effect) => !hasPath(actual, effect))),
+      ...idle.map(({ path }) => path),
+    ],
   };
 }
 

@@ -1,11 +1,18 @@
 import { ANSWER_RULE } from './answers.ts';
 import { type CodeBrief, codeSections } from './code.ts';
 import { showFiles } from './file-views.ts';
-import { type FittedPrompt, layOut } from './layout.ts';
-import { openComments, ROLE } from './sections.ts';
+import { type FittedPrompt, layOut, type Section } from './layout.ts';
+import { describeFeedback, type Feedback, openComments, ROLE } from './sections.ts';
+
+/** What the worker and the task allow. */
+export interface Abilities {
+  canRun: boolean;
+  canAsk: boolean;
+}
 
 /** Enough to start with. The agent can open the rest itself. */
 const MOST_FILE_CHARACTERS = 24_000;
+const MOST_LISTED_FILES = 50;
 
 const WORK = `This step: write the code for the approved plan. Carry out every step of it, in the style of the code \
 around it. Change nothing else: the reviewer is shown every edit outside the plan. If the plan turns out to be wrong, \
@@ -20,27 +27,94 @@ skip or delete a test or a check to make it pass.
 
 The dependencies are installed, and there is no network. Do not commit.`;
 
+const WORK_UNSEEN = `This step: write the code for the approved plan. Carry out every step of it, tests included, in the style \
+of the code around it. Change nothing else: the reviewer is shown every edit outside the plan. If the plan turns out to \
+be wrong, depart from it as little as you can, and say so.`;
+
+const ASKING = `If a decision matters, and neither the issue nor the repository settles it, use ask. Decide small things \
+yourself, and state your assumptions.`;
+
+const NOT_ASKING =
+  'Nobody can answer questions. Where the issue leaves something open, decide, and state your assumption.';
+
+export const SUMMARY_REQUEST = `Your context is nearly full, and your older steps will be replaced by a summary. Write it now, \
+as plain text, and call no tool. The first message stays. Keep what you have learnt (paths, names, lines, commands that \
+work), what you have changed, what failed, and what is left to do.`;
+
+export const FEEDBACK_ABOVE =
+  'The first message has been brought up to date, with new feedback from the reviewer. Read it again, act on it, and submit.';
+
+export function toolRules({ canRun, canAsk }: Abilities): string {
+  return [
+    'Work through the tools. Each reply must call at least one; say in a sentence what you have learnt or intend. ' +
+      'Put calls that do not depend on each other in one reply, since they run in order and save steps. End with submit.',
+    canRun
+      ? 'To add or upgrade a dependency, use install.'
+      : 'No command can run here, so say what you could not verify.',
+    canAsk ? ASKING : NOT_ASKING,
+  ].join(' ');
+}
+
 const WITH_TOOLS = `Work through the tools. Each reply must call at least one; say in a sentence why. Calls that do not \
 depend on each other can go in one reply. To add or upgrade a dependency, use install. Old results are cut short as you go, so note what you learn. End with submit.`;
 
 const AS_EXTERNAL = `Edit the files in the current folder. End with a few sentences for the reviewer: what you did, and \
 what you could not do.`;
 
-function promptWith(manner: string, brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
-  const system = [ROLE, WORK, manner, ...(openComments(brief).length > 0 ? [ANSWER_RULE] : [])];
+function promptWith(
+  rules: string[],
+  brief: CodeBrief,
+  tokens: number,
+  ...more: Section[]
+): Promise<FittedPrompt> {
+  const system = [ROLE, ...rules, ...(openComments(brief).length > 0 ? [ANSWER_RULE] : [])];
   const files = {
     title: 'The files as they are before your first step',
     text: (room: number) => showFiles(brief.views, Math.min(room, MOST_FILE_CHARACTERS)),
   };
-  return layOut(system.join('\n\n'), codeSections(brief, files), tokens, { isOpening: true });
+  return layOut(system.join('\n\n'), codeSections(brief, ...more, files), tokens, { isOpening: true });
 }
 
-export function agentPrompt(brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
-  return promptWith(WITH_TOOLS, brief, tokens);
+export function codingPrompt(
+  brief: CodeBrief & { learnt: string },
+  abilities: Abilities,
+  tokens: number,
+): Promise<FittedPrompt> {
+  return promptWith([abilities.canRun ? WORK : WORK_UNSEEN, toolRules(abilities)], brief, tokens, {
+    title: 'What the investigation noted and ran (its files were not kept, and the plan overrides it)',
+    text: brief.learnt,
+  });
+}
+
+export function sweAgentPrompt(brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
+  return promptWith([WORK, WITH_TOOLS], brief, tokens);
 }
 
 export function externalPrompt(brief: CodeBrief, tokens: number): Promise<FittedPrompt> {
-  return promptWith(AS_EXTERNAL, brief, tokens);
+  return promptWith([WORK, AS_EXTERNAL], brief, tokens);
+}
+
+/** What people have said since the agent last heard from them. */
+export function feedbackRemark(news: Feedback[]): string {
+  const lines = news.flatMap(describeFeedback);
+  if (lines.length === 0) return '';
+  const rule = news.some(({ comments }) => comments.length > 0) ? [ANSWER_RULE] : [];
+  return ['# New feedback from the reviewer (act on all of it)', ...lines, ...rule].join('\n');
+}
+
+/** What a coder is told as it takes its work up again. `changed` is what others have changed meanwhile. */
+export function codingRemark({ conflicts }: CodeBrief, changed: string[] | 'base'): string {
+  return [
+    changed === 'base' && 'The change is now on a newer base, so any file may differ. Look before you edit.',
+    changed !== 'base' &&
+      changed.length > 0 &&
+      `A person or a formatter has changed these files since your last step. Keep their edits, and look before you edit: ${changed.slice(0, MOST_LISTED_FILES).join(', ')}`,
+    conflicts &&
+      `Resolve each merge conflict so that both sides keep their intent, and remove the markers:\n${conflicts}`,
+    'Go on from the files as they are now, and submit again. Your summary replaces the last one, so cover the whole change.',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function repairRemark(failures: string): string {

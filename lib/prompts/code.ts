@@ -76,7 +76,7 @@ export function codePrompt(brief: CodeBrief, tokens: number): Promise<FittedProm
 }
 
 /** What every coding step is told, around the files. */
-export function codeSections(brief: CodeBrief, files: Section): Section[] {
+export function codeSections(brief: CodeBrief, ...material: Section[]): Section[] {
   const asDiff = (patch: string): string => patch && codeBlock(patch, 'diff');
   return [
     ...openingSections(brief),
@@ -95,7 +95,7 @@ export function codeSections(brief: CodeBrief, files: Section): Section[] {
       title: 'The change so far, already in the files below (make only further edits)',
       text: asDiff(brief.applied),
     },
-    files,
+    ...material,
     {
       title: 'Merge conflicts (resolve each so that both sides keep their intent, and remove the markers)',
       text: brief.conflicts,

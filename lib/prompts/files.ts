@@ -5,6 +5,7 @@ import { shorten } from '../../contracts/wording.ts';
 import { Bm25 } from '../search/bm25.ts';
 import type { Located } from '../search/locate.ts';
 import { wordsOf } from '../search/terms.ts';
+import { isGenerated } from './generated.ts';
 import { type FittedPrompt, layOut } from './layout.ts';
 import { readJson, UnusableReply } from './replies.ts';
 import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
@@ -23,9 +24,12 @@ Answer with one JSON object and nothing else, most important file first:
 const SHOWN_LINES = 6;
 const DEFINED_NAME = /\b(?:class|def|enum|fn|fun|func|function|interface|struct|trait|type) +(\w+)/;
 
-export interface FilesBrief extends Brief {
+export interface Shortlist {
   candidates: (Located & { text: string })[];
   query: string;
+}
+
+export interface FilesBrief extends Brief, Shortlist {
   previous: ChosenFile[] | undefined;
 }
 
@@ -49,13 +53,13 @@ export function filesPrompt(brief: FilesBrief, tokens: number): Promise<FittedPr
 }
 
 /** Every path is shown. The best candidates get their matching lines for as long as there is room. */
-function showCandidates({ candidates, query }: FilesBrief, room: number): string {
+export function showCandidates({ candidates, query }: Shortlist, room: number): string {
   let left = room - candidates.reduce((sum, { path }) => sum + path.length + 4, 0);
   return candidates
     .map(({ path, reason, symbols, tests, text }) => {
       const list = (label: string, items: string[]): string =>
         items.length > 0 ? ` ${label}: ${items.join(', ')}.` : '';
-      const lines = `\n${reason}.${list('Likeliest functions', symbols)}${list('Tests', tests)}${matchingLines(text, query)}`;
+      const lines = `\n${reason}.${list('Likeliest functions', symbols)}${list('Tests', tests)}${isGenerated(path, text) ? '' : matchingLines(text, query)}`;
       if (lines.length > left) return `## ${path}`;
       left -= lines.length;
       return `## ${path}${lines}`;
@@ -83,12 +87,23 @@ function matchingLines(text: string, query: string): string {
 }
 
 const listSchema = z.array(
-  z.union([
-    z.object({ path: z.string(), reason: z.string().catch(''), symbols: z.array(z.string()).catch([]) }),
-    z.string().transform((path) => ({ path, reason: '', symbols: [] })),
-  ]),
+  z.preprocess(
+    (entry) => (typeof entry === 'string' ? { path: entry } : entry),
+    z.object({
+      path: z.string().transform((path) => path.trim().replace(/^\.?\//, '')),
+      reason: z
+        .string()
+        .catch('')
+        .transform((reason) => shorten(reason.trim(), 1_000)),
+      symbols: z.array(z.string()).catch([]),
+      containing: z.string().optional().catch(undefined),
+    }),
+  ),
 );
-const replySchema = z.union([z.object({ files: listSchema }).transform(({ files }) => files), listSchema]);
+export const filesReplySchema = z.union([
+  z.object({ files: listSchema }).transform(({ files }) => files),
+  listSchema,
+]);
 
 /** Splits the model's choice into the files that exist and the paths that it made up. */
 export function parseFilesReply(
@@ -96,12 +111,8 @@ export function parseFilesReply(
   exists: (path: string) => boolean,
 ): { files: ChosenFile[]; missing: string[] } {
   const seen = new Set<string>();
-  const named = readJson(reply, replySchema)
-    .map(({ path, reason, symbols }) => ({
-      ...(symbols.length > 0 && { symbols }),
-      path: path.trim().replace(/^\.?\//, ''),
-      reason: shorten(reason.trim(), 1_000),
-    }))
+  const named = readJson(reply, filesReplySchema)
+    .map(({ path, reason, symbols }) => ({ ...(symbols.length > 0 && { symbols }), path, reason }))
     .filter(({ path }) => !seen.has(path) && seen.add(path));
 
   const files = named.filter(({ path }) => exists(path)).slice(0, LIMITS.files);

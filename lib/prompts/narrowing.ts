@@ -5,6 +5,7 @@ import { outlineOf } from './excerpt.ts';
 import { type FittedPrompt, layOut, shareOut } from './layout.ts';
 import { readJson } from './replies.ts';
 import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
+import { drawTree } from './tree.ts';
 
 const FROM_TREE = `${ROLE}
 
@@ -24,17 +25,6 @@ Answer with one JSON object and nothing else:
 
 /** More of a tree costs tokens and does not help. */
 const MOST_TREE_CHARACTERS = 120_000;
-
-function drawTree(paths: string[]): string {
-  const folders = new Map<string, string[]>();
-  for (const path of paths.toSorted()) {
-    const folder = path.slice(0, path.lastIndexOf('/') + 1) || './';
-    const names = folders.get(folder) ?? [];
-    names.push(path.slice(path.lastIndexOf('/') + 1));
-    folders.set(folder, names);
-  }
-  return [...folders].map(([folder, names]) => `${folder}\n  ${names.join(' ')}`).join('\n');
-}
 
 /** `paths` are in the order in which they are kept if the whole tree does not fit. */
 export function treePrompt(brief: Brief, paths: string[], tokens: number): Promise<FittedPrompt> {

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { type ChosenFile, type Plan, planSchema } from '../../contracts/content.ts';
+import { LIMITS } from '../../contracts/limits.ts';
 import { validate } from '../../contracts/validation.ts';
-import { shortHash } from '../../contracts/wording.ts';
+import { oneLine, shorten, shortHash } from '../../contracts/wording.ts';
 import type { Context } from '../search/context.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { type FittedPrompt, layOut } from './layout.ts';
 import { readJson, UnusableReply } from './replies.ts';
-import { type Brief, closingSections, openingSections, ROLE } from './sections.ts';
+import { type Brief, closingSections, describeFiles, openingSections, ROLE } from './sections.ts';
 import { SHOW_RULE } from './show.ts';
 
 const SYSTEM = `${ROLE}
@@ -41,14 +42,17 @@ export interface PlanBrief extends Brief {
   previous: Plan | undefined;
 }
 
+export function describeCommits(commits: Context['commits']): string {
+  return commits
+    .map(({ oid, subject, paths }) => `- ${shortHash(oid)} ${subject}\n  Changed: ${paths.join(', ')}`)
+    .join('\n');
+}
+
 export function planPrompt(brief: PlanBrief, tokens: number): Promise<FittedPrompt> {
-  const chosen = brief.chosen.map(({ path, reason }) => `- ${path}${reason ? `: ${reason}` : ''}`).join('\n');
+  const chosen = describeFiles(brief.chosen);
   const previous = brief.previous && JSON.stringify(brief.previous, null, 1);
   const { outlines, commits } = brief.context;
   const used = outlines.map(({ path, lines }) => [`## ${path}`, ...lines].join('\n'));
-  const similar = commits.map(
-    ({ oid, subject, paths }) => `- ${shortHash(oid)} ${subject}\n  Changed: ${paths.join(', ')}`,
-  );
   return layOut(
     SYSTEM,
     [
@@ -61,7 +65,7 @@ export function planPrompt(brief: PlanBrief, tokens: number): Promise<FittedProm
       },
       { title: 'File contents', text: (room) => showFiles(brief.views, room) },
       { title: 'Definitions elsewhere that these files use', text: used.join('\n') },
-      { title: 'Similar past commits', text: similar.join('\n') },
+      { title: 'Similar past commits', text: describeCommits(commits) },
       { title: 'Other files nearby', text: brief.neighbours.join('\n') },
       { title: 'Checks that the change must pass', text: brief.checks, priority: 'high' },
       {
@@ -98,12 +102,18 @@ const replySchema = z.object({
         action: z.string().trim().toLowerCase().default('modify'),
         change: z.union([z.string(), z.array(z.string()).transform((lines) => lines.join('\n'))]).default(''),
         to: z.string().nullish(),
+        containing: z.string().nullish(),
       })
-      .transform(({ to, ...step }) => {
+      .transform(({ to, containing, ...step }) => {
         const action = Object.hasOwn(ACTION_SYNONYMS, step.action)
           ? ACTION_SYNONYMS[step.action]
           : step.action;
-        return { ...step, action, ...(action === 'rename' && to ? { to } : {}) };
+        return {
+          ...step,
+          action,
+          ...(action === 'rename' && to ? { to } : {}),
+          ...(containing && { containing }),
+        };
       }),
   ),
   questions: z.array(z.string()).nullish(),
@@ -117,13 +127,65 @@ const replySchema = z.object({
     .nullish(),
 });
 
+const items = z.union([z.array(z.string()), z.string().transform((item) => [item])]).nullish();
+
+const investigatedSchema = replySchema.partial({ summary: true, steps: true }).extend({
+  cause: z
+    .preprocess(
+      (cause) => (typeof cause === 'string' ? { text: cause } : cause),
+      z.object({
+        text: z.string(),
+        lines: z
+          .array(
+            z.object({
+              path: z.string(),
+              line: z.coerce.number(),
+              endLine: z.coerce.number().positive().optional().catch(undefined),
+            }),
+          )
+          .nullish(),
+        reproduction: z.string().trim().nullish(),
+      }),
+    )
+    .optional(),
+  criteria: items,
+  assumptions: items,
+  notes: z.string().optional(),
+  answer: z.string().trim().optional(),
+});
+
 export function parsePlanReply(reply: string): Plan {
-  const { questions, split, ...rest } = readJson(reply, replySchema);
+  return toPlan(readJson(reply, replySchema));
+}
+
+/** Reads the arguments of an agent's `submit`. `command` is the one that it says reproduces the fault. */
+export function readInvestigatedPlan(input: unknown): { plan: Plan; command: string | undefined } {
+  const given = validate(
+    investigatedSchema,
+    Object.fromEntries(Object.entries(Object(input)).filter(([, value]) => value !== null)),
+  );
+  if (!given.ok) throw new UnusableReply(`the plan is not valid (${given.message})`);
+
+  const { cause, criteria, assumptions, notes, answer, summary, steps = [], ...rest } = given.value;
+  const plan = toPlan({
+    ...rest,
+    steps,
+    summary: summary || shorten(oneLine(answer ?? ''), LIMITS.title),
+    cause: cause && { text: cause.text, lines: cause.lines ?? [] },
+    criteria: criteria?.filter(Boolean),
+    assumptions: assumptions?.filter(Boolean),
+    notes: notes || undefined,
+    answer: answer || undefined,
+  });
+  return { plan, command: cause?.reproduction || undefined };
+}
+
+function toPlan({ questions, split, ...rest }: z.infer<typeof replySchema> & Record<string, unknown>): Plan {
   const plan = validate(planSchema, { ...rest, questions: questions?.filter(Boolean), split: split ?? [] });
   if (!plan.ok) throw new UnusableReply(`the plan is not valid (${plan.message})`);
 
-  const { steps, questions: asked, split: parts } = plan.value;
-  if (steps.length + asked.length + parts.length === 0) {
+  const { steps, questions: asked, split: parts, answer } = plan.value;
+  if (!answer && steps.length + asked.length + parts.length === 0) {
     throw new UnusableReply(
       'the plan has no steps',
       'the plan has no steps. Give steps, or ask what you need to know.',

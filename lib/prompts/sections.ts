@@ -1,14 +1,20 @@
-import type { Issue, Plan } from '../../contracts/content.ts';
+import type { ChosenFile, Issue, Plan, PlanStep } from '../../contracts/content.ts';
+import { codeBlock } from '../../contracts/markdown.ts';
 import type { Thread } from '../../contracts/review.ts';
 import type { Gate } from '../../contracts/task.ts';
+import { count } from '../../contracts/wording.ts';
 import type { Section } from './layout.ts';
 
 /** An unresolved comment, with the number by which the model answers it. */
 export type OpenComment = Thread & { number: number };
 
 export interface Feedback {
+  /** Of its event on the timeline. */
+  id: number;
   stage: Gate;
   feedback: string;
+  /** The agent's question, which the feedback answers. */
+  question?: string;
   comments: OpenComment[];
   /** False once a revision of its stage has been made after it. */
   isNew: boolean;
@@ -64,7 +70,10 @@ export function closingSections({ feedback, correction }: Brief): Section[] {
   ];
 }
 
-function describeFeedback({ stage, feedback, comments }: Feedback): string[] {
+const NO_ANSWER = 'None. Decide it yourself, and state your assumption.';
+
+export function describeFeedback({ stage, feedback, question, comments }: Feedback): string[] {
+  if (question) return [`- Question: ${question}\n  Answer: ${feedback || NO_ANSWER}`];
   return [...(feedback ? [`- On the ${stage}: ${feedback}`] : []), ...comments.map(describeComment)];
 }
 
@@ -92,8 +101,22 @@ export function issueQuery({ title, description }: Issue, extra = ''): string {
   return [title, title, description, extra].join('\n');
 }
 
+export function describeFiles(files: ChosenFile[]): string {
+  return files.map(({ path, reason }) => `- ${path}${reason ? `: ${reason}` : ''}`).join('\n');
+}
+
+const MOST_LISTED_MATCHES = 100;
+
+function describeStep({ path, action, change, to, containing, files }: PlanStep): string {
+  const line = `- ${action} ${path}${to ? ` to ${to}` : ''}${containing ? `, where it holds "${containing}"` : ''}: ${change}`;
+  if (!files?.length) return line;
+  const more = files.length > MOST_LISTED_MATCHES ? ', and more' : '';
+  return `${line}\n  ${count(files.length, 'file')}: ${files.slice(0, MOST_LISTED_MATCHES).join(', ')}${more}`;
+}
+
 /** Everything that the reviewer approved. */
-export function describePlan({ understanding, summary, steps, questions, split = [] }: Plan): string {
+export function describePlan(plan: Plan): string {
+  const { understanding, cause, summary, steps, questions, split = [] } = plan;
   const row = (label: string, text: string | undefined): string[] => (text ? [`${label}: ${text}`] : []);
   const list = (label: string, items: string[]): string[] =>
     items.length > 0 ? [`${label}:`, ...items.map((item) => `- ${item}`)] : [];
@@ -101,8 +124,19 @@ export function describePlan({ understanding, summary, steps, questions, split =
     ...row('The issue', understanding?.issue),
     ...row('Today', understanding?.current),
     ...row('Intended', understanding?.intended),
+    ...row('Cause', cause?.text),
+    ...(cause?.lines ?? []).map(({ path, line, quote = '' }) => `${path}:${line}\n${codeBlock(quote)}`),
+    ...row(
+      'Reproduced with',
+      cause?.reproduction &&
+        `\n${codeBlock(`$ ${cause.reproduction.command}\n${cause.reproduction.output}`)}`,
+    ),
     summary,
-    ...steps.map(({ path, action, change, to }) => `- ${action} ${path}${to ? ` to ${to}` : ''}: ${change}`),
+    ...steps.map(describeStep),
+    ...row('Answer', plan.answer),
+    ...list('Acceptance criteria', plan.criteria ?? []),
+    ...list('Assumptions (each holds unless the feedback says otherwise)', plan.assumptions ?? []),
+    ...row('Notes from the investigation', plan.notes),
     ...list('Questions and assumptions (an assumption holds unless the feedback says otherwise)', questions),
     ...list(
       'Smaller issues that this one was split into (do only what the steps cover)',

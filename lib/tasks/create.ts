@@ -102,7 +102,7 @@ function setupFor(
     timers: { ...DEFAULT_TIMERS, ...config.timers, ...request.timers },
     tries: config.tries,
     repairAttempts: config.checks.repairAttempts,
-    agentSteps: config.strategies['swe-agent'].steps,
+    agentSteps: config.strategies[strategy === 'agent' ? 'agent' : 'swe-agent'].steps,
     candidates: config.strategies.agentless.candidates,
     files: request.files ?? null,
     failingTests: request.failingTests ?? [],

@@ -3,7 +3,7 @@ import { expect, inject, test } from 'vitest';
 import { cleanEnv, scratchFolder } from '../support/files.ts';
 import { hula } from '../support/processes.ts';
 
-test('the demo says that it is scripted, revises once, repairs a check, prints the diff and cleans up', async () => {
+test('the demo says that it is scripted, investigates, revises once, repairs a check, prints the diff and cleans up', async () => {
   const env = cleanEnv(scratchFolder(), {
     HULA_TEMPORAL_CLI: inject('temporalCli'),
     TMPDIR: scratchFolder(),
@@ -12,7 +12,7 @@ test('the demo says that it is scripted, revises once, repairs a check, prints t
 
   expect(exitCode, all).toBe(0);
   expect(stdout).toMatch(
-    /SCRIPTED.*Asked for the plan again.*test failed.*test passed.*\+ {2}return Math\.min.*Approved-by: admin/s,
+    /SCRIPTED.*Investigating the issue.*Ran `node -e.*Asked for the plan again.*test failed.*test passed.*\+ {2}return Math\.min.*Approved-by: admin/s,
   );
   expect([...readdirSync(env.TMPDIR), ...readdirSync(env.HOME)]).toEqual([]);
 });

@@ -12,7 +12,6 @@ test("the live demo takes the operator's model, and leaves their tracker alone",
   const issue = forge.addIssue('team/app', { body: 'A real one.' });
   forge.label(issue, 'hula');
   const config = {
-    strategy: 'hula',
     models: { own: { baseUrl: model.url } },
     connections: [{ ...forge.connection, projects: ['team/app'] }],
     policy: { repositories: [`${forge.url}/**`] },

@@ -172,6 +172,13 @@ class TaskHandle {
     return (await this.get('/events')).events.filter((event) => !type || event.type === type);
   }
 
+  /** The activities that the agent's newest workflow has scheduled. */
+  async agentActivities() {
+    const [child] = (await this.workflow.describe()).raw.pendingChildren;
+    const { events } = await this.system.temporal.workflow.getHandle(child.workflowId).fetchHistory();
+    return events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
+  }
+
   async timeline() {
     return (await this.events()).map(({ text }) => text).join('\n');
   }

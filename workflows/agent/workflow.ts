@@ -4,16 +4,20 @@ import { steps } from '../activities.ts';
 import { blockedBy } from '../failures.ts';
 
 /** Keeps each history short. The task starts another of these workflows for the steps that follow. */
-const STEPS_IN_A_RUN = 50;
+const IN_A_RUN = { steps: 50, activities: 150 };
 
 /** Think, act, observe. However it ends, it hands back the session, so that no step is lost. */
 export async function agentWorkflow(input: AgentStepInput): Promise<AgentProgress> {
-  const lastStep = input.session.steps + STEPS_IN_A_RUN;
+  const lastStep = input.session.steps + IN_A_RUN.steps;
   let progress: AgentProgress = { session: input.session };
 
   try {
     progress = await steps('Brief the agent').briefAgent(input);
-    while (goesOn(progress) && progress.session.steps < lastStep) {
+    for (
+      let left = IN_A_RUN.activities;
+      left > 0 && goesOn(progress) && progress.session.steps < lastStep;
+      left--
+    ) {
       const { session } = progress;
       const step = `Step ${session.steps + 1}`;
       progress = session.reply

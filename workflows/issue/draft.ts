@@ -42,7 +42,6 @@ export function updateAttempt(task: Task, attempt: Readonly<Attempt>, changes: P
 
 export function keepSession(task: Task, session: AgentSession): void {
   set(task, { agent: { session, hasFallenBack: false } });
-  keepWork(task, session.change);
 }
 
 export function fallBack(task: Task, reason: string): void {

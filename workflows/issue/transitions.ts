@@ -2,7 +2,7 @@ import type { CommandOf, CommandOutcome, Refusal, ReviewFeedback } from '../../c
 import type { Base } from '../../contracts/content.ts';
 import { type Decision, POLICY_ACTOR, type Resumption, type Sender } from '../../contracts/events.ts';
 import { latestGate } from '../../contracts/rules.ts';
-import type { ChangeRef, Draft, TaskState } from '../../contracts/state.ts';
+import type { AgentSession, ChangeRef, Conversations, Draft, TaskState } from '../../contracts/state.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import {
   type Blocked,
@@ -171,6 +171,14 @@ export function resume(task: Task, { budget, model, feedback }: CommandOf<'resum
 export function changeModel(task: Task, { budget, model }: CommandOf<'resume'>, sender: Sender): void {
   set(task, { budget: { ...task.state.budget, ...budget }, model, promptLimit: null });
   task.note('note', `Changed the model to ${model}`, { sender, data: { budget, model } });
+}
+
+export function keepConversation(
+  task: Task,
+  name: keyof Conversations,
+  session: AgentSession | undefined,
+): void {
+  set(task, { conversations: { ...task.state.conversations, [name]: session } });
 }
 
 export function limitPrompts(task: Task, promptLimit: number | null): void {

@@ -10,7 +10,6 @@ import { move } from './move.ts';
 import { rank } from './rank.ts';
 import { searchTool } from './search.ts';
 import { shellTool } from './shell.ts';
-import { submit } from './submit.ts';
 import { type Observation, type Tool, type ToolContext, ToolRefused } from './tool.ts';
 import { viewTool } from './view.ts';
 
@@ -42,7 +41,6 @@ export const PAPER_TOOLS: Tool[] = [
   shellTool(PAPER_LIMITS),
   install,
 ];
-export const TOOLS: Tool[] = [...PAPER_TOOLS, submit];
 
 /** A refusal is an observation like any other, since the model can act on it. */
 export async function useTool(tool: Tool, input: unknown, context: ToolContext): Promise<Observation> {

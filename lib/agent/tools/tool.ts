@@ -5,7 +5,7 @@ import type { ShellResult } from '../../environment/agent/shell.ts';
 import type { Locked } from '../../environment/setup/lockfiles.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
-import type { ToolSpec } from '../../model/messages.ts';
+import type { ToolSpec, Turn } from '../../model/messages.ts';
 import type { Blobs } from '../../store/blobs.ts';
 
 export interface SandboxAccess {
@@ -27,6 +27,8 @@ export interface ToolContext {
   blobs: Blobs;
   /** The characters that a result may take. A longer one is cut in the middle. */
   room: number;
+  /** The conversation so far. */
+  turns(): Promise<Turn[]>;
   /** Missing where commands may not run. */
   sandbox?: SandboxAccess;
 }

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCalls } from '../../../lib/agent/calls.ts';
-import { whyStuck } from '../../../lib/agent/loops.ts';
+import { SWE_AGENT_ROLE } from '../../../lib/agent/roles/code.ts';
+import { whyStuck } from '../../../lib/agent/stuck.ts';
 import { windowOf } from '../../../lib/agent/window.ts';
 
 test.each([
@@ -10,7 +11,7 @@ test.each([
   ['"{\\"path\\": \\"a\\"}"', '{"path":"a"}'],
   ['', '{}'],
 ])('the arguments %j are read', (given, read) => {
-  expect(readCalls({ calls: [{ id: '', name: 'view', arguments: given }] })).toMatchObject([
+  expect(readCalls({ calls: [{ id: '', name: 'view', arguments: given }] }, SWE_AGENT_ROLE)).toMatchObject([
     { arguments: read },
   ]);
 });
@@ -24,7 +25,9 @@ test('an agent is stuck when it swings between two states or keeps failing, and 
 test('the window fits its room, and seldom moves', () => {
   const turn = fc.integer({ min: 60, max: 3_000 }).map((tokens) => ({ tokens, trimmedTokens: 60 }));
   const holds = (turns, room) => {
-    const windows = turns.map((_, index) => windowOf(turns.slice(0, index + 1), room));
+    const windows = turns.map((_, index) =>
+      windowOf(turns.slice(0, index + 1), room, { after: 24, keep: 6 }),
+    );
     for (const [index, { dropped, trimmedUpTo }] of windows.entries()) {
       const sizes = turns
         .slice(dropped, index + 1)

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { startScriptedModel } from '../../../examples/scripted-model.ts';
 import { readCalls } from '../../../lib/agent/calls.ts';
+import { SWE_AGENT_ROLE } from '../../../lib/agent/roles/code.ts';
 import { requireModel } from '../../../lib/config/models.ts';
 import { callModel } from '../../../lib/model/call.ts';
 import { PromptTooLong } from '../../../lib/model/errors.ts';
@@ -519,8 +520,8 @@ describe("vendors' own words", () => {
     stream({ ...delta(''), system_fingerprint: 'fp_ollama' }),
   ])("a call that Ollama cannot parse is the model's mistake, not an outage: %#", async (answer) => {
     const { reply } = await (await serve([answer])).call();
-    expect(() => readCalls(reply)).toThrow(UnusableReply);
-    expect(() => readCalls(reply)).toThrow('the server could not parse it');
+    expect(readCalls(reply, SWE_AGENT_ROLE)).toBeInstanceOf(UnusableReply);
+    expect(readCalls(reply, SWE_AGENT_ROLE).message).toContain('the server could not parse it');
   });
 
   test("Gemini's thinking and a write to the cache are paid for", async () => {

@@ -2,11 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { promptText } from '../../../lib/model/messages.ts';
 import { estimateTokens } from '../../../lib/model/tokens.ts';
-import { agentPrompt, externalPrompt } from '../../../lib/prompts/agent.ts';
+import { codingPrompt, externalPrompt, sweAgentPrompt } from '../../../lib/prompts/agent.ts';
 import { rankPrompt, reproducerPrompt } from '../../../lib/prompts/candidates.ts';
 import { codePrompt } from '../../../lib/prompts/code.ts';
 import { searchPrompt } from '../../../lib/prompts/code-search.ts';
 import { filesPrompt } from '../../../lib/prompts/files.ts';
+import { investigationPrompt } from '../../../lib/prompts/investigate.ts';
 import { outlinesPrompt, treePrompt } from '../../../lib/prompts/narrowing.ts';
 import { planPrompt } from '../../../lib/prompts/plan.ts';
 import { similarityPrompt } from '../../../lib/prompts/similarity.ts';
@@ -64,10 +65,22 @@ function briefWith({ material = '', ...fields }) {
   };
 }
 
-const CODERS = { codePrompt, agentPrompt, externalPrompt };
+const ABLE = { canRun: true, canAsk: true };
+const CODERS = {
+  codePrompt,
+  sweAgentPrompt,
+  externalPrompt,
+  codingPrompt: (brief, tokens) => codingPrompt({ ...brief, learnt: brief.applied }, ABLE, tokens),
+};
 const PROMPTS = {
   ...CODERS,
   filesPrompt,
+  investigationPrompt: (brief, tokens) =>
+    investigationPrompt(
+      { ...brief, stage: 'files', plan: undefined, paths: brief.applied.split(/\s/), commits: [] },
+      ABLE,
+      tokens,
+    ),
   planPrompt,
   searchPrompt,
   reproducerPrompt,
@@ -97,6 +110,14 @@ test.each(Object.entries(CODERS))('%s holds every field of the approved plan', a
     steps: [{ path: 'old.txt', action: 'rename', to: 'new.txt', change: 'Move it.' }],
     questions: ['Which zone? I assume UTC.'],
     split: [{ title: 'The other half', description: 'It comes later.' }],
+    cause: {
+      text: 'A typo.',
+      lines: [{ path: 'cited.txt', line: 1, quote: 'Helo' }],
+      reproduction: { command: 'sh run', output: 'Wrong' },
+    },
+    criteria: ['It is right.'],
+    assumptions: ['English stays.'],
+    notes: 'Mind the fixtures.',
   };
   const leaves = (value) => (typeof value === 'string' ? [value] : Object.values(value).flatMap(leaves));
   const { user } = await prompt(briefWith({ plan }), SMALL);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { readCalls } from '../../../lib/agent/calls.ts';
+import { SWE_AGENT_ROLE } from '../../../lib/agent/roles/code.ts';
 import { excerpt } from '../../../lib/prompts/excerpt.ts';
 import { parseFilesReply } from '../../../lib/prompts/files.ts';
 import { treePrompt } from '../../../lib/prompts/narrowing.ts';
@@ -22,7 +23,7 @@ test('a reply that names a huge number of files is read', () => {
 
 test('arguments with a huge run of spaces are read', () => {
   const call = { id: 'a', name: 'view', arguments: `{"path":${' '.repeat(1_000_000)}"a"}` };
-  expect(readCalls({ calls: [call] }, 0)).toMatchObject([{ arguments: '{"path":"a"}' }]);
+  expect(readCalls({ calls: [call] }, SWE_AGENT_ROLE)).toMatchObject([{ arguments: '{"path":"a"}' }]);
 });
 
 test('a file with a huge number of definitions and edited places is excerpted', async () => {

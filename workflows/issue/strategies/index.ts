@@ -2,22 +2,24 @@ import type { TaskState } from '../../../contracts/state.ts';
 import type { Proposal } from '../../../contracts/steps.ts';
 import type { StrategyParts } from '../../../contracts/strategies.ts';
 import type { Task } from '../task.ts';
+import { codingAgent, investigate, writeCode } from './agent.ts';
 import { type Coder, editBlocks, externalAgent, oneRequest } from './coders.ts';
 import { narrowDown, pickFromShortlist, retrieve, searchInRounds, takeGivenFiles } from './localizers.ts';
 import { listTheFiles, planFileByFile } from './planners.ts';
 import { checkOnly, repairing } from './repairing.ts';
-import { toolLoop } from './tool-loop.ts';
 import { voting } from './voting.ts';
 
 type Stage = (task: Task) => Promise<Proposal>;
 
 const LOCALIZERS: Record<StrategyParts['localizer'], Stage> = {
+  investigation: investigate('files'),
   shortlist: pickFromShortlist,
   narrowing: narrowDown,
   search: searchInRounds,
   bm25: retrieve,
 };
 const PLANNERS: Record<StrategyParts['planner'], Stage> = {
+  investigation: investigate('plan'),
   'file-by-file': planFileByFile,
   'file-list': listTheFiles,
 };
@@ -27,7 +29,8 @@ const SELECTORS: Record<StrategyParts['selector'], (coder: Coder) => Stage> = {
   first: checkOnly,
 };
 const CODERS: Record<StrategyParts['coder'], Coder> = {
-  tools: toolLoop,
+  agent: codingAgent,
+  tools: writeCode,
   'edit-blocks': editBlocks,
   'one-request': oneRequest,
   external: externalAgent,

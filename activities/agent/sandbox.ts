@@ -1,6 +1,5 @@
 import type { AgentStepInput } from '../../contracts/steps.ts';
 import type { SandboxAccess } from '../../lib/agent/tools/tool.ts';
-import type { Transcript } from '../../lib/agent/transcript.ts';
 import {
   runInAgentWorkspace,
   type ShellCommand,
@@ -11,6 +10,7 @@ import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { type Locked, updateLockfiles } from '../../lib/environment/setup/lockfiles.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { openWorkspaceContext, type Step } from '../common/step.ts';
+import type { TaskTranscript } from './assignment.ts';
 
 /** What the tools of one step can do in the task's sandbox. */
 export class AgentSandbox implements SandboxAccess {
@@ -20,7 +20,7 @@ export class AgentSandbox implements SandboxAccess {
   constructor(
     private readonly step: Step,
     private readonly input: AgentStepInput,
-    private readonly transcript: Transcript,
+    private readonly transcript: TaskTranscript,
   ) {
     this.id = transcript.sandboxId;
   }

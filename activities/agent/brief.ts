@@ -1,0 +1,134 @@
+import type { AgentSession } from '../../contracts/state.ts';
+import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
+import { type Conversation, tell } from '../../lib/agent/loop.ts';
+import { roomForResults } from '../../lib/agent/transcript.ts';
+import { findModel, requireModel } from '../../lib/config/models.ts';
+import { readRepoConfig } from '../../lib/environment/environment.ts';
+import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
+import { FEEDBACK_ABOVE, feedbackRemark, repairRemark } from '../../lib/prompts/agent.ts';
+import type { Feedback } from '../../lib/prompts/sections.ts';
+import { clip } from '../../lib/system/clip.ts';
+import { InputError } from '../../lib/system/errors.ts';
+import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
+import { describeFailures } from '../code/coding-job.ts';
+import { promptRoom } from '../common/ask.ts';
+import { loadFeedback } from '../common/brief.ts';
+import { addEvent, mirrorOf, openBase, type Step } from '../common/step.ts';
+import type { Assignment, TaskTranscript } from './assignment.ts';
+import { assignmentOf, loadTranscript, TaskAgent } from './task-agent.ts';
+
+/** With less, the tools and the task leave no room for what the tools find. */
+const SMALLEST_ROOM = 4_000;
+
+/** Starts a conversation or takes an earlier one up, and tells it what is new: feedback, answers and failing checks. */
+export async function briefAgent(step: Step, input: AgentStepInput): Promise<AgentProgress> {
+  const assignment = assignmentOf(step, input);
+  // Search alone can suggest files.
+  if (input.role === 'files' && !findModel(step.settings, input.model, 'files'))
+    return { session: input.session, fallback: 'there is no model.' };
+
+  const model = requireModel(step.settings, input.model, assignment.modelStep);
+  const tokens = promptRoom(model, input);
+  const noSandbox = await whyNoSandbox(step, input);
+  const fallback =
+    (!model.tools && `${model.model} is set up as a model that cannot call tools.`) ||
+    (tokens < SMALLEST_ROOM && `the window of ${model.model} is too small to work with tools.`) ||
+    (assignment.needsSandbox && noSandbox);
+  if (fallback) return { session: input.session, fallback };
+
+  const { session, transcript, handOver } = input.session.transcript
+    ? { session: input.session, transcript: await loadTranscript(step, input.session), handOver: '' }
+    : await begin(step, input, assignment, noSandbox);
+  const feedback = await loadFeedback(step);
+  const { premise } = assignment;
+  const briefed = {
+    premise,
+    base: input.baseCommit,
+    heard: feedback.at(-1)?.id ?? 0,
+    tokens,
+    canRun: !noSandbox,
+  };
+  const agent = new TaskAgent(step, input, { ...transcript, briefed });
+
+  const before = await agent.load(session);
+  const news = feedback.filter(({ id }) => transcript.briefed && id > transcript.briefed.heard);
+  const isStale = transcript.briefed?.tokens !== tokens || transcript.briefed.canRun !== briefed.canRun;
+  let after = await tellNews(agent, isStale ? await reopen(agent, before) : before, news, handOver);
+  if (!input.report || input.report === session.report)
+    return { session: await agent.save(session, before, after) };
+
+  await addEvent(step, 'step', 'Repairing what the checks found');
+  const failures = clip(
+    await describeFailures(step, input.report),
+    await roomForResults(agent, after.transcript),
+  );
+  after = await tell(agent, after, repairRemark(failures));
+  return {
+    session: {
+      ...(await agent.save(session, before, after)),
+      change: input.amends,
+      report: input.report,
+      steps: 0,
+    },
+  };
+}
+
+async function whyNoSandbox(step: Step, input: AgentStepInput): Promise<string | undefined> {
+  const { settings, task } = step;
+  try {
+    await readRepoConfig(settings, task.setup.repo, (await openBase(step, input)).base);
+  } catch (error) {
+    if (error instanceof InputError) return `commands cannot be set up. ${error.message}`;
+    throw error;
+  }
+  const problem = await whyCommandsCannotRun(settings, task.setup.repo);
+  return problem && `commands may not run. ${problem}`;
+}
+
+/** New work goes on in the role's earlier conversation, if that was about the same thing. */
+async function begin(
+  step: Step,
+  input: AgentStepInput,
+  assignment: Assignment,
+  noSandbox: string | undefined,
+): Promise<{ session: AgentSession; transcript: TaskTranscript; handOver: string }> {
+  const { earlier, amends, baseCommit } = input;
+  await addEvent(step, 'step', assignment.doing);
+  if (noSandbox)
+    await addEvent(step, 'note', `The agent works with no shell, since ${noSandbox}`, { isWarning: true });
+
+  const mirror = mirrorOf(step);
+  const { tree, paths } = await assignment.start();
+  const isAtBase = !tree || tree === baseCommit || (await isUnchanged(mirror, baseCommit, tree));
+  const change = isAtBase ? null : await storeChange(step.store, mirror, baseCommit, tree);
+
+  const transcript = earlier && (await loadTranscript(step, earlier));
+  if (!earlier || !transcript || transcript.briefed?.premise !== assignment.premise) {
+    const session = { ...input.session, change };
+    return { session, transcript: { opening: '', amends, paths, entries: [] }, handOver: '' };
+  }
+  return {
+    session: { ...input.session, reply: earlier.reply, change: tree ? change : earlier.change },
+    transcript: { ...transcript, paths: [...new Set([...transcript.paths, ...paths])] },
+    handOver: await assignment.handOver(earlier, transcript),
+  };
+}
+
+async function reopen(agent: TaskAgent, conversation: Conversation): Promise<Conversation> {
+  const opening = await agent.blobs.putJson(await agent.reopen());
+  return { ...conversation, transcript: { ...conversation.transcript, opening } };
+}
+
+/** What is too long for a turn goes into the opening, whose layout puts people's words first and warns of any cut. */
+async function tellNews(
+  agent: TaskAgent,
+  conversation: Conversation,
+  news: Feedback[],
+  handOver: string,
+): Promise<Conversation> {
+  const remark = [feedbackRemark(news), handOver].filter(Boolean).join('\n\n');
+  if (!remark) return conversation;
+  if (Buffer.byteLength(remark) <= (await roomForResults(agent, conversation.transcript)))
+    return tell(agent, conversation, remark);
+  return tell(agent, await reopen(agent, conversation), FEEDBACK_ABOVE);
+}

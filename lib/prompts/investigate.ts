@@ -1,0 +1,119 @@
+import type { ChosenFile, Plan } from '../../contracts/content.ts';
+import type { Context } from '../search/context.ts';
+import { type Abilities, toolRules } from './agent.ts';
+import { type Shortlist, showCandidates } from './files.ts';
+import { type FittedPrompt, layOut, type Section } from './layout.ts';
+import { describeCommits } from './plan.ts';
+import {
+  type Brief,
+  closingSections,
+  describeFiles,
+  describePlan,
+  openingSections,
+  ROLE,
+} from './sections.ts';
+import { fitTree } from './tree.ts';
+
+const MOST_CHARACTERS = { tree: 16_000, candidates: 14_000 };
+
+const WORK = `You investigate the issue, and submit two results in turn: the files, and once those are approved, the plan. \
+Another engineer then writes the code from your plan. Nothing that you change is kept, so experiment freely, but do not \
+write the whole change.
+
+An issue may be a single line, and the candidates come from a search that only matches words. Find out what is true:
+- Read the code, and follow the behaviour through every layer: storage, logic, API, templates, styles, translations, \
+settings, docs and tests. The log shows which files a similar change touched.
+- For a rename or another sweeping change, search for every occurrence.
+- Some issues need no change: a question, a duplicate, or a fault that is fixed already.
+
+The files step: submit \`files\`, the existing files that the change will modify or delete, its tests included, most \
+important first. Leave out files that you only read, and new files, which the plan adds. If no change is needed, submit \
+the files that show it.
+
+The plan step: submit the plan. It is all that the reviewer approves.
+- Give \`understanding\`, \`summary\`, \`steps\`, \`criteria\` and \`assumptions\`, and for a bug its \`cause\`. Be brief.
+- Plan the smallest change that resolves the issue, with tests in the repository's own style. The approved files need \
+not all change, and you may add others.
+- One step covers one file, or with a pattern, many that change alike.
+- Where no change is needed, give an \`answer\` and no steps. Write it for the issue's author, and back it with \`cause\`.`;
+
+const REPRODUCE = `On a bug, reproduce the fault before you plan, with a command that stands alone, and name that command in \
+\`cause.reproduction\`. If you cannot, say so in \`cause\`. The dependencies are installed, and there is no network.`;
+
+/** Where the work stands. */
+export interface Standing {
+  stage: 'files' | 'plan';
+  /** The approved files at the plan step. At the files step, the last list, if there is one. */
+  files: ChosenFile[] | undefined;
+  /** The last plan, unless the model wrote it in this very conversation. */
+  plan: Plan | undefined;
+  checks: string;
+}
+
+export interface InvestigationBrief extends Brief, Standing, Shortlist {
+  paths: string[];
+  commits: Context['commits'];
+}
+
+function standingSections({
+  stage,
+  files,
+  plan,
+  checks,
+}: Standing): (Section & { text: string | undefined })[] {
+  return [
+    {
+      title: stage === 'plan' ? 'Approved files' : 'The list so far (keep what is still right)',
+      text: files && (describeFiles(files) || 'None.'),
+      priority: 'high',
+      subject: 'the file list',
+    },
+    { title: 'Checks that a change must pass', text: checks, priority: 'high' },
+    {
+      title: 'The previous plan (amend it, and keep what is still right)',
+      text: plan && describePlan(plan),
+      priority: 'high',
+      subject: 'the previous plan',
+    },
+  ];
+}
+
+function instruction(stage: Standing['stage']): string {
+  return stage === 'files'
+    ? 'This is the files step. Investigate, and submit the whole list.'
+    : 'This is the plan step. Look further if you need to, and submit the whole plan.';
+}
+
+export function investigationPrompt(
+  brief: InvestigationBrief,
+  abilities: Abilities,
+  tokens: number,
+): Promise<FittedPrompt> {
+  const system = [ROLE, WORK, ...(abilities.canRun ? [REPRODUCE] : []), toolRules(abilities)];
+  const sections: Section[] = [
+    ...openingSections(brief),
+    {
+      title: 'The tree: each folder, and its files',
+      text: (room) => fitTree(brief.paths, Math.min(room, MOST_CHARACTERS.tree)),
+    },
+    {
+      title: 'Candidates from search, best first, with their lines that match the issue',
+      text: (room) => showCandidates(brief, Math.min(room, MOST_CHARACTERS.candidates)),
+    },
+    { title: 'Past commits with similar messages', text: describeCommits(brief.commits) },
+    ...standingSections(brief),
+    ...closingSections(brief),
+    { title: 'Now', text: instruction(brief.stage), priority: 'high' },
+  ];
+  return layOut(system.join('\n\n'), sections, tokens, { isOpening: true });
+}
+
+/** What a conversation that goes on after a gate is told. `guide` is given if the approved files have added to it. */
+export function investigationRemark(standing: Standing, guide: string | undefined): string {
+  const sections = [
+    { title: "The repository's guide for agents, with the parts for these files", text: guide },
+    ...standingSections(standing),
+    { title: 'Now', text: instruction(standing.stage) },
+  ];
+  return sections.flatMap(({ title, text }) => (text ? `# ${title}\n${text}` : [])).join('\n\n');
+}
