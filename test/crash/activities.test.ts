@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { test } from 'vitest';
 import { Cluster } from '../support/cluster.ts';
-import { GREETER } from '../support/greeter.ts';
+import { GREETER, THE_ANSWER } from '../support/greeter.ts';
 import { Journey } from '../support/journey.ts';
 import { crashAt } from './points.ts';
 
@@ -16,6 +16,9 @@ const RUNS = [
   ['hula', around('pushBranch', 'openPullRequest', 'checkPullRequest', 'catchUp', 'pushRevision')],
   ['hula', around('announce', 'isBaseCurrent')],
   ['swe-agent', around('briefAgent', 'chooseAction', 'takeAction')],
+  ['agent', around('briefAgent', 'testBase')],
+  ['agent', around('chooseAction')],
+  ['agent', around('takeAction')],
 ];
 
 const WARM_UP = around('warmUp');
@@ -49,4 +52,24 @@ test.concurrent('a warm-up survives a kill and a wiped disk', async ({ expect, o
   await expect.poll(() => readdirSync(cluster.crashLog), { timeout: 120_000 }).toHaveLength(WARM_UP.length);
   await journey.travel();
   await journey.expectUndisturbedStory();
+});
+
+test.concurrent('a question outlives a kill of every process, and its answer goes into the same conversation', async ({ expect, onTestFinished }) => {
+  const cluster = await Cluster.start();
+  onTestFinished(() => cluster.stop());
+  const journey = await Journey.start(cluster, { strategy: 'agent' });
+  const { blocked } = await journey.travel((task) => task.blocked?.code === 'question');
+
+  await Promise.all([...cluster.workers, ...cluster.apis].map((part) => part.kill()));
+  await cluster.crashTemporal();
+  await cluster.postgres.crash();
+  expect((await journey.ask()).blocked).toEqual(blocked);
+  expect(journey.requests()).toHaveLength(1);
+
+  await journey.travel();
+  await journey.expectUndisturbedStory();
+  const [asking, answered] = journey.requests().map(({ body }) => body.messages);
+  expect(answered.slice(0, asking.length)).toEqual(asking);
+  expect(answered.at(-1).content).toContain(THE_ANSWER);
+  expect(journey.issue.comments.filter(({ body }) => body.includes(blocked.reason))).toHaveLength(1);
 });

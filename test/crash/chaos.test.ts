@@ -65,7 +65,7 @@ test(`${TASKS} tasks survive ${BLOWS} random kills and outages, among unruly sig
   const travels = [];
   for (let blow = 0; blow < BLOWS; blow++) {
     if (journeys.length < TASKS) {
-      const journey = await Journey.start(cluster, { strategy: pick(['hula', 'swe-agent']) });
+      const journey = await Journey.start(cluster, { strategy: pick(['hula', 'swe-agent', 'agent']) });
       journeys.push(journey);
       travels.push(
         journey.travel(

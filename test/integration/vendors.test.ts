@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { SUMMARY_REQUEST } from '../../lib/prompts/agent.ts';
 import { calling, greet, shell, submit, TESTED } from '../support/agent.ts';
-import { ANSWERS } from '../support/greeter.ts';
+import { ANSWERS, PLAN } from '../support/greeter.ts';
 import { PNG } from '../support/images.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
@@ -12,7 +13,7 @@ const STEPS = 50;
 const CHANGE_AT = 36;
 const MODULE = Array.from({ length: 9_000 }, (_, line) => `export const price${line} = total(${line});`);
 const FILES = { ...TESTED, 'src/prices.js': `${MODULE.join('\n')}\n`, 'logo.png': PNG };
-const view = (page) => ['view', { path: 'src/prices.js', line: page * 100 }];
+const view = (page) => ['view', { path: 'src/prices.js', line: page * 100, last_line: page * 100 + 99 }];
 
 /** The steps that do more than read on. */
 const EVENTS = {
@@ -28,23 +29,30 @@ const EVENTS = {
   50: calling(submit('Spelt it right.')),
 };
 
+const INVESTIGATION = { 11: calling(['submit', JSON.parse(ANSWERS.files)]), 13: calling(['submit', PLAN]) };
+const SUMMARY = 'I have read the prices, and greet is still rude.';
+
 /** Starts with one vendor, and after a block goes on with another. Both answer from one script. */
-async function converse(first, second) {
+async function converse(first, second, strategy) {
+  const isAgent = strategy === 'agent';
   let [step, isLimited] = [0, false];
   const script = (request) => {
-    if (request.step === 'plan') return ANSWERS.plan;
+    if (request.step === 'plan' && !isAgent) return ANSWERS.plan;
+    if (request.prompt.endsWith(SUMMARY_REQUEST)) return SUMMARY;
     isLimited = !isLimited && [10, 42].includes(step);
     if (isLimited) return RATE_LIMIT;
     step += 1;
-    return EVENTS[step] ?? { text: `Reading part ${step}.`, ...calling(view(step)) };
+    return { ...EVENTS, ...(isAgent && INVESTIGATION) }[step] ?? { text: `Reading part ${step}.`, ...calling(view(step)) };
   };
   const vendors = [await startVendor(VENDORS[first](), script), await startVendor(VENDORS[second](), script)];
-  system.configure({ models: { first: vendors[0].profile, second: vendors[1].profile } });
+  // The second window is the smaller, so that the conversation comes to fill it.
+  const window = isAgent && { contextTokens: 72_000 };
+  system.configure({ models: { first: vendors[0].profile, second: { ...vendors[1].profile, ...window } } });
   const task = await system.start({
-    strategy: 'swe-agent',
+    strategy,
     model: 'first',
     review: ['code'],
-    files: ['src/greet.js'],
+    files: isAgent ? undefined : ['src/greet.js'],
     repo: Repo.create(FILES),
     budget: { calls: CHANGE_AT },
   });
@@ -67,13 +75,14 @@ test.for([
   ['openrouter', 'ollama'],
   ['ollama', 'vllm'],
   ['vllm', 'openai'],
-  ['anthropic', 'mistral'],
   ['gemini', 'anthropic'],
-])('50 steps, with %s and then %s', { timeout: 300_000 }, async ([first, second]) => {
-  const { task, vendors, review, step } = await converse(first, second);
+  ['anthropic', 'mistral'],
+  ['openai', 'anthropic', 'swe-agent'],
+].map(([first, second, strategy = 'agent']) => [first, second, strategy]))('50 steps, with %s and then %s, under %s', { timeout: 300_000 }, async ([first, second, strategy]) => {
+  const { task, vendors, review, step } = await converse(first, second, strategy);
   const timeline = await task.timeline();
   expect(review.code, review.blocked?.reason).toMatchObject({
-    strategy: 'swe-agent',
+    strategy,
     notes: expect.stringContaining('Spelt it right.'),
     stopReason: 'passed',
     attempts: [{}, {}],
@@ -88,10 +97,12 @@ test.for([
   for (const { refused, served, reasons = true } of vendors) {
     expect(refused.filter((message) => !LEARNT.test(message))).toEqual([]);
     expect(refused).toEqual([...new Set(refused)]);
-    expect(served.at(-1).prompt).toContain('this old result is left out');
+    expect(served.at(-1).prompt.includes('this old result is left out')).toBe(strategy === 'swe-agent');
     expect(served.map(({ hasReasoned }) => hasReasoned)).toEqual(served.map(() => reasons));
     expect(served.at(-1).keptReasoning > 0).toBe(reasons);
   }
+
+  expect(vendors[1].served.at(-1).prompt.includes(SUMMARY)).toBe(strategy === 'agent');
 
   const isBlind = ['deepseek', 'ollama', 'vllm'].includes(first);
   const afterImage = vendors[0].served.find(({ prompt }) => prompt.includes('64 by 64 pixels'));
@@ -108,7 +119,7 @@ test.for([
   if (![first, second].every((name) => ['openai', 'azure', 'anthropic'].includes(name))) return;
   const share =
     counts.reduce((sum, { read }) => sum + read, 0) / counts.reduce((sum, { input }) => sum + input, 0);
-  console.log(`${first} and then ${second}: ${(100 * share).toFixed(1)}% of input tokens are cache reads`);
+  console.log(`${strategy}, ${first} and then ${second}: ${(100 * share).toFixed(1)}% of input tokens are cache reads`);
   expect(share).toBeGreaterThanOrEqual(0.85);
 });
 

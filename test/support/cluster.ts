@@ -14,7 +14,7 @@ import { startTemporalServer } from '../../worker/temporal-server.ts';
 import { calling, greet, shell, submit } from './agent.ts';
 import { FORGE_TOKEN, startFake } from './fakes/index.ts';
 import { cleanEnv, scratchFolder } from './files.ts';
-import { ANSWERS } from './greeter.ts';
+import { ANSWERS, THE_ANSWER } from './greeter.ts';
 import { lastingPort, startPostgres } from './servers.ts';
 
 export const CLUSTER_TOKEN = 'token-of-the-cluster';
@@ -63,6 +63,9 @@ class Part {
 
 /** It goes by the prompt alone, so a call that is repeated gets the same answer. */
 function answerTo({ step, prompt, body }) {
+  // Only an investigation has tools at this step.
+  if (step === 'files' && body.tools && !prompt.includes(`Answer: ${THE_ANSWER}`))
+    return calling(shell('echo scratch >> README.md'), ['ask', { question: 'Hello or Hi?' }]);
   if (step !== 'code') return ANSWERS[step];
   const isRound = prompt.includes('Say more');
   if (!body.tools) return isRound ? editBlock('README.md', '# Greeter', '# The greeter') : ANSWERS.code;

@@ -15,6 +15,9 @@ export const PLAN = {
   questions: [],
 };
 
+/** What a person says when the agent asks. */
+export const THE_ANSWER = 'Hello, as on the sign.';
+
 export function changeGreeting(from, to) {
   return editBlock('src/greet.js', `  return '${from} ' + name;`, `  return '${to} ' + name;`);
 }

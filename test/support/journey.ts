@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { markerOf } from '../../lib/integrations/markers.ts';
-import { GREETER } from './greeter.ts';
+import { GREETER, THE_ANSWER } from './greeter.ts';
 import { Repo } from './repo.ts';
 
 const CHECKED = { ...GREETER, '.hula.yml': 'checks: [{ name: test, run: grep -q Hello src/greet.js }]' };
@@ -40,7 +40,8 @@ export class Journey {
     for (;;) {
       const task = await this.ask('?wait=20');
       if (task.status === 'done' || (task.status !== 'working' && (await stopsAt(task)))) return task;
-      if (task.status === 'blocked') {
+      if (task.blocked?.code === 'question') await this.ask('/resume', { feedback: THE_ANSWER });
+      else if (task.status === 'blocked') {
         expect(task.blocked.code, task.blocked.reason).toMatch(/unavailable|step-lost|internal/);
         await this.ask('/resume', {});
       } else if (task.status === 'review')
