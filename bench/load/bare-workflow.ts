@@ -11,3 +11,8 @@ export async function bareWorkflow(): Promise<void> {
     for (let done = 0; done < activities; done++) await nothing();
   }
 }
+
+/** From the end of the first activity to the start of the last is one step of an agent that does nothing. */
+export async function bareStep(): Promise<void> {
+  for (let done = 0; done < 3; done++) await nothing();
+}

@@ -9,10 +9,13 @@ import { timed } from './timing.ts';
 const TASK_QUEUE = 'bare';
 const WAITS_AFTER = [3, 5, 8];
 
-/** Lends a function that runs a bare workflow to its end, and gives the time from each signal to the next activity. */
+/**
+ * Lends two functions. One runs a bare workflow to its end, and gives the time from each signal to the next
+ * activity. The other gives the time that two empty activities take in a running workflow.
+ */
 export async function withBareWorkflow<T>(
   address: string,
-  work: (run: () => Promise<number[]>) => Promise<T>,
+  work: (run: () => Promise<number[]>, timeStep: () => Promise<number>) => Promise<T>,
 ): Promise<T> {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
   const activities = new EventEmitter().setMaxListeners(0);
@@ -45,5 +48,16 @@ export async function withBareWorkflow<T>(
     await Promise.all([handle.result(), started.return?.()]);
     return reactions;
   }
-  return worker.runUntil(() => work(run)).finally(() => Promise.all([native.close(), connection.close()]));
+
+  async function timeStep(): Promise<number> {
+    const workflowId = randomUUID();
+    const times: number[] = [];
+    activities.on(workflowId, () => times.push(performance.now()));
+    await new Client({ connection }).workflow.execute('bareStep', { workflowId, taskQueue: TASK_QUEUE });
+    activities.removeAllListeners(workflowId);
+    return Math.max(...times) - Math.min(...times);
+  }
+  return worker
+    .runUntil(() => work(run, timeStep))
+    .finally(() => Promise.all([native.close(), connection.close()]));
 }

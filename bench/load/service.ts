@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ApiClient } from '../../cli/client.ts';
 import { privateSettings } from '../../cli/stack/demo.ts';
 import { type Stack, startStack } from '../../cli/stack/stack.ts';
-import { editBlock, startScriptedModel } from '../../examples/scripted-model.ts';
+import { editBlock, type Script, startScriptedModel } from '../../examples/scripted-model.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import { git } from '../../lib/git/run.ts';
 import type { Variables } from '../../lib/system/variables.ts';
@@ -21,6 +21,9 @@ const ANSWERS: Record<string, string> = {
   }),
   code: editBlock(FILE, "export const greeting = 'Helo';", "export const greeting = 'Hello';"),
 };
+
+const fixGreeting: Script = ({ step, prompt }) =>
+  prompt.includes(NEVER_ANSWERED) ? () => {} : (ANSWERS[step] ?? '');
 
 /** What `hula up` runs, with an instant model, and a repository that has one check. */
 export class Service {
@@ -69,11 +72,10 @@ export async function withService<T>(
   work: (service: Service) => Promise<T>,
   config = '',
   env: Variables = {},
+  script = fixGreeting,
 ): Promise<T> {
   const home = mkdtempSync(join(tmpdir(), 'hula-bench-'));
-  const model = await startScriptedModel(({ step, prompt }) =>
-    prompt.includes(NEVER_ANSWERED) ? () => {} : (ANSWERS[step] ?? ''),
-  );
+  const model = await startScriptedModel(script);
   writeFileSync(join(home, 'hula.yml'), `strategy: hula\n${config}`);
   const variables = {
     ...env,
