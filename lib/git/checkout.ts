@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import {
   appendFile,
@@ -21,10 +21,12 @@ import { fetchSubmodules, GITMODULES, type MissingSubmodule, NEW_SUBMODULE } fro
 import type { Mirror } from './mirror.ts';
 import { git, unlessRefused } from './run.ts';
 import { MODE, Snapshot } from './snapshot.ts';
-import { type FileChange, listChanges, writeTree } from './trees.ts';
+import { type FileChange, treeOf, writeTree } from './trees.ts';
 
 const LARGEST_KEPT_FILE = 5 * 1024 * 1024;
 const MOST_NEW_FILES = 300;
+/** Files that were written but are as the index has them. Each capture reads these again, until a refresh. */
+const MOST_TOUCHED_FILES = 20;
 const LARGEST_INDEX = 256 * 1024 * 1024;
 
 /** Files go to disk and back byte for byte, whatever the repository's attributes ask for. */
@@ -47,6 +49,10 @@ export interface Captured {
 export class Checkout {
   private readonly indexFile: string;
   private readonly artifactsFile: string;
+  /** Written whenever a tree is shown, for the time of that by the file system's own clock. */
+  private readonly shownFile: string;
+  /** The tree that the index holds. */
+  private shown = '';
   private submodules: { path: string; commit: string; checkout: Checkout }[] = [];
   private missing: MissingSubmodule[] = [];
 
@@ -59,6 +65,7 @@ export class Checkout {
   ) {
     this.indexFile = join(folder, 'index');
     this.artifactsFile = join(folder, 'products');
+    this.shownFile = join(folder, 'shown');
   }
 
   /** What the last `show` could not check out, each with its cause. */
@@ -73,17 +80,32 @@ export class Checkout {
 
   /**
    * The same for a checkout that processes are working in, and which only they may safely write to. The new
-   * files go to another folder. Returns the paths that they must remove before they copy that folder in.
+   * files go to another folder. `from` is the tree that was last shown or captured. Returns the paths that they must remove before they copy that folder in.
    */
   async showAside(from: string, tree: string, folder: string): Promise<string[]> {
-    await this.switchTo(tree, { writesFiles: false });
-    const changes = from === tree ? [] : await listChanges(this.mirror, from, tree);
+    const [before, after] = await Promise.all([
+      Snapshot.of(this.mirror, from),
+      Snapshot.of(this.mirror, tree),
+    ]);
+    const deleted = [...before.entries.keys()].filter((path) => !after.entries.has(path));
+    const written = [...after.entries.values()].filter(({ path, mode, oid }) => {
+      const old = before.entries.get(path);
+      return old?.oid !== oid || old.mode !== mode;
+    });
+    const rows = [
+      ...deleted.map((path) => `0 ${'0'.repeat(tree.length)}\t${path}\0`),
+      ...written.map(({ path, mode, oid }) => `${mode} ${oid}\t${path}\0`),
+    ];
+    if (rows.length > 0) await this.run(['update-index', '-z', '--index-info'], rows.join(''));
+    await this.switchTo(tree, { writesFiles: false, isInIndex: true });
+    if (rows.length === 0) return [];
+
     await rm(folder, { recursive: true, force: true });
     await mkdir(folder);
-    const written = changes.flatMap(({ action, path }) => (action === 'delete' ? [] : `${path}\0`));
-    if (written.length > 0)
-      await this.run(['checkout-index', '-z', '--stdin', `--prefix=${folder}/`], written.join(''));
-    return changes.flatMap(({ path, from: source }) => (source ? [source, path] : path));
+    const paths = written.map(({ path }) => path);
+    if (paths.length > 0)
+      await this.run(['checkout-index', '-z', '--stdin', `--prefix=${folder}/`], `${paths.join('\0')}\0`);
+    return [...deleted, ...paths];
   }
 
   /** Removes the untracked files that are neither ignored nor from the set-up. */
@@ -130,9 +152,14 @@ export class Checkout {
   /** Stores the files as they are now, or only some of them. An ignored file is stored only if a command has added it with `git add -f`. */
   async capture(only?: string[]): Promise<Captured> {
     const isWanted = (path: string): boolean => only?.includes(path) ?? true;
-    const deleted = (await this.listDiffering('D')).filter(isWanted);
-    const modified = (await this.listDiffering('MT')).filter(isWanted);
-    const { created, ignored } = only ? { created: [], ignored: [] } : await this.findNewFiles();
+    const shown = await Snapshot.of(this.mirror, this.shown);
+    const [differing, { created, ignored }] = await Promise.all([
+      this.listDiffering(),
+      only ? { created: [], ignored: [] } : this.findNewFiles(shown),
+    ]);
+    const wanted = differing.filter(({ path }) => isWanted(path));
+    const deleted = wanted.filter(({ isDeleted }) => isDeleted).map(({ path }) => path);
+    const modified = wanted.filter(({ isDeleted }) => !isDeleted).map(({ path }) => path);
     const inSubmodules = only ? [] : await this.findSubmoduleEdits();
 
     const isTooMany = created.length > MOST_NEW_FILES;
@@ -144,16 +171,21 @@ export class Checkout {
     for (const path of isTooMany ? modified : [...modified, ...created]) {
       const content = await readEntry(root, path);
       if (typeof content === 'string') leftOut.push(`${path}: it ${content}`);
-      else kept.set(path, content);
+      else if (!isAsIn(shown, path, content)) kept.set(path, content);
     }
 
-    const shown = (await this.run(['write-tree', '--missing-ok'])).toString().trim();
-    const tree = kept.size > 0 ? await writeTree(this.mirror, shown, kept) : shown;
-    if (tree !== shown) await this.run(['read-tree', '--reset', tree]);
+    const before = await treeOf(this.mirror, shown.treeish);
+    const tree = kept.size > 0 ? await writeTree(this.mirror, before, kept) : before;
+    if (tree !== before) await this.run(['read-tree', '--reset', tree]);
+    if (modified.length > MOST_TOUCHED_FILES) await this.refresh();
+    this.shown = tree;
     return { tree, leftOut, ignored, inSubmodules };
   }
 
-  private async switchTo(tree: string, { writesFiles }: { writesFiles: boolean }): Promise<void> {
+  private async switchTo(
+    tree: string,
+    { writesFiles, isInIndex }: { writesFiles: boolean; isInIndex?: boolean },
+  ): Promise<void> {
     const { fetched, missing } = await fetchSubmodules(this.mirror, this.base, tree);
     if (writesFiles) {
       for (const { path } of this.submodules) {
@@ -163,8 +195,12 @@ export class Checkout {
       await mkdir(this.path, { recursive: true });
     }
     await this.switchConversionsOff();
-    if (existsSync(this.indexFile)) await this.refresh();
-    await this.run(['read-tree', ...(writesFiles ? ['-u'] : []), '--reset', tree]);
+    if (!isInIndex) {
+      if (existsSync(this.indexFile)) await this.refresh();
+      await this.run(['read-tree', ...(writesFiles ? ['-u'] : []), '--reset', tree]);
+    }
+    this.shown = tree;
+    await writeFile(this.shownFile, tree);
 
     this.submodules = [];
     this.missing = [...missing, ...(await this.findFirstSubmodules(tree))];
@@ -183,36 +219,41 @@ export class Checkout {
     }
   }
 
-  private async findNewFiles(): Promise<{ created: string[]; ignored: string[] }> {
+  private async findNewFiles({ entries }: Snapshot): Promise<{ created: string[]; ignored: string[] }> {
     const others = ['ls-files', '-z', '--others'];
-    const tracked = await this.list(['ls-files', '-z']);
-    const visible = await this.list([
-      ...others,
-      '--exclude-standard',
-      `--exclude-from=${this.artifactsFile}`,
+    const [visible, untracked, inTheirIndex] = await Promise.all([
+      this.list([...others, '--exclude-standard', `--exclude-from=${this.artifactsFile}`]),
+      this.listOutsideToolFolders(),
+      this.listStaged(),
     ]);
 
-    const known = new Set([...tracked, ...visible]);
-    const staged = (await this.listStaged()).filter(
-      (path) => !known.has(path) && !pathProblem(path) && existsSync(join(this.path, path)),
+    const isVisible = new Set(visible);
+    const staged = inTheirIndex.filter(
+      (path) =>
+        !entries.has(path) && !isVisible.has(path) && !pathProblem(path) && existsSync(join(this.path, path)),
     );
     // Our own git confirms that none is beyond a link. One too many is enough to be refused.
     const pathspecs = staged.slice(0, MOST_NEW_FILES + 1).map((path) => `:(literal)${path}`);
     const forced = staged.length > 0 ? await this.list([...others, '--', ...pathspecs]) : [];
 
-    const created = new Set([...visible, ...forced]);
-    const source = await this.findUntrackedSource([...tracked, ...created]);
-    return { created: [...created], ignored: source };
+    const created = [...new Set([...visible, ...forced])];
+    return { created, ignored: await this.findUntrackedSource(untracked, [...entries.keys(), ...created]) };
   }
 
-  private async findUntrackedSource(tracked: string[]): Promise<string[]> {
+  private listOutsideToolFolders(): Promise<string[]> {
+    return this.list([
+      'ls-files',
+      '-z',
+      '--others',
+      ...TOOL_FOLDERS.map((pattern) => `--exclude=${pattern}`),
+    ]);
+  }
+
+  private async findUntrackedSource(untracked: string[], tracked: string[]): Promise<string[]> {
+    if (untracked.length === 0) return [];
     const known = new Set(tracked);
-    const excludes = TOOL_FOLDERS.map((pattern) => `--exclude=${pattern}`);
-    const untracked = (await this.list(['ls-files', '-z', '--others', ...excludes])).filter(
-      (path) => !known.has(path),
-    );
-    // `show` wrote the index last.
-    return findNewSource(await realpath(this.path), untracked, tracked, (await stat(this.indexFile)).mtimeMs);
+    const unknown = untracked.filter((path) => !known.has(path));
+    return findNewSource(await realpath(this.path), unknown, tracked, (await stat(this.shownFile)).mtimeMs);
   }
 
   /** The paths in the commands' own index, which is read as a copy and with none of their settings. */
@@ -236,9 +277,15 @@ export class Checkout {
         edits.push(path);
         continue;
       }
-      const created = await checkout.findUntrackedSource(await checkout.list(['ls-files', '-z']));
+      const created = await checkout.findUntrackedSource(
+        await checkout.listOutsideToolFolders(),
+        await checkout.list(['ls-files', '-z']),
+      );
       await checkout.refresh();
-      const changed = [...(await checkout.listDiffering('DMT')), ...(await checkout.findSubmoduleEdits())];
+      const changed = [
+        ...(await checkout.listDiffering()).map((file) => file.path),
+        ...(await checkout.findSubmoduleEdits()),
+      ];
       edits.push(...[...changed, ...created].map((file) => `${path}/${file}`));
     }
     return edits;
@@ -262,14 +309,11 @@ export class Checkout {
     await this.run(['update-index', '-q', '--ignore-submodules', '--ignore-missing', '--refresh']);
   }
 
-  private listDiffering(filter: string): Promise<string[]> {
-    return this.list([
-      'diff-files',
-      '-z',
-      '--name-only',
-      '--ignore-submodules=all',
-      `--diff-filter=${filter}`,
-    ]);
+  /** The tracked files that have been written or deleted. */
+  private async listDiffering(): Promise<{ path: string; isDeleted: boolean }[]> {
+    const flags = ['-z', '--name-status', '--ignore-submodules=all', '--diff-filter=DMT'];
+    const fields = await this.list(['diff-files', ...flags]);
+    return fields.flatMap((path, index) => (index % 2 ? { path, isDeleted: fields[index - 1] === 'D' } : []));
   }
 
   private async switchConversionsOff(): Promise<void> {
@@ -309,6 +353,13 @@ async function readEntry(root: string, path: string): Promise<FileChange | strin
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'ENOENT' ? null : 'is not a file that can be read';
   }
+}
+
+function isAsIn({ entries }: Snapshot, path: string, content: FileChange): boolean {
+  const entry = entries.get(path);
+  if (!entry || !content || !('bytes' in content) || entry.mode !== content.mode) return false;
+  const hash = createHash(entry.oid.length === 40 ? 'sha1' : 'sha256');
+  return hash.update(`blob ${content.bytes.length}\0`).update(content.bytes).digest('hex') === entry.oid;
 }
 
 function splitPaths(listing: Buffer): string[] {

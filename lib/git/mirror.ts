@@ -35,6 +35,11 @@ export class Mirror {
     this.remote = new Remote(repo, settings, signal, (command) => this.withRepair(command));
   }
 
+  /** Names the clone, for caches of what is read from it. */
+  get cloneId(): string | undefined {
+    return cloneIdOf(this.path);
+  }
+
   bytes(args: string[], options: Partial<GitOptions> = {}): Promise<Buffer> {
     return this.withRepair(() => this.runOnce(args, options));
   }

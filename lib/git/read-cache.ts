@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { GitOptions } from './run.ts';
 
-const BY_HASH = /^(ls-tree|rev-parse|cat-file) (-\S+ )*[0-9a-f]{40,64}(\^\{\w+\})?$|^cat-file --batch$/;
+const BY_HASH = /^(rev-parse|cat-file|log -1) (-\S+ )*[0-9a-f]{40,64}(\^\{\w+\})?$|^cat-file --batch$/;
 
 const outputs = new LRUCache<string, Buffer>({
   maxSize: 32 * 1024 * 1024,

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { readableText } from '../system/encoding.ts';
 import type { Mirror } from './mirror.ts';
 
@@ -11,10 +12,21 @@ export interface TreeEntry {
 }
 
 /** What it takes to read a repository: a mirror, or someone's own copy. */
-export type GitObjects = Pick<Mirror, 'repo' | 'signal' | 'bytes' | 'text'>;
+export type GitObjects = Pick<Mirror, 'repo' | 'signal' | 'bytes' | 'text'> & { cloneId?: string };
 
 const BATCH_BYTES = 8 * 1024 * 1024;
 const UNREADABLE_ROW = /(^|\0)\d+ blob \w+ +BAD\t/;
+
+/** By clone and hash. Every step lists its tree, which on a large repository costs more than the step's own work. */
+const listings = new LRUCache<string, Snapshot['entries']>({
+  max: 64,
+  maxSize: 250_000,
+  sizeCalculation: (entries) => entries.size + 1,
+});
+
+function listingKey({ cloneId }: GitObjects, treeish: string): string | undefined {
+  return cloneId && /^[0-9a-f]{40,64}$/.test(treeish) ? `${cloneId} ${treeish}` : undefined;
+}
 
 export function isRegularFile({ mode }: Pick<TreeEntry, 'mode'>): boolean {
   return mode.startsWith('100');
@@ -29,6 +41,10 @@ export class Snapshot {
   ) {}
 
   static async of(objects: GitObjects, treeish: string): Promise<Snapshot> {
+    const key = listingKey(objects, treeish);
+    const known = key && listings.get(key);
+    if (known) return new Snapshot(objects, treeish, known);
+
     const listing = await objects.bytes(['ls-tree', '-r', '-z', '--long', treeish], {
       lacksObjects: (output) => output.includes(' BAD\t') && UNREADABLE_ROW.test(output.toString('latin1')),
     });
@@ -39,7 +55,20 @@ export class Snapshot {
       const path = row.slice(tab + 1);
       entries.set(path, { path, mode, oid, size: Number(size) || 0 });
     }
+    if (key) listings.set(key, entries);
     return new Snapshot(objects, treeish, entries);
+  }
+
+  /** Equal only for snapshots of the same files, for caches. A name such as `HEAD` has none. */
+  get key(): string | undefined {
+    return listingKey(this.objects, this.treeish);
+  }
+
+  /** Notes that a tree differs from this one by one file, so that it need not be listed. */
+  rememberSuccessor(tree: string, entry: TreeEntry): void {
+    const key = listingKey(this.objects, tree);
+    // A new path would have to be put in git's order.
+    if (key && this.entries.has(entry.path)) listings.set(key, new Map(this.entries).set(entry.path, entry));
   }
 
   /** An invalid date for a tree. */

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import type { ChangedFile } from '../../contracts/content.ts';
 import type { Mirror } from './mirror.ts';
 import type { GitOptions } from './run.ts';
+import type { Snapshot } from './snapshot.ts';
 
 /** New content for a path, an object that the repository has already, or null to delete the path. */
 export type FileChange = { mode: string; bytes: Buffer } | { mode: string; oid: string } | null;
@@ -27,6 +28,12 @@ async function buildTree(
   }
 }
 
+/** It asks for the type first, since that answer is most often cached. */
+export async function treeOf(mirror: Mirror, treeish: string): Promise<string> {
+  const isTree = (await mirror.text(['cat-file', '-t', treeish])) === 'tree';
+  return isTree ? treeish : mirror.text(['rev-parse', `${treeish}^{tree}`]);
+}
+
 export function writeTree(
   mirror: Mirror,
   start: string,
@@ -47,6 +54,32 @@ export function writeTree(
     // Deletions go first, because a new file may take a deleted folder's name.
     await run(['update-index', '-z', '--index-info'], [...deletions, ...additions].join(''));
   });
+}
+
+/**
+ * `writeTree` for one file whose path has been checked. It rewrites only the folders above the file, in one
+ * process, where an index would hold the whole tree.
+ */
+export async function writeOneFile(
+  mirror: Mirror,
+  files: Snapshot,
+  { path, mode, bytes }: { path: string; mode: string; bytes: Buffer },
+): Promise<string> {
+  // A commit is the only place where fast-import builds a tree. Resetting its branch leaves no ref behind.
+  const branch = 'refs/hula/scratch';
+  const start = await treeOf(mirror, files.treeish);
+  const quoted = `"${path.replace(/["\\]/g, '\\$&')}"`;
+  const before = `commit ${branch}\ncommitter HULA <hula@localhost> 0 +0000\ndata 0\nM 040000 ${start} ""\n`;
+  const input = Buffer.concat([
+    Buffer.from(`${before}M ${mode} inline ${quoted}\ndata ${bytes.length}\n`),
+    bytes,
+    Buffer.from(`\nls ${quoted}\nls ""\n\nreset ${branch}\n\n`),
+  ]);
+  // As for loose objects, which git does not sync either.
+  const output = await mirror.text(['fast-import', '--quiet'], { input, config: { 'core.fsync': 'none' } });
+  const [oid = '', tree = ''] = output.split('\n').map((row) => row.split(/\s/)[2]);
+  files.rememberSuccessor(tree, { path, mode, oid, size: bytes.length });
+  return tree;
 }
 
 /** One git process takes only one blob on its input, but any number as files. */
@@ -83,6 +116,7 @@ export function diffTrees(mirror: Mirror, from: string, to: string, paths: strin
 const ACTIONS: Record<string, ChangedFile['action']> = { A: 'create', D: 'delete', R: 'rename' };
 
 export async function listChanges(mirror: Mirror, from: string, to: string): Promise<ChangedFile[]> {
+  if (from === to) return [];
   const output = await mirror.bytes(['diff-tree', '-r', '-M', '-z', '--raw', '--numstat', from, to]);
   const fields = output.toString('utf8').split('\0');
   let position = 0;

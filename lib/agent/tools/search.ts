@@ -135,7 +135,9 @@ async function search(
 ): Promise<string> {
   const scope = await scopeOf(context, input.path ?? '', sandbox);
   const countIn = async (query: GrepQuery): Promise<FileCount[]> =>
-    [...(await countMatches(scope.run, query, scope.paths))].filter(([path]) => scope.includes(path));
+    [...(await countMatches(scope.run, query, await scope.pathsFor(query)))].filter(([path]) =>
+      scope.includes(path),
+    );
   const notes: string[] = [];
 
   let query: GrepQuery = { pattern: input.text, isRegex: input.regex, ignoresCase: input.ignore_case };

@@ -1,6 +1,5 @@
 import { applyEdits } from '../../edit/apply.ts';
-import type { FileChange } from '../../git/trees.ts';
-import { writeTree } from '../../git/trees.ts';
+import { type FileChange, writeOneFile } from '../../git/trees.ts';
 import { findNewSyntaxErrors } from '../../syntax/errors.ts';
 import { readableText } from '../../system/encoding.ts';
 import type { ToolLimits } from './limits.ts';
@@ -35,8 +34,9 @@ export async function writeChecked(
 ): Promise<Observation> {
   const { path, changes, done, shownLines } = edit;
   const written = changes.get(path);
+  if (!written || !('bytes' in written)) throw new Error(`The edit gave no content for ${path}.`);
   const before = await files.readText(path);
-  const after = (written && 'bytes' in written && readableText(written.bytes)) || '';
+  const after = readableText(written.bytes) ?? '';
   const lines = asLines(after);
   const showAround = (line: number, length: number): string => {
     const first = Math.max(1, line - CONTEXT_LINES);
@@ -51,7 +51,7 @@ export async function writeChecked(
       `It would add ${problem}. The file is as it was. It would have read:\n${showAround(error.line, 1)}`,
     );
 
-  const tree = await writeTree(mirror, files.treeish, changes);
+  const tree = await writeOneFile(mirror, files, { path, ...written });
   if (error)
     return {
       tree,

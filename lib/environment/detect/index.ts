@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Snapshot } from '../../git/snapshot.ts';
 import { kindOf } from '../../search/kinds.ts';
 import { isWithin } from '../../system/paths.ts';
@@ -41,8 +42,18 @@ const LARGEST_EVIDENCE = 256 * 1024;
 
 type Found = Project & { ecosystem: Ecosystem };
 
+/** By commit and paths. Each of an agent's commands asks again. */
+const detections = new LRUCache<string, Detected & Requirements>({ max: 100 });
+
 /** Finds a repository's projects, their needs and their commands. With paths, only for the packages that those can affect. */
 export async function detect(base: Snapshot, changed?: string[]): Promise<Detected & Requirements> {
+  const key = base.key && `${base.key} ${JSON.stringify(changed)}`;
+  const detected = (key && detections.get(key)) || (await detectAnew(base, changed));
+  if (key) detections.set(key, detected);
+  return detected;
+}
+
+async function detectAnew(base: Snapshot, changed?: string[]): Promise<Detected & Requirements> {
   const files = await readFiles(base, changed);
   const projects: Found[] = [];
   for (const ecosystem of ECOSYSTEMS)
