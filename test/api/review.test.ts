@@ -113,6 +113,8 @@ test('any two revisions are compared, with UTF-16 as text and without what the b
 
   expect((await task.get('/file?path=wide.txt&revision=6')).text).toBe('two\n');
   expect((await task.get('/file?path=README.md&revision=3&side=old')).text).toBe('# Greeter\n');
+  expect((await task.get('/file?path=README.md&revision=2')).text).toBe('# Greeter\n');
+  expect((await task.get('/file?path=README.md')).text).toBe('# Moved\n');
   expect((await task.get('/file?path=../x')).detail).toBe('path: must not go through ..');
   expect((await task.get('/paths?search=sfrw')).paths).toEqual(['src/farewell.js']);
 });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
+import { calling } from '../support/agent.ts';
 import { programFolder, scratchFolder } from '../support/files.ts';
 import { ANSWERS, changeGreeting, FIXED, GREETER } from '../support/greeter.ts';
 import { sparePort } from '../support/ports.ts';
@@ -72,6 +73,34 @@ test('a plan is edited in $EDITOR, and a version that is refused is kept', async
 
   expect((await run(['edit', task.id], { EDITOR: editor('s/two l/two ls/') })).stdout).toContain('two ls');
   expect((await task.get()).revision).toBe(3);
+});
+
+test('questions are answered by number and from a file, and an answer is edited and approved', async () => {
+  const ask = (question) => calling(['ask', { question, options: ['Keep it', 'Drop it'] }]);
+  const cause = { text: 'A brand.', lines: [{ path: 'src/greet.js', line: 2 }] };
+  const plan = [
+    ask('The comma?'),
+    ask('The name?'),
+    calling(['submit', { summary: 'Fine.', cause, answer: 'No.' }]),
+  ];
+  const task = await system.start({ strategy: 'agent', review: ['plan'], script: { plan } });
+  await task.atRest();
+
+  expect((await run(['list', '--mine'])).stdout).toMatch(new RegExp(`${task.id} +question: plan`));
+  expect((await run(['review', task.id], {}, { input: '2\nq\n' })).stdout).toMatch(
+    /has a question\n {2}The comma\?\n\n {2}1\. Keep it.*Answered: Drop it.*The name\?/s,
+  );
+  const long = `${'ü\n'.repeat(9_998)}End.`;
+  const gate = await run(['answer', task.id, '--feedback-file', '-'], {}, { input: long });
+  expect(task.prompts('plan').at(-1)).toContain(long);
+  expect(gate.stdout).toMatch(
+    /review: answer.*src\/greet\.js:2\n {8}return 'Helo '.*Approving ends the task/s,
+  );
+
+  const before = (await task.get()).plan;
+  await run(['edit', task.id], { EDITOR: editor('s/answer: No/answer: Not at all/') });
+  expect((await task.get()).plan).toEqual({ ...before, answer: 'Not at all.' });
+  expect((await run(['approve', task.id])).stdout).toMatch(/done: answered.*Answer\n {2}Not at all\./s);
 });
 
 test('files are added by flag, a patch comes from a file, and comments name their line', async () => {

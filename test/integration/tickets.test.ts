@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { fieldToMarkdown } from '../../lib/integrations/jira/dialects.ts';
 import { listen } from '../../lib/system/ports.ts';
+import { calling } from '../support/agent.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
 import { GREETER } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
@@ -131,6 +132,46 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   expect(own[0].text).toMatch(
     /^<http:[^|]+\|Tell &lt;!channel&gt; &amp; @\u200ball>: Waiting for review of the files$/,
   );
+});
+
+test('a question is answered in a comment, and an approved answer is posted once', async () => {
+  system.configure({ ...config, strategy: 'agent' });
+  onTestFinished(() => system.configure(config));
+  const issue = ticket();
+  const ask = (question) => calling(['ask', { question, options: ['Keep it', 'Drop it'] }]);
+  const answer = `${'It is meant so. '.repeat(600)}Ask @all.`;
+  system.scripts.set(issue.body, {
+    plan: [
+      ask('And the comma?'),
+      ask('And the name?'),
+      calling(['submit', { summary: 'No fault.', answer }]),
+    ],
+  });
+  await issue.say('/hula');
+  await issue.hear(/Review the files/);
+  await issue.say('/hula answer 1');
+  await issue.hear(/No question waits/);
+  await issue.say('/hula approve');
+  await issue.hear(/@writer\s+### The agent has a question\s+And the comma\?.*1\. Keep it\n2\. Drop it/s);
+  await issue.say('/hula answer 2');
+  await issue.hear(/And the name\?/);
+  const [task] = await issue.tasks();
+  const long = `${'x'.repeat(19_997)}End`;
+  await issue.say(`/hula answer ${long}`);
+
+  await issue.hear(/Review the answer.*Approving posts the answer on the issue/s);
+  expect((await task.events('resumed')).map(({ data }) => data.feedback)).toEqual(['Drop it', long]);
+  expect(task.prompts('plan').at(-1)).toContain(long);
+  expect(
+    notices.find((notice) => notice.task.id === task.id && notice.event === 'blocked').task.question,
+  ).toEqual({
+    text: 'And the comma?',
+    options: ['Keep it', 'Drop it'],
+  });
+  await issue.say('/hula approve');
+  await task.workflow.result();
+  expect((await task.get()).outcome).toBe('answered');
+  expect(issue.ours().filter((text) => text.includes(answer.replace('@all', '`@all`')))).toHaveLength(1);
 });
 
 test('with two tasks a command must name one, and an edit of the issue is offered to each', async () => {
