@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
+import { Document, stringify, visit } from 'yaml';
 import { z } from 'zod';
 import type { CommandInput } from '../../contracts/commands.ts';
 import { chosenFileSchema, type Plan, planSchema } from '../../contracts/content.ts';
@@ -45,6 +45,17 @@ function withoutDerived(plan: Plan): Plan {
   };
 }
 
+/** Many editors trim the ends of lines, which would alter a reproduction's output unless it is quoted. */
+function toYaml(value: object): string {
+  const document = new Document(value);
+  visit(document, {
+    Scalar(_key, scalar) {
+      if (/[ \t]$/m.test(String(scalar.value))) scalar.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document.toString({ doubleQuotedAsJSON: true });
+}
+
 /** How each thing that a person can edit is written to a file, and read back. */
 export const FORMATS: Record<Editable, Format> = {
   issue: {
@@ -67,7 +78,7 @@ export const FORMATS: Record<Editable, Format> = {
         summary: title,
         steps: files.map(({ path }) => ({ path, action: 'modify', change: '' })),
       };
-      return STEP_HELP + stringify(plan ? withoutDerived(plan) : outline) + PLAN_HELP;
+      return STEP_HELP + toYaml(plan ? withoutDerived(plan) : outline) + PLAN_HELP;
     },
     read: (path) => ({ plan: parseYaml(readUserText(path), planSchema, path) }),
   },
