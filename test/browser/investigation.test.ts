@@ -12,7 +12,10 @@ const PLAN = {
   summary: 'Spell the greeting right.',
   cause: {
     text: 'The literal lacks an `l`.',
-    lines: [{ path: 'src/words.js', line: 1_800, endLine: 1_801 }],
+    lines: [
+      { path: 'src/words.js', line: 1_800, endLine: 1_801 },
+      { path: 'src/greet.js', line: 2 },
+    ],
     reproduction: 'grep -n Helo src/greet.js',
   },
   steps: [{ path: 'src/*.js', containing: 'Helo', action: 'modify', change: 'Write Hello.' }],
@@ -52,9 +55,15 @@ test('a question is answered, a cause leads to its lines, and an answer ends the
   await see(region(page, 'Cause')).toContainText(/word1800.*the model's claim.*2: {2}return 'Helo '/s);
   expect(task.prompts('plan').at(-1)).toContain('A typo\n\nFix both.');
   await page.getByRole('link', { name: 'src/words.js:1800-1801' }).click();
-  await page.reload();
-  await see(page.locator('.diff-code-selected')).toHaveText([/word1800/, /word1801/]);
-  await see(page.locator('.diff-code-selected').first()).toBeInViewport();
+  const marked = page.locator('.diff-code-selected');
+  await see(marked).toHaveText([/word1800/, /word1801/]);
+  await see(marked.first()).toBeInViewport();
+  await page.goBack();
+  await see(marked).toHaveCount(0);
+  await page.goForward();
+  await see(marked.first()).toBeInViewport();
+  await page.goto(`${system.api.url}/tasks/${task.id}?revision=2&file=src/greet.js&line=2`);
+  await see(marked).toHaveText([/return 'Helo '/]);
   await inspect(page, 'cited-lines');
   await button(page, 'Close').click();
 
