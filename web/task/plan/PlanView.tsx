@@ -111,7 +111,7 @@ export function PlanView({ state, original }: { state: StageState; original: Pla
           </div>
         </section>
       )}
-      {change && (
+      {change && !state.task.branch && (
         <p>
           <button
             type="button"
