@@ -26,6 +26,7 @@ import { isBaseCurrent } from './record/base.ts';
 import { findNewerProgress, openTask, recordProgress } from './record/task.ts';
 import { checkEdit } from './review/edits.ts';
 import { saveRevision } from './review/revisions.ts';
+import { concludeSetup, diagnoseSetup } from './setup/steps.ts';
 import { asConnectionActivity, asRecord, asStep, type Dependencies } from './wrap.ts';
 
 /** The names here are the ones that a task's history shows. */
@@ -55,6 +56,8 @@ export function stepActivities(dependencies: Dependencies) {
     proveChange: asStep(dependencies, proveChange),
     warmUp: asStep(dependencies, warmUp, { isBackground: true }),
     testBase: asStep(dependencies, testBase),
+    diagnoseSetup: asStep(dependencies, diagnoseSetup),
+    concludeSetup: asStep(dependencies, concludeSetup),
     checkEdit: asStep(dependencies, checkEdit),
     pushBranch: asStep(dependencies, pushBranch),
     catchUp: asStep(dependencies, catchUp),

@@ -23,4 +23,6 @@ export const LIMITS = {
   instances: 5_000,
   evaluationBytes: 64 * 1024 * 1024,
   searchRounds: 10,
+  /** Of the agent that works out a recipe. */
+  setupSteps: 40,
 } as const;

@@ -155,6 +155,8 @@ export interface Draft {
   readonly attempts: Readonly<Attempt>[];
   /** `hasFallenBack` is set where the model cannot use tools, and writes edit blocks instead. */
   readonly agent: Readonly<{ session: AgentSession | null; hasFallenBack: boolean }>;
+  /** The conversation that works out a recipe, before the stage's own work. */
+  readonly setupSession?: AgentSession;
   /** Blobs of the results of single steps, by name. Null is a step that gave nothing. */
   readonly results: Readonly<Record<string, string | null>>;
   /** Blobs of what the model is told when it is asked again, by activity. */

@@ -27,10 +27,12 @@ export const STEP_KINDS = {
   runChecks: 'commands',
   proveChange: 'commands',
   warmUp: 'commands',
+  diagnoseSetup: 'commands',
   testBase: 'commands',
 
   measureBase: 'short',
   checkEdit: 'short',
+  concludeSetup: 'short',
   pushBranch: 'short',
   pushRevision: 'short',
   catchUp: 'short',

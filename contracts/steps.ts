@@ -30,7 +30,7 @@ export interface CodeStepInput extends ModelStepInput {
   isOneShot?: boolean;
 }
 
-export type AgentRole = 'files' | 'plan' | 'code';
+export type AgentRole = 'files' | 'plan' | 'code' | 'setup';
 
 export interface AgentStepInput extends CodeStepInput {
   /** By default `code`. */
@@ -41,6 +41,8 @@ export interface AgentStepInput extends CodeStepInput {
   /** For the coder: the transcript of the investigation, and the blob that describes the checks on the base. */
   investigation?: string | null;
   baseChecks?: string;
+  /** For setting up: the blob that says why the tests do not run. */
+  diagnosis?: string;
   mostSteps: number;
 }
 

@@ -17,10 +17,16 @@ import { getReply, promptRoom } from '../common/ask.ts';
 import { addEvent, mirrorOf, type Step } from '../common/step.ts';
 import { reportWarnings } from '../common/warnings.ts';
 import { investigating } from '../localize/investigation.ts';
+import { settingUp } from '../setup/assignment.ts';
 import type { Assign, Assignment, TaskTranscript } from './assignment.ts';
 import { AgentSandbox } from './sandbox.ts';
 
-const ASSIGNMENTS: Record<AgentRole, Assign> = { files: investigating, plan: investigating, code: coding };
+const ASSIGNMENTS: Record<AgentRole, Assign> = {
+  files: investigating,
+  plan: investigating,
+  code: coding,
+  setup: settingUp,
+};
 
 /** Kept for the conversation, however long the issue and the plan are. */
 const FEWEST_TURN_TOKENS = 2_000;

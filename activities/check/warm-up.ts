@@ -4,7 +4,6 @@ import { LRUCache } from 'lru-cache';
 import { type LiveRevisions, pathsOfStep } from '../../contracts/content.ts';
 import { isChosenCheck } from '../../contracts/rules.ts';
 import type { StepInput } from '../../contracts/steps.ts';
-import { checkBase } from '../../lib/checks/baseline.ts';
 import { buildOnce } from '../../lib/environment/build-once.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import type { CheckSpec } from '../../lib/environment/detect/project.ts';
@@ -12,10 +11,13 @@ import type { Environment } from '../../lib/environment/environment.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { setupKeyOf } from '../../lib/environment/setup/cache.ts';
 import { withWorkspace } from '../../lib/environment/workspace.ts';
+import { isFixable } from '../../lib/recipes/diagnose.ts';
+import { runOnBase } from '../../lib/recipes/trial.ts';
 import { messageOf } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { Requeue } from '../../lib/system/work-clock.ts';
 import { addEvent, openWorkspaceContext, type Step } from '../common/step.ts';
+import { markSkipped } from '../setup/attempts.ts';
 
 const WATCH_EVERY_MS = 2_000;
 
@@ -47,7 +49,7 @@ export async function warmUp(step: Step, input: WarmUpInput): Promise<void> {
     // A watch that fails only lets the work run to its end.
     untilSetupDiffers(background, input, context).then(stop, () => {});
     const checks = context.environment.checks.filter(({ name }) => isChosenCheck(name, input.chosen));
-    await runOnce({ ...context, isBackground: true, onProgress: note }, checks);
+    await runOnce(step, { ...context, isBackground: true, onProgress: note }, checks);
   } catch (error) {
     if (error instanceof Requeue || step.signal.aborted) throw error;
     // The code stage meets the same error, and deals with it.
@@ -78,7 +80,7 @@ async function untilSetupDiffers(step: Step, input: StepInput, context: Workspac
   }
 }
 
-function runOnce(context: WorkspaceContext, checks: CheckSpec[]): Promise<void> {
+function runOnce(step: Step, context: WorkspaceContext, checks: CheckSpec[]): Promise<void> {
   const { settings, mirror, base } = context;
   const lock = `warm-up-${sha256(`${base.treeish} ${setupKeyOf(context, base)}`).slice(0, 24)}`;
   const key = JSON.stringify([settings.home, lock, checks]);
@@ -87,8 +89,9 @@ function runOnce(context: WorkspaceContext, checks: CheckSpec[]): Promise<void> 
     // The checks' results may be cached while the set-up no longer is.
     const failure = await withWorkspace(context, base.treeish, async (_, failure) => failure);
     if (failure) await context.onProgress?.(failure.message);
-    else await checkBase(context, checks);
+    const runs = failure ? [] : await runOnBase(context, checks);
     mirror.signal?.throwIfAborted();
+    if (failure || runs.some(isFixable)) await markSkipped(step, context);
     recentlyRun.set(key, true);
   });
 }

@@ -52,7 +52,7 @@ export function codingModel(
 /** The tokens that a prompt may have. */
 export function promptRoom(
   { maxOutputTokens, contextTokens }: Model,
-  { promptLimit }: ModelStepInput,
+  { promptLimit }: Pick<ModelStepInput, 'promptLimit'>,
 ): number {
   const replyRoom = Math.min(maxOutputTokens ?? MOST_REPLY_ROOM, contextTokens / 3);
   return Math.min(contextTokens - replyRoom, promptLimit ?? Number.POSITIVE_INFINITY);

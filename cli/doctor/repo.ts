@@ -3,6 +3,7 @@ import { gitRef, repoAddress } from '../../contracts/fields.ts';
 import { shortHash } from '../../contracts/wording.ts';
 import { shownOfBase } from '../../lib/checks/baseline.ts';
 import { withChecker } from '../../lib/checks/commands.ts';
+import { testFilesOf } from '../../lib/checks/near-tests.ts';
 import type { CheckRun } from '../../lib/checks/result.ts';
 import type { RecipeKeys } from '../../lib/config/recipe-schema.ts';
 import { loadSettings, type Settings } from '../../lib/config/settings.ts';
@@ -10,11 +11,14 @@ import type { CheckSpec, Command } from '../../lib/environment/detect/project.ts
 import { type Environment, findEnvironment } from '../../lib/environment/environment.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
+import { diagnose } from '../../lib/recipes/diagnose.ts';
+import type { TrialRun } from '../../lib/recipes/trial.ts';
 import { openStore } from '../../lib/store/store.ts';
 import { messageOf } from '../../lib/system/errors.ts';
 import { checked, repoAddressOf } from '../tasks/options.ts';
 import { renderCheck } from '../tasks/render.ts';
 import { colour, indented, inform, plain, print, printJson } from '../terminal.ts';
+import { fixRepo, modelForFix } from './fix.ts';
 import { findUncommittedConfig, writeConfig } from './write.ts';
 
 const LAST_LINES = 15;
@@ -24,11 +28,16 @@ interface Options {
   base?: string;
   json?: boolean;
   write?: boolean;
+  fix?: boolean;
+  model?: string;
 }
 
 /** Shows what HULA would run on a repository, and runs it on the base, as a task would. */
-export async function doctorRepo({ repo = '.', base: ref, json, write }: Options): Promise<void> {
+export async function doctorRepo(options: Options): Promise<void> {
+  const { repo = '.', base: ref, json, write, fix } = options;
   const settings = loadSettings();
+  // A missing model should not show only after a long set-up.
+  const model = fix && modelForFix(settings, options.model);
   const mirror = new Mirror(checked('--repo', repoAddress, await repoAddressOf(repo)), settings);
   const { commit } = await mirror.resolveBase(ref === undefined ? null : checked('--base', gitRef, ref));
   const base = await Snapshot.of(mirror, commit);
@@ -41,17 +50,18 @@ export async function doctorRepo({ repo = '.', base: ref, json, write }: Options
   if (notice) inform(plain(notice));
 
   if (!json) print(`${plain(mirror.repo)} at ${shortHash(commit)}\n${renderEnvironment(environment)}`);
-  const results: CheckRun[] = [];
+  const results: TrialRun[] = [];
   const context = { settings, mirror, base, environment, owner: 'doctor', onProgress };
   await withChecker(context, { tree: commit, rerun: randomUUID() }, async (checker) => {
     for (const check of environment.checks) {
-      const result = shownOfBase(settings, check, await checker.run(check));
+      const result = { ...shownOfBase(settings, check, await checker.run(check)), isTest: !!check.isTest };
       if (json) inform(plain(`${result.name} ${result.status}`));
       else print(renderResult(result, results));
       results.push(result);
     }
   });
 
+  const proposed = model ? await fixRepo(context, results, { model, json }) : undefined;
   if (json) {
     const { runtimes, packages, services, image, setup, fixers } = environment;
     const brief = (commands: Command[]) => commands.map(({ run, folder }) => ({ run, folder }));
@@ -60,14 +70,18 @@ export async function doctorRepo({ repo = '.', base: ref, json, write }: Options
       checks: results.map(({ name, command, status, summary, tests, output, findings }) => ({
         ...{ name, command, status, summary, tests, output, findings },
       })),
+      recipe: proposed,
     });
-  } else if (results.length === 0) {
-    print('No checks were found, so only syntax will be checked. Name yours in .hula.yml.');
-  } else if (results.some(({ status }) => status === 'failed')) {
-    print('What a failed check finds here will not count against a change.');
+  } else if (!proposed) {
+    if (results.length === 0)
+      print('No checks were found, so only syntax will be checked. Name yours in .hula.yml.');
+    if (results.some(({ status }) => status === 'failed'))
+      print('What a failed check finds here will not count against a change.');
+    if (!fix && testFilesOf(base).length > 0 && (await diagnose(context, results)))
+      print('With --fix, the model works out how to run the tests.');
   }
   // Findings on the base are not an error here. A check that cannot run is.
-  process.exitCode = results.some(({ status }) => status === 'skipped') ? 1 : 0;
+  process.exitCode = !proposed && results.some(({ status }) => status === 'skipped') ? 1 : 0;
 }
 
 /** A repository can be tried while the database is down. */

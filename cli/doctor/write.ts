@@ -2,11 +2,10 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { stringify } from 'yaml';
 import { isLocalRepo } from '../../contracts/fields.ts';
 import { repoConfigSchema } from '../../lib/config/repo-schema.ts';
-import type { Command } from '../../lib/environment/detect/project.ts';
 import { CONFIG_FILE, type Environment } from '../../lib/environment/environment.ts';
+import { renderAsConfig } from '../../lib/environment/render.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import { readableText } from '../../lib/system/encoding.ts';
 import { InputError } from '../../lib/system/errors.ts';
@@ -14,24 +13,8 @@ import { parseYaml } from '../../lib/system/yaml.ts';
 
 const HEADER = '# Written by `hula doctor --write`. A key that you delete is detected again.\n';
 
-const placeOf = (folder: string): string | undefined => (folder === '.' ? undefined : folder);
-const entryOf = ({ run, folder }: Command): string | object => (placeOf(folder) ? { run, folder } : run);
-const isEmpty = (value: unknown): boolean => Object.keys(value ?? {}).length === 0;
-
-/** An environment as the text of a `.hula.yml` that gives the same environment. */
-export function renderConfig(environment: Environment): string {
-  const { runtimes, packages, services, image, env, setupInputs, coverage } = environment;
-  const optional = Object.entries({ runtimes, packages, services, image, env, setupInputs, coverage });
-  const config = {
-    ...Object.fromEntries(optional.filter(([, value]) => !isEmpty(value))),
-    setup: environment.setup.map(entryOf),
-    fixers: environment.fixers.map(entryOf),
-    checks: environment.checks.map(({ name, folder, before, run, env: own, timeout, isTest = false }) => ({
-      ...{ name, folder: placeOf(folder), before, run, env: own, timeout },
-      test: isTest,
-    })),
-  };
-  const text = HEADER + stringify(config, { lineWidth: 0, aliasDuplicateObjects: false });
+function renderConfig(environment: Environment): string {
+  const text = HEADER + renderAsConfig(environment);
   // A file that is over a limit would block every task, so it is refused now.
   parseYaml(text, repoConfigSchema, `The detected ${CONFIG_FILE}`);
   return text;

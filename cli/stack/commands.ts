@@ -28,20 +28,24 @@ export function addServiceCommands(program: Command): void {
   program
     .command('doctor')
     .description('say what is missing, and how to fix it')
-    .addOption(
-      new Option('--model <name>', 'check only this model or profile, with a short conversation').conflicts([
-        'repo',
-        'base',
-        'write',
-      ]),
+    .option(
+      '--model <name>',
+      'check only this model or profile, with a short conversation; with --fix, use it',
     )
     .option('--repo <address>', "run this repository's set-up and checks instead, with no model")
     .option('--base <ref>', 'with --repo: a branch, tag or commit (default: the default branch)')
     .option('--write', 'with --repo: save what is detected as a new .hula.yml')
+    .addOption(
+      new Option('--fix', 'with --repo: if the tests do not run, have the model propose a recipe').conflicts(
+        'write',
+      ),
+    )
     .option('--json', 'print JSON')
-    .action(async (options) =>
-      options.repo || options.base || options.write
-        ? (await import('../doctor/repo.ts')).doctorRepo(options)
-        : (await import('../doctor/installation.ts')).doctor(options),
-    );
+    .action(async (options, doctor: Command) => {
+      const { repo, base, write, fix, model } = options;
+      if (!(repo || base || write || fix)) return (await import('../doctor/installation.ts')).doctor(options);
+      if (model && !fix)
+        doctor.error("error: option '--model <name>' cannot be used with --repo, unless with --fix");
+      return (await import('../doctor/repo.ts')).doctorRepo(options);
+    });
 }

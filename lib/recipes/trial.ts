@@ -5,6 +5,7 @@ import { isTestFile } from '../checks/near-tests.ts';
 import type { CheckRun } from '../checks/result.ts';
 import { configuredKeys, type RecipeKeys } from '../config/recipe-schema.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
+import type { CheckSpec } from '../environment/detect/project.ts';
 import {
   CONFIG_FILE,
   type Environment,
@@ -27,6 +28,23 @@ export interface Trial {
 
 const hasPassingTests = ({ isTest, tests }: TrialRun): boolean => isTest && !!tests?.passed;
 
+/** With `rerun`, no earlier result counts. */
+export function runOnBase(
+  context: WorkspaceContext,
+  checks: CheckSpec[],
+  rerun?: string,
+): Promise<TrialRun[]> {
+  return withChecker(context, { tree: context.base.treeish, rerun }, async (checker) => {
+    const runs: TrialRun[] = [];
+    for (const check of checks)
+      runs.push({
+        ...shownOfBase(context.settings, check, await checker.run(check)),
+        isTest: !!check.isTest,
+      });
+    return runs;
+  });
+}
+
 /** Runs the checks with a recipe in place of the approved one. A set-up with the same inputs is reused. */
 export async function tryRecipe(context: WorkspaceContext, recipe: RecipeKeys): Promise<Trial> {
   const { settings, mirror, base } = context;
@@ -39,15 +57,7 @@ export async function tryRecipe(context: WorkspaceContext, recipe: RecipeKeys): 
   }
 
   const environment = await findEnvironment(settings, mirror.repo, base, undefined, recipe);
-  const runs: TrialRun[] = [];
-  await withChecker(
-    { ...context, environment },
-    { tree: base.treeish, rerun: randomUUID() },
-    async (checker) => {
-      for (const check of environment.checks)
-        runs.push({ ...shownOfBase(settings, check, await checker.run(check)), isTest: !!check.isTest });
-    },
-  );
+  const runs = await runOnBase({ ...context, environment }, environment.checks, randomUUID());
   return { environment, runs, refusal: findRefusal(runs) };
 }
 

@@ -54,7 +54,10 @@ test.concurrent('a warm-up survives a kill and a wiped disk', async ({ expect, o
   await journey.expectUndisturbedStory();
 });
 
-test.concurrent('a question outlives a kill of every process, and its answer goes into the same conversation', async ({ expect, onTestFinished }) => {
+test.concurrent('a question outlives a kill of every process, and its answer goes into the same conversation', async ({
+  expect,
+  onTestFinished,
+}) => {
   const cluster = await Cluster.start();
   onTestFinished(() => cluster.stop());
   const journey = await Journey.start(cluster, { strategy: 'agent' });

@@ -22,7 +22,9 @@ export async function crashAt({ expect, onTestFinished }, points, strategy = 'hu
   // No kill falls inside a call, so the model's own count shows that nothing is asked twice.
   expect(journey.requests().map(({ step }) => step)).toEqual(CALLS[strategy]);
   if (strategy !== 'hula')
-    expect(journey.remote.git('show', `${(await journey.ask()).branch}:README.md`)).toBe('# Greeter\nonce\nmore');
+    expect(journey.remote.git('show', `${(await journey.ask()).branch}:README.md`)).toBe(
+      '# Greeter\nonce\nmore',
+    );
   const deaths = readdirSync(cluster.crashLog).map((mark) => mark.split(' ', 2).join(' '));
   expect([...new Set(deaths)].sort()).toEqual(points.toSorted());
   return { journey, deaths };

@@ -42,7 +42,12 @@ async function converse(first, second, strategy) {
     isLimited = !isLimited && [10, 42].includes(step);
     if (isLimited) return RATE_LIMIT;
     step += 1;
-    return { ...EVENTS, ...(isAgent && INVESTIGATION) }[step] ?? { text: `Reading part ${step}.`, ...calling(view(step)) };
+    return (
+      { ...EVENTS, ...(isAgent && INVESTIGATION) }[step] ?? {
+        text: `Reading part ${step}.`,
+        ...calling(view(step)),
+      }
+    );
   };
   const vendors = [await startVendor(VENDORS[first](), script), await startVendor(VENDORS[second](), script)];
   // The second window is the smaller, so that the conversation comes to fill it.
@@ -65,20 +70,22 @@ async function converse(first, second, strategy) {
 const LEARNT = /stream_options|image|multimodal/;
 
 // Each vendor is first once and second once, and each protocol follows each other one.
-test.for([
-  ['openai', 'anthropic'],
-  ['anthropic', 'azure'],
-  ['azure', 'gemini'],
-  ['gemini', 'deepseek'],
-  ['deepseek', 'mistral'],
-  ['mistral', 'openrouter'],
-  ['openrouter', 'ollama'],
-  ['ollama', 'vllm'],
-  ['vllm', 'openai'],
-  ['gemini', 'anthropic'],
-  ['anthropic', 'mistral'],
-  ['openai', 'anthropic', 'swe-agent'],
-].map(([first, second, strategy = 'agent']) => [first, second, strategy]))('50 steps, with %s and then %s, under %s', { timeout: 300_000 }, async ([first, second, strategy]) => {
+test.for(
+  [
+    ['openai', 'anthropic'],
+    ['anthropic', 'azure'],
+    ['azure', 'gemini'],
+    ['gemini', 'deepseek'],
+    ['deepseek', 'mistral'],
+    ['mistral', 'openrouter'],
+    ['openrouter', 'ollama'],
+    ['ollama', 'vllm'],
+    ['vllm', 'openai'],
+    ['gemini', 'anthropic'],
+    ['anthropic', 'mistral'],
+    ['openai', 'anthropic', 'swe-agent'],
+  ].map(([first, second, strategy = 'agent']) => [first, second, strategy]),
+)('50 steps, with %s and then %s, under %s', { timeout: 300_000 }, async ([first, second, strategy]) => {
   const { task, vendors, review, step } = await converse(first, second, strategy);
   const timeline = await task.timeline();
   expect(review.code, review.blocked?.reason).toMatchObject({
@@ -119,7 +126,9 @@ test.for([
   if (![first, second].every((name) => ['openai', 'azure', 'anthropic'].includes(name))) return;
   const share =
     counts.reduce((sum, { read }) => sum + read, 0) / counts.reduce((sum, { input }) => sum + input, 0);
-  console.log(`${strategy}, ${first} and then ${second}: ${(100 * share).toFixed(1)}% of input tokens are cache reads`);
+  console.log(
+    `${strategy}, ${first} and then ${second}: ${(100 * share).toFixed(1)}% of input tokens are cache reads`,
+  );
   expect(share).toBeGreaterThanOrEqual(0.85);
 });
 

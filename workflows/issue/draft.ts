@@ -44,6 +44,10 @@ export function keepSession(task: Task, session: AgentSession): void {
   set(task, { agent: { session, hasFallenBack: false } });
 }
 
+export function keepSetupSession(task: Task, setupSession: AgentSession): void {
+  set(task, { setupSession });
+}
+
 export function fallBack(task: Task, reason: string): void {
   set(task, { agent: { session: null, hasFallenBack: true } });
   task.note('note', `The hula strategy takes over: ${reason}`);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { Snapshot } from '../../git/snapshot.ts';
 import type { WorkspaceContext } from '../context.ts';
@@ -43,7 +44,8 @@ export async function runInAgentWorkspace(
     if (workspace?.sandboxId !== sandboxId) await workspace?.close();
     const isCurrent =
       workspace?.base === context.base.treeish &&
-      (workspace.sandboxId === sandboxId ||
+      // A recipe may have been approved since the last command.
+      ((workspace.sandboxId === sandboxId && isDeepStrictEqual(workspace.environment, context.environment)) ||
         workspace.setupKey === setupKeyOf(context, await Snapshot.of(context.mirror, tree)));
     if (!workspace || !isCurrent) {
       const earlier = workspace;

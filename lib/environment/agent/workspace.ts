@@ -83,6 +83,10 @@ export class AgentWorkspace {
     }
   }
 
+  get environment(): WorkspaceContext['environment'] {
+    return this.workspace.context.environment;
+  }
+
   get base(): string {
     return this.workspace.context.base.treeish;
   }

@@ -14,7 +14,7 @@ import { type Coder, editBlocks, type Job } from './coders.ts';
 import { pickFromShortlist } from './localizers.ts';
 import { planFileByFile } from './planners.ts';
 
-type AgentJob = Job & Pick<AgentStepInput, 'role' | 'earlier' | 'investigation' | 'baseChecks'>;
+type AgentJob = Job & Pick<AgentStepInput, 'role' | 'earlier' | 'investigation' | 'baseChecks' | 'diagnosis'>;
 
 const FRESH: AgentSession = { transcript: null, change: null, reply: null, steps: 0, report: null };
 
@@ -22,6 +22,7 @@ const SUMMARIES = {
   files: 'The agent investigates the issue',
   plan: 'The agent works out the plan',
   code: 'The agent writes the code',
+  setup: 'The agent works out how to run the tests',
 };
 
 /** One conversation gives the files and then the plan. A model that cannot use tools is asked once for each. */
@@ -85,18 +86,7 @@ async function runSteps(task: Task, job: AgentJob): Promise<AgentProgress> {
   const { draft, setup } = state;
   const { role = 'code' } = job;
   const ancestry = ancestryOf(state);
-  const progress = await executeChild<typeof agentWorkflow>(AGENT_WORKFLOW_TYPE, {
-    workflowId: `${state.id}${CHILD_ID_SEPARATOR}agent-${uuid4().slice(0, 8)}`,
-    staticSummary: job.report ? 'The agent repairs the failing checks' : SUMMARIES[role],
-    args: [
-      {
-        ...modelStepInput(state),
-        ...job,
-        session: draft.agent.session ?? FRESH,
-        mostSteps: setup.agentSteps,
-      },
-    ],
-  });
+  const progress = await runChild(task, job, draft.agent.session, setup.agentSteps);
 
   const { session, blocked } = progress;
   if (setup.parts.coder === 'agent' && (session.transcript || blocked?.code === 'agent-stuck'))
@@ -110,4 +100,18 @@ async function runSteps(task: Task, job: AgentJob): Promise<AgentProgress> {
   if (role === 'code' && state.draft === draft) keepWork(task, session.change);
   else if (role === 'code') keepInterruptedWork(task, ancestry, session.change);
   return progress;
+}
+
+/** Takes a conversation some steps further, in a workflow of its own. */
+export function runChild(
+  { state }: Task,
+  job: AgentJob,
+  session: AgentSession | null | undefined,
+  mostSteps: number,
+): Promise<AgentProgress> {
+  return executeChild<typeof agentWorkflow>(AGENT_WORKFLOW_TYPE, {
+    workflowId: `${state.id}${CHILD_ID_SEPARATOR}agent-${uuid4().slice(0, 8)}`,
+    staticSummary: job.report ? 'The agent repairs the failing checks' : SUMMARIES[job.role ?? 'code'],
+    args: [{ ...modelStepInput(state), ...job, session: session ?? FRESH, mostSteps }],
+  });
 }

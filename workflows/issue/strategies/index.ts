@@ -7,6 +7,7 @@ import { type Coder, editBlocks, externalAgent, oneRequest } from './coders.ts';
 import { narrowDown, pickFromShortlist, retrieve, searchInRounds, takeGivenFiles } from './localizers.ts';
 import { listTheFiles, planFileByFile } from './planners.ts';
 import { checkOnly, repairing } from './repairing.ts';
+import { settingUpFirst } from './setup.ts';
 import { voting } from './voting.ts';
 
 type Stage = (task: Task) => Promise<Proposal>;
@@ -43,9 +44,11 @@ export function strategyOf({
   draft,
 }: TaskState): Record<'localize' | 'plan' | 'code', Stage> {
   const { localizer, planner, selector, coder } = setup.parts;
+  const setsUp = coder === 'agent' && !setup.evaluation && !draft.sender;
+  const withSetup = (stage: Stage): Stage => (setsUp ? settingUpFirst(stage) : stage);
   return {
     localize: setup.files && !hasHadFiles ? takeGivenFiles : LOCALIZERS[localizer],
-    plan: PLANNERS[planner],
-    code: SELECTORS[draft.sender ? 'first' : selector](CODERS[coder]),
+    plan: withSetup(PLANNERS[planner]),
+    code: withSetup(SELECTORS[draft.sender ? 'first' : selector](CODERS[coder])),
   };
 }
