@@ -3,7 +3,8 @@ import { test } from 'vitest';
 import { Cluster } from '../support/cluster.ts';
 import { GREETER, THE_ANSWER } from '../support/greeter.ts';
 import { Journey } from '../support/journey.ts';
-import { crashAt } from './points.ts';
+import { UNUSUAL } from '../support/unusual-repo.ts';
+import { crashAt, deathsIn } from './points.ts';
 
 const around = (...activities) => activities.flatMap((name) => [`before ${name}`, `after ${name}`]);
 
@@ -22,6 +23,7 @@ const RUNS = [
 ];
 
 const WARM_UP = around('warmUp');
+const SETTING_UP = around('diagnoseSetup', 'concludeSetup');
 
 test.concurrent.for(RUNS)(
   '%s survives a kill and a wiped disk at %j',
@@ -35,7 +37,7 @@ test.concurrent.for(RUNS)(
     );
     // measureBase only reads, and runs only if the remote is slow or the base has moved.
     context
-      .expect([...RUNS.flatMap(([, all]) => all), ...WARM_UP])
+      .expect([...RUNS.flatMap(([, all]) => all), ...WARM_UP, ...SETTING_UP])
       .toEqual(
         context.expect.arrayContaining(around(...activities.filter((name) => name !== 'measureBase'))),
       );
@@ -52,6 +54,21 @@ test.concurrent('a warm-up survives a kill and a wiped disk', async ({ expect, o
   await expect.poll(() => readdirSync(cluster.crashLog), { timeout: 120_000 }).toHaveLength(WARM_UP.length);
   await journey.travel();
   await journey.expectUndisturbedStory();
+});
+
+test.concurrent('setting up survives kills, and proposes one recipe', async ({ expect, onTestFinished }) => {
+  const points = [...SETTING_UP, 'after takeAction'];
+  const cluster = await Cluster.start({ crashAt: points.join('|') });
+  onTestFinished(() => cluster.stop());
+  const journey = await Journey.start(cluster, { strategy: 'agent' }, UNUSUAL);
+  await journey.travel();
+  await journey.expectUndisturbedStory();
+
+  expect(new Set(deathsIn(cluster))).toEqual(new Set(points));
+  expect(journey.requests().filter(({ step }) => step === 'setup')).toHaveLength(1);
+  expect((await cluster.request('/recipes')).recipes).toMatchObject([
+    { status: 'proposed', task: journey.id },
+  ]);
 });
 
 test.concurrent('a question outlives a kill of every process, and its answer goes into the same conversation', async ({

@@ -8,6 +8,8 @@ const CALLS = {
   agent: ['files', 'files', 'plan', 'code', 'code', 'code'],
 };
 
+export const deathsIn = ({ crashLog }) => readdirSync(crashLog).map((mark) => mark.split(' ', 2).join(' '));
+
 /** Takes a task to its merge on a worker that dies at each of these points, and gives the points at which it did. */
 export async function crashAt({ expect, onTestFinished }, points, strategy = 'hula') {
   const cluster = await Cluster.start({ crashAt: points.join('|') });
@@ -25,7 +27,7 @@ export async function crashAt({ expect, onTestFinished }, points, strategy = 'hu
     expect(journey.remote.git('show', `${(await journey.ask()).branch}:README.md`)).toBe(
       '# Greeter\nonce\nmore',
     );
-  const deaths = readdirSync(cluster.crashLog).map((mark) => mark.split(' ', 2).join(' '));
+  const deaths = deathsIn(cluster);
   expect([...new Set(deaths)].sort()).toEqual(points.toSorted());
   return { journey, deaths };
 }

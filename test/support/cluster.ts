@@ -16,6 +16,7 @@ import { FORGE_TOKEN, startFake } from './fakes/index.ts';
 import { cleanEnv, scratchFolder } from './files.ts';
 import { ANSWERS, THE_ANSWER } from './greeter.ts';
 import { lastingPort, startPostgres } from './servers.ts';
+import { RECIPE } from './unusual-repo.ts';
 
 export const CLUSTER_TOKEN = 'token-of-the-cluster';
 
@@ -66,6 +67,7 @@ function answerTo({ step, prompt, body }) {
   // Only an investigation has tools at this step.
   if (step === 'files' && body.tools && !prompt.includes(`Answer: ${THE_ANSWER}`))
     return calling(shell('echo scratch >> README.md'), ['ask', { question: 'Hello or Hi?' }]);
+  if (step === 'setup') return calling(['submit', { recipe: RECIPE, explanation: 'They need a file.' }]);
   if (step !== 'code') return ANSWERS[step];
   const isRound = prompt.includes('Say more');
   if (!body.tools) return isRound ? editBlock('README.md', '# Greeter', '# The greeter') : ANSWERS.code;
