@@ -37,8 +37,10 @@ not all change, and you may add others.
 - One step covers one file, or with a pattern, many that change alike.
 - Where no change is needed, give an \`answer\` and no steps. Write it for the issue's author, and back it with \`cause\`.`;
 
-const REPRODUCE = `On a bug, reproduce the fault before you plan, with a command that stands alone, and name that command in \
-\`cause.reproduction\`. If you cannot, say so in \`cause\`. The dependencies are installed, and there is no network.`;
+const REPRODUCE = `On a bug, reproduce the fault in the plan step, with a command that stands alone, and name that command in \
+\`cause.reproduction\`. If you cannot, say so in \`cause\`. The shell has the dependencies, and no network. Installing them can \
+take minutes, and HULA does it while the files are reviewed, so in the files step use the shell only for what the other \
+tools cannot tell you. Do not run the whole test suite: HULA does, and tells the coder what fails.`;
 
 /** Where the work stands. */
 export interface Standing {
