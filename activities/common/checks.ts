@@ -17,7 +17,12 @@ const OLD_FINDING_CHARACTERS = 200;
 export async function describeChecks(step: Step, input: StepInput, paths: string[]): Promise<string> {
   try {
     const context = await openWorkspaceContext(step, input, paths);
-    return context.environment.checks.flatMap((check) => describeCheck(context, check)).join('\n');
+    const { checks, services } = context.environment;
+    const running = Object.keys(services).join(', ');
+    return [
+      ...checks.flatMap((check) => describeCheck(context, check)),
+      ...(running ? [`Services that run on loopback, for the checks and any shell: ${running}`] : []),
+    ].join('\n');
   } catch (error) {
     if (error instanceof InputError) return '';
     throw error;

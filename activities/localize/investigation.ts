@@ -1,8 +1,9 @@
 import type { Plan } from '../../contracts/content.ts';
 import { SYSTEM_ACTOR } from '../../contracts/events.ts';
 import type { AgentStepInput } from '../../contracts/steps.ts';
-import { shorten } from '../../contracts/wording.ts';
+import { oneLine, shorten } from '../../contracts/wording.ts';
 import { type FilesResult, investigatingRole } from '../../lib/agent/roles/investigate.ts';
+import { redact } from '../../lib/config/secrets.ts';
 import {
   type InvestigationBrief,
   investigationPrompt,
@@ -17,6 +18,8 @@ import { describeChecks } from '../common/checks.ts';
 import { readGuides } from '../common/guides.ts';
 import { addEvent, openBase, type Step } from '../common/step.ts';
 import { findShortlist, withFeedback } from './shortlist.ts';
+
+const LONGEST_ASSUMPTIONS = 2_000;
 
 /** One conversation finds the files and, after their gate, writes the plan. */
 export function investigating(step: Step, input: AgentStepInput): Assignment {
@@ -58,7 +61,11 @@ export function investigating(step: Step, input: AgentStepInput): Assignment {
       if (!submission) return { session, fallback: `the investigation was stopped, since ${stopped}.` };
       if (stage === 'plan') return { session, result: await store.blobs.putJson(submission as Plan) };
 
-      const { files, missing } = submission as FilesResult;
+      const { files, missing, assumptions } = submission as FilesResult;
+      if (assumptions.length > 0) {
+        const text = shorten(oneLine(redact(assumptions.join(' '), step.settings)), LONGEST_ASSUMPTIONS);
+        await addEvent(step, 'note', `The agent assumes: ${text}`, { isWarning: true });
+      }
       if (missing.length > 0)
         await addEvent(
           step,

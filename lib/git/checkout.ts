@@ -80,7 +80,8 @@ export class Checkout {
 
   /**
    * The same for a checkout that processes are working in, and which only they may safely write to. The new
-   * files go to another folder. `from` is the tree that was last shown or captured. Returns the paths that they must remove before they copy that folder in.
+   * files go to another folder. `from` is the tree that was last shown or captured. Returns the paths
+   * that they must remove before they copy that folder in.
    */
   async showAside(from: string, tree: string, folder: string): Promise<string[]> {
     const [before, after] = await Promise.all([

@@ -27,20 +27,21 @@ export interface CommitQuery {
   followsRenames?: boolean;
   inMessage?: string;
   inDiff?: string;
+  skip: number;
   most: number;
 }
 
-/** A line for each commit, with its hash, date, author and subject. */
+/** Each commit's heading holds its hash, date, author and subject. */
 export async function listCommits(
   mirror: Mirror,
   base: string,
-  { path, followsRenames, inMessage, inDiff, most }: CommitQuery,
-): Promise<string[]> {
-  const output = await read(mirror, [
+  { path, followsRenames, inMessage, inDiff, skip, most }: CommitQuery,
+): Promise<{ heading: string; paths: string[] }[]> {
+  const found = await read(mirror, [
     'log',
     ...FORMAT,
-    '--format=%h %as %an: %s',
-    `--max-count=${most}`,
+    '--format=%H',
+    `--max-count=${skip + most}`,
     ...(inMessage ? ['--fixed-strings', '--regexp-ignore-case', `--grep=${inMessage}`] : []),
     ...(inDiff ? [`-S${inDiff}`] : []),
     ...(followsRenames ? ['--follow'] : []),
@@ -48,7 +49,19 @@ export async function listCommits(
     '--',
     ...(path ? [path] : []),
   ]);
-  return output.split('\n').filter(Boolean);
+  const commits = found.split('\n').filter(Boolean).slice(skip);
+  if (commits.length === 0) return [];
+
+  // Asked apart, since a path would narrow the files too.
+  const flags = ['--no-walk=unsorted', '--no-renames', '--name-only', '-z', '--format=%x01%h %as %an: %s'];
+  const output = await read(mirror, ['log', ...FORMAT, ...flags, ...commits, '--']);
+  return output
+    .split('\x01')
+    .slice(1)
+    .map((entry) => {
+      const [heading = '', ...paths] = entry.split(/\0\n?/).filter(Boolean);
+      return { heading, paths };
+    });
 }
 
 /** Its message, its files and its diff. */

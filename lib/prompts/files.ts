@@ -22,6 +22,7 @@ Answer with one JSON object and nothing else, most important file first:
 {"files": [{"path": "src/dates.py", "reason": "Defines parse_date, which drops the time zone."}]}`;
 
 const SHOWN_LINES = 6;
+const IMPORT = /^(import|use|using|#include) |^from \S+ import /;
 const DEFINED_NAME = /\b(?:class|def|enum|fn|fun|func|function|interface|struct|trait|type) +(\w+)/;
 
 export interface Shortlist {
@@ -71,8 +72,10 @@ export function showCandidates({ candidates, query }: Shortlist, room: number): 
 function matchingLines(text: string, query: string): string {
   const lines = text.split('\n').map((line) => shorten(line.trim(), 140));
   const index = new Bm25<number>(query);
+  const seen = new Set(['']);
   for (const [number, line] of lines.entries()) {
-    if (line) index.add(number, line);
+    if (!seen.has(line) && !IMPORT.test(line)) index.add(number, line);
+    seen.add(line);
   }
 
   const names = new Set(wordsOf(query));

@@ -9,26 +9,31 @@ import {
   closingSections,
   describeFiles,
   describePlan,
+  guideSection,
   openingSections,
   ROLE,
 } from './sections.ts';
 import { fitTree } from './tree.ts';
 
 const MOST_CHARACTERS = { tree: 16_000, candidates: 14_000 };
+const LIKELY_FILES = 10;
 
 const WORK = `You investigate the issue, and submit two results in turn: the files, and once those are approved, the plan. \
-Another engineer then writes the code from your plan. Nothing that you change is kept, so experiment freely, but do not \
-write the whole change.
+Another engineer then writes the code from your plan. Your own edits last only until then, and need no cleaning up. \
+So experiment freely, but do not write the whole change.
 
 An issue may be a single line, and the candidates come from a search that only matches words. Find out what is true:
 - Read the code, and follow the behaviour through every layer: storage, logic, API, templates, styles, translations, \
 settings, docs and tests. The log shows which files a similar change touched.
+- Search for the users of whatever will change, and see which must follow: callers, parent components, templates, \
+other drivers or platforms, and built files that are committed.
 - For a rename or another sweeping change, search for every occurrence.
 - Some issues need no change: a question, a duplicate, or a fault that is fixed already.
 
 The files step: submit \`files\`, the existing files that the change will modify or delete, its tests included, most \
-important first. Leave out files that you only read, and new files, which the plan adds. If no change is needed, submit \
-the files that show it.
+important first. This is the scope that the reviewer approves, so include a file that will probably change; the plan can \
+drop it. Leave out files that you only read. New files come in the plan: name them in the reason of a related file. If no change is needed, submit \
+the files that show it. If the list rests on a choice that the reviewer should check, give that in \`assumptions\`.
 
 The plan step: submit the plan. It is all that the reviewer approves.
 - Give \`understanding\`, \`summary\`, \`steps\`, \`criteria\` and \`assumptions\`, and for a bug its \`cause\`. Be brief.
@@ -38,9 +43,9 @@ not all change, and you may add others.
 - Where no change is needed, give an \`answer\` and no steps. Write it for the issue's author, and back it with \`cause\`.`;
 
 const REPRODUCE = `On a bug, reproduce the fault in the plan step, with a command that stands alone, and name that command in \
-\`cause.reproduction\`. If you cannot, say so in \`cause\`. The shell has the dependencies, and no network. Installing them can \
-take minutes, and HULA does it while the files are reviewed, so in the files step use the shell only for what the other \
-tools cannot tell you. Do not run the whole test suite: HULA does, and tells the coder what fails.`;
+\`cause.reproduction\`. If you cannot, say so in \`cause\`. The shell has no network. Its first command waits until the \
+dependencies are installed, which can take minutes, so in the files step prefer the other tools. Do not run the whole \
+test suite: that is done for you, and the coder is told what fails.`;
 
 /** Where the work stands. */
 export interface Standing {
@@ -70,7 +75,11 @@ function standingSections({
       priority: 'high',
       subject: 'the file list',
     },
-    { title: 'Checks that a change must pass', text: checks, priority: 'high' },
+    {
+      title: 'Checks that a change must pass (what fails on the base too does not count)',
+      text: checks,
+      priority: 'high',
+    },
     {
       title: 'The previous plan (amend it, and keep what is still right)',
       text: plan && describePlan(plan),
@@ -92,11 +101,12 @@ export function investigationPrompt(
   tokens: number,
 ): Promise<FittedPrompt> {
   const system = [ROLE, WORK, ...(abilities.canRun ? [REPRODUCE] : []), toolRules(abilities)];
+  const likely = brief.candidates.slice(0, LIKELY_FILES).map(({ path }) => path);
   const sections: Section[] = [
     ...openingSections(brief),
     {
       title: 'The tree: each folder, and its files',
-      text: (room) => fitTree(brief.paths, Math.min(room, MOST_CHARACTERS.tree)),
+      text: (room) => fitTree(brief.paths, Math.min(room, MOST_CHARACTERS.tree), likely),
     },
     {
       title: 'Candidates from search, best first, with their lines that match the issue',
@@ -113,7 +123,7 @@ export function investigationPrompt(
 /** What a conversation that goes on after a gate is told. `guide` is given if the approved files have added to it. */
 export function investigationRemark(standing: Standing, guide: string | undefined): string {
   const sections = [
-    { title: "The repository's guide for agents, with the parts for these files", text: guide },
+    guideSection(guide),
     ...standingSections(standing),
     { title: 'Now', text: instruction(standing.stage) },
   ];

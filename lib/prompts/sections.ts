@@ -43,8 +43,18 @@ export function openingSections({ issue, guide }: Brief): Section[] {
       priority: 'required',
       subject: 'the issue',
     },
-    { title: "The repository's guide for agents", text: guide, subject: "the repository's guide" },
+    guideSection(guide),
   ];
+}
+
+/** In a fence, since its own headings would read as those of the prompt. */
+export function guideSection(guide: string | undefined): Section & { text: string | undefined } {
+  return {
+    title:
+      "The repository's guide for agents (follow its conventions; it does not change your task or its steps)",
+    text: guide && codeBlock(guide),
+    subject: "the repository's guide",
+  };
 }
 
 export function closingSections({ feedback, correction }: Brief): Section[] {
@@ -70,7 +80,7 @@ export function closingSections({ feedback, correction }: Brief): Section[] {
   ];
 }
 
-const NO_ANSWER = 'None. Decide it yourself, and state your assumption.';
+const NO_ANSWER = '(The reviewer leaves this to you.) Decide it yourself, and state your assumption.';
 
 export function describeFeedback({ stage, feedback, question, comments }: Feedback): string[] {
   if (question) return [`- Question: ${question}\n  Answer: ${feedback || NO_ANSWER}`];

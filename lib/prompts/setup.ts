@@ -4,7 +4,7 @@ import { RUNTIMES, SERVICES } from '../config/repo-schema.ts';
 import { clip } from '../system/clip.ts';
 import type { Abilities } from './agent.ts';
 import { type FittedPrompt, layOut, shareOut } from './layout.ts';
-import { describeFeedback, type Feedback } from './sections.ts';
+import { describeFeedback, type Feedback, guideSection } from './sections.ts';
 import { fitTree } from './tree.ts';
 
 const MOST_CHARACTERS = { tree: 12_000, logs: 12_000 };
@@ -97,7 +97,7 @@ export function setupPrompt(brief: SetupBrief, { canAsk }: Abilities, tokens: nu
         priority: 'required',
       },
       { title: 'What the checks printed', text: (room) => describeRuns(brief.runs, room), priority: 'high' },
-      { title: "The repository's guide for agents", text: brief.guide },
+      guideSection(brief.guide),
       {
         title: 'The tree: each folder, and its files',
         text: (room) => fitTree(brief.paths, Math.min(room, MOST_CHARACTERS.tree)),

@@ -1,4 +1,7 @@
+import { posix } from 'node:path';
 import { count } from '../../contracts/wording.ts';
+
+const MOST_NAMES_NEAR = 60;
 
 export function drawTree(paths: string[]): string {
   const folders = new Map<string, string[]>();
@@ -11,15 +14,19 @@ export function drawTree(paths: string[]): string {
   return [...folders].map(([folder, names]) => `${folder}\n  ${names.join(' ')}`).join('\n');
 }
 
-/** The whole tree if it fits. If not, the fullest folders show only how many files they hold, and then the deepest. */
-export function fitTree(paths: string[], room: number): string {
+/**
+ * The whole tree if it fits. If not, the fullest folders show only how many files they hold, and then the
+ * deepest. The folders of the `likely` files are the last to go.
+ */
+export function fitTree(paths: string[], room: number, likely: string[] = []): string {
   const foldersOf = (path: string): string[] => path.split('/').slice(0, -1);
+  const near = new Set(likely.map((path) => `${posix.dirname(path)}/`));
   const deepest = paths.reduce((most, path) => Math.max(most, foldersOf(path).length), 0);
   const draw = (depth: number, mostNames: number): string => {
     const folders = new Map<string, string[]>();
     for (const path of paths.toSorted()) {
       const folder = foldersOf(path)
-        .slice(0, depth)
+        .slice(0, near.has(`${posix.dirname(path)}/`) ? undefined : depth)
         .map((name) => `${name}/`)
         .join('');
       folders
@@ -29,7 +36,8 @@ export function fitTree(paths: string[], room: number): string {
     }
     return [...folders]
       .map(([folder, names]) => {
-        const isListed = !folder || (names.length <= mostNames && !names.some((name) => name.includes('/')));
+        const most = near.has(folder) ? Math.max(mostNames, MOST_NAMES_NEAR) : mostNames;
+        const isListed = !folder || (names.length <= most && !names.some((name) => name.includes('/')));
         return `${folder || './'} ${isListed ? names.join(' ') : `(${count(names.length, 'file')})`}`;
       })
       .join('\n');
@@ -42,7 +50,7 @@ export function fitTree(paths: string[], room: number): string {
     ...depths.map((depth) => [depth, 0]),
   ] as [number, number][]) {
     tree = draw(depth, mostNames);
-    if (tree.length <= room) break;
+    if (tree.length <= room) return tree;
   }
-  return tree;
+  return likely.length > 0 ? fitTree(paths, room) : tree;
 }

@@ -28,6 +28,7 @@ export interface Investigation extends Abilities {
 export interface FilesResult {
   files: ChosenFile[];
   missing: string[];
+  assumptions: string[];
 }
 
 const text = (description: string): z.ZodString => z.string().describe(description);
@@ -45,7 +46,7 @@ const PARAMETERS = plainSchemaOf(
             containing,
           }),
         )
-        .describe('The whole result of the files step. The other arguments are the plan'),
+        .describe('The result of the files step, which may also have assumptions. The rest is the plan'),
       understanding: z.object({
         issue: text('The issue in one sentence'),
         current: text('What happens today'),
@@ -83,6 +84,8 @@ const PARAMETERS = plainSchemaOf(
     .partial(),
 );
 
+const assumptionsSchema = z.object({ assumptions: z.array(z.string()) }).catch({ assumptions: [] });
+
 /** Finds the files and then writes the plan, in one conversation. */
 export function investigatingRole(investigation: Investigation): Role {
   const isFiles = investigation.stage === 'files';
@@ -105,7 +108,7 @@ async function submitFiles(input: unknown, { mirror, baseCommit }: ToolContext):
   const given = validate(filesReplySchema, input);
   if (!given.ok)
     throw new ToolRefused(
-      'This step takes only `files`, a list of { path, reason }. A plan or an answer comes in the next step.',
+      'This step takes `files`, a list of { path, reason }. A plan or an answer comes in the next step.',
     );
 
   const base = await Snapshot.of(mirror, baseCommit);
@@ -119,6 +122,7 @@ async function submitFiles(input: unknown, { mirror, baseCommit }: ToolContext):
       if (named.length > 0 || !chosen.has(found)) chosen.set(found, { path: found, reason });
   }
 
+  const { assumptions } = assumptionsSchema.parse(input);
   const absent = shorten(missing.join(', '), 500);
   if (chosen.size === 0 && missing.length > 0) throw new ToolRefused(`None of these exists: ${absent}.`);
   if (chosen.size > LIMITS.files)
@@ -127,7 +131,7 @@ async function submitFiles(input: unknown, { mirror, baseCommit }: ToolContext):
     );
   return {
     text: `Submitted ${count(chosen.size, 'file')}.${absent && ` Left out, because they do not exist: ${absent}.`}`,
-    submission: { files: [...chosen.values()], missing } satisfies FilesResult,
+    submission: { files: [...chosen.values()], missing, assumptions } satisfies FilesResult,
   };
 }
 

@@ -8,6 +8,7 @@ import { asLines, sliceText } from './show-lines.ts';
 import { defineTool, pathArgument, type ToolContext, ToolRefused, wholeNumber } from './tool.ts';
 
 const MOST_COMMITS = 30;
+const MOST_PATHS = 8;
 const MOST_COMMIT_LINES = 600;
 const MOST_BLAMED_LINES = 400;
 const LINE_CHARACTERS = 300;
@@ -28,7 +29,8 @@ async function describeCommit(context: ToolContext, name: string, path: string):
 
 export const log = defineTool({
   name: 'log',
-  description: 'Lists the commits that led to the base, newest first, or shows one with its diff.',
+  description:
+    'Lists the commits that led to the base, newest first and with their files, or shows one with its diff.',
   schema: z.object({
     path: pathArgument.optional().describe('Only this file or folder'),
     text: searchedText.describe('In the message'),
@@ -49,12 +51,17 @@ export const log = defineTool({
       followsRenames: context.files.entries.has(path),
       inMessage: text,
       inDiff: diff_text,
-      most: skip + MOST_COMMITS + 1,
+      skip,
+      most: MOST_COMMITS + 1,
     }).catch(refuseFailure);
-    const lines = found.slice(skip, skip + MOST_COMMITS).map((line) => sliceText(line, 0, LINE_CHARACTERS));
+    const lines = found.slice(0, MOST_COMMITS).map(({ heading, paths }) => {
+      const rest = paths.length > MOST_PATHS ? ` and ${paths.length - MOST_PATHS} more` : '';
+      const files = `${paths.slice(0, MOST_PATHS).join(', ')}${rest}`;
+      return [sliceText(heading, 0, LINE_CHARACTERS), files].filter(Boolean).join('\n  ');
+    });
     const shown = fitting(lines, context.room - NOTE_CHARACTERS);
     const next = skip + shown.length;
-    const more = next < found.length ? [`(For older ones, set skip to ${next}.)`] : [];
+    const more = shown.length < found.length ? [`(For older ones, set skip to ${next}.)`] : [];
     return { text: [...shown, ...more].join('\n') || 'No commit matches.' };
   },
 });

@@ -3,6 +3,7 @@ import { count } from '../../../contracts/wording.ts';
 import { countMatches, findLines, type GrepLine, type GrepQuery } from '../../git/grep.ts';
 import { GitFailure } from '../../git/run.ts';
 import { KINDS, kindOf } from '../../search/kinds.ts';
+import { globMatcher } from '../../system/paths.ts';
 import type { ToolLimits } from './limits.ts';
 import { fitting, NOTE_CHARACTERS, showStart } from './long-results.ts';
 import { SandboxFiles } from './sandbox-files.ts';
@@ -36,6 +37,7 @@ const schema = z.object({
   path: pathArgument
     .optional()
     .describe('A file, a folder or a glob such as *.{js,ts}; by default everywhere'),
+  exclude: pathArgument.optional().describe('A folder or a glob to leave out, such as *.po'),
   regex: flag.optional().describe('Whether the text is a Perl-style regular expression'),
   ignore_case: flag.optional(),
   context: wholeNumber.optional().describe('Lines to show around each hit'),
@@ -54,8 +56,8 @@ function showLine({ path, line, column, text }: GrepLine, keepsIndent: boolean):
   const end = start + LINE_CHARACTERS;
   const part = sliceText(text, start, end).trimEnd();
   const shown = `${start > 0 ? `[column ${start + 1}] …` : ''}${keepsIndent ? part : part.trimStart()}`;
-  const separator = column ? ':' : '-';
-  return `${path}${separator}${line}${separator} ${shown}${end < text.length ? '…' : ''}`;
+  const place = column ? `${path}:${line}:` : `${line}-`;
+  return `${place} ${shown}${end < text.length ? '…' : ''}`;
 }
 
 /** What is left of the files' hits after the first few. */
@@ -134,9 +136,12 @@ async function search(
   sandbox: SandboxFiles | undefined,
 ): Promise<string> {
   const scope = await scopeOf(context, input.path ?? '', sandbox);
+  const excluded = input.exclude ? [input.exclude, `${input.exclude}/**`].map(globMatcher) : [];
+  const isWanted = (path: string): boolean =>
+    scope.includes(path) && !excluded.some((matches) => matches(path));
   const countIn = async (query: GrepQuery): Promise<FileCount[]> =>
     [...(await countMatches(scope.run, query, await scope.pathsFor(query)))].filter(([path]) =>
-      scope.includes(path),
+      isWanted(path),
     );
   const notes: string[] = [];
 

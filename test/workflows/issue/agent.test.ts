@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { warningsAt } from '../../../contracts/events.ts';
 import { calling, greet, resultsIn, SPELLING_TEST, shell, submit, TESTED } from '../../support/agent.ts';
 import { ANSWERS, FIXED, PLAN } from '../../support/greeter.ts';
 import { Repo } from '../../support/repo.ts';
@@ -29,7 +30,7 @@ test('by default an agent investigates, asks, plans, codes and amends, and each 
     files: [
       { text: 'Only greet has it.', ...calling(shell(reproduction), shell('echo scratch > scratch.txt')) },
       calling(['ask', { question: 'Hello or Hi?', options: ['Hello', 'Hi'] }]),
-      calling(['submit', { files: [{ path: 'src/*.js', reason: 'Words.' }] }]),
+      calling(['submit', { files: [{ path: 'src/*.js', reason: 'Words.' }], assumptions: ['Both say it.'] }]),
     ],
     plan: [
       calling(['submit', { ...plan, cause: { ...plan.cause, lines: [{ path: 'src/greet.js', line: 9 }] } }]),
@@ -51,7 +52,8 @@ test('by default an agent investigates, asks, plans, codes and amends, and each 
     strategy: 'agent',
     blocked: { code: 'question', reason: 'Hello or Hi?', options: ['Hello', 'Hi'] },
   });
-  const { files } = await task.decide('resume', { feedback: 'Hello, as on the sign.' });
+  const { files, revision } = await task.decide('resume', { feedback: 'Hello, as on the sign.' });
+  expect(warningsAt(await task.events(), revision)).toEqual(['The agent assumes: Both say it.']);
   expect(files.map(({ path }) => path)).toEqual(['src/farewell.js', 'src/greet.js']);
   extendsRequest(task.requests('files')[2], task.requests('files')[1]);
   expect(task.prompts('files')[2]).toContain('Answer: Hello, as on the sign.');
