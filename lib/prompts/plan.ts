@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { type ChosenFile, type Plan, planSchema } from '../../contracts/content.ts';
-import { LIMITS } from '../../contracts/limits.ts';
 import { validate } from '../../contracts/validation.ts';
-import { oneLine, shorten, shortHash } from '../../contracts/wording.ts';
+import { shortHash } from '../../contracts/wording.ts';
 import type { Context } from '../search/context.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { type FittedPrompt, layOut } from './layout.ts';
@@ -170,7 +169,7 @@ export function readInvestigatedPlan(input: unknown): { plan: Plan; command: str
   const plan = toPlan({
     ...rest,
     steps,
-    summary: summary || shorten(oneLine(answer ?? ''), LIMITS.title),
+    summary: summary || (answer ? 'The issue needs an answer, and no change.' : ''),
     cause: cause && { text: cause.text, lines: cause.lines ?? [] },
     criteria: criteria?.filter(Boolean),
     assumptions: assumptions?.filter(Boolean),
