@@ -1,6 +1,7 @@
 import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { type Conversation, tell } from '../../lib/agent/loop.ts';
+import { saveOutput } from '../../lib/agent/tools/long-results.ts';
 import { roomForResults } from '../../lib/agent/transcript.ts';
 import { findModel, requireModel } from '../../lib/config/models.ts';
 import { readRepoConfig } from '../../lib/environment/environment.ts';
@@ -59,7 +60,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
 
   await addEvent(step, 'step', 'Repairing what the checks found');
   const failures = clip(
-    await describeFailures(step, input.report),
+    await describeFailures(step, input.report, (log) => saveOutput(agent.blobs, agent.redact(log))),
     await roomForResults(agent, after.transcript),
   );
   after = await tell(agent, after, repairRemark(failures));
@@ -107,9 +108,10 @@ async function begin(
     const session = { ...input.session, change };
     return { session, transcript: { opening: '', amends, paths, entries: [] }, handOver: '' };
   }
+  const setUpFor = transcript.sandboxId ? transcript.paths : [];
   return {
     session: { ...input.session, reply: earlier.reply, change: tree ? change : earlier.change },
-    transcript: { ...transcript, paths: [...new Set([...transcript.paths, ...paths])] },
+    transcript: { ...transcript, paths: [...new Set([...setUpFor, ...paths])] },
     handOver: await assignment.handOver(earlier, transcript),
   };
 }

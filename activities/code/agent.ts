@@ -2,13 +2,14 @@ import type { Change } from '../../contracts/content.ts';
 import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
-import { digestOf } from '../../lib/agent/digest.ts';
+import { digestOf, linesViewedIn } from '../../lib/agent/digest.ts';
 import type { Ending } from '../../lib/agent/loop.ts';
 import { type CodeResult, codingRole, SWE_AGENT_ROLE } from '../../lib/agent/roles/code.ts';
 import { loadTurns } from '../../lib/agent/transcript.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { listChanges } from '../../lib/git/trees.ts';
+import type { Turn } from '../../lib/model/messages.ts';
 import { codingPrompt, codingRemark, sweAgentPrompt } from '../../lib/prompts/agent.ts';
 import { readAnswers } from '../../lib/prompts/answers.ts';
 import { openComments } from '../../lib/prompts/sections.ts';
@@ -19,14 +20,18 @@ import { addEvent, openBase, type Step } from '../common/step.ts';
 import { warnOfIgnored } from '../common/warnings.ts';
 import { type CodingJob, finishChange, openCodingJob } from './coding-job.ts';
 
-const INVESTIGATION_CHARACTERS = 12_000;
+const INVESTIGATION_CHARACTERS = 16_000;
 
 /** The agent writes the code for the approved plan, and later repairs and amends it. */
 export function coding(step: Step, input: AgentStepInput): Assignment {
   const { blobs } = step.store;
   const isSweAgent = step.task.setup.parts.coder === 'tools';
-  const openJob = (changes: Partial<AgentStepInput> = {}): Promise<CodingJob> =>
-    openCodingJob(step, { ...input, report: undefined, hasTools: true, ...changes });
+  const loadInvestigation = async (): Promise<Turn[]> =>
+    input.investigation ? loadTurns(blobs, await blobs.getJson(input.investigation)) : [];
+  const openJob = async (changes: Partial<AgentStepInput> = {}): Promise<CodingJob> => {
+    const viewed = linesViewedIn(await loadInvestigation());
+    return openCodingJob(step, { ...input, report: undefined, hasTools: true, viewed, ...changes });
+  };
   let opened: Promise<CodingJob> | undefined;
   const jobOnce = (): Promise<CodingJob> => {
     opened ??= openJob();
@@ -56,13 +61,10 @@ export function coding(step: Step, input: AgentStepInput): Assignment {
         );
 
       const { brief } = await (underWay ? openJob({ report: input.report }) : jobOnce());
-      const investigation = input.investigation
-        ? await loadTurns(blobs, await blobs.getJson(input.investigation))
-        : [];
       // The files have changed under a conversation that is under way.
       const files = underWay && { views: [], applied: '', superseded: '' };
       const checks = input.baseChecks ? await blobs.getText(input.baseChecks) : brief.checks;
-      const learnt = digestOf(investigation, INVESTIGATION_CHARACTERS);
+      const learnt = digestOf(await loadInvestigation(), INVESTIGATION_CHARACTERS);
       return codingPrompt({ ...brief, ...files, checks, learnt }, abilities, tokens);
     },
 

@@ -1,8 +1,9 @@
-import { type Change, type Check, type Plan, pathsOfStep } from '../../contracts/content.ts';
+import { type Change, type Check, type CitedLines, type Plan, pathsOfStep } from '../../contracts/content.ts';
 import type { Written } from '../../contracts/events.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import type { CodeStepInput } from '../../contracts/steps.ts';
 import { describeFinding, describeResult, diffstat, shorten } from '../../contracts/wording.ts';
+import { excerptOfLog } from '../../lib/checks/failure-log.ts';
 import { applyEdits } from '../../lib/edit/apply.ts';
 import type { Edit } from '../../lib/edit/blocks.ts';
 import { mechanicalEdits } from '../../lib/edit/plan-steps.ts';
@@ -40,7 +41,7 @@ export type Commentary = Pick<Change, 'notes' | 'answers' | 'reproducer'>;
 /** With `hasTools` the model opens what it needs, and is shown only the files that are to change. */
 export async function openCodingJob(
   step: Step,
-  input: CodeStepInput & { hasTools?: boolean },
+  input: CodeStepInput & { hasTools?: boolean; viewed?: CitedLines[] },
 ): Promise<CodingJob> {
   const { store, task } = step;
   const { mirror, base } = await openBase(step, input);
@@ -61,6 +62,8 @@ export async function openCodingJob(
     brief,
     plan,
     hasTools: !!input.hasTools,
+    // Their numbers are those of the base.
+    known: amended ? [] : [...(plan.cause?.lines ?? []), ...(input.viewed ?? [])],
     chosen: (await store.revisions.live(task.id, 'files', input.live)) ?? [],
     applied: await readablePatch(step, amended),
     failures: input.report ? await describeFailures(step, input.report) : '',
@@ -156,7 +159,12 @@ export async function readablePatch({ store }: Step, change: Change | undefined)
   );
 }
 
-export async function describeFailures({ store }: Step, report: string): Promise<string> {
+/** `saveLog` stores a log that is cut, and gives the path by which an agent can read it. */
+export async function describeFailures(
+  { store }: Step,
+  report: string,
+  saveLog?: (log: string) => Promise<string>,
+): Promise<string> {
   const checks = await store.blobs.getJson<Check[]>(report);
   const failed = checks.filter(({ status }) => status === 'failed');
   const room = FAILURE_CHARACTERS / failed.length;
@@ -167,11 +175,14 @@ export async function describeFailures({ store }: Step, report: string): Promise
       check.findings.map((finding) => `- ${describeFinding(finding)}`).join('\n'),
       room / 2,
     );
+    const shown = excerptOfLog(output, check.findings, room - listed.length);
+    const path = shown !== output && (await saveLog?.(output));
     parts.push(
       `## ${check.name}: ${describeResult(check)}`,
       ...(listed ? ['These are new. Any others in the output were there before: leave them.', listed] : []),
       ...describeOldFindings(check.preexisting),
-      codeBlock(clip(output, room - listed.length, 0.3)),
+      codeBlock(shown),
+      ...(path ? [`For the rest of this log, view or search the path ${path}`] : []),
     );
   }
   for (const check of checks.filter(({ status, preexisting }) => status !== 'failed' && preexisting?.length))

@@ -1,5 +1,5 @@
 import { parsePatch } from 'diff';
-import type { ChosenFile, Plan } from '../../contracts/content.ts';
+import type { ChosenFile, CitedLines, Plan } from '../../contracts/content.ts';
 import { stepsByFile } from '../../lib/edit/plan-steps.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
 import type { FileView } from '../../lib/prompts/file-views.ts';
@@ -15,6 +15,8 @@ export interface CodeSubject {
   plan: Plan;
   chosen: ChosenFile[];
   hasTools: boolean;
+  /** The lines that the investigation cited or looked at. */
+  known: CitedLines[];
   /** The patch that the files already contain. */
   applied: string;
   failures: string;
@@ -23,7 +25,7 @@ export interface CodeSubject {
 
 /** Chooses the files that the coding step sees, and the places in them that it must see. */
 export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Promise<FileView[]> {
-  const { brief, plan, chosen, hasTools, applied, failures, requests } = subject;
+  const { brief, plan, chosen, hasTools, known, applied, failures, requests } = subject;
   const planned = stepsByFile(plan.steps);
   const commented = brief.feedback
     .flatMap(({ comments, isNew }) => (isNew ? comments : []))
@@ -40,7 +42,10 @@ export async function chooseViews(snapshot: Snapshot, subject: CodeSubject): Pro
     ...new Set([...toChange, ...[...places, ...(hasTools ? [] : chosen)].map(({ path }) => path)]),
   ].filter((path) => snapshot.entries.has(path));
   const texts = await textsForPrompt(snapshot, paths);
-  const spans = spansByPath(places);
+  const spans = spansByPath([
+    ...places,
+    ...known.map(({ path, line, endLine = line }) => ({ path, span: { start: line - 1, end: endLine - 1 } })),
+  ]);
   const query = issueQuery(brief.issue, plan.summary);
   const feedback = feedbackText(brief);
 

@@ -43,7 +43,9 @@ export function investigating(step: Step, input: AgentStepInput): Assignment {
 
     async start() {
       const { candidates, files = [] } = await briefOnce();
-      return { paths: [...candidates, ...files].map(({ path }) => path) };
+      // The warm-up sets up the projects of the approved files, and any others would call for a second set-up.
+      const likely = stage === 'plan' && files.length > 0 ? files : [...candidates, ...files];
+      return { paths: likely.map(({ path }) => path) };
     },
 
     async handOver() {

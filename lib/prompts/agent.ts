@@ -19,9 +19,9 @@ around it. Change nothing else: the reviewer is shown every edit outside the pla
 depart from it as little as you can, and say so.
 
 1. Read the code that you will change, and its tests.
-2. For a bug, first add a test to the repository's own suite, and see it fail. For a feature, add tests of it.
+2. For a bug, first see a test of the repository's own suite fail, and add one unless it has one. For a feature, add tests of it.
 3. Make the change.
-4. Run the new tests and those near the change. Failures that were there before are not yours to fix. Never weaken, \
+4. Run the new tests and those near the change. Unrelated failures that were there before are not yours to fix. Never weaken, \
 skip or delete a test or a check to make it pass.
 5. Remove any scratch files: every file that git does not ignore becomes part of the change. /tmp is for scratch work.
 
@@ -99,7 +99,11 @@ export function feedbackRemark(news: Feedback[]): string {
   const lines = news.flatMap(describeFeedback);
   if (lines.length === 0) return '';
   const rule = news.some(({ comments }) => comments.length > 0) ? [ANSWER_RULE] : [];
-  return ['# New feedback from the reviewer (act on all of it)', ...lines, ...rule].join('\n');
+  const isAnswer = news.every(({ question }) => question);
+  const heading = isAnswer
+    ? "# The reviewer's answer"
+    : '# New feedback from the reviewer (act on all of it)';
+  return [heading, ...lines, ...rule].join('\n');
 }
 
 /** What a coder is told as it takes its work up again. `changed` is what others have changed meanwhile. */
@@ -119,7 +123,7 @@ export function codingRemark({ conflicts }: CodeBrief, changed: string[] | 'base
 
 export function repairRemark(failures: string): string {
   return `The change fails some checks. Fix the cause and submit again. If the change is not the cause, or you cannot \
-fix it, submit it as it is and say why. The repository's formatter may have changed your lines, so look before you edit.
+fix it, submit it as it is and say why. Each test ran once, so a failure may be flaky. The repository's formatter may have changed your lines, so look before you edit.
 
 ${failures}`;
 }

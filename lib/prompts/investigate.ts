@@ -20,7 +20,7 @@ const LIKELY_FILES = 10;
 
 const WORK = `You investigate the issue, and submit two results in turn: the files, and once those are approved, the plan. \
 Another engineer then writes the code from your plan. Your own edits last only until then, and need no cleaning up. \
-So experiment freely, but do not write the whole change.
+So experiment freely, and try a fix where that settles something; the coder is shown what you ran.
 
 An issue may be a single line, and the candidates come from a search that only matches words. Find out what is true:
 - Read the code, and follow the behaviour through every layer: storage, logic, API, templates, styles, translations, \
@@ -32,20 +32,24 @@ other drivers or platforms, and built files that are committed.
 
 The files step: submit \`files\`, the existing files that the change will modify or delete, its tests included, most \
 important first. This is the scope that the reviewer approves, so include a file that will probably change; the plan can \
-drop it. Leave out files that you only read. New files come in the plan: name them in the reason of a related file. If no change is needed, submit \
-the files that show it. If the list rests on a choice that the reviewer should check, give that in \`assumptions\`.
+drop it. Leave out files that you only read. New files come in the plan: name them in the reason of a related file. \
+If no change is needed, submit the files that show it. If the list rests on a choice that the reviewer should check, \
+give that in \`assumptions\`.
 
 The plan step: submit the plan. It is all that the reviewer approves.
 - Give \`understanding\`, \`summary\`, \`steps\`, \`criteria\` and \`assumptions\`, and for a bug its \`cause\`. Be brief.
 - Plan the smallest change that resolves the issue, with tests in the repository's own style. The approved files need \
 not all change, and you may add others.
 - One step covers one file, or with a pattern, many that change alike.
-- Where no change is needed, give an \`answer\` and no steps. Write it for the issue's author, and back it with \`cause\`.`;
+- Where no change is needed, give just an \`answer\`, written for the issue's author, and the \`cause\` that backs it. \
+What only the reviewer should know goes in \`notes\`.`;
 
 const REPRODUCE = `On a bug, reproduce the fault in the plan step, with a command that stands alone, and name that command in \
-\`cause.reproduction\`. If you cannot, say so in \`cause\`. The shell has no network. Its first command waits until the \
-dependencies are installed, which can take minutes, so in the files step prefer the other tools. Do not run the whole \
-test suite: that is done for you, and the coder is told what fails.`;
+\`cause.reproduction\`. If you cannot, say so in \`cause\`.
+
+The shell has no network. Its first command waits until the dependencies are installed, which can take minutes, so in \
+the files step prefer the other tools, unless only a run can tell which files change. In the plan step, the projects that \
+hold the approved files are set up. Do not run the whole test suite: that is done for you, and the coder is told what fails.`;
 
 /** Where the work stands. */
 export interface Standing {

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { count } from '../../contracts/wording.ts';
+import { kindOf } from '../search/kinds.ts';
 
 const MOST_NAMES_NEAR = 60;
 
@@ -21,6 +22,8 @@ export function drawTree(paths: string[]): string {
 export function fitTree(paths: string[], room: number, likely: string[] = []): string {
   const foldersOf = (path: string): string[] => path.split('/').slice(0, -1);
   const near = new Set(likely.map((path) => `${posix.dirname(path)}/`));
+  // A folder of images, fonts or vendored code is only counted.
+  const foreign = new Set(paths.filter((path) => kindOf(path) === 'foreign'));
   const deepest = paths.reduce((most, path) => Math.max(most, foldersOf(path).length), 0);
   const draw = (depth: number, mostNames: number): string => {
     const folders = new Map<string, string[]>();
@@ -37,7 +40,9 @@ export function fitTree(paths: string[], room: number, likely: string[] = []): s
     return [...folders]
       .map(([folder, names]) => {
         const most = near.has(folder) ? Math.max(mostNames, MOST_NAMES_NEAR) : mostNames;
-        const isListed = !folder || (names.length <= most && !names.some((name) => name.includes('/')));
+        const isOwn = names.some((name) => !foreign.has(folder + name));
+        const isListed =
+          !folder || (isOwn && names.length <= most && !names.some((name) => name.includes('/')));
         return `${folder || './'} ${isListed ? names.join(' ') : `(${count(names.length, 'file')})`}`;
       })
       .join('\n');

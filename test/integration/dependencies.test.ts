@@ -64,8 +64,10 @@ test(
     expect(resultsIn(task.requests('code').at(-1))).toEqual([
       expect.stringMatching(/^The command ended with code 1/),
       expect.stringMatching(/^Refused: .*no-such-package-for-hula-tests/),
-      expect.stringMatching(/^Refused: The command changed no manifest/),
-      expect.stringMatching(/^Installed.\nFiles that it changed: package-lock.json; package.json/),
+      expect.stringMatching(/^The command changed no manifest or lockfile, so nothing was kept or installed/),
+      expect.stringMatching(
+        /^Installed.\nFiles that it changed: package-lock.json; package.json.*added 1 package/s,
+      ),
       expect.any(String),
       'The command ended with code 0.\n1000',
     ]);

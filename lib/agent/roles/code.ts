@@ -24,7 +24,7 @@ const submit = defineTool({
       .trim()
       .max(2_000)
       .optional()
-      .describe('Runs just the tests that fail without your fix and pass with it'),
+      .describe('Runs just the tests that fail without your change and pass with it, if there are such'),
   }),
   describe: () => 'Submitted the change',
   run: async ({ summary, test_command }) => ({

@@ -46,7 +46,7 @@ const PARAMETERS = plainSchemaOf(
             containing,
           }),
         )
-        .describe('The result of the files step, which may also have assumptions. The rest is the plan'),
+        .describe('Only in the files step, which takes this and assumptions'),
       understanding: z.object({
         issue: text('The issue in one sentence'),
         current: text('What happens today'),

@@ -36,25 +36,27 @@ export const log = defineTool({
     text: searchedText.describe('In the message'),
     diff_text: searchedText.describe('Added or removed by the commit'),
     commit: z.string().trim().max(200).optional().describe('The one to show'),
+    limit: wholeNumber.optional().describe(`Commits to list; by default and at most ${MOST_COMMITS}`),
     skip: wholeNumber.optional(),
   }),
   describe: ({ commit, path }) =>
     commit ? `Read the commit ${commit}` : `Read the log${path ? ` of ${path}` : ''}`,
 
-  async run({ path = '', text, diff_text, commit, skip = 0 }, context) {
+  async run({ path = '', text, diff_text, commit, limit, skip = 0 }, context) {
     const problem = path && pathProblem(path);
     if (problem) throw new ToolRefused(`The path ${problem}.`);
     if (commit) return { text: await describeCommit(context, commit, path) };
 
+    const most = Math.min(limit || MOST_COMMITS, MOST_COMMITS);
     const found = await listCommits(context.mirror, context.baseCommit, {
       path,
       followsRenames: context.files.entries.has(path),
       inMessage: text,
       inDiff: diff_text,
       skip,
-      most: MOST_COMMITS + 1,
+      most: most + 1,
     }).catch(refuseFailure);
-    const lines = found.slice(0, MOST_COMMITS).map(({ heading, paths }) => {
+    const lines = found.slice(0, most).map(({ heading, paths }) => {
       const rest = paths.length > MOST_PATHS ? ` and ${paths.length - MOST_PATHS} more` : '';
       const files = `${paths.slice(0, MOST_PATHS).join(', ')}${rest}`;
       return [sliceText(heading, 0, LINE_CHARACTERS), files].filter(Boolean).join('\n  ');

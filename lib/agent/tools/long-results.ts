@@ -1,5 +1,6 @@
 import { count } from '../../../contracts/wording.ts';
 import { redact } from '../../config/secrets.ts';
+import type { Blobs } from '../../store/blobs.ts';
 import { type ToolContext, ToolRefused } from './tool.ts';
 
 const NAME_PREFIX = 'output:';
@@ -19,8 +20,13 @@ export async function readSavedOutput({ blobs }: ToolContext, name: string): Pro
   return saved.slice(HEADER.length);
 }
 
-async function save({ blobs, mirror }: ToolContext, text: string): Promise<string> {
-  return NAME_PREFIX + (await blobs.put(HEADER + redact(text, mirror.settings)));
+/** Returns a name that `view` and `search` take as a path. */
+export async function saveOutput(blobs: Blobs, redacted: string): Promise<string> {
+  return NAME_PREFIX + (await blobs.put(HEADER + redacted));
+}
+
+function save({ blobs, mirror }: ToolContext, text: string): Promise<string> {
+  return saveOutput(blobs, redact(text, mirror.settings));
 }
 
 /** The leading lines that fit in a number of characters. */

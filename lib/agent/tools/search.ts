@@ -41,6 +41,7 @@ const schema = z.object({
   regex: flag.optional().describe('Whether the text is a Perl-style regular expression'),
   ignore_case: flag.optional(),
   context: wholeNumber.optional().describe('Lines to show around each hit'),
+  after: wholeNumber.optional().describe('Lines to show after each hit, in place of context'),
   files_only: flag.optional(),
   skip: wholeNumber.optional().describe('Hits to skip'),
 });
@@ -51,12 +52,12 @@ const sum = (files: FileCount[]): number => files.reduce((total, [, hits]) => to
 const showCount = ([path, hits]: FileCount): string => `${path} (${hits})`;
 
 /** Of a long line, the part around the match. */
-function showLine({ path, line, column, text }: GrepLine, keepsIndent: boolean): string {
+function showLine({ path, line, column, text }: GrepLine, isInBlock: boolean): string {
   const start = text.length > LINE_CHARACTERS ? Math.max(0, (column ?? 1) - 1 - BEFORE_MATCH) : 0;
   const end = start + LINE_CHARACTERS;
   const part = sliceText(text, start, end).trimEnd();
-  const shown = `${start > 0 ? `[column ${start + 1}] …` : ''}${keepsIndent ? part : part.trimStart()}`;
-  const place = column ? `${path}:${line}:` : `${line}-`;
+  const shown = `${start > 0 ? `[column ${start + 1}] …` : ''}${isInBlock ? part : part.trimStart()}`;
+  const place = isInBlock ? `${line}${column ? ':' : '-'}` : `${path}:${line}:`;
   return `${place} ${shown}${end < text.length ? '…' : ''}`;
 }
 
@@ -74,8 +75,9 @@ async function showHits(
   scope: Scope,
   query: GrepQuery,
   files: FileCount[],
-  { skip, most, around }: { skip: number; most: number; around: number },
+  { skip, most, before, after }: { skip: number; most: number; before: number; after: number },
 ): Promise<string[]> {
+  const around = Math.max(before, after);
   const ahead = without(files, skip);
   const paths = ahead.slice(0, ahead.length - without(ahead, most).length + 1).map(([path]) => path);
   const inFirst = skip - sum(files.slice(0, files.length - ahead.length));
@@ -87,11 +89,11 @@ async function showHits(
       const hits = lines.filter(({ column }) => column).slice(place === 0 ? inFirst : 0);
       let shownTo = 0;
       return hits.map((hit, index) => {
-        const from = Math.max(hit.line - around, shownTo + 1);
-        const gap = around > 0 && (index === 0 ? place > 0 : from > shownTo + 1) ? ['--'] : [];
-        shownTo = Math.min(hit.line + around, (hits[index + 1]?.line ?? Number.POSITIVE_INFINITY) - 1);
+        const from = Math.max(hit.line - before, shownTo + 1);
+        const heading = index === 0 ? [`${path}:`] : from > shownTo + 1 ? ['--'] : [];
+        shownTo = Math.min(hit.line + after, (hits[index + 1]?.line ?? Number.POSITIVE_INFINITY) - 1);
         const near = lines.filter(({ line }) => from <= line && line <= shownTo);
-        return [...gap, ...near.map((line) => showLine(line, around > 0))].join('\n');
+        return [...(around > 0 ? heading : []), ...near.map((line) => showLine(line, around > 0))].join('\n');
       });
     })
     .slice(0, most);
@@ -100,7 +102,7 @@ async function showHits(
 async function describeMatches(
   context: ToolContext,
   limits: ToolLimits,
-  { skip = 0, context: around = 0, files_only }: Search,
+  { skip = 0, context: before = 0, after = before, files_only }: Search,
   { scope, query, files, room }: { scope: Scope; query: GrepQuery; files: FileCount[]; room: number },
 ): Promise<string> {
   const total = sum(files);
@@ -118,7 +120,8 @@ async function describeMatches(
   const hits = await showHits(scope, query, files, {
     skip,
     most: limits.searchHits,
-    around: Math.min(around, MOST_CONTEXT_LINES),
+    before: Math.min(before, MOST_CONTEXT_LINES),
+    after: Math.min(after, MOST_CONTEXT_LINES),
   });
   if (skip + fitting(hits, room).length === total) return hits.join('\n');
   const shown = hits.slice(0, Math.max(1, fitting(hits, room * HITS_SHARE - NOTE_CHARACTERS).length));

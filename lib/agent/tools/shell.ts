@@ -14,8 +14,8 @@ const MOST_LISTED_FILES = 50;
 /** A shell reports death by a signal as this plus the signal's number. */
 const SIGNAL_CODES = 128;
 export const REOPENED =
-  'The sandbox was restarted before this command. Your files are as they were, but background processes, ' +
-  "the services' data, and perhaps ignored files and stashes are gone.";
+  'The sandbox was restarted before this command, as it is after a pause. Your files are as they were, and any ' +
+  "services run again. Background processes, the services' data, and perhaps ignored files and stashes are gone.";
 
 function explainEnding({ exitCode, ending }: CommandResult, timeout: string): string {
   const signal = Object.entries(constants.signals).find(([, number]) => number + SIGNAL_CODES === exitCode);
@@ -35,7 +35,8 @@ export function shellTool({ outputCharacters }: ToolLimits): Tool {
     name: 'shell',
     description:
       'Runs a shell command at the root of the repository, with no network and no input. ' +
-      'Changed files are kept, unless git ignores them, and so are processes started with &. The folder and variables are not.',
+      'Changed files are kept, unless git ignores them, and so are processes started with &. The folder and variables are not. ' +
+      'A pipeline at the end fails if any part of it does.',
     schema: z.object({
       command: z.string().trim().min(1).max(LONGEST_COMMAND, 'is too long; put it in a file first'),
       seconds: wholeNumber.optional().describe(`How long it may take; by default ${USUAL_SECONDS}`),

@@ -16,6 +16,8 @@ const upToDate = new LRUCache<string, true>({ max: 1_000 });
 export interface Locked {
   tree: string;
   failure?: SetupFailed;
+  /** What the given command printed. */
+  output?: string;
 }
 
 /**
@@ -37,8 +39,12 @@ export async function updateLockfiles(
     const workspace = new Workspace(context, folder);
     const capture = async (): Promise<Snapshot> =>
       Snapshot.of(mirror, (await workspace.checkout.capture()).tree);
-    const run = (commands: Command[]): Promise<SetupFailed | undefined> =>
-      runWithNetwork(workspace.sandbox, commands, snapshot).then(
+    let output = '';
+    const keep = (printed: string): void => {
+      output = printed;
+    };
+    const run = (commands: Command[], onOutput?: typeof keep): Promise<SetupFailed | undefined> =>
+      runWithNetwork(workspace.sandbox, commands, snapshot, { onOutput }).then(
         (failures) => [...failures.values()][0],
         (error) => (error instanceof SetupFailed ? error : Promise.reject(error)),
       );
@@ -46,7 +52,7 @@ export async function updateLockfiles(
     await workspace.prepare(base.treeish, { mayOverlay: false });
     await workspace.checkout.show(tree);
     const failure =
-      (command ? await run([{ run: command, folder: '.' }]) : undefined) ??
+      (command ? await run([{ run: command, folder: '.' }], keep) : undefined) ??
       (await run(lockersFor(context, await capture())));
     if (failure) return { tree, failure };
 
@@ -62,7 +68,7 @@ export async function updateLockfiles(
       new Map(kept.map(({ path }) => [path, written.entries.get(path) ?? null])),
     );
     upToDate.set(setupKeyOf(context, await Snapshot.of(mirror, locked)), true);
-    return { tree: locked };
+    return { tree: locked, output };
   });
 }
 

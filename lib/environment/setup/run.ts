@@ -41,7 +41,11 @@ export function runWithNetwork(
   sandbox: Sandbox,
   commands: SetupCommand[],
   tree: Snapshot,
-  { isNewHome, cutoff }: { isNewHome?: boolean; cutoff?: string } = {},
+  {
+    isNewHome,
+    cutoff,
+    onOutput,
+  }: { isNewHome?: boolean; cutoff?: string; onOutput?(output: string): void } = {},
 ): Promise<Map<string, SetupFailed>> {
   const { settings } = sandbox;
   const gateway = new Gateway(sandbox, accessForSetup(settings));
@@ -63,6 +67,7 @@ export function runWithNetwork(
         egress,
         env: { ...env, ...shared },
       });
+      onOutput?.(output);
       if (exitCode === 0) continue;
       if (isBuild && exitCode !== null && parseFindings(output, tree.entries, folder).errors.length > 0)
         continue;

@@ -82,7 +82,11 @@ test.each([
   ['search', { text: String.raw`\bprice\s=\s\d+;$|nothing`, regex: true }, /^src\/a.js:1: export.*10;$/],
   ['search', { text: 'Total|Sum' }, /^src\/a.js:3: .*\n.*read as a regular expression/],
   ['search', { text: 'Total|Sum', regex: false }, /^No line matches/],
-  ['search', { text: 'go(', context: 1 }, /^1- if \(a\) {\n\S+:2: \tgo.*\n3- }\n4- .*\n\S+:5: .*\n6- }$/],
+  [
+    'search',
+    { text: 'go(', context: 1 },
+    /^src\/deep\/b.ts:\n1- if \(a\) {\n2: \tgo.*\n3- }\n4- .*\n5: .*\n6- }$/,
+  ],
   [
     'search',
     { text: 'price' },
@@ -92,6 +96,7 @@ test.each([
   ['search', { text: '= 10', path: 'src/**/*.{js,ts}' }, /^src\/a.js:1: /],
   ['search', { text: 'price', path: 'app/(shop)/[id]' }, /^app\/\(shop\)\/\[id\]\/page.tsx:1: [^\n]*$/],
   ['search', { text: 'price', path: '*.{js,tsx,md}', exclude: '{src,app}' }, /^docs\/prices.md:1: [^\n]*$/],
+  ['search', { text: 'go(', after: 1 }, /^src\/deep\/b.ts:\n2: .*\n3- }\n--\n5: .*\n6- }$/],
   ['search', { text: 'price', path: '*.rb' }, /^Refused: No file of the repository matches/],
   ['search', { text: 'row' }, /:200: row 200\n250 lines in 1 file match.* skip to 200.*\nlong.txt \(50\)$/],
   ['search', { text: 'row', skip: 248 }, /^long.txt:249: row 249\nlong.txt:250: row 250$/],
@@ -139,6 +144,7 @@ test.each([
     /^\w{10} [\d-]{10} tester: Mention tax\n {2}docs\/prices.md, run.sh\n\w{10} .*: Change\n {2}.+ and 3 more$/,
   ],
   ['log', { path: 'long.txt' }, /^[^\n]*: Change\n.*docs\/prices.md.*$/],
+  ['log', { limit: 1 }, /^[^\n]*: Mention tax\n.*\n\(For older ones, set skip to 1.\)$/],
   ['log', { skip: 1 }, /^[^\n]*: Change\n.*$/],
   ['log', { text: 'TAX' }, /^[^\n]*: Mention tax\n {2}docs\/prices.md, run.sh$/],
   ['log', { diff_text: 'The fix' }, /^No commit matches/],
