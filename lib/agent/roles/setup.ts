@@ -19,7 +19,14 @@ import { parseYaml } from '../../system/yaml.ts';
 import { ask } from '../tools/ask.ts';
 import { FILE_TOOLS, SANDBOX_TOOLS } from '../tools/index.ts';
 import { showEnds } from '../tools/long-results.ts';
-import { defineTool, type SandboxAccess, type Tool, type ToolContext, ToolRefused } from '../tools/tool.ts';
+import {
+  defineTool,
+  flag,
+  type SandboxAccess,
+  type Tool,
+  type ToolContext,
+  ToolRefused,
+} from '../tools/tool.ts';
 import type { Role } from './role.ts';
 
 const BORROWED_TOOLS = ['search', 'find', 'view', 'shell'];
@@ -135,6 +142,7 @@ function submitTool(access: SetupAccess): Tool {
     description: 'Hands a recipe in. HULA verifies it from a clean start, and then an admin decides on it.',
     schema: z.object({
       recipe: recipeText.optional(),
+      last_tried: flag.optional().describe('In place of recipe: the one of your last try'),
       explanation: z
         .string()
         .trim()
@@ -144,9 +152,11 @@ function submitTool(access: SetupAccess): Tool {
           'For the admin, in a few sentences: what was missing, and which tests are left out and why',
         ),
     }),
-    describe: ({ recipe }) => (recipe ? 'Submitted a recipe' : 'Submitted no recipe'),
-    async run({ recipe: text = '', explanation }, context) {
-      const keys = readRecipe(text);
+    describe: ({ recipe, last_tried }) =>
+      recipe || last_tried ? 'Submitted a recipe' : 'Submitted no recipe',
+    async run({ recipe: text = '', last_tried, explanation }, context) {
+      const keys = last_tried && !text ? await lastTried(context) : readRecipe(text);
+      if (!keys) throw new ToolRefused('You have tried no recipe yet.');
       if (configuredKeys(keys).length === 0)
         return { text: 'Submitted.', submission: { explanation } satisfies SetupResult };
 

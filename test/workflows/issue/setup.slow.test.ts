@@ -32,7 +32,7 @@ test('the agent proposes a recipe, and tasks use it from its approval on', async
       calling(['ask', { question: 'Which suite matters?' }]),
       offer({ checks: [{ name: 'tests', run: 'echo ok' }] }),
       calling(['try_recipe', { recipe: stringify(RECIPE) }], SHOW_NAME),
-      offer(stringify(RECIPE)),
+      calling(['submit', { last_tried: true, explanation: 'They need a generated file.' }]),
     ],
     code: FIX,
   };
