@@ -15,42 +15,56 @@ import { type Details, judgeDetails } from './details.ts';
 const ISSUES_FOR_EACH_COMMIT = 3;
 const RECENT_COMMITS = 40;
 
-const rowSchema = z.object({
+const TICKETS_FILE = 'tickets-thin.jsonl';
+
+const ticketSchema = z.object({
   instance_id: z.string(),
   repo: z.string(),
   base_commit: z.string(),
   problem_statement: z.string(),
   gold_files: z.array(z.string()).min(1),
-  patch: z.string(),
-  test_patch: z.string(),
 });
+const issueSchema = ticketSchema.extend({ patch: z.string(), test_patch: z.string() });
 
 export interface Example {
   id: string;
   repo: string;
-  /** The data file that it comes from: `issues-GROUP.jsonl`. */
-  group: string;
-  /** A whole issue, its title alone, or the subject of a commit that changed no source. */
-  form: 'issue' | 'title' | 'commit';
+  /** The data file that an issue comes from: `issues-GROUP.jsonl`. */
+  group?: string;
+  /** A whole issue, its title alone, the subject of a commit that changed no source, or a thin ticket. */
+  form: 'issue' | 'title' | 'commit' | 'ticket';
   features: Features;
   gold: string[];
   details?: Details;
 }
 
-function readRows(folder: string): (z.infer<typeof rowSchema> & { group: string })[] {
+function readLines<Row>(path: string, schema: z.ZodType<Row>): Row[] {
+  const lines = readFileSync(path, 'utf8').trim().split('\n');
+  return lines.map((line) => schema.parse(JSON.parse(line)));
+}
+
+function readIssues(folder: string): (z.infer<typeof issueSchema> & { group: string })[] {
   return readdirSync(folder).flatMap((name) => {
     const group = /^issues-(.+)\.jsonl$/.exec(name)?.[1];
-    if (!group) return [];
-    const lines = readFileSync(join(folder, name), 'utf8').trim().split('\n');
-    return lines.map((line) => ({ ...rowSchema.parse(JSON.parse(line)), group }));
+    return group ? readLines(join(folder, name), issueSchema).map((row) => ({ ...row, group })) : [];
   });
 }
 
-function featuresFor(corpus: Corpus, issue: Issue): Features {
-  return featuresOf(corpus, findCandidates(corpus, readQuery(issue)));
+function issueOf(statement: string): Issue {
+  const [title = '', ...rest] = statement.trim().split('\n');
+  return { title, description: rest.join('\n') };
 }
 
-/** Every fix in the data is in source. Commits before it show when a document, a test or a setting is the answer. */
+function showProgress(what: string, index: number, count: number): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r${what} ${index + 1} of ${count} `);
+}
+
+function featuresFor(corpus: Corpus, issue: Issue): Features {
+  const query = readQuery(issue);
+  return featuresOf(corpus, findCandidates(corpus, query), query);
+}
+
+/** Every issue's fix is in source. Commits before it show when a document, a test or a setting is the answer. */
 async function commitExample(
   objects: GitObjects,
   home: string,
@@ -74,21 +88,31 @@ async function commitExample(
   };
 }
 
-/** `repositories` holds a clone of each repository, as `owner/name`. */
-export async function collectExamples(data: string, repositories: string, home: string): Promise<Example[]> {
+async function ticketExamples(data: string, repositories: string, home: string): Promise<Example[]> {
+  const rows = readLines(join(data, TICKETS_FILE), ticketSchema);
+  const examples: Example[] = [];
+  for (const [index, row] of rows.entries()) {
+    showProgress('Ticket', index, rows.length);
+    const corpus = await openCorpus(await openLocal(resolve(repositories, row.repo)), home, row.base_commit);
+    const features = featuresFor(corpus, issueOf(row.problem_statement));
+    examples.push({ id: row.instance_id, repo: row.repo, form: 'ticket', features, gold: row.gold_files });
+  }
+  return examples;
+}
+
+async function issueExamples(data: string, repositories: string, home: string): Promise<Example[]> {
   // Neighbours in this order share most of their files.
-  const rows = readRows(data).sort((a, b) =>
+  const rows = readIssues(data).sort((a, b) =>
     a.instance_id.localeCompare(b.instance_id, 'en', { numeric: true }),
   );
   const examples: Example[] = [];
   const taken = new Set<string>();
 
   for (const [index, row] of rows.entries()) {
-    if (process.stderr.isTTY) process.stderr.write(`\r${index + 1} of ${rows.length}`);
+    showProgress('Issue', index, rows.length);
     const objects = await openLocal(resolve(repositories, row.repo));
     const corpus = await openCorpus(objects, home, row.base_commit);
-    const [title = '', ...rest] = row.problem_statement.trim().split('\n');
-    const issue = { title, description: rest.join('\n') };
+    const issue = issueOf(row.problem_statement);
     const common = { id: row.instance_id, repo: row.repo, group: row.group, gold: row.gold_files };
 
     const [fix = [], tests = []] = [row.patch, row.test_patch].map((patch) => readPatch(Buffer.from(patch)));
@@ -100,11 +124,19 @@ export async function collectExamples(data: string, repositories: string, home: 
       tests,
     );
     examples.push({ ...common, form: 'issue', features: featuresFor(corpus, issue), details });
-    examples.push({ ...common, form: 'title', features: featuresFor(corpus, { title, description: '' }) });
+    examples.push({ ...common, form: 'title', features: featuresFor(corpus, { ...issue, description: '' }) });
 
     const commit =
       index % ISSUES_FOR_EACH_COMMIT === 0 && (await commitExample(objects, home, corpus, taken));
     if (commit) examples.push({ ...common, ...commit, form: 'commit' });
   }
   return examples;
+}
+
+/** `repositories` holds a clone of each repository, as `owner/name`. */
+export async function collectExamples(data: string, repositories: string, home: string): Promise<Example[]> {
+  return [
+    ...(await ticketExamples(data, repositories, home)),
+    ...(await issueExamples(data, repositories, home)),
+  ];
 }

@@ -1,10 +1,27 @@
-import { likelihoods, type Weights } from '../../lib/search/rank.ts';
+import { likelihoods, type Model, type Weights } from '../../lib/search/rank.ts';
 import type { Example } from './examples.ts';
 
 const ROUNDS = 8;
 const SHRINKAGE = 1;
-/** Titles are only measured. More weight on commits would let documents crowd out the source. */
-const IMPORTANCE: Record<Example['form'], number> = { issue: 1, title: 0, commit: 0.1 };
+
+type Importance = Record<Example['form'], number>;
+
+/** More weight on commits would let documents crowd out the source. */
+const IMPORTANCE: Record<keyof Model, Importance> = {
+  thin: { issue: 0, title: 0.5, commit: 0.1, ticket: 1 },
+  full: { issue: 1, title: 0, commit: 0.1, ticket: 0 },
+};
+/** Full issues are ranked no better with these. */
+const THIN_ONLY = [
+  'wordHabit',
+  'lastChange',
+  'featureChurn',
+  'changedTogether',
+  'sharedVocabulary',
+  'isBystander',
+];
+/** No one-line example has these, but a short issue may. */
+const LEARNT_FROM_FULL = ['frameDepth', 'quotedLine'];
 
 /** Solves `matrix × x = vector`. The matrix is positive definite, so no pivot is needed. */
 function solve(matrix: Float64Array[], vector: Float64Array): number[] {
@@ -25,7 +42,7 @@ function dot(a: Float32Array, b: Float32Array): number {
 }
 
 /** The step of Newton's method toward the weights under which the right files are likeliest. */
-function stepFrom(weights: Weights, examples: Example[]): number[] {
+function stepFrom(weights: Weights, examples: Example[], importance: Importance): number[] {
   const names = Object.keys(weights);
   const slope = Float64Array.from(names, (name) => -SHRINKAGE * (weights[name] as number));
   const curve = names.map((_, row) =>
@@ -35,7 +52,7 @@ function stepFrom(weights: Weights, examples: Example[]): number[] {
   for (const { features, gold, form } of examples) {
     const isRight = new Float32Array(features.paths.map((path) => Number(gold.includes(path))));
     const found = dot(isRight, isRight);
-    if (found === 0 || IMPORTANCE[form] === 0) continue;
+    if (found === 0 || importance[form] === 0) continue;
 
     const shares = new Float32Array(likelihoods(features, weights));
     const spread = new Float32Array(shares.length);
@@ -43,21 +60,25 @@ function stepFrom(weights: Weights, examples: Example[]): number[] {
     const means = columns.map((column) => dot(column, shares));
     for (const [row, column] of columns.entries()) {
       const mean = means[row] as number;
-      slope[row] = (slope[row] as number) + IMPORTANCE[form] * (dot(column, isRight) / found - mean);
+      slope[row] = (slope[row] as number) + importance[form] * (dot(column, isRight) / found - mean);
       for (let at = 0; at < spread.length; at++)
-        spread[at] = IMPORTANCE[form] * (shares[at] as number) * ((column[at] as number) - mean);
+        spread[at] = importance[form] * (shares[at] as number) * ((column[at] as number) - mean);
       const sums = curve[row] as Float64Array;
-      for (const [at, other] of columns.entries()) sums[at] = (sums[at] as number) + dot(spread, other);
+      for (let at = 0; at <= row; at++)
+        sums[at] = (sums[at] as number) + dot(spread, columns[at] as Float32Array);
     }
   }
+  // The matrix is symmetric, so only its lower half was summed.
+  for (const [row, sums] of curve.entries())
+    for (let at = row + 1; at < sums.length; at++) sums[at] = curve[at]?.[row] as number;
   return solve(curve, slope);
 }
 
 /** Softmax regression with shrinkage. It has one optimum, so the same data gives the same weights. */
-export function fit(examples: Example[], names = Object.keys(examples[0]?.features.signals ?? {})): Weights {
+function fitWeights(examples: Example[], importance: Importance, names: string[]): Weights {
   let weights: Weights = Object.fromEntries(names.map((name) => [name, 0]));
   for (let round = 0; round < ROUNDS; round++) {
-    const step = stepFrom(weights, examples);
+    const step = stepFrom(weights, examples, importance);
     // Far from the optimum a whole step overshoots.
     const scale = Math.min(1, 1.5 / Math.max(...step.map(Math.abs)));
     const before = weights;
@@ -66,4 +87,11 @@ export function fit(examples: Example[], names = Object.keys(examples[0]?.featur
     );
   }
   return Object.fromEntries(names.map((name) => [name, Number(weights[name]?.toFixed(3))]));
+}
+
+export function fit(examples: Example[]): Model {
+  const without = (left: string[]): string[] =>
+    Object.keys(examples[0]?.features.signals ?? {}).filter((name) => !left.includes(name));
+  const full = fitWeights(examples, IMPORTANCE.full, without(THIN_ONLY));
+  return { thin: { ...full, ...fitWeights(examples, IMPORTANCE.thin, without(LEARNT_FROM_FULL)) }, full };
 }

@@ -1,5 +1,6 @@
 import type { Corpus } from './index/corpus.ts';
 import type { Query } from './query.ts';
+import { changedTogether, leadersOf, sharedVocabulary } from './signals/companions.ts';
 import { type HistoryEvidence, historySignals, resolveHistory } from './signals/history.ts';
 import { type LinkEvidence, linkSignals } from './signals/links.ts';
 import { type NameEvidence, nameSignals } from './signals/names.ts';
@@ -11,7 +12,7 @@ import { TermWeights } from './signals/term-weights.ts';
 import { textSignals } from './signals/text.ts';
 
 const SOURCE_CANDIDATES = 150;
-const OTHER_CANDIDATES = 60;
+const OTHER_CANDIDATES = 80;
 
 /** The files that are worth ranking for an issue, with each one's signals. */
 export interface Candidates {
@@ -45,20 +46,35 @@ export function findCandidates(corpus: Corpus, query: Query): Candidates {
 
   const match = sumOf(corpus, Object.values(direct));
   const links = linkSignals(corpus, commits, weights, match);
-  const all = { ...direct, ...history.signals, ...links.signals, ...priorSignals(corpus, query) };
+  const said = sumOf(corpus, [history.signals.similarCommits as Scores, history.signals.logTitle as Scores]);
+  // A file's activity only adds to a match, so that words which are nowhere find nothing.
+  const activity = (history.signals.featureChurn as Scores).map((churn, index) =>
+    match[index] || said[index] ? 1.5 * churn : 0,
+  );
+  const leaders = leadersOf(corpus, sumOf(corpus, [match.map((score) => score / 2), said, activity]));
+  const together = changedTogether(corpus, commits, leaders);
 
   const promise = sumOf(corpus, [
     match,
     ...Object.values(links.signals),
-    history.signals.similarCommits as Scores,
-    history.signals.logTitle as Scores,
+    said,
+    activity,
+    together.scores.map((score) => 5 * score),
   ]);
   const isSource = (index: number): boolean => corpus.files[index]?.kind === 'source';
   const best = [
     ...bestOf(promise, SOURCE_CANDIDATES, isSource),
     ...bestOf(promise, OTHER_CANDIDATES, (index) => !isSource(index)),
   ];
-  const files = [...new Set([...best, ...paths.evidence.pointedAt.keys()])];
+  const files = [...new Set([...best, ...leaders.keys(), ...paths.evidence.pointedAt.keys()])];
+  const all = {
+    ...direct,
+    ...history.signals,
+    ...links.signals,
+    changedTogether: together.scores,
+    sharedVocabulary: sharedVocabulary(corpus, files, leaders),
+    ...priorSignals(corpus, query),
+  };
 
   return {
     files,
@@ -69,6 +85,11 @@ export function findCandidates(corpus: Corpus, query: Query): Candidates {
       ]),
     ),
     weights,
-    evidence: { ...paths.evidence, names: names.evidence, commits: history.evidence, links: links.evidence },
+    evidence: {
+      ...paths.evidence,
+      names: names.evidence,
+      commits: history.evidence,
+      links: { ...links.evidence, changedTogether: together.partners },
+    },
   };
 }

@@ -6,7 +6,7 @@ import { findCandidates } from './candidates.ts';
 import type { Corpus, IndexedFile } from './index/corpus.ts';
 import type { FileKind } from './kinds.ts';
 import { readQuery } from './query.ts';
-import { featuresOf, rank, type Weights } from './rank.ts';
+import { featuresOf, rank, weightsFor } from './rank.ts';
 import { reasonFor } from './reasons.ts';
 import { testsFor } from './related.ts';
 import { likelySymbols } from './symbols.ts';
@@ -49,13 +49,14 @@ export async function locate(
   corpus: Corpus,
   issue: Issue,
   pick: Pick,
-  weights: Weights = WEIGHTS,
 ): Promise<Located[]> {
   const query = readQuery(issue);
   const candidates = findCandidates(corpus, query);
   await yieldToHeartbeat();
 
-  const ranked = rank(featuresOf(corpus, candidates), weights).map((placed) => {
+  const features = featuresOf(corpus, candidates, query);
+  const weights = weightsFor(WEIGHTS, features);
+  const ranked = rank(features, weights).map((placed) => {
     const index = candidates.files[placed.candidate] as number;
     return { ...placed, index, file: corpus.files[index] as IndexedFile };
   });

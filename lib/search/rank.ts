@@ -1,13 +1,19 @@
 import type { Candidates } from './candidates.ts';
 import type { Corpus } from './index/corpus.ts';
 import type { FileKind } from './kinds.ts';
+import type { Query } from './query.ts';
 
 export type Weights = Record<string, number>;
+
+/** A one-line ticket must lean on history, and a full report on its own words, so each has its weights. */
+export type Model = Record<'thin' | 'full', Weights>;
 
 /** The ranker's input for one issue, which is also what training keeps. */
 export interface Features {
   signals: Candidates['signals'];
   paths: string[];
+  /** How many different terms the issue has. */
+  terms: number;
   /** For a file that is not code and that the issue points at: the lowest place that it may take, from 0. */
   reserved: (number | undefined)[];
 }
@@ -21,8 +27,10 @@ export interface Placed {
 
 const RESERVED_PLACE = { title: 2, issue: 4 };
 const RESERVED_FOR: FileKind[] = ['markup', 'doc', 'config', 'foreign'];
+/** An issue with so many terms gets one set of weights alone. */
+const TERMS = { thin: 15, full: 40 };
 
-export function featuresOf({ files }: Corpus, candidates: Candidates): Features {
+export function featuresOf({ files }: Corpus, candidates: Candidates, query: Query): Features {
   const reserved = candidates.files.map((index) => {
     const where = candidates.evidence.pointedAt.get(index);
     return where && RESERVED_FOR.includes(files[index]?.kind ?? 'source') ? RESERVED_PLACE[where] : undefined;
@@ -30,8 +38,21 @@ export function featuresOf({ files }: Corpus, candidates: Candidates): Features 
   return {
     signals: candidates.signals,
     paths: candidates.files.map((index) => files[index]?.path ?? ''),
+    terms: query.terms.size,
     reserved,
   };
+}
+
+/** Moves from the thin weights to the full ones as the issue says more. */
+export function weightsFor({ thin, full }: Model, { terms }: Pick<Features, 'terms'>): Weights {
+  const along = Math.log(terms / TERMS.thin) / Math.log(TERMS.full / TERMS.thin);
+  const fullness = Math.min(1, Math.max(0, along));
+  return Object.fromEntries(
+    Object.keys({ ...thin, ...full }).map((name) => [
+      name,
+      fullness * (full[name] ?? 0) + (1 - fullness) * (thin[name] ?? 0),
+    ]),
+  );
 }
 
 /** Each candidate's share of the likelihood: a softmax of the weighted signals. */

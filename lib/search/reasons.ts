@@ -69,6 +69,7 @@ export function reasonFor(context: RankingContext, candidate: number): string {
     ),
     ...lead('called', 'defines something that is used in'),
     ...lead('changedWithTest', 'often changes with'),
+    ...lead('changedTogether', 'has changed together with'),
   ].sort(([a], [b]) => b - a);
 
   const clauses = [

@@ -3,7 +3,7 @@ import type { GitObjects } from '../../git/snapshot.ts';
 import { hashesOfWord, wordsOf } from '../terms.ts';
 import type { Cache, Put } from './cache.ts';
 
-const MOST_COMMITS = 4_000;
+export const MOST_COMMITS = 4_000;
 const LONGEST_MESSAGE = 600;
 /** A commit that touches more is a bulk change, and says little about any one file. */
 const MOST_PATHS = 30;

@@ -1,13 +1,15 @@
 import { type Corpus, fileNameOf } from '../index/corpus.ts';
-import type { IndexedCommit } from '../index/history.ts';
+import { type IndexedCommit, MOST_COMMITS } from '../index/history.ts';
 import type { Field, Query } from '../query.ts';
 import { hashOf } from '../terms.ts';
-import { add, bestOf, HashSlots, noScores, rarityOf, relative, type Scores } from './scores.ts';
+import { add, bestOf, HashSlots, noScores, raise, rarityOf, relative, type Scores } from './scores.ts';
 
 const SIMILAR_COMMITS = 30;
 const USUAL_MESSAGE_TERMS = 12;
 const USUAL_LOG_COMMITS = 40;
 const RECENT_COMMITS = 300;
+/** A change of about one feature touches so many files. */
+const FEATURE_FILES = { least: 3, most: 12 };
 const FIX_TERMS = new Set(['fix', 'bug', 'regress', 'crash', 'issu'].map(hashOf));
 
 export interface ResolvedCommit {
@@ -97,7 +99,9 @@ export function historySignals(
   const signals = {
     similarCommits: relative(corpus, similarCommits).map(Math.sqrt),
     ...logSignals(corpus, commits, matches),
+    wordHabit: wordHabit(corpus, commits, matches),
     ...churnSignals(corpus, commits),
+    ...recencySignals(corpus, commits),
   };
   return { signals, evidence };
 }
@@ -130,6 +134,44 @@ function logSignals(
     return relative(corpus, scores);
   }
   return { logTitle: scoresBy('title'), logProse: scoresBy('prose') };
+}
+
+/** Of the commits that used a word of the title, the share that changed the file, for the word that gives the most. */
+function wordHabit(corpus: Corpus, commits: ResolvedCommit[], matches: MessageMatches): Scores {
+  const ages = matches
+    .weightsOf('title')
+    .map((weight): number[] | undefined => (weight > 0 ? [] : undefined));
+  for (const [age, slots] of matches.hits.entries())
+    if (commits[age]?.files.length) for (const slot of slots) ages[slot]?.push(age);
+
+  const scores = noScores(corpus);
+  for (const uses of ages) {
+    const changes = new Map<number, number>();
+    // The start above zero keeps a word that was used once from being a habit.
+    let total = 2;
+    for (const age of uses ?? []) {
+      const weight = 1 / (1 + age / RECENT_COMMITS);
+      total += weight;
+      for (const index of commits[age]?.files ?? []) changes.set(index, (changes.get(index) ?? 0) + weight);
+    }
+    for (const [index, weight] of changes) raise(scores, index, weight / total);
+  }
+  return scores;
+}
+
+/** Work tends to go on where it has just been. */
+function recencySignals(corpus: Corpus, commits: ResolvedCommit[]): Record<string, Scores> {
+  const [lastChange, inFeatures] = [noScores(corpus), noScores(corpus)];
+  for (const [age, { files }] of commits.entries()) {
+    const isFeature = files.length >= FEATURE_FILES.least && files.length <= FEATURE_FILES.most;
+    const freshness = 1 - Math.log1p(age) / Math.log(MOST_COMMITS);
+    for (const index of files) {
+      raise(lastChange, index, freshness);
+      if (isFeature) add(inFeatures, index, 1 / (age + 30));
+    }
+  }
+  const total = inFeatures.reduce((sum, weight) => sum + weight, 0) || 1;
+  return { lastChange, featureChurn: inFeatures.map((weight) => Math.log1p((200 * weight) / total) / 3) };
 }
 
 function churnSignals(corpus: Corpus, commits: ResolvedCommit[]): Record<string, Scores> {
