@@ -69,22 +69,31 @@ async function converse(first, second, strategy) {
 /** Refusals that only the server can teach. Each may come once. */
 const LEARNT = /stream_options|image|multimodal/;
 
-// Each vendor is first once and second once, and each protocol follows each other one.
+// These meet every vendor and every protocol.
+const PAIRS = [
+  ['openai', 'anthropic'],
+  ['anthropic', 'azure'],
+  ['gemini', 'deepseek'],
+  ['mistral', 'openrouter'],
+  ['ollama', 'vllm'],
+  ['openai', 'anthropic', 'swe-agent'],
+];
+// With these, each vendor is first once and second once, and each protocol follows each other one.
+const MORE_PAIRS = [
+  ['azure', 'gemini'],
+  ['deepseek', 'mistral'],
+  ['openrouter', 'ollama'],
+  ['vllm', 'openai'],
+  ['gemini', 'anthropic'],
+  ['anthropic', 'mistral'],
+];
+
 test.for(
-  [
-    ['openai', 'anthropic'],
-    ['anthropic', 'azure'],
-    ['azure', 'gemini'],
-    ['gemini', 'deepseek'],
-    ['deepseek', 'mistral'],
-    ['mistral', 'openrouter'],
-    ['openrouter', 'ollama'],
-    ['ollama', 'vllm'],
-    ['vllm', 'openai'],
-    ['gemini', 'anthropic'],
-    ['anthropic', 'mistral'],
-    ['openai', 'anthropic', 'swe-agent'],
-  ].map(([first, second, strategy = 'agent']) => [first, second, strategy]),
+  [...PAIRS, ...(process.env.ALL_VENDORS ? MORE_PAIRS : [])].map(([first, second, strategy = 'agent']) => [
+    first,
+    second,
+    strategy,
+  ]),
 )('50 steps, with %s and then %s, under %s', { timeout: 300_000 }, async ([first, second, strategy]) => {
   const { task, vendors, review, step } = await converse(first, second, strategy);
   const timeline = await task.timeline();
