@@ -85,6 +85,13 @@ export const COMMAND_SCHEMAS = {
       .max(LIMITS.feedback)
       .optional()
       .describe("The answer to the agent's question, or a hint"),
+    question: z
+      .string()
+      .max(LIMITS.feedback)
+      .optional()
+      .describe(
+        'The `blocked.reason` that the sender saw. With it, the command is refused unless that question is open',
+      ),
   }),
   cancel: envelope.extend({ reason: z.string().trim().max(LIMITS.commentText).default('') }),
   wake: envelope,

@@ -1,11 +1,11 @@
 import { type Command, type CommandOf, type EditField, editedField, type Refusal } from './commands.ts';
 import { accountOf, UNNAMED_ACTOR } from './events.ts';
 import type { Progress, TaskSetup } from './state.ts';
-import { type Gate, isGate, STAGES, type Stage } from './task.ts';
+import { type Gate, isGate, isQuestion, STAGES, type Stage } from './task.ts';
 
 type Position = Pick<
   Progress,
-  'stage' | 'status' | 'outcome' | 'revision' | 'live' | 'base' | 'branch' | 'pullRequest'
+  'stage' | 'status' | 'outcome' | 'revision' | 'live' | 'base' | 'branch' | 'pullRequest' | 'blocked'
 > &
   Pick<TaskSetup, 'independentApproval'>;
 
@@ -43,6 +43,7 @@ export function findRefusal(task: Position, command: Command): Refusal | undefin
     case 'wake':
       return undefined;
     case 'resume':
+      if (command.question !== undefined) return wrongQuestion(task, command.question);
       return task.status === 'blocked' || (command.model && !command.feedback) ? undefined : NOT_BLOCKED;
     case 'approve':
       return wrongRevision(task, command.revision) ?? cannotApprove(task, command);
@@ -66,10 +67,17 @@ function wrongRevision(task: Position, revision: number): Refusal | undefined {
   return undefined;
 }
 
+function wrongQuestion({ blocked }: Position, question: string): Refusal | undefined {
+  if (isQuestion(blocked) && blocked?.reason === question) return undefined;
+  return { code: 'stale', reason: 'That question is no longer open, so the answer was not taken.' };
+}
+
 function cannotApprove(
   task: Position,
   { publish, actor = UNNAMED_ACTOR }: CommandOf<'approve'>,
 ): Refusal | undefined {
+  if (isQuestion(task.blocked))
+    return notAllowed('Nothing awaits approval: the agent has a question. Answer it first.');
   if (task.status !== 'review' || !isGate(task.stage)) {
     const doing = task.status === 'review' ? 'waiting' : task.status;
     return notAllowed(`Nothing awaits approval: the task is ${doing} at the ${task.stage} stage.`);

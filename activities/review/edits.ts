@@ -100,6 +100,8 @@ async function takePlan(step: Step, input: StepInput, given: Plan): Promise<Chec
   const { store, task } = step;
   if (given.answer && task.progress.branch)
     throw new InputError('cannot be an answer once the change is on a branch.');
+  if (!given.answer && given.steps.length + given.questions.length + given.split.length === 0)
+    throw new InputError('has no steps. Give steps, or an answer if the issue needs no change.');
   const { plan, problems } = await fitPlan((await openBase(step, input)).base, given);
   if (problems.length > 0) throw new InputError(problems.slice(0, 3).join(' '));
 

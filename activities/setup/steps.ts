@@ -81,7 +81,7 @@ async function warnOfWaitingRecipe(step: Step): Promise<boolean> {
   if (!recipe) return false;
   const { id, verification } = recipe;
   const text =
-    `A recipe for this repository's tests awaits approval, and is not used until then. ${describeVerification(verification)} ` +
+    `A recipe for this repository's tests was proposed. It is used only from its approval on. ${describeVerification(verification)} ` +
     `An admin can approve it at ${publicUrl(step.settings)}/recipes/${id} or with \`hula recipes approve ${id}\`.`;
   await addEvent(step, 'note', text, { isWarning: true });
   return true;

@@ -125,7 +125,9 @@ async function agentFor(fixing: Fixing, blobs: Blobs, answers: Feedback[]): Prom
     }),
     async report(text, call) {
       const [verdict] =
-        call && ['try_recipe', 'submit'].includes(call.tool) ? call.output.split('\n', 1) : [];
+        call && ['try_recipe', 'submit'].includes(call.tool)
+          ? call.output.replace(/^Refused: /, '').split('\n', 1)
+          : [];
       inform(colour.dim(plain(verdict ? `${text}. ${verdict}` : text)));
     },
   };

@@ -1,7 +1,14 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { CommandInput } from '../../contracts/commands.ts';
 import { taskId } from '../../contracts/fields.ts';
-import { type Budget, type Gate, isQuestion, type PublishMode, resolveOption } from '../../contracts/task.ts';
+import {
+  type Budget,
+  type Gate,
+  isQuestion,
+  type PublishMode,
+  resolveOption,
+  type Task,
+} from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { readUserText } from '../../lib/system/user-files.ts';
 import { type ApiClient, connect } from '../client.ts';
@@ -38,6 +45,18 @@ async function refuseSecondTask(api: ApiClient, text: string | undefined, flag: 
     );
 }
 
+/** The open question, if there is one. A person who last saw another is shown it instead. */
+function questionSeen(task: Task): string | undefined {
+  const { blocked } = task;
+  if (!blocked || !isQuestion(blocked)) return undefined;
+  if (!sawOtherQuestion(task)) return blocked.reason;
+  inform(`${renderBlocked(blocked)}\n`);
+  markSeen(task);
+  throw new InputError(
+    'This is not the question that you last saw here. If your answer fits it, send it again.',
+  );
+}
+
 async function answer(
   id: string,
   words: string[],
@@ -52,17 +71,20 @@ async function answer(
   if (text === undefined) return present(api, task, options);
 
   await refuseSecondTask(api, words[0], '--feedback');
-  const feedback = resolveOption(text, blocked.options);
+  const feedback = words.length > 0 ? resolveOption(text, blocked.options) : text.trim();
   if (!feedback)
     throw new InputError(`answer: is empty. \`${command(`resume ${id}`)}\` lets the agent decide.`);
-  if (sawOtherQuestion(task)) {
-    inform(`${renderBlocked(blocked)}\n`);
-    markSeen(task);
-    throw new InputError(
-      'This is not the question that you last saw here. If your answer fits it, send it again.',
-    );
-  }
-  await decide(api, id, 'resume', { feedback }, options);
+  const question = questionSeen(task);
+  const { options: offered = [] } = blocked;
+  if (
+    words.length > 0 &&
+    offered.length > 0 &&
+    /^\d+$/.test(text) &&
+    !offered[Number(text) - 1] &&
+    !offered.includes(text)
+  )
+    throw new InputError(`There is no option ${text}. To send it as text, use --feedback.`);
+  await decide(api, id, 'resume', { feedback, question }, options);
 }
 
 export function addDecidingCommands(program: Command): void {
@@ -114,9 +136,14 @@ export function addDecidingCommands(program: Command): void {
     .option('--model <name>', 'a model or profile; the task need not be blocked')
     .option('-m, --feedback <text>', 'a hint, or the answer to its question')
     .action(
-      (id: string, options: OutputOptions & Partial<Budget> & { model?: string; feedback?: string }) => {
+      async (
+        id: string,
+        options: OutputOptions & Partial<Budget> & { model?: string; feedback?: string },
+      ) => {
         const { model, feedback } = options;
-        return decide(connect(), id, 'resume', { budget: budgetFrom(options), model, feedback }, options);
+        const [api, budget] = [connect(), budgetFrom(options)];
+        const question = questionSeen(await api.task(id));
+        await decide(api, id, 'resume', { budget, model, feedback, question }, options);
       },
     );
 
@@ -124,7 +151,7 @@ export function addDecidingCommands(program: Command): void {
     'answer <task> [text...]',
     "answer the agent's question, in words or by an option's number; with no text, show it",
   )
-    .option('-m, --feedback <text>', 'the answer')
+    .option('-m, --feedback <text>', 'the answer, as text even if it is a number')
     .option('--feedback-file <file>', 'read the answer from a file; - is standard input')
     .action(answer);
 

@@ -28,6 +28,7 @@ interface Format {
   read(path: string, isFromEditor?: boolean): EditContent;
 }
 
+const PROSE = { holdsProse: true };
 const STEP_HELP =
   '# Each step has a path, a change, and an action: modify, create, delete, or rename with `to`.\n';
 const PLAN_HELP = `
@@ -68,7 +69,7 @@ export const FORMATS: Record<Editable, Format> = {
     write: ({ files }) =>
       `# To add a file, add a line: - path/to/file\n${files.length > 0 ? stringify(files) : ''}`,
     read: (path) => ({
-      files: parseYaml(readUserText(path), z.array(z.union([chosenFileSchema, filePath])), path),
+      files: parseYaml(readUserText(path), z.array(z.union([chosenFileSchema, filePath])), path, PROSE),
     }),
   },
   plan: {
@@ -80,7 +81,7 @@ export const FORMATS: Record<Editable, Format> = {
       };
       return STEP_HELP + toYaml(plan ? withoutDerived(plan) : outline) + PLAN_HELP;
     },
-    read: (path) => ({ plan: parseYaml(readUserText(path), planSchema, path) }),
+    read: (path) => ({ plan: parseYaml(readUserText(path), planSchema, path, PROSE) }),
   },
   patch: {
     fileName: 'change.patch',

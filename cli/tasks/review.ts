@@ -74,8 +74,10 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
   const revise = async (target: Gate): Promise<void> =>
     send('revise', { revision, stage: target, feedback: await ask('What should change?') });
 
+  // A colleague may answer while this prompt waits.
+  const question = isQuestion(blocked) ? blocked?.reason : undefined;
   const resume = async (): Promise<void> => {
-    if (blocked?.code !== 'budget') return send('resume', {});
+    if (blocked?.code !== 'budget') return send('resume', { question });
     const [name = '', limit] = (await ask('Raise which limit, to what? (such as: calls 100)')).split(/\s+/);
     return send('resume', { budget: { [name]: Number(limit) } });
   };
@@ -83,10 +85,7 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
   const options = (isQuestion(blocked) && blocked?.options) || [];
   const reply = async (text: string): Promise<void> => {
     if (text === '') return;
-    // A colleague may have answered while this prompt waited.
-    if ((await api.task(id)).waitingSince !== task.waitingSince)
-      throw new InputError('That question is no longer open, so your answer was not sent.');
-    return send('resume', { feedback: resolveOption(text, options) });
+    return send('resume', { feedback: resolveOption(text, options), question });
   };
   const ways: Choices = isQuestion(blocked)
     ? { answer: async () => reply(await ask('Your answer?')), 'let the agent decide': resume }
@@ -117,7 +116,7 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
   ];
   const answer = (await ask(`${labels.join(', ')}?`)).toLowerCase();
   const option = /^\d+$/.test(answer) && options[Number(answer) - 1];
-  if (option) return reply(option);
+  if (option) return send('resume', { feedback: option, question });
   const choice = names.find((name) => answer !== '' && name.startsWith(answer));
   if (choice) await choices[choice]?.();
 }

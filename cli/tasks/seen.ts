@@ -16,13 +16,13 @@ export function markSeen(task: Task): void {
   const file = fileOf(task);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, String(task.revision));
-  if (isQuestion(task.blocked)) writeFileSync(`${file}.question`, String(task.waitingSince));
+  if (task.blocked && isQuestion(task.blocked)) writeFileSync(`${file}.question`, task.blocked.reason);
 }
 
 /** Whether the last question that this person was shown is not the open one. */
 export function sawOtherQuestion(task: Task): boolean {
   const file = `${fileOf(task)}.question`;
-  return existsSync(file) && readFileSync(file, 'utf8') !== task.waitingSince;
+  return existsSync(file) && readFileSync(file, 'utf8') !== task.blocked?.reason;
 }
 
 export function lastSeen(task: Task): number | undefined {

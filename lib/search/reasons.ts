@@ -9,6 +9,8 @@ const MOST_CLAUSES = 2;
 const SHOWN_WORDS = 4;
 /** A reason is given only for what counted at least this much. */
 const LEAST_WEIGHT = 0.15;
+/** Such as `on` or `add`, which an issue uses in their everyday sense. */
+const SMALL_WORD = /^[a-z]{1,3}$/;
 
 export interface RankingContext {
   corpus: Corpus;
@@ -58,7 +60,10 @@ export function reasonFor(context: RankingContext, candidate: number): string {
   const outright = [
     strengthOf('pathNamed') > 0 && `its path is in the ${evidence.pointedAt.get(index) ?? 'issue'}`,
     frame && `is in the stack trace${frame.line ? `, at line ${frame.line}` : ''}`,
-    name && name.weight >= 1 && `defines \`${name.name}\`, named in ${where(name.name)}`,
+    name &&
+      name.weight >= 1 &&
+      !SMALL_WORD.test(name.name) &&
+      `defines \`${name.name}\`, named in ${where(name.name)}`,
   ];
   const inferred = [
     ...ifCounted('quotedMessage', 'holds a message that the issue quotes'),

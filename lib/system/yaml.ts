@@ -10,8 +10,16 @@ const PASTE_ERRORS: [RegExp, string][] = [
   [/^[“‘][^“‘]*[”’]$/, 'has curly quotes. Use straight ones.'],
 ];
 
-/** Reads YAML or JSON against a schema. An error is named with its file, line and key. */
-export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
+/**
+ * Reads YAML or JSON against a schema. An error is named with its file, line and key. With `holdsProse`,
+ * what looks like a comment after a value is refused, since it is likelier part of the sentence.
+ */
+export function parseYaml<T>(
+  text: string,
+  schema: z.ZodType<T>,
+  fileName: string,
+  { holdsProse = false } = {},
+): T {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const errorAt = (offset: number, message: string): InputError =>
@@ -21,6 +29,12 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
     Scalar(_key, { type, source = '', range }) {
       const found = type === 'PLAIN' && PASTE_ERRORS.find(([pattern]) => pattern.test(source));
       if (found) throw errorAt(range?.[0] ?? 0, found[1]);
+      if (holdsProse && type === 'PLAIN' && range && /^[ \t]+#/.test(text.slice(range[1])))
+        throw errorAt(range[1], 'has a #, which would cut the text there. Put the text in quotes.');
+    },
+    Alias(_key, alias) {
+      if (!alias.resolve(document))
+        throw errorAt(alias.range?.[0] ?? 0, 'starts with a *. Put the value in quotes.');
     },
   });
   const [syntaxError] = document.errors;
@@ -41,7 +55,10 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
 
   // A mistyped key also shows up as a missing one; the typo is the one to name.
   const error = result.errors.find(({ message }) => message.includes('known field')) ?? result.errors[0];
-  throw errorAt(offsetOf(document, error?.path ?? []), error ? describeFieldError(error) : result.message);
+  if (!error) throw errorAt(0, result.message);
+  const hasColon = error.message === 'must be text' && isMap(document.getIn(error.path, true));
+  const advice = hasColon ? '. If it holds a colon, put it in quotes.' : '';
+  throw errorAt(offsetOf(document, error.path), describeFieldError(error) + advice);
 }
 
 function isBlank(document: Document, topLevelKey: unknown): boolean {

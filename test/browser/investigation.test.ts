@@ -32,7 +32,7 @@ test('a question is answered, a cause leads to its lines, and an answer ends the
     repo: Repo.create({ ...GREETER, 'src/words.js': words.join('') }),
     script: {
       plan: [
-        calling(shell(PLAN.cause.reproduction)),
+        calling(shell(PLAN.cause.reproduction), ['ask', { question: 'May I go on?' }]),
         calling([
           'ask',
           { question: 'Is `Helo` a brand?\nIt is in two files.', options: ['A typo', 'A brand'] },
@@ -47,6 +47,8 @@ test('a question is answered, a cause leads to its lines, and an answer ends the
   await see(page.getByRole('heading', { level: 2 })).toHaveText(['Waiting for you1']);
   await page.getByRole('link', { name: /Answer a question/ }).click();
   await page.getByLabel('Your answer').fill('Fix both.');
+  await task.decide('resume', { feedback: 'Yes.' });
+  await see(region(page, 'Question')).toContainText(/a brand\?.*from before this question/s);
   await page.reload();
   await see(page.getByLabel('Your answer')).toHaveValue('Fix both.');
   await inspect(page, 'question');
@@ -83,11 +85,15 @@ test('a question is answered, a cause leads to its lines, and an answer ends the
   });
 
   await button(page, 'Answer instead, with no change').click();
-  await page.getByRole('textbox', { name: 'Answer' }).fill('It is a **brand** after all.');
+  await page
+    .getByRole('textbox', { name: 'Answer' })
+    .fill('It is a **brand** in src/**/*.ts and lib/**/*.js\u202e.\n\n[x]: y "unseen"');
   await button(page, 'Save as a new revision').click();
   await see(region(page, 'Decision')).toContainText('Approving ends the task with this answer');
   await inspect(page, 'answer');
   await button(page, 'Approve the answer').click();
   await see(page.getByRole('heading', { name: 'Answered, with no change' })).toBeVisible();
-  await see(region(page, 'Answer')).toHaveText('It is a brand after all.');
+  await see(region(page, 'Answer')).toHaveText(
+    /^It is a brand in src\/\*\*\/\*.ts and lib\/\*\*\/\*.js⟨U\+202E⟩.\s*\[x\]: y "unseen"$/,
+  );
 });

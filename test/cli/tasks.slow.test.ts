@@ -90,6 +90,7 @@ test('questions are answered by number and from a file, and an answer is edited 
   expect((await run(['review', task.id], {}, { input: '2\nq\n' })).stdout).toMatch(
     /has a question\n {2}The comma\?\n\n {2}1\. Keep it.*Answered: Drop it.*The name\?/s,
   );
+  expect((await run(['answer', task.id, '7'])).stderr).toContain('There is no option 7');
   const long = `${'ü\n'.repeat(9_998)}End.`;
   const gate = await run(['answer', task.id, '--feedback-file', '-'], {}, { input: long });
   expect(task.prompts('plan').at(-1)).toContain(long);

@@ -9,6 +9,7 @@ import { useShortcuts } from '../hooks/shortcuts.ts';
 import { useDebounced } from '../hooks/timing.ts';
 import { useTitle } from '../hooks/title.ts';
 import { setParameters, useParameters } from '../hooks/url.ts';
+import { WaitingRecipe } from '../recipes/WaitingRecipe.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Offline } from '../ui/Notice.tsx';
@@ -28,6 +29,7 @@ export function Inbox(): ReactNode {
   return (
     <div className="page stack loose">
       <h1>Inbox</h1>
+      <WaitingRecipe />
       {(isFiltered || matches.data?.pages[0]?.tasks.length !== 0 || matches.isPlaceholderData) && <Filters />}
       <Loaded query={matches}>
         {({ pages }) => {

@@ -3,10 +3,12 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Task } from '../../contracts/task.ts';
 import { Notice } from '../ui/Notice.tsx';
+import { repoName } from '../ui/text.ts';
 import { listRecipes, RECIPES_KEY, recipePath } from './queries.ts';
 
-/** Points from a task to the recipe that waits for its repository. */
-export function WaitingRecipe({ task: { repo, revision } }: { task: Task }): ReactNode {
+/** Points to a recipe that waits: for the task's repository, or with no task for any. */
+export function WaitingRecipe({ task }: { task?: Task }): ReactNode {
+  const { repo, revision } = task ?? {};
   const { data: [recipe] = [] } = useQuery({
     queryFn: () => listRecipes({ repo, status: 'proposed' }),
     // The task may have proposed one on the way to a revision.
@@ -22,7 +24,8 @@ export function WaitingRecipe({ task: { repo, revision } }: { task: Task }): Rea
   );
   return (
     <Notice tone="info" action={link}>
-      A recipe that makes this repository's tests run waits for an admin.
+      A recipe that makes {task ? "this repository's tests" : `the tests of ${repoName(recipe.repo)}`} run
+      waits for an admin.
     </Notice>
   );
 }

@@ -4,8 +4,10 @@ import { latestGate } from '../../contracts/rules.ts';
 import type { Blocked, Task } from '../../contracts/task.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { canWrite } from '../data/queries.ts';
+import { useStored } from '../hooks/stored.ts';
 import { TextArea } from '../ui/Field.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
+import { Notice } from '../ui/Notice.tsx';
 import { withVisibleControls } from '../ui/text.ts';
 import { CommandState } from './CommandForm.tsx';
 import { useFeedback } from './drafts.ts';
@@ -15,12 +17,18 @@ export function Question({ task, question }: { task: Task; question: Blocked }):
   const sender = useCommandSender(task.id);
   // The stage's own draft, so that it is still in view if a colleague answers first.
   const [typed, setTyped] = useFeedback(task.id, latestGate(task.stage));
+  const [typedFor, setTypedFor] = useStored<string | undefined>(`question:${task.id}`, undefined);
   const hasText = typed.trim() !== '';
   const isDisabled = sender.isPending || !canWrite();
 
+  function type(text: string | undefined): void {
+    setTyped(text);
+    setTypedFor(text && reason);
+  }
+
   function send(option?: string): void {
     const feedback = [option, typed.trim()].filter(Boolean).join('\n\n') || undefined;
-    sender.send('resume', { feedback }, () => setTyped(undefined));
+    sender.send('resume', { feedback, question: reason }, () => type(undefined));
   }
 
   return (
@@ -31,6 +39,9 @@ export function Question({ task, question }: { task: Task; question: Blocked }):
         </h2>
         <Markdown text={reason} />
       </div>
+      {hasText && typedFor !== reason && (
+        <Notice tone="warning">Your text below is from before this question. Check that it fits.</Notice>
+      )}
       {options.length > 0 && (
         <fieldset className="stack tight options" aria-label="Suggested answers">
           {[...new Set(options)].map((option) => (
@@ -43,7 +54,7 @@ export function Question({ task, question }: { task: Task; question: Blocked }):
       )}
       {canWrite() && (
         <>
-          <TextArea label="Your answer" value={typed} onChange={(text) => setTyped(text || undefined)} />
+          <TextArea label="Your answer" value={typed} onChange={(text) => type(text || undefined)} />
           <CommandState sender={sender} />
           <div className="row end wrap">
             <button type="button" disabled={isDisabled || hasText} onClick={() => send()}>

@@ -7,6 +7,7 @@ import { numberIn, useParameters } from '../hooks/url.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Log } from '../ui/Log.tsx';
 import { Notice } from '../ui/Notice.tsx';
+import { withVisibleControls } from '../ui/text.ts';
 import { Comparison } from './Comparison.tsx';
 import { CodeView } from './code/CodeView.tsx';
 import { PatchButtons } from './code/PatchButtons.tsx';
@@ -44,7 +45,7 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
       <RevisionBar state={state} from={from} />
       {warningsAt(state.events, number).map((text) => (
         <Notice key={text} tone="warning">
-          {text}
+          {withVisibleControls(text)}
         </Notice>
       ))}
       <Loaded query={query}>{content}</Loaded>

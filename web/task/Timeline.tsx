@@ -31,7 +31,7 @@ import { type Blocked, isQuestion } from '../../contracts/task.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Log } from '../ui/Log.tsx';
 import { Time } from '../ui/Time.tsx';
-import { capitalised } from '../ui/text.ts';
+import { capitalised, withVisibleControls } from '../ui/text.ts';
 
 const ICONS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
   created: [Play, 'info'],
@@ -84,7 +84,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
   const { feedback = '', comments = [] } = data as Partial<ReviewFeedback>;
   // The text ends with the question, or an excerpt of the feedback. Drop it, because that is quoted in full below.
   const isQuoted = question || (isPerson && (feedback || comments.length > 0));
-  const headline = isQuoted ? text.replace(/: .*/s, '') : text;
+  const headline = withVisibleControls(isQuoted ? text.replace(/: .*/s, '') : text);
   const sentence = isPerson ? headline.charAt(0).toLowerCase() + headline.slice(1) : headline;
 
   return (
@@ -100,7 +100,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
         {(type === 'model-call' || type === 'tool-call') && <Exchange data={data} />}
         {question && (
           <blockquote>
-            {[question.reason, ...(question.options ?? []).map((option) => `– ${option}`)].join('\n')}
+            {withVisibleControls([question.reason, ...(question.options ?? [])].join('\n– '))}
           </blockquote>
         )}
         {feedback && <blockquote>{feedback}</blockquote>}

@@ -1,6 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
+import { withVisibleControls } from './text.ts';
 
 function ExternalLink({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!href || !/^(https?|mailto):/i.test(href)) return children;
@@ -19,22 +20,39 @@ function Heading({ children }: { children?: ReactNode }): ReactNode {
 interface MarkdownNode {
   type: string;
   value?: string;
+  title?: string | null;
   children?: MarkdownNode[];
   position?: { start: { offset?: number }; end: { offset?: number } };
 }
 
-/** `__init__.py` and `a*b*c` are code that was written without backticks, not emphasis. */
+/** `__init__.py`, `a*b*c` and globs are code that was written without backticks, not emphasis. */
 function keepIdentifiers() {
   return function visit(node: MarkdownNode, file: { value: unknown }): void {
     const source = String(file.value);
     const { start, end } = node.position ?? {};
     const [from = 0, to = 0] = [start?.offset, end?.offset];
     const isInWord =
-      /\w/.test(source.charAt(from - 1) + source.charAt(to)) || /^_\w+_$/.test(source.slice(from, to));
+      /[\w/]/.test(source.charAt(from - 1) + source.charAt(to)) ||
+      /^_\w+_$|^\*+[/.]/.test(source.slice(from, to));
     if (['strong', 'emphasis'].includes(node.type) && isInWord) {
       Object.assign(node, { type: 'text', value: source.slice(from, to), children: undefined });
     }
     for (const child of node.children ?? []) visit(child, file);
+  };
+}
+
+/** Markdown shows neither a link's definition nor its title, and people approve this text. */
+function showDefinitions() {
+  return function visit(node: MarkdownNode, file: { value: unknown }): void {
+    node.children &&= node.children.flatMap((child) => {
+      visit(child, file);
+      const { start, end } = child.position ?? {};
+      const source = { type: 'text', value: String(file.value).slice(start?.offset, end?.offset) };
+      if (child.type === 'definition') return [child, { type: 'paragraph', children: [source] }];
+      if (child.type === 'footnoteDefinition') return { type: 'paragraph', children: [source] };
+      if (child.type === 'footnoteReference') return source;
+      return child.title ? [child, { type: 'text', value: ` (${child.title})` }] : child;
+    });
   };
 }
 
@@ -50,8 +68,8 @@ const COMPONENTS: Components = {
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm, keepIdentifiers]} components={COMPONENTS}>
-        {text}
+      <ReactMarkdown remarkPlugins={[remarkGfm, keepIdentifiers, showDefinitions]} components={COMPONENTS}>
+        {withVisibleControls(text.replaceAll('\r\n', '\n'))}
       </ReactMarkdown>
     </div>
   );

@@ -39,5 +39,8 @@ const fullPlan = plan
 export const COMMANDS_V2 = {
   ...COMMANDS_V1,
   edit: COMMANDS_V1.edit.safeExtend({ plan: fullPlan.optional() }),
-  resume: COMMANDS_V1.resume.extend({ feedback: text(20_000).optional() }),
+  resume: COMMANDS_V1.resume.extend({
+    feedback: text(20_000).optional(),
+    question: z.string().max(20_000).optional(),
+  }),
 };

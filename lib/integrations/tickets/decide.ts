@@ -128,7 +128,10 @@ async function fieldsOf(
         throw new IgnoredComment(
           'Write the answer after `/hula answer`. `/hula resume` lets the agent decide.',
         );
-      return ['resume', { feedback: resolveOption(text, blocked?.options) || undefined }];
+      return [
+        'resume',
+        { feedback: resolveOption(text, blocked?.options) || undefined, question: blocked?.reason },
+      ];
     }
     case 'cancel':
       return ['cancel', { reason: text }];

@@ -52,7 +52,12 @@ test('by default an agent investigates, asks, plans, codes and amends, and each 
     strategy: 'agent',
     blocked: { code: 'question', reason: 'Hello or Hi?', options: ['Hello', 'Hi'] },
   });
-  const { files, revision } = await task.decide('resume', { feedback: 'Hello, as on the sign.' });
+  expect((await task.send('resume', { feedback: 'Yes.', question: 'An earlier one?' })).body.code).toBe(
+    'stale',
+  );
+  expect((await task.send('approve', { revision: 0 })).body.detail).toContain('the agent has a question');
+  const answer = { feedback: 'Hello, as on the sign.', question: 'Hello or Hi?' };
+  const { files, revision } = await task.decide('resume', answer);
   expect(warningsAt(await task.events(), revision)).toEqual(['The agent assumes: Both say it.']);
   expect(files.map(({ path }) => path)).toEqual(['src/farewell.js', 'src/greet.js']);
   extendsRequest(task.requests('files')[2], task.requests('files')[1]);
@@ -105,6 +110,8 @@ test('with no gates nobody is asked, and yet an answer waits for a person', asyn
     plan: { answer: 'It is spelt so on purpose.', steps: [] },
   });
   expect(task.prompts('files')[0]).toContain('state your assumption');
+  const empty = await task.send('edit', { revision: 2, plan: { summary: 'Nothing.', steps: [] } });
+  expect(empty.body.detail).toContain('has no steps');
   expect(await task.decide('approve')).toMatchObject({ status: 'done', outcome: 'answered', branch: null });
   expect(task.repo.branches()).toEqual(['main']);
 });
