@@ -1,5 +1,6 @@
 import type { Finding } from '../../contracts/content.ts';
 import { clip } from '../system/clip.ts';
+import { shortNameOf } from './result.ts';
 
 const MOST_TESTS = 5;
 const MOST_MENTIONS = 4;
@@ -9,7 +10,7 @@ const LOOKS_LIKE_FAILURE = /assert|error|expect|panic|traceback|exception/i;
 
 /** A test is also named in lists of results. Its report is the mention that most indented lines follow. */
 function reportOf(log: string, test: string, size: number): [start: number, end: number] | undefined {
-  const name = test.split(/::| > | › /).at(-1) ?? '';
+  const name = shortNameOf(test);
   if (name.length < SHORTEST_NAME) return undefined;
 
   const parts: { start: number; indented: number }[] = [];

@@ -27,8 +27,16 @@ function hasHiddenCharacters(value: unknown): boolean {
   return typeof value === 'object' && value !== null && Object.values(value).some(hasHiddenCharacters);
 }
 
-const { runtimes, packages, services, env, setup, checks } = repoConfigSchema.shape;
-const keys = z.strictObject({ runtimes, packages, services, env: env.unwrap().optional(), setup, checks });
+const { runtimes, packages, services, env, setup, checks, extraChecks } = repoConfigSchema.shape;
+const keys = z.strictObject({
+  runtimes,
+  packages,
+  services,
+  env: env.unwrap().optional(),
+  setup,
+  checks,
+  extraChecks,
+});
 
 /** The keys of `.hula.yml` that a recipe may hold. */
 export type RecipeKeys = z.infer<typeof keys>;
@@ -43,10 +51,12 @@ export const recipeKeysSchema = keys.superRefine((recipe, context) => {
   };
 
   refuseVariables(['env'], recipe.env);
-  for (const [index, check] of (recipe.checks ?? []).entries()) {
-    refuseVariables(['checks', index, 'env'], check.env);
-    if (check.timeout && toMilliseconds(check.timeout) > toMilliseconds(LONGEST_TIMEOUT))
-      refuse(['checks', index, 'timeout'], `must be at most ${LONGEST_TIMEOUT}`);
+  for (const key of ['checks', 'extraChecks'] as const) {
+    for (const [index, check] of (recipe[key] ?? []).entries()) {
+      refuseVariables([key, index, 'env'], check.env);
+      if (check.timeout && toMilliseconds(check.timeout) > toMilliseconds(LONGEST_TIMEOUT))
+        refuse([key, index, 'timeout'], `must be at most ${LONGEST_TIMEOUT}`);
+    }
   }
   for (const [key, value] of Object.entries(recipe))
     if (hasHiddenCharacters(value)) refuse([key], 'holds a control character, or one that cannot be seen');
@@ -69,13 +79,18 @@ export function withRecipe(config: RepoConfig, recipe: RecipeKeys = {}): RepoCon
     env: { ...recipe.env, ...config.env },
     setup: config.setup ?? recipe.setup,
     checks: config.checks ?? recipe.checks,
+    extraChecks: config.extraChecks ?? (config.checks ? undefined : recipe.extraChecks),
   };
 }
 
-/** The keys that the repository's own settings decide, so that a recipe cannot. */
+/** The keys that the repository's own settings decide, so that a recipe cannot. An extra check could replace one of theirs. */
+export function reservedKeys(config: RepoConfig): string[] {
+  return configuredKeys({ ...config, extraChecks: config.extraChecks ?? config.checks });
+}
+
 export function configuredKeys(config: RepoConfig | RecipeKeys): string[] {
   return [
-    ...(['packages', 'services', 'setup', 'checks'] as const).filter((key) => config[key]),
+    ...(['packages', 'services', 'setup', 'checks', 'extraChecks'] as const).filter((key) => config[key]),
     ...(['runtimes', 'env'] as const).flatMap((key) =>
       Object.keys(config[key] ?? {}).map((name) => `${key}.${name}`),
     ),

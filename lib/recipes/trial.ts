@@ -3,7 +3,7 @@ import { shownOfBase } from '../checks/baseline.ts';
 import { withChecker } from '../checks/commands.ts';
 import { isTestFile } from '../checks/near-tests.ts';
 import type { CheckRun } from '../checks/result.ts';
-import { configuredKeys, type RecipeKeys } from '../config/recipe-schema.ts';
+import { configuredKeys, type RecipeKeys, reservedKeys } from '../config/recipe-schema.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import {
@@ -49,7 +49,7 @@ export function runOnBase(
 export async function tryRecipe(context: WorkspaceContext, recipe: RecipeKeys): Promise<Trial> {
   const { settings, mirror, base } = context;
   // What they override would go unverified, and take effect when they are deleted.
-  const fixed = configuredKeys(await readRepoConfig(settings, mirror.repo, base));
+  const fixed = reservedKeys(await readRepoConfig(settings, mirror.repo, base));
   const overridden = configuredKeys(recipe).filter((key) => fixed.includes(key));
   if (overridden.length > 0) {
     const refusal = `Leave out ${overridden.join(', ')}: ${CONFIG_FILE} or the operator's settings decide that.`;

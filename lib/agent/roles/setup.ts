@@ -5,6 +5,7 @@ import {
   type RecipeKeys,
   recipeKeysSchema,
   renderRecipe,
+  reservedKeys,
 } from '../../config/recipe-schema.ts';
 import { runInAgentWorkspace } from '../../environment/agent/shell.ts';
 import type { WorkspaceContext } from '../../environment/context.ts';
@@ -31,7 +32,7 @@ import type { Role } from './role.ts';
 
 const BORROWED_TOOLS = ['search', 'find', 'view', 'shell'];
 const TRY = 'try_recipe';
-const LOG_CHARACTERS = { passed: 600, other: 8_000 };
+const LOG_CHARACTERS = { short: 1_000, long: 8_000 };
 
 const SHELL =
   'Runs a shell command at the root of the repository, with no network and no input, in the environment of the ' +
@@ -72,7 +73,10 @@ async function describeTrial(context: ToolContext, verdict: string, { runs }: Tr
   for (const [index, run] of runs.entries()) {
     // A set-up that fails is the output of every check.
     const isRepeat = runs.slice(0, index).some(({ output }) => output === run.output);
-    const wanted = LOG_CHARACTERS[run.status === 'passed' ? 'passed' : 'other'];
+    const wanted =
+      run.status === 'skipped' || (run.isTest && run.status === 'failed')
+        ? LOG_CHARACTERS.long
+        : LOG_CHARACTERS.short;
     const room = Math.min(wanted, context.room / (runs.length + 1));
     parts.push(describeRun(run), isRepeat ? '' : await showEnds(context, run.output.trim(), room));
   }
@@ -130,7 +134,9 @@ function tryTool(access: SetupAccess): Tool {
     describe: () => 'Tried a recipe',
     async run({ recipe }, context) {
       const trial = await tryRecipe(await access.openContext(), readRecipe(recipe));
-      const verdict = trial.refusal ? `It does not work yet. ${trial.refusal}` : 'The tests run with it.';
+      const verdict = trial.refusal
+        ? `It does not work yet. ${trial.refusal}`
+        : 'The tests run with it. Findings below are those of the base, and do not count against a recipe.';
       return { text: await describeTrial(context, verdict, trial) };
     },
   });
@@ -194,7 +200,7 @@ export async function loadSetupBrief(
     ...known,
     environment: renderAsConfig(environment),
     recipe: recipe && renderRecipe(recipe),
-    configured: configuredKeys(await readRepoConfig(settings, mirror.repo, base)),
+    configured: reservedKeys(await readRepoConfig(settings, mirror.repo, base)),
     paths: [...base.entries.keys()],
   };
 }

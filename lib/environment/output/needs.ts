@@ -14,6 +14,8 @@ const REFUSED =
 const UNRESOLVED =
   /\bENOTFOUND|EAI_AGAIN|ENETUNREACH|failure in name resolution|name or service not known|network is unreachable|UnknownHostException|could not (resolve|translate) host|dial tcp: lookup|failed to lookup address/i;
 
+const BUN_DOWNLOAD = /^error: (ConnectionRefused|FailedToOpenSocket) downloading /;
+
 const PUBLIC_HOST = /\w\.(com|org|net|io|dev|invalid)(?![\w.])/;
 
 const SERVICE_SIGNS: Record<ServiceName, RegExp> = {
@@ -75,6 +77,7 @@ const NO_DOCKER =
 export function readNeed(line: string): Need | undefined {
   if (NO_DOCKER.test(line)) return { kind: 'docker' };
   if (UNRESOLVED.test(line) && PUBLIC_HOST.test(line)) return { kind: 'network' };
+  if (BUN_DOWNLOAD.test(line)) return { kind: 'network' };
   if (REFUSED.test(line) || UNRESOLVED.test(line)) {
     const [name] = Object.entries(SERVICE_SIGNS).find(([, sign]) => sign.test(line)) ?? [];
     if (name) return { kind: 'service', name: name as ServiceName };

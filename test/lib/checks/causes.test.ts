@@ -45,6 +45,7 @@ test.each([
 
 test.each([
   ['getaddrinfo ENOTFOUND example.com', 'needs the network'],
+  ['error: FailedToOpenSocket downloading package manifest less', 'needs the network'],
   ['Redis connection to cache.example.com:6379 failed - getaddrinfo EAI_AGAIN', 'needs the network'],
   ["KeyError: 'SECRET_KEY'", 'variable SECRET_KEY'],
   ['libpq.so.5: cannot open shared object file', 'C library of libpq'],

@@ -42,6 +42,7 @@ test.each([
   [{ env: { HULA_TOKEN: 'a' } }, "HULA's own variables"],
   [{ env: { KEY: '$OPENAI_API_KEY' } }, 'env.KEY: names another variable'],
   [{ checks: [{ name: 'a', run: 'a', env: { NO_PROXY: '*' } }] }, 'checks.0.env.NO_PROXY: chooses'],
+  [{ extraChecks: [{ name: 'a', run: 'a', env: { NO_PROXY: '*' } }] }, 'extraChecks.0.env.NO_PROXY: chooses'],
   [{ checks: [{ name: 'a', run: 'a', timeout: '9d' }] }, 'must be at most 1h'],
   [{ setup: ['make # \u202e'] }, 'setup: holds a control character'],
   [{ setup: ['a', 'b', 'c'].map((letter) => letter.repeat(9_000)) }, 'longer than the limit'],
@@ -109,4 +110,20 @@ test("the repository's own keys win over a recipe's, and those over the detected
   const inputs = await recipeInputsOf(context);
   expect(await inputsAfter({ 'src/greet.js': '' })).toBe(inputs);
   expect(await inputsAfter({ 'package-lock.json': '{}' })).not.toBe(inputs);
+});
+
+test("a recipe's extra check replaces a detected one, and never one that people have set", async () => {
+  const recipe = { extraChecks: [{ name: 'test', run: 'node --test spec' }] };
+  const commandsIn = async (files) => {
+    const where = Repo.create(files);
+    const { base } = await openContext(settings, where);
+    return (await findEnvironment(settings, where.path, base, undefined, recipe)).checks.map(
+      ({ run }) => run,
+    );
+  };
+  const manifest = { 'package.json': JSON.stringify({ scripts: { test: 'node --test' } }) };
+  expect(await commandsIn(manifest)).toEqual(['node --test spec']);
+  expect(await commandsIn({ ...manifest, '.hula.yml': 'checks: [{ name: test, run: make test }]' })).toEqual([
+    'make test',
+  ]);
 });
