@@ -52,7 +52,8 @@ async function toVerification(
   const checks: Verification['checks'] = [];
   for (const { name, status, summary, command = null, tests, isTest, findings, output } of runs) {
     const log = output ? await blobs.put(output) : null;
-    const listed = findings.slice(0, MOST_FINDINGS);
+    // A linter's old findings would bury what the admin has to read.
+    const listed = isTest ? findings.slice(0, MOST_FINDINGS) : [];
     checks.push({ name, status, summary, command, tests, isTest, log, findings: listed });
   }
 
