@@ -31,6 +31,9 @@ const WORK_UNSEEN = `This step: write the code for the approved plan. Carry out 
 of the code around it. Change nothing else: the reviewer is shown every edit outside the plan. If the plan turns out to \
 be wrong, depart from it as little as you can, and say so.`;
 
+const ALREADY_MOVED = `The plan's renames and deletions of files have been carried out for you. A renamed file has its old \
+content, and git does not track it yet.`;
+
 const ASKING = `If a decision matters, and neither the issue nor the repository settles it, use ask. Decide small things \
 yourself, and state your assumptions.`;
 
@@ -72,6 +75,8 @@ function promptWith(
     title: 'The files as they are before your first step',
     text: (room: number) => showFiles(brief.views, Math.min(room, MOST_FILE_CHARACTERS)),
   };
+  const hasMoved = brief.plan.steps.some(({ action }) => action === 'rename' || action === 'delete');
+  if (hasMoved) system.push(ALREADY_MOVED);
   return layOut(system.join('\n\n'), codeSections(brief, ...more, files), tokens, { isOpening: true });
 }
 
@@ -123,7 +128,8 @@ export function codingRemark({ conflicts }: CodeBrief, changed: string[] | 'base
 
 export function repairRemark(failures: string): string {
   return `The change fails some checks. Fix the cause and submit again. If the change is not the cause, or you cannot \
-fix it, submit it as it is and say why. Each test ran once, so a failure may be flaky. The repository's formatter may have changed your lines, so look before you edit.
+fix it, submit it as it is and say why. Each test ran once, so a failure may be flaky. The repository's formatter may have changed your lines, so look before you edit. \
+Your summary is added to the last one.
 
 ${failures}`;
 }

@@ -182,7 +182,7 @@ export function searchTool(limits: ToolLimits): Tool {
   const outside = limits.readsSandbox ? ' With a shell, the path may name a dependency.' : '';
   return defineTool({
     name: 'search',
-    description: `Finds the lines that contain a text, up to ${limits.searchHits} of them. Case counts.${outside}`,
+    description: `Finds the lines that contain a text, up to ${limits.searchHits} of them at a time. Its counts are of all. Case counts.${outside}`,
     schema,
     describe: ({ text, path }) => `Searched for "${text}"${path ? ` in ${path}` : ''}`,
 
