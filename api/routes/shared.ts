@@ -43,12 +43,7 @@ export async function requireCode(
 ): Promise<Code> {
   const number =
     asked ?? task.progress.live.code ?? (await services.store.revisions.latest(task.id, 'code'))?.number;
-  if (number === undefined)
-    throw new HttpProblem(
-      404,
-      'no-code',
-      `The task has no code${task.progress.status === 'done' ? '' : ' yet'}.`,
-    );
+  if (number === undefined) throw new HttpProblem(404, 'no-code', 'The task has no code yet.');
 
   const revision = await requireRevision(services, task, number);
   if (revision.kind !== 'code') throw new HttpProblem(404, 'no-code', `Revision ${number} is not code.`);

@@ -19,6 +19,7 @@ test('the files and the guides of a wide plan are read with one git process each
     brief: { issue: { title: 'Title', description: '' }, feedback: [] },
     plan: { summary: 'All', steps: paths.map((path) => ({ path, action: 'modify', change: 'It' })) },
     chosen: [],
+    known: [],
     applied: '',
     failures: '',
     requests: [],

@@ -34,7 +34,13 @@ describe('bad input gets a problem that names the field', () => {
     ],
     ['POST', '/tasks', { ...VALID, issue: 'APP-1' }, 400, 'is no link or key of a connected tracker'],
     ['POST', '/tasks', { ...VALID, budget: { calls: -1 } }, 400, 'budget.calls: must be more than 0'],
-    ['POST', '/tasks', { ...VALID, strategy: 'magic' }, 400, 'strategy: must be one of swe-agent, hula'],
+    [
+      'POST',
+      '/tasks',
+      { ...VALID, strategy: 'magic' },
+      400,
+      'strategy: must be one of agent, swe-agent, hula',
+    ],
     ['POST', '/tasks', { ...VALID, reviwers: [] }, 400, 'reviwers: is not a known field'],
     ['POST', '/tasks', 'x'.repeat(9_000_000), 413, 'limit of 8388608 bytes'],
     ['GET', '/tasks?limit=1000', undefined, 400, 'limit: must be at most 200'],
@@ -95,13 +101,19 @@ test('every read in the OpenAPI document answers as it is described', async () =
   const { code } = await task.atRest();
   const { paths, components } = (await system.request('GET', '/openapi.json')).body;
   const reads = Object.entries(paths).filter(([, operations]) => operations.get);
-  expect(reads).toHaveLength(22);
+  expect(reads).toHaveLength(24);
   const instances = [{ id: 'a', repo: task.repo.path, base: 'main', issue: task.issue }];
   const evaluation = (await system.request('POST', '/evaluations', { name: 'a', instances })).body;
+  const recipe = await system.store.recipes.propose('key', {
+    ...{ repo: task.repo.path, keys: { setup: ['make'] }, inputs: '', task: task.id, model: 'scripted' },
+    ...{ problem: 'No tests run.', explanation: 'They need a build.' },
+    verification: { commit: code.base, checks: [], dropped: [] },
+  });
+  const ids = { evaluations: evaluation.id, recipes: recipe.id, tasks: task.id };
 
   for (const [path, { get }] of reads) {
     const query = get.parameters.filter((parameter) => parameter.required && parameter.in === 'query');
-    const id = path.startsWith('/evaluations') ? evaluation.id : task.id;
+    const id = ids[path.split('/')[1]];
     const address = path.replace('{id}', id).replace('{number}', '3').replace('{hash}', code.patch);
     const answer = await system.request(
       'GET',
