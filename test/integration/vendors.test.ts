@@ -51,7 +51,7 @@ async function converse(first, second, strategy) {
   };
   const vendors = [await startVendor(VENDORS[first](), script), await startVendor(VENDORS[second](), script)];
   // The second window is the smaller, so that the conversation comes to fill it.
-  const window = isAgent && { contextTokens: 72_000 };
+  const window = isAgent && { contextTokens: 58_000 };
   system.configure({ models: { first: vendors[0].profile, second: { ...vendors[1].profile, ...window } } });
   const task = await system.start({
     strategy,
