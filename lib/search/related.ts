@@ -1,3 +1,4 @@
+import { languageOf } from '../syntax/parser.ts';
 import { memoised } from '../system/memo.ts';
 import type { Corpus, IndexedFile } from './index/corpus.ts';
 import { subjectOf } from './kinds.ts';
@@ -7,6 +8,13 @@ const namedAfter = memoised((testPath) => plainly(subjectOf(testPath)));
 
 const MOST_TESTS = 3;
 const RECENT_COMMITS = 40;
+
+const SCRIPT = /\.([cm]?[jt]sx?|vue|svelte)$/;
+
+/** A front end changes along with its server's tests, and shares names with them, but they do not test it. */
+function canTest(test: string, subject: string): boolean {
+  return SCRIPT.test(test) === SCRIPT.test(subject) || !languageOf(test);
+}
 
 /** The tests of each source file: those that are named after it, and those that have changed along with it. */
 export function testsFor({ files, history }: Corpus, sources: IndexedFile[]): Map<IndexedFile, string[]> {
@@ -32,7 +40,10 @@ export function testsFor({ files, history }: Corpus, sources: IndexedFile[]): Ma
       for (const path of changed) add(path, 2 / Math.sqrt(changed.length) / (commits.length + 2));
     }
 
-    const best = [...scores].sort(([, a], [, b]) => b - a).slice(0, MOST_TESTS);
+    const best = [...scores]
+      .filter(([path]) => canTest(path, subject.path))
+      .sort(([, a], [, b]) => b - a)
+      .slice(0, MOST_TESTS);
     return best.filter(([, score]) => score >= (best[0]?.[1] ?? 0) / 3).map(([path]) => path);
   }
 
