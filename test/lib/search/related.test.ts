@@ -10,7 +10,7 @@ test("a front end is not given its server's tests, nor the reverse", async () =>
     'web/App.jsx': 'export function App() {}\n',
     'web/App.test.jsx': 'test("renders", () => App());\n',
     'cmd/app.go': 'package cmd\n\nfunc New() {}\n',
-    'cmd/app_test.go': 'package cmd\n\nfunc TestNew() {}\n',
+    'cmd/app_test.go': 'package cmd\n\nfunc TestNew(t *testing.T) { require.NotNil(t, New()) }\n',
   });
   const corpus = await openCorpus(await openLocal(repo.path), scratchFolder(), repo.git('rev-parse', 'HEAD'));
   expect([...testsFor(corpus, corpus.files)].map(([{ path }, tests]) => [path, tests])).toEqual([
