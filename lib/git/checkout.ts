@@ -1,29 +1,19 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import {
-  appendFile,
-  mkdir,
-  readFile,
-  readlink,
-  realpath,
-  rename,
-  rm,
-  stat,
-  writeFile,
-} from 'node:fs/promises';
+import { appendFile, mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathProblem } from '../../contracts/fields.ts';
 import { sha256 } from '../system/hash.ts';
 import { readUntrusted } from '../system/untrusted-files.ts';
 import { copyHistory } from './checkout/history.ts';
 import { COMMON_ARTIFACTS, findNewSource, TOOL_FOLDERS } from './checkout/ignored.ts';
+import { isAsIn, readEntry } from './checkout/read-entry.ts';
 import { fetchSubmodules, GITMODULES, type MissingSubmodule, NEW_SUBMODULE } from './checkout/submodules.ts';
 import type { Mirror } from './mirror.ts';
 import { git, unlessRefused } from './run.ts';
 import { MODE, Snapshot } from './snapshot.ts';
 import { type FileChange, treeOf, writeTree } from './trees.ts';
 
-const LARGEST_KEPT_FILE = 5 * 1024 * 1024;
 const MOST_NEW_FILES = 300;
 /** Files that were written but are as the index has them. Each capture reads these again, until a refresh. */
 const MOST_TOUCHED_FILES = 20;
@@ -334,33 +324,6 @@ export class Checkout {
   private async list(args: string[]): Promise<string[]> {
     return splitPaths(await this.run(args));
   }
-}
-
-/** Git itself would read through a link that a background process has just put in the path. Returns why it is not kept, if so. */
-async function readEntry(root: string, path: string): Promise<FileChange | string> {
-  if (path.endsWith('/')) return 'is a repository of its own';
-  if (path.includes('\uFFFD') && !existsSync(join(root, path))) return 'is not a file with a UTF-8 name';
-  const problem = pathProblem(path);
-  if (problem) return problem;
-
-  const file = await readUntrusted(join(root, path), LARGEST_KEPT_FILE);
-  if (file && file.size > LARGEST_KEPT_FILE) return 'is larger than 5 MiB';
-  if (file) return { mode: file.isExecutable ? MODE.executable : MODE.file, bytes: file.bytes };
-  try {
-    const bytes = await readlink(join(root, path), 'buffer');
-    return /(^|\/)\.git/i.test(path)
-      ? "is a link in place of one of git's own files"
-      : { mode: MODE.symlink, bytes };
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ENOENT' ? null : 'is not a file that can be read';
-  }
-}
-
-function isAsIn({ entries }: Snapshot, path: string, content: FileChange): boolean {
-  const entry = entries.get(path);
-  if (!entry || !content || !('bytes' in content) || entry.mode !== content.mode) return false;
-  const hash = createHash(entry.oid.length === 40 ? 'sha1' : 'sha256');
-  return hash.update(`blob ${content.bytes.length}\0`).update(content.bytes).digest('hex') === entry.oid;
 }
 
 function splitPaths(listing: Buffer): string[] {
