@@ -94,3 +94,18 @@ test('on a worker with no sandbox the agent works with the other tools, and the 
   );
   expect(warningsAt(await task.events(), revision)).toEqual([expect.stringContaining('works with no shell')]);
 });
+
+test('in an evaluation the agent cannot ask, and is told to state its assumption', async () => {
+  system.configure({ strategy: 'agent' });
+  const issue = { title: 'Greet the trial', description: 'greet says Helo.' };
+  const instances = [{ id: 'a', repo: Repo.create(GREETER).path, base: 'main', issue }];
+  const { id } = (await system.request('POST', '/evaluations', { name: 'a', instances })).body;
+  const first = () => system.requests.find(({ prompt }) => prompt.includes(issue.title));
+  await expect.poll(first).toBeDefined();
+  await system.request('POST', `/evaluations/${id}/cancel`);
+
+  const tools = first().body.tools.map((tool) => tool.function.name);
+  expect(tools).toContain('submit');
+  expect(tools).not.toContain('ask');
+  expect(first().prompt).toContain('state your assumption');
+});
