@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { attachmentSchema, givenAttachmentsSchema } from './attachments.ts';
+import { evidenceSchema } from './evidence.ts';
 import { blobHash, filePath, line, name } from './fields.ts';
 import { LIMITS } from './limits.ts';
 
@@ -240,6 +241,7 @@ export const codeSchema = changeSchema.extend({
       reproduction: reproductionSchema.optional(),
     }),
   ),
+  evidence: evidenceSchema.optional().describe('Missing in revisions of earlier versions'),
   chosenAttempt: z.int().describe('Counted from 1'),
   outsidePlan: z.array(z.string()).describe('Files changed in a way that the approved plan does not name'),
   untouched: z.array(z.string()).describe('Files that the approved plan names and the change leaves alone'),

@@ -93,7 +93,7 @@ export interface Verdict {
 }
 
 /** The search for a test that fails before a change and passes after it. */
-export interface Evidence {
+export interface ReproductionRef {
   reproduction: string;
   /** Whether that test is the one that was written to choose among candidates. */
   mendsReproducer: boolean;
@@ -102,7 +102,9 @@ export interface Evidence {
 export interface Attempt {
   change: string;
   verdict?: Verdict;
-  evidence?: Evidence;
+  evidence?: ReproductionRef;
+  /** The blob that says which of its hunks a test protects. */
+  protection?: string;
   /** Once there is a pull request: the blob of what this attempt changes on its branch. */
   push?: string;
   /** For a candidate: what it is once normalised, and how many samples gave this very tree. */

@@ -1,5 +1,5 @@
 import { type Change, noReproduction, type Reproducer, type Reproduction } from '../../contracts/content.ts';
-import type { Evidence } from '../../contracts/state.ts';
+import type { ReproductionRef } from '../../contracts/state.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
 import { isTestFile } from '../../lib/checks/near-tests.ts';
@@ -24,7 +24,7 @@ export interface ProofInput extends StepInput {
 }
 
 /** Looks for a test that fails before the change and passes after it. HULA runs both; the model's word counts for nothing. */
-export async function proveChange(step: Step, input: ProofInput): Promise<Evidence> {
+export async function proveChange(step: Step, input: ProofInput): Promise<ReproductionRef> {
   const change = await loadChange(step.store, mirrorOf(step), input.change);
   const reproduction = await findReproduction(step, input, change).catch((error) => {
     if (error instanceof InputError) return noReproduction(error.message);

@@ -12,6 +12,7 @@ import {
   type Reproduction,
 } from '../../contracts/content.ts';
 import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
+import type { Attempt } from '../../contracts/state.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import { isGate } from '../../contracts/task.ts';
 import { count, diffstat, shortHash } from '../../contracts/wording.ts';
@@ -25,6 +26,7 @@ import {
 import type { Store } from '../../lib/store/store.ts';
 import type { RecordContext } from '../wrap.ts';
 import { warnOfUnread } from './attachments.ts';
+import { assembleEvidence } from './evidence.ts';
 
 /** A preview goes into the workflow's history, which must stay small whatever the size of the change. */
 const IN_HISTORY: Extent = { entries: 8, characters: 160 };
@@ -84,11 +86,10 @@ async function assembleCode(
   const strategy = origin?.strategy ?? proposal.strategy;
 
   const change = await store.blobs.getJson<Change>(chosen.change);
-  const { outsidePlan, untouched } = compareWithPlan(
-    await store.revisions.require(taskId, 'plan', live),
-    change.files,
-  );
-  const { push } = proposal.attempts[proposal.chosen] ?? {};
+  const plan = await store.revisions.require(taskId, 'plan', live);
+  const { outsidePlan, untouched } = compareWithPlan(plan, change.files);
+  const attempt = proposal.attempts[proposal.chosen] as Attempt;
+  const { push } = attempt;
   return store.blobs.putJson<Code>({
     ...change,
     parents: proposal.parents,
@@ -97,6 +98,7 @@ async function assembleCode(
     checks: chosen.checks,
     reproduction:
       chosen.reproduction ?? noReproduction('the tests did not run, or may not have run to their end.'),
+    evidence: await assembleEvidence(store, attempt, change, plan),
     stopReason: proposal.stopReason,
     attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
     chosenAttempt: (origin ? place : proposal.chosen) + 1,

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { blobHash } from './fields.ts';
+
+export const FLAG_KINDS = [
+  'test-deleted',
+  'test-skipped',
+  'assertions-removed',
+  'error-silenced',
+  'checks-changed',
+  'dependency-added',
+  'secret',
+  'step-not-done',
+] as const;
+
+export const flagSchema = z.object({
+  kind: z.enum(FLAG_KINDS),
+  path: z.string(),
+  line: z.int().optional().describe('In the changed file, or with `side: old`, on the base'),
+  side: z.enum(['old', 'new']).optional(),
+  text: z.string().describe('A sentence. A secret in it is masked'),
+});
+export type Flag = z.infer<typeof flagSchema>;
+
+export const hunkSchema = z.object({
+  path: z.string(),
+  line: z
+    .int()
+    .describe(
+      'Its first line in the changed file; for lines that are only removed, the line that follows them',
+    ),
+  endLine: z.int().optional(),
+});
+export type HunkPlace = z.infer<typeof hunkSchema>;
+
+/** What came of undoing each hunk and running the tests near it. */
+export const protectionSchema = z.object({
+  untested: z.array(hunkSchema).describe('The tests still pass without these'),
+  tested: z.array(hunkSchema).describe('A test fails without these'),
+  undecided: z
+    .array(hunkSchema.extend({ reason: z.string() }))
+    .describe('These were undone, and HULA could not tell'),
+  untried: z.array(hunkSchema.extend({ reason: z.string() })),
+});
+export type Protection = z.infer<typeof protectionSchema>;
+
+export const criterionSchema = z.object({
+  text: z.string(),
+  status: z.enum(['shown', 'not-met', 'not-verified']),
+  note: z.string().describe("The reviewing model's reason, or HULA's where it has none"),
+  command: z
+    .string()
+    .optional()
+    .describe("What HULA ran again. That it bears on the criterion is the model's claim"),
+  output: blobHash.optional(),
+});
+export type Criterion = z.infer<typeof criterionSchema>;
+
+export const reviewFindingSchema = z.object({
+  path: z.string().nullable(),
+  line: z.int().nullable(),
+  text: z.string(),
+});
+export type ReviewFinding = z.infer<typeof reviewFindingSchema>;
+
+export const evidenceSchema = z.object({
+  criteria: z.array(criterionSchema),
+  findings: z.array(reviewFindingSchema).describe("The reviewing model's, which HULA has not verified"),
+  flags: z.array(flagSchema).describe('Found in the patch, with no model'),
+  untested: protectionSchema.shape.untested,
+  hunks: protectionSchema.omit({ untested: true }).optional().describe('The other hunks outside the tests'),
+  review: z
+    .object({ model: z.string().nullable(), problem: z.string().optional(), sentBack: z.int().optional() })
+    .optional()
+    .describe(
+      'Set where a reviewing model was asked. `problem` says why it gave no review, and `sentBack` how many findings the coder was given',
+    ),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;
