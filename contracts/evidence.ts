@@ -52,6 +52,7 @@ export const criterionSchema = z.object({
     .optional()
     .describe("What HULA ran again. That it bears on the criterion is the model's claim"),
   output: blobHash.optional(),
+  passesOnBase: z.boolean().optional().describe('Whether the command passes without the change too'),
 });
 export type Criterion = z.infer<typeof criterionSchema>;
 
@@ -61,6 +62,13 @@ export const reviewFindingSchema = z.object({
   text: z.string(),
 });
 export type ReviewFinding = z.infer<typeof reviewFindingSchema>;
+
+/** A model's review of one attempt, after HULA has run its commands again. */
+export interface Review {
+  model: string;
+  criteria: Criterion[];
+  findings: ReviewFinding[];
+}
 
 export const evidenceSchema = z.object({
   criteria: z.array(criterionSchema),
@@ -72,7 +80,7 @@ export const evidenceSchema = z.object({
     .object({ model: z.string().nullable(), problem: z.string().optional(), sentBack: z.int().optional() })
     .optional()
     .describe(
-      'Set where a reviewing model was asked. `problem` says why it gave no review, and `sentBack` how many findings the coder was given',
+      'Set where a reviewing model was asked. `problem` says why it gave no review, and `sentBack` how many objections the coder was given',
     ),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;

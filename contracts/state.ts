@@ -1,5 +1,5 @@
 import type { CommandOutcome } from './commands.ts';
-import type { Base, LiveRevisions } from './content.ts';
+import type { Base, LiveRevisions, StopReason } from './content.ts';
 import type { Sender } from './events.ts';
 import type { StrategyParts } from './strategies.ts';
 import type {
@@ -49,6 +49,8 @@ export interface TaskSetup {
   tries: number;
   repairAttempts: number;
   agentSteps: number;
+  /** Set where a model reviews the code before its gate: the steps that it may take. */
+  reviewSteps?: number;
   candidates: number;
   files: string[] | null;
   failingTests: string[];
@@ -99,12 +101,16 @@ export interface ReproductionRef {
   mendsReproducer: boolean;
 }
 
+/** The blob of a model's review with the number of its findings and unmet criteria, or why there is none. */
+export type AttemptReview = { blob: string; objections: number } | { problem: string };
+
 export interface Attempt {
   change: string;
   verdict?: Verdict;
   evidence?: ReproductionRef;
   /** The blob that says which of its hunks a test protects. */
   protection?: string;
+  review?: AttemptReview;
   /** Once there is a pull request: the blob of what this attempt changes on its branch. */
   push?: string;
   /** For a candidate: what it is once normalised, and how many samples gave this very tree. */
@@ -159,6 +165,9 @@ export interface Draft {
   readonly agent: Readonly<{ session: AgentSession | null; hasFallenBack: boolean }>;
   /** The conversation that works out a recipe, before the stage's own work. */
   readonly setupSession?: AgentSession;
+  readonly reviewSession?: AgentSession;
+  /** Set once a review has gone back to the coder: the attempt that it was of, and the first that answers it. */
+  readonly sentBack?: { reviewed: number; stopReason: StopReason; answer: number };
   /** Blobs of the results of single steps, by name. Null is a step that gave nothing. */
   readonly results: Readonly<Record<string, string | null>>;
   /** Blobs of what the model is told when it is asked again, by activity. */

@@ -22,6 +22,8 @@ export interface CodeStepInput extends ModelStepInput {
   amends: string | null;
   /** The results of the checks, when this is a repair. */
   report?: string;
+  /** Set where `report` is a model's review instead. */
+  isReview?: boolean;
   /** Which of several candidates this is, from 0. */
   sample?: number;
   /** The blob of the test that candidates are held to. */
@@ -30,7 +32,7 @@ export interface CodeStepInput extends ModelStepInput {
   isOneShot?: boolean;
 }
 
-export type AgentRole = 'files' | 'plan' | 'code' | 'setup';
+export type AgentRole = 'files' | 'plan' | 'code' | 'setup' | 'review';
 
 export interface AgentStepInput extends CodeStepInput {
   /** By default `code`. */
@@ -43,6 +45,8 @@ export interface AgentStepInput extends CodeStepInput {
   baseChecks?: string;
   /** For setting up: the blob that says why the tests do not run. */
   diagnosis?: string;
+  /** For reviewing: the results of the checks on the change. */
+  checked?: string;
   mostSteps: number;
 }
 
@@ -51,6 +55,8 @@ export interface AgentProgress {
   session: AgentSession;
   /** The blob of the role's result. */
   result?: string;
+  /** Of a review: its findings and unmet criteria. */
+  objections?: number;
   /** Why this model or worker cannot work with tools. */
   fallback?: string;
   promptLimit?: number;

@@ -130,6 +130,10 @@ export const newTaskSchema = z.strictObject({
   checks: z.array(name).min(1).max(100).optional().describe('The checks to run; by default all'),
   review: z.array(z.enum(GATES)).max(GATES.length).optional(),
   reviewers: z.array(name).max(50).optional(),
+  modelReview: z
+    .boolean()
+    .optional()
+    .describe('Whether a model reviews the code first, under `agent` and `external`'),
   publish: z.enum(PUBLISH_MODES).optional(),
   budget: budgetSchema.partial().optional(),
   timers: timersSchema.partial().optional(),

@@ -48,6 +48,24 @@ const FINDINGS = {
   assumptions: ['What is left of a gift is not kept for a later order.'],
 };
 
+const REVIEW = {
+  criteria: [
+    {
+      criterion: 1,
+      status: 'shown',
+      command: REPRODUCE.replace(/console\.log\((.*)\)\)"$/, 'process.exit($1 === 0 ? 0 : 1))"'),
+      note: 'The total is 0.',
+    },
+    {
+      criterion: 2,
+      status: 'shown',
+      command: 'node --test --test-name-pattern percentage',
+      note: 'Their test passes.',
+    },
+  ],
+  findings: [],
+};
+
 interface Edit {
   path: string;
   old_text: string;
@@ -60,6 +78,7 @@ export function answerSampleIssue(request: ScriptedRequest): string | ScriptedCo
   if (step === 'lessons') return JSON.stringify({ lessons: [] });
   if (!prompt.includes('src/discounts.js'))
     throw new Error('The scripted model knows only the sample repository.');
+  if (step === 'review') return { calls: [{ name: 'submit', arguments: REVIEW }] };
 
   if (step === 'files') return body.tools ? investigate(request) : JSON.stringify({ files: FILES });
   if (step === 'plan') {

@@ -1,20 +1,20 @@
 import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentProgress, AgentStepInput } from '../../contracts/steps.ts';
-import { tell } from '../../lib/agent/loop.ts';
+import { type Conversation, tell } from '../../lib/agent/loop.ts';
 import { saveOutput } from '../../lib/agent/tools/long-results.ts';
 import { roomForResults } from '../../lib/agent/transcript.ts';
 import { loadAttachments } from '../../lib/attachments/read.ts';
 import { findModel, requireModel } from '../../lib/config/models.ts';
 import { readRepoConfig } from '../../lib/environment/environment.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
-import { feedbackRemark, repairRemark } from '../../lib/prompts/agent.ts';
+import { feedbackRemark, objectionsRemark, repairRemark } from '../../lib/prompts/agent.ts';
 import { withdrawalRemark } from '../../lib/prompts/guidance.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { listAttachments } from '../../lib/tasks/attachments.ts';
 import { isUnchanged, storeChange } from '../../lib/tasks/changes.ts';
-import { describeFailures } from '../code/coding-job.ts';
+import { describeFailures, loadObjections } from '../code/coding-job.ts';
 import { promptRoom } from '../common/ask.ts';
 import { loadFeedback } from '../common/brief.ts';
 import { approvedPaths, lessonsFor } from '../common/guidance.ts';
@@ -84,12 +84,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
   if (!input.report || input.report === session.report)
     return { session: await agent.save(session, before, after) };
 
-  await addEvent(step, 'step', 'Repairing what the checks found');
-  const failures = clip(
-    await describeFailures(step, input.report, (log) => saveOutput(agent.blobs, agent.redact(log))),
-    await roomForResults(agent, after.transcript),
-  );
-  after = await tell(agent, after, repairRemark(failures));
+  after = await tell(agent, after, await describeReport(step, input, agent, after));
   return {
     session: {
       ...(await agent.save(session, before, after)),
@@ -98,6 +93,23 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
       steps: 0,
     },
   };
+}
+
+async function describeReport(
+  step: Step,
+  input: AgentStepInput,
+  agent: TaskAgent,
+  { transcript }: Conversation,
+): Promise<string> {
+  await addEvent(
+    step,
+    'step',
+    input.isReview ? 'Working on what the review found' : 'Repairing what the checks found',
+  );
+  const room = await roomForResults(agent, transcript);
+  if (input.isReview) return objectionsRemark(clip(await loadObjections(step, input), room));
+  const saveLog = (log: string): Promise<string> => saveOutput(agent.blobs, agent.redact(log));
+  return repairRemark(clip(await describeFailures(step, input.report ?? '', saveLog), room));
 }
 
 async function whyNoSandbox(step: Step, input: AgentStepInput): Promise<string | undefined> {

@@ -14,6 +14,7 @@ const ROLES: Record<AgentRole, McpRole> = {
   plan: 'investigate',
   code: 'code',
   setup: 'setup',
+  review: 'review',
 };
 
 /** Of the room that a prompt has beyond the least, what the servers' tools may take. */

@@ -21,6 +21,7 @@ import { getReply, promptRoom } from '../common/ask.ts';
 import { addEvent, mirrorOf, type Step } from '../common/step.ts';
 import { reportWarnings } from '../common/warnings.ts';
 import { investigating } from '../localize/investigation.ts';
+import { reviewing } from '../review/assignment.ts';
 import { settingUp } from '../setup/assignment.ts';
 import type { Assign, Assignment, TaskTranscript } from './assignment.ts';
 import { guidanceDue, pathsNamedIn } from './guidance.ts';
@@ -32,6 +33,7 @@ const ASSIGNMENTS: Record<AgentRole, Assign> = {
   plan: investigating,
   code: coding,
   setup: settingUp,
+  review: reviewing,
 };
 
 /** Kept for the conversation, however long the issue and the plan are. */

@@ -1,5 +1,6 @@
 import { type Change, type Check, type CitedLines, type Plan, pathsOfStep } from '../../contracts/content.ts';
 import type { Written } from '../../contracts/events.ts';
+import type { Review } from '../../contracts/evidence.ts';
 import { codeBlock } from '../../contracts/markdown.ts';
 import type { CodeStepInput } from '../../contracts/steps.ts';
 import { describeFinding, describeResult, diffstat, shorten } from '../../contracts/wording.ts';
@@ -14,6 +15,7 @@ import { Snapshot } from '../../lib/git/snapshot.ts';
 import { writeTree } from '../../lib/git/trees.ts';
 import type { CodeBrief } from '../../lib/prompts/code.ts';
 import { withoutGenerated } from '../../lib/prompts/generated.ts';
+import { describeObjections } from '../../lib/prompts/review.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
@@ -66,7 +68,8 @@ export async function openCodingJob(
     known: amended ? [] : [...(plan.cause?.lines ?? []), ...(input.viewed ?? [])],
     chosen: (await store.revisions.live(task.id, 'files', input.live)) ?? [],
     applied: await readablePatch(step, amended),
-    failures: input.report ? await describeFailures(step, input.report) : '',
+    failures: input.report && !input.isReview ? await describeFailures(step, input.report) : '',
+    objections: await loadObjections(step, input),
     requests: (await loadCorrection(step, input)).places ?? [],
   };
   const extras = {
@@ -99,7 +102,9 @@ export async function finishChange(
       ? {
           ...amended,
           reproducer,
-          notes: [amended.notes, notes && `Repair: ${notes}`].filter(Boolean).join('\n\n'),
+          notes: [amended.notes, notes && `${input.isReview ? 'After the review' : 'Repair'}: ${notes}`]
+            .filter(Boolean)
+            .join('\n\n'),
         }
       : { ...said, reproducer, notes };
   return storeAndShow(step, input, mirror, tree, commentary);
@@ -157,6 +162,10 @@ export async function readablePatch({ store }: Step, change: Change | undefined)
     /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm,
     '',
   );
+}
+
+export async function loadObjections({ store }: Step, { report, isReview }: CodeStepInput): Promise<string> {
+  return report && isReview ? describeObjections(await store.blobs.getJson<Review>(report)).join('\n') : '';
 }
 
 /** `saveLog` stores a log that is cut, and gives the path by which an agent can read it. */

@@ -53,7 +53,7 @@ export async function runExternalAgent(step: Step, input: ExternalInput): Promis
   await addEvent(
     step,
     'step',
-    `The external agent is ${input.report ? 'repairing what the checks found' : 'writing the code'}`,
+    `The external agent is ${input.report ? `repairing what the ${input.isReview ? 'review' : 'checks'} found` : 'writing the code'}`,
   );
 
   const model = codingModel(step, input);

@@ -1,22 +1,46 @@
-import type { Change, Plan } from '../../contracts/content.ts';
-import type { Evidence, Protection } from '../../contracts/evidence.ts';
+import type { Code, Plan } from '../../contracts/content.ts';
+import type { Evidence, Protection, Review } from '../../contracts/evidence.ts';
 import type { Attempt } from '../../contracts/state.ts';
-import type { Store } from '../../lib/store/store.ts';
+import type { Proposal } from '../../contracts/steps.ts';
+import type { Blobs } from '../../lib/store/blobs.ts';
+
+type Reviewed = Pick<Evidence, 'criteria' | 'findings' | 'review'>;
+
+export interface EvidenceSource {
+  proposal: Proposal & { kind: 'code' };
+  plan: Plan;
+  /** The last revision, where a person has only had its checks run again. */
+  same: Code | undefined;
+}
 
 /** Puts together what is known of the attempt that goes to the gate. */
-export async function assembleEvidence(
-  { blobs }: Store,
-  attempt: Attempt,
-  _change: Change,
-  plan: Plan,
-): Promise<Evidence> {
-  const protection = attempt.protection ? await blobs.getJson<Protection>(attempt.protection) : undefined;
-  const { untested = [], ...hunks } = protection ?? {};
+export async function assembleEvidence(blobs: Blobs, source: EvidenceSource): Promise<Evidence> {
+  const { attempts, chosen } = source.proposal;
+  const { protection } = attempts[chosen] as Attempt;
+  const { untested = [], ...hunks } = protection ? await blobs.getJson<Protection>(protection) : {};
+  return {
+    ...(await reviewOf(blobs, source)),
+    flags: [],
+    untested,
+    hunks: protection ? (hunks as Evidence['hunks']) : undefined,
+  };
+}
+
+async function reviewOf(blobs: Blobs, { proposal, plan, same }: EvidenceSource): Promise<Reviewed> {
+  if (same?.evidence) {
+    const { criteria, findings, review } = same.evidence;
+    return { criteria, findings, review };
+  }
+  const { review } = proposal.attempts[proposal.chosen] as Attempt;
+  const first = proposal.attempts.slice(0, proposal.chosen).find((attempt) => attempt.review)?.review;
+  const sentBack = first && 'objections' in first ? first.objections : undefined;
+  if (review && 'blob' in review) {
+    const { model, ...verdicts } = await blobs.getJson<Review>(review.blob);
+    return { ...verdicts, review: { model, sentBack } };
+  }
   return {
     criteria: (plan.criteria ?? []).map((text) => ({ text, status: 'not-verified', note: '' })),
     findings: [],
-    flags: [],
-    untested,
-    hunks: protection && (hunks as Evidence['hunks']),
+    review: review && { model: null, problem: review.problem, sentBack },
   };
 }

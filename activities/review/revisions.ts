@@ -12,7 +12,6 @@ import {
   type Reproduction,
 } from '../../contracts/content.ts';
 import { type Sender, SYSTEM_ACTOR } from '../../contracts/events.ts';
-import type { Attempt } from '../../contracts/state.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import { isGate } from '../../contracts/task.ts';
 import { count, diffstat, shortHash } from '../../contracts/wording.ts';
@@ -88,8 +87,8 @@ async function assembleCode(
   const change = await store.blobs.getJson<Change>(chosen.change);
   const plan = await store.revisions.require(taskId, 'plan', live);
   const { outsidePlan, untouched } = compareWithPlan(plan, change.files);
-  const attempt = proposal.attempts[proposal.chosen] as Attempt;
-  const { push } = attempt;
+  const { push } = proposal.attempts[proposal.chosen] ?? {};
+  const same = origin?.chosenAttempt === place + 1 ? origin : undefined;
   return store.blobs.putJson<Code>({
     ...change,
     parents: proposal.parents,
@@ -98,7 +97,7 @@ async function assembleCode(
     checks: chosen.checks,
     reproduction:
       chosen.reproduction ?? noReproduction('the tests did not run, or may not have run to their end.'),
-    evidence: await assembleEvidence(store, attempt, change, plan),
+    evidence: await assembleEvidence(store.blobs, { proposal, plan, same }),
     stopReason: proposal.stopReason,
     attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
     chosenAttempt: (origin ? place : proposal.chosen) + 1,

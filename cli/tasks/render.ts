@@ -18,6 +18,7 @@ import {
   shortHash,
 } from '../../contracts/wording.ts';
 import { colour, indented, plain } from '../terminal.ts';
+import { renderSummary } from './render-summary.ts';
 
 const SHOWN_FINDINGS = 10;
 
@@ -126,12 +127,12 @@ function renderAttempts({ attempts, chosenAttempt }: Code): string[] {
 }
 
 export async function renderCode(code: Code, read: (blob: string) => Promise<Buffer>): Promise<string> {
-  const { checks, attempts, outsidePlan, untouched, notes, reproduction, push } = code;
-  const warn = (title: string, paths: string[]): string[] =>
-    paths.length > 0 ? [colour.yellow(`${title}: ${plain(paths.join(', '))}`)] : [];
+  const { checks, attempts, reproduction, push } = code;
   const attempt = attempts.length > 1 ? ` This is attempt ${code.chosenAttempt} of ${attempts.length}.` : '';
 
   return [
+    renderSummary(code),
+    '',
     renderDiff(await read(code.patch)),
     '',
     colour.bold(`${push ? 'The whole pull request: ' : ''}${diffstat(code.files)}`),
@@ -143,9 +144,6 @@ export async function renderCode(code: Code, read: (blob: string) => Promise<Buf
           colour.bold(`Approving pushes this to the branch: ${diffstat(push.files)}`),
         ]
       : []),
-    ...(notes ? [indented(`The model says: ${notes}`, 2)] : []),
-    ...warn('Changed outside the plan', outsidePlan),
-    ...warn('In the plan, and not changed', untouched),
     '',
     colour.bold('Checks'),
     ...checks.map(renderCheck),

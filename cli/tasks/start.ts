@@ -30,6 +30,7 @@ interface StartOptions extends OutputOptions, AttachOptions, Partial<Budget> {
   model?: string;
   review?: string[];
   reviewers?: string[];
+  modelReview?: boolean;
   publish?: PublishMode;
   remindAfter?: string;
   expireAfter?: string;
@@ -61,6 +62,8 @@ export function addStartCommand(program: Command): void {
       asList,
     )
     .option('--reviewers <names>', 'who is to review', asList)
+    .option('--model-review', 'have a model review the code first (default: as hula.yml says)')
+    .option('--no-model-review', 'have no model review the code')
     .option('--publish <how>', 'pull-request, branch or none')
     .option('--remind-after <time>', 'remind at this interval while it waits, such as 12h')
     .option('--expire-after <time>', 'end the task after it has waited this long, such as 7d');
@@ -68,7 +71,7 @@ export function addStartCommand(program: Command): void {
   withOutputOptions(withBudgetOptions(withAttachOption(start))).action(
     async (titleArgument: string | undefined, options: StartOptions) => {
       const { base, key, strategy, model, reviewers, publish, remindAfter, expireAfter } = options;
-      const { files, failingTests, checks } = options;
+      const { files, failingTests, checks, modelReview } = options;
       const fromFile = options.issueFile === undefined ? undefined : readIssueFile(options.issueFile);
       const title = onlyOne('title', titleArgument, options.title) ?? fromFile?.title;
       const typed = title && { title, key, description: options.description ?? fromFile?.description };
@@ -92,7 +95,7 @@ export function addStartCommand(program: Command): void {
         review: options.review?.filter((gate) => gate !== 'none') as Gate[] | undefined,
         budget: budgetFrom(options),
         timers: { remindAfter, expireAfter },
-        ...{ base, strategy, files, failingTests, checks, model, reviewers, publish },
+        ...{ base, strategy, files, failingTests, checks, model, modelReview, reviewers, publish },
       });
 
       if (!isNew)

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { duration, name, toMilliseconds } from '../../contracts/fields.ts';
 import { headers, textOrSecret, variablesNamedIn, webAddress } from './fields.ts';
 
-export const MCP_ROLES = ['investigate', 'code', 'setup'] as const;
+export const MCP_ROLES = ['investigate', 'code', 'setup', 'review'] as const;
 export type McpRole = (typeof MCP_ROLES)[number];
 
 const LONGEST_TIMEOUT = '10m';

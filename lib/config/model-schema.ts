@@ -15,7 +15,7 @@ export const modelAddress = webAddress
 export const reasoningEffort = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']);
 export type ReasoningEffort = z.infer<typeof reasoningEffort>;
 
-export const MODEL_STEPS = ['files', 'plan', 'code', 'repair'] as const;
+export const MODEL_STEPS = ['files', 'plan', 'code', 'repair', 'review'] as const;
 export type ModelStep = (typeof MODEL_STEPS)[number];
 
 /** The parameters that hold the conversation. */
@@ -51,6 +51,9 @@ export const modelProfileSchema = z.strictObject({
       cacheWrite: pricePerMillion.optional(),
     })
     .optional(),
-  steps: z.strictObject({ files: name, plan: name, code: name, repair: name }).partial().default({}),
+  steps: z
+    .strictObject({ files: name, plan: name, code: name, repair: name, review: name })
+    .partial()
+    .default({}),
 });
 export type ModelProfile = z.infer<typeof modelProfileSchema>;

@@ -241,6 +241,9 @@ export const configSchema = z.strictObject({
       readablePaths: z.array(z.string().regex(/^\/./, 'must be an absolute path below /')).default([]),
     })
     .prefault({}),
+  modelReview: z
+    .strictObject({ enabled: z.boolean().default(true), steps: z.int().min(1).max(1_000).default(30) })
+    .prefault({}),
   lessons: z.strictObject({ propose: z.boolean().default(true) }).prefault({}),
   budget: budgetSchema.partial().default({}),
   timers: timersSchema.partial().default({}),

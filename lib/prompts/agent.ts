@@ -2,6 +2,7 @@ import { ANSWER_RULE } from './answers.ts';
 import { type CodeBrief, codeSections } from './code.ts';
 import { showFiles } from './file-views.ts';
 import { type FittedPrompt, layOut, type Section } from './layout.ts';
+import { OBJECTIONS_RULE } from './review.ts';
 import { describeFeedback, type Feedback, openComments, ROLE } from './sections.ts';
 
 /** What the worker and the task allow. */
@@ -61,8 +62,8 @@ export function toolRules({ canRun, canAsk }: Abilities): string {
 const WITH_TOOLS = `Work through the tools. Each reply must call at least one; say in a sentence why. Calls that do not \
 depend on each other can go in one reply. To add or upgrade a dependency, use install. Old results are cut short as you go, so note what you learn. End with submit.`;
 
-const AS_EXTERNAL = `Edit the files in the current folder. End with a few sentences for the reviewer: what you did, and \
-what you could not do.`;
+const AS_EXTERNAL = `Edit the files in the current folder. End with a few sentences on the whole change: what it does, and \
+what you could not do. They go to the reviewer, and into the commit message.`;
 
 function promptWith(
   rules: string[],
@@ -134,4 +135,8 @@ fix it, submit it as it is and say why. Each test ran once, so a failure may be 
 Your summary is added to the last one.
 
 ${failures}`;
+}
+
+export function objectionsRemark(objections: string): string {
+  return `${OBJECTIONS_RULE} Then submit again. Your summary is added to the last one.\n\n${objections}`;
 }

@@ -4,6 +4,7 @@ import { hasMarkerLines } from '../edit/blocks.ts';
 import { ANSWER_RULE } from './answers.ts';
 import { type FileView, showFiles } from './file-views.ts';
 import { type FittedPrompt, layOut, type Section } from './layout.ts';
+import { OBJECTIONS_RULE } from './review.ts';
 import {
   type Brief,
   closingSections,
@@ -53,6 +54,8 @@ export interface CodeBrief extends Brief {
   superseded: string;
   /** The output of the failing checks. With it, this is a repair. */
   failures: string;
+  /** What a reviewing model has against the change. */
+  objections?: string;
   conflicts: string;
   /** The model cannot ask to see more, so no limit is put on the size of a file's view. */
   isOneShot?: boolean;
@@ -102,6 +105,11 @@ export function codeSections(brief: CodeBrief, ...material: Section[]): Section[
       priority: 'high',
     },
     { title: 'Failing checks', text: brief.failures, priority: 'high' },
+    {
+      title: 'A review of the change',
+      text: brief.objections && `${OBJECTIONS_RULE}\n${brief.objections}`,
+      priority: 'high',
+    },
     ...closingSections(brief),
   ];
 }

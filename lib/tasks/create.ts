@@ -88,6 +88,10 @@ function setupFor(
 
   const strategy = request.strategy ?? config.strategy;
   requireStrategy(config, strategy);
+  const canBeReviewed = strategy === 'agent' || strategy === 'external';
+  if (request.modelReview && !canBeReviewed)
+    throw new InputError('modelReview: is only for the strategies agent and external');
+  const isReviewed = canBeReviewed && (request.modelReview ?? config.modelReview.enabled);
 
   return {
     repo: request.repo,
@@ -103,6 +107,7 @@ function setupFor(
     tries: config.tries,
     repairAttempts: config.checks.repairAttempts,
     agentSteps: config.strategies[strategy === 'agent' ? 'agent' : 'swe-agent'].steps,
+    reviewSteps: isReviewed ? config.modelReview.steps : undefined,
     candidates: config.strategies.agentless.candidates,
     files: request.files ?? null,
     failingTests: request.failingTests ?? [],

@@ -48,6 +48,14 @@ export function keepSetupSession(task: Task, setupSession: AgentSession): void {
   set(task, { setupSession });
 }
 
+export function keepReviewSession(task: Task, reviewSession: AgentSession | undefined): void {
+  set(task, { reviewSession });
+}
+
+export function markSentBack(task: Task, sentBack: Draft['sentBack']): void {
+  set(task, { sentBack });
+}
+
 export function fallBack(task: Task, reason: string): void {
   set(task, { agent: { session: null, hasFallenBack: true } });
   task.note('note', `The hula strategy takes over: ${reason}`);

@@ -18,7 +18,9 @@ const submit = defineTool({
       .string()
       .trim()
       .max(20_000)
-      .describe('For the reviewer: what you did, and what you could not do'),
+      .describe(
+        'For the reviewer and the commit message: what the change does, where it departs from the plan, and what you could not do',
+      ),
     test_command: z
       .string()
       .trim()

@@ -41,6 +41,7 @@ export async function loadApproved(
     issueLink: issueLinkOf(settings, task),
     plan: plan.content,
     code: revision.code,
+    author: revision.author,
     approver: actorLabel(approval),
     linksOnly: !!findHosting(settings, task.setup.repo)?.connection.linksOnly,
   };

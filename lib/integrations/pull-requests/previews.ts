@@ -10,6 +10,14 @@ import {
 } from '../../../contracts/content.ts';
 import { codeBlock, codeSpan, inlineText } from '../../../contracts/markdown.ts';
 import {
+  CONCERN_LABELS,
+  CRITERION_LABELS,
+  concernsOf,
+  describeFurtherWork,
+  describeShowing,
+  placeOfConcern,
+} from '../../../contracts/summary.ts';
+import {
   describeFinding,
   describeLines,
   describeMatches,
@@ -112,10 +120,22 @@ export function previewPlan(plan: Plan, extent: Extent): string {
   );
 }
 
-export function previewChecks(
-  { checks, stopReason, outsidePlan, reproduction }: Code,
+/** For a pull request: what was done, and what of the plan still helps its reader. */
+export function previewWork(
+  work: string[],
+  { cause, assumptions = [] }: Pick<Plan, 'cause' | 'assumptions'>,
   extent: Extent,
 ): string {
+  const text = (words: string): string => inlineText(shorten(words, 3 * extent.characters));
+  return paragraphs(
+    ...work.slice(0, extent.entries).map(text),
+    cause && previewCause(cause, extent),
+    assumptions.length > 0 && `Assumptions:\n\n${list(assumptions, extent, text)}`,
+  );
+}
+
+export function previewChecks(code: Code, extent: Extent): string {
+  const { checks, stopReason, reproduction } = code;
   // A skipped check's summary ends with the remedy, which a shorter cut would lose.
   const describe = (check: Check): string =>
     labelled(
@@ -138,8 +158,30 @@ export function previewChecks(
       `Failing on the base too:\n\n${list(old, { ...extent, entries: Math.min(extent.entries, MOST_OLD_FINDINGS) }, ({ name, text }) => `${codeSpan(name)}: ${pathSpan(text, extent)}`)}`,
     inlineText(reproduction.summary),
     list(reproduction.tests, extent, (test) => pathSpan(test, extent)),
-    outsidePlan.length > 0 &&
-      `**Outside the plan:**\n\n${list(outsidePlan, extent, (path) => pathSpan(path, extent))}`,
+    ...describeFurtherWork(code).map((text) => inlineText(shorten(text, 2 * extent.characters))),
+  );
+}
+
+/** The criteria, and where to look first. Empty for a sound change with no criteria. */
+export function previewEvidence(code: Code, extent: Extent): string {
+  const section = <T>(title: string, entries: T[], describe: (entry: T) => string): string | false =>
+    entries.length > 0 && `${title}:\n\n${list(entries, extent, describe)}`;
+  return paragraphs(
+    section('Criteria', code.evidence?.criteria ?? [], (criterion) => {
+      const { status, text, note, command = '' } = criterion;
+      const detail =
+        status === 'shown'
+          ? `${pathSpan(command, extent)} ${describeShowing(criterion)}.`
+          : inlineText(shorten(note, extent.characters));
+      return `${labelled(`**${CRITERION_LABELS[status]}**`, text, extent)} ${detail}`.trim();
+    }),
+    section('Look first', concernsOf(code), (concern) =>
+      labelled(
+        `**${CONCERN_LABELS[concern.kind]}**${concern.path ? ` ${pathSpan(placeOfConcern(concern), extent)}` : ''}`,
+        concern.text,
+        extent,
+      ),
+    ),
   );
 }
 
@@ -152,10 +194,12 @@ export function previewCode(code: Code, extent: Extent): string {
         `${pathSpan(path, extent)} +${added} -${removed}${action === 'delete' ? ' (deleted)' : ''}`,
     );
   return paragraphs(
+    code.notes && labelled('The model says', code.notes, { ...extent, characters: 3 * extent.characters }),
     !!code.push && `Approving pushes this to the branch: ${diffstat(code.push.files)}`,
     !!code.push && listFiles(code.push.files),
     `${code.push ? 'The whole pull request: ' : ''}${diffstat(code.files)}`,
     listFiles(code.files),
+    previewEvidence(code, extent),
     previewChecks(code, extent),
   );
 }

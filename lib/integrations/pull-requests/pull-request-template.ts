@@ -7,7 +7,7 @@ const TEMPLATE =
 const SECTIONS = {
   checks: { pattern: /\b(test(s|ed|ing)?|verif\w+|QA)\b/i, heading: '## Checks' },
   issue: { pattern: /\b(issues?|tickets?|jira|fixes|closes|related)\b/i, heading: '' },
-  plan: { pattern: /\b(description|summary|what|changes?|overview|proposed)\b/i, heading: '## Plan' },
+  plan: { pattern: /\b(description|summary|what|changes?|overview|proposed)\b/i, heading: '## Summary' },
 };
 type Part = keyof typeof SECTIONS;
 

@@ -1,13 +1,15 @@
 import type { Code, Issue, Plan } from '../../../contracts/content.ts';
+import { SYSTEM_ACTOR } from '../../../contracts/events.ts';
 import { gitRef } from '../../../contracts/fields.ts';
 import { escapeReferences, inlineText } from '../../../contracts/markdown.ts';
 import { oneLine, shorten } from '../../../contracts/wording.ts';
 import { BlockingError } from '../../system/errors.ts';
 import { slugOf } from '../../system/slug.ts';
-import { type Extent, previewChecks, previewPlan } from './previews.ts';
+import { type Extent, previewChecks, previewEvidence, previewWork } from './previews.ts';
 import { fillTemplate } from './pull-request-template.ts';
 
 const COMMIT_WIDTH = 72;
+const LISTED_CHARACTERS = 500;
 const MAX_TITLE_LENGTH = 240;
 /** The lowest limit of any forge. */
 const MAX_BODY_LENGTH = 29_000;
@@ -21,6 +23,8 @@ export interface Published {
   issueLink: string;
   plan: Plan;
   code: Code;
+  /** Of the revision. */
+  author: string;
   approver: string;
   /** Set where the forge is to get nothing that a model wrote. */
   linksOnly: boolean;
@@ -70,15 +74,30 @@ function wrap(text: string): string {
   return lines?.join('\n') ?? '';
 }
 
+/** Paragraphs on what was done. The plan's summary stands in only where nothing says that the work departed from it. */
+function describeWork({ plan, code, author }: Published): string[] {
+  const notes = code.notes.split(/\n\s*\n/).filter((text) => text.trim());
+  const isByHand = notes.length === 0 && author !== SYSTEM_ACTOR;
+  // These two are asked to describe the whole change. The others speak of their last edits.
+  if (notes.length > 0 && ['agent', 'external'].includes(code.strategy)) return notes;
+  if (!isByHand && code.outsidePlan.length + code.untouched.length === 0) return [plan.summary, ...notes];
+
+  const paths = shorten(code.files.map(({ path }) => path).join(', '), LISTED_CHARACTERS);
+  const origin = isByHand ? `A patch by ${author}` : 'This departs from the approved plan';
+  return [...notes, `${origin}. It changes ${paths}.`];
+}
+
 /** `action` describes a follow-up commit on the branch. */
 export function commitMessage(template: string, published: Published, action?: string): string {
-  const { taskId, revision, issue, plan, code, approver, linksOnly } = published;
+  const { taskId, revision, issue, code, approver, linksOnly } = published;
   const subject = titleOf(template, published, COMMIT_WIDTH, action);
   const failing = code.checks.filter(({ status }) => status === 'failed').map(({ name }) => name);
   const paragraphs = [
     subject,
     action || subject === titleOf(template, published) ? '' : wrap(escapeReferences(issue.title)),
-    linksOnly ? '' : wrap(escapeReferences(action ? code.notes : plan.summary)),
+    ...(linksOnly ? [] : action ? [code.notes] : describeWork(published)).map((text) =>
+      wrap(escapeReferences(text)),
+    ),
     // A recipe's checks have names that a model gave them.
     failing.length > 0
       ? wrap(`Approved with failing checks${linksOnly ? '' : `: ${failing.join(', ')}`}.`)
@@ -94,17 +113,19 @@ export function approvalLine({ taskId, taskUrl, revision, approver }: Published)
 
 export function pullRequestBody(published: Published, template = ''): string {
   const { issueLink, code, linksOnly, taskUrl, revision } = published;
-  const { cause } = published.plan;
-  // These served the coder, and a reproduction may need files that nobody has.
-  const plan: Plan = {
-    ...published.plan,
-    notes: undefined,
-    cause: cause && { ...cause, reproduction: undefined },
-  };
+  const { cause, assumptions = [] } = published.plan;
   const compose = (extent: Extent, form: string): string => {
     const parts = linksOnly
       ? { plan: `[Read the plan and the checks in HULA](${taskUrl}?revision=${revision})`, checks: '' }
-      : { plan: previewPlan(plan, extent), checks: previewChecks(code, extent) };
+      : {
+          // A reproduction served the coder, and may need files that nobody has.
+          plan: previewWork(
+            describeWork(published),
+            { cause: cause && { ...cause, reproduction: undefined }, assumptions },
+            extent,
+          ),
+          checks: [previewEvidence(code, extent), previewChecks(code, extent)].filter(Boolean).join('\n\n'),
+        };
     return [fillTemplate(form, { issue: issueLink, ...parts }), '---', approvalLine(published)].join('\n\n');
   };
 

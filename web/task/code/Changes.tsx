@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useDeferredValue, useEffect, useMemo } from 'react';
 import type { ViewType } from 'react-diff-view';
 import type { FileDiff, Thread } from '../../../contracts/review.ts';
+import type { Concern } from '../../../contracts/summary.ts';
 import { count } from '../../../contracts/wording.ts';
 import { get, taskPath } from '../../data/client.ts';
 import { useShortcuts } from '../../hooks/shortcuts.ts';
@@ -25,6 +26,7 @@ interface Props {
   files: FileDiff[];
   scope: Scope;
   outsidePlan: string[];
+  marks: Concern[];
   /** The last event that may have brought comments. */
   lastDecision: number | undefined;
   tools: ReactNode;
@@ -78,7 +80,7 @@ function useComments(
   return { comments: useStable(commentsByPath(data?.comments ?? [], drafts, scope)), error };
 }
 
-export function Changes({ files, scope, outsidePlan, lastDecision, tools }: Props): ReactNode {
+export function Changes({ files, scope, outsidePlan, marks, lastDecision, tools }: Props): ReactNode {
   const { comments, error } = useComments(scope, lastDecision);
   const commentsOf = ({ path }: FileDiff): DiffComment[] => comments[`/${path}`] ?? NO_COMMENTS;
   const elsewhere = Object.values(comments)
@@ -158,6 +160,7 @@ export function Changes({ files, scope, outsidePlan, lastDecision, tools }: Prop
               scope={scope}
               layout={layout}
               comments={commentsOf(file)}
+              marks={marks}
               target={file.path === current ? target : undefined}
               isViewed={isViewed(file)}
               isOutsidePlan={outsidePlan.includes(file.path)}

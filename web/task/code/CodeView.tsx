@@ -1,21 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
-import { Sparkles } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { Code } from '../../../contracts/content.ts';
+import { marksOf } from '../../../contracts/summary.ts';
 import { diffQuery } from '../../data/queries.ts';
 import { numberIn, useParameters } from '../../hooks/url.ts';
 import { Loaded } from '../../ui/Loaded.tsx';
-import { Markdown } from '../../ui/Markdown.tsx';
-import { Notice } from '../../ui/Notice.tsx';
-import { withVisibleControls } from '../../ui/text.ts';
+import { Summary } from '../evidence/Summary.tsx';
 import type { StageState } from '../stage-state.ts';
 import { Changes } from './Changes.tsx';
 import { Checks } from './Checks.tsx';
 import { CodeDecision } from './CodeDecision.tsx';
 import { PatchButtons } from './PatchButtons.tsx';
 import { PushDiff } from './PushDiff.tsx';
-
-const LISTED_PATHS = 6;
 
 interface Props {
   state: StageState;
@@ -34,32 +30,11 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
     [task.id, number, from, attempt, canRevise],
   );
   const diff = useQuery(diffQuery(task.id, { revision: number, from, attempt }));
-  const list = (paths: string[]): string =>
-    withVisibleControls(paths.slice(0, LISTED_PATHS).join(', ')) +
-    (paths.length > LISTED_PATHS ? ` and ${paths.length - LISTED_PATHS} more` : '');
+  const marks = useMemo(() => (attempt ? [] : marksOf(code)), [attempt, code]);
 
   return (
     <>
-      {code.notes && (
-        <section className="row top account" aria-label="What the model says">
-          <Sparkles className="info" />
-          <Markdown text={code.notes} />
-        </section>
-      )}
-      {code.outsidePlan.length + code.untouched.length > 0 && (
-        <Notice tone="warning">
-          {code.outsidePlan.length > 0 && (
-            <p>
-              <strong>Changed outside the plan:</strong> {list(code.outsidePlan)}
-            </p>
-          )}
-          {code.untouched.length > 0 && (
-            <p>
-              <strong>In the plan, and not changed:</strong> {list(code.untouched)}
-            </p>
-          )}
-        </Notice>
-      )}
+      {!attempt && <Summary code={code} />}
       <Checks state={state} code={code} attempt={attempt} />
       {code.push && !attempt && <PushDiff taskId={task.id} revision={number} push={code.push} />}
       <Loaded query={diff}>
@@ -68,6 +43,7 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
             key={`${from} ${attempt}`}
             files={files}
             scope={scope}
+            marks={marks}
             outsidePlan={code.outsidePlan}
             lastDecision={events.findLast(({ type }) => type === 'revised' || type === 'approved')?.id}
             tools={<PatchButtons state={state} attempt={attempt} />}

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { type ChangeData, getChangeKey, type ViewType } from 'react-diff-view';
 import type { FileDiff } from '../../../contracts/review.ts';
+import type { Concern } from '../../../contracts/summary.ts';
 import { shorten } from '../../../contracts/wording.ts';
 import { newId } from '../../data/client.ts';
 import { fileQuery } from '../../data/queries.ts';
@@ -20,6 +21,7 @@ import { useStable } from '../../hooks/stable.ts';
 import { setParameters } from '../../hooks/url.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { dropEmptyDrafts, putDraftComment } from '../drafts.ts';
+import { Mark } from '../evidence/marks.tsx';
 import { CommentCard } from './CommentCard.tsx';
 import type { DiffComment, Scope } from './comments.ts';
 
@@ -28,6 +30,8 @@ export interface LinesProps {
   scope: Scope;
   layout: ViewType;
   comments: DiffComment[];
+  /** Of all files. */
+  marks: Concern[];
   /** The line that the URL links to. */
   target: LinePlace | undefined;
 }
@@ -49,12 +53,21 @@ export function startComment(scope: Scope, path: string, change?: ChangeData): v
   });
 }
 
-export function FileLines({ file, scope, layout, comments, target }: LinesProps): ReactNode {
+export function FileLines({ file, scope, layout, comments, marks, target }: LinesProps): ReactNode {
   const { path, action } = file;
   const isWhole = action === 'create' || action === 'delete';
   const changed = useMemo(() => toViewHunks(file.hunks), [file]);
   const [opened, setOpened] = useState<Gap[]>([]);
-  const places = isWhole ? [] : [target, ...comments.map(({ place }) => place)];
+  // In a comparison the old side is another revision, whose lines are not the base's.
+  const own = marks
+    .filter((mark) => mark.path === path)
+    .map((mark) => {
+      const { line, side = 'new' } = mark;
+      return { mark, place: line && !(side === 'old' && scope.from) ? { line, side } : null };
+    });
+  const places = isWhole
+    ? []
+    : [target, ...own.map(({ place }) => place), ...comments.map(({ place }) => place)];
   const gaps = useStable([...opened, ...places.flatMap((place) => (place ? gapAround(changed, place) : []))]);
   const oldVersion = scope.from
     ? { revision: scope.from }
@@ -91,11 +104,15 @@ export function FileLines({ file, scope, layout, comments, target }: LinesProps)
   const selected = target && findChange(hunks, target);
   const widgets: Record<string, ReactNode[]> = {};
   const detached: ReactNode[] = [];
+  function put(change: ChangeData | null | undefined, widget: ReactNode): void {
+    if (change) widgets[getChangeKey(change)] = [...(widgets[getChangeKey(change)] ?? []), widget];
+    else detached.push(widget);
+  }
+  for (const { mark, place } of own)
+    put(place && findChange(hunks, place), <Mark key={`${mark.line} ${mark.text}`} concern={mark} />);
   for (const comment of comments) {
     const change = comment.place && findChange(hunks, comment.place);
-    const card = <CommentCard key={comment.id} comment={comment} scope={scope} isDetached={!change} />;
-    if (change) widgets[getChangeKey(change)] = [...(widgets[getChangeKey(change)] ?? []), card];
-    else detached.push(card);
+    put(change, <CommentCard key={comment.id} comment={comment} scope={scope} isDetached={!change} />);
   }
 
   return (

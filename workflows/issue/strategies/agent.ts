@@ -14,7 +14,9 @@ import { type Coder, editBlocks, type Job } from './coders.ts';
 import { pickFromShortlist } from './localizers.ts';
 import { planFileByFile } from './planners.ts';
 
-type AgentJob = Job & Pick<AgentStepInput, 'role' | 'earlier' | 'investigation' | 'baseChecks' | 'diagnosis'>;
+type AgentJob = Job &
+  Pick<AgentStepInput, 'role' | 'earlier' | 'investigation' | 'baseChecks' | 'diagnosis' | 'checked'> &
+  Partial<Pick<AgentStepInput, 'promptLimit'>>;
 
 const FRESH: AgentSession = { transcript: null, change: null, reply: null, steps: 0, report: null };
 
@@ -23,6 +25,7 @@ const SUMMARIES = {
   plan: 'The agent works out the plan',
   code: 'The agent writes the code',
   setup: 'The agent works out how to run the tests',
+  review: 'A model reviews the change',
 };
 
 /** One conversation gives the files and then the plan. A model that cannot use tools is asked once for each. */
@@ -56,10 +59,11 @@ export const codingAgent: Coder = async (task, job) => {
 
 /** Repairs go on in the same conversation. Where tools cannot be used, edit blocks are. */
 export async function writeCode(task: Task, job: AgentJob): Promise<string> {
-  const { amends, report, sample, reproducer } = job;
+  const { amends, report, isReview, sample, reproducer } = job;
   const result = await runAgent(task, job);
   return (
-    result ?? editBlocks(task, { report, sample, reproducer, amends: task.state.change?.blob ?? amends })
+    result ??
+    editBlocks(task, { report, isReview, sample, reproducer, amends: task.state.change?.blob ?? amends })
   );
 }
 
@@ -111,7 +115,9 @@ export function runChild(
 ): Promise<AgentProgress> {
   return executeChild<typeof agentWorkflow>(AGENT_WORKFLOW_TYPE, {
     workflowId: `${state.id}${CHILD_ID_SEPARATOR}agent-${uuid4().slice(0, 8)}`,
-    staticSummary: job.report ? 'The agent repairs the failing checks' : SUMMARIES[job.role ?? 'code'],
+    staticSummary: job.report
+      ? `The agent repairs what the ${job.isReview ? 'review' : 'checks'} found`
+      : SUMMARIES[job.role ?? 'code'],
     args: [{ ...modelStepInput(state), ...job, session: session ?? FRESH, mostSteps }],
   });
 }

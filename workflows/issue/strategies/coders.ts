@@ -6,12 +6,13 @@ import type { Task } from '../task.ts';
 import { ask } from './ask.ts';
 
 /** What to write: a change on top of another or of the base, and with a report, one that fixes its checks. */
-export type Job = Pick<CodeStepInput, 'amends' | 'report' | 'sample' | 'reproducer'>;
+export type Job = Pick<CodeStepInput, 'amends' | 'report' | 'isReview' | 'sample' | 'reproducer'>;
 
 /** Writes one change, and gives its blob. */
 export type Coder = (task: Task, job: Job) => Promise<string>;
 
-function summaryOf({ state }: Task, { amends, report, sample }: Job): string {
+function summaryOf({ state }: Task, { amends, report, isReview, sample }: Job): string {
+  if (isReview) return 'Work on what the review found';
   if (report) return `Repair the failing checks (round ${state.draft.attempts.length})`;
   if (sample !== undefined) return `Write candidate ${sample + 1}`;
   return amends ? 'Amend the code as the reviewer asked' : 'Write the code for the approved plan';

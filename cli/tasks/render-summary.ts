@@ -1,0 +1,53 @@
+import type { Code } from '../../contracts/content.ts';
+import type { Criterion } from '../../contracts/evidence.ts';
+import {
+  CONCERN_LABELS,
+  CRITERION_LABELS,
+  concernsOf,
+  describeChecksRun,
+  describeFurtherWork,
+  describeShowing,
+  placeOfConcern,
+} from '../../contracts/summary.ts';
+import { diffstat } from '../../contracts/wording.ts';
+import { colour, indented, plain, verbatim } from '../terminal.ts';
+
+const MARKS: Record<Criterion['status'], string> = {
+  shown: colour.green('✓'),
+  'not-met': colour.red('✗'),
+  'not-verified': colour.yellow('?'),
+};
+
+function renderCriterion(criterion: Criterion): string[] {
+  const { status, text, note, command } = criterion;
+  const detail = status === 'shown' ? `HULA ran this, and it ${describeShowing(criterion)}:` : note;
+  return [
+    `  ${MARKS[status]} ${indented(`${CRITERION_LABELS[status]}: ${text}`, 4).trimStart()}`,
+    ...[detail && indented(detail, 6), command && verbatim(`$ ${command}`, 6)].flatMap((line) =>
+      line ? colour.dim(line) : [],
+    ),
+  ];
+}
+
+export function renderSummary(code: Code): string {
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [[colour.bold(title), ...lines].join('\n')] : [];
+  const concerns = concernsOf(code).map((concern) => {
+    const place = concern.path ? ` ${colour.cyan(plain(placeOfConcern(concern)))}` : '';
+    return `  ${colour.yellow(CONCERN_LABELS[concern.kind])}${place}\n${indented(concern.text, 6)}`;
+  });
+  return [
+    ...section(
+      'What changed',
+      [diffstat(code.files), ...(code.notes ? [`The model says: ${code.notes}`] : [])].map((text) =>
+        indented(text, 2),
+      ),
+    ),
+    ...section('Criteria', (code.evidence?.criteria ?? []).flatMap(renderCriterion)),
+    ...section(
+      'What was run',
+      [describeChecksRun(code), ...describeFurtherWork(code)].map((text) => indented(text, 2)),
+    ),
+    ...section('Look first', concerns),
+  ].join('\n\n');
+}

@@ -1,0 +1,134 @@
+// What leads a code gate, in the same words on the page, in the CLI, in the ticket and in the pull request.
+import type { Code } from './content.ts';
+import type { Criterion, Evidence, HunkPlace } from './evidence.ts';
+import { count, describeCounts, describeLines } from './wording.ts';
+
+export const CRITERION_LABELS: Record<Criterion['status'], string> = {
+  shown: 'Shown',
+  'not-met': 'Not met, says the model',
+  'not-verified': 'Not verified',
+};
+
+/** A place that deserves a look, and why. */
+export interface Concern {
+  /** A `finding` is a model's claim. HULA has established the others itself. */
+  kind: 'check' | 'flag' | 'finding' | 'plan' | 'untested' | 'undecided';
+  text: string;
+  path?: string;
+  line?: number;
+  side?: 'old' | 'new';
+}
+
+export const CONCERN_LABELS: Record<Concern['kind'], string> = {
+  check: 'Check',
+  flag: 'Flag',
+  finding: 'The reviewing model says',
+  plan: 'Outside the plan',
+  untested: 'Untested',
+  undecided: 'Could not tell',
+};
+
+function linesOf(hunk: HunkPlace): string {
+  return hunk.endLine && hunk.endLine > hunk.line ? `lines ${describeLines(hunk)}` : `line ${hunk.line}`;
+}
+
+/** The most serious first. */
+export function concernsOf({ checks, evidence, outsidePlan, untouched }: Code): Concern[] {
+  const { flags = [], findings = [], untested = [] } = evidence ?? {};
+  return [
+    ...checks.flatMap(({ name, status }): Concern[] =>
+      status === 'failed' ? [{ kind: 'check', text: `${name} fails.` }] : [],
+    ),
+    ...flags.map(({ path, line, side, text }): Concern => ({ kind: 'flag', path, line, side, text })),
+    // Revisions of earlier versions have no flags.
+    ...(evidence ? [] : untouched).map(
+      (path): Concern => ({
+        kind: 'flag',
+        path,
+        text: 'The plan names this file, and the change leaves it alone.',
+      }),
+    ),
+    ...findings.map(
+      ({ path, line, text }): Concern => ({
+        kind: 'finding',
+        path: path ?? undefined,
+        line: line ?? undefined,
+        text,
+      }),
+    ),
+    ...outsidePlan.map(
+      (path): Concern => ({ kind: 'plan', path, text: 'The approved plan does not name this change.' }),
+    ),
+    ...untested.map(
+      (hunk): Concern => ({
+        kind: 'untested',
+        path: hunk.path,
+        line: hunk.line,
+        text: `The tests still pass with the change to ${linesOf(hunk)} undone.`,
+      }),
+    ),
+  ];
+}
+
+/** For the diff: the concerns, and the hunks of which HULA could not tell. */
+export function marksOf(code: Code): Concern[] {
+  const undecided = (code.evidence?.hunks?.undecided ?? []).map(
+    ({ path, reason, ...hunk }): Concern => ({
+      kind: 'undecided',
+      path,
+      line: hunk.line,
+      text: `whether a test protects ${linesOf({ path, ...hunk })}. ${reason}`,
+    }),
+  );
+  return [...concernsOf(code).filter(({ path, kind }) => path && kind !== 'plan'), ...undecided];
+}
+
+export function placeOfConcern({ path, line }: Concern): string {
+  return [path, line].filter(Boolean).join(':');
+}
+
+export function describeChecksRun({ checks }: Code): string {
+  const results = checks.map(
+    ({ name, status, tests }) => `${name} ${status}${tests ? ` (${describeCounts(tests)})` : ''}`,
+  );
+  return `${results.join(', ')}.`;
+}
+
+export function describeProtection({ untested, hunks }: Evidence): string | undefined {
+  if (!hunks) return undefined;
+  const { tested, undecided, untried } = hunks;
+  const tried = tested.length + untested.length + undecided.length;
+  const reasons = [...new Set(untried.map(({ reason }) => reason))].join(' ');
+  const left = untried.length > 0 ? `${count(untried.length, 'hunk')} not tried: ${reasons}` : '';
+  if (tried === 0) return left || undefined;
+  const outcomes = [
+    tested.length > 0 && `a test protects ${tested.length}`,
+    untested.length > 0 && `no test protects ${untested.length}`,
+    undecided.length > 0 && `HULA could not tell of ${undecided.length}`,
+  ];
+  return `${count(tried, 'hunk')} undone in turn: ${outcomes.filter(Boolean).join(', ')}. ${left}`.trim();
+}
+
+export function describeReview({ review, findings }: Evidence): string | undefined {
+  if (!review) return undefined;
+  if (review.problem) return `No model reviewed this change: ${review.problem}`;
+  const earlier = review.sentBack
+    ? ` Before that, the coder was given ${count(review.sentBack, 'objection')}.`
+    : '';
+  return `${review.model} reviewed it, with ${findings.length > 0 ? count(findings.length, 'finding') : 'no finding'}.${earlier}`;
+}
+
+/** What HULA did beside the checks and the reproduction. */
+export function describeFurtherWork({ evidence }: Code): string[] {
+  return evidence
+    ? [describeProtection(evidence), describeReview(evidence)].flatMap((text) => text ?? [])
+    : [];
+}
+
+/** How far a criterion's command bears it out. */
+export function describeShowing({ status, passesOnBase }: Criterion): string {
+  if (status !== 'shown') return '';
+  return passesOnBase
+    ? 'passes with the change, and without it too'
+    : 'passes with the change, and not without it';
+}
