@@ -26,6 +26,7 @@ import { openPullRequest, pushBranch, pushRevision } from './publish/publish.ts'
 import { isBaseCurrent } from './record/base.ts';
 import { findNewerProgress, openTask, recordProgress } from './record/task.ts';
 import { checkEdit } from './review/edits.ts';
+import { explainRevision } from './review/explain.ts';
 import { saveRevision } from './review/revisions.ts';
 import { concludeSetup, diagnoseSetup } from './setup/steps.ts';
 import { asConnectionActivity, asRecord, asStep, type Dependencies } from './wrap.ts';
@@ -59,6 +60,7 @@ export function stepActivities(dependencies: Dependencies) {
     testBase: asStep(dependencies, testBase),
     diagnoseSetup: asStep(dependencies, diagnoseSetup),
     concludeSetup: asStep(dependencies, concludeSetup),
+    explainRevision: asStep(dependencies, explainRevision),
     checkEdit: asStep(dependencies, checkEdit),
     pushBranch: asStep(dependencies, pushBranch),
     catchUp: asStep(dependencies, catchUp),

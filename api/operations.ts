@@ -16,6 +16,7 @@ import { COMMAND_NAMES, COMMAND_SCHEMAS, type CommandName } from '../contracts/c
 import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
 import { evaluationSchema, newEvaluationSchema, predictionSchema } from '../contracts/evaluation.ts';
 import { eventSchema } from '../contracts/events.ts';
+import { explanationSchema } from '../contracts/inquiries.ts';
 import { insightsFilterSchema, insightsSchema } from '../contracts/insights.ts';
 import {
   lessonChangeSchema,
@@ -68,6 +69,7 @@ export const SCHEMAS = {
   Revision: revisionSchema,
   Revisions: z.object({ revisions: z.array(revisionHeadSchema) }),
   Events: z.object({ events: z.array(eventSchema) }),
+  Explanations: z.object({ explanations: z.array(explanationSchema) }),
   Diff: z.object({ files: z.array(fileDiffSchema) }),
   Comments: z.object({ comments: z.array(threadSchema) }),
   File: fileContentSchema,
@@ -98,6 +100,7 @@ const COMMAND_SUMMARIES: Record<CommandName, string> = {
   revise: 'Regenerate this stage, or an earlier one',
   edit: 'Save your own version as a new revision',
   resume: 'Resume a blocked task, answer its question, or change the model of any open one',
+  ask: 'Ask the model about a revision, without changing it',
   cancel: 'End the task',
   wake: 'Poll the forge and the base now',
 };
@@ -160,6 +163,12 @@ export const OPERATIONS: Operation[] = [
     'Read the timeline, or follow it as server-sent events',
     json('The events in order', 'Events', textOf('text/event-stream')),
     eventsQuerySchema,
+  ),
+  read(
+    '/tasks/{id}/explanations',
+    'listExplanations',
+    "List reviewers' questions and the model's answers",
+    json('Oldest first', 'Explanations'),
   ),
   read('/tasks/{id}/revisions', 'listRevisions', 'List the revisions', json('Oldest first', 'Revisions')),
   read('/tasks/{id}/revisions/{number}', 'getRevision', 'Read a revision', json('The revision', 'Revision')),

@@ -98,6 +98,15 @@ export const COMMAND_SCHEMAS = {
         'The `blocked.reason` that the sender saw. With it, the command is refused unless that question is open',
       ),
   }),
+  ask: envelope
+    .extend({
+      revision: z.int().positive().describe('The revision that the question is about'),
+      text: z.string().trim().min(1).max(LIMITS.commentText),
+      path: filePath.optional(),
+      line: z.int().positive().optional(),
+      side: z.enum(['old', 'new']).optional(),
+    })
+    .refine(({ path, line }) => path || !line, { path: ['path'], message: 'is needed with a line' }),
   cancel: envelope.extend({ reason: z.string().trim().max(LIMITS.commentText).default('') }),
   wake: envelope,
 };

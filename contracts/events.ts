@@ -15,6 +15,8 @@ export const EVENT_TYPES = [
   'approved',
   'revised',
   'edited',
+  'asked',
+  'explained',
   'issue-changed',
   'refused',
   'reminder',
@@ -144,6 +146,7 @@ export function warningsAt(events: TaskEvent[], revision: number): string[] {
 export const NOTIFIED_EVENTS: EventType[] = [
   'created',
   'review-requested',
+  'explained',
   'issue-changed',
   'refused',
   'reminder',

@@ -21,6 +21,8 @@ export const LIMITS = {
   quotedLines: 40,
   question: 2_000,
   options: 10,
+  /** Reviewers' questions that wait for the model's answer. */
+  openInquiries: 10,
   name: 200,
   repo: 2_000,
   pageSize: 200,

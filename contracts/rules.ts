@@ -47,6 +47,9 @@ export function findRefusal(task: Position, command: Command): Refusal | undefin
       return task.status === 'blocked' || (command.model && !command.feedback && !command.attachments?.length)
         ? undefined
         : NOT_BLOCKED;
+    case 'ask':
+      // An earlier revision can be asked about too.
+      return command.revision > task.revision ? wrongRevision(task, command.revision) : undefined;
     case 'approve':
       return wrongRevision(task, command.revision) ?? cannotApprove(task, command);
     case 'revise':

@@ -1,6 +1,7 @@
 import type { CommandOutcome } from './commands.ts';
 import type { Base, LiveRevisions, StopReason } from './content.ts';
 import type { Sender } from './events.ts';
+import type { Inquiry } from './inquiries.ts';
 import type { StrategyParts } from './strategies.ts';
 import type {
   Blocked,
@@ -174,6 +175,8 @@ export interface Draft {
   readonly corrections: Readonly<Record<string, string | null>>;
 }
 
+export type OpenInquiry = Inquiry & { commandId: string | null };
+
 export interface Approval {
   revision: number;
   at: number;
@@ -189,6 +192,8 @@ export interface TaskState extends Progress {
   /** The newest version of the code, whether it is a revision yet or not. */
   change: ChangeRef | null;
   conversations?: Conversations;
+  /** How many questions reviewers have asked, and those that wait for an answer. */
+  inquiries?: { count: number; open: OpenInquiry[] };
   approval: Approval | null;
   /** The code revision that was pushed last, and what further work on it is built on. */
   pushed: { revision: number; ancestry: Ancestry } | null;

@@ -21,6 +21,7 @@ export const STEP_KINDS = {
   writeReproducer: 'model',
   rankCandidates: 'model',
   proposeLessons: 'model',
+  explainRevision: 'model',
 
   findSuspects: 'commands',
   takeAction: 'commands',

@@ -78,6 +78,8 @@ export function answerSampleIssue(request: ScriptedRequest): string | ScriptedCo
   if (step === 'lessons') return JSON.stringify({ lessons: [] });
   if (!prompt.includes('src/discounts.js'))
     throw new Error('The scripted model knows only the sample repository.');
+  if (step === 'ask')
+    return 'The scripted model cannot read your question. A fixed discount was returned whole, so the change caps it.';
   if (step === 'review') return { calls: [{ name: 'submit', arguments: REVIEW }] };
 
   if (step === 'files') return body.tools ? investigate(request) : JSON.stringify({ files: FILES });

@@ -3,17 +3,10 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { ModelStepInput } from '../../contracts/steps.ts';
 import { count } from '../../contracts/wording.ts';
 import { requireModel } from '../../lib/config/models.ts';
-import { PromptTooLong } from '../../lib/model/errors.ts';
 import { lessonsPrompt, parseLessonsReply } from '../../lib/prompts/lessons.ts';
-import { UnusableReply } from '../../lib/prompts/replies.ts';
-import { BlockingError, TransientError } from '../../lib/system/errors.ts';
-import { getReply, promptRoom, usableText } from '../common/ask.ts';
+import { askOnce } from '../common/ask-once.ts';
 import { addEvent, type Step } from '../common/step.ts';
-import { reportWarnings } from '../common/warnings.ts';
 import { findSources } from './sources.ts';
-
-/** A task that has ended does not stay open for a model server that asks for a longer wait. */
-const LONGEST_WAIT_MS = 60_000;
 
 /** Asks the model once for the rules in a task's reviews, and stores them as proposals for a person to decide on. */
 export async function proposeLessons(step: Step, input: ModelStepInput): Promise<void> {
@@ -22,9 +15,7 @@ export async function proposeLessons(step: Step, input: ModelStepInput): Promise
   const sources = await pinSources(step);
   if (sources.length === 0) return;
 
-  const { proposals, unusable } = await askForLessons(step, input, sources).catch((error) => {
-    throw asFinal(error);
-  });
+  const { proposals, unusable } = await askForLessons(step, input, sources);
   const kept = proposals.slice(0, LIMITS.lessonsOfTask);
   const { overLimit } = await store.lessons.propose(task.setup.repo, task.id, kept);
 
@@ -64,23 +55,11 @@ async function askForLessons(
   const declined = [...(await having('rejected')), ...(await having('removed'))];
 
   const model = requireModel(step.settings, input.model, 'plan');
-  const room = promptRoom(model, input);
-  const prompt = await reportWarnings(step, await lessonsPrompt({ sources, known, declined }, room), room);
-  const reply = await getReply(step, input, { step: 'lessons', wantsJson: true, model, prompt });
-  return parseLessonsReply(usableText(reply), sources);
-}
-
-/** Other steps ask again or wait long. This one gives up, and the workflow notes the reason. */
-function asFinal(error: unknown): unknown {
-  if (error instanceof UnusableReply)
-    return new BlockingError('model-unusable', `The model's reply was not used: ${error.message}.`, '');
-  if (error instanceof PromptTooLong)
-    return new BlockingError(
-      'model-window',
-      `The prompt was too long for the model server: ${error.message}`,
-      '',
-    );
-  if (error instanceof TransientError && (error.retryAfterMs ?? 0) > LONGEST_WAIT_MS)
-    return new BlockingError(error.blocked.code, error.message, '');
-  return error;
+  return askOnce(step, input, {
+    step: 'lessons',
+    wantsJson: true,
+    model,
+    prompt: (tokens) => lessonsPrompt({ sources, known, declined }, tokens),
+    read: (text) => parseLessonsReply(text, sources),
+  });
 }

@@ -2,6 +2,7 @@ import { Router } from 'express';
 import { z } from 'zod';
 import { numberInUrl } from '../../contracts/api.ts';
 import { blobHash } from '../../contracts/fields.ts';
+import { explanationsIn } from '../../contracts/inquiries.ts';
 import { listRevisions } from '../../lib/tasks/revisions.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
@@ -20,6 +21,13 @@ export function contentRoutes(services: Services): Router {
     const task = await requireTask(services, request.params.id);
     const { number } = parse(z.object({ number: numberInUrl }), request.params);
     response.json(await requireRevision(services, task, number));
+  });
+
+  router.get('/tasks/:id/explanations', async (request, response) => {
+    const { id } = await requireTask(services, request.params.id);
+    response.json({
+      explanations: explanationsIn(await store.timeline.list(id, { types: ['asked', 'explained', 'done'] })),
+    });
   });
 
   router.get('/blobs/:hash', async (request, response) => {

@@ -15,8 +15,8 @@ export interface TypedCommand {
 }
 
 const COMMAND = /^\/hula(?:\s+([^\s.!,:]+)[.!,:]?)?(?=\s|$)(.*)$/i;
-/** Copied commands often have backticks. With text after them, only `revise`, `back` and `answer` count as commands. */
-const IN_BACKTICKS = /^`(\/[^`]+)`$|^`(\/hula\s+(?:revise|back|answer)\b[^`]*)`/i;
+/** Copied commands often have backticks. With text after them, only `revise`, `back`, `answer` and `ask` count as commands. */
+const IN_BACKTICKS = /^`(\/[^`]+)`$|^`(\/hula\s+(?:revise|back|answer|ask)\b[^`]*)`/i;
 
 /** A command starts a line of the comment's own text: not one in a quote, a list, code or HTML. */
 export function readCommand(comment: string): TypedCommand | undefined {

@@ -62,6 +62,15 @@ const attachments = z.array(attachment).max(100).optional();
 
 export const COMMANDS_V2 = {
   ...COMMANDS_V1,
+  ask: COMMANDS_V1.wake
+    .extend({
+      revision: lineNumber,
+      text: text(2_000).min(1),
+      path: path.optional(),
+      line: lineNumber.optional(),
+      side: z.enum(['old', 'new']).optional(),
+    })
+    .refine((ask) => ask.path || !ask.line, { path: ['path'], message: 'is needed with a line' }),
   approve: COMMANDS_V1.approve.extend({ attachments }),
   revise: COMMANDS_V1.revise.extend({ attachments }),
   edit: COMMANDS_V1.edit.safeExtend({

@@ -6,6 +6,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import { z } from 'zod';
 import {
   COMMAND_NAMES,
   type Command,
@@ -14,6 +15,7 @@ import {
   type Refusal,
 } from '../../contracts/commands.ts';
 import { type Sender, senderOf } from '../../contracts/events.ts';
+import { LIMITS } from '../../contracts/limits.ts';
 import { closedRefusal, findRefusal, latestGate, NOT_BLOCKED, positionOf } from '../../contracts/rules.ts';
 import { isGate } from '../../contracts/task.ts';
 import { STATE_QUERY } from '../../contracts/temporal.ts';
@@ -28,6 +30,7 @@ import {
   approve,
   changeModel,
   end,
+  inquire,
   refuse,
   rememberOutcome,
   resume,
@@ -41,6 +44,11 @@ const DANGEROUS_HISTORY_BYTES = 16 * 1024 * 1024;
 const EDIT_UNDER_WAY: Refusal = {
   code: 'not-allowed',
   reason: 'An edit is being applied, which makes a new revision.',
+};
+
+const TOO_MANY_QUESTIONS: Refusal = {
+  code: 'not-allowed',
+  reason: `${LIMITS.openInquiries} questions wait for an answer already.`,
 };
 
 /** Each signal is taken or refused by what its sender could see, so none is kept for a later gate. */
@@ -85,7 +93,7 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
 
 /** A run that began in format 1 may have refused a new field, and must do so again when it is replayed. */
 function parse(task: Task, commandName: CommandName, payload: unknown): Validated<Command> {
-  const released = parseCommand(commandName, payload, COMMANDS_V1);
+  const released = parseCommand(commandName, payload, { ...COMMANDS_V1, ask: z.never() });
   if (released.ok) return released;
   const parsed = parseCommand(commandName, payload, COMMANDS_V2);
   return !parsed.ok || task.hasChange('commands-v2') ? parsed : released;
@@ -94,7 +102,9 @@ function parse(task: Task, commandName: CommandName, payload: unknown): Validate
 function refusalOf(task: Task, command: Command): Refusal | undefined {
   const { state, pendingEdit } = task;
   if (changesModel(task, command) && !task.hasChange('change-model')) return NOT_BLOCKED;
-  const isHeldUp = pendingEdit && command.name !== 'cancel' && command.name !== 'wake';
+  if (command.name === 'ask' && state.inquiries?.open.length === LIMITS.openInquiries)
+    return TOO_MANY_QUESTIONS;
+  const isHeldUp = pendingEdit && !['cancel', 'wake', 'ask'].includes(command.name);
   return findRefusal(positionOf(state, state.setup), command) ?? (isHeldUp ? EDIT_UNDER_WAY : undefined);
 }
 
@@ -128,7 +138,8 @@ function take(task: Task, command: Command, sender: Sender): void {
   // Wakes come by the hundred, and would push the outcomes of real commands out.
   if (command.name !== 'wake') {
     // A step may be waiting for the old model. A gate or a push has no use for the new one yet.
-    if (!changesModel(task, command) || (state.status === 'working' && isGate(state.stage))) task.interrupt();
+    const isUrgent = !changesModel(task, command) || (state.status === 'working' && isGate(state.stage));
+    if (isUrgent && command.name !== 'ask') task.interrupt();
     rememberOutcome(task, sender, command.name === 'edit' ? 'pending' : 'taken');
   }
 
@@ -138,6 +149,9 @@ function take(task: Task, command: Command, sender: Sender): void {
       return;
     case 'revise':
       revise(task, command, sender);
+      return;
+    case 'ask':
+      inquire(task, command, sender);
       return;
     case 'edit':
       task.pendingEdit = command;

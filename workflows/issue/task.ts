@@ -30,7 +30,7 @@ export class Task {
   }
 
   get hasOpenCommands(): boolean {
-    return !!this.pendingEdit || this.heldCommands > 0;
+    return !!this.pendingEdit || this.heldCommands > 0 || !!this.state.inquiries?.open.length;
   }
 
   /** Whether this run has a change that format 2 made. Only a run that began before it needs a marker to tell. */

@@ -2,7 +2,14 @@ import type { CommandOf, CommandOutcome, Refusal, ReviewFeedback } from '../../c
 import type { Base } from '../../contracts/content.ts';
 import { type Decision, POLICY_ACTOR, type Resumption, type Sender } from '../../contracts/events.ts';
 import { latestGate } from '../../contracts/rules.ts';
-import type { AgentSession, ChangeRef, Conversations, Draft, TaskState } from '../../contracts/state.ts';
+import type {
+  AgentSession,
+  ChangeRef,
+  Conversations,
+  Draft,
+  OpenInquiry,
+  TaskState,
+} from '../../contracts/state.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import {
   type Blocked,
@@ -14,7 +21,7 @@ import {
   type PullRequest,
   type Stage,
 } from '../../contracts/task.ts';
-import { count, shorten, shortHash } from '../../contracts/wording.ts';
+import { count, oneLine, shorten, shortHash } from '../../contracts/wording.ts';
 import { ancestryOf, newDraft } from './state.ts';
 import type { Task } from './task.ts';
 
@@ -151,6 +158,36 @@ export function revise(task: Task, command: CommandOf<'revise'>, sender: Sender)
   const data = { stage, revision, feedback, comments, attachments } satisfies Said<Decision>;
   task.note('revised', withFeedback(`Asked for the ${stage} again`, data), { sender, data });
   if (feedback || comments.length > 0) markFeedback(task);
+}
+
+export function inquire(
+  task: Task,
+  { revision, text, path, line, side }: CommandOf<'ask'>,
+  sender: Sender,
+): void {
+  const { count: earlier = 0, open = [] } = task.state.inquiries ?? {};
+  const inquiry = { number: earlier + 1, revision, text, path, line, side };
+  set(task, {
+    inquiries: { count: inquiry.number, open: [...open, { ...inquiry, commandId: sender.commandId }] },
+  });
+  task.note('asked', `Asked about revision ${revision}: ${shorten(oneLine(text), 300)}`, {
+    sender,
+    data: inquiry,
+  });
+}
+
+export function explain(
+  task: Task,
+  { number, commandId }: OpenInquiry,
+  outcome: { answer: string } | { problem: string },
+): void {
+  const { inquiries = { count: number, open: [] } } = task.state;
+  set(task, { inquiries: { ...inquiries, open: inquiries.open.filter((other) => other.number !== number) } });
+  const text =
+    'answer' in outcome
+      ? `The model answers: ${shorten(oneLine(outcome.answer), 300)}`
+      : `The question has no answer. ${outcome.problem}`;
+  task.note('explained', text, { data: { number, askedBy: commandId, ...outcome } });
 }
 
 export function block(task: Task, blocked: Blocked): void {

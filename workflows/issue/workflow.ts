@@ -5,6 +5,7 @@ import { pinBase } from './base.ts';
 import { applyEdit } from './edits.ts';
 import { catchUp, followPullRequest } from './follow.ts';
 import { submitForReview, waitForPerson } from './gates.ts';
+import { explainInBackground } from './inquiries.ts';
 import { proposeLessons } from './lessons.ts';
 import { publish } from './publish.ts';
 import { listenForCommands, receive } from './signals.ts';
@@ -27,7 +28,13 @@ export function issueWorkflow(input: unknown, carried?: StoredState): Promise<Re
     cancelRequested.catch(() =>
       receive(task, 'cancel', { actor: 'temporal', reason: 'The workflow was cancelled.' }),
     );
-    return Promise.race([live(task), task.recorder.run(), task.notifier.run(), warmUpInBackground(task)]);
+    return Promise.race([
+      live(task),
+      task.recorder.run(),
+      task.notifier.run(),
+      warmUpInBackground(task),
+      explainInBackground(task),
+    ]);
   });
 }
 

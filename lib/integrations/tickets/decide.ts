@@ -35,7 +35,7 @@ export async function toCommand(
   comment: CommentCommand,
 ): Promise<{ task: TaskRecord; command: RecordedCommand }> {
   const { verb, id, actor } = comment;
-  if (!['approve', 'revise', 'back', 'refresh', 'answer', 'resume', 'cancel'].includes(verb)) {
+  if (!['approve', 'revise', 'back', 'ask', 'refresh', 'answer', 'resume', 'cancel'].includes(verb)) {
     throw new IgnoredComment(
       `${verb === 'help' ? 'HULA accepts these commands:' : `There is no command ${codeSpan(shorten(verb, 40))}. There are:`}\n\n${HELP}`,
     );
@@ -106,6 +106,11 @@ async function fieldsOf(
           `Revision ${revision} is the ${kind}, not the ${gate}, so nothing was approved.`,
         );
       return ['approve', { revision, feedback }];
+    }
+    case 'ask': {
+      const revision = revisionAt(posted.at(-1));
+      if (!revision) throw new IgnoredComment('Nothing had been posted to ask about when this was written.');
+      return ['ask', { revision, text }];
     }
     case 'refresh': {
       const issue = await changedIssueOf(store, task);

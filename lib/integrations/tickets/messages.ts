@@ -6,6 +6,7 @@ import { count, describeApprovedAnswer, shorten } from '../../../contracts/wordi
 import type { TaskRecord } from '../../store/tasks.ts';
 import { sha256 } from '../../system/hash.ts';
 import { blockText } from '../block-text.ts';
+import { FROM_COMMENT } from '../comment-commands.ts';
 import { asAdf, asWiki } from '../jira/compose.ts';
 import {
   type Extent,
@@ -27,6 +28,7 @@ export const HELP = [
   '`/hula revise what to change` redoes the stage.',
   '`/hula back plan why` goes back to the plan, or to the `files`.',
   '`/hula answer your answer` answers a question of the agent. The number of an option does too.',
+  '`/hula ask your question` gets an answer about what was posted last, and changes nothing.',
   '`/hula refresh` loads the new text of the issue.',
   '`/hula resume` resumes a blocked task, and `/hula cancel` ends the task.',
 ]
@@ -88,6 +90,7 @@ export function gateMessage(
   const choices = [
     commandIn(context, 'approve'),
     commandIn(context, 'revise', 'what to change'),
+    commandIn(context, 'ask', 'your question'),
     earlier && commandIn(context, 'back', `${earlier} why`),
     commandIn(context, 'cancel'),
   ];
@@ -152,6 +155,10 @@ export function eventMessage(context: MessageContext, { type, text, data }: Task
     case 'blocked':
       if (isQuestion(data as Blocked)) return questionMessage(context, data as Blocked);
       return `${link} is blocked. ${linksOnly ? 'Its page says why, and what to do.' : inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(context, 'resume')}.`;
+    case 'explained':
+      if (!String(data.askedBy).startsWith(FROM_COMMENT)) return undefined;
+      if (linksOnly) return `[Read the reply in HULA](${url}?view=timeline).`;
+      return data.answer ? `The model answers:\n\n${wholeText(String(data.answer))}` : inlineText(text);
     case 'issue-changed':
       return `This issue has been edited since ${link} read it. ${commandIn(context, 'refresh')} loads the new text and attachments, and starts again from the files. Until then, the old ones are used.`;
     case 'pull-request-opened':
