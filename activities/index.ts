@@ -7,6 +7,7 @@ import { chooseAction, takeAction } from './agent/steps.ts';
 import { testBase } from './check/base.ts';
 import { runChecks } from './check/checks.ts';
 import { proveChange } from './check/reproduction.ts';
+import { takeScreenshots } from './check/screenshots.ts';
 import { warmUp } from './check/warm-up.ts';
 import { normaliseCandidates, rankCandidates, writeReproducer } from './code/candidates.ts';
 import { writeCode } from './code/edit-blocks.ts';
@@ -56,6 +57,7 @@ export function stepActivities(dependencies: Dependencies) {
     rankCandidates: asStep(dependencies, rankCandidates),
     runChecks: asStep(dependencies, runChecks),
     proveChange: asStep(dependencies, proveChange),
+    takeScreenshots: asStep(dependencies, takeScreenshots),
     warmUp: asStep(dependencies, warmUp, { isBackground: true }),
     testBase: asStep(dependencies, testBase),
     diagnoseSetup: asStep(dependencies, diagnoseSetup),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { attachmentSchema, givenAttachmentsSchema } from './attachments.ts';
-import { evidenceSchema } from './evidence.ts';
+import { evidenceSchema, webPageSchema } from './evidence.ts';
 import { blobHash, filePath, line, name } from './fields.ts';
 import { LIMITS } from './limits.ts';
 
@@ -200,6 +200,7 @@ export const changeSchema = z.object({
     .describe('Its answers to comments, by id'),
   conflicts: z.array(z.string()).optional().describe('What a merge has left to be resolved'),
   reproducer: reproducerSchema.optional().describe('What the model says will show the bug'),
+  pages: z.array(webPageSchema).optional().describe('The web pages that the model says it has changed'),
 });
 export type Change = z.infer<typeof changeSchema>;
 

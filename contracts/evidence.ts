@@ -63,6 +63,19 @@ export const reviewFindingSchema = z.object({
 });
 export type ReviewFinding = z.infer<typeof reviewFindingSchema>;
 
+export const webPageSchema = z.object({
+  command: z.string().describe('What serves it'),
+  url: z.string(),
+  size: z.enum(['desktop', 'phone']).optional(),
+});
+
+export const screenshotSchema = webPageSchema.extend({
+  before: blobHash.nullable().describe('A PNG, which `GET /attachments/{hash}` gives'),
+  after: blobHash.nullable(),
+  problem: z.string().optional().describe('Why one is missing'),
+});
+export type Screenshot = z.infer<typeof screenshotSchema>;
+
 /** A model's review of one attempt, after HULA has run its commands again. */
 export interface Review {
   model: string;
@@ -76,6 +89,7 @@ export const evidenceSchema = z.object({
   flags: z.array(flagSchema).describe('Found in the patch, with no model'),
   untested: protectionSchema.shape.untested,
   hunks: protectionSchema.omit({ untested: true }).optional().describe('The other hunks outside the tests'),
+  screenshots: z.array(screenshotSchema).describe('Taken by HULA, of pages that the model named'),
   review: z
     .object({ model: z.string().nullable(), problem: z.string().optional(), sentBack: z.int().optional() })
     .optional()

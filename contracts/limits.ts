@@ -21,6 +21,7 @@ export const LIMITS = {
   quotedLines: 40,
   question: 2_000,
   options: 10,
+  screenshots: 3,
   /** Reviewers' questions that wait for the model's answer. */
   openInquiries: 10,
   name: 200,

@@ -93,6 +93,7 @@ export interface Verdict {
   /** The blob that holds the results of the test checks, if any ran. */
   tests: string | null;
   hasReproducer: boolean;
+  hasPages?: boolean;
 }
 
 /** The search for a test that fails before a change and passes after it. */
@@ -112,6 +113,8 @@ export interface Attempt {
   /** The blob that says which of its hunks a test protects. */
   protection?: string;
   review?: AttemptReview;
+  /** The blob of its screenshots. */
+  screenshots?: string;
   /** Once there is a pull request: the blob of what this attempt changes on its branch. */
   push?: string;
   /** For a candidate: what it is once normalised, and how many samples gave this very tree. */

@@ -28,6 +28,7 @@ export const STEP_KINDS = {
   runExternalAgent: 'commands',
   runChecks: 'commands',
   proveChange: 'commands',
+  takeScreenshots: 'commands',
   warmUp: 'commands',
   diagnoseSetup: 'commands',
   testBase: 'commands',

@@ -1,6 +1,6 @@
 // What leads a code gate, in the same words on the page, in the CLI, in the ticket and in the pull request.
 import type { Code } from './content.ts';
-import type { Criterion, Evidence, HunkPlace } from './evidence.ts';
+import type { Criterion, Evidence, HunkPlace, Screenshot } from './evidence.ts';
 import { count, describeCounts, describeLines } from './wording.ts';
 
 export const CRITERION_LABELS: Record<Criterion['status'], string> = {
@@ -131,4 +131,11 @@ export function describeShowing({ status, passesOnBase }: Criterion): string {
   return passesOnBase
     ? 'passes with the change, and without it too'
     : 'passes with the change, and not without it';
+}
+
+export function describeScreenshot({ url, size, before, after, problem }: Screenshot): string {
+  const page = `${url}${size === 'phone' ? ', on a phone' : ''}`;
+  if (!after) return `No screenshot of ${page}: ${problem}`;
+  if (!before) return `${page}, after the change only. On the base: ${problem}`;
+  return before === after ? `${page} looks the same before and after.` : `${page}, before and after.`;
 }

@@ -68,6 +68,7 @@ export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt
       ...verdict,
       tests: tests.length > 0 ? await store.blobs.putJson(tests) : null,
       hasReproducer: isWorthTrying(written, runs, tests),
+      hasPages: !!written.pages?.length,
     },
   };
 }

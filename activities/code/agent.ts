@@ -89,7 +89,7 @@ async function conclude(
   const { blobs } = step.store;
   const { mirror, base } = await openBase(step, input);
   const tree = session.change && (await blobs.getJson<Change>(session.change)).tree;
-  const { summary, testCommand } = (submission as CodeResult | undefined) ?? {
+  const { summary, testCommand, pages } = (submission as CodeResult | undefined) ?? {
     summary: `The agent was stopped before it had finished: ${stopped}.`,
   };
   if (!submission) await addEvent(step, 'note', summary);
@@ -116,5 +116,5 @@ async function conclude(
 
   const said = readAnswers(summary, openComments(await loadBrief(step, input, base)));
   const reproducer = testCommand ? { command: testCommand, patch: null } : undefined;
-  return { session, result: await finishChange(step, input, mirror, tree, { ...said, reproducer }) };
+  return { session, result: await finishChange(step, input, mirror, tree, { ...said, reproducer, pages }) };
 }

@@ -38,7 +38,7 @@ export interface CodingJob {
   paths: string[];
 }
 
-export type Commentary = Pick<Change, 'notes' | 'answers' | 'reproducer'>;
+export type Commentary = Pick<Change, 'notes' | 'answers' | 'reproducer' | 'pages'>;
 
 /** With `hasTools` the model opens what it needs, and is shown only the files that are to change. */
 export async function openCodingJob(
@@ -97,16 +97,18 @@ export async function finishChange(
 
   const notes = shorten(said.notes, NOTE_CHARACTERS);
   const reproducer = said.reproducer ?? amended?.reproducer;
+  const pages = said.pages ?? amended?.pages;
   const commentary =
     input.report && amended
       ? {
           ...amended,
           reproducer,
+          pages,
           notes: [amended.notes, notes && `${input.isReview ? 'After the review' : 'Repair'}: ${notes}`]
             .filter(Boolean)
             .join('\n\n'),
         }
-      : { ...said, reproducer, notes };
+      : { ...said, reproducer, pages, notes };
   return storeAndShow(step, input, mirror, tree, commentary);
 }
 

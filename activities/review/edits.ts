@@ -134,9 +134,9 @@ async function takePatch(
   const tree = await applyHandPatch(mirror, baseCommit, bytes);
   if (await isUnchanged(mirror, baseCommit, tree)) throw new InputError('changes nothing.');
 
-  // The model's words may no longer be true. Its test is run again, and so can stay.
-  const { reproducer } = (await step.store.revisions.live(step.task.id, 'code', live)) ?? {};
-  const words = { notes: '', answers: [], reproducer };
+  // The model's words may no longer be true. Its test and its pages are tried again, and so can stay.
+  const { reproducer, pages } = (await step.store.revisions.live(step.task.id, 'code', live)) ?? {};
+  const words = { notes: '', answers: [], reproducer, pages };
   return { kind: 'code', change: await storeChange(step.store, mirror, baseCommit, tree, words) };
 }
 

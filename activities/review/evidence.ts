@@ -1,5 +1,5 @@
-import type { Code, Plan } from '../../contracts/content.ts';
-import type { Evidence, Protection, Review } from '../../contracts/evidence.ts';
+import type { Change, Code, Plan } from '../../contracts/content.ts';
+import type { Evidence, Protection, Review, Screenshot } from '../../contracts/evidence.ts';
 import type { Attempt } from '../../contracts/state.ts';
 import type { Proposal } from '../../contracts/steps.ts';
 import type { Blobs } from '../../lib/store/blobs.ts';
@@ -22,8 +22,20 @@ export async function assembleEvidence(blobs: Blobs, source: EvidenceSource): Pr
     ...(await reviewOf(blobs, source)),
     flags: [],
     untested,
+    screenshots: await screenshotsOf(blobs, attempts[chosen] as Attempt),
     hunks: protection ? (hunks as Evidence['hunks']) : undefined,
   };
+}
+
+async function screenshotsOf(blobs: Blobs, { change, screenshots }: Attempt): Promise<Screenshot[]> {
+  if (screenshots) return blobs.getJson(screenshots);
+  const { pages = [] } = await blobs.getJson<Change>(change);
+  return pages.map((page) => ({
+    ...page,
+    before: null,
+    after: null,
+    problem: 'The step that takes them did not finish.',
+  }));
 }
 
 async function reviewOf(blobs: Blobs, { proposal, plan, same }: EvidenceSource): Promise<Reviewed> {

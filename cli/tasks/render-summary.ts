@@ -6,6 +6,7 @@ import {
   concernsOf,
   describeChecksRun,
   describeFurtherWork,
+  describeScreenshot,
   describeShowing,
   placeOfConcern,
 } from '../../contracts/summary.ts';
@@ -47,6 +48,10 @@ export function renderSummary(code: Code): string {
     ...section(
       'What was run',
       [describeChecksRun(code), ...describeFurtherWork(code)].map((text) => indented(text, 2)),
+    ),
+    ...section(
+      'Screenshots, on the page',
+      (code.evidence?.screenshots ?? []).map((one) => indented(describeScreenshot(one), 2)),
     ),
     ...section('Look first', concerns),
   ].join('\n\n');

@@ -10,7 +10,7 @@ export async function storeChange(
   mirror: Mirror,
   base: string,
   tree: string,
-  words: Pick<Change, 'notes' | 'answers' | 'reproducer'> = { notes: '', answers: [] },
+  words: Pick<Change, 'notes' | 'answers' | 'reproducer' | 'pages'> = { notes: '', answers: [] },
 ): Promise<string> {
   const patch = await store.blobs.put(await diffTrees(mirror, base, tree));
   const files = await listChanges(mirror, base, tree);
@@ -22,6 +22,7 @@ export async function storeChange(
     notes: words.notes,
     answers: words.answers,
     reproducer: words.reproducer,
+    pages: words.pages,
   });
 }
 

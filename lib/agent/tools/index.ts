@@ -14,7 +14,7 @@ import { type Observation, type Tool, type ToolContext, ToolRefused } from './to
 import { viewTool } from './view.ts';
 
 /** Tells the model of only some of a tool's arguments. */
-function offering(tool: Tool, ...names: string[]): Tool {
+export function offering(tool: Tool, ...names: string[]): Tool {
   const properties = Object.entries(tool.parameters.properties ?? {}).filter(([name]) =>
     names.includes(name),
   );

@@ -50,6 +50,11 @@ export class SandboxFiles {
     return result?.code === EXIT.folder ? `${result.output}`.split('\n').filter(Boolean) : result?.output;
   }
 
+  /** A file that a command has left in its temporary folder. */
+  async readTemporary(name: string): Promise<Buffer | undefined> {
+    return (await this.run('.', `cat -- "\${TMPDIR:-/tmp}"/${shellWord(name)}`, 0))?.output;
+  }
+
   /** The files under a folder, with the folder in their paths. */
   async list(folder: string): Promise<string[]> {
     const result = await this.run(folder, 'cd -- "$path" 2>/dev/null && find . ! -type d 2>/dev/null', 1);

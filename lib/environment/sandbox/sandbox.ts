@@ -94,11 +94,19 @@ export async function writeInputFile(
 }
 
 /** Reads a file that a command wrote to `tmp`. Only regular files count: a symlink could point anywhere. */
+export async function readOutputBytes(
+  sandbox: Sandbox,
+  name: string,
+  maxBytes: number,
+): Promise<Buffer | undefined> {
+  const path = join(await realpath(outside(sandbox, 'tmp')), name);
+  return (await readUntrusted(path, maxBytes))?.bytes;
+}
+
 export async function readOutputFile(
   sandbox: Sandbox,
   name: string,
   maxBytes: number,
 ): Promise<string | undefined> {
-  const path = join(await realpath(outside(sandbox, 'tmp')), name);
-  return (await readUntrusted(path, maxBytes))?.bytes.toString();
+  return (await readOutputBytes(sandbox, name, maxBytes))?.toString();
 }

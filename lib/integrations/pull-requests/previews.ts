@@ -14,6 +14,7 @@ import {
   CRITERION_LABELS,
   concernsOf,
   describeFurtherWork,
+  describeScreenshot,
   describeShowing,
   placeOfConcern,
 } from '../../../contracts/summary.ts';
@@ -175,6 +176,9 @@ export function previewEvidence(code: Code, extent: Extent): string {
           : inlineText(shorten(note, extent.characters));
       return `${labelled(`**${CRITERION_LABELS[status]}**`, text, extent)} ${detail}`.trim();
     }),
+    section('Screenshots, in HULA', code.evidence?.screenshots ?? [], (one) =>
+      inlineText(shorten(describeScreenshot(one), extent.characters)),
+    ),
     section('Look first', concernsOf(code), (concern) =>
       labelled(
         `**${CONCERN_LABELS[concern.kind]}**${concern.path ? ` ${pathSpan(placeOfConcern(concern), extent)}` : ''}`,

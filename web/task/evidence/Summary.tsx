@@ -18,6 +18,7 @@ import { Log } from '../../ui/Log.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
 import { withVisibleControls } from '../../ui/text.ts';
 import { showInDiff, TONES } from './marks.tsx';
+import { Screenshots } from './Screenshots.tsx';
 
 const FIRST_CONCERNS = 5;
 
@@ -28,7 +29,7 @@ const ICONS = {
 } as const;
 
 export function Summary({ code }: { code: Code }): ReactNode {
-  const criteria = code.evidence?.criteria ?? [];
+  const { criteria = [], screenshots = [] } = code.evidence ?? {};
   const concerns = concernsOf(code);
   const [showsAll, setShowsAll] = useState(false);
   const shown = showsAll ? concerns : concerns.slice(0, FIRST_CONCERNS);
@@ -68,6 +69,14 @@ export function Summary({ code }: { code: Code }): ReactNode {
             ))}
           </dd>
         </div>
+        {screenshots.length > 0 && (
+          <div>
+            <dt>Screenshots</dt>
+            <dd className="stack">
+              <Screenshots screenshots={screenshots} />
+            </dd>
+          </div>
+        )}
         {concerns.length > 0 && (
           <div>
             <dt>Look first</dt>

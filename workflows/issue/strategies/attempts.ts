@@ -2,6 +2,7 @@ import type { StopReason } from '../../../contracts/content.ts';
 import type { Attempt, Verdict } from '../../../contracts/state.ts';
 import type { Proposal } from '../../../contracts/steps.ts';
 import { stepInput, steps, unlessInterrupted } from '../../activities.ts';
+import { orElse } from '../../failures.ts';
 import { updateAttempt } from '../draft.ts';
 import { ancestryOf } from '../state.ts';
 import type { Task } from '../task.ts';
@@ -41,6 +42,14 @@ export async function prove(task: Task, attempt: Checked): Promise<void> {
   updateAttempt(task, attempt, { evidence });
 }
 
+/** The gate opens without them if the step fails. */
+async function takeScreenshots(task: Task, attempt: Checked): Promise<void> {
+  const { state } = task;
+  if (!attempt.verdict.hasPages || attempt.screenshots || state.setup.evaluation) return;
+  const taking = steps('Take screenshots').takeScreenshots({ ...stepInput(state), change: attempt.change });
+  updateAttempt(task, attempt, { screenshots: await unlessInterrupted(orElse(taking, undefined)) });
+}
+
 /** Below zero if less is wrong with the first. */
 export function compareVerdicts(a: Verdict, b: Verdict): number {
   return (
@@ -57,6 +66,7 @@ export function compareVerdicts(a: Verdict, b: Verdict): number {
 export async function propose(task: Task, attempt: Checked, ifFailing: StopReason): Promise<Proposal> {
   const { draft, setup } = task.state;
   await prove(task, attempt);
+  await takeScreenshots(task, attempt);
   const { failed, skipped } = attempt.verdict;
   return {
     kind: 'code',
