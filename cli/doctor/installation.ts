@@ -7,9 +7,11 @@ import { loadSettings, type Settings } from '../../lib/config/settings.ts';
 import { findEngine } from '../../lib/environment/sandbox/engine.ts';
 import { obtainImage } from '../../lib/environment/sandbox/image.ts';
 import { findSandboxProblem } from '../../lib/environment/sandbox/probe.ts';
+import { BROWSERS } from '../../lib/evidence/screenshots.ts';
 import { gitText } from '../../lib/git/run.ts';
 import { openStore } from '../../lib/store/store.ts';
 import { messageOf } from '../../lib/system/errors.ts';
+import { findOnPath, isExecutable } from '../../lib/system/programs.ts';
 import { findTemporalCli } from '../../worker/temporal-cli.ts';
 import { connect } from '../client.ts';
 import { command, print, printJson } from '../terminal.ts';
@@ -56,6 +58,7 @@ async function* checkAll(): AsyncGenerator<Finding[]> {
     Data: checkData,
     Temporal: checkTemporal,
     Sandbox: checkSandboxAndImage,
+    Screenshots: checkChromium,
     Model: () => checkModels(settings, null),
     'External agent': checkExternalAgent,
     'MCP servers': checkMcpServers,
@@ -66,6 +69,18 @@ async function* checkAll(): AsyncGenerator<Finding[]> {
     yield [await check(settings).catch(failed)].flat();
   }
   yield await checkConnections(settings);
+}
+
+async function checkChromium({ inherited }: Settings): Promise<Finding> {
+  const name = 'Screenshots';
+  const found = BROWSERS.find((browser) => isExecutable(browser) || findOnPath(browser, inherited.PATH));
+  if (found) return { name, level: 'ok', detail: found };
+  return {
+    name,
+    level: 'warning',
+    detail: 'Chromium is not installed, so changed web pages get none',
+    fix: 'Install the package chromium.',
+  };
 }
 
 async function checkGit(): Promise<Finding> {

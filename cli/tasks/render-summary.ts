@@ -44,6 +44,7 @@ export function renderSummary(code: Code): string {
         indented(text, 2),
       ),
     ),
+    ...section('Look first', concerns),
     ...section('Criteria', (code.evidence?.criteria ?? []).flatMap(renderCriterion)),
     ...section(
       'What was run',
@@ -53,6 +54,5 @@ export function renderSummary(code: Code): string {
       'Screenshots, on the page',
       (code.evidence?.screenshots ?? []).map((one) => indented(describeScreenshot(one), 2)),
     ),
-    ...section('Look first', concerns),
   ].join('\n\n');
 }

@@ -12,7 +12,7 @@ export const SCREENSHOT_TIMEOUT = '4m';
 const START_SECONDS = 120;
 const SIZES = { desktop: '1280,900', phone: '500,900' };
 /** Debian's wrapper on PATH needs files in /etc that the sandbox lacks. */
-const BROWSERS = ['/usr/lib/chromium/chromium', 'chromium', 'chromium-browser', 'google-chrome'];
+export const BROWSERS = ['/usr/lib/chromium/chromium', 'chromium', 'chromium-browser', 'google-chrome'];
 const BROWSER_FLAGS = [
   // Its own sandbox cannot start inside ours.
   '--headless --no-sandbox --no-zygote --disable-gpu --disable-crash-reporter --no-proxy-server',

@@ -67,7 +67,7 @@ test('the agent looks at its page, HULA takes it before and after, and the gate 
   const page = await visit(`/tasks/${task.id}`);
   const summary = region(page, 'Summary');
   await see(summary).toContainText(
-    /Spelt Hello.*It says Hello\. Shown.*Not met, says the model.*Look first.*as <b>HTML<\/b>/s,
+    /Spelt Hello.*Look first.*as <b>HTML<\/b>.*It says Hello\. Shown.*Not met, says the model/s,
   );
   await see(summary.getByRole('img', { name: /before the change/ })).toHaveJSProperty('naturalWidth', 1280);
   await inspect(page, 'evidence-bad');

@@ -168,6 +168,13 @@ export function previewEvidence(code: Code, extent: Extent): string {
   const section = <T>(title: string, entries: T[], describe: (entry: T) => string): string | false =>
     entries.length > 0 && `${title}:\n\n${list(entries, extent, describe)}`;
   return paragraphs(
+    section('Look first', concernsOf(code), (concern) =>
+      labelled(
+        `**${CONCERN_LABELS[concern.kind]}**${concern.path ? ` ${pathSpan(placeOfConcern(concern), extent)}` : ''}`,
+        concern.text,
+        extent,
+      ),
+    ),
     section('Criteria', code.evidence?.criteria ?? [], (criterion) => {
       const { status, text, note, command = '' } = criterion;
       const detail =
@@ -178,13 +185,6 @@ export function previewEvidence(code: Code, extent: Extent): string {
     }),
     section('Screenshots, in HULA', code.evidence?.screenshots ?? [], (one) =>
       inlineText(shorten(describeScreenshot(one), extent.characters)),
-    ),
-    section('Look first', concernsOf(code), (concern) =>
-      labelled(
-        `**${CONCERN_LABELS[concern.kind]}**${concern.path ? ` ${pathSpan(placeOfConcern(concern), extent)}` : ''}`,
-        concern.text,
-        extent,
-      ),
     ),
   );
 }

@@ -78,7 +78,7 @@ test('a review goes back to the coder once, and a criterion is shown only if HUL
   expect(code.files.map(({ path }) => path)).toEqual(['src/farewell.js', 'src/greet.js', 'test/spelling.sh']);
   expect(await system.blob(code.patch)).not.toContain('Oi');
   expect((await hula(['show', task.id], system.env)).stdout).toMatch(
-    /What changed.*✓ Shown: It says Hello.*What was run.*critic reviewed it.*Look first.*The reviewing model says src\/greet\.js:2.*diff --git/s,
+    /What changed.*Look first.*The reviewing model says src\/greet\.js:2.*✓ Shown: It says Hello.*What was run.*critic reviewed it.*diff --git/s,
   );
 
   // Running the checks again keeps the review, and pays for none.

@@ -49,6 +49,23 @@ export function Summary({ code }: { code: Code }): ReactNode {
             <span className={code.notes ? 'muted' : undefined}>{diffstat(code.files)}</span>
           </dd>
         </div>
+        {concerns.length > 0 && (
+          <div>
+            <dt>Look first</dt>
+            <dd>
+              <ul className="stack tight" aria-label="Where to look first">
+                {shown.map((concern) => (
+                  <ConcernRow key={placeOfConcern(concern) + concern.text} concern={concern} code={code} />
+                ))}
+              </ul>
+              {shown.length < concerns.length && (
+                <button type="button" className="link" onClick={() => setShowsAll(true)}>
+                  Show {concerns.length - shown.length} more
+                </button>
+              )}
+            </dd>
+          </div>
+        )}
         {criteria.length > 0 && (
           <div>
             <dt>Criteria</dt>
@@ -77,23 +94,6 @@ export function Summary({ code }: { code: Code }): ReactNode {
             </dd>
           </div>
         )}
-        {concerns.length > 0 && (
-          <div>
-            <dt>Look first</dt>
-            <dd>
-              <ul className="stack tight" aria-label="Where to look first">
-                {shown.map((concern) => (
-                  <ConcernRow key={placeOfConcern(concern) + concern.text} concern={concern} code={code} />
-                ))}
-              </ul>
-              {shown.length < concerns.length && (
-                <button type="button" className="link" onClick={() => setShowsAll(true)}>
-                  Show {concerns.length - shown.length} more
-                </button>
-              )}
-            </dd>
-          </div>
-        )}
       </dl>
     </section>
   );
@@ -109,7 +109,7 @@ function CriterionRow({ criterion }: { criterion: Criterion }): ReactNode {
         <Icon className={tone} />
         <p className="grow">
           {withVisibleControls(text)}{' '}
-          <small className={tone}>
+          <small className={`status ${tone}`}>
             {CRITERION_LABELS[status]}
             {criterion.passesOnBase && ', also without the change'}
           </small>

@@ -21,7 +21,7 @@ export function showInDiff({ path = '', line, side }: Concern): void {
 /** A concern as it stands on the diff, below its line. */
 export function Mark({ concern: { kind, text } }: { concern: Concern }): ReactNode {
   return (
-    <p className="mark" role="note">
+    <p className="line-mark" role="note">
       <span className={`badge ${TONES[kind]}`}>{CONCERN_LABELS[kind]}</span> {withVisibleControls(text)}
     </p>
   );
