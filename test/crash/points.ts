@@ -5,7 +5,7 @@ import { Journey } from '../support/journey.ts';
 const CALLS = {
   hula: ['files', 'plan', 'code', 'code'],
   'swe-agent': ['files', 'plan', 'code', 'code', 'code'],
-  agent: ['files', 'files', 'plan', 'code', 'code', 'code'],
+  agent: ['files', 'files', 'plan', 'code', 'code', 'review', 'code', 'review'],
 };
 
 export const deathsIn = ({ crashLog }) => readdirSync(crashLog).map((mark) => mark.split(' ', 2).join(' '));

@@ -124,12 +124,13 @@ export function previewPlan(plan: Plan, extent: Extent): string {
 /** For a pull request: what was done, and what of the plan still helps its reader. */
 export function previewWork(
   work: string[],
-  { cause, assumptions = [] }: Pick<Plan, 'cause' | 'assumptions'>,
+  { cause, steps, assumptions = [] }: Pick<Plan, 'cause' | 'steps' | 'assumptions'>,
   extent: Extent,
 ): string {
   const text = (words: string): string => inlineText(shorten(words, 3 * extent.characters));
   return paragraphs(
     ...work.slice(0, extent.entries).map(text),
+    list(steps, extent, (step) => describeStep(step, extent)),
     cause && previewCause(cause, extent),
     assumptions.length > 0 && `Assumptions:\n\n${list(assumptions, extent, text)}`,
   );

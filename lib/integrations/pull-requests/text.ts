@@ -113,17 +113,19 @@ export function approvalLine({ taskId, taskUrl, revision, approver }: Published)
 
 export function pullRequestBody(published: Published, template = ''): string {
   const { issueLink, code, linksOnly, taskUrl, revision } = published;
-  const { cause, assumptions = [] } = published.plan;
+  const { summary, cause, assumptions, steps } = published.plan;
+  const work = describeWork(published);
+  // A reproduction served the coder, and may need files that nobody has.
+  const kept = {
+    cause: cause && { ...cause, reproduction: undefined },
+    assumptions,
+    steps: work[0] === summary ? steps : [],
+  };
   const compose = (extent: Extent, form: string): string => {
     const parts = linksOnly
       ? { plan: `[Read the plan and the checks in HULA](${taskUrl}?revision=${revision})`, checks: '' }
       : {
-          // A reproduction served the coder, and may need files that nobody has.
-          plan: previewWork(
-            describeWork(published),
-            { cause: cause && { ...cause, reproduction: undefined }, assumptions },
-            extent,
-          ),
+          plan: previewWork(work, kept, extent),
           checks: [previewEvidence(code, extent), previewChecks(code, extent)].filter(Boolean).join('\n\n'),
         };
     return [fillTemplate(form, { issue: issueLink, ...parts }), '---', approvalLine(published)].join('\n\n');
