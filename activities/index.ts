@@ -6,6 +6,7 @@ import { briefAgent } from './agent/brief.ts';
 import { chooseAction, takeAction } from './agent/steps.ts';
 import { testBase } from './check/base.ts';
 import { runChecks } from './check/checks.ts';
+import { testHunks } from './check/hunks.ts';
 import { proveChange } from './check/reproduction.ts';
 import { warmUp } from './check/warm-up.ts';
 import { normaliseCandidates, rankCandidates, writeReproducer } from './code/candidates.ts';
@@ -55,6 +56,7 @@ export function stepActivities(dependencies: Dependencies) {
     rankCandidates: asStep(dependencies, rankCandidates),
     runChecks: asStep(dependencies, runChecks),
     proveChange: asStep(dependencies, proveChange),
+    testHunks: asStep(dependencies, testHunks),
     warmUp: asStep(dependencies, warmUp, { isBackground: true }),
     testBase: asStep(dependencies, testBase),
     diagnoseSetup: asStep(dependencies, diagnoseSetup),

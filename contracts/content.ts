@@ -173,8 +173,19 @@ export const reproducerSchema = z.object({
 });
 export type Reproducer = z.infer<typeof reproducerSchema>;
 
+export const FAILURE_KINDS = ['test', 'load', 'unknown'] as const;
+export type FailureKind = (typeof FAILURE_KINDS)[number];
+
 export const reproductionSchema = z.object({
-  reproduced: z.boolean().describe('Whether a test was seen to fail before the change and to pass after it'),
+  reproduced: z
+    .boolean()
+    .describe('Whether a test was seen to run and fail before the change, and to pass after it'),
+  failure: z
+    .enum(FAILURE_KINDS)
+    .optional()
+    .describe(
+      'How `command` fails without the change: a `test` runs and fails, the tests cannot `load` or compile, or HULA could not tell. Missing where nothing fails, and in revisions of earlier versions',
+    ),
   summary: z.string(),
   tests: z.array(z.string()).describe('Their names, where the output gives any'),
   command: z.string().nullable(),

@@ -90,12 +90,16 @@ export interface Verdict {
   /** The blob that holds the results of the test checks, if any ran. */
   tests: string | null;
   hasReproducer: boolean;
+  /** What the checks took, or had taken where their results were known. Missing in earlier versions. */
+  milliseconds?: number;
+  /** Names a person's request to run the checks again. */
+  rerun?: string;
 }
 
 /** The search for a test that fails before a change and passes after it. */
 export interface ReproductionRef {
   reproduction: string;
-  /** Whether that test is the one that was written to choose among candidates. */
+  /** Whether the test that was written to choose among candidates passes only with the change, even if it cannot load without. */
   mendsReproducer: boolean;
 }
 

@@ -27,6 +27,7 @@ export const STEP_KINDS = {
   runExternalAgent: 'commands',
   runChecks: 'commands',
   proveChange: 'commands',
+  testHunks: 'commands',
   warmUp: 'commands',
   diagnoseSetup: 'commands',
   testBase: 'commands',

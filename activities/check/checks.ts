@@ -11,12 +11,14 @@ import { redact } from '../../lib/config/secrets.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import { updateLockfiles } from '../../lib/environment/setup/lockfiles.ts';
 import type { Workspace } from '../../lib/environment/workspace.ts';
+import { holdsCode } from '../../lib/evidence/hunks/find.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { isUnchanged, loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
 import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
 import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../common/step.ts';
+import { leaveUntried, TURNED_OFF } from './hunks.ts';
 
 export interface ChecksInput extends StepInput {
   change: string;
@@ -33,6 +35,8 @@ interface Outcome {
   runs: (CheckRun & { isTest?: boolean })[];
   /** The test checks that ran, with their findings before those of the base were taken out. */
   tests: CheckRun[];
+  milliseconds?: number;
+  rerun?: string;
 }
 
 /** Updates the lockfiles, and runs the fixers and then the checks. The first two may make a new change of it. */
@@ -42,7 +46,13 @@ export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt
   const { mirror, base } = await openBase(step, input);
   const written = await loadChange(store, mirror, input.change);
 
-  const { tree, runs, tests } = await openWorkspaceContext(step, input, pathsOf(written)).then(
+  const {
+    tree,
+    runs,
+    tests,
+    milliseconds = 0,
+    rerun,
+  } = await openWorkspaceContext(step, input, pathsOf(written)).then(
     async (context) => {
       const locked = input.isFromPerson ? written : await withLockfiles(step, context, written);
       const outcome = await runRepositoryChecks(step, context, locked, input);
@@ -58,18 +68,43 @@ export async function runChecks(step: Step, input: ChecksInput): Promise<Attempt
   const change =
     tree === written.tree ? input.change : await storeChange(store, mirror, input.baseCommit, tree, written);
 
-  const all = [await checkSyntax(base, await Snapshot.of(mirror, tree), written.files), ...runs];
+  const checked = await Snapshot.of(mirror, tree);
+  const all = [await checkSyntax(base, checked, written.files), ...runs];
   await addEvent(step, 'note', `Checks: ${all.map(({ name, status }) => `${name} ${status}`).join(', ')}`);
   const verdict = await toVerdict(step, all);
+  const obstacle = !step.task.setup.evaluation && whyNoHunkIsTried(step, written, runs, tests);
   return {
     change,
+    // If this fails, the step that tries the hunks runs, and says why.
+    protection: obstacle
+      ? await leaveUntried(step, base, checked, await store.blobs.getJson<Change>(change), obstacle).catch(
+          () => undefined,
+        )
+      : undefined,
     push: await storePush(step, change, input),
     verdict: {
       ...verdict,
       tests: tests.length > 0 ? await store.blobs.putJson(tests) : null,
       hasReproducer: isWorthTrying(written, runs, tests),
+      milliseconds: Math.round(Math.max(milliseconds, step.clock?.milliseconds ?? 0)),
+      rerun,
     },
   };
+}
+
+function whyNoHunkIsTried(
+  { settings }: Step,
+  { files }: Change,
+  runs: Outcome['runs'],
+  tests: CheckRun[],
+): string | undefined {
+  if (!settings.config.checks.untestedLines) return TURNED_OFF;
+  if (!files.some(holdsCode)) return 'The change has no code outside its tests.';
+  if (tests.length > 0) return undefined;
+  const own = runs.filter(({ isTest }) => isTest);
+  if (own.some(({ obstacle }) => obstacle === 'sandbox')) return 'No sandbox works here.';
+  if (own.some(({ status }) => status === 'failed')) return 'The tests fail with the change.';
+  return own.length > 0 ? 'No test check ran to a result.' : 'There is no test check for this change.';
 }
 
 /** If the project's tool fails, so will the set-up or the `lockfile` check, which then shows the cause. */
@@ -128,13 +163,14 @@ async function runRepositoryChecks(
   const { attempts = [], chosenAttempt = 0 } =
     (await step.store.revisions.latest(step.task.id, 'code'))?.content ?? {};
   const isAskedAgain = input.isFromPerson && attempts[chosenAttempt - 1]?.change === input.change;
+  const rerun = isAskedAgain ? step.key : undefined;
   const checked = await checkChange(
     { ...context, environment: { ...environment, checks: due } },
     {
       tree: change.tree,
       files,
       fix: input.isFromPerson ? undefined : fix,
-      rerun: isAskedAgain ? step.key : undefined,
+      rerun,
     },
   );
 
@@ -147,6 +183,8 @@ async function runRepositoryChecks(
       ...(checked.runs.find((run) => run.name === name) ?? turnedOff(name, earlier)),
     })),
     tests: checked.tests.map((run) => ({ ...run, output: redact(run.output, context.settings) })),
+    milliseconds: checked.milliseconds,
+    rerun,
   };
 }
 

@@ -31,7 +31,8 @@ export async function proveChange(step: Step, input: ProofInput): Promise<Reprod
     throw error;
   });
   await addEvent(step, 'note', reproduction.summary);
-  const mendsReproducer = reproduction.reproduced && reproduction.patch !== null;
+  // A candidate that makes the test load and pass is ahead of one that does not, however the test failed.
+  const mendsReproducer = reproduction.patch !== null;
   return { reproduction: await step.store.blobs.putJson(reproduction), mendsReproducer };
 }
 
@@ -81,16 +82,22 @@ async function tryReproducer(
 
 async function describe(
   { store, settings }: Step,
-  { command, tests, before, after }: Proof,
+  { kind, command, tests, before, after }: Proof,
   patch: string | null,
 ): Promise<Reproduction> {
-  const subject =
-    tests.length > 1
-      ? `${count(tests.length, 'test')} fail before this change and pass`
-      : 'A test fails before this change and passes';
+  const summary = {
+    test:
+      tests.length > 1
+        ? `${count(tests.length, 'test')} fail before this change and pass after it.`
+        : 'A test fails before this change and passes after it.',
+    load: 'The tests pass with this change, but cannot load or compile without it, so none was seen to catch the fault.',
+    unknown:
+      'The tests pass with this change and not without it. HULA could not tell whether one fails there, or they merely cannot run.',
+  }[kind];
   return {
-    reproduced: true,
-    summary: `${subject} after it.${patch ? ' It was written to choose among candidates, and is no part of the change.' : ''}`,
+    reproduced: kind === 'test',
+    failure: kind,
+    summary: `${summary}${patch ? ' The test was written to choose among candidates, and is no part of the change.' : ''}`,
     tests: tests.slice(0, MOST_NAMED_TESTS),
     command,
     patch,

@@ -23,6 +23,8 @@ export interface CheckedChange {
   runs: CheckRun[];
   /** The test checks that ran whole, with the findings that the base has too. */
   tests: CheckRun[];
+  /** What the runs on the change took, whether now or when their results were stored. */
+  milliseconds: number;
 }
 
 interface Sides {
@@ -41,7 +43,7 @@ export function checkChange(
       if (fix && checks.length > 0) await change.fix(fix);
       const near = checks.length > 0 ? await findNearTests(change.tree, files) : new Map();
       const hasSameSetup = setupKeyOf(context, change.tree) === setupKeyOf(context, context.base);
-      const checked: CheckedChange = { tree: change.tree, runs: [], tests: [] };
+      const checked: Omit<CheckedChange, 'milliseconds'> = { tree: change.tree, runs: [], tests: [] };
 
       for (const check of checks) {
         const compared = { check, files, near };
@@ -59,7 +61,7 @@ export function checkChange(
         checked.runs.push(early ? unlessNoneNearPasses(judged, early.run) : judged);
         if (check.isTest && judged.status !== 'skipped' && run.status !== 'skipped') checked.tests.push(run);
       }
-      return checked;
+      return { ...checked, milliseconds: change.milliseconds };
     }),
   );
 }

@@ -1,7 +1,10 @@
+import { toMilliseconds } from '../../contracts/fields.ts';
 import { buildOnce } from '../environment/build-once.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
+import { listUntracked, removeLeftovers } from '../environment/leftovers.ts';
 import { whyCommandsCannotRun } from '../environment/sandbox/probe.ts';
+import { outside } from '../environment/sandbox/sandbox.ts';
 import { withScratchFolder } from '../environment/sandbox/scratch.ts';
 import { SERVERS } from '../environment/services/servers.ts';
 import type { SetupFailed } from '../environment/setup/run.ts';
@@ -15,19 +18,29 @@ import { ResultsCache } from './results-cache.ts';
 /** A check whose output the later ones may need. */
 const BUILDS = /\b(build|prepare|compile|generate|codegen|configure)\b/i;
 
+/** A duration has at most four digits. */
+const LONGEST_PATIENCE_MS = 9_999_000;
+
 export type Fix = (workspace: Workspace) => Promise<string>;
 
 /** Runs checks on a throw-away checkout of one tree, which is made only if some result is not known yet. */
 export class Checker {
   private readonly workspace: Workspace;
   private opened: Promise<SetupFailed | undefined> | undefined;
-  private readonly started = new Set<string>();
+  /** The checks that have run on the tree that is shown, and whether each ended with code 0. */
+  private readonly started = new Map<string, boolean>();
+  /** The tree in the workspace, once that is open. */
+  private shown: Snapshot | undefined;
+  /** Set by `moveTo`, and filled when the workspace opens: what the set-up left beside the tree. */
+  private fromSetup: Set<string> | undefined;
+  /** What its results took to get, whenever that was. */
+  milliseconds = 0;
 
   constructor(
     private readonly context: WorkspaceContext,
     public tree: Snapshot,
     folder: string,
-    private readonly rerun?: string,
+    readonly rerun?: string,
   ) {
     this.workspace = new Workspace(context, folder);
   }
@@ -40,9 +53,22 @@ export class Checker {
     if (fixed === this.tree.treeish) return;
     await this.workspace.showCommitted(fixed);
     this.tree = await Snapshot.of(mirror, fixed);
+    this.shown = this.tree;
   }
 
-  async run(check: CheckSpec): Promise<CheckRun> {
+  /** Goes on with a tree that has the same set-up, in the same workspace. The first call comes before any run. */
+  moveTo(tree: Snapshot): void {
+    this.tree = tree;
+    this.fromSetup ??= new Set();
+  }
+
+  /** The result of a check on this tree, if it is known. */
+  find(check: CheckSpec): CheckRun | undefined {
+    return new ResultsCache(this.context, this.tree, this.rerun).find(check);
+  }
+
+  /** A run that outlasts `patience`, in milliseconds, is stopped, and its result is not kept. */
+  async run(check: CheckSpec, patience?: number): Promise<CheckRun> {
     const { context } = this;
     const problem = await whyCommandsCannotRun(context.settings, context.mirror.repo);
     if (problem) return { ...skipped(check.name, problem), obstacle: 'sandbox' };
@@ -50,8 +76,8 @@ export class Checker {
     const cache = new ResultsCache(context, this.tree, this.rerun);
     let result: CheckRun | undefined;
     const runAndKeep = async (): Promise<void> => {
-      result = await this.execute(check);
-      await cache.keep(check, result, this.problems.length > 0);
+      result = await this.execute(check, patience);
+      if (!(patience && result.wasStopped)) await cache.keep(check, result, this.problems.length > 0);
     };
     const isBuilt = (): boolean => {
       result ??= cache.find(check);
@@ -68,6 +94,7 @@ export class Checker {
     } else if (!isBuilt()) {
       await runAndKeep();
     }
+    this.milliseconds += result?.milliseconds ?? 0;
     return result as CheckRun;
   }
 
@@ -80,32 +107,58 @@ export class Checker {
     this.opened ??= (async () => {
       const tree = await context.mirror.text(['rev-parse', `${this.tree.treeish}^{tree}`]);
       const failure = await workspace.prepare(tree);
-      if (!failure) await workspace.commit(tree);
-      return failure;
+      if (failure) return failure;
+      await workspace.commit(tree);
+      this.shown = this.tree;
+      if (this.fromSetup) this.fromSetup = new Set(await listUntracked(this.root, this.tree));
+      return undefined;
     })();
     return this.opened;
   }
 
-  private async execute(check: CheckSpec): Promise<CheckRun> {
+  private get root(): string {
+    return outside(this.workspace.sandbox, 'repo');
+  }
+
+  /** What was built from the last tree goes, since a build tool may not see that it is stale. */
+  private async catchUp(): Promise<void> {
+    const { shown, tree, fromSetup } = this;
+    if (!shown || !fromSetup || shown.treeish === tree.treeish) return;
+    await removeLeftovers(this.root, shown, fromSetup);
+    await this.workspace.showCommitted(tree.treeish);
+    this.shown = tree;
+    this.started.clear();
+  }
+
+  private async execute(check: CheckSpec, patience?: number): Promise<CheckRun> {
     const { context, workspace } = this;
     const failure = (await this.open()) ?? workspace.failureOf(check);
     if (failure) return notSetUp({ context, check, problems: this.problems }, failure);
     if (this.tree.treeish === context.base.treeish)
       await context.onProgress?.(`Checking the base: ${check.name}`);
+    await this.catchUp();
 
     const { checks } = context.environment;
     const position = checks.findIndex(({ name }) => name === check.name);
+    let failedBuild: string | undefined;
     for (const earlier of checks.slice(0, Math.max(0, position))) {
       const isNeeded = !earlier.isTest && BUILDS.test(`${earlier.name} ${earlier.run}`);
       if (isNeeded && !this.started.has(earlier.name) && !workspace.failureOf(earlier))
         await this.start(earlier);
+      if (isNeeded && this.started.get(earlier.name) === false) failedBuild ??= earlier.name;
     }
-    const result = await this.start(check);
-    return evaluate({ context, check, problems: this.problems }, result, this.tree);
+    const startedAt = performance.now();
+    const limit = toMilliseconds(check.timeout ?? context.settings.config.checks.timeout);
+    const isHurried = patience && patience < Math.min(limit, LONGEST_PATIENCE_MS);
+    const result = await this.start(
+      isHurried ? { ...check, timeout: `${Math.ceil(patience / 1_000)}s` } : check,
+    );
+    const milliseconds = Math.round(performance.now() - startedAt);
+    const run = await evaluate({ context, check, problems: this.problems }, result, this.tree);
+    return { ...run, milliseconds, ...(failedBuild && { failedBuild }) };
   }
 
   private async start(check: CheckSpec): Promise<WorkspaceResult> {
-    this.started.add(check.name);
     const refusals = watchForRefusals(
       (name) =>
         !this.context.environment.services[name] ||
@@ -118,6 +171,7 @@ export class Checker {
       stopsOnMissingService: check.isTest,
       stopWhen: check.isTest ? refusals.stopWhen : undefined,
     });
+    this.started.set(check.name, result.exitCode === 0);
     return { ...result, missingServices: [...new Set([...result.missingServices, ...refusals.missing])] };
   }
 }

@@ -65,6 +65,19 @@ async function withScriptExpanded({ run, folder }: CheckSpec, tree: Snapshot): P
   return [scripts[`pre${name}`], scripts[name]].filter(Boolean).join(' && ');
 }
 
+const LINTER =
+  /^(?:(?:npm|pnpm|yarn|bun|npx|run|exec) )*(?:lint[\w:-]*|eslint|prettier|biome|standard|xo|ruff|flake8)(?: |$)/;
+
+/** For code that nobody will keep, a linter ahead of the tests would only stop them. */
+export async function withoutLinters(check: CheckSpec, tree: Snapshot): Promise<CheckSpec> {
+  const script = await withScriptExpanded(check, tree);
+  const chain = script.split('&&').map((part) => part.trim());
+  const kept = chain.filter((part, index) => index === chain.length - 1 || !LINTER.test(part));
+  return kept.length < chain.length && !/[;|$`()\n]/.test(script)
+    ? { ...check, run: kept.join(' && ') }
+    : check;
+}
+
 /** Makes a check run only the given test files. */
 export interface Narrowing {
   paths: string[];

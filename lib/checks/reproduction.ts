@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Change, ChangedFile } from '../../contracts/content.ts';
+import { type Change, type ChangedFile, FAILURE_KINDS } from '../../contracts/content.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
 import { isFailedTest } from '../environment/output/findings.ts';
@@ -7,15 +7,15 @@ import { Snapshot } from '../git/snapshot.ts';
 import { type FileChange, writeTree } from '../git/trees.ts';
 import { shellWord } from '../system/shell.ts';
 import { checkBase } from './baseline.ts';
-import { countLostTests, findNew } from './blame.ts';
+import { countLostTests } from './blame.ts';
 import { runCommandChecks } from './commands.ts';
+import { classifyFailure, type Failure } from './failure-kind.ts';
 import { isTestFile } from './near-tests.ts';
-import { type CheckRun, distinct } from './result.ts';
+import type { CheckRun } from './result.ts';
 
-/** A test that failed without the change and passed with it. */
-export interface Proof {
+/** Tests that passed with the change, and how they failed without it. */
+export interface Proof extends Failure {
   command: string;
-  tests: string[];
   before: CheckRun;
   after: CheckRun;
 }
@@ -57,21 +57,25 @@ export async function baseWithTests(
   return kept.length > 0 ? writeTree(mirror, base.treeish, changes) : undefined;
 }
 
+/** A run is skipped if no test ran, which may be because none could load. */
+function hasFailed({ status, obstacle, wasStopped }: CheckRun): boolean {
+  return status !== 'passed' && !obstacle && !wasStopped;
+}
+
 function compare(command: string, before: CheckRun, after: CheckRun): Proof | undefined {
-  if (before.status !== 'failed' || before.wasStopped || after.status === 'skipped' || after.wasStopped)
-    return undefined;
+  if (!hasFailed(before) || after.status === 'skipped' || after.wasStopped) return undefined;
+  const failure = classifyFailure(before, after);
+  if (before.status === 'skipped' && failure.kind !== 'load') return undefined;
   // A test that did not run has not passed.
   if (countLostTests(before, after) > 0) return undefined;
 
-  const fixed = findNew(before.findings, after.findings).filter(({ test }) => test !== null);
-  const tests = distinct(fixed).flatMap(({ test }) => test ?? []);
   // In a run that still fails, a test may be missing from the failures only because it did not get to run.
   const hasRun =
     after.status === 'passed' ||
     (!after.hasGivenUp && after.findings.length > 0 && after.findings.every(isFailedTest));
   return hasRun &&
-    (tests.length > 0 || (after.status === 'passed' && !before.findings.some(({ test }) => test)))
-    ? { command, tests, before, after }
+    (failure.tests.length > 0 || (after.status === 'passed' && !before.findings.some(({ test }) => test)))
+    ? { ...failure, command, before, after }
     : undefined;
 }
 
@@ -100,7 +104,7 @@ export async function proveByCommand(
 ): Promise<Proof | undefined> {
   const check = asTestCheck(context, command);
   const [before] = (await runCommandChecks(context, trees[0], [check])).runs;
-  if (before?.status !== 'failed') return undefined;
+  if (!before || !hasFailed(before)) return undefined;
   const [after] = (await runCommandChecks(context, trees[1], [check])).runs;
   return after?.status === 'passed' ? compare(command, before, after) : undefined;
 }
@@ -115,5 +119,8 @@ export async function proveByChecks(
   const runs = before
     ? (await runCommandChecks(context, before, checks)).runs
     : await checkBase(context, checks);
-  return results.map(([{ run }, after], index) => compare(run, runs[index] as CheckRun, after)).find(Boolean);
+  const proofs = results.flatMap(
+    ([{ run }, after], index) => compare(run, runs[index] as CheckRun, after) ?? [],
+  );
+  return proofs.sort((a, b) => FAILURE_KINDS.indexOf(a.kind) - FAILURE_KINDS.indexOf(b.kind))[0];
 }

@@ -32,6 +32,10 @@ export interface CheckRun extends Omit<Check, 'log' | 'command' | 'findings' | '
   wasStopped?: boolean;
   /** Only the tests near the change ran. */
   isPartial?: boolean;
+  /** How long its command ran. */
+  milliseconds?: number;
+  /** The check that builds what this one needs, if it failed just before. */
+  failedBuild?: string;
   /** Its command was never started, for want of this. */
   obstacle?: 'sandbox' | 'setup';
 }

@@ -237,6 +237,9 @@ export const configSchema = z.strictObject({
       memoryMb: z.int().min(64).default(4_096),
       processes: z.int().min(8).default(512),
       repairAttempts: z.int().min(0).max(10).default(3),
+      untestedLines: z
+        .union([z.boolean(), duration], 'must be true, false or a time such as 2m')
+        .default(true),
       overlays: z.boolean().default(true),
       readablePaths: z.array(z.string().regex(/^\/./, 'must be an absolute path below /')).default([]),
     })

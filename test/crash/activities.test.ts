@@ -14,7 +14,7 @@ const RUNS = [
   ['hula', ['before recordProgress']],
   ['hula', ['after recordProgress']],
   ['hula', around('openTask', 'saveRevision', 'prepareRepository', 'localizeFiles', 'generatePlan')],
-  ['hula', around('generateCode', 'runChecks', 'proveChange')],
+  ['hula', around('generateCode', 'runChecks', 'proveChange', 'testHunks')],
   ['hula', around('pushBranch', 'openPullRequest', 'checkPullRequest', 'catchUp', 'pushRevision')],
   ['hula', around('announce', 'isBaseCurrent')],
   ['swe-agent', around('briefAgent', 'chooseAction', 'takeAction')],

@@ -1,7 +1,9 @@
+import { isCancellation, patched } from '@temporalio/workflow';
 import type { StopReason } from '../../../contracts/content.ts';
 import type { Attempt, Verdict } from '../../../contracts/state.ts';
 import type { Proposal } from '../../../contracts/steps.ts';
 import { stepInput, steps, unlessInterrupted } from '../../activities.ts';
+import { blockedBy, orElse } from '../../failures.ts';
 import { updateAttempt } from '../draft.ts';
 import { ancestryOf } from '../state.ts';
 import type { Task } from '../task.ts';
@@ -41,6 +43,24 @@ export async function prove(task: Task, attempt: Checked): Promise<void> {
   updateAttempt(task, attempt, { evidence });
 }
 
+/** Finds out which hunks a test protects. If that fails, a second call only lists them, with the reason. */
+async function testHunks(task: Task, attempt: Checked): Promise<void> {
+  const { state } = task;
+  if (attempt.protection || state.setup.evaluation || !patched('test-hunks')) return;
+  const { tests, milliseconds, rerun } = attempt.verdict;
+  const input = { ...stepInput(state), change: attempt.change, tests, milliseconds, rerun };
+  const trying = steps('Look for lines that no test protects')
+    .testHunks(input)
+    .catch((error) => {
+      if (isCancellation(error)) throw error;
+      return steps('List the lines that were not tried').testHunks({
+        ...input,
+        failure: blockedBy(error).reason,
+      });
+    });
+  updateAttempt(task, attempt, { protection: await unlessInterrupted(orElse(trying, undefined)) });
+}
+
 /** Below zero if less is wrong with the first. */
 export function compareVerdicts(a: Verdict, b: Verdict): number {
   return (
@@ -57,6 +77,7 @@ export function compareVerdicts(a: Verdict, b: Verdict): number {
 export async function propose(task: Task, attempt: Checked, ifFailing: StopReason): Promise<Proposal> {
   const { draft, setup } = task.state;
   await prove(task, attempt);
+  await testHunks(task, attempt);
   const { failed, skipped } = attempt.verdict;
   return {
     kind: 'code',
