@@ -1,6 +1,7 @@
 import { actorLabel, NOTIFIED_EVENTS, type TaskEvent, warningsAt } from '../../contracts/events.ts';
 import { connectionNamed, findHosting } from '../../lib/config/connections.ts';
 import type { Connection } from '../../lib/config/schema.ts';
+import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
 import { FROM_COMMENT } from '../../lib/integrations/comment-commands.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
 import { ensureComment } from '../../lib/integrations/markers.ts';
@@ -192,7 +193,8 @@ async function commentOnIssue(
   if (!markdown) return;
 
   const mentions = NEED_A_PERSON.includes(event.type) ? await findReviewers(step, issue) : [];
-  await ensureComment(issue, { markdown, mentions, marker: markerFor(task, event) });
+  const mask = await maskOfTask(step.store, task.id);
+  await ensureComment(issue, { markdown: mask(markdown), mentions, marker: markerFor(task, event) });
 }
 
 async function linkPullRequest({ task }: Step, issue: IssueHandle, { type }: TaskEvent): Promise<void> {
@@ -239,7 +241,7 @@ async function commentOnPullRequest(step: Step, event: TaskEvent): Promise<void>
   // A task with an issue has its gates there.
   if (markdown && !(type === 'review-requested' && task.setup.ticket)) {
     await ensureComment(forge.pullRequest(pullRequest.number), {
-      markdown,
+      markdown: (await maskOfTask(store, task.id))(markdown),
       mentions: [],
       marker: markerFor(task, event),
     });

@@ -3,6 +3,7 @@ import { type Blocked, isQuestion } from '../../contracts/task.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { proxyFor } from '../../lib/config/network.ts';
 import { requireSecret } from '../../lib/config/secrets.ts';
+import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { BlockingError, retryAfterMs, rootMessageOf, TransientError } from '../../lib/system/errors.ts';
 import { send } from '../../lib/system/http.ts';
@@ -31,14 +32,18 @@ export async function notify(
   if (!/^https?:\/\//.test(address) || !URL.canParse(address))
     throw new BlockingError('notification', `${urlEnv} is not a web address.`, advice);
 
-  const { title, stage, status, outcome, revision } = task.progress;
+  const mask = await maskOfTask(store, task.id);
+  const title = mask(task.progress.title);
+  const { stage, status, outcome, revision } = task.progress;
   const { reviewers } = task.setup;
   const url = taskUrlOf(settings, task.id);
   const blocked = event.type === 'blocked' ? (event.data as Blocked) : task.progress.blocked;
   const question =
-    blocked && isQuestion(blocked) ? { text: blocked.reason, options: blocked.options ?? [] } : null;
+    blocked && isQuestion(blocked)
+      ? { text: mask(blocked.reason), options: (blocked.options ?? []).map(mask) }
+      : null;
   const body = JSON.stringify({
-    text: `<${url}|${plain(title).replaceAll('|', '¦')}>: ${plain(shorten(event.text, 1_000))}${reviewers.length > 0 ? plain(` (${reviewers.join(', ')})`) : ''}`,
+    text: `<${url}|${plain(title).replaceAll('|', '¦')}>: ${plain(shorten(mask(event.text), 1_000))}${reviewers.length > 0 ? plain(` (${reviewers.join(', ')})`) : ''}`,
     id: `${task.id}:${event.id}`,
     event: event.type,
     task: {

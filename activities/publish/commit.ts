@@ -1,5 +1,6 @@
 import type { Approval } from '../../contracts/state.ts';
 import { oneLine } from '../../contracts/wording.ts';
+import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
 import type { Mirror } from '../../lib/git/mirror.ts';
 import { isOnRemote } from '../../lib/git/reachable.ts';
 import { GitFailure } from '../../lib/git/run.ts';
@@ -29,7 +30,8 @@ export async function commitApproved(
   for (const parent of parents) await mirror.ensureCommit(parent);
   await restoreChange(store, mirror, approved.code);
 
-  const message = commitMessage(publishing.commit, approved, action);
+  const mask = await maskOfTask(store, task.id);
+  const message = mask(commitMessage(publishing.commit, approved, action));
   const made = await makeCommit(step, mirror, { tree, parents, message, author, time: at });
   const key = `commit:${revision}`;
   const recipe = sha256(JSON.stringify([message, author, publishing.signing]));

@@ -2,6 +2,7 @@ import type { Base, Code } from '../../contracts/content.ts';
 import type { Approval } from '../../contracts/state.ts';
 import type { PullRequest } from '../../contracts/task.ts';
 import { findHosting } from '../../lib/config/connections.ts';
+import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
 import type { Mirror } from '../../lib/git/mirror.ts';
 import { ParentGone, pushNewBranch, pushOnto } from '../../lib/git/push.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
@@ -144,11 +145,12 @@ export async function openPullRequest(
   const mirror = mirrorOf(step);
   await mirror.ensureCommit(base.commit);
   const { title, draft } = settings.config.publishing;
+  const mask = await maskOfTask(step.store, task.id);
   const request = {
     branch,
     base: base.branch,
-    title: titleOf(title, approved),
-    body: pullRequestBody(approved, await readTemplate(await Snapshot.of(mirror, base.commit))),
+    title: mask(titleOf(title, approved)),
+    body: mask(pullRequestBody(approved, await readTemplate(await Snapshot.of(mirror, base.commit)))),
     isDraft: draft,
     reviewers: hosting.connection.pullRequestReviewers,
   };

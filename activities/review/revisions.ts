@@ -17,13 +17,15 @@ import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import { isGate } from '../../contracts/task.ts';
 import { count, diffstat, shortHash } from '../../contracts/wording.ts';
 import { compareWithPlan } from '../../lib/edit/plan-steps.ts';
+import { readBaseTexts } from '../../lib/evidence/flags/base-texts.ts';
+import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
+import { Mirror } from '../../lib/git/mirror.ts';
 import {
   type Extent,
   previewCode,
   previewFiles,
   previewPlan,
 } from '../../lib/integrations/pull-requests/previews.ts';
-import type { Store } from '../../lib/store/store.ts';
 import type { RecordContext } from '../wrap.ts';
 import { warnOfUnread } from './attachments.ts';
 import { assembleEvidence } from './evidence.ts';
@@ -39,13 +41,11 @@ export interface RevisionInput {
   sender?: Sender;
 }
 
-export async function saveRevision(
-  { store, id: taskId, runId }: RecordContext,
-  input: RevisionInput,
-): Promise<SavedRevision> {
+export async function saveRevision(context: RecordContext, input: RevisionInput): Promise<SavedRevision> {
+  const { store, id: taskId, runId } = context;
   const { proposal, sender } = input;
   const contentBlob =
-    proposal.kind === 'code' ? await assembleCode(store, taskId, input, proposal) : proposal.content;
+    proposal.kind === 'code' ? await assembleCode(context, input, proposal) : proposal.content;
   const described = describe(proposal.kind, await store.blobs.getJson(contentBlob));
 
   const number = await store.revisions.add(taskId, {
@@ -56,12 +56,11 @@ export async function saveRevision(
     contentBlob,
   });
   if (isGate(proposal.kind)) await warnOfUnread(store, taskId, input.live, number);
-  return { number, ...described };
+  return { number, ...described, preview: (await maskOfTask(store, taskId))(described.preview) };
 }
 
 async function assembleCode(
-  store: Store,
-  taskId: string,
+  { store, id: taskId, latestSettings }: RecordContext,
   { live, after, sender }: RevisionInput,
   proposal: Proposal & { kind: 'code' },
 ): Promise<string> {
@@ -87,7 +86,11 @@ async function assembleCode(
 
   const change = await store.blobs.getJson<Change>(chosen.change);
   const plan = await store.revisions.require(taskId, 'plan', live);
-  const { outsidePlan, untouched } = compareWithPlan(plan, change.files);
+  const { outsidePlan, untouched: leftAlone } = compareWithPlan(plan, change.files);
+  // That strategy's plan lists the files that may change, not those that must.
+  const untouched = strategy === 'bm25' ? [] : leftAlone;
+  const mirror = new Mirror((await store.tasks.get(taskId)).setup.repo, latestSettings());
+  const baseTexts = await readBaseTexts(mirror, change);
   const attempt = proposal.attempts[proposal.chosen] as Attempt;
   const { push } = attempt;
   return store.blobs.putJson<Code>({
@@ -98,13 +101,12 @@ async function assembleCode(
     checks: chosen.checks,
     reproduction:
       chosen.reproduction ?? noReproduction('the tests did not run, or may not have run to their end.'),
-    evidence: await assembleEvidence(store, attempt, change, plan),
+    evidence: await assembleEvidence(store, attempt, change, plan, { untouched, baseTexts }),
     stopReason: proposal.stopReason,
     attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
     chosenAttempt: (origin ? place : proposal.chosen) + 1,
     outsidePlan,
-    // That strategy's plan lists the files that may change, not those that must.
-    untouched: strategy === 'bm25' ? [] : untouched,
+    untouched,
   });
 }
 

@@ -1,0 +1,6 @@
+import type { Flag } from '../../contracts/evidence.ts';
+
+export const JUDGEMENTS: Record<
+  string,
+  Partial<Record<Flag['kind'], [verdict: 'useful' | 'noise', reason: string]>>
+> = {};

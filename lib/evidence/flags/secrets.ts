@@ -1,0 +1,38 @@
+import { findSecrets, type Secret } from '../secrets.ts';
+import { type ChangedText, type Line, type Side, sideOf } from './lines.ts';
+import type { Sighting, Wording } from './sighting.ts';
+
+const SECRET: Wording = {
+  kind: 'secret',
+  one: 'This line holds what looks like {names}.',
+  many: '{count} lines hold what looks like {names}.',
+};
+
+function secretsOn({ hunks }: ChangedText, side: Side): (Secret & { line: Line })[] {
+  return hunks.flatMap((hunk) => {
+    const lines = sideOf(hunk, side);
+    let [at, start] = [0, 0];
+    // A private key runs over many lines, so the hunk is read as one text.
+    return findSecrets(lines.map(({ whole }) => whole).join('\n')).map((secret) => {
+      while (start + (lines[at] as Line).whole.length < secret.index)
+        start += (lines[at++] as Line).whole.length + 1;
+      return { ...secret, line: lines[at] as Line };
+    });
+  });
+}
+
+/** With those that the change removes or stands beside, which its author may quote too. */
+export function secretValuesOf(files: ChangedText[]): string[] {
+  const secrets = files.flatMap((file) => [...secretsOn(file, 'old'), ...secretsOn(file, 'new')]);
+  return [...new Set(secrets.map(({ value }) => value))];
+}
+
+export function findAddedSecrets(files: ChangedText[]): Sighting[] {
+  const old = new Set(files.flatMap((file) => secretsOn(file, 'old')).map(({ value }) => value));
+  return files.flatMap((file) =>
+    secretsOn(file, 'new')
+      .filter(({ value, line }) => line.mark === '+' && !old.has(value))
+      .filter(({ line }, index, all) => line !== all[index - 1]?.line)
+      .map(({ label, line }) => ({ wording: SECRET, path: file.path, line, name: label })),
+  );
+}
