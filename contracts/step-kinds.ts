@@ -29,6 +29,7 @@ export const STEP_KINDS = {
   runChecks: 'commands',
   proveChange: 'commands',
   takeScreenshots: 'commands',
+  testHunks: 'commands',
   warmUp: 'commands',
   diagnoseSetup: 'commands',
   testBase: 'commands',

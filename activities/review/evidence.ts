@@ -2,11 +2,13 @@ import type { Change, Code, Plan } from '../../contracts/content.ts';
 import type { Evidence, Protection, Review, Screenshot } from '../../contracts/evidence.ts';
 import type { Attempt } from '../../contracts/state.ts';
 import type { Proposal } from '../../contracts/steps.ts';
+import { type FlagContext, findFlags } from '../../lib/evidence/flags/index.ts';
 import type { Blobs } from '../../lib/store/blobs.ts';
 
 type Reviewed = Pick<Evidence, 'criteria' | 'findings' | 'review'>;
 
-export interface EvidenceSource {
+export interface EvidenceSource extends FlagContext {
+  change: Change;
   proposal: Proposal & { kind: 'code' };
   plan: Plan;
   /** The last revision, where a person has only had its checks run again. */
@@ -20,16 +22,19 @@ export async function assembleEvidence(blobs: Blobs, source: EvidenceSource): Pr
   const { untested = [], ...hunks } = protection ? await blobs.getJson<Protection>(protection) : {};
   return {
     ...(await reviewOf(blobs, source)),
-    flags: [],
+    flags: findFlags(await blobs.get(source.change.patch), source),
     untested,
-    screenshots: await screenshotsOf(blobs, attempts[chosen] as Attempt),
+    screenshots: await screenshotsOf(blobs, attempts[chosen] as Attempt, source.change),
     hunks: protection ? (hunks as Evidence['hunks']) : undefined,
   };
 }
 
-async function screenshotsOf(blobs: Blobs, { change, screenshots }: Attempt): Promise<Screenshot[]> {
+async function screenshotsOf(
+  blobs: Blobs,
+  { screenshots }: Attempt,
+  { pages = [] }: Change,
+): Promise<Screenshot[]> {
   if (screenshots) return blobs.getJson(screenshots);
-  const { pages = [] } = await blobs.getJson<Change>(change);
   return pages.map((page) => ({
     ...page,
     before: null,
