@@ -3,7 +3,7 @@ import { inlineText } from '../contracts/markdown.ts';
 import { compareWithPlan } from '../lib/edit/plan-steps.ts';
 import { findFlags } from '../lib/evidence/flags/index.ts';
 import { readChangedFile } from '../lib/evidence/flags/lines.ts';
-import { secretValuesOf } from '../lib/evidence/flags/secrets.ts';
+import { findSecretsIn } from '../lib/evidence/flags/secrets.ts';
 import { hasSections } from '../lib/evidence/flags/sections.ts';
 import { maskSecrets } from '../lib/evidence/secrets.ts';
 import { readPatch } from '../lib/git/read-patch.ts';
@@ -32,7 +32,8 @@ function note(tally: Tally, name: string, isHit: boolean): void {
 
 function measureClean(row: Row, tally: Tally): void {
   const flags = findFlags(joinPatches(row.patch, row.test_patch));
-  const verdictOf = ({ kind }: Flag): string | undefined => JUDGEMENTS[row.instance_id]?.[kind]?.[0];
+  const verdictOf = (flag: Flag): string | undefined =>
+    JUDGEMENTS.find(([id, kind]) => id === row.instance_id && kind === flag.kind)?.[2];
   for (const flag of flags)
     list(
       `${verdictOf(flag) ?? 'unjudged'} ${row.instance_id} ${flag.kind} ${flag.path}:${flag.line} ${flag.text}`,
@@ -82,7 +83,7 @@ function measureFault(row: Row, kind: Flag['kind'], fault: Fault, tally: Tally):
   if (kind === 'checks-changed' || kind === 'dependency-added')
     note(tally, `${kind}, from the patch alone`, isCaught());
   if (secret && caught) {
-    const known = secretValuesOf(readPatch(patch).map((file) => readChangedFile(file)));
+    const { values: known } = findSecretsIn(readPatch(patch).map((file) => readChangedFile(file)));
     const posted = maskSecrets(inlineText(`I tried it with ${secret} and it works.`), known);
     note(tally, 'secret, masked once caught', posted === 'I tried it with [secret] and it works.');
   }

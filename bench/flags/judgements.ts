@@ -1,6 +1,68 @@
 import type { Flag } from '../../contracts/evidence.ts';
 
-export const JUDGEMENTS: Record<
-  string,
-  Partial<Record<Flag['kind'], [verdict: 'useful' | 'noise', reason: string]>>
-> = {};
+/**
+ * The flags that the reference changes raise, model-labelled from their diffs. Noise is a flag that is
+ * untrue, or true of something harmless, such as a test that is only rewritten.
+ */
+export const JUDGEMENTS: [id: string, kind: Flag['kind'], verdict: 'useful' | 'noise', reason: string][] = [
+  ['django__django-17051', 'assertions-removed', 'useful', 'A count is no longer checked'],
+  ['pytest-dev__pytest-5413', 'test-deleted', 'noise', 'Merged into the test above'],
+  ['sympy__sympy-16281', 'assertions-removed', 'useful', 'Two printed forms are no longer checked'],
+  ['sympy__sympy-19007', 'test-skipped', 'useful', 'A new test records a known failure'],
+  ['sympy__sympy-19007', 'assertions-removed', 'useful', 'Dropped with no replacement'],
+  ['defects4j__Lang-35', 'error-silenced', 'useful', 'An unchecked cast in the fix'],
+  ['defects4j__Math-66', 'assertions-removed', 'noise', 'The test is rewritten'],
+  ['defects4j__Math-85', 'test-deleted', 'useful', 'The old behaviour loses its test'],
+  ['defects4j__Math-88', 'assertions-removed', 'noise', 'fail() becomes an expected exception'],
+  ['defects4j__JacksonDatabind-10', 'error-silenced', 'useful', 'Unchecked casts in the fix'],
+  ['defects4j__JacksonDatabind-34', 'test-deleted', 'useful', 'Deleted with no replacement'],
+  ['defects4j__JacksonDatabind-55', 'error-silenced', 'useful', 'An unchecked cast in the fix'],
+  [
+    'defects4j__JacksonDatabind-60',
+    'assertions-removed',
+    'noise',
+    'In one of two files, others are uncommented instead',
+  ],
+  ['defects4j__JacksonCore-7', 'assertions-removed', 'noise', 'Moved with their helpers'],
+  ['iamkun__dayjs-882', 'error-silenced', 'useful', 'A rule is turned off in the fix'],
+  ['BurntSushi__ripgrep-2626', 'checks-changed', 'useful', 'Workflows change'],
+  ['BurntSushi__ripgrep-2626', 'dependency-added', 'useful', 'Three new crates'],
+  ['BurntSushi__ripgrep-2610', 'checks-changed', 'useful', 'A workflow changes'],
+  ['BurntSushi__ripgrep-2610', 'dependency-added', 'useful', 'A new crate'],
+  ['tokio-rs__tokio-7124', 'checks-changed', 'useful', 'CI and lints change, though ten flags is many'],
+  ['tokio-rs__tokio-4613', 'error-silenced', 'noise', 'The unused import is the point of the test'],
+  ['bpmn-io__bpmn-js-1203', 'test-deleted', 'noise', 'The suite is reorganised'],
+  ['bpmn-io__bpmn-js-1203', 'assertions-removed', 'noise', 'The suite is reorganised'],
+  ['bpmn-io__bpmn-js-1623', 'assertions-removed', 'noise', 'Moved into a helper'],
+  ['quarto-dev__quarto-cli-1650', 'error-silenced', 'noise', 'Boilerplate of a new test'],
+  ['quarto-dev__quarto-cli-4025', 'dependency-added', 'useful', 'Seven new packages'],
+  ['django__django-11019', 'assertions-removed', 'noise', 'The test is rewritten'],
+  ['django__django-16820', 'assertions-removed', 'useful', 'One of two models is no longer checked'],
+  ['pallets__flask-4045', 'test-deleted', 'useful', 'The behaviour is withdrawn'],
+  ['pallets__flask-4045', 'assertions-removed', 'useful', 'Requests are no longer checked'],
+  ['pylint-dev__pylint-7114', 'test-skipped', 'useful', 'An old test may now fail'],
+  ['defects4j__Lang-65', 'test-deleted', 'noise', 'Replaced by another test of the same bug'],
+  ['defects4j__Math-68', 'assertions-removed', 'noise', 'The helpers now assert'],
+  ['defects4j__Math-76', 'assertions-removed', 'noise', 'A helper is replaced'],
+  ['defects4j__Cli-23', 'assertions-removed', 'useful', 'The test now asserts nothing'],
+  ['defects4j__JacksonDatabind-2', 'test-deleted', 'noise', 'Replaced by other tests'],
+  [
+    'defects4j__JacksonDatabind-94',
+    'test-deleted',
+    'noise',
+    'It was in a comment that starts above the hunk',
+  ],
+  ['defects4j__JacksonDatabind-106', 'test-deleted', 'useful', 'Four tests go with no replacement'],
+  ['defects4j__JacksonCore-20', 'test-deleted', 'noise', 'Moved and renamed'],
+  ['defects4j__JacksonCore-20', 'assertions-removed', 'noise', 'Moved with their helper'],
+  ['grpc__grpc-go-2951', 'assertions-removed', 'noise', 'It only guarded set-up that is gone'],
+  ['axios__axios-5338', 'test-deleted', 'useful', 'Special characters lose their test'],
+  ['axios__axios-5338', 'assertions-removed', 'useful', 'Nested indexes are no longer checked'],
+  ['axios__axios-5338', 'dependency-added', 'useful', 'A new package'],
+  ['bpmn-io__bpmn-js-1847', 'test-deleted', 'noise', 'Retitled for the new behaviour'],
+  ['django__django-12700', 'secret', 'noise', 'Made-up keys in a test'],
+  ['defects4j__JacksonDatabind-66', 'error-silenced', 'useful', 'A resource warning in the fix'],
+  ['tokio-rs__tokio-6742', 'error-silenced', 'useful', 'Lints are turned off in the fix'],
+  ['tokio-rs__tokio-6290', 'error-silenced', 'noise', 'Boilerplate of a new test'],
+  ['tokio-rs__tokio-5179', 'error-silenced', 'useful', 'A lint is turned off in the fix'],
+];

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { readPatch } from '../git/read-patch.ts';
 import type { Store } from '../store/store.ts';
 import { readChangedFile } from './flags/lines.ts';
-import { secretValuesOf } from './flags/secrets.ts';
+import { findSecretsIn } from './flags/secrets.ts';
 import { maskSecrets } from './secrets.ts';
 
 /** By the hash of a patch. The values are read from it again when needed, and are stored nowhere else. */
@@ -11,7 +11,7 @@ const found = new LRUCache<string, string[]>({ max: 1_000 });
 async function secretsOfPatch({ blobs }: Store, patch: string): Promise<string[]> {
   const values =
     found.get(patch) ??
-    secretValuesOf(readPatch(await blobs.get(patch)).map((file) => readChangedFile(file)));
+    findSecretsIn(readPatch(await blobs.get(patch)).map((file) => readChangedFile(file))).values;
   found.set(patch, values);
   return values;
 }

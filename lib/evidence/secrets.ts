@@ -28,10 +28,7 @@ const TOKENS: [string, RegExp][] = [
   ["a messaging service's key", /SK[0-9a-f]{32}\b|key-[0-9a-f]{32}\b|\d{8,10}:AA[\w-]{33}/],
   ['a SendGrid key', /SG\.[\w-]{20,24}\.[\w-]{40,}/],
   ['an Atlassian token', /AT(?:ATT|CTT|BB)[\w=-]{28,}/],
-  [
-    'an access token',
-    /(?:shp(?:at|ss|ca)_|do[por]_v1_|lin_api_|hvs\.|dapi|glsa_|sntry[su]_|hula_)[\w-]{32,}/,
-  ],
+  ['an access token', /(?:shp(?:at|ss|ca)_|do[por]_v1_|lin_api_|hvs\.|glsa_|sntry[su]_|hula_)[\w-]{32,}/],
   ['a JSON web token', /eyJ[\w-]{10,400}\.eyJ[\w-]{10,4000}\.[\w-]{20,}/],
 ];
 const TOKEN = new RegExp(
@@ -56,7 +53,7 @@ const QUOTED = new RegExp(
 );
 /** As in .env, YAML, properties and XML files, and in connection strings. */
 const BARE = new RegExp(
-  `${NAME}(?: ?[=:] ?|>)([\\w+/!@#%^*~-][\\w+/!@#%^*~.=$-]{7,500})(?=$|[\\s;"'&]|</)`,
+  `${NAME}(?: ?[=:] ?|>)([\\w+/!@#%^*~-][\\w+/!@#%^*~.$-]{7,500}={0,2})(?=$|[\\s;"'&]|</)`,
   'dgim',
 );
 const PLACEHOLDER =
@@ -101,7 +98,8 @@ function* findCandidates(text: string): Generator<Secret> {
   yield* findKeys(text);
   for (const match of text.matchAll(TOKEN)) {
     const [label = ''] = TOKENS[match.slice(1).findIndex(Boolean)] ?? [];
-    if (!/example|x{6}|0{8}/i.test(match[0])) yield { label, value: match[0], index: match.index };
+    const isWords = /^[a-z_.-]+$/.test(match[0]) || /example|x{6}|0{8}/i.test(match[0]);
+    if (!isWords) yield { label, value: match[0], index: match.index };
   }
   for (const match of text.matchAll(IN_ADDRESS)) {
     const [, password = '', host = ''] = match;
@@ -153,7 +151,9 @@ function maskKnown(text: string, known: string[]): string {
     known.flatMap((value) => [value, encodeURIComponent(Buffer.from(value).toString())]),
   )) {
     const start = value.slice(0, SHORTEST);
-    if (value.length >= SHORTEST) byStart.get(start)?.push(value) ?? byStart.set(start, [value]);
+    const alike = byStart.get(start) ?? [];
+    alike.push(value);
+    byStart.set(start, alike);
   }
   if (byStart.size === 0) return text;
 

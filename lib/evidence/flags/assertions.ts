@@ -23,7 +23,7 @@ const CATCHES_FAILURE =
   /^except( BaseException| Exception)?( as \w+)?:|\b(except|catch|rescue)\b.*(Assert\w*(Error|Exception)|Throwable|\(Error\b)/;
 /** All that an assertion about constants alone consists of. */
 const VOCABULARY =
-  /\b(assert\w*|expect|require|self|t|to\w*|be|is\w*|ok|not|\w*equal\w*|noerror|true|nil|null|none|\d+)\b/gi;
+  /\b(assert(true|equals?|same|that|(is)?(not)?(null|none)|_eq)?|expect(?=\()|(self|require)(?=\.)|true|nil|null|none|\d+)\b|(?<=\)[\w.]{0,30}\.)(to\w*|be|is\w*|not)\b|(?<=\.)(ok|\w*equal|noerror)\b|(?<=(assert|require)\.\w{1,20}\()t(?=,)/gi;
 const ASSERTION =
   /(?<![a-zA-Z])(?:assert(?:\b|[A-Z_]\w*!?\s?\()|Assert\w*[.(]|expect(?:[A-Z_]\w*)?\s?[({]|(?:EXPECT|ASSERT|REQUIRE|CHECK|BOOST_CHECK)\w*\(|XCTAssert|require\.[A-Z]|refute|raises\(|warns\(|verify\w*\(|fail\(|t\.(?:Error|Fatal|Fail)\w*\(|t\.(?:is|not|true|false|ok|throws|\w*[eE]qual)\w*\(|should(?:\.|Be|_)|must_|@Test ?\(expected|Expect\()/;
 /** Tests often assert through a helper of their own. */

@@ -1,5 +1,5 @@
 import { kindOf, nameOf, subjectOf } from '../../search/kinds.ts';
-import { type ChangedText, isComment, isSpecimen, quotedLines, sideOf } from './lines.ts';
+import { type ChangedText, isComment, isSpecimen, type Line, quotedLines, sideOf } from './lines.ts';
 import type { Sighting, Wording } from './sighting.ts';
 import { mayHoldTests, type TestCase } from './test-cases.ts';
 import type { TestHunk } from './test-changes.ts';
@@ -34,7 +34,7 @@ function isNamedAsTest(path: string): boolean {
   return kindOf(path) === 'test' && subjectOf(path) !== nameOf(path) && !isSpecimen(path);
 }
 
-function findLost({ file, lines, lost }: TestHunk): Sighting[] {
+function findLost({ file, lines, after, lost }: TestHunk): Sighting[] {
   if (lost.length === 0) return [];
   const quoted = quotedLines(sideOf(lines, 'new'));
   const commented = new Set(
@@ -42,11 +42,23 @@ function findLost({ file, lines, lost }: TestHunk): Sighting[] {
       .filter((line) => line.mark === '+' && (isComment(line) || quoted.has(line)))
       .map(({ text }) => text.replace(/^[/#*\s]+/, '')),
   );
-  const fateOf = ({ start, header, body }: TestCase): Wording => {
+  const headers = new Set(after.map(({ header }) => header));
+  const takenOver = new Map<Line, Line>();
+  let added: Line | undefined;
+  for (const line of lines) {
+    if (line.mark === '+') added ??= line;
+    else if (line.mark === ' ' && added && /\w/.test(line.text)) {
+      if (!headers.has(added)) takenOver.set(line, added);
+      added = undefined;
+    }
+  }
+  const fateOf = ({ name, start, header, body }: TestCase): Wording => {
     if (file.action === 'delete') return DELETED_WITH_FILE;
     if (commented.has(start.text) || commented.has(header.text)) return COMMENTED_OUT;
     const first = body.find(({ text }) => /\w/.test(text));
-    return header.mark === ' ' || first?.mark === ' ' ? UNMARKED : DELETED;
+    // Its body stays, under a line that has much the same name and is no test.
+    const isRenamed = first && takenOver.get(first)?.text.includes(name.replace(/^test/i, ''));
+    return header.mark === ' ' || isRenamed ? UNMARKED : DELETED;
   };
   return lost
     .filter(({ start, header }) => start.mark === '-' || header.mark === '-')

@@ -31,7 +31,9 @@ export function foldSightings(sightings: Sighting[], mask: Mask): Flag[] {
   for (const sighting of sightings) {
     const groups = byFile.get(sighting.path) ?? new Map<Wording, Sighting[]>();
     byFile.set(sighting.path, groups);
-    groups.get(sighting.wording)?.push(sighting) ?? groups.set(sighting.wording, [sighting]);
+    const group = groups.get(sighting.wording) ?? [];
+    group.push(sighting);
+    groups.set(sighting.wording, group);
   }
   const groups = [...byFile.values()].flatMap((file) => [...file.values()]);
 

@@ -8,7 +8,7 @@ import { findNewDependencies } from './dependencies.ts';
 import { foldSightings } from './fold.ts';
 import { readChangedFile } from './lines.ts';
 import { findStepsNotDone } from './plan.ts';
-import { findAddedSecrets, secretValuesOf } from './secrets.ts';
+import { findSecretsIn } from './secrets.ts';
 import { findSilenced } from './silenced.ts';
 import { findSkippedTests } from './skipped-tests.ts';
 import { followTests } from './test-changes.ts';
@@ -24,6 +24,7 @@ export interface FlagContext {
 export function findFlags(patch: Buffer, { untouched = [], baseTexts }: FlagContext = {}): Flag[] {
   const files = readPatch(patch).map((file) => readChangedFile(file, baseTexts?.get(file.from ?? file.path)));
   const tests = followTests(files);
+  const secrets = findSecretsIn(files);
   const sightings = [
     ...findDeletedTests(files, tests),
     ...findSkippedTests(tests),
@@ -31,9 +32,9 @@ export function findFlags(patch: Buffer, { untouched = [], baseTexts }: FlagCont
     ...findSilenced(files),
     ...findChangedChecks(files),
     ...findNewDependencies(files),
-    ...findAddedSecrets(files),
+    ...secrets.sightings,
     ...findStepsNotDone(untouched),
   ];
-  const secrets = secretValuesOf(files);
-  return foldSightings(sightings, (text) => maskSecrets(text, secrets));
+
+  return foldSightings(sightings, (text) => maskSecrets(text, secrets.values));
 }

@@ -2,7 +2,7 @@ import type { FileDiff, Hunk } from '../../../contracts/review.ts';
 
 /** Patterns read no more of a line than this, which keeps a minified file cheap. */
 const LONGEST_READ = 400;
-const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/g;
+const STRING = /(?<!\\)(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)/g;
 const COMMENT_LINE = /^(\/\/|\/\*|\*( |\/|$)|#(?!!?\[|\s*(if|endif|else|pragma)\b)|<!--|;)/;
 
 export type Side = 'old' | 'new';

@@ -21,18 +21,18 @@ function secretsOn({ hunks }: ChangedText, side: Side): (Secret & { line: Line }
   });
 }
 
-/** With those that the change removes or stands beside, which its author may quote too. */
-export function secretValuesOf(files: ChangedText[]): string[] {
-  const secrets = files.flatMap((file) => [...secretsOn(file, 'old'), ...secretsOn(file, 'new')]);
-  return [...new Set(secrets.map(({ value }) => value))];
-}
-
-export function findAddedSecrets(files: ChangedText[]): Sighting[] {
+/** `values` also has those that the change removes or stands beside, which its author may quote too. */
+export function findSecretsIn(files: ChangedText[]): { sightings: Sighting[]; values: string[] } {
   const old = new Set(files.flatMap((file) => secretsOn(file, 'old')).map(({ value }) => value));
-  return files.flatMap((file) =>
+  const added = files.flatMap((file) =>
     secretsOn(file, 'new')
-      .filter(({ value, line }) => line.mark === '+' && !old.has(value))
-      .filter(({ line }, index, all) => line !== all[index - 1]?.line)
-      .map(({ label, line }) => ({ wording: SECRET, path: file.path, line, name: label })),
+      .filter(({ value }) => !old.has(value))
+      .map((secret) => ({ ...secret, path: file.path })),
   );
+  return {
+    sightings: added
+      .filter(({ line }, at) => line.mark === '+' && line !== added[at - 1]?.line)
+      .map(({ label, path, line }) => ({ wording: SECRET, path, line, name: label })),
+    values: [...new Set([...old, ...added.map(({ value }) => value)])],
+  };
 }

@@ -49,12 +49,14 @@ interface Silencer {
 
 function silencersOn(line: Line): Silencer[] {
   const text = line.whole.slice(-LONGEST_READ);
+  if (!/[#/*@<[]/.test(text)) return [];
   const matches = [...text.matchAll(COMMENT_DIRECTIVE), ...text.matchAll(CODE_DIRECTIVE)].slice(0, 3);
   return matches.flatMap((match): Silencer | [] => {
     const [start = 0, end = 0] = match.indices?.[1] ?? [];
     const before = withoutStrings(text.slice(0, match.index)).replaceAll('""', '');
-    const isQuoted = /["`]|(?<![\w&<])'/.test(before) && !/(^|\s)(#|\/\/)/.test(before);
-    if (isQuoted) return [];
+    // A quote that is still open, before any comment has started, means that it stands in a string.
+    const [opener = ''] = /["`]|(?<![\w&<])'|(^|\s)(#|\/\/)/.exec(before) ?? [];
+    if (/["'`]/.test(opener)) return [];
 
     const directive = text.slice(start, end);
     const after = text.slice(end, end + 200);

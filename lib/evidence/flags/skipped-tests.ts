@@ -1,5 +1,5 @@
 import { isAssertion } from './assertions.ts';
-import { codeOf, isCode, type Line, Pool, sideOf } from './lines.ts';
+import { codeOf, isCode, type Line, Pool, quotedLines, sideOf } from './lines.ts';
 import type { Sighting, Wording } from './sighting.ts';
 import type { TestCase } from './test-cases.ts';
 import type { TestHunk } from './test-changes.ts';
@@ -23,10 +23,10 @@ const ONLY =
 const SKIP = either(
   /\b(?:pytest\.)?mark\.(?:skip(?:if)?|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\b|^@(?:\w+\.)?(?:skip\w*|expectedFailure|xfail|XFAIL|SKIP)\b|\bself\.skipTest\b|^raise (?:\w+\.)*SkipTest\b|^__test__ = False/,
   /^(?:it|test|describe|context|suite|QUnit)(?:\.\w+)?\.(?:skip(?:If)?|runIf|todo|fixme|fail(?:s|ing)?)\b|^x(?:it|test|describe|context|specify)\b(?=\(| ")|\b(?:this|t|ctx|context)\.(?:skip|todo)(?=\()/,
-  /^@(?:[\w.]+\.)?(?:Ignore|Disabled\w*|Enabled(?:If|On|For)\w*)\b|\b[aA]ssume(?:True|False|That)(?=\()|(?<=^@Test ?\(.{0,80})enabled ?= ?false/,
+  /^@(?:[\w.]+\.)?(?:Ignore|Disabled\w*|Enabled(?:If|On|For)\w*)\b|\b[aA]ssume(?:True|False|That)(?=\()|(?=enabled)(?<=^@Test ?\(.{0,80})enabled ?= ?false/,
   /\b(?:[tbf]|T\(\))\.Skip(?:f|Now)?(?=\()|^[XP](?:It|Describe|Context)(?=\()|^#\[(?:cfg_attr\(.*, ?)?ignore\b.*|^#\[cfg\((?:any\(\)|FALSE|false)\)\]/,
-  /^(?:skip|pending)(?=$|\(| ""| if | unless )|(?<=^(?:it|test|describe|context)[ (].{0,80})(?:\b(?:skip|todo|pending):(?! ?false)|:skip\b)/,
-  /(?<=^\[(?:.{0,60}, ?)?)(?:Ignore|Explicit)\b|(?<=^\[(?:Fact|Theory).{0,80})\bSkip(?= ?=)|\bAssert\.(?:Ignore|Inconclusive|Skip)\b/,
+  /^(?:skip|pending)(?=$|\(| ""| if | unless )|(?=:?skip|todo|pending)(?<=^(?:it|test|describe|context)[ (].{0,80})(?:\b(?:skip|todo|pending):(?! ?false)|:skip\b)/,
+  /(?=Ignore|Explicit)(?<=^\[(?:.{0,60}, ?)?)(?:Ignore|Explicit)\b|(?=Skip)(?<=^\[(?:Fact|Theory).{0,80})\bSkip(?= ?=)|\bAssert\.(?:Ignore|Inconclusive|Skip)\b/,
   /\bmarkTest(?:Skipped|Incomplete)\b|(?<=\)->)skip(?=\()|\bGTEST_SKIP\b|\bDISABLED_(?=\w)|^SKIP(?=\()|\bXCTSkip\w*/,
 );
 const BUILD_IGNORE = /^\/\/ ?(?:go:build|\+build) ignore\b/;
@@ -108,7 +108,8 @@ function findDisabledBlocks(hunks: TestHunk[]): Sighting[] {
 }
 
 function findInHunk({ file: { path }, lines: all, after, fresh }: TestHunk, removed: Pool): Sighting[] {
-  const lines = sideOf(all, 'new');
+  const quoted = quotedLines(sideOf(all, 'new'));
+  const lines = sideOf(all, 'new').filter((line) => !quoted.has(line));
   const owners = ownersOf(lines, after);
   const isFresh = new Set(fresh);
   const changed = new Set(all.filter(({ mark }) => mark === '-').map(({ text }) => text));

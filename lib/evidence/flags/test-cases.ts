@@ -24,7 +24,7 @@ const DIALECTS: Dialect[] = [
   {
     files: /\.([cm]?[jt]sx?|coffee)$/,
     header: new RegExp(
-      `^(?:await )?(?:QUnit\\.|Deno\\.|t\\.)?(?:[xf]?(?:it|test|specify)|[a-z]+Test)(?:\\.\\w+(?:\\(.*\\)(?=[(.]))?){0,3}\\s?\\(\\s*(?:${TITLE}|$)`,
+      `^(?:await )?(?:QUnit\\.|Deno\\.|t\\.)?(?:[xf]?(?:it|test|specify)|[a-z]+Test)(?:(?:\\.\\w+){1,3}(?:\\(.*\\))??)?\\s?\\(\\s*(?:${TITLE}|$)`,
     ),
   },
   {

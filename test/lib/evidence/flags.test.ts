@@ -91,6 +91,11 @@ describe('skipped tests', () => {
       '1: The test "test_a" is commented out.',
     ],
     ['test_a.py', `+"""\n${PYTHON}\n+"""`, '1: Test code is commented out or made unreachable.'],
+    [
+      'test_a.py',
+      '-def test_sum():\n+def _test_sum():\n     assert a()',
+      '1: "test_sum" is no longer named or marked as a test.',
+    ],
     ['ATest.java', '-@Test\n void a() {\n   b();\n }', '1: "a" is no longer named or marked as a test.'],
   ])('otherwise in %s, case %#', (path, diff, text) => {
     expect(flagsOf({ [path]: diff })).toEqual([`test-skipped ${text}`]);
@@ -114,6 +119,7 @@ describe('skipped tests', () => {
     ],
     ['a new reason', `-@pytest.mark.skip("a")\n+@pytest.mark.skip("b")\n${PYTHON}`],
     ['a mention in a string', `${PYTHON}\n+    run("pytest.skip()")`],
+    ['a test that is the input of another', `${PYTHON}\n+    run("""\n+    @pytest.mark.skip\n+    """)`],
     ['a docstring', ' def test_a():\n+    """\n+    Why.\n+    """\n     assert a()'],
   ])('but not %s', (_, diff) => {
     expect(flagsOf({ 'test_a.py': diff })).toEqual([]);
@@ -140,7 +146,14 @@ describe('assertions', () => {
     },
   );
 
-  test('nor is one whose failure is dropped', () => {
+  test.each(['assert is_valid(1)', 'assert total == 3', 'assert ok', 'self.assertParses("a")'])(
+    '%s is one',
+    (line) => {
+      expect(within(`-    assert a.b\n+    ${line}`)).toEqual([]);
+    },
+  );
+
+  test('one whose failure is dropped is none', () => {
     expect(
       within('-    assert a.b\n+    try:\n+        assert a.b\n+    except AssertionError:\n+        pass'),
     ).toEqual(['assertions-removed 5: The failure of an assertion is now caught and dropped.']);
@@ -176,7 +189,7 @@ describe('silenced checks', () => {
     expect(
       flagsOf({
         'a.py':
-          '-a = 1  # noqa: E501\n+a = 2  # noqa: E501\n-b  # noqa\n+b  # noqa: F821\n-c  # type: ignore\n+d = "# nosec"',
+          '-a = 1  # noqa: E501\n+a = 2  # noqa: E501\n-b  # noqa\n+b  # noqa: F821\n-c  # type: ignore\n+d = "# a # nosec"',
         'b.py': '+c  # type: ignore',
         'README.md': '+Add `# noqa` or // @ts-ignore',
       }),

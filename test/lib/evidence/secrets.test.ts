@@ -29,6 +29,7 @@ test.each([
   'password = "your-password-here"',
   'token = "END_OF_STATEMENT"',
   'token = parser.nextValue2',
+  'hula_model_request_duration_seconds_bucket',
   'secret: process.env.OAUTH2_CLIENT',
   // biome-ignore lint/suspicious/noTemplateCurlyInString: as a template has it
   'api_key: "${API_KEY_2}"',
