@@ -43,6 +43,7 @@ test('the agent looks at its page, HULA takes it before and after, and the gate 
   const task = await system.start({
     strategy: 'agent',
     review: ['code'],
+    modelReview: true,
     repo: Repo.create(WEB_APP),
     script,
   });

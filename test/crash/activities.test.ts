@@ -116,3 +116,21 @@ test.concurrent('a question outlives a kill of every process, and its answer goe
   expect(answered.at(-1).content).toContain(THE_ANSWER);
   expect(journey.issue.comments.filter(({ body }) => body.includes(blocked.reason))).toHaveLength(1);
 });
+
+test.concurrent("the answer to a reviewer's question survives kills, with one call", async ({
+  expect,
+  onTestFinished,
+}) => {
+  const points = around('explainRevision');
+  const cluster = await Cluster.start({ crashAt: points.join('|') });
+  onTestFinished(() => cluster.stop());
+  const journey = await Journey.start(cluster, { strategy: 'hula' });
+  const { revision } = await journey.travel((task) => task.status === 'review');
+  await journey.ask('/ask', { id: 'why', revision, text: 'Why?' });
+
+  await expect
+    .poll(() => journey.ask('/explanations'), { timeout: 120_000 })
+    .toMatchObject({ explanations: [{ answer: 'It is spelt so.' }] });
+  expect(new Set(deathsIn(cluster))).toEqual(new Set(points));
+  expect(journey.requests().filter(({ step }) => step === 'ask')).toHaveLength(1);
+});

@@ -99,6 +99,8 @@ test('a label in Jira leads through three approvals to a merged pull request in 
 
   await issue.say('/hula approve');
   await issue.hear(/Review the code \(revision 4\).*`syntax` passed/s);
+  await issue.say('/hula ask Why two l?');
+  await issue.hear(/The model answers:\s+It is spelt so\./);
   await issue.say('/hula approve');
   await issue.hear(/has its \[pull request\]/);
   const [pull] = forge.pulls;

@@ -27,6 +27,7 @@ export const ANSWERS = {
   files: JSON.stringify({ files: [{ path: 'src/greet.js', reason: 'Holds the greeting.' }] }),
   plan: JSON.stringify(PLAN),
   code: changeGreeting('Helo', 'Hello'),
+  ask: 'It is spelt so.',
   review: JSON.stringify({ criteria: [], findings: [] }),
   lessons: JSON.stringify({ lessons: [] }),
 };

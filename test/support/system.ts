@@ -60,9 +60,11 @@ class System {
     this.worker = await startWorker(this.store, this.readSettings, logger);
   }
 
-  /** Most scripts answer with edit blocks. `strategy: undefined` gives the default. */
+  /** Most scripts answer with edit blocks, and have no review. `undefined` gives either key its default. */
   configure(config) {
-    writeFiles(this.home, { 'hula.yml': stringify({ strategy: 'hula', ...config }) });
+    writeFiles(this.home, {
+      'hula.yml': stringify({ strategy: 'hula', modelReview: { enabled: false }, ...config }),
+    });
   }
 
   /** A script gives, for each step, one answer or a list of which the last is repeated. `{ from }` makes one from the prompt. */

@@ -18,7 +18,7 @@ const extendsRequest = (later, earlier) => {
 };
 
 test('by default an agent investigates, asks, plans, codes and amends, and each role keeps its conversation', async () => {
-  system.configure({ strategy: undefined });
+  system.configure({ strategy: undefined, modelReview: undefined });
   const reproduction = 'grep -n Helo src/greet.js';
   const plan = {
     ...PLAN,
@@ -76,6 +76,7 @@ test('by default an agent investigates, asks, plans, codes and amends, and each 
     strategy: 'agent',
     stopReason: 'passed',
     chosenAttempt: 2,
+    evidence: { review: { model: 'scripted' } },
     files: [{ path: 'src/greet.js' }, { path: 'test/spelling.sh' }],
   });
   const [briefing] = task.prompts('code');

@@ -12,7 +12,7 @@ test('a question on a line or on the whole is answered, and the gate stays as it
     code: { text: 'The sign has two l.', ...calling(greet('Helo', 'Hello'), submit()) },
     ask: ['Because of the sign.', 'It is the smallest fix.', httpError(401, { message: 'Bad key' })],
   };
-  const task = await system.start({ strategy: 'agent', review: ['code'], modelReview: false, script });
+  const task = await system.start({ strategy: 'agent', review: ['code'], script });
   const { revision, waitingSince } = await task.atRest();
 
   const asked = await hula(['ask', task.id, 'Why this?', '--at', 'src/greet.js:2'], system.env);

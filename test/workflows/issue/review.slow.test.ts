@@ -19,6 +19,7 @@ const start = (script, request = {}) =>
   system.start({
     strategy: 'agent',
     review: ['code'],
+    modelReview: true,
     repo: Repo.create(TESTED),
     script: { plan: JSON.stringify({ ...PLAN, criteria: CRITERIA }), code: FIRST, ...script },
     ...request,
@@ -125,11 +126,11 @@ test('a coder that cannot pay for its answer leaves the findings standing', asyn
   expect(await task.timeline()).toContain("The coder could not work on the review's 1 objection");
 });
 
-test('it can be turned off for a task or for all, and an external agent is reviewed too', async () => {
+test('it can be turned off for all and on for one task, and an external agent is reviewed too', async () => {
   const run =
     'if grep -q "trailing space" "$HULA_PROMPT_FILE"; then echo "// Heard." >> src/greet.js; else sed -i s/Helo/Hello/ src/greet.js; fi';
   system.configure({ modelReview: { enabled: false }, strategies: { external: { run } } });
-  const off = await start({});
+  const off = await start({}, { modelReview: undefined });
   expect((await off.atRest()).code.evidence.review).toBeUndefined();
   expect(off.requests('review')).toEqual([]);
 
@@ -137,7 +138,7 @@ test('it can be turned off for a task or for all, and an external agent is revie
     plan: JSON.stringify(PLAN),
     review: [reviewing([], [FINDING]), reviewing([shown('It says Hello.', 'grep -q Hello src/greet.js')])],
   };
-  const { code } = await (await start(script, { strategy: 'external', modelReview: true })).atRest();
+  const { code } = await (await start(script, { strategy: 'external' })).atRest();
   expect(await system.blob(code.patch)).toContain('// Heard.');
   expect(code.evidence).toMatchObject({
     findings: [],
