@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { RepoFiles } from '../environment/detect/files.ts';
 import { type CheckSpec, relativeTo } from '../environment/detect/project.ts';
+import { BAILS } from '../environment/output/formats.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { nameOf } from '../search/kinds.ts';
 import { isWithin, pathMatcher } from '../system/paths.ts';
@@ -76,6 +77,21 @@ export async function withoutLinters(check: CheckSpec, tree: Snapshot): Promise<
   return kept.length < chain.length && !/[;|$`()\n]/.test(script)
     ? { ...check, run: kept.join(' && ') }
     : check;
+}
+
+const STOPS_AT_FAILURE: [runner: RegExp, flag: string][] = [
+  [/(^|[\s/])pytest(\s|$)/, '--maxfail=3'],
+  [/(^|[\s/])(jest|vitest)(\s|$)/, '--bail=1'],
+  [/(^|[\s/])mocha(\s|$)/, '--bail'],
+  [/\bmanage\.py test(\s|$)/, '--failfast'],
+];
+
+/** For when one failure is the answer. Reporting hundreds takes far longer than passing them. */
+export function stoppingEarly(check: CheckSpec): CheckSpec {
+  const last = check.run.split('&&').at(-1) ?? '';
+  const [, flag] = STOPS_AT_FAILURE.find(([runner]) => runner.test(last)) ?? [];
+  const isPlain = !/[;|<>$`()#\n]| -- |\b(tox|nox|make|\w*sh) /.test(last) && !BAILS.test(last);
+  return flag && isPlain ? { ...check, run: `${check.run} ${flag}` } : check;
 }
 
 /** Makes a check run only the given test files. */

@@ -39,7 +39,7 @@ interface Side {
 }
 
 interface Weighed extends Hunk {
-  /** 0 changes code, 1 adds a file, 2 only removes code, 3 only imports. */
+  /** 0 changes code, 1 adds a file or a definition, 2 only removes code, 3 only imports. */
   rank: number;
   size: number;
 }
@@ -187,10 +187,17 @@ async function hunksIn(
       const text = [...newLines.slice(0, span.start), ...old, ...newLines.slice(span.end)].join('');
       return { mode, bytes: Buffer.from(text, 'latin1') };
     };
-    const rank = is.length === 0 ? 2 : lines.length > 0 && lines.every((line) => IMPORT.test(line)) ? 3 : 0;
+    const rank = rankOf(was, is, lines);
     hunks.push({ file, place: placeOf(file.path, span), undone, rank, size: was.length + is.length });
   }
   return hunks;
+}
+
+function rankOf(was: string[], is: string[], lines: string[]): number {
+  if (is.length === 0) return 2;
+  if (lines.length > 0 && lines.every((line) => IMPORT.test(line))) return 3;
+  // Without a new definition its users seldom build, which tells nothing.
+  return was.length === 0 && /^\S/.test(lines[0] ?? '') ? 1 : 0;
 }
 
 /** How many more brackets the tokens open than they close. A line with no parser counts by its ends. */

@@ -92,7 +92,7 @@ class Marker {
     if (near && !this.controls.has(near.check))
       this.controls.set(
         near.check,
-        await this.runs.run(this.trial.tree, near.check, wholeTime * near.share, 2),
+        await this.runs.run(this.trial.tree, near.check, wholeTime * near.share, { times: 2 }),
       );
 
     // The near tests may run nothing, or fail when they run alone.
@@ -104,7 +104,9 @@ class Marker {
         `The check ${whole.name} fails with the change, in a way that would hide a new failure.`,
       );
 
-    const run = await this.runs.run(tree, check, control.milliseconds ?? 0);
+    const run = await this.runs.run(tree, check, control.milliseconds ?? 0, {
+      mayStopEarly: control.status === 'passed',
+    });
     return run ? judge(run, control) : untried(outOfTime(allowance));
   }
 

@@ -1,5 +1,6 @@
 import { knownOfBase } from '../../checks/baseline.ts';
 import type { Checker } from '../../checks/commands.ts';
+import { stoppingEarly } from '../../checks/narrow.ts';
 import type { CheckRun } from '../../checks/result.ts';
 import type { WorkspaceContext } from '../../environment/context.ts';
 import type { CheckSpec } from '../../environment/detect/project.ts';
@@ -26,23 +27,31 @@ export class TimedRuns {
   }
 
   /** Undefined if the result is not known, and a run is not expected to fit `times` over. */
-  async run(tree: Snapshot, check: CheckSpec, estimate: number, times = 1): Promise<CheckRun | undefined> {
+  async run(
+    tree: Snapshot,
+    check: CheckSpec,
+    estimate: number,
+    { times = 1, mayStopEarly = false } = {},
+  ): Promise<CheckRun | undefined> {
     const { context, checker } = this;
     checker.moveTo(tree);
     const isBase = tree.treeish === (await treeOf(context.mirror, context.base.treeish));
-    const known = checker.find(check) ?? (isBase && !checker.rerun ? knownOfBase(context, check) : undefined);
+    const quick = mayStopEarly ? stoppingEarly(check) : check;
+    const known =
+      checker.find(quick) ??
+      checker.find(check) ??
+      (isBase && !checker.rerun ? knownOfBase(context, check) : undefined);
     if (known) return known;
 
     const key = `${check.folder}\0${check.run}`;
     const expected = this.took.get(key) ?? estimate;
     if (expected * times > this.left) return undefined;
     const run = await checker.run(
-      check,
+      quick,
       Math.max(expected * PATIENCE.timesExpected, this.allowance * PATIENCE.shareOfAllowance),
     );
-    // A broken build ends early, and says nothing of how long the tests take.
-    if (run.milliseconds && (run.status === 'passed' || run.tests?.passed))
-      this.took.set(key, run.milliseconds);
+    // A run that fails may have ended early, and says little of how long the next will take.
+    if (run.milliseconds && run.status === 'passed') this.took.set(key, run.milliseconds);
     return run;
   }
 }

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { withoutLinters } from '../../../lib/checks/narrow.ts';
+import { stoppingEarly, withoutLinters } from '../../../lib/checks/narrow.ts';
 import { findHunks } from '../../../lib/evidence/hunks/find.ts';
 import { markHunks, toProtection } from '../../../lib/evidence/hunks/protection.ts';
 import { Snapshot } from '../../../lib/git/snapshot.ts';
@@ -130,4 +130,14 @@ test.each([
   ['(eslint . && jest) | cat', '(eslint . && jest) | cat'],
 ])('%s is run as %s', async (run, expected) => {
   expect((await withoutLinters({ run, folder: '.' }, trial.tree)).run).toBe(expected);
+});
+
+test.each([
+  ['python -m pytest -q', ' --maxfail=3'],
+  ['tsc && vitest run a.test.ts', ' --bail=1'],
+  ['mocha --bail', ''],
+  ['pytest | tee log', ''],
+  ['tox -e pytest', ''],
+])('%s stops early with "%s"', (run, flag) => {
+  expect(stoppingEarly({ run }).run).toBe(run + flag);
 });
