@@ -91,3 +91,14 @@ test('a limit on coverage is no failed test', async () => {
   const without = await runOf('FAIL Required test coverage of 90% not reached\n2 passed in 0.1s\n', 1);
   expect(classifyFailure(without, await runOf('2 passed in 0.1s\n', 0)).kind).toBe('unknown');
 });
+
+// Written after Gradle's format, not recorded.
+test.each([
+  [
+    'ShopTest > doubles FAILED\n    java.lang.AssertionError at ShopTest.java:2\n\n1 test completed, 1 failed',
+    'test',
+  ],
+  ['> Task :compileTestJava FAILED\nShopTest.java:2: error: cannot find symbol', 'load'],
+])("Gradle's %j is a failure of the kind %s", async (output, kind) => {
+  expect(classifyFailure(await runOf(output, 1), await runOf('> Task :test', 0)).kind).toBe(kind);
+});
