@@ -9,6 +9,7 @@ import {
 import {
   attachmentSchema,
   downloadQuerySchema,
+  IMAGE_TYPES,
   namedAttachmentSchema,
   uploadQuerySchema,
 } from '../contracts/attachments.ts';
@@ -33,6 +34,7 @@ import {
   fileContentSchema,
   fileDiffSchema,
   fileQuerySchema,
+  imageQuerySchema,
   pathsQuerySchema,
   sampleSchema,
   suggestionRequestSchema,
@@ -74,7 +76,12 @@ export const SCHEMAS = {
   Comments: z.object({ comments: z.array(threadSchema) }),
   File: fileContentSchema,
   Paths: z.object({ paths: z.array(z.string()) }),
-  Repositories: z.object({ repositories: z.array(z.string()) }),
+  Repositories: z.object({
+    repositories: z.array(z.string()),
+    unread: z
+      .array(z.string())
+      .describe('Those of them that no recent task could read, such as a mistyped path'),
+  }),
   Recipe: recipeSchema,
   Recipes: z.object({ recipes: z.array(recipeSchema) }),
   Lesson: lessonSchema,
@@ -200,6 +207,13 @@ export const OPERATIONS: Operation[] = [
     responses: { 202: { description: 'The connection will poll' } },
   },
   read('/tasks/{id}/file', 'getFile', 'Read a file', json('The file', 'File'), fileQuerySchema),
+  read(
+    '/tasks/{id}/image',
+    'getImage',
+    'Read a file that is a raster image',
+    { description: 'The image', content: Object.assign({}, ...IMAGE_TYPES.map(textOf)) },
+    imageQuerySchema,
+  ),
   read(
     '/tasks/{id}/paths',
     'findPaths',

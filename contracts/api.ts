@@ -8,6 +8,10 @@ export const API_PATH = '/api/v1';
 /** A request that changes something on a session cookie must carry this. Other sites cannot send it. */
 export const PAGE_HEADER = 'X-Hula-Page';
 
+/** The user whom the page shows, percent-encoded. The request is refused if the session is another's by now. */
+export const USER_HEADER = 'X-Hula-User';
+export const WRONG_USER = 'wrong-user';
+
 export const problemSchema = z.object({
   title: z.string(),
   status: z.int(),
@@ -36,7 +40,7 @@ export const serviceStatusSchema = z.object({
   model: z.string().nullable().describe('The default model; null if none is configured'),
   workers: z.int().nullable().describe('Workers that have asked for work lately; null if Temporal is down'),
   profiles: z.array(z.string()).describe('The model profiles in hula.yml'),
-  strategies: z.array(z.enum(STRATEGIES)),
+  strategies: z.array(z.enum(STRATEGIES)).describe('Those that a task can be started with'),
   budget: budgetSchema.describe('What a new task gets by default'),
   requiredGates: z.array(z.enum(GATES)),
 });

@@ -27,6 +27,9 @@ export const fileQuerySchema = z.strictObject({
 });
 export type FileQuery = z.infer<typeof fileQuerySchema>;
 
+export const imageQuerySchema = fileQuerySchema.extend({ attempt: diffQuerySchema.shape.attempt });
+export type ImageQuery = z.infer<typeof imageQuerySchema>;
+
 export const pathsQuerySchema = z.strictObject({
   search: z.string().max(LIMITS.name).describe('Letters of the path, in their order'),
 });

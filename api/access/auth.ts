@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { parse as parseCookies } from 'cookie';
 import type { CookieOptions, Request, RequestHandler, Response } from 'express';
-import { API_PATH, PAGE_HEADER } from '../../contracts/api.ts';
+import { API_PATH, PAGE_HEADER, USER_HEADER, WRONG_USER } from '../../contracts/api.ts';
 import { BUILT_IN_ADMIN, type Role } from '../../contracts/users.ts';
 import { ensureAdminToken } from '../../lib/config/secrets.ts';
 import { publicUrl, type Settings } from '../../lib/config/settings.ts';
@@ -109,6 +109,10 @@ export const requireIdentity: RequestHandler = (request, response, next) => {
   // CSRF protection: browsers attach cookies (ours or a proxy's) automatically, and SameSite ignores the port.
   if (!(hasToken && identity.credential) && !isRead(request) && !request.get(PAGE_HEADER))
     throw new HttpProblem(403, 'cross-site', `A request that has no token needs the header ${PAGE_HEADER}.`);
+  // A browser's tabs share one cookie, so signing in on one changes who the others act as.
+  const shown = request.get(USER_HEADER);
+  if (shown !== undefined && shown !== encodeURIComponent(identity.user))
+    throw new HttpProblem(409, WRONG_USER, `This browser is now signed in as ${identity.user}.`);
   next();
 };
 

@@ -16,7 +16,7 @@ import type { Services } from '../services.ts';
 import { requireTask } from './shared.ts';
 
 /** In case a browser is ever led to take a file for a page. */
-const NOTHING_RUNS = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox";
+export const NOTHING_RUNS = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox";
 
 /** The body of an upload is the file, whatever its type says. */
 export const readUpload: RequestHandler = express.raw({ limit: LIMITS.attachmentBytes, type: () => true });

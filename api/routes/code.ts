@@ -1,13 +1,12 @@
 import { Router } from 'express';
 import type { Change, Code } from '../../contracts/content.ts';
 import { codeQuerySchema, diffQuerySchema } from '../../contracts/review.ts';
-import { count } from '../../contracts/wording.ts';
 import { retryIfRebuilt } from '../../lib/git/damage.ts';
 import { compareChanges, patchBetween } from '../../lib/tasks/compare.ts';
 import { listThreads } from '../../lib/tasks/threads.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { mirrorOf, requireCode, requireTask } from './shared.ts';
+import { mirrorOf, requireAttempt, requireCode, requireTask } from './shared.ts';
 
 function asPushed(code: Code): Change {
   return code.push ? { ...code, ...code.push, base: code.parents[0] ?? code.base } : code;
@@ -17,12 +16,6 @@ export function codeRoutes(services: Services): Router {
   const { store } = services;
   const router = Router();
 
-  function attemptOf({ attempts }: Code, number: number): Promise<Change> {
-    const attempt = attempts[number - 1];
-    if (attempt) return store.blobs.getJson(attempt.change);
-    throw new HttpProblem(404, 'no-code', `attempt: this revision has ${count(attempts.length, 'attempt')}.`);
-  }
-
   router.get('/tasks/:id/diff', async (request, response) => {
     const task = await requireTask(services, request.params.id);
     const query = parse(diffQuerySchema, request.query);
@@ -30,7 +23,7 @@ export function codeRoutes(services: Services): Router {
     if (query.against === 'branch' && (query.from ?? query.attempt) !== undefined)
       throw new HttpProblem(400, 'invalid', 'against: cannot go with from or attempt');
     const shown = query.against === 'branch' ? asPushed(code) : code;
-    const to = query.attempt === undefined ? shown : await attemptOf(code, query.attempt);
+    const to = query.attempt === undefined ? shown : await requireAttempt(services, code, query.attempt);
     const from = query.from === undefined ? undefined : await requireCode(services, task, query.from);
     const mirror = mirrorOf(services, task.setup.repo);
 

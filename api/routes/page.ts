@@ -18,7 +18,7 @@ export function pageRoutes({ auth }: Services): Router {
   return Router()
     .use('/assets', express.static(builtFile('web', 'assets'), { setHeaders }))
     .get(
-      ['/', '/new', '/insights', '/lessons', '/recipes{/:id}', '/tasks/:id'],
+      ['/', '/inbox', '/new', '/insights', '/lessons', '/recipes{/:id}', '/tasks{/:id}'],
       async (request, response) => {
         const url = new URL(request.originalUrl, 'http://page');
         const token = url.searchParams.get('token');
@@ -33,5 +33,11 @@ export function pageRoutes({ auth }: Services): Router {
         else url.searchParams.set('sign-in', 'failed');
         response.redirect(303, url.pathname + url.search);
       },
-    );
+    )
+    .use((request, response, next) => {
+      // A person who mistypes an address gets the inbox. A program gets the API's problem.
+      const isBrowsing = request.method === 'GET' && request.get('accept')?.startsWith('text/html');
+      if (isBrowsing && !/^\/(api|assets|metrics)\b/i.test(request.path)) response.redirect(303, '/');
+      else next();
+    });
 }

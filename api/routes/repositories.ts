@@ -1,13 +1,16 @@
 import { Router } from 'express';
 import fuzzysort from 'fuzzysort';
+import { LIMITS } from '../../contracts/limits.ts';
 import {
   type FileContent,
-  type FileQuery,
   fileQuerySchema,
+  type ImageQuery,
+  imageQuerySchema,
   pathsQuerySchema,
   type Suggestions,
   suggestionRequestSchema,
 } from '../../contracts/review.ts';
+import { describeImage } from '../../lib/attachments/images.ts';
 import { requireAllowedRepo } from '../../lib/config/repositories.ts';
 import { retryIfRebuilt } from '../../lib/git/damage.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
@@ -20,9 +23,11 @@ import { baseAt } from '../../lib/tasks/revisions.ts';
 import { ensureSample } from '../../lib/tasks/sample.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { mirrorOf, requireCode, requireRevision, requireTask } from './shared.ts';
+import { NOTHING_RUNS } from './attachments.ts';
+import { mirrorOf, requireAttempt, requireCode, requireRevision, requireTask } from './shared.ts';
 
 const FOUND_PATHS = 20;
+const RECENT_TASKS = 20;
 
 /** Routes that read a repository. The API keeps mirrors of its own for them. */
 export function repositoryRoutes(services: Services): Router {
@@ -51,8 +56,29 @@ export function repositoryRoutes(services: Services): Router {
     response.json(await retryIfRebuilt(read));
   });
 
+  router.get('/tasks/:id/image', async (request, response) => {
+    const task = await requireTask(services, request.params.id);
+    const { path, ...version } = parse(imageQuerySchema, request.query);
+    const bytes = await retryIfRebuilt(async () => {
+      const snapshot = await openSnapshot(services, task, version);
+      const entry = snapshot.entries.get(path);
+      return entry && entry.size <= LIMITS.attachmentBytes ? snapshot.read(path) : undefined;
+    });
+    // The type comes from the content, never from the name, and SVG is not among the types.
+    const image = bytes && describeImage(bytes);
+    if (!image)
+      throw new HttpProblem(404, 'image-not-found', `There is no image ${path} there that can be shown.`);
+    response.set('Content-Security-Policy', NOTHING_RUNS).type(image.type).send(bytes);
+  });
+
   router.get('/repositories', async (_request, response) => {
-    response.json({ repositories: await store.tasks.recentRepositories() });
+    const repositories = await store.tasks.recentRepositories();
+    const unread: string[] = [];
+    for (const repo of repositories) {
+      const { tasks } = await store.tasks.list({ repo, limit: RECENT_TASKS });
+      if (tasks.every(({ progress }) => !progress.base && progress.status !== 'working')) unread.push(repo);
+    }
+    response.json({ repositories, unread });
   });
 
   router.post('/suggestions', async (request, response) => {
@@ -75,12 +101,13 @@ export function repositoryRoutes(services: Services): Router {
 async function openSnapshot(
   services: Services,
   task: TaskRecord,
-  { revision, side }: Partial<FileQuery>,
+  { revision, side, attempt }: Partial<ImageQuery>,
 ): Promise<Snapshot> {
   const mirror = mirrorOf(services, task.setup.repo);
   const isPlan = revision !== undefined && (await requireRevision(services, task, revision)).kind === 'plan';
   if (revision !== undefined && !isPlan) {
-    const code = await requireCode(services, task, revision);
+    const chosen = await requireCode(services, task, revision);
+    const code = attempt === undefined ? chosen : await requireAttempt(services, chosen, attempt);
     await restoreChange(services.store, mirror, code);
     return Snapshot.of(mirror, side === 'old' ? code.base : code.tree);
   }

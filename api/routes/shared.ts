@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Response } from 'express';
-import type { Code, Revision } from '../../contracts/content.ts';
+import type { Change, Code, Revision } from '../../contracts/content.ts';
 import { taskId } from '../../contracts/fields.ts';
-import { shorten } from '../../contracts/wording.ts';
+import { count, shorten } from '../../contracts/wording.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { findRevision } from '../../lib/tasks/revisions.ts';
@@ -48,6 +48,12 @@ export async function requireCode(
   const revision = await requireRevision(services, task, number);
   if (revision.kind !== 'code') throw new HttpProblem(404, 'no-code', `Revision ${number} is not code.`);
   return revision.code;
+}
+
+export function requireAttempt({ store }: Services, { attempts }: Code, number: number): Promise<Change> {
+  const attempt = attempts[number - 1];
+  if (attempt) return store.blobs.getJson(attempt.change);
+  throw new HttpProblem(404, 'no-code', `attempt: this revision has ${count(attempts.length, 'attempt')}.`);
 }
 
 /** It takes no signal: a first clone goes on though its caller has gone, since the next one needs it too. */

@@ -3,7 +3,10 @@ import { z } from 'zod';
 import { startApi } from '../../api/server.ts';
 import { loadSettings } from '../../lib/config/settings.ts';
 import { createLogger } from '../../lib/system/log.ts';
+import { GREETER } from '../support/greeter.ts';
+import { PNG } from '../support/images.ts';
 import { sparePort } from '../support/ports.ts';
+import { Repo } from '../support/repo.ts';
 import { TOKEN, useSystem } from '../support/system.ts';
 
 const system = useSystem();
@@ -111,11 +114,11 @@ test('events stream live until the task is done, and go on from the last one see
 });
 
 test('every read in the OpenAPI document answers as it is described', async () => {
-  const task = await system.start({ review: ['code'] });
+  const task = await system.start({ review: ['code'], repo: Repo.create({ ...GREETER, 'logo.png': PNG }) });
   const { code } = await task.atRest();
   const { paths, components } = (await system.request('GET', '/openapi.json')).body;
   const reads = Object.entries(paths).filter(([, operations]) => operations.get);
-  expect(reads).toHaveLength(30);
+  expect(reads).toHaveLength(31);
   const instances = [{ id: 'a', repo: task.repo.path, base: 'main', issue: task.issue }];
   const evaluation = (await system.request('POST', '/evaluations', { name: 'a', instances })).body;
   const recipe = await system.store.recipes.propose('key', {
@@ -135,7 +138,7 @@ test('every read in the OpenAPI document answers as it is described', async () =
     const address = path.replace('{id}', id).replace('{number}', '3').replace('{hash}', code.patch);
     const answer = await system.request(
       'GET',
-      `${address}?${query.map(({ name }) => `${name}=README.md`).join('&')}`,
+      `${address}?${query.map(({ name }) => `${name}=${path.endsWith('/image') ? 'logo.png' : 'README.md'}`).join('&')}`,
     );
     expect(answer.status, path).toBe(200);
     const { schema } = get.responses[answer.status].content[answer.headers.get('content-type').split(';')[0]];
