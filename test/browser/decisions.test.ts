@@ -133,6 +133,8 @@ test("unsaved edits block approval and stay visible, and replacing a colleague's
   await page.getByRole('link', { name: 'Go to the latest' }).click();
   await see(region(page, 'Decision')).toContainText('You have unsaved edits on revision 3');
   await see(page.getByLabel('Answer: Two?')).toHaveValue('Yes');
+  await page.getByLabel('Answer: Two?').clear();
+  await see(page.getByLabel('Answer: Two?')).toHaveCount(0);
 
   await page.getByRole('link', { name: 'New task' }).click();
   await page.getByRole('combobox', { name: 'Repository' }).fill(task.repo.path);
@@ -162,7 +164,7 @@ test('a patch is downloaded, changed and uploaded, and becomes a pull request', 
     await (await chooser).setFiles({ name: 'mine.patch', mimeType: 'text/x-diff', buffer });
   }
   await upload(Buffer.from('Not a patch'));
-  await see(page.getByRole('alert')).toContainText('patch:');
+  await see(page.getByRole('alert')).toContainText('The patch:');
   await upload(local.patchFor({ 'src/greet.js': FIXED, 'README.md': '# Mine\n' }));
   await see(region(page, 'README.md')).toContainText('Outside the plan');
   await button(page, 'Split').click();

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { largeChange } from '../../bench/large-change.ts';
 import { editBlock } from '../../examples/scripted-model.ts';
-import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';
-import { ANSWERS, GREETER, PLAN } from '../support/greeter.ts';
+import { button, inspect, PHONE, region, see, step, useBrowser } from '../support/browser.ts';
+import { ANSWERS, changeGreeting, GREETER, PLAN } from '../support/greeter.ts';
+import { PNG } from '../support/images.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
 
@@ -63,6 +64,12 @@ test('a review works with the keyboard alone', async () => {
   for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await keyboard.press(key);
   await keyboard.type('jk is text here');
   await keyboard.press('Control+Enter');
+  await keyboard.press('ArrowDown');
+  await see(button(file, 'Comment on line 99')).toBeFocused();
+  await keyboard.press('s');
+  await see(file.locator('.diff-split')).toBeVisible();
+  await see(button(file, 'Comment on line 99')).toBeFocused();
+  await keyboard.press('s');
 
   await tabTo(button(file, 'Show more below'));
   await keyboard.press('Enter');
@@ -91,6 +98,92 @@ test('a comment among hidden lines appears on its line after a reload, and the c
   await page.reload();
   await see(page.locator('.diff-line:has(+ .diff-widget)')).toHaveText(['2930line 29']);
   await see(page.getByLabel('Approving')).toHaveValue('none');
+});
+
+test('a link, a comment box and an image are in view, and a draft keeps its line when the checks run again', async () => {
+  const numbered = (length, text) => Array.from({ length }, (_, index) => `${text} ${index + 1}\n`).join('');
+  const huge = numbered(30_000, 'x'.repeat(70));
+  const task = await withPatch(
+    { 'huge.txt': huge, 'logo.png': PNG },
+    {
+      'a.txt': numbered(40, 'wraps '.repeat(150)),
+      'b.txt': numbered(80, 'line'),
+      'fake.png': '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"/>\0',
+      'huge.txt': `first\n${huge}`,
+      'logo.png': Buffer.concat([PNG, Buffer.from([0])]),
+    },
+  );
+  const page = await visit(`/tasks/${task.id}?file=b.txt&line=5`);
+  await see(region(page, 'a.txt').getByRole('table')).toBeAttached();
+  await see(page.locator('.diff-code-selected')).toBeInViewport();
+
+  await page.setViewportSize({ width: 1280, height: 800 });
+  const line = button(region(page, 'b.txt'), 'Comment on line 60');
+  await page.keyboard.press('Shift');
+  await line.evaluate((node) => node.scrollIntoView({ block: 'end' }));
+  await line.click();
+  await page.keyboard.type('One\ntwo\nthree\nfour');
+  const box = await page.getByLabel('Your comment').boundingBox();
+  expect(box.y + box.height).toBeLessThan((await region(page, 'Decision').boundingBox()).y);
+
+  await button(page, 'Run again').click();
+  await see(button(page, 'Approve revision 5')).toBeVisible();
+  const tree = page.getByRole('navigation', { name: 'Changed files' });
+  await button(tree, /^b\.txt/).click();
+  await see(page.locator('.diff-line:has(+ .diff-widget)')).toHaveText(['60line 60']);
+
+  await button(tree, /^huge\.txt/).click();
+  await button(page, 'Show more below').click();
+  await see(region(page, 'huge.txt')).toContainText('too large for more of its lines');
+  await see(region(page, 'fake.png')).toContainText('A binary file');
+  for (const side of ['Before', 'After'])
+    await see(page.getByAltText(`logo.png: ${side}`)).toHaveJSProperty('naturalWidth', 64);
+  await inspect(page, 'image');
+
+  await button(page, 'Split').click();
+  await page.setViewportSize(PHONE);
+  await see(page.locator('.diff-split')).toHaveCount(0);
+  await see(page.getByRole('banner').getByText('admin')).toBeVisible();
+});
+
+test("an attempt has its own note, an answer unfolds a viewed file, and a phone shows a file's preview", async () => {
+  const others = Array.from({ length: 12 }, (_, index) => `src/part-${index}.js`);
+  const checks = [{ name: 'test', run: '! grep -q Oi src/greet.js' }];
+  const repo = Repo.create({
+    ...GREETER,
+    ...Object.fromEntries(others.map((path) => [path, '// A part\n'])),
+    '.hula.yml': JSON.stringify({ checks }),
+  });
+  const script = {
+    plan: [JSON.stringify({ ...PLAN, steps: [], questions: ['Which word?'] }), ANSWERS.plan],
+    code: [
+      `First try.\n${changeGreeting('Helo', 'Oi')}`,
+      `ANSWER 1: It is on the sign.\n${editBlock('README.md', '# Greeter', '# Hello')}`,
+    ],
+    repair: `Second try.\n${changeGreeting('Oi', 'Hello')}`,
+  };
+  const task = await system.start({ repo, script });
+  await task.decide('edit', { files: ['src/greet.js', ...others] });
+  const page = await visit(`/tasks/${task.id}`);
+  await page.setViewportSize(PHONE);
+  await button(page, /^src\/ ?part-0/).click();
+  await see(page.getByText('// A part')).toBeInViewport();
+  await button(page, 'Approve revision 2').click();
+
+  await see(page.getByText('A plan with no steps cannot be approved')).toBeVisible();
+  await see(button(page, /^Approve/)).toHaveCount(0);
+  await button(page, 'Regenerate').click();
+  await button(page, 'Approve revision 4').click();
+
+  await button(page, /Attempt 1/).click();
+  await see(region(page, 'What the model says')).toHaveText('First try.');
+  await button(page, /Attempt 2/).click();
+  const file = region(page, 'src/greet.js');
+  await button(file, 'Comment on line 2').click();
+  await page.getByLabel('Your comment').fill('Why?');
+  await file.getByLabel('Viewed').check();
+  await button(page, 'Request changes').click();
+  await see(file.getByRole('article')).toContainText('It is on the sign.');
 });
 
 test("people's and models' text stays text", async () => {

@@ -24,7 +24,7 @@ test('with no model, the first run says so; a bad address is named, and the text
   await page.getByRole('combobox', { name: 'Repository' }).fill('team/app');
   await page.getByLabel('Title').fill('Checkout fails');
   await button(page, 'Start the task').click();
-  await see(page.locator('form').getByRole('alert')).toContainText('repo: must be an absolute path');
+  await see(page.locator('form').getByRole('alert')).toContainText('Repository: must be an absolute path');
   await inspect(page, 'new-task-no-model');
 
   await page.reload();

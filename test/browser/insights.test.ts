@@ -47,7 +47,10 @@ test('a survey that is dismissed is not shown again', async () => {
   const task = await system.start({ review: ['code'] });
   await task.decide('cancel');
   const page = await visit(`/tasks/${task.id}`);
+  await button(page, 'Answer').click();
+  await page.getByLabel('What got in your way?').fill('Nothing');
   await button(page, 'Dismiss').click();
+  await button(page, 'Drop them').click();
   await see(page.getByRole('form', { name: 'Survey' })).toHaveCount(0);
   expect(await task.get('/survey')).toEqual({ status: 'dismissed' });
 });

@@ -30,6 +30,7 @@ test('the sample goes from a new task to a branch, by way of a step back and a l
   await page.getByLabel('Title').fill('Checkout is broken');
   await see(page.getByLabel('Missing')).toHaveCount(3);
   await button(page, 'Use the sample issue').click();
+  await button(page, 'Replace it').click();
   await see(page.getByRole('list', { name: 'Suggested files' })).toContainText('src/discounts.js');
   await see(page.getByLabel('Missing')).toHaveCount(0);
   await page.getByText('Strategy, model, reviewers and budget').click();
@@ -41,12 +42,14 @@ test('the sample goes from a new task to a branch, by way of a step back and a l
   await see(region(page, 'Preview')).toContainText('discountFor');
   await see(page).toHaveURL(/revision=1/);
   await inspect(page, 'files');
-  await button(page, 'Remove src/cart.js').click();
+  await button(page, 'Remove src/cart.js').dblclick();
   await page.getByRole('combobox', { name: 'Add a file' }).fill('sfmt');
-  await page.getByRole('option', { name: 'src/format.js' }).click();
+  await page.keyboard.press('Enter');
   await see(region(page, 'Preview')).toContainText('src/format.js');
   await see(button(page, /^Approve/)).toHaveCount(0);
   await button(page, 'Save as a new revision').click();
+  await see(button(page, 'Approve revision 2')).toBeVisible();
+  await see(region(page, 'Decision')).toBeFocused();
   await button(page, 'Approve revision 2').click();
 
   await see(page.getByText('The discount is at most what the cart is worth')).toBeVisible();
@@ -80,6 +83,10 @@ test('the sample goes from a new task to a branch, by way of a step back and a l
   await see(region(page, 'Output of test')).toContainText('a gift never takes the total below zero');
   await see(region(page, 'src/discounts.js')).toContainText('Math.max');
   await see(button(page, /^Approve/)).toHaveCount(0);
+  await see(page.getByRole('link', { name: 'Download patch' })).toHaveAttribute(
+    'download',
+    /-6-attempt-1\.patch$/,
+  );
   await inspect(page, 'attempt');
   await button(page, /Attempt 2/).click();
 
@@ -107,8 +114,9 @@ test('the sample goes from a new task to a branch, by way of a step back and a l
   await page.getByLabel('Compare with').selectOption('');
   await inspect(page, 'code');
 
-  await page.getByLabel('Revision', { exact: true }).selectOption('6');
+  await page.getByLabel('Revision', { exact: true }).press('ArrowDown');
   await see(page.getByText('Revision 6 is superseded, and cannot be approved')).toBeVisible();
+  await see(page.getByLabel('Revision', { exact: true })).toBeFocused();
   await see(button(page, /^Approve/)).toHaveCount(0);
   await page.getByRole('link', { name: 'Go to the latest' }).click();
   await button(page, 'Resolve').click();
@@ -123,7 +131,11 @@ test('the sample goes from a new task to a branch, by way of a step back and a l
     'A gift is not paid out',
   );
   expect([task.budget.calls, (await handle.get('/comments')).comments[0].resolved]).toEqual([20, true]);
-  await see(page.getByText(`${task.usage.tokens.toLocaleString('en-US')} tokens · cost 0.0`)).toBeVisible();
+  await see(
+    page.getByText(
+      new RegExp(`of 20 calls · ${task.usage.tokens.toLocaleString('en-US')} of .* tokens .* cost 0\\.0`),
+    ),
+  ).toBeVisible();
   await see(page.getByRole('link', { name: 'Temporal' })).toHaveAttribute('href', task.temporalUrl);
 
   await step(page, 'Timeline').click();

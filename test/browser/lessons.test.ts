@@ -40,6 +40,7 @@ test('proposals arrive on the ended task, and a person decides on them and follo
   await see(page.getByRole('alert')).toContainText('Version 2 says: Log them all.');
   await inspect(page, 'lesson-form');
   await button(page, 'Close').click();
+  await button(page, 'Discard it').click();
   await button(lesson(1), 'Reword').click();
   await page.getByLabel('Rule').fill('Never log request bodies.');
   await button(page, 'Save and accept').click();

@@ -7,7 +7,8 @@ import { TOKEN } from './system.ts';
 
 const PATIENCE_MS = 45_000;
 const DESKTOP = { width: 1360, height: 900 };
-const PHONE = { width: 375, height: 780 };
+export const PHONE = { width: 375, height: 780 };
+const SMALL_PHONE = { width: 320, height: 640 };
 
 export const see = playwrightExpect.configure({ timeout: PATIENCE_MS });
 
@@ -49,7 +50,7 @@ export function useBrowser(system) {
 }
 
 /**
- * Holds a screen to axe in both themes, and to the width of a phone. With SCREENSHOTS set to a
+ * Holds a screen to axe in both themes, and to the widths of two phones. With SCREENSHOTS set to a
  * folder, it also saves a picture of each.
  */
 export async function inspect(page, name) {
@@ -57,19 +58,20 @@ export async function inspect(page, name) {
     ['light', DESKTOP],
     ['dark', DESKTOP],
     ['light', PHONE],
+    ['dark', SMALL_PHONE],
   ];
   await see(page.getByRole('status', { name: 'Loading' })).toHaveCount(0);
 
   for (const [colorScheme, viewport] of looks) {
-    const look = `${name}-${viewport === PHONE ? 'phone' : colorScheme}`;
+    const look = `${name}-${viewport === DESKTOP ? colorScheme : viewport.width}`;
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(viewport);
     if (process.env.SCREENSHOTS)
       await page.screenshot({ path: join(process.env.SCREENSHOTS, `${look}.png`) });
 
-    if (viewport === PHONE) {
+    if (viewport !== DESKTOP) {
       expect(await page.evaluate(() => document.documentElement.scrollWidth), look).toBeLessThanOrEqual(
-        PHONE.width,
+        viewport.width,
       );
     } else {
       const { violations } = await new AxeBuilder({ page }).analyze();

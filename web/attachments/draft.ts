@@ -3,7 +3,9 @@ import { type DOMAttributes, type DragEvent, useState } from 'react';
 import { type Attachment, TOO_LARGE, TOO_MANY, withDistinctNames } from '../../contracts/attachments.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { request, withQuery } from '../data/client.ts';
-import { readStored, useStored, writeStored } from '../hooks/stored.ts';
+import type { SentDraft } from '../drafts/sent.ts';
+import { useDraft, writeDraft } from '../drafts/this-tab.ts';
+import { readStored } from '../hooks/stored.ts';
 
 const NONE: Attachment[] = [];
 
@@ -17,6 +19,8 @@ window.addEventListener('dragover', (event) => {
 /** Files that are uploaded and not yet sent. Like a draft's text, they outlive a reload. */
 export interface AttachmentDraft {
   attachments: Attachment[];
+  /** For a request that carries `attachments`. */
+  sent: SentDraft;
   isUploading: boolean;
   error: Error | null;
   add(files: File[]): void;
@@ -35,16 +39,16 @@ async function upload(file: File, key: string): Promise<void> {
 
   const path = withQuery('/attachments', { name: file.name || 'attachment' });
   const added: Attachment = await (await request(path, { method: 'POST', body })).json();
-  if (!current().some((other) => isSame(other, added)))
-    writeStored(key, withDistinctNames([...current(), added]));
+  if (!current().some((other) => isSameFile(other, added)))
+    writeDraft(key, withDistinctNames([...current(), added]));
 }
 
-function isSame(a: Attachment, b: Attachment): boolean {
+export function isSameFile(a: Attachment, b: Attachment): boolean {
   return a.blob === b.blob && a.name === b.name;
 }
 
 export function useAttachmentDraft(key: string): AttachmentDraft {
-  const [attachments, store] = useStored(key, NONE);
+  const [attachments, store] = useDraft(key, NONE);
   const [isDropping, setDropping] = useState(false);
   const mutationKey = ['upload', key];
   const { mutate, error } = useMutation({
@@ -68,12 +72,13 @@ export function useAttachmentDraft(key: string): AttachmentDraft {
 
   return {
     attachments,
+    sent: { key, parts: attachments },
     error,
     isUploading: useIsMutating({ mutationKey }) > 0,
     add: mutate,
     remove(gone) {
       const left = (readStored<Attachment[]>(key) ?? NONE).filter(
-        (one) => !gone.some((other) => isSame(one, other)),
+        (one) => !gone.some((other) => isSameFile(one, other)),
       );
       store(left.length > 0 ? left : undefined);
     },

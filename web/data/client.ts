@@ -1,4 +1,6 @@
-import { API_PATH, PAGE_HEADER, problemSchema } from '../../contracts/api.ts';
+import { API_PATH, PAGE_HEADER, problemSchema, USER_HEADER } from '../../contracts/api.ts';
+import { pageUser } from './page-user.ts';
+import { problemText } from './problem-text.ts';
 
 export type Parameters = Record<string, string | number | null | undefined>;
 
@@ -29,14 +31,21 @@ export function taskPath(id: string, rest = ''): string {
 }
 
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = { accept: 'application/json', [PAGE_HEADER]: '1', ...init.headers };
+  // A token says for itself whose it is.
+  const user = new Headers(init.headers).has('authorization') ? undefined : pageUser();
+  const headers = {
+    accept: 'application/json',
+    [PAGE_HEADER]: '1',
+    ...(user !== undefined && { [USER_HEADER]: encodeURIComponent(user) }),
+    ...init.headers,
+  };
   const response = await fetch(API_PATH + path, { ...init, headers }).catch((error) => {
     throw init.signal?.aborted ? error : new ApiError(UNREACHABLE, 'HULA is not responding. Is it running?');
   });
   if (response.ok) return response;
 
   const { data: problem } = problemSchema.safeParse(await response.json().catch(() => undefined));
-  if (problem) throw new ApiError(problem.code, problem.detail);
+  if (problem) throw new ApiError(problem.code, problemText(problem));
   throw new ApiError(UNREACHABLE, `HULA is not responding: its proxy returned ${response.status}.`);
 }
 

@@ -1,38 +1,62 @@
-import { useMutation } from '@tanstack/react-query';
-import { useState } from 'react';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
+import { WRONG_USER } from '../../contracts/api.ts';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
 import type { Task } from '../../contracts/task.ts';
-import { newId, request, taskPath } from './client.ts';
-import { type LiveTask, liveTaskKey } from './live-task.ts';
+import { isSame } from '../drafts/parts.ts';
+import { noteSending, outcomeOf, type SentDraft, settle } from '../drafts/sent.ts';
+import { ApiError, newId, request, taskPath, UNREACHABLE } from './client.ts';
+import { type LiveTask, liveTaskKey, liveTaskQuery } from './live-task.ts';
 import { queryClient } from './queries.ts';
 
 const QUEUED_STATUS = 202;
+/** These do not say whether the command was taken, by this request or by an earlier one with its id. */
+const UNDECIDED_CODES = [
+  UNREACHABLE,
+  'temporal-unavailable',
+  'internal',
+  'unauthorized',
+  WRONG_USER,
+  'rate-limited',
+];
 
 /** IDs of the commands sent from this page, to distinguish them from other users' decisions. */
 export const ownCommands = new Set<string>();
 
+interface Extras {
+  /** What the command carries. It is cleared once the command is known to be taken. */
+  drafts?: SentDraft[];
+  onAccepted?(): void;
+}
+
+interface Sending extends Extras {
+  id: string;
+  name: CommandName;
+  body: object;
+}
+
 export interface CommandSender {
-  /** Clear drafts in `onAccepted`, so that a failed command keeps them. */
-  send<Name extends CommandName>(name: Name, body: CommandInput<Name>, onAccepted?: () => void): void;
+  send<Name extends CommandName>(name: Name, body: CommandInput<Name>, extras?: Extras): void;
   isPending: boolean;
   isWaitingForWorker: boolean;
   error: Error | null;
+  /** For when the user has changed what was refused. */
+  clearRefusal(): void;
+}
+
+function isUndecided(error: Error | null): boolean {
+  return error !== null && (!(error instanceof ApiError) || UNDECIDED_CODES.includes(error.code));
 }
 
 export function useCommandSender(taskId: string): CommandSender {
   const [isStored, setStored] = useState(false);
-  const { mutate, isPending, error } = useMutation({
-    async mutationFn({
-      name,
-      body,
-    }: {
-      name: CommandName;
-      body: object;
-      onAccepted?: () => void;
-    }): Promise<Task> {
-      const id = newId();
+  // Set at once, whereas the buttons are disabled only by the next render.
+  const isSending = useRef(false);
+  const { mutate, reset, isPending, error, variables } = useMutation({
+    async mutationFn({ id, name, body, drafts = [] }: Sending): Promise<Task> {
       ownCommands.add(id);
+      noteSending(taskId, id, drafts);
       setStored(false);
       for (;;) {
         const init = { method: 'POST', body: JSON.stringify({ ...body, id }) };
@@ -41,28 +65,65 @@ export function useCommandSender(taskId: string): CommandSender {
         setStored(true);
       }
     },
-    async onSuccess(task, { onAccepted }) {
-      await showResult(task);
+    async onSuccess(task, { id, onAccepted }) {
+      settle(taskId, id, true);
+      await showTask(task);
+      followTask(taskId);
       onAccepted?.();
+    },
+    onError(failure, { id }) {
+      if (isUndecided(failure)) queryClient.invalidateQueries({ queryKey: liveTaskKey(taskId) });
+      else settle(taskId, id, false);
+    },
+    onSettled() {
+      isSending.current = false;
     },
   });
 
+  const unanswered = isUndecided(error) ? variables : undefined;
+  const { data: outcome } = useQuery({
+    ...liveTaskQuery(taskId),
+    enabled: false,
+    select: ({ events }) => outcomeOf(events, unanswered?.id),
+  });
+  const isRefused = outcome?.type === 'refused';
+  const isTaken = outcome !== undefined && !isRefused;
+  const goOn = useEffectEvent(() => {
+    reset();
+    followTask(taskId);
+    unanswered?.onAccepted?.();
+  });
+  useEffect(() => {
+    if (isTaken) goOn();
+  }, [isTaken]);
+
   return {
-    send: (name, body, onAccepted) => mutate({ name, body, onAccepted }),
+    send(name, body, extras) {
+      if (isSending.current) return;
+      isSending.current = true;
+      // Under its first id, a repeat is harmless.
+      const isRepeat = !outcome && unanswered?.name === name && isSame(unanswered.body, body);
+      mutate({ id: isRepeat ? unanswered.id : newId(), name, body, ...extras });
+    },
     isPending,
     isWaitingForWorker: isPending && isStored,
-    error,
+    error: isRefused ? new Error(outcome.text) : error,
+    clearRefusal() {
+      if (error && (!unanswered || isRefused)) reset();
+    },
   };
 }
 
-/** Clears the URL's parameters, so that the page follows the task to its next gate. */
-async function showResult(task: Task): Promise<void> {
+async function showTask(task: Task): Promise<void> {
   const queryKey = liveTaskKey(task.id);
   await queryClient.cancelQueries({ queryKey });
   queryClient.setQueryData<LiveTask>(queryKey, (known) => known && { ...known, task });
   await queryClient.invalidateQueries({ queryKey });
+}
 
-  if (location.pathname !== taskPath(task.id)) return;
+/** Clears the URL's parameters, so that the page follows the task to its next gate. */
+function followTask(id: string): void {
+  if (location.pathname !== taskPath(id)) return;
   navigate(location.pathname);
   window.scrollTo({ top: 0 });
 }

@@ -4,6 +4,7 @@ import { API_PATH } from '../../contracts/api.ts';
 import type { RevisionHead } from '../../contracts/content.ts';
 import type { TaskEvent } from '../../contracts/events.ts';
 import type { Task } from '../../contracts/task.ts';
+import { settleByTimeline } from '../drafts/sent.ts';
 import { get, hasCode, taskPath, UNREACHABLE, withQuery } from './client.ts';
 import { queryClient } from './queries.ts';
 
@@ -23,7 +24,7 @@ function knownEvents(id: string): TaskEvent[] {
   return queryClient.getQueryData<LiveTask>(liveTaskKey(id))?.events ?? [];
 }
 
-function liveTaskQuery(id: string) {
+export function liveTaskQuery(id: string) {
   return queryOptions({
     queryKey: liveTaskKey(id),
     // Fetch the events first, so that the task is never older than they are.
@@ -34,7 +35,9 @@ function liveTaskQuery(id: string) {
       const task = await get<Task>(taskPath(id), {}, signal);
       const { revisions } = await get<Pick<LiveTask, 'revisions'>>(taskPath(id, '/revisions'), {}, signal);
       const adopted = revisions.filter(({ number }) => number <= task.revision);
-      return { task, revisions: adopted, events: [...known, ...events] };
+      const timeline = [...known, ...events];
+      settleByTimeline(id, timeline);
+      return { task, revisions: adopted, events: timeline };
     },
   });
 }

@@ -1,24 +1,34 @@
-import { MutationCache, QueryCache, QueryClient, queryOptions } from '@tanstack/react-query';
-import type { ServiceStatus, Session } from '../../contracts/api.ts';
+import { MutationCache, QueryCache, QueryClient, queryOptions, skipToken } from '@tanstack/react-query';
+import { type ServiceStatus, type Session, WRONG_USER } from '../../contracts/api.ts';
 import type { Revision } from '../../contracts/content.ts';
 import type { DiffQuery, FileContent, FileDiff, FileQuery } from '../../contracts/review.ts';
 import { get, hasCode, request, taskPath, UNREACHABLE } from './client.ts';
+import { bindPageTo } from './page-user.ts';
 
 const NEVER_CHANGES = { staleTime: Number.POSITIVE_INFINITY };
 
 /** Null while nobody is signed in. */
 export const sessionQuery = queryOptions({
   queryKey: ['session'],
-  queryFn: () =>
-    get<Session>('/session').catch((error) => {
+  async queryFn(): Promise<Session | null> {
+    try {
+      const session = await get<Session>('/session');
+      bindPageTo(session.user);
+      return session;
+    } catch (error) {
       if (hasCode(error, 'unauthorized')) return null;
       throw error;
-    }),
+    }
+  },
   ...NEVER_CHANGES,
 });
 
-function handleSignOut(error: unknown): void {
+/** What the API said on finding the browser signed in as someone else than this page's user. */
+export const otherUserQuery = queryOptions<string>({ queryKey: ['other-user'], queryFn: skipToken });
+
+function handleSignOut(error: Error): void {
   if (hasCode(error, 'unauthorized')) queryClient.setQueryData(sessionQuery.queryKey, null);
+  if (hasCode(error, WRONG_USER)) queryClient.setQueryData(otherUserQuery.queryKey, error.message);
 }
 
 export const queryClient = new QueryClient({
@@ -72,7 +82,10 @@ export function blobQuery(hash: string) {
 
 export const repositoriesQuery = queryOptions({
   queryKey: ['repositories'],
-  queryFn: async () => (await get<{ repositories: string[] }>('/repositories')).repositories,
+  async queryFn() {
+    const { repositories, unread } = await get<Record<'repositories' | 'unread', string[]>>('/repositories');
+    return repositories.filter((repo) => !unread.includes(repo));
+  },
 });
 
 export function currentUser(): string {

@@ -37,7 +37,13 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   const step = ARROWS[event.key];
   if (!step || isTyping(event)) return;
   const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>('.line-number')];
-  const next = buttons[buttons.indexOf(document.activeElement as HTMLElement) + step];
+  // The focus may be between two lines, on a comment.
+  const lies = (where: number) => (button: HTMLElement) =>
+    ((event.target as Node).compareDocumentPosition(button) & where) !== 0;
+  const next =
+    step > 0
+      ? buttons.find(lies(Node.DOCUMENT_POSITION_FOLLOWING))
+      : buttons.findLast(lies(Node.DOCUMENT_POSITION_PRECEDING));
   if (next) event.preventDefault();
   next?.focus();
 }

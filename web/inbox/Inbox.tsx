@@ -13,7 +13,8 @@ import { WaitingRecipe } from '../recipes/WaitingRecipe.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Offline } from '../ui/Notice.tsx';
-import { capitalised, repoName } from '../ui/text.ts';
+import { repoName } from '../ui/RepoName.tsx';
+import { capitalised } from '../ui/text.ts';
 import { GROUPS, tasksQuery } from './groups.ts';
 import { TaskGroup } from './TaskGroup.tsx';
 
@@ -95,7 +96,7 @@ function Filters(): ReactNode {
         'repo',
         'Repository',
         'Any repository',
-        repositories.map((repo) => [repo, repoName(repo)]),
+        repositories.map((repo) => [repo, repoName(repo, repositories)]),
       )}
     </search>
   );

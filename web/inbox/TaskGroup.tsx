@@ -4,9 +4,9 @@ import { Link } from 'wouter';
 import type { TaskSummary } from '../../contracts/task.ts';
 import { type Parameters, taskPath } from '../data/client.ts';
 import { Loaded } from '../ui/Loaded.tsx';
+import { RepoName } from '../ui/RepoName.tsx';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
-import { repoName } from '../ui/text.ts';
 import { type Group, tasksQuery } from './groups.ts';
 
 interface Props {
@@ -57,7 +57,9 @@ function TaskRow({ task }: { task: TaskSummary }): ReactNode {
       <Link href={taskPath(id)} className="task-row">
         <span className="grow">
           <strong>{title}</strong>
-          <small className="one-line">{`${repoName(repo)} · ${blocked?.reason ?? people}`}</small>
+          <small className="one-line">
+            <RepoName repo={repo} /> · {blocked?.reason ?? people}
+          </small>
         </span>
         <StatusBadge task={task} />
         <small className="age">

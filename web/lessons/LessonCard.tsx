@@ -9,8 +9,9 @@ import {
 import { taskPath, withQuery } from '../data/client.ts';
 import { canWrite } from '../data/queries.ts';
 import { Failure } from '../ui/Notice.tsx';
+import { RepoName } from '../ui/RepoName.tsx';
 import { Time } from '../ui/Time.tsx';
-import { capitalised, repoName, withVisibleControls } from '../ui/text.ts';
+import { capitalised, withVisibleControls } from '../ui/text.ts';
 import { LessonForm } from './LessonForm.tsx';
 import { useLessonRequest } from './queries.ts';
 
@@ -31,7 +32,7 @@ export function LessonCard({ lesson }: { lesson: Lesson }): ReactNode {
       <div className="row wrap">
         <Link href={`/lessons?id=${id}`}>Lesson {id}</Link>
         <span className="muted one-line grow" title={repo}>
-          {repoName(repo)}
+          <RepoName repo={repo} />
         </span>
         <span className={`badge status ${tone}`}>{label}</span>
       </div>

@@ -5,8 +5,8 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { oneLine } from '../../contracts/wording.ts';
 import { hasCode } from '../data/client.ts';
 import { repositoriesQuery } from '../data/queries.ts';
-import { Dialog } from '../ui/Dialog.tsx';
 import { Input, TextArea } from '../ui/Field.tsx';
+import { FormDialog } from '../ui/FormDialog.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { type LessonRequest, useLessonRequest } from './queries.ts';
 
@@ -33,6 +33,7 @@ export function LessonForm({ lesson, repo: givenRepo = '', onClose }: Props): Re
   const { mutate, isPending, error } = useLessonRequest(onClose);
   const { data: recent = [] } = useQuery({ ...repositoriesQuery, enabled: !lesson });
   const listId = useId();
+  const isChanged = text !== (lesson?.text ?? '') || paths !== (lesson?.paths.join('\n') ?? '');
 
   function submit(event: FormEvent): void {
     event.preventDefault();
@@ -41,7 +42,11 @@ export function LessonForm({ lesson, repo: givenRepo = '', onClose }: Props): Re
   }
 
   return (
-    <Dialog title={lesson ? `Lesson ${lesson.id}` : 'Add a lesson'} onClose={onClose}>
+    <FormDialog
+      isChanged={isChanged}
+      title={lesson ? `Lesson ${lesson.id}` : 'Add a lesson'}
+      onClose={onClose}
+    >
       <form className="stack" onSubmit={submit}>
         {!lesson && (
           <Input label="Repository" className="mono" list={listId} required value={repo} onChange={setRepo} />
@@ -76,6 +81,6 @@ export function LessonForm({ lesson, repo: givenRepo = '', onClose }: Props): Re
           </button>
         </div>
       </form>
-    </Dialog>
+    </FormDialog>
   );
 }

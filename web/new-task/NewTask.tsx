@@ -3,13 +3,15 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import { LIMITS } from '../../contracts/limits.ts';
-import type { Task } from '../../contracts/task.ts';
+import type { Sample } from '../../contracts/review.ts';
 import { AttachField } from '../attachments/Attachments.tsx';
 import { useAttachmentDraft } from '../attachments/draft.ts';
-import { request, taskPath } from '../data/client.ts';
-import { repositoriesQuery, statusQuery } from '../data/queries.ts';
-import { useStored } from '../hooks/stored.ts';
+import { taskPath } from '../data/client.ts';
+import { queryClient, repositoriesQuery, statusQuery } from '../data/queries.ts';
+import { clearSent, sentWhole } from '../drafts/sent.ts';
+import { readStored, useStored } from '../hooks/stored.ts';
 import { useTitle } from '../hooks/title.ts';
+import { confirmLoss } from '../ui/ask.tsx';
 import { Combobox } from '../ui/Combobox.tsx';
 import { Input, TextArea } from '../ui/Field.tsx';
 import { Failure, Notice } from '../ui/Notice.tsx';
@@ -18,17 +20,24 @@ import { BLANK_FORM, type FormProps, type TaskForm, toRequest } from './form.ts'
 import { Hints } from './Hints.tsx';
 import { Options } from './Options.tsx';
 import { Readiness } from './Readiness.tsx';
+import { checkSource, startTask, UnreadableSource } from './start.ts';
+
+const FORM_KEY = 'new-task';
 
 export function NewTask(): ReactNode {
   useTitle('New task');
-  const [form, setForm] = useStored('new-task', BLANK_FORM);
-  const change = (changes: Partial<TaskForm>): void => setForm({ ...form, ...changes });
+  const [form, setForm] = useStored(FORM_KEY, BLANK_FORM);
+  function change(changes: Partial<TaskForm>): void {
+    setForm({ ...(readStored<TaskForm>(FORM_KEY) ?? BLANK_FORM), ...changes });
+    if (!start.isPending) start.reset();
+  }
   // Search fetches the repository, so wait until the user has finished typing its URL.
   const [source, setSource] = useState({ repo: form.repo, base: form.base });
-  const confirmSource = (repo = form.repo): void => setSource({ repo, base: form.base });
+  const confirmSource = ({ repo = form.repo, base = form.base }: Partial<TaskForm> = {}): void =>
+    setSource({ repo, base });
   const chooseRepo = (changes: Partial<TaskForm>): void => {
     change(changes);
-    confirmSource(changes.repo);
+    confirmSource(changes);
   };
 
   const files = useAttachmentDraft('new-task:attachments');
@@ -37,36 +46,41 @@ export function NewTask(): ReactNode {
   const status = useQuery(statusQuery).data;
   const recent = useQuery(repositoriesQuery).data;
   const start = useMutation({
-    async mutationFn(): Promise<{ id: string; isNew: boolean }> {
-      const body = JSON.stringify(toRequest(form, status?.requiredGates ?? [], files.attachments));
-      const response = await request('/tasks', { method: 'POST', body });
-      return { id: ((await response.json()) as Task).id, isNew: response.status === 201 };
-    },
-    onSuccess({ id, isNew }) {
-      if (!isNew) return;
-      navigate(taskPath(id));
-      setForm({ ...BLANK_FORM, repo: form.repo });
-      files.remove(files.attachments);
+    async mutationFn({ isChecked }: { isChecked: boolean }) {
+      const task = toRequest(form, status?.requiredGates ?? [], files.attachments);
+      const drafts = [sentWhole(FORM_KEY), ...(isWritten ? [files.sent] : [])];
+      if (isChecked) await checkSource(task);
+      const started = await startTask(task);
+      if (!started.isNew) return started;
+
+      navigate(taskPath(started.id));
+      clearSent(drafts);
+      if (!readStored(FORM_KEY)) setForm({ ...BLANK_FORM, repo: form.repo });
+      queryClient.invalidateQueries({ queryKey: repositoriesQuery.queryKey });
+      return started;
     },
   });
+
+  async function takeSample({ repo, issue }: Sample): Promise<void> {
+    const hasOwnText = (['title', 'description'] as const).some(
+      (name) => form[name].trim() && form[name] !== issue[name],
+    );
+    const consequence = 'The sample takes the place of the title and description that you typed.';
+    if (!hasOwnText || (await confirmLoss('Replace your issue?', consequence, 'Replace it')))
+      chooseRepo({ repo, base: '', ...issue, source: 'text' });
+  }
 
   return (
     <div className="page stack loose">
       <h1>New task</h1>
-      {status && (
-        <Readiness
-          status={status}
-          isFirstRun={recent?.length === 0}
-          onSample={({ repo, issue }) => chooseRepo({ repo, ...issue, source: 'text' })}
-        />
-      )}
+      {status && <Readiness status={status} isFirstRun={recent?.length === 0} onSample={takeSample} />}
       <div className="with-aside">
         <form
           className="card padded stack"
           {...(isWritten && files.zone)}
           onSubmit={(event) => {
             event.preventDefault();
-            start.mutate();
+            if (!start.isPending) start.mutate({ isChecked: true });
           }}
         >
           <div className="fields source">
@@ -101,7 +115,16 @@ export function NewTask(): ReactNode {
               already.
             </Notice>
           )}
-          <div className="row end">
+          <div className="row end wrap">
+            {start.error instanceof UnreadableSource && (
+              <button
+                type="button"
+                title="For a repository that only the workers can read"
+                onClick={() => start.mutate({ isChecked: false })}
+              >
+                Start anyway
+              </button>
+            )}
             <button type="submit" className="primary" disabled={start.isPending || files.isUploading}>
               {start.isPending ? 'Starting…' : 'Start the task'}
             </button>

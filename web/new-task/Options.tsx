@@ -36,7 +36,8 @@ export function Options({ form, change, status }: FormProps & { status: ServiceS
         )}
       </fieldset>
 
-      <details>
+      {/* The browser cannot point at a wrong field that is folded away. */}
+      <details onInvalidCapture={({ currentTarget }) => currentTarget.setAttribute('open', '')}>
         <summary>Strategy, model, reviewers and budget</summary>
         <div className="stack">
           <div className="fields">

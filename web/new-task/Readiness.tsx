@@ -11,11 +11,19 @@ interface Props {
   onSample(sample: Sample): void;
 }
 
-/** Warns about a missing model or worker, and offers the sample issue on first use. */
+/** Warns about a missing model or worker, and offers the sample issue. */
 export function Readiness({ status: { model, workers }, isFirstRun, onSample }: Props): ReactNode {
-  const sample = useMutation({ mutationFn: () => post<Sample>('/sample'), onSuccess: onSample });
-  const offer = isFirstRun && (
-    <button type="button" disabled={sample.isPending} onClick={() => sample.mutate()}>
+  const sample = useMutation({
+    mutationFn: () => post<Sample>('/sample'),
+    onSuccess: (made) => void onSample(made),
+  });
+  const offer = (
+    <button
+      type="button"
+      className={model && !isFirstRun ? 'link' : undefined}
+      disabled={sample.isPending}
+      onClick={() => sample.mutate()}
+    >
       Use the sample issue
     </button>
   );
@@ -34,6 +42,7 @@ export function Readiness({ status: { model, workers }, isFirstRun, onSample }: 
           The model <strong>{model}</strong> is configured. To see how a task goes, start with a small sample.
         </Notice>
       )}
+      {model && !isFirstRun && <p>{offer}</p>}
       {!workers && (
         <Notice tone="warning">
           {workers === null ? 'Temporal is not responding' : 'No worker is running'}, so a new task will wait.

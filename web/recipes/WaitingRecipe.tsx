@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Task } from '../../contracts/task.ts';
 import { Notice } from '../ui/Notice.tsx';
-import { repoName } from '../ui/text.ts';
+import { RepoName } from '../ui/RepoName.tsx';
 import { listRecipes, RECIPES_KEY, recipePath } from './queries.ts';
 
 /** Points to a recipe that waits: for the task's repository, or with no task for any. */
@@ -24,8 +24,15 @@ export function WaitingRecipe({ task }: { task?: Task }): ReactNode {
   );
   return (
     <Notice tone="info" action={link}>
-      A recipe that makes {task ? "this repository's tests" : `the tests of ${repoName(recipe.repo)}`} run
-      waits for an admin.
+      A recipe that makes{' '}
+      {task ? (
+        "this repository's tests"
+      ) : (
+        <>
+          the tests of <RepoName repo={recipe.repo} />
+        </>
+      )}{' '}
+      run waits for an admin.
     </Notice>
   );
 }

@@ -1,9 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
+import { UserRoundX } from 'lucide-react';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { Route, Switch, useLocation } from 'wouter';
-import { sessionQuery } from '../data/queries.ts';
+import { pageUser } from '../data/page-user.ts';
+import { otherUserQuery, sessionQuery } from '../data/queries.ts';
+import { EarlierDrafts } from '../drafts/EarlierDrafts.tsx';
 import { Inbox } from '../inbox/Inbox.tsx';
 import { NewTask } from '../new-task/NewTask.tsx';
+import { AskDialog } from '../ui/ask.tsx';
+import { Empty } from '../ui/Empty.tsx';
 import { Loaded, Skeleton } from '../ui/Loaded.tsx';
 import { ErrorBoundary } from './ErrorBoundary.tsx';
 import { SignIn } from './SignIn.tsx';
@@ -20,24 +25,45 @@ const RecipePage = lazy(async () => ({ default: (await import('../recipes/Recipe
 export function App(): ReactNode {
   const [path] = useLocation();
   const session = useQuery(sessionQuery);
+  const otherUser = useQuery(otherUserQuery).data;
   return (
     <>
       <a className="skip" href="#main">
         Skip to the content
       </a>
-      <TopBar user={session.data?.user} />
+      <TopBar user={otherUser ? undefined : session.data?.user} />
       <main id="main">
         <ErrorBoundary key={path}>
-          <Loaded query={session}>{(signedIn) => (signedIn ? <Pages /> : <SignIn />)}</Loaded>
+          {otherUser ? (
+            <OtherUser message={otherUser} />
+          ) : (
+            <Loaded query={session}>{(signedIn) => (signedIn ? <Pages /> : <SignIn />)}</Loaded>
+          )}
         </ErrorBoundary>
       </main>
+      <AskDialog />
     </>
+  );
+}
+
+function OtherUser({ message }: { message: string }): ReactNode {
+  return (
+    <Empty icon={UserRoundX} title={message}>
+      <p role="alert">
+        This tab showed {pageUser()}, so it has sent nothing since. The drafts of {pageUser()} are kept for
+        their next sign-in.
+      </p>
+      <button type="button" className="primary" onClick={() => location.reload()}>
+        Reload
+      </button>
+    </Empty>
   );
 }
 
 function Pages(): ReactNode {
   return (
     <Suspense fallback={<Skeleton />}>
+      <EarlierDrafts />
       <Switch>
         <Route path="/new" component={NewTask} />
         <Route path="/insights" component={InsightsPage} />

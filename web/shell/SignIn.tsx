@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { request } from '../data/client.ts';
+import { bindPageTo } from '../data/page-user.ts';
 import { queryClient, sessionQuery } from '../data/queries.ts';
 import { useTitle } from '../hooks/title.ts';
 import { setParameters, useParameters } from '../hooks/url.ts';
@@ -18,7 +19,8 @@ export function SignIn(): ReactNode {
     },
     onSuccess(session) {
       setParameters({ 'sign-in': undefined });
-      queryClient.setQueryData(sessionQuery.queryKey, session);
+      if (bindPageTo(session.user)) queryClient.setQueryData(sessionQuery.queryKey, session);
+      else location.reload();
     },
   });
   const errorMessage =

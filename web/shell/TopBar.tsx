@@ -6,6 +6,7 @@ import { request } from '../data/client.ts';
 import { canWrite } from '../data/queries.ts';
 import { useStored } from '../hooks/stored.ts';
 import { LessonsLink } from '../lessons/LessonsLink.tsx';
+import { Notice } from '../ui/Notice.tsx';
 import logo from './logo.svg';
 
 const THEMES = {
@@ -45,9 +46,9 @@ export function TopBar({ user }: { user: string | undefined }): ReactNode {
           )}
         </nav>
       )}
-      <span className="grow" />
+      {!user && <span className="grow" />}
       {user && (
-        <span className="muted one-line wide-only">
+        <span className="muted one-line grow user">
           {user}
           {!canWrite() && ' (viewer)'}
         </span>
@@ -57,6 +58,20 @@ export function TopBar({ user }: { user: string | undefined }): ReactNode {
         <button type="button" className="icon" title={`Sign out (${user})`} onClick={() => signOut.mutate()}>
           <LogOut />
         </button>
+      )}
+      {signOut.error && (
+        <div className="news">
+          <Notice
+            tone="danger"
+            action={
+              <button type="button" onClick={signOut.reset}>
+                Close
+              </button>
+            }
+          >
+            You are still signed in. {signOut.error.message}
+          </Notice>
+        </div>
       )}
     </header>
   );
@@ -74,6 +89,7 @@ function ThemeButton(): ReactNode {
       type="button"
       className="icon"
       title={`Theme: ${theme}. Switch to ${next}`}
+      data-repeats
       onClick={() => setTheme(next)}
     >
       <Icon />

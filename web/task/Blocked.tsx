@@ -10,6 +10,7 @@ import { BudgetFields, type BudgetText, readBudget } from '../ui/BudgetFields.ts
 import { TextArea } from '../ui/Field.tsx';
 import { ModelSelect } from '../ui/ModelSelect.tsx';
 import { CommandForm } from './CommandForm.tsx';
+import { DRAFT_KEYS } from './drafts.ts';
 
 export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): ReactNode {
   const sender = useCommandSender(task.id);
@@ -21,19 +22,17 @@ export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): Reac
     ),
   );
   const [model, setModel] = useState('');
-  const [hint, setHint] = useStored(`${task.id}:hint`, '');
+  const [hint, setHint] = useStored(DRAFT_KEYS.hint(task.id), '');
   const takesHint = blocked.code === 'agent-stuck';
-  const files = useAttachmentDraft(`${task.id}:attachments:hint`);
+  const files = useAttachmentDraft(DRAFT_KEYS.files(task.id, 'hint'));
   function resume(): void {
     const attachments = takesHint ? files.attachments : [];
     const feedback = (takesHint && hint) || undefined;
+    const drafts = takesHint ? [{ key: DRAFT_KEYS.hint(task.id), parts: hint }, files.sent] : [];
     sender.send(
       'resume',
       { budget: readBudget(budget), model: model || undefined, feedback, attachments },
-      () => {
-        setHint(undefined);
-        files.remove(attachments);
-      },
+      { drafts },
     );
   }
 
@@ -48,7 +47,9 @@ export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): Reac
           <p className="muted">{blocked.advice}</p>
         </div>
         {takesHint && <TextArea label="A hint for the agent" value={hint} onChange={setHint} />}
-        {isBudget && <BudgetFields value={budget} defaults={task.budget} onChange={setBudget} />}
+        {isBudget && (
+          <BudgetFields value={budget} defaults={task.budget} usage={task.usage} onChange={setBudget} />
+        )}
         {/model|agent|unusable|budget/.test(blocked.code) && !!status?.profiles.length && (
           <ModelSelect status={status} current={task.model} value={model} onChange={setModel} />
         )}

@@ -38,7 +38,11 @@ export function ChangedIssue({
             action="Use it and restart from the files"
             onCancel={close}
             onSubmit={() =>
-              sender.send('edit', { revision, issue: { title, description, attachments } }, close)
+              sender.send(
+                'edit',
+                { revision, issue: { title, description, attachments } },
+                { onAccepted: close },
+              )
             }
           >
             <Markdown text={description} />

@@ -34,6 +34,7 @@ export function CommandForm({
     <form
       className="stack"
       {...files?.zone}
+      onChange={sender.clearRefusal}
       onSubmit={(event) => {
         event.preventDefault();
         onSubmit();

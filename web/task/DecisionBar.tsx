@@ -1,5 +1,5 @@
 import { Check, Undo2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
 import { isOwnGate } from '../../contracts/rules.ts';
@@ -9,21 +9,31 @@ import { AttachButton, DraftAttachments } from '../attachments/Attachments.tsx';
 import { taskPath } from '../data/client.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { currentUser } from '../data/queries.ts';
+import { useShortcuts } from '../hooks/shortcuts.ts';
+import { reserveBottom } from '../ui/scroll.ts';
 import { CommandState } from './CommandForm.tsx';
-import { useFeedback, usePendingFeedback, useUnsaved } from './drafts.ts';
-import type { StageState } from './stage-state.ts';
+import { useFeedback, useFeedbackFiles, useStageByHand, useUnsaved } from './drafts.ts';
+import { chooseFeedback, useDraftedFeedback } from './feedback.tsx';
+import { confirmRedo, confirmSave } from './losses.ts';
+import { hasEmptyPlan, type StageState } from './stage-state.ts';
 
 interface Props {
   state: StageState;
   publish?: PublishMode;
   /** Information to show next to the approve button. */
   children?: ReactNode;
+  onType?(): void;
 }
 
 function reviseLabel({ task, stage }: StageState, isEmpty: boolean): string {
   if (task.stage !== stage) return `Go back and redo the ${stage}`;
   if (task.status === 'working') return 'Interrupt and redo';
   return isEmpty ? 'Regenerate' : 'Request changes';
+}
+
+function saveLabel({ task, stage, head }: StageState): string {
+  const isOvertaken = head ? head.superseded : task.stage !== stage || task.status === 'review';
+  return isOvertaken ? 'Replace the newer revision with mine' : 'Save as a new revision';
 }
 
 function approveLabel({ task, head }: StageState): string {
@@ -36,15 +46,40 @@ function placeholderFor({ task, stage, head }: StageState): string {
   return head ? `Feedback on the ${task.hasAnswer ? 'answer' : stage}` : `A hint for the ${stage}`;
 }
 
-export function DecisionBar({ state, publish, children }: Props): ReactNode {
+export function DecisionBar({ state, publish, children, onType }: Props): ReactNode {
   const { task, stage, head, canApprove, canRevise, canSave } = state;
   const sender = useCommandSender(task.id);
   const [typed, setTyped] = useFeedback(task.id, stage);
-  const { isEmpty, draftCount, clear, files, ...reviewFeedback } = usePendingFeedback(state);
+  const files = useFeedbackFiles(task.id, stage);
+  const source = { taskId: task.id, stage };
+  const { isEmpty, draftCount, said } = useDraftedFeedback(source);
+  const stageByHand = useStageByHand(task.id);
   const unsaved = useUnsaved(state);
   const isPending = sender.isPending || files.isUploading;
   const { revision } = task;
+
+  const field = useRef<HTMLTextAreaElement>(null);
+  useShortcuts({ f: () => field.current?.focus() });
+
+  const clearRefusal = useEffectEvent((_drafted: string) => sender.clearRefusal());
+  const drafted = JSON.stringify([said, unsaved.content]);
+  useEffect(() => clearRefusal(drafted), [drafted]);
   if (!canRevise && isEmpty && !unsaved.content && !head?.superseded) return null;
+
+  async function save(): Promise<void> {
+    if (await confirmSave(state))
+      sender.send('edit', { revision, ...unsaved.content }, { drafts: [unsaved.sent] });
+  }
+  async function revise(): Promise<void> {
+    const chosen = await chooseFeedback(source);
+    if (chosen && (await confirmRedo(state, !chosen.isEmpty)))
+      sender.send('revise', { revision, stage, ...chosen.said }, { drafts: chosen.drafts });
+  }
+  async function approve(number: number): Promise<void> {
+    const chosen = await chooseFeedback(source);
+    if (chosen)
+      sender.send('approve', { revision: number, publish, ...chosen.said }, { drafts: chosen.drafts });
+  }
 
   function actions(): ReactNode {
     // Edits must be saved as a revision before they can be approved.
@@ -54,13 +89,8 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
           <button type="button" onClick={unsaved.discard}>
             Discard edits
           </button>
-          <button
-            type="button"
-            className="primary"
-            disabled={isPending || !canSave}
-            onClick={() => sender.send('edit', { revision, ...unsaved.content }, unsaved.discard)}
-          >
-            {head?.superseded ? 'Replace the newer revision with mine' : 'Save as a new revision'}
+          <button type="button" className="primary" disabled={isPending || !canSave} onClick={save}>
+            {saveLabel(state)}
           </button>
         </>
       );
@@ -74,23 +104,12 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
     }
     return (
       <>
-        <button
-          type="button"
-          disabled={isPending}
-          onClick={() => sender.send('revise', { revision, stage, ...reviewFeedback }, clear)}
-        >
+        <button type="button" disabled={isPending} onClick={revise}>
           {task.stage !== stage && <Undo2 />}
           {reviseLabel(state, isEmpty)}
         </button>
         {head && canApprove && (
-          <button
-            type="button"
-            className="primary"
-            disabled={isPending}
-            onClick={() =>
-              sender.send('approve', { revision: head.number, publish, ...reviewFeedback }, clear)
-            }
-          >
+          <button type="button" className="primary" disabled={isPending} onClick={() => approve(head.number)}>
             <Check /> {approveLabel(state)}
           </button>
         )}
@@ -99,7 +118,12 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
   }
 
   return (
-    <section className="decision stack tight" aria-label="Decision" {...(canRevise && files.zone)}>
+    <section
+      ref={reserveBottom}
+      className="decision stack tight"
+      aria-label="Decision"
+      {...(canRevise && files.zone)}
+    >
       <CommandState sender={sender} />
       {head?.superseded && (
         <p className="warning">Revision {head.number} is superseded, and cannot be approved.</p>
@@ -110,8 +134,16 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
           <Link href={`${taskPath(task.id)}?revision=${number}`}>revision {number}</Link>.
         </p>
       ))}
+      {head && stageByHand && (
+        <p>
+          You have not saved <Link href={taskPath(task.id)}>your own version of the {stageByHand}</Link>.
+        </p>
+      )}
       {head && !head.superseded && task.stage === stage && isOwnGate(task, currentUser()) && (
         <p className="muted">You started this task, so someone else has to approve its {stage}.</p>
+      )}
+      {head && canRevise && stage === 'plan' && hasEmptyPlan(task) && !unsaved.content && (
+        <p className="muted">A plan with no steps cannot be approved. Add a step, or request changes.</p>
       )}
       {canApprove && task.hasAnswer && !unsaved.content && (
         <p className="muted">{describeApprovedAnswer(task.ticket)}</p>
@@ -121,12 +153,16 @@ export function DecisionBar({ state, publish, children }: Props): ReactNode {
       <div className="row wrap bottom">
         {(canRevise || !isEmpty) && (
           <textarea
+            ref={field}
             aria-label="Feedback"
             rows={1}
             placeholder={placeholderFor(state)}
             maxLength={LIMITS.feedback}
             value={typed}
-            onChange={({ target }) => setTyped(target.value || undefined)}
+            onChange={({ target }) => {
+              setTyped(target.value || undefined);
+              onType?.();
+            }}
           />
         )}
         <div className="row wrap end buttons">

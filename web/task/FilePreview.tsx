@@ -6,6 +6,7 @@ import { DiffTable } from '../diff/DiffTable.tsx';
 import { linesOf, plainHunk } from '../diff/hunks.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Path } from '../ui/Path.tsx';
+import { FileImage } from './FileImage.tsx';
 
 const PREVIEWED_LINES = 1_500;
 
@@ -57,9 +58,11 @@ export function FilePreview({ taskId, path, revision, line = 0, endLine = line }
           text ? (
             <DiffTable path={path} hunks={hunks} layout="unified" selected={marked} />
           ) : (
-            <p className="padded muted">
-              {size === 0 ? 'The file is empty.' : `${count(size, 'byte')}, which cannot be shown as text.`}
-            </p>
+            <FileImage taskId={taskId} query={{ path, revision }} caption={count(size, 'byte')}>
+              <p className="padded muted">
+                {size === 0 ? 'The file is empty.' : `${count(size, 'byte')}, which cannot be shown as text.`}
+              </p>
+            </FileImage>
           )
         }
       </Loaded>

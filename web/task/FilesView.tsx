@@ -1,8 +1,10 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
+import { flushSync } from 'react-dom';
 import type { ChosenFile } from '../../contracts/content.ts';
 import { setParameters, useParameters } from '../hooks/url.ts';
 import { Path } from '../ui/Path.tsx';
+import { keepInView } from '../ui/scroll.ts';
 import { DecisionBar } from './DecisionBar.tsx';
 import { useEdited } from './drafts.ts';
 import { FilePreview } from './FilePreview.tsx';
@@ -22,6 +24,14 @@ export function FilesView({ state, original }: { state: StageState; original: Ch
     column.current?.querySelector('ul')?.focus();
   }
 
+  function preview(path: string): void {
+    flushSync(() => setParameters({ file: path }));
+    // On a narrow screen it is below the list.
+    const frame = column.current?.nextElementSibling;
+    if (frame && frame.getBoundingClientRect().left === column.current?.getBoundingClientRect().left)
+      keepInView(frame, 'start');
+  }
+
   function add(path: string): void {
     set([...files, original.find((file) => file.path === path) ?? { path, reason: '' }]);
     setParameters({ file: path });
@@ -38,7 +48,7 @@ export function FilesView({ state, original }: { state: StageState; original: Ch
                   type="button"
                   className="bare grow"
                   aria-pressed={path === previewed}
-                  onClick={() => setParameters({ file: path })}
+                  onClick={() => preview(path)}
                 >
                   <Path path={path} />
                   <small>{reason || 'Added by you'}</small>

@@ -6,9 +6,9 @@ import { isQuestion, type Task } from '../../contracts/task.ts';
 import { count, shortHash } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { canWrite, statusQuery } from '../data/queries.ts';
+import { RepoName } from '../ui/RepoName.tsx';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
-import { repoName } from '../ui/text.ts';
 import { CancelDialog, ChangeModelDialog, MoveBaseDialog } from './dialogs.tsx';
 
 export function Header({ task }: { task: Task }): ReactNode {
@@ -57,7 +57,7 @@ export function Header({ task }: { task: Task }): ReactNode {
           )}
         </li>
         <li title={task.repo}>
-          <FolderGit2 /> {repoName(task.repo)}
+          <FolderGit2 /> <RepoName repo={task.repo} />
         </li>
         {base && (
           <li>
@@ -92,16 +92,14 @@ export function Header({ task }: { task: Task }): ReactNode {
 }
 
 function Spent({ task: { usage, budget } }: { task: Task }): ReactNode {
-  const cost = usage.cost === null ? [] : [`cost ${usage.cost.toFixed(usage.cost < 0.1 ? 4 : 2)}`];
-  const limits = [
-    count(budget.calls, 'call'),
-    count(budget.tokens, 'token'),
-    count(budget.minutes, 'minute'),
-  ];
-  const priced = usage.cost === null ? ' No cost is counted: the model has no price in hula.yml.' : '';
+  const used = (name: 'calls' | 'tokens' | 'minutes'): string =>
+    `${Math.round(usage[name]).toLocaleString('en-US')} of ${count(budget[name], name.slice(0, -1))}`;
+  const costLimit = budget.cost ? ` of ${budget.cost}` : '';
+  const cost =
+    usage.cost === null ? [] : [`cost ${usage.cost.toFixed(usage.cost < 0.1 ? 4 : 2)}${costLimit}`];
   return (
-    <li title={`The budget is ${limits.join(', ')}${budget.cost ? `, cost ${budget.cost}` : ''}.${priced}`}>
-      <Coins /> {[count(usage.calls, 'call'), count(usage.tokens, 'token'), ...cost].join(' · ')}
+    <li title={usage.cost === null ? 'No cost is counted: the model has no price in hula.yml.' : undefined}>
+      <Coins /> {[used('calls'), used('tokens'), used('minutes'), ...cost].join(' · ')}
     </li>
   );
 }

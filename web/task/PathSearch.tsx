@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { pathProblem } from '../../contracts/fields.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { get, taskPath } from '../data/client.ts';
@@ -38,6 +38,26 @@ export function PathSearch({ taskId, label, taken = [], allowsNew, onChoose }: P
     ...(offersNew ? [asTyped] : []),
   ];
 
+  function choose(option: string): void {
+    if (option === asTyped) onChoose(text, kind);
+    else onChoose(option, 'existing');
+    setTyped('');
+  }
+
+  // Enter takes the only match, or the path that was typed in full. It may be pressed before the search has answered.
+  const [isEntered, setEntered] = useState(false);
+  const chooseMatch = useEffectEvent(() => {
+    const matches = options.filter(
+      (option) => option === text || (option !== asTyped && !options.includes(text)),
+    );
+    const [only, ...others] = matches.length > 0 ? matches : options;
+    setEntered(false);
+    if (only && others.length === 0) choose(only);
+  });
+  useEffect(() => {
+    if (isEntered && isAnswered) chooseMatch();
+  }, [isEntered, isAnswered]);
+
   return (
     <Combobox
       label={label}
@@ -51,12 +71,12 @@ export function PathSearch({ taskId, label, taken = [], allowsNew, onChoose }: P
       note={
         query.error?.message ?? (isAnswered && options.length === 0 ? 'No other file matches.' : undefined)
       }
-      onChange={setTyped}
-      onChoose={(option) => {
-        if (option === asTyped) onChoose(text, kind);
-        else onChoose(option, 'existing');
-        setTyped('');
+      onChange={(next) => {
+        setTyped(next);
+        setEntered(false);
       }}
+      onChoose={choose}
+      onEnter={() => setEntered(true)}
     />
   );
 }

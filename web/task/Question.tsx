@@ -12,6 +12,7 @@ import { Notice } from '../ui/Notice.tsx';
 import { withVisibleControls } from '../ui/text.ts';
 import { CommandState } from './CommandForm.tsx';
 import { useFeedback, useFeedbackFiles } from './drafts.ts';
+import { chooseFeedback } from './feedback.tsx';
 
 export function Question({ task, question }: { task: Task; question: Blocked }): ReactNode {
   const { reason, options = [] } = question;
@@ -28,14 +29,16 @@ export function Question({ task, question }: { task: Task; question: Blocked }):
   function type(text: string | undefined): void {
     setTyped(text);
     setTypedFor(text && reason);
+    sender.clearRefusal();
   }
 
-  function send(option?: string): void {
-    const feedback = [option, typed.trim()].filter(Boolean).join('\n\n') || undefined;
-    sender.send('resume', { feedback, attachments, question: reason }, () => {
-      type(undefined);
-      files.remove(attachments);
-    });
+  async function send(option?: string): Promise<void> {
+    const chosen = await chooseFeedback({ taskId: task.id, stage: latestGate(task.stage), isTextOnly: true });
+    if (!chosen) return;
+    const { said, drafts } = chosen;
+    const feedback = [option, said.feedback].filter(Boolean).join('\n\n') || undefined;
+    const answer = { feedback, attachments: said.attachments, question: reason };
+    sender.send('resume', answer, { drafts });
   }
 
   return (

@@ -56,6 +56,7 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
 /** Lets the user complete a stage manually when the model is blocked. */
 function ManualStage({ state }: { state: StageState }): ReactNode {
   const { stage, task } = state;
+  const work = stage === 'files' ? 'choose the files' : `write the ${stage}`;
   const written = latestWritten(state.events);
   const outline: Plan = {
     summary: task.title,
@@ -68,13 +69,13 @@ function ManualStage({ state }: { state: StageState }): ReactNode {
     <>
       <h2 className="row wrap">
         <span className="grow">
-          Or {stage === 'files' ? 'choose the files' : `write the ${stage}`} yourself
+          {task.blocked ? `Or ${work} yourself` : `Your own version of the ${stage}`}
         </span>
         {stage === 'code' && <PatchButtons state={state} />}
       </h2>
       {stage === 'files' && <FilesView state={state} original={[]} />}
       {stage === 'plan' && <PlanView state={state} original={outline} />}
-      {written && (
+      {written && stage === task.stage && (
         <section className="card rows">
           <p className="row line">These changes were made before the task was blocked.</p>
           <Log hash={written.patch} label="The change so far" />

@@ -13,7 +13,9 @@ import {
 } from '../../contracts/survey.ts';
 import { get, post, taskPath } from '../data/client.ts';
 import { queryClient } from '../data/queries.ts';
+import { clearSent, sentWhole } from '../drafts/sent.ts';
 import { useStored } from '../hooks/stored.ts';
+import { confirmLoss } from '../ui/ask.tsx';
 import { TextArea } from '../ui/Field.tsx';
 import { Failure, Notice } from '../ui/Notice.tsx';
 
@@ -23,16 +25,26 @@ export function SurveyCard({ taskId }: { taskId: string }): ReactNode {
   const path = taskPath(taskId, '/survey');
   const queryKey = ['survey', taskId];
   const state = useQuery({ queryKey, queryFn: () => get<SurveyState>(path) }).data;
+  const key = `survey:${taskId}`;
   const [isOpen, setOpen] = useState(false);
   const [isOptedOut, setOptedOut] = useStored('no-surveys', false);
-  const [survey, setSurvey] = useStored(`survey:${taskId}`, BLANK);
+  const [survey, setSurvey] = useStored(key, BLANK);
   const sending = useMutation({
     mutationFn: (sent: Survey) => post<SurveyState>(path, sent),
-    onSuccess(latest) {
+    onMutate: () => sentWhole(key),
+    onSuccess(latest, _survey, sent) {
       queryClient.setQueryData(queryKey, latest);
-      setSurvey(undefined);
+      clearSent([sent]);
     },
   });
+
+  async function unlessAnswersAreKept(drop: () => void): Promise<void> {
+    if (
+      !isAnswered(survey) ||
+      (await confirmLoss('Drop your answers?', 'They have not been sent.', 'Drop them'))
+    )
+      drop();
+  }
 
   if (sending.data?.status === 'answered')
     return <Notice tone="success">Thank you. Your answers are part of Insights now.</Notice>;
@@ -53,7 +65,11 @@ export function SurveyCard({ taskId }: { taskId: string }): ReactNode {
           your name.
         </small>
       </div>
-      {isOpen && <Questions survey={survey} onChange={setSurvey} />}
+      {isOpen && (
+        <fieldset className="stack" disabled={sending.isPending}>
+          <Questions survey={survey} onChange={setSurvey} />
+        </fieldset>
+      )}
       <Failure error={sending.error} />
       <div className="row wrap">
         {isOpen ? (
@@ -70,10 +86,14 @@ export function SurveyCard({ taskId }: { taskId: string }): ReactNode {
             Answer
           </button>
         )}
-        <button type="button" className="quiet" onClick={() => sending.mutate(BLANK)}>
+        <button
+          type="button"
+          className="quiet"
+          onClick={() => unlessAnswersAreKept(() => sending.mutate(BLANK))}
+        >
           Dismiss
         </button>
-        <button type="button" className="quiet" onClick={() => setOptedOut(true)}>
+        <button type="button" className="quiet" onClick={() => unlessAnswersAreKept(() => setOptedOut(true))}>
           Never ask
         </button>
       </div>

@@ -1,9 +1,9 @@
 import { FileQuestion } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { currentWork } from '../../contracts/events.ts';
-import { isGate, isQuestion } from '../../contracts/task.ts';
-import { hasCode, taskPath } from '../data/client.ts';
+import { type Gate, isGate, isQuestion, type Task } from '../../contracts/task.ts';
+import { hasCode, taskPath, withQuery } from '../data/client.ts';
 import { type LiveTask, useLiveTask } from '../data/live-task.ts';
 import { canWrite } from '../data/queries.ts';
 import { useTitle } from '../hooks/title.ts';
@@ -12,9 +12,10 @@ import { TaskLessons, useProposalNews } from '../lessons/TaskLessons.tsx';
 import { WaitingRecipe } from '../recipes/WaitingRecipe.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
-import { Offline } from '../ui/Notice.tsx';
+import { Notice, Offline } from '../ui/Notice.tsx';
 import { Blocked } from './Blocked.tsx';
 import { ChangedIssue } from './ChangedIssue.tsx';
+import { useFeedback, useStageByHand, useUnsentHint } from './drafts.ts';
 import { Header } from './Header.tsx';
 import { IssueView } from './IssueView.tsx';
 import { Question } from './Question.tsx';
@@ -42,17 +43,27 @@ export function TaskPage({ id }: { id: string }): ReactNode {
 
 /**
  * With no revision in the URL, the page follows the task's progress. When a gate opens, its revision is
- * pinned in the URL, so that later updates do not navigate away from it.
+ * pinned in the URL, so that later updates do not navigate away from it. Nor does it leave a stage that the user
+ * is doing by hand, or is typing a hint for.
  */
 function TaskScreen({ live }: { live: LiveTask }): ReactNode {
   const { task, revisions } = live;
   useProposalNews(live);
   const parameters = useParameters();
-  const requested = numberIn(parameters, 'revision');
+  // The original issue is revision 0.
+  const requested = parameters.get('revision') === '0' ? 0 : numberIn(parameters, 'revision');
   const side = (['issue', 'publish', 'timeline'] as const).find((name) => name === parameters.get('view'));
 
+  useUnsentHint(task);
+  const isFollowing = !side && requested === undefined && task.status !== 'done';
+  const stageByHand = useStageByHand(task.id);
+  const [hintStage, setHintStage] = useState<Gate>();
+  const [hint] = useFeedback(task.id, hintStage ?? 'files');
+  if (hintStage && (!hint || !isFollowing)) setHintStage(undefined);
+  const held = isFollowing ? (stageByHand ?? hintStage) : undefined;
+
   const isAtGate = task.status === 'review' && isGate(task.stage);
-  const number = side ? undefined : (requested ?? (isAtGate ? task.revision : undefined));
+  const number = side ? undefined : (requested ?? (isAtGate && !held ? task.revision : undefined));
   const head = revisions.find((revision) => revision.number === number);
   const pinned = head?.number;
   useEffect(() => {
@@ -60,14 +71,17 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
   }, [pinned, requested]);
 
   const followed = isGate(task.stage) && task.status !== 'done' ? task.stage : 'publish';
-  const view: View = side ?? (head ? (isGate(head.kind) ? head.kind : 'issue') : followed);
+  const view: View = side ?? held ?? (head ? (isGate(head.kind) ? head.kind : 'issue') : followed);
 
   function content(): ReactNode {
     if (view === 'timeline') return <Timeline events={live.events} />;
-    if (view === 'issue') return <IssueView live={live} />;
+    if (view === 'issue') return <IssueView live={live} number={head?.number} />;
     if (requested !== undefined && !head)
       return <Missing title={`There is no revision ${requested}`} back={taskPath(task.id)} />;
-    if (!head && (task.status === 'working' || isAtGate)) return <Working live={live} />;
+    if (held && stageByHand)
+      return <StageView key={held} state={{ ...stageStateOf(live, held, undefined), canEdit: canWrite() }} />;
+    if (!head && (held || task.status === 'working' || isAtGate))
+      return <Working live={live} hintStage={held} onHint={setHintStage} />;
     if (!head && isQuestion(task.blocked)) return <Timeline events={currentWork(live.events).recent} />;
     if (view === 'publish') return <Result live={live} />;
     return task.base && <StageView key={pinned ?? view} state={stageStateOf(live, view, head)} />;
@@ -86,6 +100,7 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
         ))}
       {task.changedIssue && task.status !== 'done' && <ChangedIssue live={live} issue={task.changedIssue} />}
       {task.status !== 'done' && <WaitingRecipe task={task} />}
+      {held && <MovedOn task={task} stage={held} isByHand={!!stageByHand} />}
       {content()}
       {view === 'publish' && task.status === 'done' && <TaskLessons taskId={task.id} />}
       {view === 'publish' &&
@@ -93,6 +108,25 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
         task.revision > 0 &&
         task.review.length > 0 &&
         canWrite() && <SurveyCard taskId={task.id} />}
+    </div>
+  );
+}
+
+/** Says where the task is, while the page stays with what the user is writing. */
+function MovedOn({ task, stage, isByHand }: { task: Task; stage: Gate; isByHand: boolean }): ReactNode {
+  const isAtGate = task.status === 'review' && isGate(task.stage);
+  if (task.stage === stage && !isAtGate && (!isByHand || task.status === 'blocked')) return null;
+  const review = isAtGate && (
+    <Link href={withQuery(taskPath(task.id), { revision: task.revision })} className="button">
+      Review revision {task.revision}
+    </Link>
+  );
+  return (
+    <div role="status">
+      <Notice tone="info" action={review}>
+        The task has gone on. What you are writing is kept
+        {isByHand && task.status === 'working' && ', and can be saved when the task next waits'}.
+      </Notice>
     </div>
   );
 }

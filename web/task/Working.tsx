@@ -3,7 +3,7 @@ import { CircleCheck, CircleDashed, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Plan, type PlanStep, pathsOfStep } from '../../contracts/content.ts';
 import { currentWork, latestWritten, type TaskEvent } from '../../contracts/events.ts';
-import { isGate } from '../../contracts/task.ts';
+import { type Gate, isGate } from '../../contracts/task.ts';
 import { count } from '../../contracts/wording.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { statusQuery } from '../data/queries.ts';
@@ -14,8 +14,16 @@ import { Matches } from './plan/Matches.tsx';
 import { stageStateOf } from './stage-state.ts';
 import { Timeline } from './Timeline.tsx';
 
-export function Working({ live }: { live: LiveTask }): ReactNode {
+interface Props {
+  live: LiveTask;
+  /** The stage that the user is typing a hint for, which the task may have left. */
+  hintStage: Gate | undefined;
+  onHint(stage: Gate): void;
+}
+
+export function Working({ live, hintStage, onHint }: Props): ReactNode {
   const { task, events } = live;
+  const stage = hintStage ?? task.stage;
   const { recent, doing } = currentWork(events);
   const workers = useQuery({ ...statusQuery, refetchInterval: 10_000 }).data?.workers;
 
@@ -24,12 +32,16 @@ export function Working({ live }: { live: LiveTask }): ReactNode {
       {(workers === 0 || workers === null) && (
         <Notice tone="warning">No worker can be reached. The task continues when one is back.</Notice>
       )}
-      <h2 className="row" role="status">
-        <LoaderCircle className="spin info" /> {doing}…
-      </h2>
+      {task.status === 'working' && (
+        <h2 className="row" role="status">
+          <LoaderCircle className="spin info" /> {doing}…
+        </h2>
+      )}
       {task.stage === 'code' && task.plan && <PlanProgress plan={task.plan} events={events} />}
       <Timeline events={recent} />
-      {isGate(task.stage) && <DecisionBar state={stageStateOf(live, task.stage, undefined)} />}
+      {isGate(stage) && (
+        <DecisionBar state={stageStateOf(live, stage, undefined)} onType={() => onHint(stage)} />
+      )}
     </>
   );
 }

@@ -5,6 +5,7 @@ import type { Task } from '../../contracts/task.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Input, TextArea } from '../ui/Field.tsx';
+import { FormDialog } from '../ui/FormDialog.tsx';
 import { ModelSelect } from '../ui/ModelSelect.tsx';
 import { CommandForm } from './CommandForm.tsx';
 
@@ -17,12 +18,12 @@ export function CancelDialog({ task, onClose }: Props): ReactNode {
   const sender = useCommandSender(task.id);
   const [reason, setReason] = useState('');
   return (
-    <Dialog title="Cancel this task?" onClose={onClose}>
+    <FormDialog title="Cancel this task?" isChanged={reason.trim() !== ''} onClose={onClose}>
       <CommandForm
         sender={sender}
         action="Cancel the task"
         isDangerous
-        onSubmit={() => sender.send('cancel', { reason }, onClose)}
+        onSubmit={() => sender.send('cancel', { reason }, { onAccepted: onClose })}
       >
         <p className="muted">
           The task stops permanently. Its revisions stay readable, and a pushed branch stays where it is.
@@ -35,16 +36,16 @@ export function CancelDialog({ task, onClose }: Props): ReactNode {
           onChange={setReason}
         />
       </CommandForm>
-    </Dialog>
+    </FormDialog>
   );
 }
 
 export function MoveBaseDialog({ task, onClose }: Props): ReactNode {
   const sender = useCommandSender(task.id);
   const [base, setBase] = useState(task.base?.branch ?? '');
-  const move = (): void => sender.send('edit', { revision: task.revision, base }, onClose);
+  const move = (): void => sender.send('edit', { revision: task.revision, base }, { onAccepted: onClose });
   return (
-    <Dialog title="Move the base" onClose={onClose}>
+    <FormDialog title="Move the base" isChanged={base !== (task.base?.branch ?? '')} onClose={onClose}>
       <CommandForm sender={sender} action="Move the base" onSubmit={move}>
         <p className="muted">
           The current stage is done again on the new base. Code that still applies is carried over, for you to
@@ -52,14 +53,14 @@ export function MoveBaseDialog({ task, onClose }: Props): ReactNode {
         </p>
         <Input label="Branch, tag or commit" className="mono" required value={base} onChange={setBase} />
       </CommandForm>
-    </Dialog>
+    </FormDialog>
   );
 }
 
 export function ChangeModelDialog({ task, status, onClose }: Props & { status: ServiceStatus }): ReactNode {
   const sender = useCommandSender(task.id);
   const [model, setModel] = useState('');
-  const change = (): void => (model ? sender.send('resume', { model }, onClose) : onClose());
+  const change = (): void => (model ? sender.send('resume', { model }, { onAccepted: onClose }) : onClose());
   return (
     <Dialog title="Change the model" onClose={onClose}>
       <CommandForm sender={sender} action="Change the model" onSubmit={change}>

@@ -1,7 +1,13 @@
-import type { Comment, ReviewFeedback } from '../../contracts/commands.ts';
+import { useEffect } from 'react';
+import type { Attachment } from '../../contracts/attachments.ts';
+import type { Comment } from '../../contracts/commands.ts';
 import type { Plan } from '../../contracts/content.ts';
-import type { Gate } from '../../contracts/task.ts';
+import { latestGate } from '../../contracts/rules.ts';
+import type { Gate, Task } from '../../contracts/task.ts';
 import { type AttachmentDraft, useAttachmentDraft } from '../attachments/draft.ts';
+import { isSame, type Parts } from '../drafts/parts.ts';
+import { type SentDraft, sentWhole } from '../drafts/sent.ts';
+import { useDraft, writeDraft } from '../drafts/this-tab.ts';
 import { readStored, useStored, writeStored } from '../hooks/stored.ts';
 import type { StageState } from './stage-state.ts';
 
@@ -10,56 +16,94 @@ export interface DraftComment extends Comment {
   id: string;
   isNew: boolean;
   quote: string | null;
+  /** Of its file. While that is the same, so is the line. */
+  fingerprint?: string;
 }
 
-type Answers = Record<string, string>;
+export type Answers = Record<string, string>;
 type Setter<T> = (value: T | undefined) => void;
 
 const NO_COMMENTS: DraftComment[] = [];
 const NO_ANSWERS: Answers = {};
 
-// Draft feedback is keyed by stage, not revision, so that it survives another user's decision.
+export const DRAFT_KEYS = {
+  // By stage, not revision, so that feedback survives another user's decision.
+  feedback: (taskId: string, stage: Gate) => `${taskId}:feedback:${stage}`,
+  files: (taskId: string, of: Gate | 'hint' | 'issue') => `${taskId}:attachments:${of}`,
+  answers: (taskId: string) => `${taskId}:answers`,
+  comments: (taskId: string) => `${taskId}:comments`,
+  hint: (taskId: string) => `${taskId}:hint`,
+  /** Of a revision, or of a stage that is being done by hand. */
+  edit: (taskId: string, of: number | Gate) => `${taskId}:edit:${of}`,
+};
+
 export function useFeedback(taskId: string, stage: Gate): [string, Setter<string>] {
-  return useStored(`${taskId}:feedback:${stage}`, '');
+  return useDraft<string>(DRAFT_KEYS.feedback(taskId, stage), '');
 }
 
 export function useFeedbackFiles(taskId: string, stage: Gate): AttachmentDraft {
-  return useAttachmentDraft(`${taskId}:attachments:${stage}`);
+  return useAttachmentDraft(DRAFT_KEYS.files(taskId, stage));
 }
 
 export function useAnswers(taskId: string): [Answers, Setter<Answers>] {
-  return useStored(`${taskId}:answers`, NO_ANSWERS);
+  return useDraft(DRAFT_KEYS.answers(taskId), NO_ANSWERS);
 }
 
 export function useDraftComments(taskId: string): [DraftComment[], Setter<DraftComment[]>] {
-  return useStored(`${taskId}:comments`, NO_COMMENTS);
+  return useDraft(DRAFT_KEYS.comments(taskId), NO_COMMENTS);
 }
 
 /** Adds a draft, replaces it, or with no comment, removes it. */
 export function putDraftComment(taskId: string, id: string, comment?: DraftComment): void {
-  const drafts = new Map(readStored<DraftComment[]>(`${taskId}:comments`)?.map((draft) => [draft.id, draft]));
+  const key = DRAFT_KEYS.comments(taskId);
+  const drafts = new Map(readStored<DraftComment[]>(key)?.map((draft) => [draft.id, draft]));
   if (comment) drafts.set(id, comment);
   else drafts.delete(id);
-  writeStored(`${taskId}:comments`, [...drafts.values()]);
-}
-
-function editKey({ task, stage }: StageState, revision: number | undefined): string {
-  return `${task.id}:edit:${revision ?? stage}`;
+  writeDraft(key, [...drafts.values()]);
 }
 
 export function dropEmptyDrafts(taskId: string): void {
-  writeStored(
-    `${taskId}:comments`,
-    readStored<DraftComment[]>(`${taskId}:comments`)?.filter(({ text }) => text.trim()),
+  const key = DRAFT_KEYS.comments(taskId);
+  writeDraft(
+    key,
+    readStored<DraftComment[]>(key)?.filter(({ text }) => text.trim()),
   );
+}
+
+function moveDraft<T extends Parts>(from: string, to: string, join: (there: T, moved: T) => T): void {
+  const [moved, there] = [readStored<T>(from), readStored<T>(to)];
+  if (!moved) return;
+  writeDraft(to, there ? join(there, moved) : moved);
+  writeStored(from, undefined);
+}
+
+/** Once someone else has resumed the task, a hint that was not sent becomes feedback, where it stays in view. */
+export function useUnsentHint({ id, stage, blocked }: Task): void {
+  const takesHint = blocked?.code === 'agent-stuck';
+  useEffect(() => {
+    if (takesHint) return;
+    const gate = latestGate(stage);
+    moveDraft<string>(DRAFT_KEYS.hint(id), DRAFT_KEYS.feedback(id, gate), (a, b) => `${a}\n\n${b}`);
+    moveDraft<Attachment[]>(DRAFT_KEYS.files(id, 'hint'), DRAFT_KEYS.files(id, gate), (a, b) => [...a, ...b]);
+  }, [id, stage, takesHint]);
+}
+
+/** The stage that the user has begun to do by hand, and has neither saved nor discarded. */
+export function useStageByHand(taskId: string): Gate | undefined {
+  const [files] = useStored(DRAFT_KEYS.edit(taskId, 'files'), null);
+  const [plan] = useStored(DRAFT_KEYS.edit(taskId, 'plan'), null);
+  if (files) return 'files';
+  return plan ? 'plan' : undefined;
+}
+
+function editKey({ task, stage, head }: StageState): string {
+  return DRAFT_KEYS.edit(task.id, head?.number ?? stage);
 }
 
 /** The user's unsaved edits to a revision. The draft is deleted once it equals the original again. */
 export function useEdited<T>(state: StageState, original: T): [T, Setter<T>] {
-  const [value, store] = useStored(editKey(state, state.head?.number), original);
-  const set: Setter<T> = (next) =>
-    store(JSON.stringify(next) === JSON.stringify(original) ? undefined : next);
-  return [value, set];
+  const [value, store] = useStored(editKey(state), original);
+  return [value, (next) => store(isSame(next, original) ? undefined : next)];
 }
 
 function withoutBlankItems({ criteria, assumptions, ...plan }: Plan): Plan {
@@ -70,53 +114,18 @@ function withoutBlankItems({ criteria, assumptions, ...plan }: Plan): Plan {
 /** The unsaved version of the revision in view, and the numbers of others of its stage that have one. */
 export function useUnsaved(state: StageState): {
   content: object | null;
+  sent: SentDraft;
   discard(): void;
   elsewhere: number[];
 } {
-  const { stage, head, revisions } = state;
-  const [version, store] = useStored<object | null>(editKey(state, head?.number), null);
+  const { task, stage, head, revisions } = state;
+  const [version, store] = useStored<object | null>(editKey(state), null);
   const elsewhere = revisions
-    .filter(
-      ({ kind, number }) => kind === stage && number !== head?.number && readStored(editKey(state, number)),
-    )
-    .map(({ number }) => number);
+    .filter(({ kind, number }) => kind === stage && number !== head?.number)
+    .map(({ number }) => number)
+    .filter((number) => readStored(DRAFT_KEYS.edit(task.id, number)));
   const content = version && { [stage]: stage === 'plan' ? withoutBlankItems(version as Plan) : version };
-  return { content, discard: () => store(undefined), elsewhere };
-}
-
-/** The feedback and comments that will be sent with a decision on this stage. */
-export function usePendingFeedback({ task, stage }: StageState): ReviewFeedback & {
-  files: AttachmentDraft;
-  isEmpty: boolean;
-  draftCount: number;
-  clear(): void;
-} {
-  const [typed, setFeedback] = useFeedback(task.id, stage);
-  const [answers, setAnswers] = useAnswers(task.id);
-  const [drafts, setDrafts] = useDraftComments(task.id);
-  const files = useFeedbackFiles(task.id, stage);
-  const { attachments } = files;
-
-  const answered = Object.entries(stage === 'plan' ? answers : {})
-    .filter(([, answer]) => answer.trim())
-    .map(([question, answer]) => `Q: ${question}\nA: ${answer.trim()}`);
-  const feedback = [...answered, typed.trim()].filter(Boolean).join('\n\n');
-  const comments = (stage === 'code' ? drafts : [])
-    .filter(({ text }) => text.trim())
-    .map(({ isNew: _isNew, quote: _quote, ...comment }) => comment);
-
-  return {
-    feedback,
-    comments,
-    attachments,
-    files,
-    draftCount: answered.length + comments.length,
-    isEmpty: feedback === '' && comments.length + attachments.length === 0,
-    clear() {
-      setFeedback(undefined);
-      files.remove(attachments);
-      if (stage === 'plan') setAnswers(undefined);
-      if (stage === 'code') setDrafts(undefined);
-    },
-  };
+  // What is typed during the save becomes an edit of the revision that the save makes.
+  const sent = sentWhole(editKey(state), DRAFT_KEYS.edit(task.id, task.revision + 1));
+  return { content, sent, discard: () => store(undefined), elsewhere };
 }

@@ -1,7 +1,7 @@
 import type { Command } from '../../contracts/commands.ts';
 import type { RevisionHead } from '../../contracts/content.ts';
 import { findRefusal } from '../../contracts/rules.ts';
-import type { Gate } from '../../contracts/task.ts';
+import type { Gate, Task } from '../../contracts/task.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { canWrite, currentUser } from '../data/queries.ts';
 
@@ -23,6 +23,11 @@ export function allows({ task, revisions }: LiveTask, command: Command): boolean
   return canWrite() && findRefusal({ ...task, live }, { ...command, actor: currentUser() }) === undefined;
 }
 
+/** Such a plan only asks or proposes a split. Approving it would block the task. */
+export function hasEmptyPlan({ stage, plan, hasAnswer }: Task): boolean {
+  return stage === 'plan' && plan?.steps.length === 0 && !hasAnswer;
+}
+
 export function stageStateOf(live: LiveTask, stage: Gate, head: RevisionHead | undefined): StageState {
   const { revision } = live.task;
   const noFeedback = { feedback: '', comments: [] };
@@ -32,7 +37,10 @@ export function stageStateOf(live: LiveTask, stage: Gate, head: RevisionHead | u
     ...live,
     stage,
     head,
-    canApprove: head !== undefined && allows(live, { name: 'approve', revision: head.number, ...noFeedback }),
+    canApprove:
+      head !== undefined &&
+      !hasEmptyPlan(live.task) &&
+      allows(live, { name: 'approve', revision: head.number, ...noFeedback }),
     canRevise: isCurrent && allows(live, { name: 'revise', revision, stage, ...noFeedback }),
     canEdit: isCurrent && canSave,
     canSave,

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Budget } from '../../contracts/task.ts';
+import type { Budget, Usage } from '../../contracts/task.ts';
 import { Input } from './Field.tsx';
 
 export type BudgetText = Partial<Record<keyof Budget, string>>;
@@ -21,24 +21,32 @@ interface Props {
   value: BudgetText;
   /** The values used for blank fields. */
   defaults: Budget;
+  /** What a running task has used, which each limit must exceed. */
+  usage?: Usage;
   onChange(value: BudgetText): void;
 }
 
-export function BudgetFields({ value, defaults, onChange }: Props): ReactNode {
+export function BudgetFields({ value, defaults, usage, onChange }: Props): ReactNode {
   return (
     <div className="fields">
-      {(Object.keys(LABELS) as (keyof Budget)[]).map((name) => (
-        <Input
-          key={name}
-          label={LABELS[name]}
-          type="number"
-          min={0}
-          step={name === 'calls' || name === 'tokens' ? 1 : 'any'}
-          placeholder={defaults[name]?.toLocaleString('en-US') ?? 'No limit'}
-          value={value[name] ?? ''}
-          onChange={(text) => onChange({ ...value, [name]: text })}
-        />
-      ))}
+      {(Object.keys(LABELS) as (keyof Budget)[]).map((name) => {
+        const isWhole = name === 'calls' || name === 'tokens';
+        const used = usage?.[name] ?? 0;
+        const least = isWhole ? used + 1 : (Math.floor(used * 10_000) + 1) / 10_000;
+        return (
+          <Input
+            key={name}
+            label={LABELS[name]}
+            type="number"
+            min={least}
+            required={least > (defaults[name] ?? least)}
+            step={isWhole ? 1 : 'any'}
+            placeholder={defaults[name]?.toLocaleString('en-US') ?? 'No limit'}
+            value={value[name] ?? ''}
+            onChange={(text) => onChange({ ...value, [name]: text })}
+          />
+        );
+      })}
     </div>
   );
 }

@@ -12,14 +12,19 @@ interface Props {
   onChange(value: string): void;
   onChoose(option: string): void;
   onBlur?(): void;
+  /** Enter, while no option is highlighted. */
+  onEnter?(): void;
 }
 
 export function Combobox(props: Props): ReactNode {
-  const { label, placeholder, value, options, note, isRequired, onChange, onChoose, onBlur } = props;
+  const { label, placeholder, value, options, note, isRequired, onChange, onChoose, onBlur, onEnter } = props;
   const { isOpen, highlightedIndex, getLabelProps, getInputProps, getMenuProps, getItemProps } = useCombobox({
     items: options,
     inputValue: value,
     selectedItem: null,
+    // Leaving the field chooses nothing.
+    stateReducer: (_state, { type, changes }) =>
+      type === useCombobox.stateChangeTypes.InputBlur ? { ...changes, selectedItem: null } : changes,
     onSelectedItemChange: ({ selectedItem }) => selectedItem && onChoose(selectedItem),
   });
   const isListed = isOpen && options.length > 0;
@@ -27,6 +32,11 @@ export function Combobox(props: Props): ReactNode {
     'aria-expanded': isListed,
     onChange: ({ currentTarget }) => onChange(currentTarget.value),
     onBlur,
+    onKeyDown({ key, nativeEvent }) {
+      // These move the caret, as in any text field.
+      if (key === 'Home' || key === 'End') Object.assign(nativeEvent, { preventDownshiftDefault: true });
+      if (key === 'Enter' && highlightedIndex < 0 && !nativeEvent.isComposing) onEnter?.();
+    },
   });
 
   return (

@@ -5,6 +5,7 @@ import type { FileDiff, Thread } from '../../../contracts/review.ts';
 import type { Concern } from '../../../contracts/summary.ts';
 import { count } from '../../../contracts/wording.ts';
 import { get, taskPath } from '../../data/client.ts';
+import { useIsNarrow } from '../../hooks/narrow.ts';
 import { useShortcuts } from '../../hooks/shortcuts.ts';
 import { useStable } from '../../hooks/stable.ts';
 import { readStored, useStored, writeStored } from '../../hooks/stored.ts';
@@ -12,6 +13,7 @@ import { numberIn, setParameters, useParameters } from '../../hooks/url.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { Path } from '../../ui/Path.tsx';
 import { Segments } from '../../ui/Segments.tsx';
+import { keepInView } from '../../ui/scroll.ts';
 import { useDraftComments } from '../drafts.ts';
 import { CommentCard } from './CommentCard.tsx';
 import { Counts } from './Counts.tsx';
@@ -32,9 +34,10 @@ interface Props {
   tools: ReactNode;
 }
 
-/** The viewed mark includes the content's fingerprint, so it clears when the file changes. */
-function markOf({ path, fingerprint }: FileDiff): string {
-  return `${fingerprint} ${path}`;
+/** A viewed mark clears when the file changes, and when the model answers a comment on it. */
+function markOf({ path, fingerprint }: FileDiff, comments: DiffComment[]): string {
+  const answers = comments.flatMap(({ thread }) => thread?.answers ?? []).length;
+  return `${fingerprint}${answers > 0 ? `+${answers}` : ''} ${path}`;
 }
 
 function cardOf(path: string | null): HTMLElement | null {
@@ -58,12 +61,13 @@ function currentFileIndex(mayBeNone = false): number {
 function goTo(file: FileDiff | undefined): void {
   if (!file) return;
   setParameters({ file: file.path, line: undefined, side: undefined });
-  cardOf(file.path)?.scrollIntoView();
+  keepInView(cardOf(file.path), 'start');
   cardOf(file.path)?.querySelector<HTMLElement>('.fold')?.focus({ preventScroll: true });
 }
 
 function useComments(
   scope: Scope,
+  files: FileDiff[],
   lastDecision: number | undefined,
 ): { comments: Record<string, DiffComment[]>; error: Error | null } {
   const { taskId, revision } = scope;
@@ -77,24 +81,27 @@ function useComments(
   const drafts =
     lagging.length === latest.length && lagging.at(-1)?.id === latest.at(-1)?.id ? lagging : latest;
   // Stable identity avoids re-rendering files whose comments are unchanged.
-  return { comments: useStable(commentsByPath(data?.comments ?? [], drafts, scope)), error };
+  return { comments: useStable(commentsByPath(data?.comments ?? [], drafts, scope, files)), error };
 }
 
 export function Changes({ files, scope, outsidePlan, marks, lastDecision, tools }: Props): ReactNode {
-  const { comments, error } = useComments(scope, lastDecision);
+  const { comments, error } = useComments(scope, files, lastDecision);
   const commentsOf = ({ path }: FileDiff): DiffComment[] => comments[`/${path}`] ?? NO_COMMENTS;
   const elsewhere = Object.values(comments)
     .flat()
     .filter((comment) => !files.some(({ path }) => path === comment.path));
-  const [layout, setLayout] = useStored<ViewType>('layout', 'unified');
+  const [chosenLayout, setLayout] = useStored<ViewType>('layout', 'unified');
+  const isNarrow = useIsNarrow();
+  const layout = isNarrow ? 'unified' : chosenLayout;
 
   const viewedKey = `${scope.taskId}:viewed`;
   const [viewed] = useStored(viewedKey, NONE_VIEWED);
-  const isViewed = (file: FileDiff): boolean => viewed.includes(markOf(file));
+  const isViewed = (file: FileDiff): boolean => viewed.includes(markOf(file, commentsOf(file)));
   const toggleViewed = useCallback(
-    (file: FileDiff) => {
+    (file: FileDiff, itsComments: DiffComment[]) => {
+      const mark = markOf(file, itsComments);
       const marks = new Set(readStored<string[]>(viewedKey));
-      if (!marks.delete(markOf(file))) marks.add(markOf(file));
+      if (!marks.delete(mark)) marks.add(mark);
       writeStored(viewedKey, [...marks]);
       // Collapsing a long file would otherwise leave the viewport far below it.
       if ((cardOf(file.path)?.getBoundingClientRect().top ?? 0) < 0) cardOf(file.path)?.scrollIntoView();
@@ -111,7 +118,7 @@ export function Changes({ files, scope, outsidePlan, marks, lastDecision, tools 
   const target = useMemo(() => (line ? { side, line } : undefined), [side, line]);
   useEffect(() => {
     if (!document.querySelector('.diff-code-selected'))
-      cardOf(new URLSearchParams(location.search).get('file'))?.scrollIntoView();
+      keepInView(cardOf(new URLSearchParams(location.search).get('file')), 'start');
   }, []);
 
   useShortcuts({
@@ -119,7 +126,7 @@ export function Changes({ files, scope, outsidePlan, marks, lastDecision, tools 
     k: () => goTo(files[currentFileIndex() - 1]),
     v() {
       const file = files[currentFileIndex()];
-      if (file) toggleViewed(file);
+      if (file) toggleViewed(file, commentsOf(file));
     },
     s: () => setLayout(layout === 'split' ? 'unified' : 'split'),
   });
@@ -132,12 +139,14 @@ export function Changes({ files, scope, outsidePlan, marks, lastDecision, tools 
         <Counts added={total('added')} removed={total('removed')} />
         <small className="grow">{`${files.filter(isViewed).length} viewed`}</small>
         {tools}
-        <Segments<ViewType>
-          label="Layout"
-          options={{ unified: 'Unified', split: 'Split' }}
-          value={layout}
-          onChange={setLayout}
-        />
+        {!isNarrow && (
+          <Segments<ViewType>
+            label="Layout"
+            options={{ unified: 'Unified', split: 'Split' }}
+            value={layout}
+            onChange={setLayout}
+          />
+        )}
       </div>
       <Failure error={error} />
       <div className="changes">
@@ -191,7 +200,7 @@ function Keys(): ReactNode {
         <kbd>↑</kbd> <kbd>↓</kbd> line, <kbd>Enter</kbd> comment
       </li>
       <li>
-        <kbd>v</kbd> viewed, <kbd>s</kbd> split
+        <kbd>v</kbd> viewed, <kbd>s</kbd> split, <kbd>f</kbd> feedback
       </li>
     </ul>
   );

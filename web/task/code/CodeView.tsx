@@ -7,6 +7,7 @@ import { numberIn, useParameters } from '../../hooks/url.ts';
 import { Loaded } from '../../ui/Loaded.tsx';
 import { Summary } from '../evidence/Summary.tsx';
 import type { StageState } from '../stage-state.ts';
+import { AttemptNotes } from './AttemptNotes.tsx';
 import { Changes } from './Changes.tsx';
 import { Checks } from './Checks.tsx';
 import { CodeDecision } from './CodeDecision.tsx';
@@ -30,11 +31,12 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
     [task.id, number, from, attempt, canRevise],
   );
   const diff = useQuery(diffQuery(task.id, { revision: number, from, attempt }));
+  const other = code.attempts[(attempt ?? 0) - 1];
   const marks = useMemo(() => (attempt ? [] : marksOf(code)), [attempt, code]);
 
   return (
     <>
-      {!attempt && <Summary code={code} />}
+      {other ? <AttemptNotes change={other.change} /> : <Summary code={code} />}
       <Checks state={state} code={code} attempt={attempt} />
       {code.push && !attempt && <PushDiff taskId={task.id} revision={number} push={code.push} />}
       <Loaded query={diff}>
@@ -44,7 +46,7 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
             files={files}
             scope={scope}
             marks={marks}
-            outsidePlan={code.outsidePlan}
+            outsidePlan={attempt ? [] : code.outsidePlan}
             lastDecision={events.findLast(({ type }) => type === 'revised' || type === 'approved')?.id}
             tools={<PatchButtons state={state} attempt={attempt} />}
           />

@@ -3,6 +3,7 @@ import { type ReactNode, useRef, useState } from 'react';
 import { LIMITS } from '../../../contracts/limits.ts';
 import type { Thread } from '../../../contracts/review.ts';
 import { Markdown } from '../../ui/Markdown.tsx';
+import { reveal } from '../../ui/scroll.ts';
 import { Time } from '../../ui/Time.tsx';
 import { withVisibleControls } from '../../ui/text.ts';
 import { type DraftComment, putDraftComment } from '../drafts.ts';
@@ -95,6 +96,8 @@ function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): Reac
   const header = useRef<HTMLElement>(null);
   const field = useRef<HTMLTextAreaElement>(null);
 
+  // The browser brings only the caret into view, and takes no account of the decision bar.
+  const showCard = (): void => reveal(header.current?.closest('article') ?? null);
   function remove(): void {
     header.current
       ?.closest('tr')
@@ -128,7 +131,11 @@ function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): Reac
           aria-label="Your comment"
           maxLength={LIMITS.commentText}
           defaultValue={draft.text}
-          onChange={({ target }) => putDraftComment(taskId, draft.id, { ...draft, text: target.value })}
+          onFocus={showCard}
+          onChange={({ target }) => {
+            putDraftComment(taskId, draft.id, { ...draft, text: target.value });
+            showCard();
+          }}
           onKeyDown={(event) => {
             if (event.key !== 'Escape' && !(event.key === 'Enter' && (event.ctrlKey || event.metaKey)))
               return;

@@ -15,7 +15,7 @@ const MODES: Record<string, string> = { 100755: 'Executable', 120000: 'Symbolic 
 interface Props extends LinesProps {
   isViewed: boolean;
   isOutsidePlan: boolean;
-  toggleViewed(file: FileDiff): void;
+  toggleViewed(file: FileDiff, comments: LinesProps['comments']): void;
 }
 
 function modeOf({ oldMode, newMode }: FileDiff): string | undefined {
@@ -67,14 +67,15 @@ export const FileCard = memo(function FileCard({
             title={`Comment on ${path}`}
             onClick={() => {
               setFolded(false);
-              startComment(scope, path);
+              startComment(scope, file);
             }}
           >
             <MessageSquarePlus />
           </button>
         )}
         <label className="check">
-          <input type="checkbox" checked={isViewed} onChange={() => toggleViewed(file)} /> Viewed
+          <input type="checkbox" checked={isViewed} onChange={() => toggleViewed(file, lines.comments)} />{' '}
+          Viewed
         </label>
       </header>
       {!isFolded && <LazyLines {...lines} />}

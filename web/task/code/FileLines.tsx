@@ -20,8 +20,10 @@ import {
 import { useStable } from '../../hooks/stable.ts';
 import { setParameters } from '../../hooks/url.ts';
 import { Failure } from '../../ui/Notice.tsx';
+import { keepInView, reveal } from '../../ui/scroll.ts';
 import { dropEmptyDrafts, putDraftComment } from '../drafts.ts';
 import { Mark } from '../evidence/marks.tsx';
+import { BinaryChange } from './BinaryChange.tsx';
 import { CommentCard } from './CommentCard.tsx';
 import type { DiffComment, Scope } from './comments.ts';
 
@@ -36,7 +38,7 @@ export interface LinesProps {
   target: LinePlace | undefined;
 }
 
-export function startComment(scope: Scope, path: string, change?: ChangeData): void {
+export function startComment(scope: Scope, { path, fingerprint }: FileDiff, change?: ChangeData): void {
   dropEmptyDrafts(scope.taskId);
   const id = newId();
   const place = change ? placeOf(change) : { side: 'new' as const };
@@ -50,6 +52,7 @@ export function startComment(scope: Scope, path: string, change?: ChangeData): v
     resolved: false,
     isNew: true,
     quote,
+    fingerprint,
   });
 }
 
@@ -77,7 +80,8 @@ export function FileLines({ file, scope, layout, comments, marks, target }: Line
     enabled: gaps.length > 0,
     staleTime: Number.POSITIVE_INFINITY,
   });
-  const oldLines = useMemo(() => old.data && linesOf(old.data.text ?? ''), [old.data]);
+  const oldText = old.data?.text;
+  const oldLines = useMemo(() => (typeof oldText === 'string' ? linesOf(oldText) : undefined), [oldText]);
   const hunks = useMemo(
     () => withGapsOpened(changed, oldLines ?? [], oldLines ? gaps : []),
     [changed, oldLines, gaps],
@@ -87,9 +91,9 @@ export function FileLines({ file, scope, layout, comments, marks, target }: Line
     (change: ChangeData) => {
       const { side, line } = placeOf(change);
       setParameters({ file: path, line, side: side === 'old' ? side : undefined });
-      if (scope.canComment && (side === 'new' || scope.from === undefined)) startComment(scope, path, change);
+      if (scope.canComment && (side === 'new' || scope.from === undefined)) startComment(scope, file, change);
     },
-    [scope, path],
+    [scope, path, file],
   );
 
   const frame = useRef<HTMLDivElement>(null);
@@ -97,8 +101,7 @@ export function FileLines({ file, scope, layout, comments, marks, target }: Line
   const [linked] = useState(target);
   const isLinkedShown = linked !== undefined && findChange(hunks, linked) !== undefined;
   useEffect(() => {
-    if (isLinkedShown)
-      frame.current?.querySelector('.diff-code-selected')?.scrollIntoView({ block: 'center' });
+    if (isLinkedShown) keepInView(frame.current?.querySelector('.diff-code-selected'), 'center');
   }, [isLinkedShown]);
 
   const selected = target && findChange(hunks, target);
@@ -119,6 +122,11 @@ export function FileLines({ file, scope, layout, comments, marks, target }: Line
     <div ref={frame}>
       {detached}
       <Failure error={old.error} />
+      {oldText === null && (
+        <p className="padded muted" role="status" ref={reveal}>
+          This file is too large for more of its lines to be shown.
+        </p>
+      )}
       {hunks.length > 0 ? (
         <DiffTable
           path={path}
@@ -129,13 +137,15 @@ export function FileLines({ file, scope, layout, comments, marks, target }: Line
           onLine={onLine}
           lineAction={scope.canComment ? 'Comment on' : 'Link to'}
           context={
-            isWhole ? undefined : { oldLength: oldLines?.length, open: (gap) => setOpened([...opened, gap]) }
+            isWhole || oldText === null
+              ? undefined
+              : { oldLength: oldLines?.length, open: (gap) => setOpened([...opened, gap]) }
           }
         />
+      ) : file.binary ? (
+        <BinaryChange file={file} scope={scope} />
       ) : (
-        <p className="padded muted">
-          {file.binary ? 'A binary file. Download the patch to inspect it.' : 'No line changes.'}
-        </p>
+        <p className="padded muted">No line changes.</p>
       )}
     </div>
   );

@@ -41,7 +41,7 @@ export function PatchButtons({
         <a
           className="button small quiet"
           href={API_PATH + withQuery(taskPath(task.id, '/diff'), { revision: head.number, attempt })}
-          download={`${task.id}-${head.number}.patch`}
+          download={`${task.id}-${head.number}${attempt ? `-attempt-${attempt}` : ''}.patch`}
         >
           <Download /> Download patch
         </a>

@@ -1,4 +1,4 @@
-import type { Thread } from '../../../contracts/review.ts';
+import type { FileDiff, Thread } from '../../../contracts/review.ts';
 import type { LinePlace } from '../../diff/hunks.ts';
 import type { DraftComment } from '../drafts.ts';
 
@@ -25,6 +25,7 @@ export function commentsByPath(
   threads: Thread[],
   drafts: DraftComment[],
   scope: Scope,
+  files: FileDiff[],
 ): Record<string, DiffComment[]> {
   // The old side of a comparison is not the base, and another attempt has other lines.
   const placeAt = (side: LinePlace['side'], line: number | null | undefined): LinePlace | null =>
@@ -34,13 +35,23 @@ export function commentsByPath(
 
   const sent = threads.map((thread): DiffComment => {
     const { id, path, side, line } = thread;
-    return { id, path, place: placeAt(side, line), thread, draft: drafts.find((draft) => draft.id === id) };
+    return {
+      id,
+      path,
+      place: placeAt(side, line),
+      thread,
+      draft: drafts.find((draft) => draft.id === id && !draft.isNew),
+    };
   });
   const unsent = drafts
     .filter(({ isNew }) => isNew)
     .map((draft): DiffComment => {
-      const { id, path, side, line, revision } = draft;
-      return { id, path, place: revision === scope.revision ? placeAt(side, line) : null, draft };
+      const { id, path, side, line, revision, fingerprint } = draft;
+      const isSameCode =
+        revision === scope.revision ||
+        files.some((file) => file.path === path && file.fingerprint === fingerprint);
+      // One that was reworded while it was being sent has its thread's id, and replaces that text when it is sent.
+      return { id: `draft ${id}`, path, place: isSameCode ? placeAt(side, line) : null, draft };
     });
 
   // The prefix stops a path such as "constructor" from matching a property of Object.prototype.

@@ -170,7 +170,7 @@ function Questions({ state, asked }: { state: StageState; asked: string[] }): Re
   const answerTo = (question: string): string =>
     (Object.hasOwn(answers, question) && answers[question]) || '';
   // Answers to an earlier plan's questions are sent too, so keep them visible.
-  const questions = [...new Set([...asked, ...Object.keys(answers)])];
+  const questions = [...new Set([...asked, ...Object.keys(answers).filter(answerTo)])];
   if (questions.length === 0) return null;
 
   return (
