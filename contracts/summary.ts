@@ -83,7 +83,7 @@ export function marksOf(code: Code): Concern[] {
   return [...concernsOf(code).filter(({ path, kind }) => path && kind !== 'plan'), ...undecided];
 }
 
-export function placeOfConcern({ path, line }: Concern): string {
+export function placeOfConcern({ path, line }: Pick<Concern, 'path' | 'line'>): string {
   return [path, line].filter(Boolean).join(':');
 }
 

@@ -78,4 +78,17 @@ test('the agent looks at its page, HULA takes it before and after, and the gate 
   await see(
     region(page, 'src/greet.js').getByRole('note').filter({ hasText: 'The reviewing model says' }),
   ).toBeInViewport();
+
+  await button(region(page, 'src/greet.js'), 'Comment on line 2').click();
+  await page.getByLabel('Your comment').fill('Why two l?');
+  await button(page, 'Ask instead').click();
+  await see(region(page, 'src/greet.js').getByRole('article')).toHaveText(
+    /Why two l\?.*The model answers.*asks for Hello/,
+  );
+  await page.getByLabel('Feedback').fill('Is that all?');
+  await button(page, 'Ask').click();
+  await see(region(page, 'Questions and answers')).toContainText(/Is that all\?.*asks for Hello/);
+  await see(page.getByLabel('Feedback')).toHaveValue('');
+  await see(button(page, 'Approve revision 3')).toBeEnabled();
+  await inspect(page, 'evidence-asked');
 });

@@ -65,10 +65,10 @@ export function useCommandSender(taskId: string): CommandSender {
         setStored(true);
       }
     },
-    async onSuccess(task, { id, onAccepted }) {
+    async onSuccess(task, { id, name, onAccepted }) {
       settle(taskId, id, true);
       await showTask(task);
-      followTask(taskId);
+      if (name !== 'ask') followTask(taskId);
       onAccepted?.();
     },
     onError(failure, { id }) {
@@ -90,7 +90,7 @@ export function useCommandSender(taskId: string): CommandSender {
   const isTaken = outcome !== undefined && !isRefused;
   const goOn = useEffectEvent(() => {
     reset();
-    followTask(taskId);
+    if (unanswered?.name !== 'ask') followTask(taskId);
     unanswered?.onAccepted?.();
   });
   useEffect(() => {

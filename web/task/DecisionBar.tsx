@@ -12,7 +12,8 @@ import { currentUser } from '../data/queries.ts';
 import { useShortcuts } from '../hooks/shortcuts.ts';
 import { reserveBottom } from '../ui/scroll.ts';
 import { CommandState } from './CommandForm.tsx';
-import { useFeedback, useFeedbackFiles, useStageByHand, useUnsaved } from './drafts.ts';
+import { DRAFT_KEYS, useFeedback, useFeedbackFiles, useStageByHand, useUnsaved } from './drafts.ts';
+import { AskButton } from './evidence/AskButton.tsx';
 import { chooseFeedback, useDraftedFeedback } from './feedback.tsx';
 import { confirmRedo, confirmSave } from './losses.ts';
 import { hasEmptyPlan, type StageState } from './stage-state.ts';
@@ -104,6 +105,15 @@ export function DecisionBar({ state, publish, children, onType }: Props): ReactN
     }
     return (
       <>
+        {head && typed.trim() && (
+          <AskButton
+            taskId={task.id}
+            question={{ revision: head.number, text: typed }}
+            draft={{ key: DRAFT_KEYS.feedback(task.id, stage), parts: typed }}
+          >
+            Ask
+          </AskButton>
+        )}
         <button type="button" disabled={isPending} onClick={revise}>
           {task.stage !== stage && <Undo2 />}
           {reviseLabel(state, isEmpty)}

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Plan, Revision } from '../../contracts/content.ts';
 import { latestWritten, warningsAt } from '../../contracts/events.ts';
+import { explanationsIn } from '../../contracts/inquiries.ts';
 import { revisionQuery } from '../data/queries.ts';
 import { numberIn, useParameters } from '../hooks/url.ts';
 import { Loaded } from '../ui/Loaded.tsx';
@@ -12,6 +13,7 @@ import { Comparison } from './Comparison.tsx';
 import { CodeView } from './code/CodeView.tsx';
 import { PatchButtons } from './code/PatchButtons.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
+import { Explanations } from './evidence/Explanations.tsx';
 import { FilesView } from './FilesView.tsx';
 import { PlanView } from './plan/PlanView.tsx';
 import { RevisionBar } from './RevisionBar.tsx';
@@ -32,6 +34,9 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
     (other) => other.number === requested && other.kind === state.stage && requested !== number,
   )?.number;
 
+  const isInDiff = (path: string | undefined): boolean =>
+    query.data?.kind === 'code' && query.data.code.files.some((file) => file.path === path);
+
   function content(revision: Revision): ReactNode {
     if (revision.kind === 'code')
       return <CodeView state={state} number={number} code={revision.code} from={from} />;
@@ -48,6 +53,11 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
           {withVisibleControls(text)}
         </Notice>
       ))}
+      <Explanations
+        explanations={explanationsIn(state.events).filter(
+          ({ revision, path }) => revision === number && !isInDiff(path),
+        )}
+      />
       <Loaded query={query}>{content}</Loaded>
     </>
   );

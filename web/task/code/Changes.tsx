@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useDeferredValue, useEffect, useMemo } from 'react';
 import type { ViewType } from 'react-diff-view';
+import type { Explanation } from '../../../contracts/inquiries.ts';
 import type { FileDiff, Thread } from '../../../contracts/review.ts';
 import type { Concern } from '../../../contracts/summary.ts';
 import { count } from '../../../contracts/wording.ts';
@@ -29,6 +30,7 @@ interface Props {
   scope: Scope;
   outsidePlan: string[];
   marks: Concern[];
+  explanations: Explanation[];
   /** The last event that may have brought comments. */
   lastDecision: number | undefined;
   tools: ReactNode;
@@ -84,7 +86,15 @@ function useComments(
   return { comments: useStable(commentsByPath(data?.comments ?? [], drafts, scope, files)), error };
 }
 
-export function Changes({ files, scope, outsidePlan, marks, lastDecision, tools }: Props): ReactNode {
+export function Changes({
+  files,
+  scope,
+  outsidePlan,
+  marks,
+  explanations,
+  lastDecision,
+  tools,
+}: Props): ReactNode {
   const { comments, error } = useComments(scope, files, lastDecision);
   const commentsOf = ({ path }: FileDiff): DiffComment[] => comments[`/${path}`] ?? NO_COMMENTS;
   const elsewhere = Object.values(comments)
@@ -170,6 +180,7 @@ export function Changes({ files, scope, outsidePlan, marks, lastDecision, tools 
               layout={layout}
               comments={commentsOf(file)}
               marks={marks}
+              explanations={explanations}
               target={file.path === current ? target : undefined}
               isViewed={isViewed(file)}
               isOutsidePlan={outsidePlan.includes(file.path)}

@@ -1,8 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import type { Code } from '../../../contracts/content.ts';
+import { explanationsIn } from '../../../contracts/inquiries.ts';
 import { marksOf } from '../../../contracts/summary.ts';
 import { diffQuery } from '../../data/queries.ts';
+import { useStable } from '../../hooks/stable.ts';
 import { numberIn, useParameters } from '../../hooks/url.ts';
 import { Loaded } from '../../ui/Loaded.tsx';
 import { Summary } from '../evidence/Summary.tsx';
@@ -32,6 +34,9 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
   );
   const diff = useQuery(diffQuery(task.id, { revision: number, from, attempt }));
   const other = code.attempts[(attempt ?? 0) - 1];
+  const explanations = useStable(
+    explanationsIn(events).filter(({ revision }) => revision === number && !attempt),
+  );
   const marks = useMemo(() => (attempt ? [] : marksOf(code)), [attempt, code]);
 
   return (
@@ -46,6 +51,7 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
             files={files}
             scope={scope}
             marks={marks}
+            explanations={explanations}
             outsidePlan={attempt ? [] : code.outsidePlan}
             lastDecision={events.findLast(({ type }) => type === 'revised' || type === 'approved')?.id}
             tools={<PatchButtons state={state} attempt={attempt} />}

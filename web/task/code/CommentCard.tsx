@@ -6,7 +6,8 @@ import { Markdown } from '../../ui/Markdown.tsx';
 import { reveal } from '../../ui/scroll.ts';
 import { Time } from '../../ui/Time.tsx';
 import { withVisibleControls } from '../../ui/text.ts';
-import { type DraftComment, putDraftComment } from '../drafts.ts';
+import { DRAFT_KEYS, type DraftComment, putDraftComment } from '../drafts.ts';
+import { AskButton } from '../evidence/AskButton.tsx';
 import { type DiffComment, isOpen, type Scope } from './comments.ts';
 
 interface Props {
@@ -92,6 +93,7 @@ function SentComment({
 }
 
 function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): ReactNode {
+  const { revision, text, path, line, side } = draft;
   const [isEditing, setEditing] = useState(draft.text === '');
   const header = useRef<HTMLElement>(null);
   const field = useRef<HTMLTextAreaElement>(null);
@@ -119,6 +121,16 @@ function Draft({ draft, taskId }: { draft: DraftComment; taskId: string }): Reac
         <button type="button" className="small" onClick={isEditing ? finish : () => setEditing(true)}>
           {isEditing ? 'Done' : 'Edit'}
         </button>
+        {revision && (
+          <AskButton
+            className="small"
+            taskId={taskId}
+            question={{ revision, text, path, line, side }}
+            draft={{ key: DRAFT_KEYS.comments(taskId), parts: [draft] }}
+          >
+            Ask instead
+          </AskButton>
+        )}
         <button type="button" className="small quiet" onClick={remove}>
           Delete
         </button>

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { type ChangeData, getChangeKey, type ViewType } from 'react-diff-view';
+import type { Explanation } from '../../../contracts/inquiries.ts';
 import type { FileDiff } from '../../../contracts/review.ts';
 import type { Concern } from '../../../contracts/summary.ts';
 import { shorten } from '../../../contracts/wording.ts';
@@ -22,6 +23,7 @@ import { setParameters } from '../../hooks/url.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { keepInView, reveal } from '../../ui/scroll.ts';
 import { dropEmptyDrafts, putDraftComment } from '../drafts.ts';
+import { ExplanationCard } from '../evidence/Explanations.tsx';
 import { Mark } from '../evidence/marks.tsx';
 import { BinaryChange } from './BinaryChange.tsx';
 import { CommentCard } from './CommentCard.tsx';
@@ -34,6 +36,7 @@ export interface LinesProps {
   comments: DiffComment[];
   /** Of all files. */
   marks: Concern[];
+  explanations: Explanation[];
   /** The line that the URL links to. */
   target: LinePlace | undefined;
 }
@@ -56,18 +59,36 @@ export function startComment(scope: Scope, { path, fingerprint }: FileDiff, chan
   });
 }
 
-export function FileLines({ file, scope, layout, comments, marks, target }: LinesProps): ReactNode {
+export function FileLines({
+  file,
+  scope,
+  layout,
+  comments,
+  marks,
+  explanations,
+  target,
+}: LinesProps): ReactNode {
   const { path, action } = file;
   const isWhole = action === 'create' || action === 'delete';
   const changed = useMemo(() => toViewHunks(file.hunks), [file]);
   const [opened, setOpened] = useState<Gap[]>([]);
   // In a comparison the old side is another revision, whose lines are not the base's.
-  const own = marks
-    .filter((mark) => mark.path === path)
-    .map((mark) => {
-      const { line, side = 'new' } = mark;
-      return { mark, place: line && !(side === 'old' && scope.from) ? { line, side } : null };
-    });
+  const placeIn = ({ line, side = 'new' }: Partial<LinePlace>): LinePlace | null =>
+    line && !(side === 'old' && scope.from) ? { line, side } : null;
+  const own = [
+    ...marks
+      .filter((mark) => mark.path === path)
+      .map((mark) => ({
+        place: placeIn(mark),
+        widget: <Mark key={`${mark.line} ${mark.text}`} concern={mark} />,
+      })),
+    ...explanations
+      .filter((one) => one.path === path)
+      .map((one) => ({
+        place: placeIn(one),
+        widget: <ExplanationCard key={one.number} explanation={one} />,
+      })),
+  ];
   const places = isWhole
     ? []
     : [target, ...own.map(({ place }) => place), ...comments.map(({ place }) => place)];
@@ -111,8 +132,7 @@ export function FileLines({ file, scope, layout, comments, marks, target }: Line
     if (change) widgets[getChangeKey(change)] = [...(widgets[getChangeKey(change)] ?? []), widget];
     else detached.push(widget);
   }
-  for (const { mark, place } of own)
-    put(place && findChange(hunks, place), <Mark key={`${mark.line} ${mark.text}`} concern={mark} />);
+  for (const { place, widget } of own) put(place && findChange(hunks, place), widget);
   for (const comment of comments) {
     const change = comment.place && findChange(hunks, comment.place);
     put(change, <CommentCard key={comment.id} comment={comment} scope={scope} isDetached={!change} />);
