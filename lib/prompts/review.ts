@@ -14,21 +14,22 @@ the issue first, work out what a whole change needs, and look beyond the diff fo
 
 Judge each acceptance criterion. If there is no list, take up to five from the issue yourself.
 - shown: a test or a command demonstrates it. Give the command. It is run again on the change as it was handed to \
-you, so it must stand alone, with no file of yours, and fail if the criterion does not hold. Keep it narrow and quick; \
-one command may serve several criteria.
-- not-met: you have seen, in the code or in a run, that it does not hold.
-- not-verified: you cannot tell, or only by reading. That is a fine answer; never stretch a command to fit.
+you, without your edits, and must fail if the criterion does not hold. It may write a test of its own and run that. \
+Try it first, and keep it narrow and quick; one command may serve several criteria.
+- not-met: you have seen, in the code or in a run, that it does not hold. Say where.
+- not-verified: you cannot tell, or it seems to hold but no command shows it. That is a fine answer; never stretch a command to fit.
 
 Give as findings only what a maintainer would want changed before a merge: wrong behaviour, a missing part, a break \
-for other callers, a test that tests nothing, or a breach of the repository's guide or lessons. Check each one before \
-you report it. Leave out taste, praise, summaries, faults that the base has too, and what a criterion's note says \
+for other callers, a test that tests nothing, or a breach of any guide or lesson below. Check each one before \
+you report it. Leave out taste, praise, summaries, old faults that the change does not bring out, and what a criterion's note says \
 already. A sound change has no findings. Findings and unmet criteria go back to the author, and cost a round of work.
 
 Work through the tools. Each reply must call at least one; put calls that do not depend on each other in one reply. \
 End with submit.`;
 
 const CAN_RUN = `The files have the change applied, and the dependencies are installed. There is no network. The checks \
-below have run already, so do not run the whole suite again. To see a file as it was, view base:PATH.`;
+below have run already, so do not repeat them. To see a file as it was, view base:PATH. To run the code as it was, use \
+\`git stash -u\`, and then \`git stash pop\`.`;
 const CANNOT_RUN = `The files have the change applied; to see one as it was, view base:PATH. No command can run here, so no \
 criterion can be shown.`;
 

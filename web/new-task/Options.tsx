@@ -58,6 +58,15 @@ export function Options({ form, change, status }: FormProps & { status: ServiceS
               value={form.reviewers}
               onChange={(reviewers) => change({ reviewers })}
             />
+            <Select
+              label="A model reviews the code first"
+              value={String(form.modelReview ?? '')}
+              onChange={(choice) => change({ modelReview: choice ? choice === 'true' : undefined })}
+            >
+              <option value="">Default</option>
+              <option value="true">Yes</option>
+              <option value="false">No</option>
+            </Select>
           </div>
           <BudgetFields
             value={form.budget}

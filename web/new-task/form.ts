@@ -14,6 +14,7 @@ export interface TaskForm {
   model: string;
   review: Gate[];
   reviewers: string;
+  modelReview?: boolean;
   budget: BudgetText;
 }
 
@@ -53,6 +54,7 @@ export function toRequest(
       .split(',')
       .map((name) => name.trim())
       .filter(Boolean),
+    modelReview: form.modelReview,
     budget: readBudget(form.budget),
   };
 }

@@ -44,8 +44,8 @@ const schema = z.object({
   findings: z
     .array(
       z.object({
-        path: pathArgument.nullish(),
-        line: wholeNumber.nullish().describe('In the changed file'),
+        path: pathArgument.nullish().describe('The file to fix, whether the change touches it or not'),
+        line: wholeNumber.nullish().describe('As the file is now'),
         text: note.min(1).describe('The fault, and the input or case that shows it'),
       }),
     )

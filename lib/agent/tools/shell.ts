@@ -35,7 +35,7 @@ export function shellTool({ outputCharacters }: ToolLimits): Tool {
     name: 'shell',
     description:
       'Runs a shell command at the root of the repository, with no network and no input. ' +
-      'Changed files are kept, unless git ignores them, and so are processes started with &. The folder and variables are not. ' +
+      'Changed files last until later calls, unless git ignores them, and so do processes started with &. `cd` and `export` do not. ' +
       'A pipeline at the end fails if any part of it does.',
     schema: z.object({
       command: z.string().trim().min(1).max(LONGEST_COMMAND, 'is too long; put it in a file first'),

@@ -75,18 +75,13 @@ export function plainSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
   return simplify(z.toJSONSchema(schema, { io: 'input' }));
 }
 
+/** Some servers refuse a field that has several types or none, so one that may be null is sent as its other type. */
 function simplify(schema: unknown): ToolSpec['parameters'] {
-  const {
-    type,
-    description,
-    properties,
-    required,
-    items,
-    enum: values,
-  } = schema as z.core.JSONSchema.BaseSchema;
+  const given = schema as z.core.JSONSchema.BaseSchema;
+  const { type, description, properties, required, items, enum: values } = { ...given.anyOf?.[0], ...given };
   const fields = properties && Object.entries(properties).map(([name, field]) => [name, simplify(field)]);
   return {
-    type,
+    type: [type].flat()[0],
     description,
     enum: values,
     items: items && simplify(items),

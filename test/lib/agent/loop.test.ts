@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCalls } from '../../../lib/agent/calls.ts';
-import { SWE_AGENT_ROLE } from '../../../lib/agent/roles/code.ts';
+import { codingRole, SWE_AGENT_ROLE } from '../../../lib/agent/roles/code.ts';
+import { reviewingRole } from '../../../lib/agent/roles/review.ts';
+import { setupRole } from '../../../lib/agent/roles/setup.ts';
 import { whyStuck } from '../../../lib/agent/stuck.ts';
 import { windowOf } from '../../../lib/agent/window.ts';
 
@@ -47,4 +49,15 @@ test('the window fits its room, and seldom moves', () => {
     ),
     { seed: 5, numRuns: 15 },
   );
+});
+
+test.each([codingRole, reviewingRole, setupRole])('each argument of a tool of %o has one type', (role) => {
+  const untyped = (schema, path) => [
+    ...(typeof schema.type === 'string' ? [] : [path]),
+    ...Object.entries({ ...schema.properties, ...(schema.items && { '[]': schema.items }) }).flatMap(
+      ([name, field]) => untyped(field, `${path}.${name}`),
+    ),
+  ];
+  const { tools } = role({ canRun: true, canAsk: true }, {});
+  expect(tools.flatMap(({ name, parameters }) => untyped(parameters, name))).toEqual([]);
 });

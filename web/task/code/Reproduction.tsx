@@ -30,8 +30,8 @@ export function ReproductionRow({ reproduction }: { reproduction: Reproduction }
           />
         ))}
       </div>
-      {reproduced && (
-        <ul className="findings" aria-label="Fixed tests">
+      {command && (
+        <ul className="findings" aria-label={reproduced ? 'Fixed tests' : 'Tests that were tried'}>
           {(tests.length > 0 ? tests : [command]).map((test) => (
             <li key={test} className="mono">
               {test}
