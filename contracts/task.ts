@@ -10,6 +10,7 @@ import {
 } from './content.ts';
 import { duration, filePath, gitRef, line, name, repoAddress } from './fields.ts';
 import { LIMITS } from './limits.ts';
+import { PRIORITIES } from './priority.ts';
 
 export const GATES = ['files', 'plan', 'code'] as const;
 export const STAGES = [...GATES, 'publish', 'pull-request'] as const;
@@ -130,6 +131,7 @@ export const newTaskSchema = z.strictObject({
   checks: z.array(name).min(1).max(100).optional().describe('The checks to run; by default all'),
   review: z.array(z.enum(GATES)).max(GATES.length).optional(),
   reviewers: z.array(name).max(50).optional(),
+  priority: z.enum(PRIORITIES).optional(),
   modelReview: z
     .boolean()
     .optional()

@@ -187,6 +187,7 @@ export const configSchema = z.strictObject({
     .array(
       z.strictObject({
         urlEnv: variableName,
+        format: z.enum(['full', 'text']).default('full'),
         on: z.array(z.enum(NOTICE_KINDS)).default(['review-requested', 'blocked', 'reminder']),
       }),
     )
@@ -197,6 +198,7 @@ export const configSchema = z.strictObject({
       commit: template.default('{key}: {title}'),
       title: template.default('{key}: {title}'),
       draft: z.boolean().default(false),
+      signOff: z.boolean().default(false),
       automaticRounds: z.int().min(0).max(20).default(3),
       signing: z.strictObject({ format: z.enum(['ssh', 'openpgp']), key: z.string().min(1) }).optional(),
     })

@@ -1,3 +1,4 @@
+import type { Priority } from '../../contracts/priority.ts';
 import type { PullRequest } from '../../contracts/task.ts';
 import type { ListedFile } from './attachments/files.ts';
 import type { Discussion, Person, Probe } from './service.ts';
@@ -11,6 +12,8 @@ export interface TrackerIssue {
   components: string[];
   labels: string[];
   isOpen: boolean;
+  /** From its priority field or its labels, if they give one. */
+  priority?: Priority;
   /** Hidden from some who can read the project. */
   isPrivate?: boolean;
   assignees: Person[];

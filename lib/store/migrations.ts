@@ -245,6 +245,15 @@ async function addUploads(database: Database): Promise<void> {
     .execute();
 }
 
+async function addTokenExpiry(database: Database): Promise<void> {
+  await database.schema
+    .createTable('token_expiries')
+    .ifNotExists()
+    .addColumn('token_id', 'text', (column) => column.primaryKey())
+    .addColumn('expires_at', 'text', required)
+    .execute();
+}
+
 export async function migrate(database: Database, engine: Engine): Promise<void> {
   const migrations: Record<string, Migration> = {
     '0001-tables': { up: (connection) => createTables(connection, engine) },
@@ -252,6 +261,7 @@ export async function migrate(database: Database, engine: Engine): Promise<void>
     '0003-recipes': { up: addRecipes },
     '0004-lessons': { up: (connection) => addLessons(connection, engine) },
     '0005-uploads': { up: addUploads },
+    '0006-token-expiry': { up: addTokenExpiry },
   };
 
   const migrator = new Migrator({ db: database, provider: { getMigrations: async () => migrations } });

@@ -129,6 +129,7 @@ export interface Tables {
   claims: { scope: string; key: string; value: string };
   users: { name: string; role: string; aliases: string };
   tokens: { id: string; user_name: string; hash: string; label: string; created_at: string };
+  token_expiries: { token_id: string; expires_at: string };
   model_slots: { number: number; holder: string; expires_at: number };
   /** `is_transcript` is set while nothing but transcripts and uploads needs it. */
   blobs: { hash: string; content: Buffer; is_transcript: number };
