@@ -72,6 +72,10 @@ export class ServiceClient {
     return this.parse((await this.request('POST', this.urlOf(path), payload)).body, schema);
   }
 
+  async change(method: 'PUT' | 'PATCH', path: string, payload: object): Promise<void> {
+    await this.request(method, this.urlOf(path), payload);
+  }
+
   /** The end of a log, or an empty string if it is unavailable. */
   async log(path: string): Promise<string> {
     const reading = this.request('GET', this.urlOf(path), undefined, LOG_END_BYTES);

@@ -1,3 +1,4 @@
+import { NotFound } from './http.ts';
 import type { Comment, Discussion, Message } from './service.ts';
 
 /** Must be on the last line and unquoted, so that a reply that quotes HULA is not mistaken for its comment. */
@@ -22,4 +23,28 @@ export async function ensureComment(discussion: Discussion, message: Message): P
   const comments = await discussion.listComments();
   if (!comments.some((comment) => markerOf(comment) === message.marker))
     await discussion.postComment(message);
+}
+
+/** Services trim a comment, and some change its line ends. */
+const normalized = (text: string): string => text.replace(/[ \t\r]+$/gm, '').trim();
+
+/**
+ * Keeps the comment with the message's marker up to date, and posts it if there is none. Anyone can copy a
+ * marker, and a token may be allowed to edit what others wrote, so the author must be HULA's account too.
+ */
+export async function upsertComment(discussion: Discussion, message: Message): Promise<void> {
+  const wanted = normalized(discussion.textOf(message));
+  for (const comment of await discussion.listComments()) {
+    if (markerOf(comment) !== message.marker) continue;
+    const isOwn = await discussion.isSelf(comment.author);
+    if (isOwn !== false && normalized(comment.text) === wanted) return;
+    if (!isOwn) continue;
+    try {
+      return await discussion.updateComment(comment.id, message);
+    } catch (error) {
+      // It was deleted just now.
+      if (!(error instanceof NotFound)) throw error;
+    }
+  }
+  await discussion.postComment(message);
 }

@@ -52,6 +52,12 @@ export interface Discussion<Entry extends Comment = Comment> {
   /** Oldest first. */
   listComments(): Promise<Entry[]>;
   postComment(message: Message): Promise<void>;
+  /** Replaces the text of one of HULA's comments. Services do not reliably notify those whom an edit mentions. */
+  updateComment(id: string, message: Message): Promise<void>;
+  /** The text that `listComments` gives for a message, once it is posted. */
+  textOf(message: Message): string;
+  /** Whether a person is the account that HULA writes as. Undefined if that cannot be told. */
+  isSelf(person: Person): Promise<boolean | undefined>;
   /** Whether the service itself says that a person may write to the repository. */
   hasWriteAccess(person: Person): Promise<boolean>;
   /** The files of a comment or, with none, of the issue itself. This downloads nothing. */
@@ -62,6 +68,8 @@ export interface Discussion<Entry extends Comment = Comment> {
 export interface Probe {
   ability: string;
   needs: string;
+  /** What is lost without it, if tasks still work. */
+  otherwise?: string;
   /** Returns false, or throws, if the permission is missing. */
   run(): Promise<unknown>;
 }

@@ -1,5 +1,6 @@
 import type { Priority } from '../../contracts/priority.ts';
 import type { PullRequest } from '../../contracts/task.ts';
+import { isSameName } from '../config/connections.ts';
 import type { ListedFile } from './attachments/files.ts';
 import type { Discussion, Person, Probe } from './service.ts';
 
@@ -30,12 +31,39 @@ export interface LabelEvent {
   at: number;
 }
 
+export interface StopEvent extends LabelEvent {
+  kind: 'closed' | 'unlabelled';
+  /** The service says that a commit or a merge closed the issue. `by` is then who pushed or merged. */
+  isFromCode?: boolean;
+}
+
+/** What a tracker's history says of closing an issue and of taking a label off it, in any order. */
+export function stopEventsOf(
+  { isOpen, labels }: Pick<TrackerIssue, 'isOpen' | 'labels'>,
+  label: string,
+  history: StopEvent[],
+): StopEvent[] {
+  const stands = { closed: !isOpen, unlabelled: !labels.some((name) => isSameName(name, label)) };
+  return history
+    .toSorted((a, b) => a.at - b.at)
+    .filter(
+      (event, _, all) => stands[event.kind] && event === all.findLast(({ kind }) => kind === event.kind),
+    );
+}
+
 export interface IssueHandle extends Discussion {
   read(): Promise<TrackerIssue>;
   /** Its parent and the issues that are linked to it. */
   listRelated(): Promise<{ relation: string; id: string }[]>;
   /** The most recent event that added the label. */
   findLabelEvent(label: string): Promise<LabelEvent | undefined>;
+  /**
+   * The latest close, if the issue is closed, and the latest removal of the label, if it lacks that. Oldest
+   * first, so there are at most two. No two events of an issue have the same id.
+   */
+  findStopEvent(label: string): Promise<StopEvent[]>;
+  /** Leaves an issue that is closed as it is. Jira has `transition` instead. */
+  close?(): Promise<void>;
   /** Both are idempotent. `transition` returns false if the issue's workflow does not offer it. */
   linkPullRequest?(pull: PullRequest, title: string): Promise<void>;
   transition?(name: string): Promise<boolean>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { accountOf } from '../account.ts';
 import { authorizationsFor } from '../credentials.ts';
 import type { Forge, ReviewComment } from '../forge.ts';
 import {
@@ -12,7 +13,7 @@ import {
   webUrl,
 } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Person, type Service } from '../service.ts';
+import { byTime, type Message, type Person, type Service } from '../service.ts';
 import { cloudFiles } from './files.ts';
 
 const STATES = { OPEN: 'open', MERGED: 'merged', DECLINED: 'closed', SUPERSEDED: 'closed' } as const;
@@ -89,6 +90,10 @@ function toComment({
   };
 }
 
+const textOf = (message: Message): string => asMarkdown(message, (id) => `@{${id}}`);
+/** The OpenAPI document asks for a `type` too, but Bitbucket refuses a comment that has one. */
+const bodyOf = (message: Message): object => ({ content: { raw: textOf(message) } });
+
 /** Quotes a string for Bitbucket's query language. */
 const quoted = JSON.stringify;
 
@@ -99,6 +104,7 @@ export function bitbucketForge(service: Service): Forge {
     connection.apiUrl ?? 'https://api.bitbucket.org/2.0',
     async () => (await authorizationsFor(service)).api,
   );
+  const account = accountOf(service, async () => (await client.get('/user', userSchema)).id);
   const path = `/repositories/${encodePath(project)}`;
   const [workspace = '', slug = ''] = project.split('/').map(encodeURIComponent);
   const toPullRequest = ({ id, links }: z.infer<typeof pullSchema>) => ({ url: links.html.href, number: id });
@@ -170,11 +176,17 @@ export function bitbucketForge(service: Service): Forge {
         return byTime(comments.filter(({ deleted, pending }) => !deleted && !pending).map(toComment));
       },
       async postComment(message) {
-        await client.post(`${path}/pullrequests/${number}/comments`, z.unknown(), {
-          type: 'pullrequest_comment',
-          content: { raw: asMarkdown(message, (id) => `@{${id}}`) },
-        });
+        const { user } = await client.post(
+          `${path}/pullrequests/${number}/comments`,
+          commentSchema,
+          bodyOf(message),
+        );
+        await account.learn(user);
       },
+      updateComment: (id, message) =>
+        client.change('PUT', `${path}/pullrequests/${number}/comments/${id}`, bodyOf(message)),
+      textOf,
+      isSelf: account.is,
       async hasWriteAccess({ altId = '' }) {
         const entry = z.object({ permission: z.string(), user: z.object({ uuid: z.string() }) });
         const rights = await ifVisible(

@@ -1,9 +1,11 @@
 import { z } from 'zod';
+import { accountOf } from '../account.ts';
+import { decoded } from '../attachments/files.ts';
 import { authorizationsFor } from '../credentials.ts';
 import type { Forge, ReviewComment } from '../forge.ts';
 import { ifVisible, type Query, ServiceClient, text, time, webUrl } from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Person, type Service } from '../service.ts';
+import { byTime, type Message, type Person, type Service } from '../service.ts';
 import { dataCenterFiles } from './files.ts';
 
 const MAX_DESCRIPTION_LENGTH = 30_000;
@@ -50,6 +52,8 @@ const buildSchema = z.object({
   dateAdded: time.optional(),
 });
 
+const textOf = (message: Message): string => asMarkdown(message, (id) => `@"${id}"`);
+
 /** Replies are nested in their parent comment. */
 function flattenThread(
   comment: z.infer<typeof commentSchema>,
@@ -68,6 +72,10 @@ export function bitbucketDataCenterForge(service: Service): Forge {
   const [key = '', slug = ''] = service.project.split('/');
   const place = `/projects/${encodeURIComponent(key)}/repos/${encodeURIComponent(slug)}`;
   const pulls = `/api/latest${place}/pull-requests`;
+  // No route says who is signed in, but every response does.
+  const account = accountOf(service, async () =>
+    decoded((await client.getReply(pulls, z.unknown(), { limit: 1 })).headers.get('x-ausername') ?? ''),
+  );
   const toPullRequest = ({ id, links }: z.infer<typeof pullSchema>) => ({
     url: links?.self[0]?.href ?? `${url}${place}/pull-requests/${id}`,
     number: id,
@@ -129,10 +137,18 @@ export function bitbucketDataCenterForge(service: Service): Forge {
         );
       },
       async postComment(message) {
-        await client.post(`${pulls}/${number}/comments`, z.unknown(), {
-          text: asMarkdown(message, (id) => `@"${id}"`),
+        const { author } = await client.post(`${pulls}/${number}/comments`, commentSchema, {
+          text: textOf(message),
         });
+        await account.learn(author);
       },
+      async updateComment(id, message) {
+        const comment = `${pulls}/${number}/comments/${id}`;
+        const { version } = await client.get(comment, z.object({ version: z.int() }));
+        await client.change('PUT', comment, { text: textOf(message), version });
+      },
+      textOf,
+      isSelf: account.is,
       async hasWriteAccess({ id }) {
         const right = {
           'permission.1': 'REPO_WRITE',

@@ -6,8 +6,8 @@ import type { Service } from '../service.ts';
 export function giteaApi(service: Service): RepoApi {
   const { url, apiUrl = `${url}/api/v1` } = service.connection;
   return repoApi(
+    service,
     new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api),
-    service.project,
     { limit: 50 },
   );
 }

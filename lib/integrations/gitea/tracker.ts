@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isSameName } from '../../config/connections.ts';
 import {
+  closeIssue,
   commentSchema,
   discussionOf,
   issueSchema,
@@ -11,7 +12,7 @@ import {
 import { ifVisible } from '../http.ts';
 import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
 import type { Service } from '../service.ts';
-import type { Tracker } from '../tracker.ts';
+import { type StopEvent, stopEventsOf, type Tracker } from '../tracker.ts';
 import { giteaApi } from './api.ts';
 import { giteaFiles } from './files.ts';
 
@@ -34,6 +35,17 @@ export function giteaTracker(service: Service): Tracker {
       const { project, number } = splitIssueId(id);
       const api = apiOf(project);
       const issue = `${api.path}/issues/${number}`;
+      // The total count here covers only the current page, so read until an empty page.
+      const listEvents = () =>
+        api.client.pages(
+          `${issue}/timeline`,
+          z.array(eventSchema).nullable(),
+          { ...api.pageSize, page: 1 },
+          ({ body }, page) => ({
+            items: body ?? [],
+            next: body?.length ? { page: page + 1 } : undefined,
+          }),
+        );
       return {
         ...discussionOf(api, number, giteaFiles({ ...service, project }, api)),
         read: () => readIssue(api, number),
@@ -48,22 +60,26 @@ export function giteaTracker(service: Service): Tracker {
           ];
         },
         async findLabelEvent(name) {
-          // The total count here covers only the current page, so read until an empty page.
-          const events = await api.client.pages(
-            `${issue}/timeline`,
-            z.array(eventSchema).nullable(),
-            { ...api.pageSize, page: 1 },
-            ({ body }, page) => ({
-              items: body ?? [],
-              next: body?.length ? { page: page + 1 } : undefined,
-            }),
-          );
-          const last = events.findLast(
+          const last = (await listEvents()).findLast(
             ({ type, body, label }) =>
               type === 'label' && body === LABEL_WAS_ADDED && isSameName(label?.name ?? '', name),
           );
           return last && { id: String(last.id), by: last.user, at: last.created_at };
         },
+        async findStopEvent(name) {
+          const current = await readIssue(api, number);
+          const history = (await listEvents()).flatMap(
+            ({ id, type, body, user, created_at, label }): StopEvent[] => {
+              const common = { id: String(id), by: user, at: created_at };
+              if (type === 'close') return [{ ...common, kind: 'closed' }];
+              const isRemoval =
+                type === 'label' && body !== LABEL_WAS_ADDED && isSameName(label?.name ?? '', name);
+              return isRemoval ? [{ ...common, kind: 'unlabelled' }] : [];
+            },
+          );
+          return stopEventsOf(current, name, history);
+        },
+        close: () => closeIssue(api, number),
       };
     },
   };

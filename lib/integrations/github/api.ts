@@ -1,7 +1,7 @@
 import { authorizationsFor } from '../credentials.ts';
 import { ServiceClient } from '../http.ts';
 import type { Service } from '../service.ts';
-import { githubApiUrl } from './app.ts';
+import { appLogin, githubApiUrl } from './app.ts';
 import { type RepoApi, repoApi } from './shared.ts';
 
 export function githubApi(service: Service, accept = 'application/vnd.github+json'): RepoApi {
@@ -11,5 +11,6 @@ export function githubApi(service: Service, accept = 'application/vnd.github+jso
     async () => (await authorizationsFor(service)).api,
     { accept, 'x-github-api-version': '2022-11-28' },
   );
-  return repoApi(client, service.project, { per_page: 100 });
+  const { app } = service.connection;
+  return repoApi(service, client, { per_page: 100 }, app && (() => appLogin(service, app)));
 }

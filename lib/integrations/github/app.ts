@@ -40,17 +40,26 @@ function signJwt({ settings }: Service, { id, privateKeyEnv }: App): string {
   }
 }
 
+function appClient(service: Service, app: App): ServiceClient {
+  return new ServiceClient(
+    service,
+    githubApiUrl(service.connection),
+    async () => `Bearer ${signJwt(service, app)}`,
+  );
+}
+
+/** The author of the App's comments. */
+export async function appLogin(service: Service, app: App): Promise<string> {
+  return `${(await appClient(service, app).get('/app', z.object({ slug: z.string() }))).slug}[bot]`;
+}
+
 /** An installation token for this repository only, valid for an hour. */
 export async function installationToken(service: Service, app: App): Promise<string> {
   const key = `${service.connection.url} ${app.id} ${service.project.toLowerCase()}`;
   const known = tokens.get(key);
   if (known && known.expires_at - Date.now() > RENEW_BEFORE_MS) return known.token;
 
-  const client = new ServiceClient(
-    service,
-    githubApiUrl(service.connection),
-    async () => `Bearer ${signJwt(service, app)}`,
-  );
+  const client = appClient(service, app);
   const { id } = await client.get(
     `/repos/${encodePath(service.project)}/installation`,
     z.object({ id: z.int() }),

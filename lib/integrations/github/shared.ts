@@ -1,6 +1,7 @@
 // The parts of the API that GitHub and Gitea have in common.
 import { z } from 'zod';
 import type { PullRequest } from '../../../contracts/task.ts';
+import { type Account, accountOf } from '../account.ts';
 import type { CiFailure, PullRequestHandle, ReviewComment } from '../forge.ts';
 import {
   encodePath,
@@ -14,7 +15,8 @@ import {
 } from '../http.ts';
 import { forgeIssueId } from '../issue-keys.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Discussion, type Person, type Probe } from '../service.ts';
+import { priorityOfLabels } from '../priorities.ts';
+import { byTime, type Discussion, type Person, type Probe, type Service } from '../service.ts';
 import type { TrackerIssue } from '../tracker.ts';
 
 /** One repository's part of the API. */
@@ -23,10 +25,23 @@ export interface RepoApi {
   project: string;
   path: string;
   pageSize: Query;
+  account: Account;
 }
 
-export function repoApi(client: ServiceClient, project: string, pageSize: Query): RepoApi {
-  return { client, project, path: `/repos/${encodePath(project)}`, pageSize };
+export function repoApi(
+  service: Service,
+  client: ServiceClient,
+  pageSize: Query,
+  askLogin = async () => (await client.get('/user', userSchema)).id,
+): RepoApi {
+  const { project } = service;
+  return {
+    client,
+    project,
+    path: `/repos/${encodePath(project)}`,
+    pageSize,
+    account: accountOf(service, askLogin),
+  };
 }
 
 /** A deleted account comes as null. Gitea's own accounts have ids below zero. */
@@ -116,7 +131,7 @@ export function toVerdict(review: z.infer<typeof reviewSchema>): ReviewComment {
 }
 
 export function discussionOf(
-  { client, path, pageSize }: RepoApi,
+  { client, path, pageSize, account }: RepoApi,
   number: number,
   filesOf: Discussion['filesOf'],
 ): Discussion {
@@ -126,8 +141,14 @@ export function discussionOf(
     listComments: async () =>
       (await client.list(comments, commentSchema, pageSize)).map((comment) => toComment(comment)),
     async postComment(message) {
-      await client.post(comments, z.unknown(), { body: asMarkdown(message) });
+      await account.learn((await client.post(comments, commentSchema, { body: asMarkdown(message) })).user);
     },
+    updateComment: (id, message) =>
+      client.change('PATCH', `${path}/issues/comments/${id.replace('comment-', '')}`, {
+        body: asMarkdown(message),
+      }),
+    textOf: asMarkdown,
+    isSelf: account.is,
     async hasWriteAccess({ id }) {
       const found = await ifVisible(
         client.get(
@@ -217,12 +238,19 @@ export async function readIssue({ client, path, project }: RepoApi, number: numb
     components: labels ?? [],
     labels: labels ?? [],
     isOpen: state === 'open',
+    priority: priorityOfLabels(labels ?? []),
     assignees: assignees ?? [],
     title,
     description: body,
     acceptance: '',
     files: assets,
   };
+}
+
+/** Closing it again would replace the reason that a person gave. */
+export async function closeIssue(api: RepoApi, number: number): Promise<void> {
+  if ((await readIssue(api, number)).isOpen)
+    await api.client.change('PATCH', `${api.path}/issues/${number}`, { state: 'closed' });
 }
 
 export async function listChangedIssues(

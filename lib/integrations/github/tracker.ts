@@ -3,16 +3,25 @@ import { isSameName } from '../../config/connections.ts';
 import { ifVisible, time } from '../http.ts';
 import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
 import type { Service } from '../service.ts';
-import type { Tracker } from '../tracker.ts';
+import { type StopEvent, stopEventsOf, type Tracker } from '../tracker.ts';
 import { githubApi } from './api.ts';
 import { githubFiles } from './files.ts';
-import { discussionOf, issueSchema, listChangedIssues, readIssue, readProbe, userSchema } from './shared.ts';
+import {
+  closeIssue,
+  discussionOf,
+  issueSchema,
+  listChangedIssues,
+  readIssue,
+  readProbe,
+  userSchema,
+} from './shared.ts';
 
 const eventSchema = z.object({
   id: z.int(),
   event: z.string(),
   actor: userSchema,
   created_at: time,
+  commit_id: z.string().nullish(),
   label: z.object({ name: z.string() }).nullish(),
 });
 
@@ -29,6 +38,7 @@ export function githubTracker(service: Service): Tracker {
       const { project, number } = splitIssueId(id);
       const api = apiOf(project);
       const issue = `${api.path}/issues/${number}`;
+      const listEvents = () => api.client.list(`${issue}/events`, eventSchema, api.pageSize);
       return {
         ...discussionOf(api, number, githubFiles({ ...service, project }, number)),
         read: () => readIssue(api, number),
@@ -39,12 +49,25 @@ export function githubTracker(service: Service): Tracker {
           return [...(parentId ? [{ relation: 'is the parent', id: parentId }] : []), ...mentioned];
         },
         async findLabelEvent(name) {
-          const events = await api.client.list(`${issue}/events`, eventSchema, api.pageSize);
-          const last = events.findLast(
+          const last = (await listEvents()).findLast(
             ({ event, label }) => event === 'labeled' && isSameName(label?.name ?? '', name),
           );
           return last && { id: String(last.id), by: last.actor, at: last.created_at };
         },
+        async findStopEvent(name) {
+          const current = await readIssue(api, number);
+          const history = (await listEvents()).flatMap(
+            ({ id, event, actor, created_at, label, commit_id }): StopEvent[] => {
+              const common = { id: String(id), by: actor, at: created_at };
+              if (event === 'closed') return [{ ...common, kind: 'closed', isFromCode: !!commit_id }];
+              return event === 'unlabeled' && isSameName(label?.name ?? '', name)
+                ? [{ ...common, kind: 'unlabelled' }]
+                : [];
+            },
+          );
+          return stopEventsOf(current, name, history);
+        },
+        close: () => closeIssue(api, number),
       };
     },
   };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type Account, accountOf } from '../account.ts';
 import type { TextFiles } from '../attachments/files.ts';
 import { authorizationsFor } from '../credentials.ts';
 import type { ReviewComment } from '../forge.ts';
@@ -16,6 +17,7 @@ export interface ProjectApi {
   /** The project's page. */
   home: string;
   files: TextFiles;
+  account: Account;
 }
 
 export function gitlabApi(service: Service): ProjectApi {
@@ -27,6 +29,7 @@ export function gitlabApi(service: Service): ProjectApi {
     path,
     home: `${url}/${service.project}`,
     files: gitlabFiles(service, `${apiUrl}${path}/uploads`),
+    account: accountOf(service, async () => (await client.get('/user', userSchema)).id),
   };
 }
 
@@ -88,7 +91,7 @@ function toComment({
 
 /** `subject` is an issue's or a merge request's path within the project. */
 export function discussionOf(
-  { client, path, home, files }: ProjectApi,
+  { client, path, home, files, account }: ProjectApi,
   subject: string,
 ): Discussion<ReviewComment> {
   const notes = `${path}/${subject}/notes`;
@@ -103,8 +106,11 @@ export function discussionOf(
       );
     },
     async postComment(message) {
-      await client.post(notes, z.unknown(), { body: asMarkdown(message) });
+      await account.learn((await client.post(notes, noteSchema, { body: asMarkdown(message) })).author);
     },
+    updateComment: (id, message) => client.change('PUT', `${notes}/${id}`, { body: asMarkdown(message) }),
+    textOf: asMarkdown,
+    isSelf: account.is,
     async hasWriteAccess({ altId }) {
       const member =
         altId &&

@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { isSameName } from '../../config/connections.ts';
 import { ifVisible, text, time, webUrl } from '../http.ts';
 import { forgeIssueId, locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
+import { priorityOfLabels } from '../priorities.ts';
 import type { Service } from '../service.ts';
-import type { Tracker } from '../tracker.ts';
+import { type StopEvent, stopEventsOf, type Tracker } from '../tracker.ts';
 import { discussionOf, gitlabApi, PAGE_SIZE, scopeProbe, userSchema } from './api.ts';
 
 const issueSchema = z.object({
@@ -23,6 +24,14 @@ const labelEventSchema = z.object({
   created_at: time,
   action: z.string(),
   label: z.object({ name: z.string() }).nullish(),
+});
+const stateEventSchema = z.object({
+  id: z.int(),
+  user: userSchema,
+  created_at: time,
+  state: z.string(),
+  source_commit: text,
+  source_merge_request_id: z.int().nullish(),
 });
 
 const RELATIONS: Record<string, string> = { blocks: 'is blocked by this', is_blocked_by: 'blocks this' };
@@ -58,6 +67,11 @@ export function gitlabTracker(service: Service): Tracker {
       const api = apiOf(project);
       const { client } = api;
       const issue = `${api.path}/issues/${number}`;
+      const listLabelEvents = async (name: string, wanted: 'add' | 'remove') =>
+        (await client.list(`${issue}/resource_label_events`, labelEventSchema, PAGE_SIZE))
+          .filter(({ action, label }) => action === wanted && isSameName(label?.name ?? '', name))
+          .sort((a, b) => a.id - b.id)
+          .map(({ id, user, created_at }) => ({ id: String(id), by: user, at: created_at }));
       return {
         ...discussionOf(api, `issues/${number}`),
         async read() {
@@ -73,6 +87,7 @@ export function gitlabTracker(service: Service): Tracker {
             components: labels,
             labels,
             isOpen: state === 'opened',
+            priority: priorityOfLabels(labels),
             isPrivate: !!confidential,
             assignees,
             title,
@@ -89,12 +104,33 @@ export function gitlabTracker(service: Service): Tracker {
           });
           return [...linked, ...mentionedIssues(project, (await client.get(issue, issueSchema)).description)];
         },
-        async findLabelEvent(name) {
-          const events = await client.list(`${issue}/resource_label_events`, labelEventSchema, PAGE_SIZE);
-          const [last] = events
-            .filter(({ action, label }) => action === 'add' && isSameName(label?.name ?? '', name))
-            .sort((a, b) => b.id - a.id);
-          return last && { id: String(last.id), by: last.user, at: last.created_at };
+        findLabelEvent: async (name) => (await listLabelEvents(name, 'add')).at(-1),
+        async findStopEvent(name) {
+          const { state, labels } = await client.get(issue, issueSchema);
+          const isOpen = state === 'opened';
+          const changes = isOpen
+            ? []
+            : await client.list(`${issue}/resource_state_events`, stateEventSchema, PAGE_SIZE);
+          const closes = changes
+            .filter((event) => event.state === 'closed')
+            .map(
+              ({ id, user, created_at, source_commit, source_merge_request_id }): StopEvent => ({
+                // These are numbered apart from the events of labels.
+                id: `state-${id}`,
+                kind: 'closed',
+                by: user,
+                at: created_at,
+                isFromCode: !!(source_commit || source_merge_request_id),
+              }),
+            );
+          const removals = (await listLabelEvents(name, 'remove')).map(
+            (event): StopEvent => ({ ...event, kind: 'unlabelled' }),
+          );
+          return stopEventsOf({ isOpen, labels }, name, [...closes, ...removals]);
+        },
+        async close() {
+          if ((await client.get(issue, issueSchema)).state === 'opened')
+            await client.change('PUT', issue, { state_event: 'close' });
         },
       };
     },

@@ -1,16 +1,20 @@
 import { z } from 'zod';
 import { isSameName } from '../../config/connections.ts';
 import type { Connection } from '../../config/schema.ts';
+import { accountOf } from '../account.ts';
 import { authorizationsFor } from '../credentials.ts';
 import { ServiceClient, text, time } from '../http.ts';
 import { linkWithin } from '../issue-keys.ts';
-import { byTime, isBotOrIgnored, type Person, type Probe, type Service } from '../service.ts';
-import type { IssueHandle, Tracker } from '../tracker.ts';
+import { priorityNamed, priorityOfLabels } from '../priorities.ts';
+import { byTime, isBotOrIgnored, type Message, type Person, type Probe, type Service } from '../service.ts';
+import { type IssueHandle, type StopEvent, stopEventsOf, type Tracker } from '../tracker.ts';
 import { CLOUD, DATA_CENTER, type Dialect, fieldToMarkdown } from './dialects.ts';
 import { jiraFiles } from './files.ts';
 
 const KEY = /^[a-z][a-z0-9_]*-\d{1,9}$/i;
 const ACCEPTANCE = /^acceptance criteri/i;
+/** In a Service Management project, a comment without this property is shown and mailed to the customer. */
+const AUDIENCE = 'sd.public.comment';
 const PERMISSIONS = {
   BROWSE_PROJECTS: 'read issues',
   ADD_COMMENTS: 'comment',
@@ -27,6 +31,22 @@ const userSchema = z.object({ accountId: text, name: text, displayName: text, ac
 );
 const NOBODY: Person = { id: '', name: 'Anonymous' };
 
+const statusSchema = z
+  .object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() })
+  .optional();
+const isOpenAt = (status: z.infer<typeof statusSchema>): boolean => status?.statusCategory?.key !== 'done';
+
+/** A priority that was renamed or translated usually keeps the icon of its level. */
+const prioritySchema = z
+  .object({ name: text, iconUrl: text })
+  .nullish()
+  .transform((field) =>
+    field
+      ? (priorityNamed(field.name) ??
+        priorityNamed(/\/priorities\/([a-z]+)(?:_new)?\.\w+$/.exec(field.iconUrl)?.[1] ?? ''))
+      : undefined,
+  );
+
 const other = z.object({ id: z.string() }).optional();
 const issueSchema = z.object({
   id: z.string(),
@@ -39,9 +59,8 @@ const issueSchema = z.object({
     components: z.array(z.object({ name: z.string() })).nullish(),
     labels: z.array(z.string()).nullish(),
     assignee: userSchema.nullish(),
-    status: z
-      .object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() })
-      .optional(),
+    status: statusSchema,
+    priority: prioritySchema,
     parent: other,
     attachment: z
       .array(
@@ -66,7 +85,12 @@ const issueSchema = z.object({
 });
 
 const historySchema = z.object({
-  fields: z.object({ creator: userSchema.nullish(), created: time }),
+  fields: z.object({
+    creator: userSchema.nullish(),
+    created: time,
+    status: statusSchema,
+    labels: z.array(z.string()).nullish(),
+  }),
   changelog: z.object({
     histories: z.array(
       z.object({
@@ -89,7 +113,19 @@ const commentSchema = z.object({
   updated: time.optional(),
   visibility: z.unknown().optional(),
   jsdPublic: z.boolean().optional(),
+  properties: z.array(z.object({ key: z.string(), value: z.unknown() })).nullish(),
 });
+const internalSchema = z.object({ internal: z.literal([true, 'true']) });
+
+/** Data Center has no `jsdPublic`. */
+function isRestricted({ visibility, jsdPublic, properties }: z.infer<typeof commentSchema>): boolean {
+  const audience = properties?.find(({ key }) => key === AUDIENCE)?.value;
+  return !!visibility || jsdPublic === false || internalSchema.safeParse(audience).success;
+}
+
+function holds(labels: unknown, label: string): boolean {
+  return typeof labels === 'string' && labels.split(' ').some((name) => isSameName(name, label));
+}
 
 function locate(connection: Connection, pasted: string): string | undefined {
   const link = linkWithin(connection, pasted);
@@ -104,6 +140,14 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
   const { connection } = service;
   const path = `/issue/${encodeURIComponent(id)}`;
   const fetchIssue = (expand?: string) => client.get(path, issueSchema, { expand });
+  const fetchHistory = () =>
+    client.get(path, historySchema, { expand: 'changelog', fields: 'creator,created,status,labels' });
+  const account = accountOf(service, async () => (await client.get('/myself', userSchema)).id);
+  // An edit needs the property too. Other kinds of project ignore it.
+  const bodyOf = (message: Message): object => ({
+    body: dialect.compose(message),
+    properties: [{ key: AUDIENCE, value: { internal: true } }],
+  });
 
   return {
     filesOf: jiraFiles(service),
@@ -127,7 +171,8 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
         project: fields.project.key,
         components: fields.components?.map(({ name }) => name) ?? [],
         labels: fields.labels ?? [],
-        isOpen: fields.status?.statusCategory?.key !== 'done',
+        isOpen: isOpenAt(fields.status),
+        priority: fields.priority ?? priorityOfLabels(fields.labels ?? []),
         isPrivate: !!fields.security,
         assignees: fields.assignee ? [fields.assignee] : [],
         title: fields.summary,
@@ -158,15 +203,13 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
     },
 
     async findLabelEvent(label) {
-      const { fields, changelog } = await client.get(path, historySchema, {
-        expand: 'changelog',
-        fields: 'creator,created',
-      });
-      const holds = (labels: unknown): boolean =>
-        typeof labels === 'string' && labels.split(' ').some((name) => isSameName(name, label));
+      const { fields, changelog } = await fetchHistory();
       const [last] = changelog.histories
         .filter(({ items }) =>
-          items.some((item) => item.field === 'labels' && holds(item.toString) && !holds(item.fromString)),
+          items.some(
+            (item) =>
+              item.field === 'labels' && holds(item.toString, label) && !holds(item.fromString, label),
+          ),
         )
         .sort((a, b) => b.created - a.created);
       return last
@@ -174,12 +217,29 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
         : { id: 'created', by: fields.creator ?? NOBODY, at: fields.created };
     },
 
+    async findStopEvent(label) {
+      const { fields, changelog } = await fetchHistory();
+      // The history does not give a status's category, so the last move counts as the close.
+      const history = changelog.histories
+        .toSorted((a, b) => Number(a.id) - Number(b.id))
+        .flatMap(({ id, author = NOBODY, created, items }) =>
+          items.flatMap((item): StopEvent[] => {
+            const common = { id: `${id}-${item.field}`, by: author, at: created };
+            if (item.field === 'status') return [{ ...common, kind: 'closed' }];
+            const isRemoval =
+              item.field === 'labels' && holds(item.fromString, label) && !holds(item.toString, label);
+            return isRemoval ? [{ ...common, kind: 'unlabelled' }] : [];
+          }),
+        );
+      return stopEventsOf({ isOpen: isOpenAt(fields.status), labels: fields.labels ?? [] }, label, history);
+    },
+
     async listComments() {
       const page = z.object({ comments: z.array(commentSchema), total: z.int() });
       const comments = await client.pages(
         `${path}/comment`,
         page,
-        { maxResults: 100, expand: dialect.needsHtml ? 'renderedBody' : undefined },
+        { maxResults: 100, expand: dialect.needsHtml ? 'renderedBody,properties' : 'properties' },
         ({ body }, _page, seen) => {
           const startAt = seen + body.comments.length;
           return {
@@ -196,14 +256,18 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
           text: fieldToMarkdown(comment.body, comment.renderedBody),
           at: comment.created,
           editedAt: comment.updated,
-          isPrivate: !!comment.visibility || comment.jsdPublic === false,
+          isPrivate: isRestricted(comment),
         })),
       );
     },
 
     async postComment(message) {
-      await client.post(`${path}/comment`, z.unknown(), { body: dialect.compose(message) });
+      await account.learn((await client.post(`${path}/comment`, commentSchema, bodyOf(message))).author);
     },
+    updateComment: (id, message) =>
+      client.change('PUT', `${path}/comment/${encodeURIComponent(id)}`, bodyOf(message)),
+    textOf: (message) => fieldToMarkdown(dialect.compose(message)),
+    isSelf: account.is,
 
     // Jira does not know repository permissions, and nearly everyone can edit an issue.
     hasWriteAccess: async (person) =>

@@ -5,7 +5,7 @@ import { Mirror } from '../../../lib/git/mirror.ts';
 import { readCommand } from '../../../lib/integrations/comment-commands.ts';
 import { ensurePullRequest } from '../../../lib/integrations/forge.ts';
 import { findForge, findTracker } from '../../../lib/integrations/index.ts';
-import { ensureComment, markerOf } from '../../../lib/integrations/markers.ts';
+import { ensureComment, markerOf, upsertComment } from '../../../lib/integrations/markers.ts';
 import { isAuthorized } from '../../../lib/integrations/service.ts';
 import { answerMessage } from '../../../lib/integrations/tickets/messages.ts';
 import { openStore } from '../../../lib/store/store.ts';
@@ -27,6 +27,9 @@ const WITHOUT_LOGS = ['gitea', 'bitbucket-dc'];
 /** GitLab's document declares lists as single objects, and a number as text. The adapter takes a field either way. */
 const KNOWN_FAULTS =
   /^GET \/api\/v4\/.*answer: data(\/assignees)? must be object$|^GET \/api\/v4\/.*access_level must be string$/;
+/** Bitbucket Cloud's document demands the `type` that the service refuses. */
+const WRONG_DEMANDS =
+  /^(POST|PUT) \/repositories\/.*\/comments\S*, request: data must have required property 'type'$/;
 
 // Every adapter passes the same tests, against a stateful fake.
 describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => {
@@ -49,7 +52,10 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
     expect(fake.unexpected).toEqual([]);
     const report = process.env.SPECS && checkTraffic(process.env.SPECS, fake);
     if (report) console.log(type, report);
-    if (report) expect(report.faults.filter((fault) => !KNOWN_FAULTS.test(fault))).toEqual([]);
+    if (report)
+      expect(
+        report.faults.filter((fault) => !KNOWN_FAULTS.test(fault) && !WRONG_DEMANDS.test(fault)),
+      ).toEqual([]);
   });
 
   function testDiscussion(open) {
@@ -91,6 +97,47 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         /^@\W?writer\b.*### Review.*`src\/a_b.js` \*\*now\*\*: \[open\]\(https:\/\/example.com\/a\)/s,
       );
       expect(readCommand(comments[0].text)).toMatchObject({ verb: 'approve' });
+    });
+
+    test('a comment is kept up to date in place, is posted again if deleted, and is never a copy of it', async () => {
+      const { subject, handle } = await open();
+      const status = (markdown) => upsertComment(handle, { ...MESSAGE, markdown });
+      const written = () => subject.comments.map(({ user, edits = 0 }) => `${user} ${edits}`);
+      fake.faults.push({ dropsResponse: true });
+      await expect(status(MESSAGE.markdown)).rejects.toBeInstanceOf(TransientError);
+      await status(MESSAGE.markdown);
+      expect(written()).toEqual(['hula 0']);
+
+      fake.comment(subject, subject.comments[0].body, 'writer', { at: 1_000 });
+      for (const _ of [1, 2]) await status('Planning');
+      expect(written()).toEqual(['hula 1', 'writer 0']);
+      expect((await handle.listComments()).find(({ author }) => author.id === 'hula').text).toContain(
+        'Planning',
+      );
+      if (isJira) expect(subject.comments[0].isInternal).toBe(true);
+
+      subject.comments.shift();
+      await status(MESSAGE.markdown);
+      expect(written()).toEqual(['writer 0', 'hula 0']);
+      if (isJira) expect(subject.comments[1].isInternal).toBe(true);
+    });
+
+    test('a token that may not ask whose it is knows its comments by the first that it posts', async () => {
+      const shared = settings;
+      [settings, fake.hidesSelf] = [settingsWith({}), true];
+      onTestFinished(() => {
+        [settings, fake.hidesSelf] = [shared, false];
+      });
+      const { subject, handle } = await open();
+      fake.comment(
+        subject,
+        `Mine\n\n${type === 'jira-dc' ? `{{hula:${MESSAGE.marker}}}` : `\`hula:${MESSAGE.marker}\``}`,
+      );
+      for (const markdown of ['Planning', 'Coding']) await upsertComment(handle, { ...MESSAGE, markdown });
+      expect(subject.comments.map(({ user, edits = 0 }) => `${user} ${edits}`)).toEqual([
+        'writer 0',
+        'hula 1',
+      ]);
     });
 
     test('a rate limit is waited out, and a failing list is an error', async () => {
@@ -285,6 +332,53 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
           [handle, ...others.map((other) => other.handle)].map(async (issue) => (await issue.read()).id),
         );
         expect(await tracker().listChanged(project, Date.now() - 600_000)).toEqual(ids);
+      });
+
+      test('it reports who closed an issue or took its label off, for as long as that stands', async () => {
+        const { subject, handle } = open();
+        const stops = async () =>
+          (await handle.findStopEvent('hula')).map(({ kind, by }) => `${kind} ${by.id}`);
+        fake.label(subject, 'other');
+        fake.unlabel(subject, 'other');
+        expect(await stops()).toEqual([]);
+
+        fake.label(subject, 'Hula');
+        fake.unlabel(subject, 'Hula', 'stranger');
+        fake.close(subject, 'stranger');
+        fake.reopen(subject);
+        expect(await stops()).toEqual(['unlabelled stranger']);
+
+        fake.close(subject, 'writer', { commit: COMMIT, at: Date.now() + 1_000 });
+        expect(await stops()).toEqual(['unlabelled stranger', 'closed writer']);
+        fake.label(subject, 'Hula');
+        const [closed, ...others] = await handle.findStopEvent('hula');
+        expect([!!closed.isFromCode, others]).toEqual([['github', 'gitlab'].includes(type), []]);
+      });
+
+      test.runIf(!isJira)('an issue is closed once', async () => {
+        const { subject, handle } = open();
+        for (const _ of [1, 2]) await handle.close();
+        expect([(await handle.read()).isOpen, subject.events.length]).toEqual([false, 1]);
+      });
+
+      test('an issue has the priority of its field, or else of its labels', async () => {
+        const priorityOf = async (priority, label) => {
+          const { subject, handle } = open({ priority });
+          fake.label(subject, label);
+          return (await handle.read()).priority;
+        };
+        expect([await priorityOf(null, 'bug'), await priorityOf(null, 'P1')]).toEqual([undefined, 'high']);
+        if (!isJira) return;
+        expect(await priorityOf({ name: 'Lowest' }, 'P1')).toBe('low');
+        expect(
+          await priorityOf({ name: 'Höchste', iconUrl: '/images/icons/priorities/highest_new.svg' }, 'bug'),
+        ).toBe('urgent');
+      });
+
+      test.runIf(isJira)('an internal note of Service Management is private', async () => {
+        const { subject, handle } = open();
+        for (const isInternal of [true, false]) fake.comment(subject, 'Note', 'writer', { isInternal });
+        expect(await handle.listComments()).toMatchObject([{ isPrivate: true }, { isPrivate: false }]);
       });
 
       if (isJira)

@@ -7,6 +7,7 @@ import { asAdf, asWiki } from '../../../lib/integrations/jira/compose.ts';
 import { withMediaLabels } from '../../../lib/integrations/jira/media.ts';
 import { wikiToMarkdown } from '../../../lib/integrations/jira/wiki.ts';
 import { markerOf } from '../../../lib/integrations/markers.ts';
+import { priorityNamed, priorityOfLabels } from '../../../lib/integrations/priorities.ts';
 import { fillTemplate } from '../../../lib/integrations/pull-requests/pull-request-template.ts';
 import { branchOf, titleOf } from '../../../lib/integrations/pull-requests/text.ts';
 
@@ -51,6 +52,23 @@ test.each([
 
 test('a reply that quotes our comment is not ours', () => {
   expect(markerOf({ text: '/hula approve\n\n> [//]: # (hula:0123456789abcdef)' })).toBeUndefined();
+});
+
+test.each([
+  [
+    'urgent',
+    ['priority::urgent', 'Priority/Critical', 'P0', 'urgent', '🔥 Critical', 'priority/critical-urgent'],
+  ],
+  ['high', ['priority: high', 'High Priority', 'P-high', 'p1', 'prio:1', 'P1: soon']],
+  ['normal', ['Priority/Medium', 'P2', 'priority-normal']],
+  ['low', ['priority: low', 'P3', 'P4', 'low-priority', 'priority/backlog']],
+  [undefined, ['major', 'low', 'risk: high', 'not urgent', 'P10', 'p2p', '1', 'priority', 'needs-priority']],
+])('the priority %s comes from the labels %j', (priority, labels) => {
+  expect(labels.map((label) => priorityOfLabels([label]))).toEqual(labels.map(() => priority));
+});
+
+test('the most urgent label counts, and a word before a number', () => {
+  expect([priorityOfLabels(['P3', 'bug', 'P1']), priorityNamed('1 - Critical')]).toEqual(['high', 'urgent']);
 });
 
 describe('Jira', () => {

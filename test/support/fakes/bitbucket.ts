@@ -1,4 +1,4 @@
-import { basic, FORGE_TOKEN, iso, PAGE } from './world.ts';
+import { basic, FORGE_TOKEN, found, iso, PAGE, Refusal } from './world.ts';
 
 const STATES = { open: 'OPEN', merged: 'MERGED', closed: 'DECLINED' };
 const projectOf = ({ owner, name }) => `${owner}/${name}`;
@@ -44,7 +44,15 @@ export const bitbucket = {
       inline: path && { path, [isOld ? 'from' : 'to']: line },
     });
 
+    function rawOf({ body }) {
+      if ('type' in body) throw new Refusal(400, 'type: extra keys not allowed');
+      return body.content.raw;
+    }
+
     return {
+      'GET /user': () => userOf(world.self()),
+      [`PUT ${REPO}/pullrequests/:number/comments/:id`]: (call) =>
+        comment(world.editComment(call.id, rawOf(call))),
       [`GET ${REPO}`]: (call) => {
         call.headers['x-oauth-scopes'] = world.writers.includes('hula') ? 'pullrequest:write' : 'repository';
         return { type: 'repository' };
@@ -78,7 +86,7 @@ export const bitbucket = {
       [`GET ${REPO}/pullrequests/:number/comments`]: (call) =>
         page(call, world.pull(projectOf(call), call.number).comments.map(comment)),
       [`POST ${REPO}/pullrequests/:number/comments`]: (call) =>
-        comment(world.comment(world.pull(projectOf(call), call.number), call.body.content.raw, 'hula')),
+        comment(world.comment(world.pull(projectOf(call), call.number), rawOf(call), 'hula')),
       [`GET ${REPO}/commit/:commit/statuses`]: (call) =>
         page(
           call,
@@ -135,8 +143,9 @@ export const bitbucketDataCenter = {
       state: STATES[state],
       toRef: { displayId: base },
     });
-    const comment = ({ id, body, user, at }) => ({
+    const comment = ({ id, body, user, at, edits = 0 }) => ({
       id,
+      version: edits,
       text: body,
       author: userOf(user),
       createdDate: at,
@@ -144,8 +153,20 @@ export const bitbucketDataCenter = {
     });
     const branchOf = (ref) => ref.id.replace('refs/heads/', '');
 
+    const commentOf = (call) =>
+      comment(
+        found(world.pull(projectOf(call), call.number).comments.find(({ id }) => id === Number(call.id))),
+      );
+
     return {
+      [`GET ${PULLS}/:number/comments/:id`]: commentOf,
+      [`PUT ${PULLS}/:number/comments/:id`]: (call) => {
+        if (call.body.version !== commentOf(call).version)
+          throw new Refusal(409, 'The comment is out of date');
+        return comment(world.editComment(call.id, call.body.text));
+      },
       [`GET ${PULLS}`]: (call) => {
+        if (!world.hidesSelf) call.headers['x-ausername'] = 'hula';
         const isWanted = ({ project, head, state }) =>
           project === projectOf(call) &&
           call.query.at === `refs/heads/${head}` &&

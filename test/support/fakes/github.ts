@@ -30,10 +30,10 @@ function sharedRoutes(world, { page, userOf, duplicate, statusField, assetsOf })
       merged_at: state === 'merged' ? iso(0) : null,
       base: { ref: base },
     }),
-    issue: ({ project, number, title, body, labellings, assignee }) => ({
+    issue: ({ project, number, title, body, labellings, assignee, isClosed }) => ({
       number,
       html_url: `${world.url}/${project}/issues/${number}`,
-      state: 'open',
+      state: isClosed ? 'closed' : 'open',
       title,
       body,
       labels: labellings.map(({ label }) => ({ name: label })),
@@ -42,6 +42,13 @@ function sharedRoutes(world, { page, userOf, duplicate, statusField, assetsOf })
     }),
   };
   const routes = {
+    'GET /user': () => userOf(world.self()),
+    [`PATCH ${REPO}/issues/comments/:id`]: ({ id, body }) => shapes.comment(world.editComment(id, body.body)),
+    [`PATCH ${REPO}/issues/:number`]: (call) => {
+      const issue = world.issue(projectOf(call), call.number);
+      if (call.body.state === 'closed') world.close(issue, 'hula');
+      return shapes.issue(issue);
+    },
     [`GET ${REPO}`]: (call) => ({
       id: repositoryIdOf(projectOf(call)),
       private: !world.publicProjects.includes(projectOf(call)),
@@ -111,7 +118,7 @@ export const github = {
 
   admits(world, authorization = '', path) {
     const token = authorization.replace('Bearer ', '');
-    if (!/installation/.test(path)) return token === world.appToken;
+    if (!/installation|^\/app$/.test(path)) return token === world.appToken;
     const [head, claims, signature = ''] = token.split('.');
     return (
       world.appKey &&
@@ -158,6 +165,7 @@ export const github = {
       [`GET ${REPO}/issues/comments/:id`]: renderComment(({ path, verdict }) => !path && !verdict),
       [`GET ${REPO}/pulls/comments/:id`]: renderComment(({ path }) => path),
       [`GET ${REPO}/pulls/:number/reviews/:id`]: renderComment(({ verdict }) => verdict),
+      'GET /app': () => ({ slug: 'hula' }),
       [`GET ${REPO}/installation`]: () => ({ id: 7 }),
       'POST /app/installations/7/access_tokens': () => {
         world.appToken = `ghs_${++world.lastId}`;
@@ -167,12 +175,13 @@ export const github = {
       [`GET ${REPO}/issues/:number/events`]: (call) =>
         page(
           call,
-          subjectOf(call).labellings.map(({ id, label, user, at }) => ({
+          subjectOf(call).events.map(({ id, kind, label, user, at, commit = null }) => ({
             id,
-            event: 'labeled',
+            event: kind.replace('labelled', 'labeled'),
+            commit_id: commit,
             actor: userOf(user),
             created_at: iso(at),
-            label: { name: label },
+            label: label && { name: label },
           })),
         ),
       [`GET ${REPO}/pulls`]: (call) =>
@@ -252,11 +261,11 @@ export const gitea = {
       [`GET ${REPO}/issues/:number/dependencies`]: (call) =>
         page(call, subjectOf(call).links.map(shapes.issue)),
       [`GET ${REPO}/issues/:number/timeline`]: (call) =>
-        numberedPage(call, subjectOf(call).labellings, () => ({})).map((event) => ({
+        numberedPage(call, subjectOf(call).events, () => ({})).map((event) => ({
           ...shapes.comment(event),
-          type: 'label',
-          body: '1',
-          label: { name: event.label },
+          type: { closed: 'close', reopened: 'reopen' }[event.kind] ?? 'label',
+          body: event.kind === 'labelled' ? '1' : '',
+          label: event.label ? { name: event.label } : null,
         })),
       [`GET ${REPO}/pulls/:number/reviews`]: (call) =>
         page(

@@ -23,10 +23,10 @@ export const gitlab = {
       source_project_id: 1,
       target_project_id: 1,
     });
-    const issue = ({ project, number, title, body, labellings, assignee }) => ({
+    const issue = ({ project, number, title, body, labellings, assignee, isClosed }) => ({
       iid: number,
       web_url: `${world.url}/${project}/-/issues/${number}`,
-      state: 'opened',
+      state: isClosed ? 'closed' : 'opened',
       title,
       description: body,
       labels: labellings.map(({ label }) => label),
@@ -51,6 +51,7 @@ export const gitlab = {
       'GET /personal_access_tokens/self': () => ({
         scopes: world.writers.includes('hula') ? ['api'] : ['read_api'],
       }),
+      'GET /user': () => userOf(world.self()),
       'GET /users': ({ query }) => world.users.filter((user) => user === query.username).map(userOf),
       [`GET ${PROJECT}`]: () => ({ permissions: { project_access: { access_level: 30 } } }),
       [`GET ${PROJECT}/members/all/:user`]: ({ user }) =>
@@ -69,13 +70,33 @@ export const gitlab = {
       [`GET ${PROJECT}/issues/:number/links`]: ({ project, number }) =>
         world.issue(project, number).links.map((other) => ({ ...issue(other), link_type: 'relates_to' })),
       [`GET ${PROJECT}/issues/:number/resource_label_events`]: (call) =>
-        page(call, world.issue(call.project, call.number).labellings).map(({ id, label, user, at }) => ({
+        page(
+          call,
+          world.issue(call.project, call.number).events.filter(({ label }) => label),
+        ).map(({ id, kind, label, user, at }) => ({
           id,
-          action: 'add',
+          action: kind === 'labelled' ? 'add' : 'remove',
           user: userOf(user),
           created_at: iso(at),
           label: { name: label },
         })),
+      [`GET ${PROJECT}/issues/:number/resource_state_events`]: (call) =>
+        page(
+          call,
+          world.issue(call.project, call.number).events.filter(({ label }) => !label),
+        ).map(({ id, kind, user, at, commit = null }) => ({
+          id,
+          state: kind,
+          user: userOf(user),
+          created_at: iso(at),
+          source_commit: commit,
+          source_merge_request_id: null,
+        })),
+      [`PUT ${PROJECT}/issues/:number`]: ({ project, number, body }) => {
+        if (body.state_event === 'close') world.close(world.issue(project, number), 'hula');
+        return issue(world.issue(project, number));
+      },
+      [`PUT ${PROJECT}/:kind/:number/notes/:id`]: ({ id, body }) => note(world.editComment(id, body.body)),
       [`GET ${PROJECT}/:kind/:number/notes`]: (call) =>
         page(
           call,

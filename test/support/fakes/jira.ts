@@ -2,34 +2,51 @@ import { isImage } from './files.ts';
 import { basic, FORGE_TOKEN, found, iso, PAGE, Refusal } from './world.ts';
 
 const LONGEST_COMMENT = 32_767;
+const AUDIENCE = 'sd.public.comment';
 const stamp = (time) => iso(time).replace('Z', '+0000');
 
 function jiraRoutes(world, { userOf, asField, asHtml }) {
   const keyOf = ({ project, number }) => `${project}-${number}`;
   const issueOf = ({ id }) =>
     found(world.issues.find((issue) => [keyOf(issue), String(issue.number)].includes(id)));
-  const comment = ({ id, body, user, at, editedAt = at, isPrivate }, expand) => ({
+  const comment = ({ id, body, user, at, editedAt = at, isPrivate, isInternal }, expand = '') => ({
     id: String(id),
     body: asField(body),
-    renderedBody: expand === 'renderedBody' ? asHtml(body) : undefined,
+    renderedBody: expand.includes('renderedBody') ? asHtml(body) : undefined,
+    properties: expand.includes('properties')
+      ? [{ key: AUDIENCE, value: { internal: !!isInternal } }]
+      : undefined,
     visibility: isPrivate && { type: 'role', value: 'Administrators' },
     author: userOf(user),
     created: stamp(at),
     updated: stamp(editedAt),
   });
 
+  /** As in Service Management, the customer sees a comment unless its last write said otherwise. */
+  function accept({ body, properties = [] }) {
+    if (JSON.stringify(body).length > LONGEST_COMMENT) throw new Refusal(400, 'The comment is too long');
+    return { isInternal: properties.some(({ key, value }) => key === AUDIENCE && value.internal === true) };
+  }
+  const changeOf = ({ kind, label }) =>
+    ({
+      labelled: { field: 'labels', fromString: '', toString: label },
+      unlabelled: { field: 'labels', fromString: label, toString: '' },
+      closed: { field: 'status', fromString: 'To Do', toString: 'Done' },
+      reopened: { field: 'status', fromString: 'Done', toString: 'To Do' },
+    })[kind];
+
   const routes = {
-    'GET /myself': () => userOf('hula'),
+    'GET /myself': () => userOf(world.self()),
     'GET /mypermissions': ({ query }) => ({
       permissions: { [query.permissions]: { havePermission: world.writers.includes('hula') } },
     }),
     'GET /issue/:id': (call) => {
       const issue = issueOf(call);
-      const histories = issue.labellings.map(({ id, label, user, at }) => ({
+      const histories = issue.events.map(({ id, user, at, ...change }) => ({
         id: String(id),
         author: userOf(user),
         created: stamp(at),
-        items: [{ field: 'labels', fromString: '', toString: label }],
+        items: [changeOf(change)],
       }));
       return {
         id: String(issue.number),
@@ -55,7 +72,10 @@ function jiraRoutes(world, { userOf, asField, asHtml }) {
           components: issue.components.map((name) => ({ name })),
           labels: issue.labellings.map(({ label }) => label),
           assignee: issue.assignee ? userOf(issue.assignee) : null,
-          status: { name: issue.status ?? 'To Do' },
+          status: issue.isClosed
+            ? { name: 'Done', statusCategory: { key: 'done' } }
+            : { name: issue.status ?? 'To Do' },
+          priority: issue.priority ?? null,
           parent: issue.links[0] && { id: String(issue.links[0].number) },
           creator: userOf('stranger'),
           created: stamp(0),
@@ -71,11 +91,10 @@ function jiraRoutes(world, { userOf, asField, asHtml }) {
         comments: comments.slice(startAt, startAt + PAGE).map((entry) => comment(entry, call.query.expand)),
       };
     },
-    'POST /issue/:id/comment': (call) => {
-      if (JSON.stringify(call.body.body).length > LONGEST_COMMENT)
-        throw new Refusal(400, 'The comment is too long');
-      return comment(world.comment(issueOf(call), call.body.body, 'hula'));
-    },
+    'POST /issue/:id/comment': (call) =>
+      comment(world.comment(issueOf(call), call.body.body, 'hula', accept(call.body))),
+    'PUT /issue/:id/comment/:comment': (call) =>
+      comment(world.editComment(call.comment, call.body.body, accept(call.body))),
     'POST /issue/:id/remotelink': (call) => {
       const issue = issueOf(call);
       issue.remoteLinks = { ...issue.remoteLinks, [call.body.globalId]: call.body.object };

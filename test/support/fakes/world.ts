@@ -44,6 +44,7 @@ export class World {
       body: '',
       components: [],
       labellings: [],
+      events: [],
       comments: [],
       links: [],
       ...fields,
@@ -57,7 +58,41 @@ export class World {
   }
 
   label(issue, label, user = 'writer') {
-    this.touch(issue).labellings.push({ id: ++this.lastId, label, user, at: Date.now() });
+    issue.labellings.push(this.record(issue, { kind: 'labelled', label, user }));
+  }
+
+  unlabel(issue, label, user = 'writer') {
+    issue.labellings = issue.labellings.filter((event) => event.label !== label);
+    return this.record(issue, { kind: 'unlabelled', label, user });
+  }
+
+  /** `more` may have the `commit` that closes it, or another time `at`. */
+  close(issue, user = 'writer', more = {}) {
+    return this.record(Object.assign(issue, { isClosed: true }), { kind: 'closed', user, ...more });
+  }
+
+  reopen(issue, user = 'writer') {
+    return this.record(Object.assign(issue, { isClosed: false }), { kind: 'reopened', user });
+  }
+
+  record(issue, fields) {
+    const event = { id: ++this.lastId, at: Date.now(), ...fields };
+    this.touch(issue).events.push(event);
+    return event;
+  }
+
+  /** Like most services for an admin's token, this lets anyone's comment be edited. `edits` counts the writes. */
+  editComment(id, body, more = {}) {
+    const isIt = (comment) => comment.id === Number(id);
+    const subject = found([...this.issues, ...this.pulls].find(({ comments }) => comments.some(isIt)));
+    const comment = this.touch(subject).comments.find(isIt);
+    return Object.assign(comment, { body, editedAt: Date.now(), edits: (comment.edits ?? 0) + 1 }, more);
+  }
+
+  /** With `hidesSelf`, the token may not ask whose it is. */
+  self() {
+    if (this.hidesSelf) throw new Refusal(403, 'The token lacks a scope');
+    return 'hula';
   }
 
   comment(subject, body, user = 'writer', place = {}) {
