@@ -21,7 +21,15 @@ function plain(text: string): string {
     .replace(/@(?=\w)/g, '@\u200b');
 }
 
-/** Posts `text` as Slack's incoming webhooks take it, beside fields for other programs. The address is a secret. */
+/** For chats that know no entities. Google Chat's links and mentions start with `<` too. */
+function disarmed(text: string): string {
+  return text.replace(/<|@(?=\w)/g, '$&\u200b');
+}
+
+/**
+ * Posts `text` as Slack's incoming webhooks take it, beside fields for other programs. The format `text` has
+ * no other field, since Google Chat refuses those that it does not know. The address is a secret.
+ */
 export async function notify(
   { store, settings, task, signal }: Step,
   urlEnv: string,
@@ -42,8 +50,9 @@ export async function notify(
     blocked && isQuestion(blocked)
       ? { text: mask(blocked.reason), options: (blocked.options ?? []).map(mask) }
       : null;
-  const body = JSON.stringify({
-    text: `<${url}|${plain(title).replaceAll('|', '¦')}>: ${plain(shorten(mask(event.text), 1_000))}${reviewers.length > 0 ? plain(` (${reviewers.join(', ')})`) : ''}`,
+  const news = shorten(mask(event.text), 1_000) + (reviewers.length > 0 ? ` (${reviewers.join(', ')})` : '');
+  const full = {
+    text: `<${url}|${plain(title).replaceAll('|', '¦')}>: ${plain(news)}`,
     id: `${task.id}:${event.id}`,
     event: event.type,
     task: {
@@ -58,7 +67,11 @@ export async function notify(
       reviewers,
       issueKey: (await issueOf(store, task, task.progress.live)).key ?? null,
     },
-  });
+  };
+  const isText = settings.config.notifications.some(
+    (hook) => hook.urlEnv === urlEnv && hook.format === 'text',
+  );
+  const body = JSON.stringify(isText ? { text: `${disarmed(`${title}: ${news}`)}\n${url}` } : full);
 
   const init = {
     method: 'POST',

@@ -84,7 +84,7 @@ async function checkConnection(settings: Settings, connection: Connection): Prom
     ];
 
   const findings: Finding[] = [];
-  for (const { project, ability, needs, run } of probes) {
+  for (const { project, ability, needs, otherwise, run } of probes) {
     try {
       if ((await run()) !== false) continue;
     } catch (error) {
@@ -101,8 +101,8 @@ async function checkConnection(settings: Settings, connection: Connection): Prom
     }
     findings.push({
       name,
-      level: 'error',
-      detail: `it cannot ${ability} in ${project}`,
+      level: otherwise ? 'warning' : 'error',
+      detail: `it cannot ${ability} in ${project}${otherwise ? `, so ${otherwise}` : ''}`,
       fix: `It needs ${needs}.`,
     });
   }

@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BlockingError, TransientError } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
+import { unlessRefused } from './http.ts';
 import type { Person, Service } from './service.ts';
 
 /** The account that a connection writes as. */
@@ -32,15 +32,13 @@ export function accountOf(
         .catch(() => undefined);
     return id;
   }
-  const unlessRefused = (error: unknown): Promise<undefined> | undefined =>
-    error instanceof BlockingError && !(error instanceof TransientError) ? undefined : Promise.reject(error);
 
   return {
     async is({ id }) {
       const known = await readFile(fileOf(), 'utf8').catch(() => '');
       if (known && known === id) return true;
       // The account may have been renamed since.
-      const own = (await keep(await ask().catch(unlessRefused))) || known;
+      const own = (await keep(await unlessRefused(ask()))) || known;
       return own ? own === id : undefined;
     },
     learn: async (author) => void (await keep(author?.id)),

@@ -40,6 +40,8 @@ export interface Forge {
   createPullRequest(request: NewPullRequest): Promise<PullRequest>;
   pullRequest(number: number): PullRequestHandle;
   listFailures(commit: string, pullRequest: number): Promise<CiFailure[]>;
+  /** Where a token that may do all else can be refused the list of failures, which is then empty. */
+  ciProbe?: Probe;
   probes(): Probe[];
 }
 

@@ -8,13 +8,20 @@ import type { Service } from './service.ts';
 
 const TIMEOUT_MS = 60_000;
 const MAX_RESPONSE_BYTES = 32 * 1024 * 1024;
-const LOG_END_BYTES = 256 * 1024;
+/** Clean-up steps can write much after the failure. */
+const LOG_END_BYTES = 2 * 1024 * 1024;
 const MAX_REDIRECTS = 3;
 const MAX_PAGES = 200;
 
 /** Services return 404 both for missing resources and for ones that the token cannot access. */
 export class NotFound extends BlockingError {}
 export class Forbidden extends BlockingError {}
+export class Unauthorized extends BlockingError {}
+
+/** The service understood the request, and will not carry it out. */
+class Rejected extends BlockingError {
+  status = 0;
+}
 
 export const webUrl = z.url({ protocol: /^https?$/ });
 export const optionalUrl = webUrl.optional().catch(undefined);
@@ -46,8 +53,27 @@ export function ifVisible<T>(request: Promise<T>): Promise<T | undefined> {
   );
 }
 
+/** Returns undefined for any failure but an outage. */
+export function unlessRefused<T>(request: Promise<T>): Promise<T | undefined> {
+  return request.catch((error) =>
+    error instanceof BlockingError && !(error instanceof TransientError) ? undefined : Promise.reject(error),
+  );
+}
+
 export function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch((error) => (error instanceof NotFound ? undefined : Promise.reject(error)));
+}
+
+/** For a refusal that the service gives only for a while, so that it is tried again as an outage is. */
+export function passingIf(service: Service, status: number, about = /(?:)/): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof Rejected && error.status === status && about.test(error.message))) throw error;
+    throw new TransientError(
+      errorCodeFor(service, 'unavailable'),
+      error.message,
+      'This usually passes within minutes.',
+    );
+  };
 }
 
 /** A JSON client for one connection's host. Classifies failures as transient or blocking. */
@@ -74,6 +100,11 @@ export class ServiceClient {
 
   async change(method: 'PUT' | 'PATCH', path: string, payload: object): Promise<void> {
     await this.request(method, this.urlOf(path), payload);
+  }
+
+  /** Resolves if the address answers, in whatever format. */
+  async reach(path: string, query: Query): Promise<void> {
+    await this.request('GET', this.urlOf(path, query));
   }
 
   /** The end of a log, or an empty string if it is unavailable. */
@@ -227,8 +258,8 @@ export class ServiceClient {
     );
   }
 
-  private rejection(detail: string, advice: string): BlockingError {
-    return new BlockingError(
+  private rejection(detail: string, advice: string): Rejected {
+    return new Rejected(
       errorCodeFor(this.service, 'rejected'),
       `${this.service.connection.url}: ${detail}`,
       advice,
@@ -246,11 +277,11 @@ export class ServiceClient {
     if (status < 400)
       return this.rejection(`it redirects (${detail})`, 'Set the connection url to the redirect target.');
     if (![401, 403, 404, 410].includes(status))
-      return this.rejection(`it returned ${detail}`, 'Fix the reported problem.');
+      return Object.assign(this.rejection(`it returned ${detail}`, 'Fix the reported problem.'), { status });
 
     const holder = connection.app ? 'the App' : `the token in ${connection.tokenEnv}`;
     const advice = `Check what ${holder} may do${project && ` in ${project}`}. \`hula doctor\` names a missing scope.`;
-    const ErrorClass = status === 401 ? BlockingError : status === 403 ? Forbidden : NotFound;
+    const ErrorClass = status === 401 ? Unauthorized : status === 403 ? Forbidden : NotFound;
     return new ErrorClass(
       errorCodeFor(this.service, 'auth'),
       `${connection.url} refused access: ${detail}`,

@@ -8,6 +8,7 @@ import { clip } from '../system/clip.ts';
 import type { FetchOptions } from './attachments/fetch.ts';
 import { filesIn, type ScannedText, scanComment, scanText, takeFiles } from './attachments/texts.ts';
 import { readCommand } from './comment-commands.ts';
+import { withoutHiddenText } from './hidden-text.ts';
 import { ifVisible } from './http.ts';
 import { versionOf } from './issue-version.ts';
 import { withMediaLabels } from './jira/media.ts';
@@ -25,15 +26,9 @@ export interface IssueReading extends Thread {
   issue: TrackerIssue;
 }
 
-/** Removes HTML comments: they contain template instructions, and could hide text from the reviewer. */
-function withoutHiddenText(markdown: string): string {
-  return markdown
-    .replaceAll('\r\n', '\n')
-    .replace(
-      /(```.*?```|~~~.*?~~~|(?<=\n\n)(?:(?: {4}|\t)[^\n]*\n?)+|`[^`\n]*`)|<!--.*?-->/gs,
-      (_, code) => code ?? '',
-    )
-    .trim();
+/** Jira hides nothing: what looks like an HTML comment there is text. */
+function shownText(connection: Connection, markdown: string): string {
+  return isForge(connection) ? withoutHiddenText(markdown) : markdown.trim();
 }
 
 /** The comments that are part of the issue. A command's text and files go with that command instead. */
@@ -47,7 +42,7 @@ export async function scanComments(reading: IssueReading): Promise<(ScannedText 
     const command = readCommand(text);
     if (command && command.verb !== 'start') continue;
     const files = await handle.filesOf(reading, comment);
-    const used = withoutHiddenText(command?.text ?? text);
+    const used = shownText(connection, command?.text ?? text);
     scanned.push({ ...scanComment(connection, used, command ? text : used, files), author });
   }
   return scanned;
@@ -62,7 +57,7 @@ async function describeRelated({ connection, tracker, issue }: IssueReading): Pr
     const other = await ifVisible(tracker.issue(id).read());
     if (!other || other.isPrivate || (isForge(connection) && !isSameName(other.project, issue.project)))
       continue;
-    const description = clip(withoutHiddenText(withMediaLabels(other.description)), CAPS.related);
+    const description = clip(shownText(connection, withMediaLabels(other.description)), CAPS.related);
     related.push(`### ${other.key} ${relation}: ${oneLine(other.title)}\n\n${description}`.trim());
   }
   return related.join('\n\n');
@@ -81,7 +76,7 @@ export async function composeIssue(
   const files = await tracker.issue(issue.id).filesOf(reading);
   const description = scanText(
     connection,
-    clip(withoutHiddenText(issue.description), CAPS.description),
+    clip(shownText(connection, issue.description), CAPS.description),
     files,
   );
   const acceptance = scanText(connection, clip(issue.acceptance, CAPS.acceptance), {

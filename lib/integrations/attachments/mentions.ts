@@ -33,6 +33,11 @@ function descendantsOf(root: Nodes): Nodes[] {
   return nodes;
 }
 
+/** All nodes of a text that anyone may have written, with their places in it. */
+export function nodesOf(markdown: string): Nodes[] {
+  return descendantsOf(fromMarkdown(markdown.replace(DEEP_QUOTE, blank)));
+}
+
 function bareLinksIn(text: string, offset: number): Mention[] {
   return [...text.matchAll(BARE_LINK)].map(({ 0: link, index }) => ({
     link,
@@ -94,7 +99,7 @@ function mentionsOf(node: Nodes, markdown: string, definitions: Map<string, Defi
 /** In the order of the text, and none from code or HTML comments. One may lie within another. */
 export function findMentions(markdown: string): Mention[] {
   if (!HAS_LINK.test(markdown)) return [];
-  const nodes = descendantsOf(fromMarkdown(markdown.replace(DEEP_QUOTE, blank)));
+  const nodes = nodesOf(markdown);
   const definitions = new Map(
     nodes.flatMap((node) => (node.type === 'definition' ? [[node.identifier, node] as const] : [])).reverse(),
   );

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { accountOf } from '../account.ts';
+import { pipelinesLogToFailure } from '../ci-logs.ts';
 import { authorizationsFor } from '../credentials.ts';
 import type { Forge, ReviewComment } from '../forge.ts';
 import {
@@ -208,7 +209,7 @@ export function bitbucketForge(service: Service): Forge {
           name: name || key,
           url,
           description,
-          readLog: () => pipelineLog(url),
+          readLog: () => pipelineLog(url).then(pipelinesLogToFailure),
         }));
     },
 

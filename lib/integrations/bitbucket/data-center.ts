@@ -3,9 +3,18 @@ import { accountOf } from '../account.ts';
 import { decoded } from '../attachments/files.ts';
 import { authorizationsFor } from '../credentials.ts';
 import type { Forge, ReviewComment } from '../forge.ts';
-import { ifVisible, type Query, ServiceClient, text, time, webUrl } from '../http.ts';
+import {
+  ifVisible,
+  passingIf,
+  type Query,
+  ServiceClient,
+  text,
+  time,
+  Unauthorized,
+  webUrl,
+} from '../http.ts';
 import { asMarkdown } from '../markers.ts';
-import { byTime, type Message, type Person, type Service } from '../service.ts';
+import { byTime, type Message, type Person, type Probe, type Service } from '../service.ts';
 import { dataCenterFiles } from './files.ts';
 
 const MAX_DESCRIPTION_LENGTH = 30_000;
@@ -52,6 +61,13 @@ const buildSchema = z.object({
   dateAdded: time.optional(),
 });
 
+/** Data Center answers a missing right with 401. A token that is wrong fails on the pull request first. */
+function ifAllowed<T>(request: Promise<T>): Promise<T | undefined> {
+  return ifVisible(request).catch((error) =>
+    error instanceof Unauthorized ? undefined : Promise.reject(error),
+  );
+}
+
 const textOf = (message: Message): string => asMarkdown(message, (id) => `@"${id}"`);
 
 /** Replies are nested in their parent comment. */
@@ -93,6 +109,16 @@ export function bitbucketDataCenterForge(service: Service): Forge {
       next: body.isLastPage || !body.nextPageStart ? undefined : { start: body.nextPageStart },
     }));
   }
+
+  const listBuilds = (commit: string) =>
+    ifAllowed(list(`/build-status/latest/commits/${commit}`, buildSchema));
+  const ciProbe: Probe = {
+    ability: 'list builds',
+    needs: "a licensed user's token",
+    otherwise: 'failing CI starts no revision',
+    // The list is not tied to a repository, so any commit will do.
+    run: async () => !!(await listBuilds('0'.repeat(40))),
+  };
 
   return {
     async findPullRequest(branch) {
@@ -145,7 +171,9 @@ export function bitbucketDataCenterForge(service: Service): Forge {
       async updateComment(id, message) {
         const comment = `${pulls}/${number}/comments/${id}`;
         const { version } = await client.get(comment, z.object({ version: z.int() }));
-        await client.change('PUT', comment, { text: textOf(message), version });
+        await client
+          .change('PUT', comment, { text: textOf(message), version })
+          .catch(passingIf(service, 409));
       },
       textOf,
       isSelf: account.is,
@@ -156,14 +184,14 @@ export function bitbucketDataCenterForge(service: Service): Forge {
           'permission.1.repositorySlug': slug,
         };
         // The filter matches parts of names too.
-        return !!(await ifVisible(list('/api/latest/users', userSchema, { filter: id, ...right })))?.some(
+        return !!(await ifAllowed(list('/api/latest/users', userSchema, { filter: id, ...right })))?.some(
           (user) => user.id === id,
         );
       },
     }),
 
     async listFailures(commit) {
-      const builds = (await list(`/build-status/latest/commits/${commit}`, buildSchema)).sort(
+      const builds = ((await listBuilds(commit)) ?? []).sort(
         (a, b) => (a.dateAdded ?? 0) - (b.dateAdded ?? 0),
       );
       const latest = [...new Map(builds.map((build) => [build.key, build])).values()];
@@ -171,6 +199,8 @@ export function bitbucketDataCenterForge(service: Service): Forge {
         .filter(({ state }) => state === 'FAILED')
         .map((build) => ({ name: build.name || build.key, url: build.url, description: build.description }));
     },
+
+    ciProbe,
 
     probes: () => [
       {
@@ -189,6 +219,7 @@ export function bitbucketDataCenterForge(service: Service): Forge {
           return writable.some((repo) => repo.slug === slug);
         },
       },
+      ciProbe,
     ],
   };
 }

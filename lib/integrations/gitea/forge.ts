@@ -6,13 +6,13 @@ import {
   listFailedStatuses,
   pullRequestOf,
   pullSchema,
-  pushProbe,
   readProbe,
   toComment,
   toPullRequest,
   toVerdict,
 } from '../github/shared.ts';
 import { encodePath, ifFound } from '../http.ts';
+import { pushProbe } from '../push-probe.ts';
 import type { Service } from '../service.ts';
 import { giteaApi } from './api.ts';
 import { giteaFiles, listCommentFiles } from './files.ts';
@@ -65,7 +65,7 @@ export function giteaForge(service: Service): Forge {
     listFailures: (commit) => listFailedStatuses(api, commit),
 
     probes: () => [
-      pushProbe(api, 'write access, with the scope write:repository'),
+      pushProbe(service, 'write access, with the scope write:repository'),
       readProbe(api, "read pull requests' comments", 'the scope write:issue', '/issues/comments'),
       {
         ability: 'ask who has write access',

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { actionsLogToFailure } from '../ci-logs.ts';
 import type { CiFailure, Forge, ReviewComment } from '../forge.ts';
 import { ifVisible, text } from '../http.ts';
+import { pushProbe } from '../push-probe.ts';
 import type { Service } from '../service.ts';
 import { githubApi } from './api.ts';
 import { githubFiles } from './files.ts';
@@ -10,7 +12,6 @@ import {
   listFailedStatuses,
   pullRequestOf,
   pullSchema,
-  pushProbe,
   type RepoApi,
   readProbe,
   toComment,
@@ -50,7 +51,9 @@ async function listFailedRuns({ client, path, pageSize }: RepoApi, commit: strin
       url: html_url,
       description: [output.title, output.summary].filter(Boolean).join('\n'),
       readLog:
-        app?.slug === 'github-actions' ? () => client.log(`${path}/actions/jobs/${id}/logs`) : undefined,
+        app?.slug === 'github-actions'
+          ? () => client.log(`${path}/actions/jobs/${id}/logs`).then(actionsLogToFailure)
+          : undefined,
     }));
 }
 
@@ -86,18 +89,18 @@ export function githubForge(service: Service): Forge {
     ],
 
     probes: () => [
-      // GitHub does not report push permission for App tokens.
-      ...(service.connection.app
-        ? []
-        : [pushProbe(api, 'write access, with the scope repo or Contents: write')]),
+      pushProbe(service, 'write access, with the scope repo or Contents: write'),
       readProbe(api, 'read pull requests', 'Pull requests: write', '/pulls'),
       readProbe(api, 'read commit statuses', 'Commit statuses: read', '/commits/HEAD/status'),
-      readProbe(
-        api,
-        'read check runs',
-        'the scope repo, or an App with Checks: read',
-        '/commits/HEAD/check-runs',
-      ),
+      {
+        ...readProbe(
+          api,
+          'read check runs',
+          'the scope repo, or an App with Checks: read',
+          '/commits/HEAD/check-runs',
+        ),
+        otherwise: 'only commit statuses count as CI',
+      },
     ],
   };
 }

@@ -277,12 +277,3 @@ export function readProbe(
 ): Probe {
   return { ability, needs, run: () => client.get(path + rest, z.unknown(), pageSize) };
 }
-
-export function pushProbe({ client, path }: RepoApi, needs: string): Probe {
-  const schema = z.object({ permissions: z.object({ push: z.boolean() }).optional() });
-  return {
-    ability: 'push',
-    needs,
-    run: async () => (await client.get(path, schema)).permissions?.push ?? true,
-  };
-}

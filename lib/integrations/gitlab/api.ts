@@ -3,8 +3,8 @@ import { type Account, accountOf } from '../account.ts';
 import type { TextFiles } from '../attachments/files.ts';
 import { authorizationsFor } from '../credentials.ts';
 import type { ReviewComment } from '../forge.ts';
-import { ifFound, ifVisible, ServiceClient, text, time } from '../http.ts';
-import { asMarkdown } from '../markers.ts';
+import { ifFound, ifVisible, ServiceClient, text, time, unlessRefused } from '../http.ts';
+import { asMarkdown, markerOf } from '../markers.ts';
 import { byTime, type Discussion, type Person, type Probe, type Service } from '../service.ts';
 import { gitlabFiles } from './files.ts';
 
@@ -13,6 +13,7 @@ export const DEVELOPER = 30;
 
 export interface ProjectApi {
   client: ServiceClient;
+  graphql: ServiceClient;
   path: string;
   /** The project's page. */
   home: string;
@@ -22,10 +23,12 @@ export interface ProjectApi {
 
 export function gitlabApi(service: Service): ProjectApi {
   const { url, apiUrl = `${url}/api/v4` } = service.connection;
-  const client = new ServiceClient(service, apiUrl, async () => (await authorizationsFor(service)).api);
+  const authorize = async () => (await authorizationsFor(service)).api;
+  const client = new ServiceClient(service, apiUrl, authorize);
   const path = `/projects/${encodeURIComponent(service.project)}`;
   return {
     client,
+    graphql: new ServiceClient(service, apiUrl.replace(/\/v4$/, ''), authorize),
     path,
     home: `${url}/${service.project}`,
     files: gitlabFiles(service, `${apiUrl}${path}/uploads`),
@@ -89,21 +92,49 @@ function toComment({
   };
 }
 
+const EDIT_QUERY = 'query($id: NoteID!) { note(id: $id) { lastEditedAt lastEditedBy { id } } }';
+const editSchema = z.object({
+  data: z.object({ note: z.object({ lastEditedAt: time.nullish(), lastEditedBy: z.object({}).nullable() }) }),
+});
+
+/**
+ * A reaction moves `updated_at` too, which would get a command refused as edited. `lastEditedAt` is the same,
+ * unless there is an editor. Where GraphQL does not answer, the comment counts as edited.
+ */
+async function withTrueEditTime({ graphql }: ProjectApi, comment: ReviewComment): Promise<ReviewComment> {
+  const { id, text, at, editedAt = at } = comment;
+  if (editedAt === at || !/\/hula/i.test(text) || markerOf(comment)) return comment;
+  const answer = await unlessRefused(
+    graphql.post('/graphql', editSchema, { query: EDIT_QUERY, variables: { id: `gid://gitlab/Note/${id}` } }),
+  );
+  if (!answer) return comment;
+  const { lastEditedAt, lastEditedBy } = answer.data.note;
+  return { ...comment, editedAt: lastEditedBy ? (lastEditedAt ?? editedAt) : at };
+}
+
+export async function isDeveloper({ client, path }: ProjectApi, { altId }: Person): Promise<boolean> {
+  const member =
+    altId &&
+    (await ifVisible(
+      client.get(`${path}/members/all/${altId}`, z.object({ access_level: z.coerce.number() })),
+    ));
+  return !!member && member.access_level >= DEVELOPER;
+}
+
 /** `subject` is an issue's or a merge request's path within the project. */
-export function discussionOf(
-  { client, path, home, files, account }: ProjectApi,
-  subject: string,
-): Discussion<ReviewComment> {
+export function discussionOf(api: ProjectApi, subject: string): Discussion<ReviewComment> {
+  const { client, path, home, files, account } = api;
   const notes = `${path}/${subject}/notes`;
   return {
     filesOf: async () => files,
     async listComments() {
       const all = await client.list(notes, noteSchema, { ...PAGE_SIZE, sort: 'asc', order_by: 'created_at' });
-      return byTime(
-        all
-          .filter(({ system }) => !system)
-          .map((note) => ({ ...toComment(note), url: `${home}/-/${subject}#note_${note.id}` })),
-      );
+      const comments: ReviewComment[] = [];
+      for (const note of all.filter(({ system }) => !system))
+        comments.push(
+          await withTrueEditTime(api, { ...toComment(note), url: `${home}/-/${subject}#note_${note.id}` }),
+        );
+      return byTime(comments);
     },
     async postComment(message) {
       await account.learn((await client.post(notes, noteSchema, { body: asMarkdown(message) })).author);
@@ -111,14 +142,7 @@ export function discussionOf(
     updateComment: (id, message) => client.change('PUT', `${notes}/${id}`, { body: asMarkdown(message) }),
     textOf: asMarkdown,
     isSelf: account.is,
-    async hasWriteAccess({ altId }) {
-      const member =
-        altId &&
-        (await ifVisible(
-          client.get(`${path}/members/all/${altId}`, z.object({ access_level: z.coerce.number() })),
-        ));
-      return !!member && member.access_level >= DEVELOPER;
-    },
+    hasWriteAccess: (person) => isDeveloper(api, person),
   };
 }
 

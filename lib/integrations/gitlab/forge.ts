@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { BlockingError } from '../../system/errors.ts';
+import { gitlabLogToFailure } from '../ci-logs.ts';
 import type { Forge } from '../forge.ts';
-import { ifVisible, text, webUrl } from '../http.ts';
+import { ifVisible, passingIf, text, webUrl } from '../http.ts';
 import type { Service } from '../service.ts';
-import { DEVELOPER, discussionOf, gitlabApi, PAGE_SIZE, scopeProbe } from './api.ts';
+import { DEVELOPER, discussionOf, gitlabApi, isDeveloper, PAGE_SIZE, scopeProbe, userSchema } from './api.ts';
 
 const mergeRequestSchema = z.object({
   iid: z.int(),
@@ -78,7 +79,11 @@ export function gitlabForge(service: Service): Forge {
         description: body,
         reviewer_ids,
       };
-      return toPullRequest(await client.post(`${path}/merge_requests`, mergeRequestSchema, fields));
+      // The API learns of a push some time after git has accepted it.
+      const isLagging = passingIf(service, 400, /source.branch.{0,100}does not exist/i);
+      return toPullRequest(
+        await client.post(`${path}/merge_requests`, mergeRequestSchema, fields).catch(isLagging),
+      );
     },
 
     pullRequest: (number) => ({
@@ -103,14 +108,20 @@ export function gitlabForge(service: Service): Forge {
           ),
         ),
       );
-      return statuses
-        .flat()
+      // It spans all pipelines of the commit, and a later one may have cleared a failure.
+      const newest = new Map(
+        statuses
+          .flat()
+          .sort((a, b) => a.id - b.id)
+          .map((status) => [status.name, status]),
+      );
+      return [...newest.values()]
         .filter(({ status, allow_failure }) => status === 'failed' && !allow_failure)
         .map(({ id, name, target_url, description }) => ({
           name,
           url: target_url,
           description,
-          readLog: () => client.log(`${path}/jobs/${id}/trace`),
+          readLog: () => client.log(`${path}/jobs/${id}/trace`).then(gitlabLogToFailure),
         }));
     },
 
@@ -124,7 +135,11 @@ export function gitlabForge(service: Service): Forge {
             path,
             z.object({ permissions: z.object({ project_access: accessSchema, group_access: accessSchema }) }),
           );
-          return Object.values(permissions).some((access) => (access?.access_level ?? 0) >= DEVELOPER);
+          // These leave out access that comes through a group with which the project is shared.
+          return (
+            Object.values(permissions).some((access) => (access?.access_level ?? 0) >= DEVELOPER) ||
+            isDeveloper(api, await client.get('/user', userSchema))
+          );
         },
       },
     ],

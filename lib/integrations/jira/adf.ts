@@ -1,5 +1,6 @@
 import { codeBlock, codeSpan } from '../../../contracts/markdown.ts';
 import { mediaLink } from './media.ts';
+import { type Cell, tableToMarkdown } from './table.ts';
 
 /** A node of the Atlassian Document Format. */
 export interface AdfNode {
@@ -28,12 +29,14 @@ function prefixed(text: string, first: string, rest = ' '.repeat(first.length)):
   return first + text.replace(/\n(?=(.?))/g, (_, next) => `\n${next ? rest : rest.trimEnd()}`);
 }
 
-function table(rows: AdfNode[]): string {
-  const lines = rows.map(({ content = [] }) =>
-    content.map((cell) => blocks(cell).replaceAll('|', '\\|').replace(/\n+/g, '<br>')),
-  );
-  const [head = [], ...body] = lines;
-  return [head, head.map(() => '---'), ...body].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+function toCell(node: AdfNode): Cell {
+  const { colspan, rowspan } = node.attrs ?? {};
+  return {
+    markdown: blocks(node),
+    isHeader: node.type === 'tableHeader',
+    columns: Number(colspan),
+    rows: Number(rowspan),
+  };
 }
 
 const inline = ({ content = [] }: AdfNode): string => content.map(adfToMarkdown).join('');
@@ -78,7 +81,7 @@ export function adfToMarkdown(node: AdfNode): string {
     case 'nestedExpand':
       return [attrs.title && `**${attrs.title}**`, blocks(node)].filter(Boolean).join('\n\n');
     case 'table':
-      return table(content);
+      return tableToMarkdown(content.map((row) => row.content?.map(toCell) ?? []));
     case 'rule':
       return '---';
     case 'media':

@@ -57,14 +57,14 @@ export function jiraFiles(service: Service) {
 
       locate(link: string): RemoteFile | undefined {
         const media = readMediaLink(link);
-        const { label: name, target } = media ?? { label: '', target: link };
+        const { label, target } = media ?? { label: '', target: link };
+        const name = media?.isDoubtful ? target : label;
         const isAddress = !media || /^https?:\/\//.test(target);
         if (isAddress && !attachmentIdIn(sitePathOf(connection, target) ?? ''))
           return media && foreignImage(connection, target);
         const file = allOf(target).at(-1);
         if (file) return restricted.has(file) ? { id: file.id, name, unread: RESTRICTED } : toRemote(file);
-        // In "Done! See a.java!" the exclamation marks show no image.
-        if (/^\s/.test(name)) return undefined;
+        if (media?.isDoubtful) return undefined;
         const unread = target.startsWith('media:')
           ? 'Jira does not say which attachment it is'
           : NOT_ATTACHED;

@@ -7,6 +7,8 @@ const MEDIA_LINKS = /<(attachment:[^\s<>#]*#[^\s<>]*)>/g;
 export interface Media {
   label: string;
   target: string;
+  /** It may be ordinary text, which `label` then holds. */
+  isDoubtful?: boolean;
 }
 
 /** Jira's media have no address, so they are written into Markdown as links of this kind. */
@@ -15,9 +17,19 @@ export function mediaLink({ label, target }: Media): string {
   return `<attachment:${text}#${place}>`;
 }
 
+const POSSIBLE = 'possibly:';
+
+/** For wiki markup such as `[^abc]`, which means a file only if one has that name. Otherwise it is read as it was written. */
+export function possibleMediaLink(source: string, name: string): string {
+  return mediaLink({ label: source, target: POSSIBLE + name });
+}
+
 export function readMediaLink(link: string): Media | undefined {
   const [match, label = '', target = ''] = /^attachment:([^#]*)#(.*)$/.exec(link) ?? [];
-  return match ? { label: decoded(label), target: decoded(target) } : undefined;
+  if (!match) return undefined;
+  const place = decoded(target);
+  const isDoubtful = place.startsWith(POSSIBLE);
+  return { label: decoded(label), target: isDoubtful ? place.slice(POSSIBLE.length) : place, isDoubtful };
 }
 
 export function mediaIn(markdown: string): Media[] {
@@ -27,8 +39,8 @@ export function mediaIn(markdown: string): Media[] {
 /** For a text whose files are not fetched. A ticket's version is a hash of this form, so it must not change. */
 export function withMediaLabels(markdown: string): string {
   return markdown.replace(MEDIA_LINKS, (_, link) => {
-    const label = readMediaLink(link)?.label;
-    return `[attachment${label ? `: ${label}` : ''}]`;
+    const { label = '', isDoubtful } = readMediaLink(link) ?? {};
+    return isDoubtful ? label : `[attachment${label ? `: ${label}` : ''}]`;
   });
 }
 

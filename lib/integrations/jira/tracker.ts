@@ -3,7 +3,7 @@ import { isSameName } from '../../config/connections.ts';
 import type { Connection } from '../../config/schema.ts';
 import { accountOf } from '../account.ts';
 import { authorizationsFor } from '../credentials.ts';
-import { ServiceClient, text, time } from '../http.ts';
+import { passingIf, ServiceClient, text, time } from '../http.ts';
 import { linkWithin } from '../issue-keys.ts';
 import { priorityNamed, priorityOfLabels } from '../priorities.ts';
 import { byTime, isBotOrIgnored, type Message, type Person, type Probe, type Service } from '../service.ts';
@@ -292,7 +292,11 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
       const wanted = transitions.find((transition) =>
         [transition.name, transition.to.name].some((known) => isSameName(known, name)),
       );
-      if (wanted) await client.post(`${path}/transitions`, z.unknown(), { transition: { id: wanted.id } });
+      // A conflict means that someone changed the issue at the same moment.
+      if (wanted)
+        await client
+          .post(`${path}/transitions`, z.unknown(), { transition: { id: wanted.id } })
+          .catch(passingIf(service, 409));
       return wanted !== undefined;
     },
   };
@@ -343,6 +347,10 @@ export function jiraTracker(service: Service): Tracker {
             permission !== 'TRANSITION_ISSUES' || Object.keys(connection.transitions).length > 0,
         )
         .map(([permission, ability]) => permissionProbe(project, permission, ability)),
+      {
+        ...permissionProbe(project, 'EDIT_OWN_COMMENTS', 'edit its comments'),
+        otherwise: 'the status comment may go stale',
+      },
     ],
   };
 }

@@ -532,6 +532,19 @@ describe.each(['jira', 'jira-dc'])('%s', (type) => {
     ]);
   });
 
+  test.runIf(type === 'jira-dc')(
+    'takes what may be a pattern for a file only if there is one of that name',
+    async () => {
+      const subject = service.issueWith({ Dockerfile: 'a' }, (link) => `${link} has [^abc] and !user.name!`);
+      service.fake.commentWith(subject, { salaries: 'b' }, paragraphs, 'writer', { isPrivate: true });
+      const issue = await service.compose(subject);
+      expect([issue.description, contentsOf(issue)]).toEqual([
+        '[attachment: Dockerfile.txt] has [^abc] and !user.name!',
+        [['Dockerfile.txt', sha256('a')]],
+      ]);
+    },
+  );
+
   test.runIf(type === 'jira')('holds back what may be the unnamed file of a restricted comment', async () => {
     const subject = service.issueWith({ 'shown.log': 'a' });
     const [file] = service.fake.commentWith(subject, { 'salaries.txt': 'b' }, paragraphs, 'writer', {

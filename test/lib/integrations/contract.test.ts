@@ -58,6 +58,16 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       ).toEqual([]);
   });
 
+  /** Changes the fake for the length of a test. */
+  function having(fields) {
+    Object.assign(fake, fields);
+    onTestFinished(() => {
+      for (const name of Object.keys(fields)) delete fake[name];
+    });
+  }
+  const diagnose = async (env) =>
+    (await checkConnections(settingsWith(env))).filter(({ name }) => name.startsWith('Connection'));
+
   function testDiscussion(open) {
     test('comments are read to the last page, with who is authorized', async () => {
       const { subject, handle } = await open();
@@ -124,9 +134,10 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
 
     test('a token that may not ask whose it is knows its comments by the first that it posts', async () => {
       const shared = settings;
-      [settings, fake.hidesSelf] = [settingsWith({}), true];
+      settings = settingsWith({});
+      having({ hidesSelf: true });
       onTestFinished(() => {
-        [settings, fake.hidesSelf] = [shared, false];
+        settings = shared;
       });
       const { subject, handle } = await open();
       fake.comment(
@@ -238,6 +249,65 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         });
       });
 
+      test.runIf(['github', 'gitea'].includes(type))(
+        'the doctor faults a read-only token, though its owner may push',
+        async () => {
+          having({ hasReadOnlyToken: true });
+          expect(await diagnose({})).toMatchObject([
+            { level: 'error', detail: `it cannot push in ${project}` },
+          ]);
+        },
+      );
+
+      test.runIf(type === 'bitbucket-dc')(
+        'a token that may not list builds sees no failures, and the doctor warns',
+        async () => {
+          having({ isUnlicensed: true });
+          expect(await forge().listFailures(COMMIT, 1)).toEqual([]);
+          expect(await diagnose({})).toMatchObject([
+            { level: 'warning', detail: expect.stringContaining('so failing CI starts no revision') },
+          ]);
+        },
+      );
+
+      describe.runIf(type === 'gitlab')('on GitLab', () => {
+        test('a branch that the API does not know yet is tried again, with its reviewers', async () => {
+          const wanted = request({ reviewers: ['writer'] });
+          having({ unseenBranch: wanted.branch });
+          await expect(ensurePullRequest(forge(), wanted)).rejects.toBeInstanceOf(TransientError);
+          fake.faults.push({ status: 400, message: 'title is too long' });
+          await expect(forge().createPullRequest(wanted)).rejects.not.toBeInstanceOf(TransientError);
+        });
+
+        test('a later pipeline clears a failure', async () => {
+          const { subject } = await open();
+          const commit = 'e'.repeat(40);
+          for (const [name, hasFailed] of [
+            ['a', true],
+            ['b', false],
+            ['a', false],
+            ['b', true],
+          ])
+            fake.setStatus(commit, name, hasFailed);
+          expect(await forge().listFailures(commit, subject.number)).toMatchObject([{ name: 'b' }]);
+        });
+
+        test('a reaction is no edit, unless GraphQL does not say', async () => {
+          const { subject, handle } = await open();
+          fake.comment(subject, '/hula approve', 'writer', { at: 1_000, reactedAt: 9_000 });
+          fake.comment(subject, '/hula approve', 'writer', { at: 2_000, editedAt: 7_000, reactedAt: 9_000 });
+          const editTimes = async () => (await handle.listComments()).map(({ editedAt }) => editedAt);
+          expect(await editTimes()).toEqual([1_000, 7_000]);
+          fake.faults.push({ path: '/graphql', status: 403 });
+          expect(await editTimes()).toEqual([9_000, 7_000]);
+        });
+
+        test('the doctor passes access that comes through a shared group', async () => {
+          having({ isShared: true });
+          expect(await diagnose({})).toMatchObject([{ level: 'ok' }]);
+        });
+      });
+
       test.runIf(type === 'gitlab')(
         'a pipeline on the merged result counts for the commit that it merges',
         async () => {
@@ -317,6 +387,19 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         ).rejects.toMatchObject({ code: 'no-tracker' });
       });
 
+      test('what the service shows of a text reaches the planner, and what it hides does not', async () => {
+        const shown =
+          'It stops at <!-- in a script tag.\n\nRename old --> new, as in /^[^@]+@[^@]+$/! See config.json!';
+        const { subject } = open({ body: `${shown}\n\nA <!-- note --> here.` });
+        const store = await openStore(settings);
+        onTestFinished(() => store.close());
+        const { issue } = await resolveTask(store, settings, { issue: keyOf(subject) });
+        expect([issue.description, issue.attachments]).toEqual([
+          `${shown}\n\nA ${isJira ? '<!-- note -->' : ''} here.`,
+          undefined,
+        ]);
+      });
+
       test('it reports who added a label, and which issues have changed', async () => {
         for (const issue of fake.issues) issue.updatedAt = 0;
         const [{ subject, handle }, ...others] = [open(), open(), open()];
@@ -384,6 +467,8 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       if (isJira)
         test('linking and transitioning are idempotent', async () => {
           const { subject, handle } = open();
+          fake.faults.push({ status: 409, message: 'Changed by someone else' });
+          await expect(handle.transition('in review')).rejects.toBeInstanceOf(TransientError);
           for (const _ of [1, 2]) {
             await handle.linkPullRequest({ url: 'https://example.com/1' }, 'Pull request 1');
             expect(await handle.transition('in review')).toBe(true);
@@ -397,8 +482,6 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
     });
 
   test('the doctor passes a good token, names what a weak one needs, and quotes the refusal of a wrong one', async () => {
-    const diagnose = async (env) =>
-      (await checkConnections(settingsWith(env))).filter(({ name }) => name.startsWith('Connection'));
     expect(await diagnose({})).toMatchObject([{ level: 'ok' }]);
     expect(await diagnose({ FORGE_TOKEN: 'wrong' })).toMatchObject([
       { level: 'error', detail: expect.stringContaining('401') },

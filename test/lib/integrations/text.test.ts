@@ -1,6 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { escapeReferences, inlineText } from '../../../contracts/markdown.ts';
+import {
+  actionsLogToFailure,
+  gitlabLogToFailure,
+  pipelinesLogToFailure,
+} from '../../../lib/integrations/ci-logs.ts';
 import { readCommand } from '../../../lib/integrations/comment-commands.ts';
+import { withoutHiddenText } from '../../../lib/integrations/hidden-text.ts';
 import { findTracker } from '../../../lib/integrations/index.ts';
 import { adfToMarkdown } from '../../../lib/integrations/jira/adf.ts';
 import { asAdf, asWiki } from '../../../lib/integrations/jira/compose.ts';
@@ -71,6 +77,39 @@ test('the most urgent label counts, and a word before a number', () => {
   expect([priorityOfLabels(['P3', 'bug', 'P1']), priorityNamed('1 - Critical')]).toEqual(['high', 'urgent']);
 });
 
+test.each([
+  ['<!-- Describe\r\n\r\nthe bug -->\r\nIt <!-- a\nb -->fails.', 'It fails.'],
+  ['<details><!-- a -->\n\n> b<!-- c -->\n\n- <!-->d -->', '<details>\n\n> b\n\n- d -->'],
+  ['It stops at <!-- here.\n\nRename old --> new.'],
+  ['- from <!-- on\n- a --> b'],
+  ['``a ` <!-- b -->`` and \\<!-- c -->'],
+  ['1. Run\n\n   ````\n   ```\n   <!-- a -->\n   ````'],
+])('a forge shows %j', (text, shown = text) => expect(withoutHiddenText(text)).toBe(shown));
+
+describe("a CI job's log ends with the failure", () => {
+  test('on GitHub', () => {
+    const timed = (...lines) => lines.map((line) => `2026-01-01T00:00:00.0000000Z ${line}`).join('\n');
+    const failure = timed('FAIL a.test.js', '##[error]Exit code 1.\nIts second line');
+    const cleanUp = timed('Post job cleanup.', '##[error]The cache is gone');
+    expect(actionsLogToFailure(`${failure}\n${timed('Uploading')}\n${cleanUp}`)).toBe(failure);
+    expect(actionsLogToFailure(`${timed('Fine')}\n${cleanUp}\n${timed('Done')}`)).toBe(
+      `${timed('Fine')}\n${cleanUp}`,
+    );
+  });
+
+  test('on GitLab', () => {
+    const log =
+      'section_start:1:step_script\r$ npm test\n2026-01-01T00:00:00.000000Z 01E FAIL\nsection_end:2:step_script\rsection_start:2:upload_artifacts_on_failure\rUploading\nERROR: Job failed: exit code 1\n';
+    expect(gitlabLogToFailure(log)).toBe('$ npm test\nFAIL\n\nERROR: Job failed: exit code 1');
+  });
+
+  test('on Bitbucket', () => {
+    expect(pipelinesLogToFailure('FAIL\nSearching for test report files in directories\nMerged')).toBe(
+      'FAIL\n',
+    );
+  });
+});
+
 describe('Jira', () => {
   test.each([
     [
@@ -90,7 +129,24 @@ describe('Jira', () => {
       '{panel:title=Done}\n* \\{a\\} !shot.png|thumbnail!\n{panel}\nAfter',
       '> **Done**\n> - {a} [attachment: shot.png]\n\nAfter',
     ],
-  ])('wiki markup %j', (wiki, markdown) => expect(withMediaLabels(wikiToMarkdown(wiki))).toBe(markdown));
+    ['It crashed! Look at config.json! Thanks'],
+    ['/^[^@]+@[^@]+$/ or .*a.* or [a]+b[c]+ or f(x) -- if (!a.size||!b.name) or [^a-z]*[^0-9]*'],
+    ['[the log|^a.log] and!shot.png!', '[attachment: the log] and[attachment: shot.png]'],
+    [
+      '||A||B||\n|one\ntwo \\\\ three|* a\n* b|\n| |c\\|d|e|\nAfter',
+      '| A | B |  |\n| --- | --- | --- |\n| one<br>two<br>three | - a<br>- b |\n|  | c\\|d | e |\n\nAfter',
+    ],
+    [
+      '||Got|1|\n ||Wanted|!a.png|width=2!',
+      '|  |  |\n| --- | --- |\n| **Got** | 1 |\n| **Wanted** | [attachment: a.png] |',
+    ],
+    [
+      '||In||Out||\n|{code}\na | b\n\n  c\n{code}\n|\n|{quote}d{quote}|e|',
+      '| In | Out |\n| --- | --- |\n| (Cell 1, below) |\n| > d | e |\n\nCell 1:\n\n```\na | b\n\n  c\n```',
+    ],
+  ])('wiki markup %j', (wiki, markdown = wiki) =>
+    expect(withMediaLabels(wikiToMarkdown(wiki))).toBe(markdown),
+  );
 
   test('ADF keeps its lists, tables and code', () => {
     const node = (type, content, attrs) => ({
@@ -115,7 +171,25 @@ describe('Jira', () => {
           node('novelty', [node('paragraph', 'Kept')]),
         ]),
       ),
-    ).toBe('1. **Run** @Team\n   ```js\n   a  *b*\n\n     c\n   ```\n\n| A |\n| --- |\n| b\\|c |\n\nKept');
+    ).toBe(
+      '1. **Run** @Team\n   ```js\n   a  *b*\n\n     c\n   ```\n\n|  |\n| --- |\n| A |\n| b\\|c |\n\nKept',
+    );
+  });
+
+  test("ADF's merged cells keep the others in their columns", () => {
+    const cell = (text, attrs, type = 'tableCell') => ({
+      type,
+      attrs,
+      content: [{ type: 'paragraph', content: [{ type: 'text', text }] }],
+    });
+    const rows = [
+      [cell('A', { colspan: 2 }, 'tableHeader'), cell('B', {}, 'tableHeader')],
+      [cell('1', { rowspan: 2 }), cell('2'), cell('3')],
+      [cell('4'), cell('5')],
+    ];
+    expect(
+      adfToMarkdown({ type: 'table', content: rows.map((content) => ({ type: 'tableRow', content })) }),
+    ).toBe('| A | ← | B |\n| --- | --- | --- |\n| 1 | 2 | 3 |\n| ↑ | 4 | 5 |');
   });
 
   test("a model's text is escaped", () => {

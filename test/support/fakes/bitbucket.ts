@@ -209,8 +209,9 @@ export const bitbucketDataCenter = {
             .map(userOf),
         ),
       'GET /api/latest/repos': (call) => page(call, world.writers.includes('hula') ? [{ slug: 'app' }] : []),
-      'GET /build-status/latest/commits/:commit': (call) =>
-        page(
+      'GET /build-status/latest/commits/:commit': (call) => {
+        if (world.isUnlicensed) throw new Refusal(401, 'You are not permitted to access this resource');
+        return page(
           call,
           world.statuses
             .filter(({ commit }) => commit === call.commit)
@@ -219,7 +220,8 @@ export const bitbucketDataCenter = {
               state: hasFailed ? 'FAILED' : 'SUCCESSFUL',
               url: world.url,
             })),
-        ),
+        );
+      },
     };
   },
 };

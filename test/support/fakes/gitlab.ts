@@ -1,4 +1,4 @@
-import { basic, FORGE_TOKEN, found, iso, numberedPage } from './world.ts';
+import { basic, FORGE_TOKEN, found, iso, numberedPage, Refusal } from './world.ts';
 
 const PROJECT = '/projects/:project';
 
@@ -32,11 +32,24 @@ export const gitlab = {
       labels: labellings.map(({ label }) => label),
       assignees: assignee ? [userOf(assignee)] : [],
     });
-    const note = ({ id, body, user, at, path, line, isOld, system = false, isPrivate }) => ({
+    const note = ({
+      id,
+      body,
+      user,
+      at,
+      editedAt = at,
+      reactedAt = at,
+      path,
+      line,
+      isOld,
+      system = false,
+      isPrivate,
+    }) => ({
       id,
       body,
       author: userOf(user),
       created_at: iso(at),
+      updated_at: iso(Math.max(editedAt, reactedAt)),
       system,
       internal: isPrivate,
       position: path && {
@@ -53,7 +66,20 @@ export const gitlab = {
       }),
       'GET /user': () => userOf(world.self()),
       'GET /users': ({ query }) => world.users.filter((user) => user === query.username).map(userOf),
-      [`GET ${PROJECT}`]: () => ({ permissions: { project_access: { access_level: 30 } } }),
+      [`GET ${PROJECT}`]: () => ({
+        permissions: { project_access: world.isShared ? null : { access_level: 30 }, group_access: null },
+      }),
+      'POST /graphql': ({ body }) => {
+        const comment = [...world.issues, ...world.pulls]
+          .flatMap(({ comments }) => comments)
+          .find(({ id }) => body.variables.id === `gid://gitlab/Note/${id}`);
+        const lastEditedAt = comment.editedAt ? iso(comment.editedAt) : note(comment).updated_at;
+        return {
+          data: {
+            note: { lastEditedAt, lastEditedBy: comment.editedAt ? { id: 'gid://gitlab/User/2' } : null },
+          },
+        };
+      },
       [`GET ${PROJECT}/members/all/:user`]: ({ user }) =>
         found(world.writers.includes(world.users[user - 1]) && { access_level: 30 }),
       [`GET ${PROJECT}/issues`]: (call) =>
@@ -125,6 +151,8 @@ export const gitlab = {
         project,
         body: { source_branch: head, target_branch: base, title, description, reviewer_ids },
       }) => {
+        if (world.unseenBranch === head)
+          throw Object.assign(new Refusal(400), { detail: { source_branch: ['does not exist'] } });
         world.refuseSecondPull(project, head, 409);
         return request(
           world.addPull(project, {

@@ -63,6 +63,9 @@ export async function startFake(type) {
       const isKnown = [vendor.git, world.appToken && vendor.gitWith?.(world.appToken)].includes(
         headers.authorization ?? '',
       );
+      const isReadOnly = world.hasReadOnlyToken || !world.writers.includes('hula');
+      if (isKnown && isReadOnly && request.url.includes('git-receive-pack'))
+        return reply(403, 'Write access not granted');
       return isKnown
         ? serveGit(root, url, request, response)
         : reply(401, {}, { 'www-authenticate': 'Basic realm="git"' });
@@ -74,8 +77,9 @@ export async function startFake(type) {
       const query = Object.fromEntries(url.searchParams);
       return sendFile(response, fileRoute.handle({ ...fileRoute.parts, query, hasToken }));
     }
-    const path = url.pathname.slice(`/hub${vendor.prefix}`.length);
-    const route = url.pathname.startsWith(`/hub${vendor.prefix}/`) && findRoute(routes, method, path);
+    const prefix = url.pathname === '/hub/api/graphql' ? '/api' : vendor.prefix;
+    const path = url.pathname.slice(`/hub${prefix}`.length);
+    const route = url.pathname.startsWith(`/hub${prefix}/`) && findRoute(routes, method, path);
     if (!route)
       return world.unexpected.push(`${method} ${request.url}`) && reply(404, { message: 'Not Found' });
     if (headers.authorization !== vendor.api && !vendor.admits?.(world, headers.authorization, path))
@@ -99,7 +103,7 @@ export async function startFake(type) {
       const answer = route.handle(call);
       world.traffic.push({
         method,
-        path: vendor.prefix + path,
+        path: prefix + path,
         query: call.query,
         body: call.body,
         status: call.status,
@@ -108,7 +112,7 @@ export async function startFake(type) {
       return fault?.dropsResponse ? response.destroy() : reply(call.status, answer, call.headers);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      return reply(error.status, { message: error.message });
+      return reply(error.status, { message: error.detail ?? error.message });
     }
   });
 
