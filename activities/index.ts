@@ -26,7 +26,7 @@ import { catchUp } from './publish/catch-up.ts';
 import { checkPullRequest } from './publish/follow.ts';
 import { openPullRequest, pushBranch, pushRevision } from './publish/publish.ts';
 import { isBaseCurrent } from './record/base.ts';
-import { findNewerProgress, openTask, recordProgress } from './record/task.ts';
+import { findNewerProgress, openTask, recordProgress, takePlace } from './record/task.ts';
 import { checkEdit } from './review/edits.ts';
 import { explainRevision } from './review/explain.ts';
 import { saveRevision } from './review/revisions.ts';
@@ -79,6 +79,7 @@ export function stepActivities(dependencies: Dependencies) {
 export function recordActivities(dependencies: Dependencies) {
   return {
     openTask: asRecord(dependencies, openTask),
+    takePlace: asRecord(dependencies, takePlace),
     saveRevision: asRecord(dependencies, saveRevision),
     recordProgress: asRecord(dependencies, recordProgress),
     isBaseCurrent: asRecord(dependencies, isBaseCurrent),

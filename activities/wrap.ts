@@ -11,6 +11,7 @@ import { connectionNamed } from '../lib/config/connections.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import type { ConnectionStep } from '../lib/integrations/tickets/read-ticket.ts';
+import { AwayFromLine } from '../lib/model/turns.ts';
 import type { Store } from '../lib/store/store.ts';
 import { BlockingError, InputError, messageOf, TransientError } from '../lib/system/errors.ts';
 import { asStorageError } from '../lib/system/storage-errors.ts';
@@ -68,8 +69,8 @@ export function asStep<Input, Output>(
     const { id, runId, attempt } = currentRun();
     const requeues = Number(heartbeatDetails) || 0;
     const key = `${runId}:${activityId}`;
-    const wait = waits.get(key);
-    if (wait?.isStillHeld?.()) throw requeue(wait, requeues + 1);
+    const wait = await findFurtherWait(waits.get(key));
+    if (wait) throw requeue(wait, requeues + 1);
     waits.delete(key);
 
     const heartbeat = setInterval(() => context.heartbeat(requeues), HEARTBEAT_MS);
@@ -164,15 +165,24 @@ function stepLost(name: string): BlockingError {
   return new BlockingError('step-lost', reason, "Check the worker's log, and that it has memory enough.");
 }
 
+/** Whether a requeued step need not start yet. If that cannot be told, it starts, and finds out for itself. */
+async function findFurtherWait(last: Requeue | undefined): Promise<Requeue | undefined> {
+  if (last instanceof AwayFromLine) return last.lookAgain().catch(() => undefined);
+  return last?.isStillHeld?.() ? last : undefined;
+}
+
 /** Frees the slot. Temporal keeps the step and the count, at no cost to the history, and offers it again later. */
-function requeue({ message }: Requeue, requeues: number): ApplicationFailure {
+function requeue(wait: Requeue, requeues: number): ApplicationFailure {
   const context = Context.current();
   context.heartbeat(requeues);
   const waited = Date.now() - context.info.scheduledTimestampMs;
-  const delay = Math.min(Math.max(waited / 2, REQUEUE_DELAY_MS.shortest), REQUEUE_DELAY_MS.longest);
+  const delay =
+    wait instanceof AwayFromLine
+      ? wait.delayMs
+      : Math.min(Math.max(waited / 2, REQUEUE_DELAY_MS.shortest), REQUEUE_DELAY_MS.longest);
   const nextRetryDelay = Math.round(delay * (0.5 + Math.random() / 2));
   const failure = ApplicationFailure.create({
-    message,
+    message: wait.message,
     type: 'Waiting',
     nextRetryDelay,
     category: ApplicationFailureCategory.BENIGN,

@@ -8,6 +8,7 @@ import { createMonitor } from './monitor.ts';
 import { openApiDocument } from './openapi.ts';
 import { answerWithProblem, HttpProblem } from './problems.ts';
 import { attachmentRoutes, readUpload } from './routes/attachments.ts';
+import { bulkRoutes } from './routes/bulk.ts';
 import { codeRoutes } from './routes/code.ts';
 import { commandRoutes } from './routes/commands.ts';
 import { contentRoutes } from './routes/content.ts';
@@ -36,6 +37,7 @@ const SAFE_HEADERS = {
 const ROUTES = [
   taskRoutes,
   commandRoutes,
+  bulkRoutes,
   eventRoutes,
   contentRoutes,
   attachmentRoutes,

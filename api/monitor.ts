@@ -27,7 +27,10 @@ export function createMonitor({ store, workflows, logger }: Services): {
     registers,
   });
   const tasks = gauge('open_tasks', 'Tasks that have not ended', ['status', 'stage']);
-  const waits = gauge('longest_wait_seconds', 'Of the tasks that wait for a person', ['status', 'stage']);
+  const waits = gauge('longest_wait_seconds', 'Of the tasks that are queued, or wait for a person', [
+    'status',
+    'stage',
+  ]);
   const workers = gauge('workers', 'Workers that have asked for work lately; -1 if Temporal does not answer');
   const spending = (['calls', 'tokens', 'cost'] as const).map((kind) => ({
     kind,
@@ -62,7 +65,7 @@ export function createMonitor({ store, workflows, logger }: Services): {
     ];
     workers.set(await workflows.countWorkers().catch(() => -1));
 
-    for (const status of ['working', 'review', 'question', 'blocked'])
+    for (const status of ['queued', 'working', 'review', 'question', 'blocked'])
       for (const stage of STAGES) {
         const row = open.find((entry) => entry.state === status && entry.stage === stage);
         tasks.set({ status, stage }, row?.tasks ?? 0);

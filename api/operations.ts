@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import {
+  defaultsQuerySchema,
+  defaultsSchema,
   eventsQuerySchema,
   problemSchema,
   serviceStatusSchema,
@@ -13,6 +15,7 @@ import {
   namedAttachmentSchema,
   uploadQuerySchema,
 } from '../contracts/attachments.ts';
+import { BULK_NAMES, BULK_SCHEMAS, bulkResultSchema } from '../contracts/bulk.ts';
 import { COMMAND_NAMES, COMMAND_SCHEMAS, type CommandName } from '../contracts/commands.ts';
 import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
 import { evaluationSchema, newEvaluationSchema, predictionSchema } from '../contracts/evaluation.ts';
@@ -66,6 +69,8 @@ export interface Operation {
 export const SCHEMAS = {
   Task: taskSchema,
   TaskPage: taskPageSchema,
+  BulkResult: bulkResultSchema,
+  Defaults: defaultsSchema,
   Attachment: attachmentSchema,
   Attachments: z.object({ attachments: z.array(namedAttachmentSchema) }),
   Revision: revisionSchema,
@@ -108,6 +113,7 @@ const COMMAND_SUMMARIES: Record<CommandName, string> = {
   edit: 'Save your own version as a new revision',
   resume: 'Resume a blocked task, answer its question, or change the model of any open one',
   ask: 'Ask the model about a revision, without changing it',
+  assign: 'Change the priority or the reviewers',
   cancel: 'End the task',
   wake: 'Poll the forge and the base now',
 };
@@ -235,6 +241,22 @@ export const OPERATIONS: Operation[] = [
         409: json('Refused: stale, early, closed, not-allowed, invalid or id-reused', 'Problem'),
       },
     }),
+  ),
+  ...BULK_NAMES.map((name) =>
+    post(
+      `/bulk/${name}`,
+      `${name}Many`,
+      `Send ${name} to many tasks`,
+      json('An outcome for each', 'BulkResult'),
+      BULK_SCHEMAS[name],
+    ),
+  ),
+  read(
+    '/defaults',
+    'getDefaults',
+    'See what a task would be started with',
+    json('The defaults', 'Defaults'),
+    defaultsQuerySchema,
   ),
   read('/blobs/{hash}', 'getBlob', 'Read a log, a prompt, a reply or a patch', {
     description: 'The content',

@@ -30,7 +30,7 @@ function problemFor({ blocked }: BlockingError, status: number): HttpProblem {
   return new HttpProblem(status, blocked.code, `${blocked.reason} ${blocked.advice}`);
 }
 
-function toProblem(error: unknown): HttpProblem | undefined {
+export function toProblem(error: unknown): HttpProblem | undefined {
   if (error instanceof HttpProblem) return error;
   if (error instanceof InputError) return new HttpProblem(400, error.code, error.message);
   const storageError = asStorageError(error);

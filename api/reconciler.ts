@@ -41,7 +41,13 @@ async function wakeConnections(
   }
 }
 
-/** Fixes what no workflow can: tasks that were never started, and tasks that were terminated or reset. */
+/** Temporal stores one signal for each id, so a task that no worker has seen to yet is not woken again and again. */
+async function wakeAdmitted({ store, workflows, latestSettings }: Services): Promise<void> {
+  await store.queue.admit(latestSettings().config.limits.tasksInProgress);
+  for (const id of await store.queue.listOffered()) await workflows.signal(id, 'wake', {}, `admitted ${id}`);
+}
+
+/** Sees to what no workflow can: tasks that were never started or have a place now, and tasks that were terminated or reset. */
 export async function reconcile(services: Services): Promise<void> {
   const { store, workflows, logger, stopping: signal } = services;
   let since = new Date(0);
@@ -51,6 +57,7 @@ export async function reconcile(services: Services): Promise<void> {
   while (!signal.aborted) {
     try {
       for (const task of await store.tasks.listUnstarted()) await workflows.start(task);
+      await wakeAdmitted(services);
 
       const sweptAt = Date.now();
       const runs = await workflows.listBrokenOff(since);

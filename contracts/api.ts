@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { line, repoAddress } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { budgetSchema, GATES, STRATEGIES } from './task.ts';
 import { ROLES } from './users.ts';
@@ -45,6 +46,20 @@ export const serviceStatusSchema = z.object({
   requiredGates: z.array(z.enum(GATES)),
 });
 export type ServiceStatus = z.infer<typeof serviceStatusSchema>;
+
+export const defaultsQuerySchema = z.strictObject({
+  repo: repoAddress.optional(),
+  issue: line(LIMITS.repo).optional().describe('A link or key in a connected tracker'),
+});
+
+export const defaultsSchema = z.object({
+  review: z.array(z.enum(GATES)),
+  filesWithPlan: z.boolean(),
+  strategy: z.enum(STRATEGIES),
+  model: z.string().nullable().describe("Null is the installation's default"),
+  reviewers: z.array(z.string()),
+});
+export type Defaults = z.infer<typeof defaultsSchema>;
 
 export const sessionSchema = z.object({ user: z.string(), role: z.enum(ROLES) });
 export type Session = z.infer<typeof sessionSchema>;

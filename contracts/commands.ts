@@ -3,7 +3,8 @@ import { type GivenAttachment, givenAttachmentsSchema } from './attachments.ts';
 import { chosenFileSchema, newIssueSchema, planSchema } from './content.ts';
 import { filePath, gitRef, name } from './fields.ts';
 import { LIMITS } from './limits.ts';
-import { budgetSchema, GATES, PUBLISH_MODES } from './task.ts';
+import { PRIORITIES } from './priority.ts';
+import { budgetSchema, GATES, PUBLISH_MODES, reviewersSchema } from './task.ts';
 import { type Validated, validate } from './validation.ts';
 
 const envelope = z.strictObject({
@@ -77,7 +78,16 @@ const editSchema = envelope
   );
 
 export const COMMAND_SCHEMAS = {
-  approve: envelope.extend({ revision, ...reviewFeedback, publish: z.enum(PUBLISH_MODES).optional() }),
+  approve: envelope.extend({
+    revision,
+    ...reviewFeedback,
+    publish: z.enum(PUBLISH_MODES).optional(),
+    filesRevision: z
+      .int()
+      .positive()
+      .optional()
+      .describe("The task's `pendingFiles`, from a sender who saw them with the plan"),
+  }),
   revise: envelope.extend({ revision, ...reviewFeedback, stage: z.enum(GATES).optional() }),
   edit: editSchema,
   resume: envelope.extend({
@@ -107,6 +117,14 @@ export const COMMAND_SCHEMAS = {
       side: z.enum(['old', 'new']).optional(),
     })
     .refine(({ path, line }) => path || !line, { path: ['path'], message: 'is needed with a line' }),
+  assign: envelope
+    .extend({
+      priority: z.enum(PRIORITIES).optional(),
+      reviewers: reviewersSchema
+        .optional()
+        .describe('Replaces the reviewers. An empty list leaves the task to anyone'),
+    })
+    .refine(({ priority, reviewers }) => priority || reviewers, 'priority or reviewers is needed'),
   cancel: envelope.extend({ reason: z.string().trim().max(LIMITS.commentText).default('') }),
   wake: envelope,
 };

@@ -7,7 +7,7 @@ type Position = Pick<
   Progress,
   'stage' | 'status' | 'outcome' | 'revision' | 'live' | 'base' | 'branch' | 'pullRequest' | 'blocked'
 > &
-  Pick<TaskSetup, 'independentApproval'>;
+  Pick<TaskSetup, 'independentApproval'> & { pendingFiles?: number | null };
 
 const STAGE_OF_FIELD: Record<EditField, Gate> = {
   issue: 'files',
@@ -39,6 +39,7 @@ export function findRefusal(task: Position, command: Command): Refusal | undefin
   if (task.status === 'done') return closedRefusal(task.outcome);
 
   switch (command.name) {
+    case 'assign':
     case 'cancel':
     case 'wake':
       return undefined;
@@ -79,7 +80,7 @@ function wrongQuestion({ blocked }: Position, question: string): Refusal | undef
 
 function cannotApprove(
   task: Position,
-  { publish, actor = UNNAMED_ACTOR }: CommandOf<'approve'>,
+  { publish, filesRevision, actor = UNNAMED_ACTOR }: CommandOf<'approve'>,
 ): Refusal | undefined {
   if (isQuestion(task.blocked))
     return notAllowed('Nothing awaits approval: the agent has a question. Answer it first.');
@@ -89,17 +90,31 @@ function cannotApprove(
   }
   if (publish && task.stage !== 'code') return notAllowed('publish: can be chosen only at the code gate.');
   if (isOwnGate(task, actor))
-    return notAllowed(`Someone other than the requester must approve the ${task.stage}.`);
+    return notAllowed(`Someone other than the requester must approve the ${subjectOf(task)}.`);
+  if (task.pendingFiles && filesRevision !== task.pendingFiles)
+    return notAllowed(
+      `The files await approval together with this plan. Read them too, and name them with "filesRevision": ${task.pendingFiles}.`,
+    );
   return undefined;
+}
+
+/** What an approval would stand for now. */
+export function subjectOf({ stage, pendingFiles }: Pick<Position, 'stage' | 'pendingFiles'>): string {
+  return pendingFiles ? `files and ${stage}` : stage;
 }
 
 /** Whether the policy leaves this gate to someone other than this person, who is the requester. */
 export function isOwnGate(
-  { stage, independentApproval }: Pick<Position, 'stage' | 'independentApproval'>,
+  {
+    stage,
+    pendingFiles,
+    independentApproval,
+  }: Pick<Position, 'stage' | 'pendingFiles' | 'independentApproval'>,
   actor: string,
 ): boolean {
   const { gates = [], actors = [] } = independentApproval ?? {};
-  return gates.some((gate) => gate === stage) && actors.includes(accountOf(actor));
+  const isIndependent = gates.some((gate) => gate === stage || (gate === 'files' && pendingFiles));
+  return isIndependent && actors.includes(accountOf(actor));
 }
 
 function cannotGoBack(task: Position, stage: Gate | undefined): Refusal | undefined {

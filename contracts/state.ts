@@ -2,6 +2,7 @@ import type { CommandOutcome } from './commands.ts';
 import type { Base, LiveRevisions, StopReason } from './content.ts';
 import type { Sender } from './events.ts';
 import type { Inquiry } from './inquiries.ts';
+import type { Priority } from './priority.ts';
 import type { StrategyParts } from './strategies.ts';
 import type {
   Blocked,
@@ -35,6 +36,8 @@ export interface TaskSetup {
   repo: string;
   baseRef: string | null;
   ticket: Ticket | null;
+  /** The issue's key at the start. Missing in earlier versions. */
+  issueKey?: string | null;
   /** The evaluation that it is a trial of. */
   evaluation: string | null;
   /** Whether a tracker or a webhook is notified of its gates. */
@@ -43,6 +46,9 @@ export interface TaskSetup {
   /** What the strategy was made of at the start, so that a later version can redefine it. */
   parts: StrategyParts;
   review: Gate[];
+  /** Set where the files wait at the plan's gate, and have none of their own. */
+  filesWithPlan?: boolean;
+  /** In a task that is read from the store, these follow `assign`. */
   reviewers: string[];
   independentApproval: IndependentApproval | null;
   timers: Timers;
@@ -76,6 +82,12 @@ export interface Progress {
   commit: string | null;
   pullRequest: PullRequest | null;
   waitingSince: number | null;
+  /** Missing in earlier versions. */
+  priority?: Priority;
+  /** Set once `assign` has replaced those of the setup. */
+  reviewers?: string[];
+  /** The revision of the files, until they are approved together with the plan. */
+  pendingFiles?: number;
 }
 
 /** A run of the checks, reduced to what the repair loop compares. */
@@ -212,6 +224,8 @@ export interface TaskState extends Progress {
   hasAnswer?: boolean;
   /** Whether anyone has given feedback or made an edit, which may hold a lesson. */
   hasFeedback?: boolean;
+  /** Set until the task has a place under `limits.tasksInProgress`. */
+  isQueued?: boolean;
   /** Set by `wake`: the pull request and the base are to be polled now. */
   isWoken: boolean;
   /** Missing where a warm-up would gain nothing, and in tasks from before there was one. `last` is what it last ran for. */
@@ -222,6 +236,8 @@ export interface TaskState extends Progress {
   promptLimit: number | null;
   /** What awaits review, as Markdown for the Temporal UI. */
   preview: string;
+  /** The same for `pendingFiles`. */
+  filesPreview?: string;
   reminders: number;
   commandOutcomes: CommandOutcome[];
   /** Orders the writes to the database, across continue-as-new and reset too. */
@@ -243,4 +259,5 @@ export interface Opening {
   setup: TaskSetup;
   progress: Progress;
   installation: Installation;
+  isQueued?: boolean;
 }

@@ -111,12 +111,26 @@ export const ticketSchema = z.object({
   linksOnly: z.boolean().optional().describe('Set where only links are posted on it'),
 });
 
+export const reviewersSchema = z.array(name).max(50);
+
+/** What a project or a repository may choose for its tasks, where the request does not. */
+export const taskDefaultsSchema = z.strictObject({
+  review: z.array(z.enum(GATES)).max(GATES.length).optional(),
+  filesWithPlan: z
+    .boolean()
+    .optional()
+    .describe('Whether the files wait at the plan gate, where one approval stands for both'),
+  strategy: z.enum(STRATEGIES).optional(),
+  model: name.optional(),
+  reviewers: reviewersSchema.optional(),
+});
+export type TaskDefaults = z.infer<typeof taskDefaultsSchema>;
+
 export const newTaskSchema = z.strictObject({
   repo: repoAddress.optional().describe("Needed unless the issue's project is mapped to one"),
   base: gitRef.optional(),
   issue: z.union([newIssueSchema, line(LIMITS.repo)]),
-  strategy: z.enum(STRATEGIES).optional(),
-  model: name.optional(),
+  ...taskDefaultsSchema.shape,
   files: z
     .array(filePath)
     .min(1)
@@ -129,9 +143,7 @@ export const newTaskSchema = z.strictObject({
     .optional()
     .describe('Tests that show the bug, for `autocoderover`'),
   checks: z.array(name).min(1).max(100).optional().describe('The checks to run; by default all'),
-  review: z.array(z.enum(GATES)).max(GATES.length).optional(),
-  reviewers: z.array(name).max(50).optional(),
-  priority: z.enum(PRIORITIES).optional(),
+  priority: z.enum(PRIORITIES).optional().describe("By default the tracker's, or else normal"),
   modelReview: z
     .boolean()
     .optional()
@@ -149,6 +161,14 @@ export const taskSummarySchema = z.object({
   outcome: z.enum(OUTCOMES).nullable(),
   revision: z.int(),
   title: z.string(),
+  issueKey: z.string().nullable(),
+  priority: z.enum(PRIORITIES),
+  activity: z.string().nullable().describe('While its status is `working`: what it is doing, in words'),
+  queuePosition: z.int().nullable().describe('From 1, while it is queued under `limits.tasksInProgress`'),
+  pendingFiles: z
+    .int()
+    .nullable()
+    .describe('The revision of the files, while they are to be approved together with the plan'),
   repo: z.string(),
   base: baseSchema
     .extend({ behind: z.int().nullable().describe('Commits that the branch has gained; null if unknown') })
@@ -159,6 +179,9 @@ export const taskSummarySchema = z.object({
   publish: z.enum(PUBLISH_MODES),
   requester: z.string(),
   reviewers: z.array(z.string()),
+  unableReviewers: z
+    .array(z.string())
+    .describe('Those of the reviewers who cannot decide, as viewers or as names that no user has'),
   independentApproval: independentApprovalSchema.nullable(),
   blocked: blockedSchema.nullable(),
   hasAnswer: z.boolean().describe('Whether its plan is an answer, which changes nothing'),
@@ -174,6 +197,11 @@ export const taskSummarySchema = z.object({
   updatedAt: z.string(),
 });
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
+
+/** Tells one wait of a task from its others. */
+export function waitOf({ id, revision, waitingSince }: TaskSummary): string {
+  return `${id} ${revision} ${waitingSince}`;
+}
 
 export const taskSchema = taskSummarySchema.extend({
   forge: z.string().nullable().describe('The type of the connected forge that the repository is on, if any'),
@@ -192,6 +220,8 @@ export const taskFilterSchema = z.strictObject({
   status: z.enum(STATUSES).optional(),
   stage: z.enum(STAGES).optional(),
   outcome: z.enum(OUTCOMES).optional(),
+  priority: z.enum(PRIORITIES).optional(),
+  queued: z.enum(['true', 'false']).optional().describe('Only the queued tasks, or none of them'),
   repo: line(LIMITS.repo).optional(),
   requester: name.optional(),
   evaluation: name.optional().describe("This evaluation's trials, which are otherwise left out"),
@@ -205,8 +235,11 @@ export const taskFilterSchema = z.strictObject({
     .enum(['true', 'false'])
     .optional()
     .describe('Only the tasks that wait for an answer to a question, or none of them'),
-  order: z.enum(['newest', 'longest-wait']).optional().describe('By default, newest first'),
-  search: name.optional().describe('Part of the title, key, id or repository'),
+  order: z
+    .enum(['newest', 'longest-wait', 'priority'])
+    .optional()
+    .describe('By default, newest first. Within a priority, the longest wait is first'),
+  search: name.optional().describe('Words that are each part of the title, key, id or repository'),
   cursor: line(LIMITS.path).optional(),
   limit: z.coerce.number().int().min(1).max(LIMITS.pageSize).default(50),
 });

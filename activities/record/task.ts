@@ -23,12 +23,25 @@ const startSchema = z.object({
 /** A task that has its row opens even while the settings are broken. Its first step then blocks, and says why. */
 export async function openTask(context: RecordContext, input: unknown, firstRunId: string): Promise<Opening> {
   const { store, id, temporalAddress, hasSearchAttributes } = context;
-  const { setup, progress } = (await store.tasks.find(id)) ?? (await createFromInput(context, input));
+  const { setup, progress, place } = (await store.tasks.find(id)) ?? (await createFromInput(context, input));
   if (!(await store.tasks.claim(id, firstRunId)))
     throw new InputError(`The id ${id} has been used. Ids are never reused.`);
 
+  const isQueued = place !== null && place !== 'held' && !(await takePlace(context));
+  if (isQueued) {
+    const text = 'Queued until a task in progress makes room';
+    await store.timeline.append(id, { key: 'queued', type: 'step', text, data: { isQueued } });
+  }
+
   const pageUrl = taskUrlOf(context.latestSettings(), id);
-  return { format: 2, setup, progress, installation: { pageUrl, temporalAddress, hasSearchAttributes } };
+  const installation = { pageUrl, temporalAddress, hasSearchAttributes };
+  return { format: 2, setup, progress, installation, isQueued };
+}
+
+/** False while the task has to stay in the queue. */
+export async function takePlace({ store, latestSettings, id }: RecordContext): Promise<boolean> {
+  await store.queue.admit(latestSettings().config.limits.tasksInProgress);
+  return store.queue.take(id);
 }
 
 export async function recordProgress(

@@ -9,6 +9,7 @@ import type { RecordedCommand } from '../../lib/store/commands.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { payloadOf } from '../../lib/tasks/dispatch.ts';
+import { requireAbleReviewers } from '../../lib/tasks/reviewers.ts';
 import { actorOf } from '../access/auth.ts';
 import { requireRole } from '../access/limits.ts';
 import { accepted, HttpProblem, parse } from '../problems.ts';
@@ -61,13 +62,18 @@ export function commandRoutes(services: Services): Router {
 }
 
 /** True if the command was taken, false if it is stored and not yet handled. A refusal is thrown. */
-async function submit(
+export async function submit(
   services: Services,
   response: Response,
   task: TaskRecord,
   command: RecordedCommand,
 ): Promise<boolean> {
   const { store } = services;
+  if (command.name === 'assign' && command.reviewers)
+    await requireAbleReviewers(store, services.latestSettings(), {
+      ...task.setup,
+      reviewers: command.reviewers,
+    });
   if (!(await store.commands.record(task.id, command))) {
     throw new HttpProblem(409, 'id-reused', `id: ${command.id} was used for a different command.`);
   }

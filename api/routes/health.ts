@@ -1,12 +1,13 @@
 import { Router } from 'express';
 import type { ServiceStatus } from '../../contracts/api.ts';
-import { STRATEGIES, type StrategyName } from '../../contracts/task.ts';
+import { STRATEGIES } from '../../contracts/task.ts';
 import { findModel } from '../../lib/config/models.ts';
+import { isSetUp, requiredGates } from '../../lib/config/schema.ts';
 import type { Settings } from '../../lib/config/settings.ts';
-import { BlockingError, InputError, messageOf } from '../../lib/system/errors.ts';
+import { BlockingError, messageOf } from '../../lib/system/errors.ts';
 import { VERSION } from '../../lib/system/installation.ts';
 import { requireFreeSpace } from '../../lib/system/storage-errors.ts';
-import { defaultBudget, requiredGates, requireStrategy } from '../../lib/tasks/create.ts';
+import { defaultBudget } from '../../lib/tasks/create.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 
@@ -36,21 +37,11 @@ export function statusRoutes(services: Services): Router {
       model: defaultModel(settings),
       workers: await services.workflows.countWorkers().catch(() => null),
       profiles: Object.keys(settings.config.models),
-      strategies: STRATEGIES.filter((strategy) => isSetUp(settings, strategy)),
+      strategies: STRATEGIES.filter((strategy) => isSetUp(settings.config, strategy)),
       budget: defaultBudget(settings),
       requiredGates: requiredGates(settings.config),
     } satisfies ServiceStatus);
   });
-}
-
-function isSetUp({ config }: Settings, strategy: StrategyName): boolean {
-  try {
-    requireStrategy(config, strategy);
-    return true;
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
 }
 
 function defaultModel(settings: Settings): string | null {

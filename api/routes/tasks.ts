@@ -1,10 +1,12 @@
 import { Router } from 'express';
-import { API_PATH, waitQuerySchema } from '../../contracts/api.ts';
+import { API_PATH, defaultsQuerySchema, waitQuerySchema } from '../../contracts/api.ts';
 import { newTaskSchema, type TaskPage, taskFilterSchema } from '../../contracts/task.ts';
+import { hasRole } from '../../contracts/users.ts';
 import { messageOf } from '../../lib/system/errors.ts';
-import { createTask } from '../../lib/tasks/start.ts';
+import { createTask, findDefaults } from '../../lib/tasks/start.ts';
 import { summaryOf } from '../../lib/tasks/view.ts';
-import { actorOf } from '../access/auth.ts';
+import { actorOf, identityOf } from '../access/auth.ts';
+import { requireRole } from '../access/limits.ts';
 import { parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { answerWithTask, requireTask } from './shared.ts';
@@ -30,10 +32,13 @@ export function taskRoutes(services: Services): Router {
   });
 
   router.get('/tasks', async (request, response) => {
-    const { tasks, nextCursor } = await store.tasks.list(
-      parse(taskFilterSchema, request.query),
-      actorOf(response),
-    );
+    const filter = parse(taskFilterSchema, request.query);
+    const { user, role } = identityOf(response);
+    const reader = filter.turn && {
+      accounts: await store.users.namesOf(user),
+      mayDecide: hasRole(role, 'reviewer'),
+    };
+    const { tasks, nextCursor } = await store.tasks.list(filter, reader);
     const summaries = await Promise.all(tasks.map((task) => summaryOf(store, settings, task)));
     response.json({ tasks: summaries, nextCursor } satisfies TaskPage);
   });
@@ -42,6 +47,13 @@ export function taskRoutes(services: Services): Router {
     const { wait } = parse(waitQuerySchema, request.query);
     const task = await requireTask(services, request.params.id);
     await answerWithTask(services, response, task.id, wait);
+  });
+
+  router.get('/defaults', async (request, response) => {
+    const query = parse(defaultsQuerySchema, request.query);
+    // Only someone who may start a task has HULA read the tracker.
+    if (query.issue) requireRole(response, 'reviewer');
+    response.json(await findDefaults(services.readSettings(), query));
   });
 
   return router;

@@ -15,10 +15,11 @@ import { type ApiClient, connect } from '../client.ts';
 import { onlyOne } from '../repeats.ts';
 import { command, inform, plain, print, printJson } from '../terminal.ts';
 import { type AttachOptions, upload, withAttachOption } from './attachments.ts';
-import { budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';
+import { addBulkCommands } from './bulk.ts';
+import { asNumber, budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';
 import { decide, type OutputOptions, present } from './present.ts';
 import { renderBlocked } from './render.ts';
-import { lastSeen, markSeen, requireSeen, sawOtherQuestion } from './seen.ts';
+import { lastSeen, markSeen, requireFilesSeen, requireSeen, sawOtherQuestion } from './seen.ts';
 
 type Comments = NonNullable<CommandInput<'revise'>['comments']>;
 
@@ -42,7 +43,7 @@ async function refuseSecondTask(api: ApiClient, text: string | undefined, flag: 
   const isTask = id && (await api.task(id).catch(() => undefined));
   if (isTask)
     throw new InputError(
-      `${id} is a task, and this command takes only one. To send it as text, use ${flag}.`,
+      `${id} is a task, and this command takes only one. To send it as text, use ${flag}.${flag === '--reason' ? ` To end both, use \`${command('bulk cancel')}\`.` : ''}`,
     );
 }
 
@@ -97,21 +98,33 @@ export function addDecidingCommands(program: Command): void {
 
   withRevisionOption(addWithFeedback('approve <task>', 'approve the revision that awaits review'))
     .option('--publish <how>', 'at the code gate: pull-request, branch or none')
+    .option(
+      '--files-revision <number>',
+      'where the files wait with the plan: the list that you saw (default: the one shown to you)',
+      asNumber,
+    )
     .option('-m, --feedback <text>', 'a word for the next stage')
     .action(
       async (
         id: string,
         options: OutputOptions &
-          AttachOptions & { revision?: number; publish?: PublishMode; feedback?: string },
+          AttachOptions & {
+            revision?: number;
+            filesRevision?: number;
+            publish?: PublishMode;
+            feedback?: string;
+          },
       ) => {
         const api = connect();
-        const revision = options.revision ?? requireSeen(await api.task(id));
+        const task = await api.task(id);
+        const revision = options.revision ?? requireSeen(task);
         await decide(
           api,
           id,
           'approve',
           {
             revision,
+            filesRevision: options.filesRevision ?? requireFilesSeen(task, revision),
             publish: options.publish,
             feedback: options.feedback,
             attachments: await upload(api, options),
@@ -199,4 +212,5 @@ export function addDecidingCommands(program: Command): void {
   add('wake <task>', 'look at the pull request and the base again').action(
     (id: string, options: OutputOptions) => decide(connect(), id, 'wake', {}, options),
   );
+  addBulkCommands(program);
 }

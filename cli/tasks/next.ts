@@ -15,6 +15,11 @@ function suggest(task: Task): Suggestion[] {
   const { id, status, stage, branch } = task;
   const hula = (name: string, flags = ''): string => command(`${name} ${id} ${flags}`.trim());
 
+  if (task.queuePosition)
+    return [
+      [hula('show', '--follow'), 'wait for its turn'],
+      [hula('assign', '--priority urgent'), 'move it up'],
+    ];
   if (status === 'working') return [[hula('show', '--follow'), 'watch it work']];
   if (isQuestion(task.blocked)) return waysToAnswer(task, hula);
   if (status === 'blocked') return [...waysOutOfBlock(task, hula), [hula('cancel'), 'give up']];
@@ -38,13 +43,16 @@ function suggest(task: Task): Suggestion[] {
 }
 
 function choicesAtGate(task: Task, hula: (name: string, flags?: string) => string): Suggestion[] {
-  const { stage, revision, checks, hasAnswer } = task;
+  const { stage, revision, checks, hasAnswer, pendingFiles } = task;
   const subject = hasAnswer ? 'answer' : stage;
   const earlier = GATES[GATES.indexOf(latestGate(stage)) - 1];
   const failed = checks.find(({ status, log }) => status !== 'passed' && log);
 
   const choices: (Suggestion | undefined)[] = [
-    [hula('approve', `--revision ${revision}`), effectOfApproval(task)],
+    [
+      hula('approve', `--revision ${revision}${pendingFiles ? ` --files-revision ${pendingFiles}` : ''}`),
+      effectOfApproval(task),
+    ],
     [hula('revise', '"what to change"'), `have the ${subject} done again`],
     [hula('edit'), `change the ${subject} yourself, in $EDITOR`],
     task.changedIssue

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
-import { currentWork, latestWritten, warningsAt } from '../../contracts/events.ts';
+import { latestWritten, warningsAt } from '../../contracts/events.ts';
 import { isGate, type Task } from '../../contracts/task.ts';
 import { describeApprovedAnswer } from '../../contracts/wording.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
@@ -14,6 +14,7 @@ import {
   renderEvent,
   renderFiles,
   renderHeader,
+  renderPendingFiles,
 } from './render.ts';
 import { renderAnswer, renderPlan } from './render-plan.ts';
 import { markSeen } from './seen.ts';
@@ -58,8 +59,9 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
   } else if (task.outcome === 'answered' && plan?.answer) {
     parts.push(renderAnswer(plan.answer));
   } else if (task.status === 'working') {
-    parts.push(`${plain(currentWork(await api.events(task.id)).doing)}…`);
+    parts.push(`${plain(task.activity ?? 'Working')}…`);
   } else if (task.status === 'review' && isGate(task.stage)) {
+    if (task.pendingFiles) parts.push(renderPendingFiles(task));
     parts.push(
       code
         ? await renderCode(code, (blob) => api.blob(blob))

@@ -1,38 +1,54 @@
 import type { Command } from 'commander';
 import type { Revision } from '../../contracts/content.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import { DEFAULT_PRIORITY, PRIORITIES } from '../../contracts/priority.ts';
 import type { DiffQuery } from '../../contracts/review.ts';
 import { OUTCOMES, type TaskPage } from '../../contracts/task.ts';
 import { elapsed, shorten } from '../../contracts/wording.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
-import { columns, command, indented, plain, print, printJson } from '../terminal.ts';
+import { columns, command, indented, inform, plain, print, printJson } from '../terminal.ts';
 import { asNumber, repoAddressOf } from './options.ts';
 import { followAndPresent, present, unfinishedPatch } from './present.ts';
-import { renderCode, renderDiff, renderEvent, renderFiles, renderRevisionHead, statusOf } from './render.ts';
+import {
+  renderCode,
+  renderDiff,
+  renderEvent,
+  renderFiles,
+  renderPendingFiles,
+  renderRevisionHead,
+  statusOf,
+} from './render.ts';
 import { renderPlan } from './render-plan.ts';
 import { markSeen } from './seen.ts';
 
 export function addReadingCommands(program: Command): void {
   program
     .command('list')
-    .description('list tasks, newest first')
-    .option('--mine', 'only those that wait for you')
+    .description('list tasks')
+    .option('--mine', 'only those that wait for you, the most urgent first')
+    .option('--queued', 'only those that are queued, the next first')
+    .option('--priority <level>', PRIORITIES.join(', '))
+    .option('--order <order>', 'newest, longest-wait or priority')
     .option('--status <status>', 'working, review, blocked or done')
     .option('--outcome <outcome>', OUTCOMES.join(', '))
     .option('--stage <stage>', 'files, plan, code, publish or pull-request')
     .option('--repo <address>', 'only those of this repository')
-    .option('--search <text>', 'part of the title, key, id or repository')
+    .option('--search <text>', 'words of the title, key, id or repository')
     .option('--limit <number>', 'how many to show')
     .option('--cursor <cursor>', 'go on from an earlier page')
+    .option('--ids', 'print only the ids, for the commands that take many')
     .option('--json', 'print JSON')
-    .action(async ({ json, mine, ...filter }) => {
+    .action(async ({ json, ids, mine, queued, ...filter }) => {
       const page = await connect().list({
+        order: (mine || queued) && 'priority',
+        queued: queued && 'true',
         ...filter,
         turn: mine && 'mine',
         repo: filter.repo && (await repoAddressOf(filter.repo)),
       });
       if (json) printJson(page);
+      else if (ids) printIds(page);
       else printList(page);
     });
 
@@ -47,7 +63,12 @@ export function addReadingCommands(program: Command): void {
       const task = await api.task(id);
       if (options.revision !== undefined) {
         await printRevision(api, await api.revision(id, options.revision), options.json);
-        return options.revision === task.revision ? markSeen(task) : undefined;
+        if (options.revision !== task.revision) return;
+        if (task.pendingFiles && task.status === 'review') {
+          if (options.json) return;
+          print(`\n${renderPendingFiles(task)}`);
+        }
+        return markSeen(task);
       }
       return options.follow ? followAndPresent(api, task, 0, options) : present(api, task, options);
     });
@@ -79,15 +100,25 @@ export function addReadingCommands(program: Command): void {
     });
 }
 
+function printIds({ tasks, nextCursor }: TaskPage): void {
+  for (const { id } of tasks) print(id);
+  if (nextCursor) inform(`There are more: add --cursor ${nextCursor}`);
+}
+
 function printList({ tasks, nextCursor }: TaskPage): void {
   const rows = tasks.map((task) => [
     task.id,
-    statusOf(task),
+    task.activity && !task.queuePosition
+      ? `${statusOf(task)} (${plain(shorten(task.activity, 40))})`
+      : statusOf(task),
+    task.priority === DEFAULT_PRIORITY ? '' : task.priority,
     task.waitingSince ? elapsed(Date.now() - Date.parse(task.waitingSince)) : '',
-    plain(shorten(task.title, 60)),
+    plain(`${task.issueKey ? `${task.issueKey} ` : ''}${shorten(task.title, 60)}`),
   ]);
   print(
-    rows.length > 0 ? columns([['TASK', 'STATUS', 'WAITING', 'TITLE'], ...rows]).join('\n') : 'No tasks.',
+    rows.length > 0
+      ? columns([['TASK', 'STATUS', 'PRIORITY', 'WAITING', 'TITLE'], ...rows]).join('\n')
+      : 'No tasks.',
   );
 
   const waiting = tasks.find(({ status }) => status === 'review' || status === 'blocked');

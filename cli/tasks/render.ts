@@ -7,6 +7,7 @@ import {
   verdictOf,
 } from '../../contracts/content.ts';
 import { actorLabel, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
+import { DEFAULT_PRIORITY } from '../../contracts/priority.ts';
 import type { Thread } from '../../contracts/review.ts';
 import { type Blocked, isQuestion, type Task, type TaskSummary } from '../../contracts/task.ts';
 import {
@@ -28,10 +29,13 @@ const CHECK_MARKS: Record<Check['status'], string> = {
   skipped: colour.yellow('-'),
 };
 
-export function statusOf({ status, stage, outcome, blocked, hasAnswer }: TaskSummary): string {
+export function statusOf(task: TaskSummary): string {
+  const { status, stage, outcome, blocked, hasAnswer, queuePosition, pendingFiles } = task;
   if (status === 'done') return `done: ${outcome}`;
+  if (queuePosition) return `queued: number ${queuePosition}`;
   if (stage === 'pull-request' && status === 'review') return 'pull request open';
-  return `${isQuestion(blocked) ? 'question' : status}: ${hasAnswer ? 'answer' : stage}`;
+  const files = pendingFiles && status === 'review' ? 'files and ' : '';
+  return `${isQuestion(blocked) ? 'question' : status}: ${files}${hasAnswer ? 'answer' : stage}`;
 }
 
 export function renderHeader(task: Task, serviceUrl: string): string {
@@ -40,6 +44,9 @@ export function renderHeader(task: Task, serviceUrl: string): string {
   const at = base
     ? `,${plain(base.branch ? ` ${base.branch}` : '')} at ${shortHash(base.commit)}${behind}`
     : '';
+  const reviewers = task.reviewers.map((name) =>
+    task.unableReviewers.includes(name) ? `${name} (cannot decide)` : name,
+  );
   const spent = [
     `${usage.calls} of ${count(budget.calls, 'call')}`,
     `${usage.tokens.toLocaleString('en-US')} of ${count(budget.tokens, 'token')}`,
@@ -55,6 +62,8 @@ export function renderHeader(task: Task, serviceUrl: string): string {
   return [
     colour.bold(plain(task.title)),
     `  Task      ${task.id} (${statusOf(task)}, revision ${task.revision})`,
+    ...(task.priority === DEFAULT_PRIORITY ? [] : [`  Priority  ${task.priority}`]),
+    ...(reviewers.length > 0 ? [`  For       ${plain(reviewers.join(', '))}`] : []),
     `  Source    ${plain(task.repo)}${at}`,
     ...(task.issue.attachments
       ? [`  Attached  ${plain(task.issue.attachments.map(({ name }) => name).join(', '))}`]
@@ -71,6 +80,10 @@ export function renderFiles(files: ChosenFile[]): string {
     ...(reason ? [indented(reason, 6)] : []),
   ]);
   return [colour.bold('Files'), ...(lines.length > 0 ? lines : ['  None.'])].join('\n');
+}
+
+export function renderPendingFiles({ files, pendingFiles }: Task): string {
+  return `${renderFiles(files)}\n${colour.yellow(`Approving the plan approves these files too (revision ${pendingFiles}).`)}`;
 }
 
 export function renderBlocked(blocked: Blocked): string {

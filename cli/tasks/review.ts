@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
 import { latestGate } from '../../contracts/rules.ts';
-import { type Gate, isGate, isQuestion, resolveOption, type Task } from '../../contracts/task.ts';
+import { type Gate, isGate, isQuestion, resolveOption, type Task, waitOf } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
 import { colour, command, plain, print } from '../terminal.ts';
@@ -12,6 +12,7 @@ import { follow, lastEventId, renderTask } from './present.ts';
 import { markSeen } from './seen.ts';
 
 class Quit extends Error {}
+class Skip extends Error {}
 
 type Ask = (question: string) => Promise<string>;
 type Choices = Record<string, () => Promise<void>>;
@@ -20,53 +21,87 @@ export function addReviewCommand(program: Command): void {
   program
     .command('review [task]')
     .description('go through the gates of a task, one question at a time')
-    .action(async (given: string | undefined) => {
+    .option('--all', 'go on to the next waiting task after each decision, the most urgent first')
+    .action(async (given: string | undefined, { all = false }: { all?: boolean }) => {
       const api = connect();
-      const waiting = async () => (await api.list({ turn: 'mine', order: 'longest-wait' })).tasks[0]?.id;
-      const id = given ?? (await waiting());
-      if (!id) return print(`No task waits for you.\n\nNext: ${command('list')}`);
-
       const input = createInterface({ input: process.stdin, terminal: false });
       const lines = input[Symbol.asyncIterator]();
+      const ask: Ask = async (question) => {
+        process.stdout.write(colour.bold(`${question} `));
+        const { value, done } = await lines.next();
+        if (done) throw new Quit();
+        return value.trim();
+      };
+
       try {
-        await review(api, id, async (question) => {
-          process.stdout.write(colour.bold(`${question} `));
-          const { value, done } = await lines.next();
-          if (done) throw new Quit();
-          return value.trim();
-        });
+        const seen = new Set<string>();
+        let id = given ?? (await findNext(api, seen));
+        while (id) {
+          if (!(await review(api, id, ask, seen, all))) return;
+          id = await findNext(api, seen);
+        }
+        print(`No ${seen.size > 0 ? 'other ' : ''}task waits for you.\n\nNext: ${command('list')}`);
       } finally {
         input.close();
       }
     });
 }
 
-async function review(api: ApiClient, id: string, ask: Ask): Promise<void> {
+async function findNext(api: ApiClient, seen: Set<string>): Promise<string | undefined> {
+  let cursor: string | undefined;
+  do {
+    const { tasks, nextCursor } = await api.list({ turn: 'mine', order: 'priority', cursor });
+    const next = tasks.find((task) => !seen.has(waitOf(task)));
+    if (next) return next.id;
+    cursor = nextCursor ?? undefined;
+  } while (cursor);
+  return undefined;
+}
+
+/** True if the next task is wanted. `seen` gains the waits that are shown. */
+async function review(
+  api: ApiClient,
+  id: string,
+  ask: Ask,
+  seen: Set<string>,
+  movesOn: boolean,
+): Promise<boolean> {
   let lastSeen = await lastEventId(api, id);
   let shown = '';
   for (;;) {
     const task = await follow(api, id, lastSeen);
     lastSeen = await lastEventId(api, id);
-    const position = `${task.revision} ${task.status} ${task.waitingSince}`;
+    const position = `${task.status} ${waitOf(task)}`;
     if (position !== shown) print(`\n${await renderTask(api, task)}\n`);
     shown = position;
+    seen.add(waitOf(task));
     markSeen(task);
 
     try {
-      if (task.status === 'done' || (task.status === 'review' && !isGate(task.stage))) throw new Quit();
-      await askForDecision(api, task, ask);
+      if (task.status === 'done' || (task.status === 'review' && !isGate(task.stage)))
+        throw movesOn ? new Skip() : new Quit();
+      const sent = await askForDecision(api, task, ask);
+      // One's own edit is still to be approved.
+      if (movesOn && sent && sent !== 'edit') return true;
     } catch (error) {
-      if (error instanceof Quit) return print(renderNext(task));
+      if (error instanceof Skip) return true;
+      if (error instanceof Quit) {
+        print(renderNext(task));
+        return false;
+      }
       if (!(error instanceof InputError)) throw error;
       print(colour.red(plain(error.message)));
     }
   }
 }
 
-async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<void> {
+/** Gives the command that was taken, if any. */
+async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<CommandName | undefined> {
   const { id, revision, blocked } = task;
   const stage = latestGate(task.stage);
+  let sent: CommandName | undefined;
   const send = async <Name extends CommandName>(name: Name, body: CommandInput<Name>): Promise<void> => {
+    sent = name;
     if ((await api.send(id, name, body)).isJudged) return;
     print('Stored. A worker will act on it.');
     throw new Quit();
@@ -92,7 +127,9 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
     : { 'go on': resume };
 
   const choices: Choices = {
-    ...(blocked ? ways : { approve: () => send('approve', { revision }) }),
+    ...(blocked
+      ? ways
+      : { approve: () => send('approve', { revision, filesRevision: task.pendingFiles ?? undefined }) }),
     ...(stage === 'code' &&
       !blocked && { 'push a branch only': () => send('approve', { revision, publish: 'branch' }) }),
     revise: () => revise(stage),
@@ -106,6 +143,7 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
       },
     }),
     'cancel the task': async () => send('cancel', { reason: await ask('Why?') }),
+    'next task': () => Promise.reject(new Skip()),
     quit: () => Promise.reject(new Quit()),
   };
 
@@ -116,7 +154,8 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<voi
   ];
   const answer = (await ask(`${labels.join(', ')}?`)).toLowerCase();
   const option = /^\d+$/.test(answer) && options[Number(answer) - 1];
-  if (option) return send('resume', { feedback: option, question });
   const choice = names.find((name) => answer !== '' && name.startsWith(answer));
-  if (choice) await choices[choice]?.();
+  if (option) await send('resume', { feedback: option, question });
+  else if (choice) await choices[choice]?.();
+  return sent;
 }

@@ -41,3 +41,12 @@ export function requireSeen(task: Task): number {
     `--revision: is needed until you have looked at the task with \`${command(`show ${task.id}`)}\`.`,
   );
 }
+
+/** Whatever shows a plan shows the files that wait with it. A stale revision is left for the task to refuse. */
+export function requireFilesSeen(task: Task, revision: number): number | undefined {
+  if (!task.pendingFiles || task.status !== 'review' || revision !== task.revision) return undefined;
+  if (lastSeen(task) === revision) return task.pendingFiles;
+  throw new InputError(
+    `Approving this plan approves its files too. Look at both with \`${command(`show ${task.id}`)}\`, or give --files-revision.`,
+  );
+}

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { PRIORITIES, type Priority } from '../../contracts/priority.ts';
 import {
   type Budget,
   type Gate,
@@ -30,6 +31,8 @@ interface StartOptions extends OutputOptions, AttachOptions, Partial<Budget> {
   model?: string;
   review?: string[];
   reviewers?: string[];
+  priority?: Priority;
+  filesWithPlan?: boolean;
   modelReview?: boolean;
   publish?: PublishMode;
   remindAfter?: string;
@@ -58,10 +61,13 @@ export function addStartCommand(program: Command): void {
     .option('--model <name>', 'a model, or a profile in hula.yml')
     .option(
       '--review <gates>',
-      'the gates that wait for a person, or none (default: files,plan,code)',
+      "the gates that wait for a person, or none (default: the project's, or else files,plan,code)",
       asList,
     )
     .option('--reviewers <names>', 'who is to review', asList)
+    .option('--files-with-plan', 'review the files and the plan in one decision (default: as hula.yml says)')
+    .option('--no-files-with-plan', 'stop at the files first')
+    .option('--priority <level>', `${PRIORITIES.join(', ')} (default: the tracker's, or else normal)`)
     .option('--model-review', 'have a model review the code first (default: as hula.yml says)')
     .option('--no-model-review', 'have no model review the code')
     .option('--publish <how>', 'pull-request, branch or none')
@@ -71,7 +77,7 @@ export function addStartCommand(program: Command): void {
   withOutputOptions(withBudgetOptions(withAttachOption(start))).action(
     async (titleArgument: string | undefined, options: StartOptions) => {
       const { base, key, strategy, model, reviewers, publish, remindAfter, expireAfter } = options;
-      const { files, failingTests, checks, modelReview } = options;
+      const { files, failingTests, checks, modelReview, priority, filesWithPlan } = options;
       const fromFile = options.issueFile === undefined ? undefined : readIssueFile(options.issueFile);
       const title = onlyOne('title', titleArgument, options.title) ?? fromFile?.title;
       const typed = title && { title, key, description: options.description ?? fromFile?.description };
@@ -96,6 +102,7 @@ export function addStartCommand(program: Command): void {
         budget: budgetFrom(options),
         timers: { remindAfter, expireAfter },
         ...{ base, strategy, files, failingTests, checks, model, modelReview, reviewers, publish },
+        ...{ priority, filesWithPlan },
       });
 
       if (!isNew)

@@ -1,5 +1,6 @@
 import { isLocalRepo } from '../../contracts/fields.ts';
-import { toUrl, withoutGitSuffix } from './repositories.ts';
+import { type TaskDefaults, taskDefaultsSchema } from '../../contracts/task.ts';
+import { findRepoEntry, repoIdentity, toUrl, withoutGitSuffix } from './repositories.ts';
 import { type Connection, FORGE_TYPES, PUBLIC_GITHUB, TRACKER_TYPES } from './schema.ts';
 import type { Settings } from './settings.ts';
 
@@ -57,7 +58,8 @@ export function isSameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
-export interface Destination {
+/** A repository with its project's defaults. Those that the project does not set are no keys of it. */
+export interface Destination extends TaskDefaults {
   repo: string;
   base: string | undefined;
 }
@@ -69,6 +71,27 @@ export function destinationsOf(connection: Connection, project: string, componen
     ({ component }) => component && components.some((name) => isSameName(name, component)),
   );
   const chosen = byComponent.length > 0 ? byComponent : entries.filter(({ component }) => !component);
-  const destinations = chosen.map(({ repo = `${connection.url}/${project}.git`, base }) => ({ repo, base }));
+  const destinations = chosen.map((entry) => ({
+    repo: entry.repo ?? `${connection.url}/${project}.git`,
+    base: entry.base,
+    ...firstDefaults(entry),
+  }));
   return [...new Map(destinations.map((destination) => [destination.repo, destination])).values()];
+}
+
+/** For each default, the first of these that sets it. */
+export function firstDefaults(...sources: (TaskDefaults | undefined)[]): TaskDefaults {
+  const entries = taskDefaultsSchema
+    .keyof()
+    .options.map((key) => [key, sources.find((source) => source?.[key] !== undefined)?.[key]]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** What a task on a repository gets, wherever its issue is from: the defaults of its project on the forge, and then of its entry in `repositories`. */
+export function defaultsOfRepo(settings: Settings, repo: string): TaskDefaults {
+  const hosting = findHosting(settings, repo);
+  const destinations = hosting ? destinationsOf(hosting.connection, hosting.project, []) : [];
+  const own = hosting && [repo, `${hosting.connection.url}/${hosting.project}.git`].map(repoIdentity);
+  const project = destinations.find((destination) => own?.includes(repoIdentity(destination.repo)));
+  return firstDefaults(project, findRepoEntry(settings, repo));
 }

@@ -1,7 +1,17 @@
 import { z } from 'zod';
 import { duration, gitRef, name, repoAddress, toMilliseconds } from '../../contracts/fields.ts';
+import { isSeveralNames, SEVERAL_NAMES } from '../../contracts/reviewers.ts';
 import { MAX_STEP_HOURS, type StepKind } from '../../contracts/step-kinds.ts';
-import { budgetSchema, GATES, STRATEGIES, timersSchema } from '../../contracts/task.ts';
+import {
+  budgetSchema,
+  GATES,
+  type Gate,
+  STRATEGIES,
+  type StrategyName,
+  type TaskDefaults,
+  taskDefaultsSchema,
+  timersSchema,
+} from '../../contracts/task.ts';
 import { ROLES } from '../../contracts/users.ts';
 import { variableName, webAddress } from './fields.ts';
 import { mcpServersSchema } from './mcp-schema.ts';
@@ -68,6 +78,7 @@ const projectSchema = z.strictObject({
   component: name.optional(),
   repo: repoAddress.optional(),
   base: gitRef.optional(),
+  ...taskDefaultsSchema.shape,
 });
 
 const connectionSchema = z
@@ -172,8 +183,7 @@ function timeLimit(kind: StepKind): z.ZodString {
   return duration.refine((text) => toMilliseconds(text) < hours * 3_600_000, `must be under ${hours} hours`);
 }
 
-/** The operator's `hula.yml`. */
-export const configSchema = z.strictObject({
+const settingsSchema = z.strictObject({
   models: z.record(z.string(), modelProfileSchema).default({}),
   connections: z
     .array(connectionSchema)
@@ -204,7 +214,13 @@ export const configSchema = z.strictObject({
     })
     .prefault({}),
   repositories: z
-    .array(repoConfigSchema.extend({ repo: repoAddress, sandbox: sandboxMode.optional() }))
+    .array(
+      repoConfigSchema.extend({
+        repo: repoAddress,
+        sandbox: sandboxMode.optional(),
+        ...taskDefaultsSchema.shape,
+      }),
+    )
     .default([]),
   sandbox: sandboxMode.default(process.platform === 'darwin' ? 'sandbox-runtime' : 'bubblewrap'),
   containers: z
@@ -222,6 +238,7 @@ export const configSchema = z.strictObject({
       registries: z.array(registrySchema).default([]),
     })
     .prefault({}),
+  filesWithPlan: z.boolean().default(false),
   strategy: z.enum(STRATEGIES).default('agent'),
   strategies: z
     .strictObject({
@@ -265,6 +282,7 @@ export const configSchema = z.strictObject({
     .strictObject({
       readsPerMinute: z.int().min(1).default(1_200),
       writesPerMinute: z.int().min(1).default(120),
+      tasksInProgress: z.int().min(1).max(100_000).nullable().default(null),
       modelCalls: z.int().min(1).max(1_000).nullable().default(null),
     })
     .prefault({}),
@@ -288,4 +306,35 @@ export const configSchema = z.strictObject({
     .strictObject({ name: gitIdentity.default('HULA'), email: gitIdentity.default('hula@localhost') })
     .prefault({}),
 });
-export type Config = z.infer<typeof configSchema>;
+export type Config = z.infer<typeof settingsSchema>;
+
+export function requiredGates({ policy }: Config): Gate[] {
+  return GATES.filter((gate) => [...policy.requiredGates, ...policy.independentGates].includes(gate));
+}
+
+export function isSetUp({ strategies: { external } }: Config, strategy: StrategyName): boolean {
+  return strategy !== 'external' || !!(external.preset || external.run);
+}
+
+/** A default that no task could start with would otherwise show only when someone labels an issue. */
+function checkDefaults(config: Config, context: z.RefinementCtx): void {
+  function check({ review, strategy, reviewers = [] }: TaskDefaults, place: (string | number)[]): void {
+    const refuse = (key: string, message: string): void =>
+      context.addIssue({ code: 'custom', path: [...place, key], message });
+    const missing = requiredGates(config).filter((gate) => review && !review.includes(gate));
+    if (missing.length > 0) refuse('review', `leaves out ${missing.join(', ')}, which policy requires`);
+    if (strategy && !isSetUp(config, strategy))
+      refuse('strategy', 'external needs strategies.external.preset or .run');
+    const several = reviewers.find(isSeveralNames);
+    if (several) refuse('reviewers', `"${several}" ${SEVERAL_NAMES}`);
+  }
+
+  for (const [index, entry] of config.repositories.entries()) check(entry, ['repositories', index]);
+  for (const [number, { projects }] of config.connections.entries())
+    for (const [index, entry] of projects.entries()) check(entry, ['connections', number, 'projects', index]);
+}
+
+/** The operator's `hula.yml`. */
+export const configSchema = settingsSchema.superRefine(checkDefaults, {
+  when: ({ issues }) => issues.length === 0,
+});

@@ -11,6 +11,7 @@ import { loadImages } from './conversation.ts';
 import type { Prompt, Reply } from './messages.ts';
 import type { ModelRequest } from './request.ts';
 import { CHARACTERS_PER_TOKEN, promptTokens } from './tokens.ts';
+import { waitForTurn } from './turns.ts';
 
 export interface Call extends Omit<ModelRequest, 'images'> {
   /** The run and activity. A reply that is stored under this key is never asked for again. */
@@ -28,8 +29,6 @@ export interface Exchange {
   reply: Reply;
 }
 
-/** Only other model calls queue behind one that waits, and they would wait too. This bounds the wait within one try. */
-const SLOT_PATIENCE_MS = 60_000;
 const LONGEST_TIMER_MINUTES = 24 * 60;
 
 /** Asks the model within the budget, and stores the reply before anything is done with it. */
@@ -78,11 +77,10 @@ async function requestInTurn(
   store: Store,
   { clock = new WorkClock(), ...call }: Call,
 ): ReturnType<typeof requestUntilAccepted> {
-  const { slots, relayed, signal } = call;
+  const { key, taskId, slots, relayed, signal } = call;
   // An external agent cannot be put aside in the middle of its run.
-  const patienceMs = relayed ? Number.POSITIVE_INFINITY : SLOT_PATIENCE_MS;
-  const wait = { subject: 'a turn under limits.modelCalls', patienceMs, signal };
-  const release = slots === null ? undefined : await clock.waitFor(() => store.modelSlots.take(slots), wait);
+  const request = { key, taskId, canLeave: !relayed, signal };
+  const release = slots === null ? undefined : await waitForTurn(store, { ...request, slots }, clock);
   try {
     return await requestUntilAccepted(store, call, clock);
   } finally {

@@ -1,4 +1,4 @@
-import { type ColumnDefinitionBuilder, type Kysely, type Migration, Migrator } from 'kysely';
+import { type ColumnDefinitionBuilder, type Kysely, type Migration, Migrator, sql } from 'kysely';
 import { upgradeSetup } from '../../contracts/upgrade-setup.ts';
 import { InputError, messageOf } from '../system/errors.ts';
 import { insertOwnGates } from './own-gates.ts';
@@ -254,6 +254,31 @@ async function addTokenExpiry(database: Database): Promise<void> {
     .execute();
 }
 
+async function addBacklog(database: Database, engine: Engine): Promise<void> {
+  // SQLite has no `add column if not exists`, and PostgreSQL undoes a migration that was killed.
+  const { rows: columns } =
+    engine === 'sqlite'
+      ? await sql<{ name: string }>`select name from pragma_table_info('tasks')`.execute(database)
+      : { rows: [] };
+  const lacks = (column: string): boolean => !columns.some(({ name }) => name === column);
+  const tasks = database.schema.alterTable('tasks');
+  if (lacks('priority'))
+    await tasks.addColumn('priority', 'integer', (column) => required(column).defaultTo(2)).execute();
+  if (lacks('place')) await tasks.addColumn('place', 'text').execute();
+
+  const index = (name: string) => database.schema.createIndex(name).ifNotExists().on('tasks');
+  await index('tasks_by_priority').columns(['status', 'priority', 'waiting_since', 'id']).execute();
+  await index('tasks_by_place').columns(['place', 'priority', 'created_at', 'id']).execute();
+  await database.schema
+    .createTable('model_waiters')
+    .ifNotExists()
+    .addColumn('key', 'text', (column) => column.primaryKey())
+    .addColumn('task_id', 'text', required)
+    .addColumn('since', 'double precision', required)
+    .addColumn('expires_at', 'double precision', required)
+    .execute();
+}
+
 export async function migrate(database: Database, engine: Engine): Promise<void> {
   const migrations: Record<string, Migration> = {
     '0001-tables': { up: (connection) => createTables(connection, engine) },
@@ -262,6 +287,7 @@ export async function migrate(database: Database, engine: Engine): Promise<void>
     '0004-lessons': { up: (connection) => addLessons(connection, engine) },
     '0005-uploads': { up: addUploads },
     '0006-token-expiry': { up: addTokenExpiry },
+    '0007-backlog': { up: (connection) => addBacklog(connection, engine) },
   };
 
   const migrator = new Migrator({ db: database, provider: { getMigrations: async () => migrations } });

@@ -7,10 +7,10 @@ const LEASE_MS = 30_000;
 export class ModelSlots {
   constructor(private readonly database: Database) {}
 
-  /** Takes one of the first `count` slots, if one is free. Gives the function that frees it. */
-  async take(count: number): Promise<(() => Promise<unknown>) | undefined> {
+  /** Takes one of the first `count` slots, if more than `reserved` are free. Gives the function that frees it. */
+  async take(count: number, reserved = 0): Promise<(() => Promise<unknown>) | undefined> {
     const holder = randomUUID();
-    if (!(await this.lease(count, holder))) return undefined;
+    if (!(await this.lease(count, reserved, holder))) return undefined;
 
     // A database that is down for a moment must not cost the reply.
     const keepUntil = (time: number): Promise<unknown> =>
@@ -27,17 +27,21 @@ export class ModelSlots {
     };
   }
 
-  /** From the top, which leaves the lower slots to those who may have only these. */
-  private async lease(count: number, holder: string): Promise<boolean> {
-    const now = Date.now();
+  async listFree(count: number): Promise<number[]> {
     const held = await this.database
       .selectFrom('model_slots')
       .select('number')
-      .where('expires_at', '>', now)
+      .where('expires_at', '>', Date.now())
       .execute();
-    const number = [...Array(count).keys()].findLast((slot) => !held.some((other) => other.number === slot));
+    return [...Array(count).keys()].filter((slot) => !held.some((other) => other.number === slot));
+  }
+
+  /** From the top, which leaves the lower slots to those who may have only these. */
+  private async lease(count: number, reserved: number, holder: string): Promise<boolean> {
+    const number = (await this.listFree(count)).slice(reserved).at(-1);
     if (number === undefined) return false;
 
+    const now = Date.now();
     const lease = { holder, expires_at: now + LEASE_MS };
     const taken = await this.database
       .insertInto('model_slots')

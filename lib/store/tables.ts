@@ -8,6 +8,9 @@ interface TallyColumns {
   counts: string;
 }
 
+/** A place is `offered` until the task's workflow has learnt of it. */
+export type Place = 'queued' | 'offered' | 'held';
+
 /** Times are ISO text and JSON is text, so that SQLite and PostgreSQL read back alike. */
 export interface Tables {
   /** The gates of a task that an account may not approve, for the inbox. */
@@ -33,6 +36,10 @@ export interface Tables {
     reviewers: string;
     /** When it began to wait, or else when it was created. */
     waiting_since: string;
+    /** Its index in `PRIORITIES`. */
+    priority: number;
+    /** Null for a task that `limits.tasksInProgress` does not count. */
+    place: Place | null;
     search_text: string;
     first_run_id: string | null;
     last_event: number;
@@ -131,6 +138,7 @@ export interface Tables {
   tokens: { id: string; user_name: string; hash: string; label: string; created_at: string };
   token_expiries: { token_id: string; expires_at: string };
   model_slots: { number: number; holder: string; expires_at: number };
+  model_waiters: { key: string; task_id: string; since: number; expires_at: number };
   /** `is_transcript` is set while nothing but transcripts and uploads needs it. */
   blobs: { hash: string; content: Buffer; is_transcript: number };
   transcripts: { task_id: string; hash: string };

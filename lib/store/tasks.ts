@@ -1,12 +1,13 @@
 import { type Selectable, sql } from 'kysely';
 import type { NewEvent } from '../../contracts/events.ts';
+import { DEFAULT_PRIORITY, PRIORITIES } from '../../contracts/priority.ts';
 import type { Progress, TaskSetup } from '../../contracts/state.ts';
 import type { TaskFilter } from '../../contracts/task.ts';
 import { upgradeSetup } from '../../contracts/upgrade-setup.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import { insertOwnGates } from './own-gates.ts';
-import type { Database, Tables } from './tables.ts';
-import { HAS_QUESTION, readPage } from './task-pages.ts';
+import type { Database, Place, Tables } from './tables.ts';
+import { HAS_QUESTION, type Reader, readPage } from './task-pages.ts';
 import { appendEvents, repeatsDecidedGate, withTaskLocked } from './timeline.ts';
 
 export interface TaskRecord {
@@ -16,6 +17,8 @@ export interface TaskRecord {
   /** The issue as it stood at the start. An amended one is a revision. */
   issueBlob: string;
   progress: Progress;
+  /** Under `limits.tasksInProgress`. Null for a task that it does not count. */
+  place: Place | null;
   version: number;
   /** Null until a workflow has taken the task on. */
   firstRunId: string | null;
@@ -24,18 +27,21 @@ export interface TaskRecord {
 }
 
 export interface NewTaskRecord
-  extends Pick<TaskRecord, 'id' | 'requester' | 'setup' | 'issueBlob' | 'progress'> {
+  extends Pick<TaskRecord, 'id' | 'requester' | 'setup' | 'issueBlob' | 'progress' | 'place'> {
   openKey: string;
   searchText: string;
 }
 
 function toRecord(row: Selectable<Tables['tasks']>): TaskRecord {
+  const setup = upgradeSetup(JSON.parse(row.setup));
+  const progress: Progress = JSON.parse(row.progress);
   return {
     id: row.id,
     requester: row.requester,
-    setup: upgradeSetup(JSON.parse(row.setup)),
+    setup: { ...setup, reviewers: progress.reviewers ?? setup.reviewers },
     issueBlob: row.issue_blob,
-    progress: JSON.parse(row.progress),
+    progress,
+    place: row.place,
     version: row.version,
     firstRunId: row.first_run_id,
     createdAt: row.created_at,
@@ -43,10 +49,18 @@ function toRecord(row: Selectable<Tables['tasks']>): TaskRecord {
   };
 }
 
-function progressColumns(progress: Progress, createdAt: string) {
-  const { stage, status, outcome, waitingSince } = progress;
+function progressColumns(progress: Progress, { reviewers }: Pick<TaskSetup, 'reviewers'>, createdAt: string) {
+  const { stage, status, outcome, waitingSince, priority = DEFAULT_PRIORITY } = progress;
   const since = waitingSince === null ? createdAt : new Date(waitingSince).toISOString();
-  return { progress: JSON.stringify(progress), stage, status, outcome, waiting_since: since };
+  return {
+    progress: JSON.stringify(progress),
+    stage,
+    status,
+    outcome,
+    waiting_since: since,
+    priority: PRIORITIES.indexOf(priority),
+    reviewers: (progress.reviewers ?? reviewers).map((name) => `\n${name.toLowerCase()}\n`).join(''),
+  };
 }
 
 export class Tasks {
@@ -68,8 +82,8 @@ export class Tasks {
           requester: task.requester,
           setup: JSON.stringify(task.setup),
           issue_blob: task.issueBlob,
-          reviewers: task.setup.reviewers.map((name) => `\n${name}\n`).join(''),
-          ...progressColumns(task.progress, now),
+          ...progressColumns(task.progress, task.setup, now),
+          place: task.place,
           version: 0,
           search_text: task.searchText.toLowerCase(),
           last_event: 0,
@@ -125,12 +139,14 @@ export class Tasks {
     return (await this.all().where('status', 'in', ['working', 'review', 'blocked']).execute()).map(toRecord);
   }
 
-  /** `state` is the status, or `question` for a task that waits for an answer. */
+  /** `state` is the status, or `question` for a task that waits for an answer, or `queued`. */
   async countOpen(): Promise<{ state: string; stage: string; tasks: number; since: string }[]> {
     const rows = await this.database
       .selectFrom('tasks')
       .select(({ fn }) => [
-        sql<string>`case when ${HAS_QUESTION} then 'question' else status end`.as('state'),
+        sql<string>`case when ${HAS_QUESTION} then 'question' when place = 'queued' then 'queued' else status end`.as(
+          'state',
+        ),
         'stage',
         fn.count('id').as('tasks'),
         fn.min('waiting_since').as('since'),
@@ -186,7 +202,8 @@ export class Tasks {
       await transaction
         .updateTable('tasks')
         .set({
-          ...progressColumns(progress, task.created_at),
+          ...progressColumns(progress, JSON.parse(task.setup), task.created_at),
+          place: progress.status === 'done' || progress.pullRequest ? null : task.place,
           version,
           open_key: progress.status === 'done' ? null : task.open_key,
           search_text: task.search_text.includes(title) ? task.search_text : `${task.search_text} ${title}`,
@@ -196,8 +213,11 @@ export class Tasks {
     });
   }
 
-  async list(filter: TaskFilter, user = ''): Promise<{ tasks: TaskRecord[]; nextCursor: string | null }> {
-    const { rows, nextCursor } = await readPage(this.database, filter, user);
+  async list(
+    filter: TaskFilter,
+    reader?: Reader,
+  ): Promise<{ tasks: TaskRecord[]; nextCursor: string | null }> {
+    const { rows, nextCursor } = await readPage(this.database, filter, reader);
     return { tasks: rows.map(toRecord), nextCursor };
   }
 

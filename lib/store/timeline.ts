@@ -133,6 +133,12 @@ export class Timeline {
     return (await query.execute()).map(toEvent);
   }
 
+  /** The last few events of these types, the oldest first. */
+  async listLatest(taskId: string, types: EventType[], limit: number): Promise<TaskEvent[]> {
+    const latest = this.eventsOf(taskId).where('type', 'in', types).clearOrderBy().orderBy('id', 'desc');
+    return (await latest.limit(limit).execute()).map(toEvent).reverse();
+  }
+
   /** The event that tells whether a command was taken or refused. */
   async findByCommand(taskId: string, commandId: string): Promise<TaskEvent | undefined> {
     const row = await this.eventsOf(taskId).where('command_id', '=', commandId).executeTakeFirst();

@@ -1,23 +1,29 @@
+import type { Defaults } from '../../contracts/api.ts';
 import type { Issue } from '../../contracts/content.ts';
 import type { NewEvent } from '../../contracts/events.ts';
+import { DEFAULT_PRIORITY } from '../../contracts/priority.ts';
 import type { Progress, TaskSetup, Ticket } from '../../contracts/state.ts';
 import { STRATEGY_PARTS } from '../../contracts/strategies.ts';
 import {
   type Budget,
   GATES,
-  type Gate,
+  type IndependentApproval,
   type NewTask,
   type StrategyName,
+  type TaskDefaults,
   type Timers,
 } from '../../contracts/task.ts';
 import { oneLine } from '../../contracts/wording.ts';
+import { defaultsOfRepo, firstDefaults } from '../config/connections.ts';
 import { repoIdentity, requireAllowedRepo } from '../config/repositories.ts';
+import { isSetUp, requiredGates } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
 import { InputError } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
 import { slugOf } from '../system/slug.ts';
+import { keepAbleReviewers } from './reviewers.ts';
 
 const DEFAULT_BUDGET: Budget = { calls: 200, tokens: 5_000_000, cost: null, minutes: 120 };
 const DEFAULT_TIMERS: Timers = { remindAfter: '24h', expireAfter: null, pollEvery: '10m' };
@@ -41,15 +47,18 @@ export interface ResolvedTask extends NewTask {
 export async function addTask(
   store: Store,
   settings: Settings,
-  request: ResolvedTask,
+  given: ResolvedTask,
   origin: Origin,
 ): Promise<{ task: TaskRecord; isNew: boolean }> {
-  const { issue } = request;
-  requireAllowedRepo(settings, request.repo);
-  const { independentGates: gates } = settings.config.policy;
-  const independentApproval =
-    gates.length > 0 ? { gates, actors: await store.users.namesOf(origin.requester) } : null;
+  const { issue, repo, ticket } = given;
+  requireAllowedRepo(settings, repo);
+  // An evaluation compares what it was asked to compare.
+  const chosen = withDefaults(settings, origin.evaluation ? undefined : repo, given);
+  const independentApproval = await independentApprovalFor(store, settings, origin.requester);
+  const reviewers = await keepAbleReviewers(store, settings, { ...chosen, independentApproval, ticket });
+  const request = { ...given, ...chosen, model: chosen.model ?? undefined, reviewers };
   const setup = { ...setupFor(request, settings, origin.evaluation ?? null), independentApproval };
+  const { tasksInProgress } = settings.config.limits;
   const identity = origin.evaluation
     ? { trial: origin.id }
     : (issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)]);
@@ -61,7 +70,9 @@ export async function addTask(
     requester: origin.isVerified ? origin.requester : `${origin.requester} (unverified)`,
     issueBlob: await store.blobs.putJson(issue),
     progress: firstProgress(request, issue, settings),
-  };
+    place: origin.evaluation ? null : tasksInProgress === null ? 'held' : 'queued',
+  } as const;
+  const events = [createdEvent(issue, origin), ...leftOutEvents(chosen.reviewers, reviewers)];
 
   for (let attempt = 1; ; attempt++) {
     const open = await store.tasks.findOpen(openKey);
@@ -69,24 +80,51 @@ export async function addTask(
 
     const id = origin.id ?? (attempt === 1 ? stem : `${stem}-${attempt}`);
     const searchText = [id, issue.key, issue.title, request.repo].join(' ');
-    const isNew = await store.tasks.insert({ ...row, id, searchText }, [createdEvent(issue, origin)]);
+    const isNew = await store.tasks.insert({ ...row, id, searchText }, events);
+    if (isNew && row.place === 'queued') await store.queue.admit(tasksInProgress);
     if (isNew) return { task: await store.tasks.get(id), isNew };
     if (origin.id && attempt > 1) throw new InputError(`The id ${id} is taken.`);
   }
 }
 
+/** What is given wins over the repository's defaults, and those over the installation's. */
+export function withDefaults(
+  settings: Settings,
+  repo: string | undefined,
+  given: TaskDefaults = {},
+): Defaults {
+  const { config } = settings;
+  const {
+    review = [...GATES],
+    filesWithPlan = config.filesWithPlan,
+    strategy = config.strategy,
+    model = null,
+    reviewers = [],
+  } = firstDefaults(given, repo === undefined ? undefined : defaultsOfRepo(settings, repo));
+  return { review, filesWithPlan, strategy, model, reviewers };
+}
+
+export async function independentApprovalFor(
+  store: Store,
+  { config }: Settings,
+  requester: string,
+): Promise<IndependentApproval | null> {
+  const { independentGates: gates } = config.policy;
+  return gates.length > 0 ? { gates, actors: await store.users.namesOf(requester) } : null;
+}
+
 function setupFor(
-  request: ResolvedTask,
+  request: ResolvedTask & Omit<Defaults, 'model'>,
   { config }: Settings,
   evaluation: string | null,
 ): Omit<TaskSetup, 'independentApproval'> {
-  const review = GATES.filter((gate) => request.review?.includes(gate) ?? true);
+  const review = GATES.filter((gate) => request.review.includes(gate));
   const missing = requiredGates(config).filter((gate) => !review.includes(gate));
   if (missing.length > 0 && !evaluation) {
     throw new InputError(`review: the operator requires a person at ${missing.join(', ')}`, 'gate-required');
   }
 
-  const strategy = request.strategy ?? config.strategy;
+  const { strategy } = request;
   requireStrategy(config, strategy);
   const canBeReviewed = strategy === 'agent' || strategy === 'external';
   if (request.modelReview && !canBeReviewed)
@@ -97,12 +135,14 @@ function setupFor(
     repo: request.repo,
     baseRef: request.base ?? null,
     ticket: request.ticket ?? null,
+    issueKey: request.issue.key ?? null,
     evaluation,
     hasNotifications: !evaluation && (!!request.ticket || config.notifications.length > 0),
     strategy,
     parts: STRATEGY_PARTS[strategy],
     review,
-    reviewers: request.reviewers ?? [],
+    filesWithPlan: request.filesWithPlan && review.includes('files') && review.includes('plan'),
+    reviewers: request.reviewers,
     timers: { ...DEFAULT_TIMERS, ...config.timers, ...request.timers },
     tries: config.tries,
     repairAttempts: config.checks.repairAttempts,
@@ -115,12 +155,8 @@ function setupFor(
   };
 }
 
-export function requiredGates({ policy }: Settings['config']): Gate[] {
-  return GATES.filter((gate) => [...policy.requiredGates, ...policy.independentGates].includes(gate));
-}
-
-export function requireStrategy({ strategies }: Settings['config'], strategy: StrategyName): void {
-  if (strategy !== 'external' || strategies.external.preset || strategies.external.run) return;
+export function requireStrategy(config: Settings['config'], strategy: StrategyName): void {
+  if (isSetUp(config, strategy)) return;
   throw new InputError('strategy: external needs strategies.external.preset or .run in hula.yml', 'no-agent');
 }
 
@@ -146,10 +182,17 @@ function firstProgress(request: NewTask, issue: Issue, settings: Settings): Prog
     commit: null,
     pullRequest: null,
     waitingSince: null,
+    priority: request.priority ?? DEFAULT_PRIORITY,
   };
 }
 
 function createdEvent(issue: Issue, { requester, isVerified }: Origin): NewEvent {
   const sender = isVerified ? requester : { actor: requester, command: 'start', commandId: null };
   return { key: 'created', type: 'created', text: `Started: ${issue.title}`, sender };
+}
+
+function leftOutEvents(named: string[], kept: string[]): NewEvent[] {
+  const leftOut = named.filter((name) => !kept.includes(name));
+  const text = `Left out of the reviewers, since they cannot decide this task: ${leftOut.join(', ')}`;
+  return leftOut.length > 0 ? [{ key: 'reviewers-left-out', type: 'note', text }] : [];
 }

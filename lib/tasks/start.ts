@@ -1,7 +1,15 @@
+import type { Defaults } from '../../contracts/api.ts';
 import type { NewTask } from '../../contracts/task.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { storeGiven } from '../attachments/store.ts';
-import { destinationsOf, findHosting, isForge, listConnections } from '../config/connections.ts';
+import {
+  type Destination,
+  destinationsOf,
+  findHosting,
+  firstDefaults,
+  isForge,
+  listConnections,
+} from '../config/connections.ts';
 import { repoIdentity } from '../config/repositories.ts';
 import type { Connection } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
@@ -11,7 +19,8 @@ import type { Tracker, TrackerIssue } from '../integrations/tracker.ts';
 import type { Store } from '../store/store.ts';
 import { InputError } from '../system/errors.ts';
 import { composeForStart } from './compose-issue.ts';
-import { addTask, type Origin, type ResolvedTask } from './create.ts';
+import { addTask, independentApprovalFor, type Origin, type ResolvedTask, withDefaults } from './create.ts';
+import { requireAbleReviewers } from './reviewers.ts';
 
 /** Adds a task whose issue may still have to be read from a tracker. */
 export async function createTask(
@@ -20,7 +29,13 @@ export async function createTask(
   request: NewTask,
   origin: Origin,
 ): ReturnType<typeof addTask> {
-  return addTask(store, settings, await resolveTask(store, settings, request), origin);
+  const resolved = await resolveTask(store, settings, request);
+  await requireAbleReviewers(store, settings, {
+    reviewers: request.reviewers ?? [],
+    ticket: resolved.ticket,
+    independentApproval: await independentApprovalFor(store, settings, origin.requester),
+  });
+  return addTask(store, settings, resolved, origin);
 }
 
 /** Reads an issue that is given as a link or a key from its tracker, and finds its repository. */
@@ -36,6 +51,36 @@ export async function resolveTask(store: Store, settings: Settings, request: New
   }
 
   const { connection, tracker, issue } = await findIssue(settings, given, repo);
+  const destination = chooseDestination(connection, issue, repo);
+  const comments = await tracker.issue(issue.id).listComments();
+  return {
+    ...request,
+    ...firstDefaults(request, destination),
+    repo: destination.repo,
+    base: request.base ?? destination.base,
+    priority: request.priority ?? issue.priority,
+    ...(await composeForStart({ store, settings }, { connection, tracker, issue, comments }, [
+      destination.repo,
+    ])),
+  };
+}
+
+/** What a task would get for the choices that its request leaves out. */
+export async function findDefaults(
+  settings: Settings,
+  { repo, issue }: { repo?: string; issue?: string },
+): Promise<Defaults> {
+  if (issue === undefined) return withDefaults(settings, repo);
+  const found = await findIssue(settings, issue, repo);
+  const destination = chooseDestination(found.connection, found.issue, repo);
+  return withDefaults(settings, destination.repo, destination);
+}
+
+function chooseDestination(
+  connection: Connection,
+  issue: TrackerIssue,
+  repo: string | undefined,
+): Destination {
   const mapped = destinationsOf(connection, issue.project, issue.components);
   const destinations = repo
     ? mapped.filter((entry) => repoIdentity(entry.repo) === repoIdentity(repo))
@@ -50,13 +95,7 @@ export async function resolveTask(store: Store, settings: Settings, request: New
       `repo: is required, since ${issue.key} is mapped to several: ${destinations.map((entry) => entry.repo).join(', ')}`,
     );
   }
-  const comments = await tracker.issue(issue.id).listComments();
-  return {
-    ...request,
-    repo: address,
-    base: request.base ?? destinations[0]?.base,
-    ...(await composeForStart({ store, settings }, { connection, tracker, issue, comments }, [address])),
-  };
+  return { base: undefined, ...destinations[0], repo: address };
 }
 
 async function findIssue(

@@ -1,10 +1,16 @@
 import type { Issue, LiveRevisions } from '../../contracts/content.ts';
+import { currentWork, EVENT_TYPES, type EventType } from '../../contracts/events.ts';
+import { DEFAULT_PRIORITY } from '../../contracts/priority.ts';
 import type { Task, TaskSummary } from '../../contracts/task.ts';
 import { connectionNamed, findHosting } from '../config/connections.ts';
 import type { Settings } from '../config/settings.ts';
 import { temporalUrlOf } from '../config/temporal.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
+import { findUnableReviewers } from './reviewers.ts';
+
+const CALLS: EventType[] = ['model-call', 'tool-call'];
+const LATEST_EVENTS = 30;
 
 /** The issue as amended, or else as it was pinned at the start. */
 export async function issueOf(store: Store, task: TaskRecord, live: LiveRevisions): Promise<Issue> {
@@ -25,13 +31,41 @@ export async function changedIssueOf(store: Store, task: TaskRecord): Promise<Is
   return changed && contentOf(changed) !== contentOf(current) ? changed : undefined;
 }
 
+async function issueKeyOf(store: Store, task: TaskRecord): Promise<string | null> {
+  const { setup, progress } = task;
+  // A list need not read each issue.
+  if (setup.issueKey !== undefined && progress.live.issue === undefined) return setup.issueKey;
+  return (await issueOf(store, task, progress.live)).key ?? null;
+}
+
+async function activityOf(store: Store, { id, place, progress }: TaskRecord): Promise<string | null> {
+  if (progress.status !== 'working') return null;
+  if (place === 'queued') return 'Queued';
+  if (await store.modelLine.has(id)) return 'Waiting for its turn with the model';
+
+  // An agent's calls come by the hundred, and only the last of them matters.
+  const calls = await store.timeline.listLatest(id, CALLS, 1);
+  const others = await store.timeline.listLatest(
+    id,
+    EVENT_TYPES.filter((type) => !CALLS.includes(type)),
+    LATEST_EVENTS,
+  );
+  return currentWork([...others, ...calls].sort((a, b) => a.id - b.id)).doing;
+}
+
 export async function summaryOf(store: Store, settings: Settings, task: TaskRecord): Promise<TaskSummary> {
   const { id, requester, setup, createdAt, updatedAt } = task;
   const { live, base, baseBehind, waitingSince, ...progress } = task.progress;
+  const isOpen = progress.status !== 'done';
   const plan = progress.stage === 'plan' ? await store.revisions.live(id, 'plan', live) : undefined;
   return {
     id,
     ...progress,
+    issueKey: await issueKeyOf(store, task),
+    priority: progress.priority ?? DEFAULT_PRIORITY,
+    activity: await activityOf(store, task),
+    queuePosition: task.place === 'queued' ? await store.queue.positionOf(id) : null,
+    pendingFiles: (isOpen && progress.pendingFiles) || null,
     hasAnswer: !!plan?.answer,
     repo: setup.repo,
     base: base && { ...base, behind: baseBehind },
@@ -45,6 +79,7 @@ export async function summaryOf(store: Store, settings: Settings, task: TaskReco
     },
     requester,
     reviewers: setup.reviewers,
+    unableReviewers: isOpen ? await findUnableReviewers(store, settings, setup) : [],
     independentApproval: setup.independentApproval,
     usage: await store.ledger.usageOf(id),
     temporalUrl: temporalUrlOf(settings, id),

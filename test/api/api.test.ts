@@ -118,7 +118,7 @@ test('every read in the OpenAPI document answers as it is described', async () =
   const { code } = await task.atRest();
   const { paths, components } = (await system.request('GET', '/openapi.json')).body;
   const reads = Object.entries(paths).filter(([, operations]) => operations.get);
-  expect(reads).toHaveLength(31);
+  expect(reads).toHaveLength(32);
   const instances = [{ id: 'a', repo: task.repo.path, base: 'main', issue: task.issue }];
   const evaluation = (await system.request('POST', '/evaluations', { name: 'a', instances })).body;
   const recipe = await system.store.recipes.propose('key', {

@@ -7,6 +7,8 @@ import { createTask } from '../../lib/tasks/start.ts';
 import { SOURCE } from './lessons.ts';
 import { addEndedTask } from './timelines.ts';
 
+const ADMIN = { accounts: ['admin'], mayDecide: true };
+
 /** What the store promises, on whichever database the settings name. */
 export function testStore(makeSettings) {
   let settings;
@@ -186,8 +188,7 @@ export function testStore(makeSettings) {
       ids.push(id);
     }
 
-    const page = (turn, more) =>
-      store.tasks.list({ turn, order: 'longest-wait', limit: 1, ...more }, 'admin');
+    const page = (turn, more) => store.tasks.list({ turn, order: 'longest-wait', limit: 1, ...more }, ADMIN);
     const first = await page('mine');
     const second = await page('mine', { cursor: first.nextCursor });
     expect([first.tasks[0].id, second.tasks[0].id, second.nextCursor]).toEqual([ids[1], ids[0], null]);
@@ -208,7 +209,7 @@ export function testStore(makeSettings) {
       await add('budget', []),
     ];
     const ids = async (filter) =>
-      (await store.tasks.list({ repo: '/questions', limit: 9, ...filter }, 'admin')).tasks.map(
+      (await store.tasks.list({ repo: '/questions', limit: 9, ...filter }, ADMIN)).tasks.map(
         ({ id }) => id,
       );
 
@@ -221,6 +222,81 @@ export function testStore(makeSettings) {
         expect.objectContaining({ state: 'blocked', stage: 'code', tasks: 1 }),
       ]),
     );
+  });
+
+  test('a list by priority pages to the end, and a search finds words in any order', async () => {
+    const ids = [];
+    for (const priority of ['low', 'normal', 'urgent', 'normal'])
+      ids.push((await create({ title: `Checkout ${ids.length} on Safari` }, '/order', { priority })).task.id);
+    const list = (more) => store.tasks.list({ repo: '/order', order: 'priority', limit: 2, ...more });
+    const first = await list({ search: 'safari  checkout' });
+    const second = await list({ cursor: first.nextCursor });
+    expect([...first.tasks, ...second.tasks].map(({ id }) => id)).toEqual([ids[2], ids[1], ids[3], ids[0]]);
+    expect((await list({ search: 'checkout firefox' })).tasks).toEqual([]);
+    await expect(list({ cursor: first.nextCursor, order: 'newest' })).rejects.toThrow('cursor:');
+  });
+
+  test('a call stands behind those of a higher priority, until they lapse or their task ends', async () => {
+    const add = async (priority) => (await create({}, '/line', { priority })).task;
+    const [low, early, late, urgent] = [await add('low'), await add(), await add(), await add('urgent')];
+    const standing = ({ id }) => store.modelLine.standingOf(id, id);
+    for (const { id } of [low, early, urgent]) await store.modelLine.stay(id, id, 60_000);
+    expect(await Promise.all([urgent, early, late, low].map(standing))).toEqual([
+      { ahead: 0, moreUrgent: 0 },
+      { ahead: 1, moreUrgent: 1 },
+      { ahead: 2, moreUrgent: 1 },
+      { ahead: 2, moreUrgent: 2 },
+    ]);
+    expect(await store.modelSlots.take(2, 2)).toBeUndefined();
+
+    await store.modelLine.stay(early.id, early.id, -1);
+    await store.tasks.project(urgent.id, 1, { ...urgent.progress, status: 'done', outcome: 'cancelled' }, []);
+    expect(await standing(low)).toEqual({ ahead: 0, moreUrgent: 0 });
+    await store.modelLine.leave(low.id);
+  });
+
+  test('the queue fills only the free places, by priority and then age, however many ask at once', async () => {
+    const open = await store.tasks.listOpen();
+    const limit = open.filter(({ place }) => place).length + 1;
+    const capped = { ...settings, config: { ...settings.config, limits: { tasksInProgress: limit } } };
+    const add = async (priority, origin) => {
+      const request = { repo: '/queue', issue: { title: randomUUID(), description: '' }, priority };
+      return (await createTask(store, capped, request, { requester: 'admin', isVerified: true, ...origin }))
+        .task;
+    };
+    const [first, low, old, young, urgent] = [
+      await add('low'),
+      await add('low'),
+      await add(),
+      await add(),
+      await add('urgent'),
+    ];
+    const trial = await add('low', { id: 'eval_queue', evaluation: 'eval_a' });
+    expect([first.place, low.place, trial.place]).toEqual(['offered', 'queued', null]);
+    expect(await Promise.all([urgent, old, young, low].map(({ id }) => store.queue.positionOf(id)))).toEqual([
+      1, 2, 3, 4,
+    ]);
+    expect([await store.queue.take(first.id), await store.queue.take(urgent.id)]).toEqual([true, false]);
+
+    const admitted = async () => {
+      await Promise.all([1, 2, 3, 4].map(() => store.queue.admit(limit)));
+      return store.queue.listOffered();
+    };
+    const record = ({ id, progress }, changes) =>
+      store.tasks.project(id, Date.now(), { ...progress, ...changes }, []);
+    await record(first, { status: 'blocked' });
+    expect(await admitted()).toEqual([]);
+    await store.tasks.project(
+      first.id,
+      Date.now() + 1,
+      { ...first.progress, pullRequest: { url: '', number: 1 } },
+      [],
+    );
+    expect(await admitted()).toEqual([urgent.id]);
+    await record(urgent, { status: 'done', outcome: 'cancelled' });
+    expect(await admitted()).toEqual([old.id]);
+    await store.queue.admit(null);
+    expect(await store.queue.listOffered()).toHaveLength(3);
   });
 
   test('a lesson is proposed once, accepted only as it was seen, and belongs to every spelling of its repository', async () => {

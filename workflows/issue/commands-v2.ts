@@ -71,7 +71,13 @@ export const COMMANDS_V2 = {
       side: z.enum(['old', 'new']).optional(),
     })
     .refine((ask) => ask.path || !ask.line, { path: ['path'], message: 'is needed with a line' }),
-  approve: COMMANDS_V1.approve.extend({ attachments }),
+  approve: COMMANDS_V1.approve.extend({ attachments, filesRevision: z.int().positive().optional() }),
+  assign: COMMANDS_V1.wake
+    .extend({
+      priority: z.enum(['urgent', 'high', 'normal', 'low']).optional(),
+      reviewers: z.array(line(200)).max(50).optional(),
+    })
+    .refine(({ priority, reviewers }) => priority || reviewers, 'priority or reviewers is needed'),
   revise: COMMANDS_V1.revise.extend({ attachments }),
   edit: COMMANDS_V1.edit.safeExtend({
     plan: fullPlan.optional(),

@@ -17,6 +17,7 @@ function describeStatus(state: TaskState): string[] {
   ];
 
   if (status === 'done') return [`### Done: ${state.outcome}`, ...links];
+  if (state.isQueued) return ['### Queued until a task in progress makes room'];
   if (status === 'working') return [`### Working on the ${stage} stage`, ...links];
   if (blocked && isQuestion(blocked)) {
     return [
@@ -42,11 +43,14 @@ function describeStatus(state: TaskState): string[] {
   const isAnswer = stage === 'plan' && state.hasAnswer;
   return [
     `### Review the ${isAnswer ? 'answer' : stage} (revision ${revision})`,
+    ...(state.pendingFiles
+      ? [`Approving stands for these files too (revision ${state.pendingFiles}):`, state.filesPreview ?? '']
+      : []),
     state.preview,
     ...(isAnswer ? [describeApprovedAnswer(state.setup.ticket && {})] : []),
     ...(state.baseBehind ? [`The base is ${count(state.baseBehind, 'commit')} behind its branch.`] : []),
     'To approve, or to ask for changes:',
-    codeBlock(signalCommand(state, 'approve', { revision })),
+    codeBlock(signalCommand(state, 'approve', { revision, filesRevision: state.pendingFiles })),
     codeBlock(signalCommand(state, 'revise', { revision, feedback: 'What to change' })),
   ];
 }

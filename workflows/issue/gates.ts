@@ -1,6 +1,7 @@
 import { condition, sleep } from '@temporalio/workflow';
 import type { Sender } from '../../contracts/events.ts';
 import { toMilliseconds } from '../../contracts/fields.ts';
+import { subjectOf } from '../../contracts/rules.ts';
 import type { TaskState } from '../../contracts/state.ts';
 import type { Proposal, SavedRevision } from '../../contracts/steps.ts';
 import { isGate, isQuestion } from '../../contracts/task.ts';
@@ -10,7 +11,7 @@ import { orElse } from '../failures.ts';
 import { measureBase } from './base.ts';
 import { pollPullRequest } from './follow.ts';
 import type { Task } from './task.ts';
-import { adopt, approve, end, remind, setWoken, startWaiting } from './transitions.ts';
+import { adopt, approve, end, postponeFiles, remind, setWoken, startWaiting } from './transitions.ts';
 
 export function saveRevision(
   state: TaskState,
@@ -30,14 +31,20 @@ export function openGate(task: Task, proposal: Proposal, saved: SavedRevision): 
 
   if (saved.isAnswer && state.setup.evaluation) {
     end(task, 'cancelled', 'Cancelled: the plan is an answer, and nobody reviews a trial of an evaluation.');
+  } else if (kind === 'files' && state.setup.filesWithPlan) {
+    postponeFiles(task);
   } else if (
     state.setup.review.includes(kind) ||
     saved.isAnswer ||
     (state.pullRequest && hasSyntaxErrors(proposal))
   ) {
     startWaiting(task);
+    if (state.pendingFiles)
+      task.note('review-requested', 'Waiting for review of the files', {
+        data: { stage: 'files', revision: state.pendingFiles },
+      });
     task.note('review-requested', `Waiting for review of the ${saved.isAnswer ? 'answer' : kind}`, {
-      data: { stage: kind, revision: saved.number },
+      data: { stage: kind, revision: saved.number, filesRevision: state.pendingFiles },
     });
   } else {
     approve(task, kind);
@@ -52,7 +59,8 @@ function hasSyntaxErrors(proposal: Proposal): boolean {
 /** Makes a stage's result a revision, and opens its gate. */
 export async function submitForReview(task: Task, proposal: Proposal): Promise<void> {
   const { state } = task;
-  if (state.setup.review.some((gate) => gate === proposal.kind)) await measureBase(task);
+  const isPostponed = proposal.kind === 'files' && state.setup.filesWithPlan;
+  if (!isPostponed && state.setup.review.some((gate) => gate === proposal.kind)) await measureBase(task);
   openGate(task, proposal, await saveRevision(state, proposal, state.draft.sender));
 }
 
@@ -76,7 +84,7 @@ export async function waitForPerson(task: Task): Promise<void> {
     ? isQuestion(state.blocked)
       ? 'an answer to its question'
       : 'someone to resume it'
-    : `review of the ${state.stage} (revision ${state.revision})`;
+    : `review of the ${subjectOf(state)} (revision ${state.revision})`;
 
   const pollAt = state.pullRequest ? Date.now() + toMilliseconds(pollEvery) : Number.POSITIVE_INFINITY;
   const wakeAt = Math.min(remindAt, expireAt, pollAt);

@@ -28,6 +28,7 @@ import { progressOf } from './state.ts';
 import type { Task } from './task.ts';
 import {
   approve,
+  assign,
   changeModel,
   end,
   inquire,
@@ -93,7 +94,7 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
 
 /** A run that began in format 1 may have refused a new field, and must do so again when it is replayed. */
 function parse(task: Task, commandName: CommandName, payload: unknown): Validated<Command> {
-  const released = parseCommand(commandName, payload, { ...COMMANDS_V1, ask: z.never() });
+  const released = parseCommand(commandName, payload, { ...COMMANDS_V1, ask: z.never(), assign: z.never() });
   if (released.ok) return released;
   const parsed = parseCommand(commandName, payload, COMMANDS_V2);
   return !parsed.ok || task.hasChange('commands-v2') ? parsed : released;
@@ -104,7 +105,7 @@ function refusalOf(task: Task, command: Command): Refusal | undefined {
   if (changesModel(task, command) && !task.hasChange('change-model')) return NOT_BLOCKED;
   if (command.name === 'ask' && state.inquiries?.open.length === LIMITS.openInquiries)
     return TOO_MANY_QUESTIONS;
-  const isHeldUp = pendingEdit && !['cancel', 'wake', 'ask'].includes(command.name);
+  const isHeldUp = pendingEdit && !['cancel', 'wake', 'ask', 'assign'].includes(command.name);
   return findRefusal(positionOf(state, state.setup), command) ?? (isHeldUp ? EDIT_UNDER_WAY : undefined);
 }
 
@@ -139,7 +140,7 @@ function take(task: Task, command: Command, sender: Sender): void {
   if (command.name !== 'wake') {
     // A step may be waiting for the old model. A gate or a push has no use for the new one yet.
     const isUrgent = !changesModel(task, command) || (state.status === 'working' && isGate(state.stage));
-    if (isUrgent && command.name !== 'ask') task.interrupt();
+    if (isUrgent && command.name !== 'ask' && command.name !== 'assign') task.interrupt();
     rememberOutcome(task, sender, command.name === 'edit' ? 'pending' : 'taken');
   }
 
@@ -152,6 +153,9 @@ function take(task: Task, command: Command, sender: Sender): void {
       return;
     case 'ask':
       inquire(task, command, sender);
+      return;
+    case 'assign':
+      assign(task, command, sender);
       return;
     case 'edit':
       task.pendingEdit = command;

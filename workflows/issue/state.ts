@@ -1,6 +1,6 @@
 import type { Ancestry, Draft, Opening, Progress, TaskState } from '../../contracts/state.ts';
 
-export function firstState(id: string, { setup, progress, installation }: Opening): TaskState {
+export function firstState(id: string, { setup, progress, installation, isQueued }: Opening): TaskState {
   return {
     format: 2,
     id,
@@ -13,6 +13,7 @@ export function firstState(id: string, { setup, progress, installation }: Openin
     pushed: null,
     hasFurtherRounds: false,
     hasHadFiles: false,
+    isQueued,
     isWoken: false,
     checks: setup.checks,
     promptLimit: null,
@@ -45,9 +46,15 @@ export function ancestryOf({ change, pushed, base }: TaskState): Ancestry {
   return { base, parents: [base.commit] };
 }
 
+export function reviewersOf({ reviewers, setup }: TaskState): string[] {
+  return reviewers ?? setup.reviewers;
+}
+
 export function progressOf(state: TaskState): Progress {
   const { stage, status, outcome, revision, live, title, base, baseBehind } = state;
   const { model, publish, budget, blocked, branch, commit, pullRequest, waitingSince } = state;
   const position = { stage, status, outcome, revision, live, title, base, baseBehind };
-  return { ...position, model, publish, budget, blocked, branch, commit, pullRequest, waitingSince };
+  const { priority, reviewers, pendingFiles } = state;
+  const work = { model, publish, budget, blocked, branch, commit, pullRequest, waitingSince };
+  return { ...position, ...work, priority, reviewers, pendingFiles };
 }

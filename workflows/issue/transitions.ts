@@ -22,7 +22,7 @@ import {
   type Stage,
 } from '../../contracts/task.ts';
 import { count, oneLine, shorten, shortHash } from '../../contracts/wording.ts';
-import { ancestryOf, newDraft } from './state.ts';
+import { ancestryOf, newDraft, reviewersOf } from './state.ts';
 import type { Task } from './task.ts';
 
 const STAGE_AFTER: Record<Gate, Stage> = { files: 'plan', plan: 'code', code: 'publish' };
@@ -41,6 +41,11 @@ function startWork(task: Task, stage: Stage): void {
 
 export function startWaiting(task: Task, blocked: Blocked | null = null): void {
   set(task, { status: blocked ? 'blocked' : 'review', blocked, waitingSince: Date.now(), reminders: 0 });
+}
+
+export function leaveQueue(task: Task): void {
+  set(task, { isQueued: false });
+  task.note('step', 'Leaving the queue', { data: { isQueued: false } });
 }
 
 export function setBase(task: Task, base: Base, label: string): void {
@@ -77,6 +82,7 @@ export function goBack(
   const undone = new Set<string>(GATES.slice(GATES.indexOf(stage)));
   const live = Object.fromEntries(Object.entries(task.state.live).filter(([kind]) => !undone.has(kind)));
   set(task, { live, draft: newDraft(start), approval: null });
+  if (stage === 'files') set(task, { pendingFiles: undefined, filesPreview: undefined });
   setChange(task, change);
   startWork(task, stage);
 }
@@ -130,9 +136,24 @@ export function markFeedback(task: Task): void {
   set(task, { hasFeedback: true });
 }
 
+/** Goes on to the plan with files that nobody has approved. They wait at the plan's gate. */
+export function postponeFiles(task: Task): void {
+  const { revision, preview } = task.state;
+  set(task, { pendingFiles: revision, filesPreview: preview });
+  task.note('note', 'The files will be reviewed together with the plan');
+  startWork(task, 'plan');
+}
+
+function approvePendingFiles(task: Task, revision: number, sender: Sender): void {
+  const data = { stage: 'files', revision, feedback: '', comments: [] } satisfies Decision;
+  set(task, { pendingFiles: undefined, filesPreview: undefined });
+  task.note('approved', `Approved the files, revision ${revision}, together with the plan`, { sender, data });
+}
+
 /** With no command it is the operator's policy that approves, for a gate that the task was started without. */
 export function approve(task: Task, stage: Gate, sender?: Sender, command?: CommandOf<'approve'>): void {
-  const { revision } = task.state;
+  const { revision, pendingFiles } = task.state;
+  if (pendingFiles && sender) approvePendingFiles(task, pendingFiles, sender);
   const { feedback = '', comments = [], attachments, publish = task.state.publish } = command ?? {};
   const data = { stage, revision, feedback, comments, attachments } satisfies Said<Decision>;
   const text = sender
@@ -227,6 +248,24 @@ export function changeModel(task: Task, { budget, model }: CommandOf<'resume'>, 
   task.note('note', `Changed the model to ${model}`, { sender, data: { budget, model } });
 }
 
+export function assign(task: Task, { priority, reviewers }: CommandOf<'assign'>, sender: Sender): void {
+  const { state } = task;
+  const added = reviewers?.filter((name) => !reviewersOf(state).includes(name)) ?? [];
+  set(task, { priority: priority ?? state.priority, reviewers: reviewers ?? state.reviewers });
+
+  const changes = [
+    priority && `the priority to ${priority}`,
+    reviewers && `the reviewers to ${reviewers.join(', ') || 'anyone'}`,
+  ];
+  task.note('note', `Set ${changes.filter(Boolean).join(' and ')}`, {
+    sender,
+    data: { priority, reviewers },
+  });
+  // They have missed the notification of this wait.
+  if (added.length > 0 && state.status !== 'working' && isGate(state.stage))
+    remind(task, state.reminders, `Now waiting for ${added.join(', ')} at the ${state.stage} stage`);
+}
+
 export function keepConversation(
   task: Task,
   name: keyof Conversations,
@@ -244,9 +283,9 @@ export function setWoken(task: Task, isWoken: boolean): void {
 }
 
 export function remind(task: Task, reminders: number, text: string): void {
-  const { stage, revision, setup } = task.state;
+  const { stage, revision } = task.state;
   set(task, { reminders });
-  task.note('reminder', text, { data: { stage, revision, reviewers: setup.reviewers } });
+  task.note('reminder', text, { data: { stage, revision, reviewers: reviewersOf(task.state) } });
 }
 
 /** From here on, work is built on this commit. */

@@ -8,6 +8,7 @@ import { submitForReview, waitForPerson } from './gates.ts';
 import { explainInBackground } from './inquiries.ts';
 import { proposeLessons } from './lessons.ts';
 import { publish } from './publish.ts';
+import { waitForPlace } from './queue.ts';
 import { listenForCommands, receive } from './signals.ts';
 import { strategyOf } from './strategies/index.ts';
 import { openTask, type Task } from './task.ts';
@@ -78,6 +79,7 @@ async function takeTurn(task: Task): Promise<void> {
   if (task.pendingEdit) return applyEdit(task, task.pendingEdit);
   if (stage === 'pull-request' && status !== 'blocked') return followPullRequest(task);
   if (status !== 'working') return waitForPerson(task);
+  if (task.state.isQueued) return waitForPlace(task);
   if (!base) return pinBase(task);
   if (stage === 'code' && pullRequest && !draft.isCaughtUp) return catchUp(task);
 

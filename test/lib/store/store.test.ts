@@ -19,6 +19,15 @@ test('a database from a newer version is refused', async () => {
   await expect(openStore(settings)).rejects.toThrow('newer version of HULA');
 });
 
+test('a migration that was killed after it had added its columns runs again', async () => {
+  const settings = testSettings();
+  await (await openStore(settings)).close();
+  new Sqlite(join(settings.home, 'hula.db')).exec("delete from kysely_migration where name >= '0007'");
+  const store = await openStore(settings);
+  onTestFinished(() => store.close());
+  expect(await store.queue.listOffered()).toEqual([]);
+});
+
 async function openLocked(lockTimeoutMs) {
   const settings = testSettings();
   const store = await openStore(settings, lockTimeoutMs);

@@ -1,0 +1,67 @@
+import { accountOf } from '../../contracts/events.ts';
+import { isSeveralNames, SEVERAL_NAMES } from '../../contracts/reviewers.ts';
+import type { TaskSetup } from '../../contracts/state.ts';
+import { BUILT_IN_ADMIN, hasRole, type User } from '../../contracts/users.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Store } from '../store/store.ts';
+import { InputError } from '../system/errors.ts';
+
+type Audience = Pick<TaskSetup, 'reviewers' | 'independentApproval'> & { ticket?: object | null };
+
+/** Why a reviewer could never decide, if that can be told. */
+function whyUnable(
+  name: string,
+  users: User[],
+  { config }: Settings,
+  { ticket }: Audience,
+): string | undefined {
+  const account = accountOf(name);
+  const user = users.find((known) => [known.name, ...known.aliases].map(accountOf).includes(account));
+  if (user) return hasRole(user.role, 'reviewer') ? undefined : 'is a viewer, who cannot decide';
+  if (isSeveralNames(name)) return SEVERAL_NAMES;
+
+  // An account in the tracker needs no user, nor does someone whom the proxy signs in. With no users, a name is only a label.
+  const mayBeAnyone =
+    ticket || hasRole(config.signInProxy?.defaultRole ?? 'viewer', 'reviewer') || users.length === 0;
+  return mayBeAnyone || account === BUILT_IN_ADMIN
+    ? undefined
+    : 'is not a user. `hula user list` shows who is';
+}
+
+function isOnlyRequester({ reviewers, independentApproval }: Audience): boolean {
+  return (
+    reviewers.length > 0 && reviewers.every((name) => independentApproval?.actors.includes(accountOf(name)))
+  );
+}
+
+export async function findUnableReviewers(
+  store: Store,
+  settings: Settings,
+  task: Audience,
+): Promise<string[]> {
+  const users = task.reviewers.length > 0 ? await store.users.list() : [];
+  return task.reviewers.filter((name) => whyUnable(name, users, settings, task));
+}
+
+/** Refuses reviewers with whom a task would wait for nobody. */
+export async function requireAbleReviewers(store: Store, settings: Settings, task: Audience): Promise<void> {
+  const users = task.reviewers.length > 0 ? await store.users.list() : [];
+  for (const name of task.reviewers) {
+    const cause = whyUnable(name, users, settings, task);
+    if (cause) throw new InputError(`reviewers: "${name}" ${cause}.`, 'reviewer-unable');
+  }
+  if (isOnlyRequester(task)) {
+    const gates = task.independentApproval?.gates.join(', ');
+    throw new InputError(
+      `reviewers: names only the requester, who may not approve the ${gates}. Name someone else too.`,
+      'reviewer-unable',
+    );
+  }
+}
+
+/** Of a project's reviewers, those who can decide this task. With none, it is left to anyone. */
+export async function keepAbleReviewers(store: Store, settings: Settings, task: Audience): Promise<string[]> {
+  const unable = await findUnableReviewers(store, settings, task);
+  const reviewers = task.reviewers.filter((name) => !unable.includes(name));
+  return isOnlyRequester({ ...task, reviewers }) ? [] : reviewers;
+}
