@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { line, name } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { QUESTION_NAMES, STATEMENT_NAMES } from './survey.ts';
-import { GATES, OUTCOMES, STAGES, STRATEGIES } from './task.ts';
+import { GATES, OUTCOMES, type Outcome, STAGES, STRATEGIES } from './task.ts';
 
 /** The rates that the HULA paper reports for two months at Atlassian. */
 export const PAPER_RATES = {
@@ -14,6 +14,21 @@ export const PAPER_RATES = {
 } as const;
 export type FunnelStep = keyof typeof PAPER_RATES;
 export const FUNNEL_STEPS = Object.keys(PAPER_RATES) as FunnelStep[];
+
+/** A task that was approved as it is has not dropped off, although it never takes the funnel's later steps. */
+export const ENDINGS: Record<Outcome, { name: string; isDropOff: boolean }> = {
+  merged: { name: 'Merged', isDropOff: false },
+  answered: { name: 'Answered', isDropOff: false },
+  branched: { name: 'On a branch', isDropOff: false },
+  unpublished: { name: 'Approved only', isDropOff: false },
+  cancelled: { name: 'Cancelled', isDropOff: true },
+  expired: { name: 'Expired', isDropOff: true },
+  closed: { name: 'Closed', isDropOff: true },
+};
+
+/** What became of the tasks that came to a step of the funnel and did not pass it. */
+export const FATES = ['dropped', 'byHand', 'open', 'skipped', 'exempt'] as const;
+export type Fate = (typeof FATES)[number];
 
 export const PHASES = ['working', 'review', 'blocked', 'pullRequest'] as const;
 export type Phase = (typeof PHASES)[number];
@@ -35,9 +50,23 @@ export type InsightsFilter = z.infer<typeof insightsFilterSchema>;
 
 const share = z.number().nullable();
 
+const stepSchema = z.object({
+  count: z.int().describe('The tasks that passed the step'),
+  of: z.int().describe('Those that it applies to, whether they are settled or not'),
+  rate: share.describe('`count` divided by `of`'),
+  dropped: z.int().describe('Ended here, unfinished'),
+  byHand: z.int().describe("Went on with a person's own plan or code, since the model gave none"),
+  open: z.int().describe('May still pass'),
+  skipped: z.int().describe("Went on with no gate here, or with nothing of the model's to judge"),
+  exempt: z.int().describe('Ended here without needing the step, as with an answer or on a branch'),
+  settledRate: share.describe(
+    '`count` as a share of `count`, `dropped` and `byHand`. The page shows this one',
+  ),
+});
+
 const figuresSchema = z.object({
   tasks: z.int(),
-  funnel: z.record(z.enum(FUNNEL_STEPS), z.object({ count: z.int(), of: z.int(), rate: share })),
+  funnel: z.record(z.enum(FUNNEL_STEPS), stepSchema),
   stops: z
     .array(
       z.object({
@@ -50,11 +79,16 @@ const figuresSchema = z.object({
   minutes: z
     .record(z.enum(PHASES), z.number())
     .describe('Summed over all tasks. A wait is counted once it ends'),
+  periods: z
+    .record(z.enum(PHASES), z.int())
+    .describe('How many waits, or stretches of work, `minutes` is the sum of'),
   gates: z.record(
     z.enum(GATES),
     z.object({
-      reviewed: z.int(),
+      reviewed: z.int().describe('The tasks that came to the gate: `approved`, `dropped` and `open`'),
       approved: z.int(),
+      dropped: z.int().describe('Ended with no approval'),
+      open: z.int().describe('May still be approved'),
       unchanged: z.int().describe('Approved as first shown'),
       revised: z.int(),
       edited: z.int(),

@@ -64,6 +64,26 @@ async function addToSums(
 export class Tallies {
   constructor(private readonly database: Database) {}
 
+  /** Makes every task due again, the first time that a format is named. */
+  async adoptFormat(format: number): Promise<void> {
+    const claim = { scope: ':tallies', key: `format-${format}`, value: '' };
+    const known = this.database
+      .selectFrom('claims')
+      .select('key')
+      .where((where) => where.and(claim));
+    if (await known.executeTakeFirst()) return;
+
+    await this.database.transaction().execute(async (transaction) => {
+      const isFirst = await transaction
+        .insertInto('claims')
+        .values(claim)
+        .onConflict((conflict) => conflict.doNothing())
+        .returning('key')
+        .executeTakeFirst();
+      if (isFirst) await transaction.updateTable('tasks').set({ is_tallied: 0 }).execute();
+    });
+  }
+
   async listDue(limit: number): Promise<string[]> {
     const due = this.database.selectFrom('tasks').select('id').where('is_tallied', '=', 0).limit(limit);
     return (await due.execute()).map(({ id }) => id);
@@ -79,7 +99,7 @@ export class Tallies {
         .where('updated_at', '=', updatedAt)
         .returning('id')
         .executeTakeFirst();
-      if (!task || !tally) return;
+      if (!task) return;
 
       const old = await transaction
         .deleteFrom('task_tallies')
@@ -87,6 +107,7 @@ export class Tallies {
         .returningAll()
         .executeTakeFirst();
       if (old) await addToSums(transaction, { ...old, counts: JSON.parse(old.counts) }, -1);
+      if (!tally) return;
       await addToSums(transaction, tally, 1);
       await transaction
         .insertInto('task_tallies')

@@ -1,14 +1,16 @@
 import { expect, test } from 'vitest';
 import { button, inspect, region, see, useBrowser } from '../support/browser.ts';
 import { useSystem } from '../support/system.ts';
-import { addEndedTask } from '../support/timelines.ts';
+import { addEndedTask, addTask } from '../support/timelines.ts';
 
 const system = useSystem();
 const visit = useBrowser(system);
 
 test('a survey after a task feeds Insights, which is filtered, grouped and exported', async () => {
-  const page = await visit('/insights');
+  const page = await visit('/insights?from=2100-01-01');
   await see(page.getByText('No tasks to count')).toBeVisible();
+  await see(page.getByText('Dates are in UTC, where today is')).toBeVisible();
+  await addTask(system.store, system.readSettings(), { steps: 2 }, { model: 'scripted' });
   for (const steps of [1, 2, 3, 4, 4, 5, 6, 6])
     await addEndedTask(system.store, system.readSettings(), steps, {
       repo: 'https://example.com/team/app',
@@ -26,7 +28,9 @@ test('a survey after a task feeds Insights, which is filtered, grouped and expor
   await see(page.getByText('Thank you')).toBeVisible();
 
   await page.getByRole('link', { name: 'Insights' }).click();
-  await see(region(page, 'From 9 tasks to 2 merges')).toContainText('Plan approved86%6 of 7 · paper 82%');
+  await see(region(page, 'From 10 tasks to 2 merges')).toContainText(
+    'Plan approved86%6 of 7 · paper 82%1 ended here1 still open1 went on, not counted',
+  );
   await see(page.getByRole('row', { name: /solves the issue/ })).toHaveText(/00001$/);
   await page.getByText('What got in your way?').click();
   await see(page.getByText('<img src=x')).toBeVisible();

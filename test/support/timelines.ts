@@ -17,21 +17,31 @@ const STEPS = [
   ['pull-request', []],
 ];
 
-/** Writes the timeline of a task that ends after so many steps, from 1 to 6. */
-export async function addEndedTask(store, settings, steps, request = {}, origin = {}) {
+/** Writes the timeline of a task that has taken so many steps, from 1 to 6. With no outcome, it waits there. */
+export async function addTask(store, settings, { steps, more = [], ...progress }, request = {}, origin = {}) {
   const wanted = { repo: '/funnel', issue: { title: randomUUID(), description: '' }, ...request };
   const { task } = await createTask(store, settings, wanted, {
     requester: 'admin',
     isVerified: true,
     ...origin,
   });
-  const outcome = ['closed', 'merged'][steps - 5] ?? 'cancelled';
-  const events = [...STEPS.slice(0, steps).flatMap(([, entries]) => entries), said('done', { outcome })];
+  const { outcome } = progress;
+  const events = [
+    ...STEPS.slice(0, steps).flatMap(([, entries]) => entries),
+    ...more.map(([type, data]) => said(type, data)),
+    ...(outcome ? [said('done', { outcome })] : []),
+  ];
+  const base = { commit: '0'.repeat(40), branch: 'main' };
   await store.tasks.project(
     task.id,
     1,
-    { ...task.progress, stage: STEPS[steps - 1][0], status: 'done', outcome },
+    { ...task.progress, base, stage: STEPS[steps - 1][0], status: outcome ? 'done' : 'review', ...progress },
     events.map((event, index) => ({ ...event, key: String(index), text: event.type })),
   );
   return task.id;
+}
+
+export function addEndedTask(store, settings, steps, request = {}, origin = {}) {
+  const outcome = ['closed', 'merged'][steps - 5] ?? 'cancelled';
+  return addTask(store, settings, { steps, outcome }, request, origin);
 }

@@ -60,14 +60,17 @@ export function InsightsPage(): ReactNode {
             ))}
           </Select>
         ))}
-        <Input type="date" label="Started from" max="9999-12-31" {...bound('from')} />
-        <Input type="date" label="Started until" max="9999-12-31" {...bound('to')} />
+        <Input type="date" label="Started from (UTC)" max="9999-12-31" {...bound('from')} />
+        <Input type="date" label="Started until (UTC)" max="9999-12-31" {...bound('to')} />
       </search>
       <Loaded query={query}>
         {(insights) =>
           insights.total.tasks === 0 ? (
             <Empty icon={ChartNoAxesColumn} title="No tasks to count">
               <p>Insights cover the human-reviewed tasks that match the filters.</p>
+              {(parameters.get('from') || parameters.get('to')) && (
+                <p>Dates are in UTC, where today is {new Date().toISOString().slice(0, 10)}.</p>
+              )}
             </Empty>
           ) : (
             <>

@@ -1,6 +1,9 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import {
+  ENDINGS,
+  FATES,
+  type Fate,
   type Figures,
   FUNNEL_STEPS,
   type FunnelStep,
@@ -28,12 +31,25 @@ const PHASE_NAMES: Record<Phase, string> = {
   blocked: 'Blocked',
   pullRequest: 'In the pull request',
 };
+const PERIOD_NAMES: Record<Phase, string> = {
+  working: 'run',
+  review: 'wait',
+  blocked: 'block',
+  pullRequest: 'wait',
+};
+const FATE_NAMES: Record<Fate, string> = {
+  dropped: 'ended here',
+  byHand: 'written by hand',
+  open: 'still open',
+  skipped: 'went on, not counted',
+  exempt: 'finished without this step',
+};
 const STOP_KINDS: Record<string, string[]> = {
-  Answered: ['answered'],
-  Cancelled: ['cancelled'],
-  Expired: ['expired'],
-  'Not raised': ['branched', 'unpublished'],
-  Closed: ['closed'],
+  ...Object.fromEntries(
+    Object.entries(ENDINGS).flatMap(([outcome, { name }]) =>
+      outcome === 'merged' ? [] : [[name, [outcome]]],
+    ),
+  ),
   Blocked: ['blocked'],
   'In progress': ['working', 'review'],
 };
@@ -51,17 +67,26 @@ export function Funnel({ insights: { total, paper } }: { insights: Insights }): 
   return (
     <Section
       title={`From ${count(total.tasks, 'task')} to ${count(total.funnel.merged.count, 'merge')}`}
-      note="The mark on each bar is the rate that the HULA paper reports. Evaluation runs and approvals by policy are left out."
+      note="The mark on each bar is the rate that the HULA paper reports. A task counts at a step once it has passed or failed it. Evaluation runs and approvals by policy are left out."
     >
       <ol className="tiles">
-        {FUNNEL_STEPS.map((step) => (
-          <Tile key={step} title={STEP_NAMES[step]} figure={percent(total.funnel[step].rate)}>
-            <Meter share={total.funnel[step].rate} mark={paper[step]} />
-            <small>
-              {total.funnel[step].count} of {total.funnel[step].of} · paper {percent(paper[step])}
-            </small>
-          </Tile>
-        ))}
+        {FUNNEL_STEPS.map((step) => {
+          const figures = total.funnel[step];
+          const { count: passed, dropped, byHand, settledRate } = figures;
+          return (
+            <Tile key={step} title={STEP_NAMES[step]} figure={percent(settledRate)}>
+              <Meter share={settledRate} mark={paper[step]} />
+              <small>
+                {passed} of {passed + dropped + byHand} · paper {percent(paper[step])}
+              </small>
+              {FATES.filter((fate) => figures[fate] > 0).map((fate) => (
+                <small key={fate}>
+                  {figures[fate]} {FATE_NAMES[fate]}
+                </small>
+              ))}
+            </Tile>
+          );
+        })}
       </ol>
     </Section>
   );
@@ -81,7 +106,7 @@ export function Groups({
       rows={groups.map((group) => [
         group.name,
         group.tasks,
-        ...FUNNEL_STEPS.map((step) => percent(group.funnel[step].rate)),
+        ...FUNNEL_STEPS.map((step) => percent(group.funnel[step].settledRate)),
         spending(group),
       ])}
     />
@@ -108,15 +133,25 @@ export function Stops({ figures: { stops } }: { figures: Figures }): ReactNode {
 }
 
 export function TimeAndCost({ figures }: { figures: Figures }): ReactNode {
-  const { minutes, tasks, perMerge } = figures;
+  const { minutes, periods, perMerge } = figures;
   const all = PHASES.reduce((sum, phase) => sum + minutes[phase], 0);
   return (
-    <Section title="Time and cost" note="Mean time per task. A wait is counted once it ends.">
+    <Section
+      title="Time and cost"
+      note="The mean length of one wait, or of the work between two. Each is counted once it ends."
+    >
       <ul className="tiles">
         {PHASES.map((phase) => (
-          <Tile key={phase} title={PHASE_NAMES[phase]} figure={elapsed((minutes[phase] * 60_000) / tasks)}>
+          <Tile
+            key={phase}
+            title={PHASE_NAMES[phase]}
+            figure={periods[phase] ? elapsed((minutes[phase] * 60_000) / periods[phase]) : '–'}
+          >
             <Meter share={all ? minutes[phase] / all : 0} />
-            <small>{percent(all ? minutes[phase] / all : null)} of the time</small>
+            <small>
+              {count(periods[phase], PERIOD_NAMES[phase])} · {percent(all ? minutes[phase] / all : null)} of
+              the time
+            </small>
           </Tile>
         ))}
         <Tile title="Cost per merge" figure={spending(figures)}>
@@ -139,10 +174,28 @@ export function Gates({ figures: { gates } }: { figures: Figures }): ReactNode {
     >
       <Table
         label="Changes by gate"
-        heads={['Gate', 'Reviewed', 'Approved', 'As first shown', 'Revised', 'Edited', 'Mean difference']}
+        heads={[
+          'Gate',
+          'Approved',
+          'Ended unapproved',
+          'Still open',
+          'As first shown',
+          'Revised',
+          'Edited',
+          'Mean difference',
+        ]}
         rows={GATES.map((gate) => {
-          const { reviewed, approved, unchanged, revised, edited, difference } = gates[gate];
-          return [capitalised(gate), reviewed, approved, unchanged, revised, edited, percent(difference)];
+          const { approved, dropped, open, unchanged, revised, edited, difference } = gates[gate];
+          return [
+            capitalised(gate),
+            approved,
+            dropped,
+            open,
+            unchanged,
+            revised,
+            edited,
+            percent(difference),
+          ];
         })}
       />
     </Section>

@@ -1,4 +1,5 @@
 import {
+  FATES,
   type Figures,
   FUNNEL_STEPS,
   type Grouping,
@@ -37,14 +38,21 @@ function figuresOf(counts: Counts): Figures {
       count: count(step, 'count'),
       of: count(step, 'of'),
       rate: ratio(count(step, 'count'), count(step, 'of')),
+      ...byName(FATES, (fate) => count(step, fate)),
+      settledRate: ratio(
+        count(step, 'count'),
+        count(step, 'count') + count(step, 'dropped') + count(step, 'byHand'),
+      ),
     })),
     stops: STAGES.flatMap((stage) =>
       states.map((state) => ({ stage, state, tasks: count('stop', stage, state) })),
     ).filter(({ tasks }) => tasks > 0),
     minutes: byName(PHASES, (phase) => count('ms', phase) / 60_000),
+    periods: byName(PHASES, (phase) => count('periods', phase)),
     gates: byName(GATES, (gate) => ({
-      ...byName(['reviewed', 'approved', 'unchanged', 'revised', 'edited'] as const, (subject) =>
-        count(gate, subject),
+      ...byName(
+        ['reviewed', 'approved', 'dropped', 'open', 'unchanged', 'revised', 'edited'] as const,
+        (subject) => count(gate, subject),
       ),
       difference: ratio(count(gate, 'difference') / MILLION, count(gate, 'approved')),
     })),

@@ -8,9 +8,12 @@ import { repoIdentity } from '../../config/repositories.ts';
 import type { Store } from '../../store/store.ts';
 import { addCounts, type Counts, type Tally } from '../../store/tallies.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
+import { countFunnel } from './funnel.ts';
 
 /** Shares and money are counted in millionths. */
 export const MILLION = 1_000_000;
+/** Raise it when old timelines come to be counted differently. */
+const FORMAT = 2;
 const NO_MODEL = '(none)';
 const AT_A_TIME = 200;
 
@@ -31,6 +34,7 @@ const EDITED_STAGE: Record<string, Gate> = { files: 'files', plan: 'plan', patch
 
 /** Brings the sums up to date with the timelines. */
 export async function refreshTallies(store: Store, signal?: AbortSignal): Promise<void> {
+  await store.tallies.adoptFormat(FORMAT);
   while (!signal?.aborted) {
     const due = await store.tallies.listDue(AT_A_TIME);
     for (const id of due) {
@@ -43,10 +47,10 @@ export async function refreshTallies(store: Store, signal?: AbortSignal): Promis
   }
 }
 
-/** A trial, or a task that no person reviews, says nothing of what people accept. */
+/** A trial, a task that no person reviews, or one with a mistyped repository says nothing of what people accept. */
 async function tallyOf(store: Store, task: TaskRecord): Promise<Tally | undefined> {
   const { id, setup, progress } = task;
-  if (setup.evaluation || setup.review.length === 0) return undefined;
+  if (setup.evaluation || setup.review.length === 0 || !progress.base) return undefined;
 
   const events = await store.timeline.list(id, {
     types: ['revision', ...(Object.keys(PHASE_AFTER) as EventType[])],
@@ -55,7 +59,7 @@ async function tallyOf(store: Store, task: TaskRecord): Promise<Tally | undefine
   const counts: Counts = { tasks: 1, [`stop.${progress.stage}.${state}`]: 1 };
   addCounts(counts, countFunnel(task, events));
   addCounts(counts, countTime(events));
-  for (const gate of setup.review) addCounts(counts, await countGate(store, id, gate, events));
+  for (const gate of setup.review) addCounts(counts, await countGate(store, task, gate, events));
 
   if (setup.review.includes('code')) {
     const { tokens, cost } = await store.ledger.usageOf(id);
@@ -78,55 +82,32 @@ async function tallyOf(store: Store, task: TaskRecord): Promise<Tally | undefine
   };
 }
 
-/** A step whose decision was left to policy counts neither for its rate nor against it. */
-function countFunnel({ setup: { review } }: TaskRecord, events: TaskEvent[]): Counts {
-  const has = (wanted: EventType, field: string, value: string): boolean =>
-    events.some(({ type, data }) => type === wanted && data[field] === value);
-  const step = (name: string, isReached: boolean, isPassed: boolean): Counts => ({
-    [`${name}.of`]: Number(isReached),
-    [`${name}.count`]: Number(isReached && isPassed),
-  });
-
-  // A person's own version follows their edit at once, and is not the model's success.
-  const wasGenerated = (kind: Gate): boolean =>
-    events.some(
-      ({ type, data }, index) =>
-        type === 'revision' && data.kind === kind && events[index - 1]?.type !== 'edited',
-    );
-  const [hasPlan, isApproved, hasCode] = [
-    wasGenerated('plan'),
-    has('approved', 'stage', 'plan'),
-    wasGenerated('code'),
-  ];
-  // An approved answer asks for no code.
-  const plans = events.filter(({ type, data }) => type === 'approved' && data.stage === 'plan');
-  const needsCode = plans.length > Number(has('done', 'outcome', 'answered'));
-  const isRaised = events.some(({ type }) => type === 'pull-request-opened');
-  return {
-    ...step('planGeneration', true, hasPlan),
-    ...step('planApproval', hasPlan && review.includes('plan'), isApproved),
-    ...step('codeGeneration', needsCode, hasCode),
-    ...step('raised', hasCode && review.includes('code'), isRaised),
-    ...step('merged', isRaised && review.includes('code'), has('done', 'outcome', 'merged')),
-  };
-}
-
 function countTime(events: TaskEvent[]): Counts {
   const marks = events.filter(
     ({ type, data }) => type !== 'revision' && (type !== 'pushed' || data.isFurther),
   );
   const counts: Counts = {};
+  let previous: Phase | null | undefined;
   for (const [index, { type, at, data }] of marks.entries()) {
     const phase = type === 'blocked' && isQuestion(data as Blocked) ? 'review' : PHASE_AFTER[type];
     const next = marks[index + 1];
     if (phase && next)
-      addCounts(counts, { [`ms.${phase}`]: Math.max(0, Date.parse(next.at) - Date.parse(at)) });
+      addCounts(counts, {
+        [`ms.${phase}`]: Math.max(0, Date.parse(next.at) - Date.parse(at)),
+        [`periods.${phase}`]: Number(phase !== previous),
+      });
+    previous = phase;
   }
   return counts;
 }
 
 /** Up to the gate's first approval. What follows that is review of the pull request, or of a later stage. */
-async function countGate(store: Store, taskId: string, gate: Gate, events: TaskEvent[]): Promise<Counts> {
+async function countGate(
+  store: Store,
+  { id: taskId, progress }: TaskRecord,
+  gate: Gate,
+  events: TaskEvent[],
+): Promise<Counts> {
   const own = events.filter(({ data }) => (data.stage ?? EDITED_STAGE[String(data.field)]) === gate);
   const shown = own.find(({ type }) => type === 'review-requested');
   if (!shown) return {};
@@ -141,6 +122,7 @@ async function countGate(store: Store, taskId: string, gate: Gate, events: TaskE
   return {
     [`${gate}.reviewed`]: 1,
     [`${gate}.approved`]: Number(!!approval),
+    [`${gate}.${progress.outcome ? 'dropped' : 'open'}`]: Number(!approval),
     [`${gate}.unchanged`]: Number(isUnchanged),
     [`${gate}.revised`]: did('revised'),
     [`${gate}.edited`]: did('edited'),

@@ -2,18 +2,34 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { insightsSchema } from '../../../contracts/insights.ts';
 import { changeGreeting } from '../../support/greeter.ts';
 import { useSystem } from '../../support/system.ts';
-import { addEndedTask } from '../../support/timelines.ts';
+import { addEndedTask, addTask } from '../../support/timelines.ts';
 
 const system = useSystem();
 afterEach(() => vi.useRealTimers());
 
 const add = (...more) => addEndedTask(system.store, system.readSettings(), ...more);
+const addAt = (state, request) => addTask(system.store, system.readSettings(), state, request);
 const read = async (filter) =>
   insightsSchema
     .strict()
     .parse((await system.request('GET', `/insights?${new URLSearchParams(filter)}`)).body);
 const percents = ({ funnel }) =>
-  Object.values(funnel).map(({ rate }) => (rate === null ? null : Math.round(rate * 100)));
+  Object.values(funnel).map(({ settledRate: rate }) => (rate === null ? null : Math.round(rate * 100)));
+
+test('what an earlier format counted is counted again, without a repository that was never read', async () => {
+  await read();
+  const id = await addAt({ steps: 1, base: null, outcome: 'cancelled' }, { repo: '/typo' });
+  const { tasks, tallies } = system.store;
+  const old = { day: '2026-01-01', repo: '/typo', model: 'm', strategy: 'hula', counts: { tasks: 1 } };
+  await tallies.save(id, (await tasks.get(id)).updatedAt, old);
+  expect((await read()).choices.repo).toContain('/typo');
+
+  await tallies.adoptFormat(99);
+  const { choices, groups } = await read();
+  expect([...choices.repo, ...groups.map(({ name }) => name)]).not.toContain('/typo');
+  await tallies.adoptFormat(99);
+  expect(await tallies.listDue(1)).toEqual([]);
+});
 
 test("the paper's counts give the paper's rates, whatever evaluations and policy add", async () => {
   const reached = [663, 527, 433, 376, 95, 56];
@@ -24,6 +40,7 @@ test("the paper's counts give the paper's rates, whatever evaluations and policy
   const { total, paper } = await read({ repo: '/funnel' });
   expect([total.tasks, ...Object.values(total.funnel).map(({ count }) => count)]).toEqual(reached);
   expect(percents(total)).toEqual([79, 82, 87, 25, 59]);
+  for (const { rate, settledRate } of Object.values(total.funnel)) expect(rate).toBe(settledRate);
   expect(Object.values(paper)).toEqual([0.79, 0.82, 0.87, 0.25, 0.59]);
   expect(total.stops.map(({ stage, state, tasks }) => `${stage} ${state} ${tasks}`)).toEqual([
     'files cancelled 136',
@@ -75,10 +92,52 @@ test('figures are grouped and filtered by period, model and strategy, and time i
   expect((await system.request('GET', '/insights?from=March')).body.detail).toContain('from: must be a date');
 });
 
+test('only a task that has failed a step counts against it, and each step accounts for all that came to it', async () => {
+  const repo = '/backlog';
+  const approvedCode = [['approved', { stage: 'code', revision: 3 }]];
+  const ownCode = [
+    ['edited', { field: 'patch' }],
+    ['revision', { kind: 'code', revision: 3 }],
+    ['review-requested', { stage: 'code', revision: 3 }],
+  ];
+  for (const state of [
+    { steps: 1 },
+    { steps: 1 },
+    { steps: 2 },
+    { steps: 2, outcome: 'cancelled' },
+    { steps: 3, outcome: 'answered' },
+    { steps: 3, more: ownCode },
+    { steps: 4, more: approvedCode, outcome: 'branched' },
+    { steps: 4, more: approvedCode, outcome: 'unpublished' },
+    { steps: 5, outcome: 'branched' },
+  ])
+    await addAt(state, { repo });
+  await add(6, { repo, review: ['code'] });
+
+  const { total } = await read({ repo });
+  const headings = Object.values(total.funnel).map(({ of, rate, settledRate, ...rest }) =>
+    Object.fromEntries(Object.entries(rest).filter(([, tasks]) => tasks > 0)),
+  );
+  expect(headings).toEqual([
+    { count: 8, open: 2 },
+    { count: 5, dropped: 1, open: 1, skipped: 1 },
+    { count: 4, byHand: 1, exempt: 1 },
+    { count: 2, open: 1, exempt: 2 },
+    { count: 1, open: 1 },
+  ]);
+  expect(percents(total)).toEqual([100, 83, 80, 100, 100]);
+  expect(total.gates).toMatchObject({
+    files: { approved: 7, dropped: 0, open: 2 },
+    plan: { approved: 5, dropped: 1, open: 1 },
+  });
+  // Of the waits at the files, the plan and the code, 8, 7 and 4 have ended.
+  expect(total.periods).toMatchObject({ review: 19, blocked: 0 });
+});
+
 test('a question is no block, and an answer is no failure to write code', async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
   const repo = '/answers';
-  const id = await add(2, { repo });
+  const id = await addAt({ steps: 2, outcome: 'answered' }, { repo });
   for (const [index, [type, data]] of [
     ['blocked', { code: 'question' }],
     ['approved', { stage: 'plan', revision: 2 }],
