@@ -2,11 +2,12 @@ import type { z } from 'zod';
 import { API_PATH, problemSchema, type ServiceStatus } from '../contracts/api.ts';
 import { type Attachment, BINARY_TYPE, type NamedAttachment } from '../contracts/attachments.ts';
 import type { CommandInput, CommandName } from '../contracts/commands.ts';
-import type { Revision } from '../contracts/content.ts';
+import type { Revision, RevisionHead } from '../contracts/content.ts';
 import type { Evaluation, newEvaluationSchema, Prediction } from '../contracts/evaluation.ts';
 import type { TaskEvent } from '../contracts/events.ts';
 import type { DiffQuery, Thread } from '../contracts/review.ts';
 import type { newTaskSchema, Task, TaskPage } from '../contracts/task.ts';
+import { TOKEN_EXPIRED } from '../contracts/users.ts';
 import { demoHomeOf, readRunningStack } from '../lib/config/running-stack.ts';
 import { storedAdminToken } from '../lib/config/secrets.ts';
 import { loadSettings, localUrl, type Settings } from '../lib/config/settings.ts';
@@ -50,6 +51,10 @@ export class ApiClient {
 
   async events(id: string, after = 0): Promise<TaskEvent[]> {
     return (await this.json<{ events: TaskEvent[] }>(`${taskPath(id)}/events?after=${after}`)).events;
+  }
+
+  async revisions(id: string): Promise<RevisionHead[]> {
+    return (await this.json<{ revisions: RevisionHead[] }>(`${taskPath(id)}/revisions`)).revisions;
   }
 
   revision(id: string, number: number): Promise<Revision> {
@@ -134,6 +139,7 @@ export class ApiClient {
       throw new ApiUnreachable(
         `${this.url} answered ${response.status}, and not as HULA does. Check HULA_URL.`,
       );
+    if (problem.detail.startsWith(TOKEN_EXPIRED)) throw new InputError(`HULA_TOKEN: ${problem.detail}`);
     if (problem.code === 'unauthorized')
       throw new InputError(`HULA_TOKEN: ${this.url} wants a token that it knows.`);
     throw new InputError(problem.detail, problem.code);

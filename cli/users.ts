@@ -1,15 +1,31 @@
 import { type Command, Option } from 'commander';
-import { type IssuedToken, ROLES, type Role, type Token, type User } from '../contracts/users.ts';
+import { duration } from '../contracts/fields.ts';
+import {
+  describeExpiry,
+  hasExpired,
+  type IssuedToken,
+  ROLES,
+  type Role,
+  type Token,
+  type User,
+} from '../contracts/users.ts';
 import { ensureAdminToken } from '../lib/config/secrets.ts';
 import { loadSettings } from '../lib/config/settings.ts';
+import { InputError } from '../lib/system/errors.ts';
 import { connect } from './client.ts';
-import { asList } from './tasks/options.ts';
+import { asList, checked } from './tasks/options.ts';
 import { columns, command, inform, plain, print, printJson } from './terminal.ts';
 
 interface UserOptions {
   role?: Role;
   aliases?: string[];
   json?: boolean;
+}
+
+interface NewToken {
+  user?: string;
+  label?: string;
+  expiresIn?: string;
 }
 
 const userPath = (name: string): string => `/users/${encodeURIComponent(name)}`;
@@ -21,20 +37,28 @@ function withUserOptions(command: Command): Command {
     .option('--json', 'print JSON');
 }
 
+function expiryOption(): Option {
+  return new Option('--expires-in <time>', 'how long the token lasts, such as 12h or 90d').argParser((text) =>
+    checked('--expires-in', duration, text),
+  );
+}
+
+function expiryOf(token: Token): string {
+  if (!token.expiresAt) return 'never';
+  return `${describeExpiry(token.expiresAt)}${hasExpired(token) ? ' (expired)' : ''}`;
+}
+
 function printTable(heads: string[], rows: string[][], ifEmpty: string): void {
   print(rows.length > 0 ? plain(columns([heads, ...rows]).join('\n')) : ifEmpty);
 }
 
 /** The token alone goes to standard output, so that a script can take it. */
-async function issueToken(
-  user: string | undefined,
-  label: string | undefined,
-  json: boolean | undefined,
-): Promise<void> {
-  const issued = await connect().json<IssuedToken>('/tokens', { user, label });
+async function issueToken(wanted: NewToken, json: boolean | undefined): Promise<void> {
+  const issued = await connect().json<IssuedToken>('/tokens', wanted);
   if (json) return printJson(issued);
+  const expiry = issued.expiresAt ? `, and expires at ${describeExpiry(issued.expiresAt)}` : '';
   inform(
-    `This token of ${issued.user} is shown only now. \`${command(`token revoke ${issued.id}`)}\` ends it.`,
+    `This token of ${issued.user} is shown only now${expiry}. \`${command(`token revoke ${issued.id}`)}\` ends it.`,
   );
   print(issued.token);
 }
@@ -44,10 +68,13 @@ export function addUserCommands(program: Command): void {
 
   withUserOptions(group.command('add <name>').description('add a user, and print their first token'))
     .option('--no-token', 'for someone who signs in through a proxy')
-    .action(async (name: string, { role, aliases, token, json }: UserOptions & { token: boolean }) => {
+    .addOption(expiryOption())
+    .action(async (name: string, options: UserOptions & NewToken & { token: boolean }) => {
+      const { role, aliases, token, expiresIn, json } = options;
+      if (expiresIn && !token) throw new InputError('--expires-in: cannot go with --no-token.');
       const user = await connect().json<User>('/users', { name, role, aliases });
       inform(`Added ${user.name} as ${user.role}.`);
-      if (token) await issueToken(user.name, undefined, json);
+      if (token) await issueToken({ user: user.name, expiresIn }, json);
       else if (json) printJson(user);
     });
 
@@ -99,7 +126,8 @@ export function addTokenCommands(program: Command): void {
     .description('make a token')
     .option('--user <name>', 'for admins: whose (default: yours)')
     .option('--label <text>', 'what it is for')
-    .action(({ user, label }) => issueToken(user, label, group.opts().json));
+    .addOption(expiryOption())
+    .action((wanted: NewToken) => issueToken(wanted, group.opts().json));
 
   group
     .command('list')
@@ -108,8 +136,14 @@ export function addTokenCommands(program: Command): void {
       const { tokens } = await connect().json<{ tokens: Token[] }>('/tokens');
       if (group.opts().json) return printJson({ tokens });
       printTable(
-        ['ID', 'USER', 'MADE', 'LABEL'],
-        tokens.map(({ id, user, createdAt, label }) => [id, user, createdAt.slice(0, 10), label]),
+        ['ID', 'USER', 'MADE', 'EXPIRES', 'LABEL'],
+        tokens.map((token) => [
+          token.id,
+          token.user,
+          token.createdAt.slice(0, 10),
+          expiryOf(token),
+          token.label,
+        ]),
         'No tokens.',
       );
     });

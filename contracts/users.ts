@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { POLICY_ACTOR, SYSTEM_ACTOR, UNNAMED_ACTOR } from './events.ts';
-import { name } from './fields.ts';
+import { duration, name } from './fields.ts';
 
 /** Each role includes the permissions of the previous one. */
 export const ROLES = ['viewer', 'reviewer', 'admin'] as const;
@@ -41,6 +41,9 @@ export const userChangeSchema = userSchema.omit({ name: true }).partial();
 export const newTokenSchema = z.strictObject({
   user: userName.optional().describe('By default, you'),
   label: name.optional(),
+  expiresIn: duration
+    .optional()
+    .describe('By default never, or with the token that asks for it. Only an admin may outlast that one'),
 });
 
 export const tokenSchema = z.object({
@@ -48,8 +51,20 @@ export const tokenSchema = z.object({
   user: z.string(),
   label: z.string(),
   createdAt: z.string(),
+  expiresAt: z.string().nullable(),
 });
 export type Token = z.infer<typeof tokenSchema>;
+
+/** How the API's answer to an expired token begins. */
+export const TOKEN_EXPIRED = 'The token expired';
+
+export function hasExpired({ expiresAt }: Pick<Token, 'expiresAt'>): boolean {
+  return expiresAt !== null && Date.parse(expiresAt) <= Date.now();
+}
+
+export function describeExpiry(expiresAt: string): string {
+  return `${expiresAt.slice(0, 10)} ${expiresAt.slice(11, 16)} UTC`;
+}
 
 export const issuedTokenSchema = tokenSchema.extend({ token: z.string().describe('Shown only this once') });
 export type IssuedToken = z.infer<typeof issuedTokenSchema>;

@@ -2,7 +2,13 @@ import { createHmac } from 'node:crypto';
 import { parse as parseCookies } from 'cookie';
 import type { CookieOptions, Request, RequestHandler, Response } from 'express';
 import { API_PATH, PAGE_HEADER, USER_HEADER, WRONG_USER } from '../../contracts/api.ts';
-import { BUILT_IN_ADMIN, type Role } from '../../contracts/users.ts';
+import {
+  BUILT_IN_ADMIN,
+  describeExpiry,
+  hasExpired,
+  type Role,
+  TOKEN_EXPIRED,
+} from '../../contracts/users.ts';
 import { ensureAdminToken } from '../../lib/config/secrets.ts';
 import { publicUrl, type Settings } from '../../lib/config/settings.ts';
 import type { Credential, Users } from '../../lib/store/users.ts';
@@ -42,20 +48,26 @@ export class Auth {
       secure: publicUrl(settings).startsWith('https:'),
     };
     this.adminToken = ensureAdminToken(settings);
-    this.admin = { id: BUILT_IN_ADMIN, hash: sha256(this.adminToken), user: BUILT_IN_ADMIN, role: 'admin' };
+    this.admin = {
+      id: BUILT_IN_ADMIN,
+      hash: sha256(this.adminToken),
+      user: BUILT_IN_ADMIN,
+      role: 'admin',
+      expiresAt: null,
+    };
     this.proxyUser = proxyAuthenticator(settings, users);
   }
 
   async findToken(token: string): Promise<Credential | undefined> {
-    return isSameSecret(token, this.adminToken)
-      ? this.admin
-      : this.users.findCredential('hash', sha256(token));
+    const credential = await this.lookUp(token);
+    return credential && !hasExpired(credential) ? credential : undefined;
   }
 
   signIn(response: Response, credential: Credential): void {
+    const left = credential.expiresAt ? Date.parse(credential.expiresAt) - Date.now() : SESSION_MS;
     response.cookie(COOKIE, this.sessionOf(credential, Date.now() + SESSION_MS), {
       ...this.cookieOptions,
-      maxAge: SESSION_MS,
+      maxAge: Math.min(left, SESSION_MS),
     });
   }
 
@@ -64,9 +76,8 @@ export class Auth {
   }
 
   async identify(request: Request): Promise<Identity | undefined> {
-    const token = bearerOf(request);
-    const credential = await (token === undefined ? this.findSession(request) : this.findToken(token));
-    return credential
+    const credential = await this.credentialOf(request);
+    return credential && !hasExpired(credential)
       ? { user: credential.user, role: credential.role, credential }
       : this.proxyUser(request);
   }
@@ -74,8 +85,20 @@ export class Auth {
   /** Stores the identity, if any, for the rate limiter and `requireIdentity`. */
   readonly authenticate: RequestHandler = async (request, response, next) => {
     response.locals.identity = await this.identify(request);
+    if (!response.locals.identity) response.locals.expiredAt = (await this.credentialOf(request))?.expiresAt;
     next();
   };
+
+  private async lookUp(token: string): Promise<Credential | undefined> {
+    return isSameSecret(token, this.adminToken)
+      ? this.admin
+      : this.users.findCredential('hash', sha256(token));
+  }
+
+  private credentialOf(request: Request): Promise<Credential | undefined> {
+    const token = bearerOf(request);
+    return token === undefined ? this.findSession(request) : this.lookUp(token);
+  }
 
   private sessionOf({ id, hash }: Credential, expiry: number): string {
     return `${id}.${expiry}.${createHmac('sha256', this.adminToken).update(`${hash} ${expiry}`).digest('base64url')}`;
@@ -101,6 +124,13 @@ export const requireIdentity: RequestHandler = (request, response, next) => {
   const hasToken = bearerOf(request) !== undefined;
   if (!identity) {
     response.set('WWW-Authenticate', 'Bearer');
+    const { expiredAt } = response.locals;
+    if (expiredAt)
+      throw new HttpProblem(
+        401,
+        'unauthorized',
+        `${TOKEN_EXPIRED} at ${describeExpiry(expiredAt)}. Ask an admin for a new one.`,
+      );
     const cause = hasToken
       ? 'The token is wrong, or has been revoked.'
       : 'Send the header "Authorization: Bearer TOKEN".';

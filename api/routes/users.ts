@@ -1,6 +1,8 @@
 import { type Response, Router } from 'express';
+import { toMilliseconds } from '../../contracts/fields.ts';
 import {
   BUILT_IN_ADMIN,
+  describeExpiry,
   newTokenSchema,
   newUserSchema,
   type User,
@@ -8,10 +10,23 @@ import {
   userName,
 } from '../../contracts/users.ts';
 import { shorten } from '../../contracts/wording.ts';
-import { identityOf } from '../access/auth.ts';
+import { type Identity, identityOf } from '../access/auth.ts';
 import { requireRole } from '../access/limits.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
+
+/** An expiry would mean nothing if its token could make one that lasts longer. */
+function expiryFor({ role, credential }: Identity, expiresIn: string | undefined): string | null {
+  const latest = role === 'admin' ? null : (credential?.expiresAt ?? null);
+  if (!expiresIn) return latest;
+  const expiresAt = new Date(Date.now() + toMilliseconds(expiresIn)).toISOString();
+  if (!latest || expiresAt <= latest) return expiresAt;
+  throw new HttpProblem(
+    403,
+    'forbidden',
+    `expiresIn: your own token expires at ${describeExpiry(latest)}, and only an admin can make one that lasts longer.`,
+  );
+}
 
 /** Admins manage users. Everyone manages their own tokens. */
 export function userRoutes({ store: { users } }: Services): Router {
@@ -62,7 +77,7 @@ export function userRoutes({ store: { users } }: Services): Router {
     })
     .post('/tokens', async (request, response) => {
       const own = identityOf(response).user;
-      const { user = own, label = '' } = parse(newTokenSchema, request.body ?? {});
+      const { user = own, label = '', expiresIn } = parse(newTokenSchema, request.body ?? {});
       if (user === BUILT_IN_ADMIN)
         throw new HttpProblem(
           400,
@@ -70,7 +85,8 @@ export function userRoutes({ store: { users } }: Services): Router {
           'user: is required, since the built-in admin has only HULA_TOKEN',
         );
       if (user !== own) requireRole(response, 'admin');
-      response.status(201).json(await users.issueToken((await requireUser(user)).name, label));
+      const expiresAt = expiryFor(identityOf(response), expiresIn);
+      response.status(201).json(await users.issueToken((await requireUser(user)).name, label, expiresAt));
     })
     .delete('/tokens/:id', async (request, response) => {
       const token = (await visibleTokens(response)).find(({ id }) => id === request.params.id);

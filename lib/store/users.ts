@@ -6,7 +6,8 @@ import { newToken } from '../config/secrets.ts';
 import { sha256 } from '../system/hash.ts';
 import type { Database, Tables } from './tables.ts';
 
-const TOKEN_COLUMNS = ['id', 'user_name as user', 'label', 'created_at as createdAt'] as const;
+const EXPIRY = 'expires_at as expiresAt';
+const TOKEN_COLUMNS = ['id', 'user_name as user', 'label', 'created_at as createdAt', EXPIRY] as const;
 
 /** A token as it is stored, with what its user may do now. */
 export interface Credential {
@@ -14,6 +15,7 @@ export interface Credential {
   hash: string;
   user: string;
   role: Role;
+  expiresAt: string | null;
 }
 
 function toUser({ name, role, aliases }: Selectable<Tables['users']>): User {
@@ -45,6 +47,7 @@ export class Users {
   /** Their tokens go with them. Timelines keep the name. */
   async remove(name: string): Promise<void> {
     await this.database.deleteFrom('users').where('name', '=', name).execute();
+    await this.dropUnusedExpiries();
   }
 
   async find(name: string): Promise<User | undefined> {
@@ -68,21 +71,30 @@ export class Users {
   }
 
   /** A token is random through and through, so a quick hash is enough. */
-  async issueToken(user: string, label: string): Promise<IssuedToken> {
+  async issueToken(user: string, label: string, expiresAt: string | null): Promise<IssuedToken> {
     const token = newToken();
     const [id, createdAt] = [randomBytes(6).toString('hex'), new Date().toISOString()];
-    await this.database
-      .insertInto('tokens')
-      .values({ id, label, user_name: user, hash: sha256(token), created_at: createdAt })
-      .execute();
-    return { id, user, label, createdAt, token };
+    await this.database.transaction().execute(async (transaction) => {
+      await transaction
+        .insertInto('tokens')
+        .values({ id, label, user_name: user, hash: sha256(token), created_at: createdAt })
+        .execute();
+      if (expiresAt)
+        await transaction
+          .insertInto('token_expiries')
+          .values({ token_id: id, expires_at: expiresAt })
+          .execute();
+    });
+    return { id, user, label, createdAt, expiresAt, token };
   }
 
+  /** An expired one is found too, so that its owner can be told. */
   async findCredential(column: 'id' | 'hash', value: string): Promise<Credential | undefined> {
     const row = await this.database
       .selectFrom('tokens')
       .innerJoin('users', 'users.name', 'tokens.user_name')
-      .select(['id', 'hash', 'name as user', 'role'])
+      .leftJoin('token_expiries', 'token_id', 'id')
+      .select(['id', 'hash', 'name as user', 'role', EXPIRY])
       .where(column, '=', value)
       .executeTakeFirst();
     return row as Credential | undefined;
@@ -92,6 +104,7 @@ export class Users {
   listTokens(user?: string): Promise<Token[]> {
     const tokens = this.database
       .selectFrom('tokens')
+      .leftJoin('token_expiries', 'token_id', 'id')
       .select(TOKEN_COLUMNS)
       .orderBy('user_name')
       .orderBy('created_at');
@@ -100,5 +113,11 @@ export class Users {
 
   async revokeToken(id: string): Promise<void> {
     await this.database.deleteFrom('tokens').where('id', '=', id).execute();
+    await this.dropUnusedExpiries();
+  }
+
+  private async dropUnusedExpiries(): Promise<void> {
+    const tokens = this.database.selectFrom('tokens').select('id');
+    await this.database.deleteFrom('token_expiries').where('token_id', 'not in', tokens).execute();
   }
 }

@@ -1,12 +1,14 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ApiClient } from '../../cli/client.ts';
 import { requireAllowedRepo } from '../../lib/config/repositories.ts';
 import { actorOf } from '../../lib/integrations/comment-commands.ts';
 import { scratchFolder, testSettings } from '../support/files.ts';
 import { sparePort } from '../support/ports.ts';
 import { hula } from '../support/processes.ts';
 import { TOKEN, useSystem } from '../support/system.ts';
+import { addTask } from '../support/timelines.ts';
 
 const system = useSystem(() => ({ PROXY_SECRET: 'only-the-proxy-knows' }));
 
@@ -84,6 +86,44 @@ test('a token is stored as a hash, and revoking it ends its session and its stre
   expect((await whoAmI()).status).toBe(401);
   await task.decide('approve');
   expect(await stream.text()).not.toContain('Waiting for review of the plan');
+});
+
+test('a token that expires takes its session, its stream and the tokens that it made with it', async () => {
+  const env = { ...system.env, HULA_URL: system.api.url };
+  const { stdout } = await hula(['user', 'add', 'guest', '--expires-in', '2h', '--json'], env);
+  const { token, createdAt, expiresAt } = JSON.parse(stdout);
+  expect(Date.parse(expiresAt) - Date.parse(createdAt)).toBeCloseTo(7_200_000, -4);
+  const as = (method, path, body) => system.request(method, path, body, { authorization: `Bearer ${token}` });
+  expect((await as('POST', '/tokens', {})).body.expiresAt).toBe(expiresAt);
+  expect((await as('POST', '/tokens', { expiresIn: '3h' })).body.detail).toContain('only an admin');
+  expect((await as('POST', '/tokens', { expiresIn: 'soon' })).body.detail).toContain('a length of time');
+
+  const signIn = () => fetch(`${system.api.url}/?token=${token}`, { redirect: 'manual' });
+  const cookie = (await signIn()).headers.get('set-cookie');
+  expect(cookie).toMatch(/Max-Age=7[01]\d\d;/);
+  const session = { authorization: '', cookie: cookie.split(';')[0] };
+  const id = await addTask(system.store, system.readSettings(), { steps: 1 });
+  const stream = await fetch(`${system.api.url}/api/v1/tasks/${id}/events`, {
+    headers: { ...session, accept: 'text/event-stream' },
+  });
+
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.parse(expiresAt) });
+  onTestFinished(() => vi.useRealTimers());
+  const detail = expect.stringContaining(`The token expired at ${expiresAt.slice(0, 10)}`);
+  for (const answer of [
+    await as('GET', '/tasks'),
+    await system.request('GET', '/session', undefined, session),
+  ])
+    expect(answer).toMatchObject({ status: 401, body: { code: 'unauthorized', detail } });
+  await expect(new ApiClient(system.api.url, token).status()).rejects.toThrow(
+    'HULA_TOKEN: The token expired',
+  );
+  expect((await signIn()).headers.get('set-cookie')).toBeNull();
+  await system.store.timeline.append(id, { key: 'late', type: 'note', text: 'Too late' });
+  expect(await stream.text()).not.toContain('Too late');
+
+  const { tokens } = (await system.request('GET', '/tokens')).body;
+  expect(tokens.filter(({ user }) => user === 'guest')).toMatchObject([{ expiresAt }, { expiresAt }]);
 });
 
 test('the operator can require that someone other than the requester approves, under any of their names', async () => {
