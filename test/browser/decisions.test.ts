@@ -158,6 +158,11 @@ test('a patch is downloaded, changed and uploaded, and becomes a pull request', 
   await page.getByRole('link', { name: 'Download patch' }).click();
   expect(readFileSync(await (await download).path(), 'utf8')).toBe(await task.get('/diff'));
 
+  await button(page, 'hula checkout').click();
+  await see(page.getByRole('dialog')).toContainText(`hula checkout ${task.id}`);
+  await inspect(page, 'take-over');
+  await page.keyboard.press('Escape');
+
   async function upload(buffer) {
     const chooser = page.waitForEvent('filechooser');
     await button(page, 'Upload patch').click();

@@ -6,6 +6,7 @@ import { taskPath, withQuery } from '../../data/client.ts';
 import { useCommandSender } from '../../data/commands.ts';
 import { Failure } from '../../ui/Notice.tsx';
 import { CommandState } from '../CommandForm.tsx';
+import { Handover } from '../Handover.tsx';
 import type { StageState } from '../stage-state.ts';
 
 /** A patch may not be valid UTF-8, so it is sent as base64. */
@@ -57,6 +58,7 @@ export function PatchButtons({
           <Upload /> Upload patch
         </button>
       )}
+      {task.base && <Handover task={task} isSmall={!!head} />}
       <input
         ref={picker}
         type="file"
