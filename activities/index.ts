@@ -13,6 +13,8 @@ import { warmUp } from './check/warm-up.ts';
 import { normaliseCandidates, rankCandidates, writeReproducer } from './code/candidates.ts';
 import { writeCode } from './code/edit-blocks.ts';
 import { runExternalAgent } from './code/external.ts';
+import { closeGroup, noteOnGroup, openPart, readGroup, takeGroupCommand } from './group/advance.ts';
+import { announceGroup } from './group/announce.ts';
 import { proposeLessons } from './lessons/propose.ts';
 import { measureBase, prepareRepository } from './localize/base.ts';
 import { findSuspects, searchCode } from './localize/code-search.ts';
@@ -31,7 +33,7 @@ import { checkEdit } from './review/edits.ts';
 import { explainRevision } from './review/explain.ts';
 import { saveRevision } from './review/revisions.ts';
 import { concludeSetup, diagnoseSetup } from './setup/steps.ts';
-import { asConnectionActivity, asRecord, asStep, type Dependencies } from './wrap.ts';
+import { asConnectionActivity, asRecord, asStep, type Dependencies, runOutside } from './wrap.ts';
 
 /** The names here are the ones that a task's history shows. */
 export function stepActivities(dependencies: Dependencies) {
@@ -101,6 +103,17 @@ export function evaluationActivities(dependencies: Dependencies) {
     closeEvaluation: asRecord(dependencies, ({ store, id }, reason: string | null) =>
       store.evaluations.close(id, reason),
     ),
+  };
+}
+
+export function groupActivities(dependencies: Dependencies) {
+  return {
+    readGroup: asRecord(dependencies, readGroup),
+    openPart: asRecord(dependencies, openPart),
+    takeGroupCommand: asRecord(dependencies, takeGroupCommand),
+    noteOnGroup: asRecord(dependencies, noteOnGroup),
+    closeGroup: asRecord(dependencies, closeGroup),
+    announceGroup: () => runOutside(dependencies, announceGroup),
   };
 }
 

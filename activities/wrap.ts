@@ -122,29 +122,38 @@ export function asStep<Input, Output>(
   };
 }
 
-/** The same for a connection's work, which belongs to no task. Gives null if the connection has left the settings. */
-export function asConnectionActivity<Input, Output>(
+/** One try at work with a tracker or a forge that belongs to no task. `id` is its workflow's. */
+export type OutsideStep = Omit<ConnectionStep, 'connection'> & { id: string };
+
+export async function runOutside<Output>(
   { store, readSettings }: Dependencies,
+  work: (step: OutsideStep) => Promise<Output>,
+): Promise<Output> {
+  const context = Context.current();
+  const { id, runId, attempt } = currentRun();
+  const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  let settings: Settings | undefined;
+  try {
+    settings = readSettings();
+    const key = `${runId}:${context.info.activityId}`;
+    return await work({ store, settings, id, key, signal: context.cancellationSignal });
+  } catch (error) {
+    throw toFailure(asStorageError(error) ?? error, settings, attempt, Number.POSITIVE_INFINITY);
+  } finally {
+    clearInterval(heartbeat);
+  }
+}
+
+/** Gives null if the connection has left the settings. */
+export function asConnectionActivity<Input, Output>(
+  dependencies: Dependencies,
   work: (step: ConnectionStep, input: Input) => Promise<Output>,
 ): (name: string, input: Input) => Promise<Output | null> {
-  return async (name, input) => {
-    const context = Context.current();
-    const { runId, attempt } = currentRun();
-    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
-    let settings: Settings | undefined;
-    try {
-      settings = readSettings();
-      const connection = connectionNamed(settings, name);
-      const key = `${runId}:${context.info.activityId}`;
-      return connection
-        ? await work({ store, settings, connection, key, signal: context.cancellationSignal }, input)
-        : null;
-    } catch (error) {
-      throw toFailure(asStorageError(error) ?? error, settings, attempt, Number.POSITIVE_INFINITY);
-    } finally {
-      clearInterval(heartbeat);
-    }
-  };
+  return (name, input) =>
+    runOutside(dependencies, async (step) => {
+      const connection = connectionNamed(step.settings, name);
+      return connection ? work({ ...step, connection }, input) : null;
+    });
 }
 
 /** A short use of the database, which runs as a local activity. It is retried until it works, unless its input is bad. */

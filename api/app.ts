@@ -14,6 +14,7 @@ import { commandRoutes } from './routes/commands.ts';
 import { contentRoutes } from './routes/content.ts';
 import { evaluationRoutes, readEvaluationBody } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
+import { groupRoutes } from './routes/groups.ts';
 import { healthRoutes, statusRoutes } from './routes/health.ts';
 import { insightRoutes } from './routes/insights.ts';
 import { lessonRoutes } from './routes/lessons.ts';
@@ -36,6 +37,7 @@ const SAFE_HEADERS = {
 
 const ROUTES = [
   taskRoutes,
+  groupRoutes,
   commandRoutes,
   bulkRoutes,
   eventRoutes,

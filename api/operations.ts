@@ -20,6 +20,7 @@ import { COMMAND_NAMES, COMMAND_SCHEMAS, type CommandName } from '../contracts/c
 import { revisionHeadSchema, revisionSchema } from '../contracts/content.ts';
 import { evaluationSchema, newEvaluationSchema, predictionSchema } from '../contracts/evaluation.ts';
 import { eventSchema } from '../contracts/events.ts';
+import { GROUP_COMMANDS, groupFilterSchema, groupSchema, newGroupSchema } from '../contracts/groups.ts';
 import { explanationSchema } from '../contracts/inquiries.ts';
 import { insightsFilterSchema, insightsSchema } from '../contracts/insights.ts';
 import {
@@ -71,6 +72,8 @@ export const SCHEMAS = {
   TaskPage: taskPageSchema,
   BulkResult: bulkResultSchema,
   Defaults: defaultsSchema,
+  Group: groupSchema,
+  Groups: z.object({ groups: z.array(groupSchema) }),
   Attachment: attachmentSchema,
   Attachments: z.object({ attachments: z.array(namedAttachmentSchema) }),
   Revision: revisionSchema,
@@ -413,6 +416,25 @@ export const OPERATIONS: Operation[] = [
     json('Its state', 'SurveyState'),
     surveySchema,
   ),
+  {
+    ...post('/groups', 'startGroup', 'Start a change over several repositories', {}, newGroupSchema),
+    responses: {
+      200: json('The group that was already open for these repositories and this issue', 'Group'),
+      201: json('The new group', 'Group'),
+    },
+  },
+  read('/groups', 'listGroups', 'List groups', json('Newest first', 'Groups'), groupFilterSchema),
+  read('/groups/{id}', 'getGroup', 'Read a group', json('The group', 'Group')),
+  ...(
+    [
+      ['start', 'startPart', 'Start a part now, or again'],
+      ['drop', 'dropPart', 'Go on without a part'],
+      ['cancel', 'cancelGroup', 'End the group and its open tasks'],
+    ] as const
+  ).map(([name, id, summary]) => ({
+    ...post(`/groups/{id}/${name}`, id, summary, {}, GROUP_COMMANDS[name]),
+    responses: { 200: json('Taken', 'Group'), 202: json('Sent, and not yet taken or refused', 'Group') },
+  })),
   read('/session', 'getSession', 'See who you are', json('The user', 'Session')),
   post('/session', 'signIn', 'Get a session cookie', json('The user', 'Session')),
   remove('/session', 'signOut', 'Drop the session cookie'),

@@ -9,8 +9,8 @@ const REVIVE_EVERY_MS = 3_600_000;
 const OVERLAP_MS = 60_000;
 
 /** Ends a task whose workflow was ended from outside. */
-export async function closeOrphan({ store }: Services, taskId: string): Promise<void> {
-  const { version, progress } = await store.tasks.get(taskId);
+export async function closeOrphan({ store, workflows }: Services, taskId: string): Promise<void> {
+  const { version, progress, group } = await store.tasks.get(taskId);
   if (progress.status === 'done') return;
 
   await store.tasks.project(
@@ -26,6 +26,7 @@ export async function closeOrphan({ store }: Services, taskId: string): Promise<
       },
     ],
   );
+  if (group) await workflows.signalGroup(group);
 }
 
 /** Each connection's workflow is woken when its settings change, and now and then in case someone has ended it. */
@@ -47,11 +48,23 @@ async function wakeAdmitted({ store, workflows, latestSettings }: Services): Pro
   for (const id of await store.queue.listOffered()) await workflows.signal(id, 'wake', {}, `admitted ${id}`);
 }
 
+/** A group also learns in this way that a branch was merged by hand. */
+async function wakeGroups({ store, workflows }: Services, woken: Map<string, number>): Promise<void> {
+  const open = new Set(await store.groups.listOpenIds());
+  for (const id of woken.keys()) if (!open.has(id)) woken.delete(id);
+  for (const id of open) {
+    if (Date.now() - (woken.get(id) ?? 0) < REVIVE_EVERY_MS) continue;
+    await workflows.signalGroup(id);
+    woken.set(id, Date.now());
+  }
+}
+
 /** Sees to what no workflow can: tasks that were never started or have a place now, and tasks that were terminated or reset. */
 export async function reconcile(services: Services): Promise<void> {
   const { store, workflows, logger, stopping: signal } = services;
   let since = new Date(0);
   const woken = new Map<string, string>();
+  const wokenGroups = new Map<string, number>();
   let handled = new Set<string>();
 
   while (!signal.aborted) {
@@ -69,6 +82,7 @@ export async function reconcile(services: Services): Promise<void> {
       }
       handled = new Set(runs.map(({ runId }) => runId));
       since = new Date(sweptAt - OVERLAP_MS);
+      await wakeGroups(services, wokenGroups);
       await wakeConnections(services, woken);
     } catch (error) {
       logger.warn({ cause: messageOf(error) }, 'Tasks could not be compared with Temporal');

@@ -8,7 +8,12 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { inlineText } from '../contracts/markdown.ts';
-import { CONNECTION_WORKFLOW_TYPE, EVALUATION_WORKFLOW_TYPE, WORKFLOW_TYPE } from '../contracts/temporal.ts';
+import {
+  CONNECTION_WORKFLOW_TYPE,
+  EVALUATION_WORKFLOW_TYPE,
+  GROUP_WORKFLOW_TYPE,
+  WORKFLOW_TYPE,
+} from '../contracts/temporal.ts';
 import { shorten } from '../contracts/wording.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import { temporalConnection } from '../lib/config/temporal.ts';
@@ -93,6 +98,18 @@ export class Workflows {
         args: [name],
         signal: 'wake',
         signalArgs: [hint],
+      }),
+    );
+  }
+
+  /** Starts the group's workflow if it is not running. */
+  async signalGroup(id: string, signal = 'wake', payload: object = {}): Promise<void> {
+    await this.soon(() =>
+      this.client.workflow.signalWithStart(GROUP_WORKFLOW_TYPE, {
+        workflowId: id,
+        taskQueue: this.settings.env.HULA_TASK_QUEUE,
+        signal,
+        signalArgs: [payload],
       }),
     );
   }

@@ -120,7 +120,7 @@ export class ApiClient {
     return Buffer.from(await (await this.request(path)).arrayBuffer());
   }
 
-  private async request(path: string, body?: object, method = body ? 'POST' : 'GET'): Promise<Response> {
+  async request(path: string, body?: object, method = body ? 'POST' : 'GET'): Promise<Response> {
     const response = await fetch(this.url + API_PATH + path, {
       method,
       headers: {

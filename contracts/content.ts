@@ -85,6 +85,23 @@ export type Cause = z.infer<typeof causeSchema>;
 
 const planItems = z.array(planText.min(1)).max(LIMITS.planItems);
 
+const splitEntrySchema = z.strictObject({
+  title: line(LIMITS.title),
+  description: planText.default(''),
+  repo: line(LIMITS.repo).optional().describe("In a group's overall plan: one of its repositories"),
+  after: z
+    .array(z.int().positive())
+    .max(LIMITS.parts)
+    .optional()
+    .describe('The earlier parts that it waits for, counted from 1. By default the one before it'),
+  waitsFor: z
+    .enum(['approval', 'merge'])
+    .optional()
+    .describe(
+      'By default `merge` if one of those is in the same repository, and else `approval` of their code',
+    ),
+});
+
 export const planSchema = z
   .strictObject({
     understanding: z
@@ -95,10 +112,15 @@ export const planSchema = z
     steps: z.array(planStepSchema).max(LIMITS.files),
     questions: z.array(planText.min(1)).max(20).default([]),
     split: z
-      .array(z.strictObject({ title: line(LIMITS.title), description: planText.default('') }))
-      .max(20)
+      .array(splitEntrySchema)
+      .max(LIMITS.parts)
+      .refine(
+        (parts) => parts.every(({ after = [] }, index) => after.every((number) => number <= index)),
+        'a part can wait only for parts that come before it',
+      )
       .default([])
-      .describe('Smaller issues, proposed where this one is too big for one pull request'),
+      .describe('The parts of an issue that takes several pull requests. Any steps are those of the first'),
+    interface: planText.optional().describe('What the parts rely on in each other'),
     cause: causeSchema.optional().describe('Why the code behaves as it does, with the lines that show it'),
     criteria: planItems.optional().describe('Acceptance criteria'),
     assumptions: planItems.optional(),

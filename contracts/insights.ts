@@ -19,6 +19,7 @@ export const FUNNEL_STEPS = Object.keys(PAPER_RATES) as FunnelStep[];
 export const ENDINGS: Record<Outcome, { name: string; isDropOff: boolean }> = {
   merged: { name: 'Merged', isDropOff: false },
   answered: { name: 'Answered', isDropOff: false },
+  split: { name: 'Split into parts', isDropOff: false },
   branched: { name: 'On a branch', isDropOff: false },
   unpublished: { name: 'Approved only', isDropOff: false },
   cancelled: { name: 'Cancelled', isDropOff: true },

@@ -1,5 +1,7 @@
 /** Sizes past which input is refused. Text is measured in characters. */
 export const LIMITS = {
+  groupRepos: 10,
+  parts: 20,
   requestBytes: 8 * 1024 * 1024,
   patchBytes: 5 * 1024 * 1024,
   attachmentBytes: 10 * 1024 * 1024,

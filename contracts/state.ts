@@ -9,6 +9,7 @@ import type {
   Budget,
   Gate,
   IndependentApproval,
+  NewTask,
   Outcome,
   PublishMode,
   PullRequest,
@@ -31,6 +32,12 @@ export interface Ticket {
   cause?: string;
 }
 
+/** What a group's parts in one repository are started with. */
+export type PartRequest = Omit<NewTask, 'repo' | 'issue' | 'budget'> & { repo: string };
+
+/** What approving a plan starts: all of its parts, or those after the first, which is the task itself. */
+export type SplitKind = 'all' | 'rest';
+
 /** What is fixed when a task starts, with the operator's defaults filled in. */
 export interface TaskSetup {
   repo: string;
@@ -40,6 +47,10 @@ export interface TaskSetup {
   issueKey?: string | null;
   /** The evaluation that it is a trial of. */
   evaluation: string | null;
+  /** Those of its group, where it was started in one. */
+  repos?: PartRequest[];
+  /** Set for the task that makes a group's overall plan. It has no other stage. */
+  plansParts?: boolean;
   /** Whether a tracker or a webhook is notified of its gates. */
   hasNotifications: boolean;
   strategy: StrategyName;
@@ -88,6 +99,8 @@ export interface Progress {
   reviewers?: string[];
   /** The revision of the files, until they are approved together with the plan. */
   pendingFiles?: number;
+  /** Of the latest plan. */
+  split?: SplitKind;
 }
 
 /** A run of the checks, reduced to what the repair loop compares. */
@@ -222,6 +235,8 @@ export interface TaskState extends Progress {
   hasHadFiles: boolean;
   /** Whether the plan in force is an answer. */
   hasAnswer?: boolean;
+  /** `told` is the last news that the group's workflow was woken for, or null if it has yet to be started. */
+  group?: { id: string; told: string | null };
   /** Whether anyone has given feedback or made an edit, which may hold a lesson. */
   hasFeedback?: boolean;
   /** Set until the task has a place under `limits.tasksInProgress`. */
@@ -260,4 +275,5 @@ export interface Opening {
   progress: Progress;
   installation: Installation;
   isQueued?: boolean;
+  group?: string;
 }

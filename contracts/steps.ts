@@ -1,5 +1,5 @@
 import type { Base, LiveRevisions, StopReason } from './content.ts';
-import type { AgentSession, Attempt } from './state.ts';
+import type { AgentSession, Attempt, SplitKind } from './state.ts';
 import type { Blocked, Budget, StrategyName } from './task.ts';
 
 /** What a step needs from the workflow. Content stays in the database, behind revision numbers. */
@@ -91,6 +91,7 @@ export interface SavedRevision {
   preview: string;
   /** A plan that answers the issue, and changes nothing. */
   isAnswer?: boolean;
+  split?: SplitKind;
 }
 
 /** A person's edit, once it has been checked against the repository. */
@@ -102,4 +103,7 @@ export type CheckedEdit =
   | { kind: 'code'; change: string; checks?: string[] | null };
 
 /** What a connection's workflow is to do for a task. */
-export type Dispatch = { taskId: string } & ({ start: object } | { signal: string; payload: object });
+export type Dispatch = { taskId: string } & (
+  | { start: object; summary?: string; isGroup?: boolean }
+  | { signal: string; payload: object }
+);

@@ -23,6 +23,7 @@ export const OUTCOMES = [
   'cancelled',
   'expired',
   'answered',
+  'split',
 ] as const;
 export const PUBLISH_MODES = ['pull-request', 'branch', 'none'] as const;
 export const STRATEGIES = [
@@ -185,6 +186,12 @@ export const taskSummarySchema = z.object({
   independentApproval: independentApprovalSchema.nullable(),
   blocked: blockedSchema.nullable(),
   hasAnswer: z.boolean().describe('Whether its plan is an answer, which changes nothing'),
+  group: z.string().nullable().describe('The id of its group'),
+  part: z
+    .int()
+    .nullable()
+    .describe('Its number in that group. Null for the task that only makes the overall plan'),
+  startsParts: z.boolean().describe('Whether approving its plan starts the parts in `split`'),
   budget: budgetSchema,
   usage: usageSchema,
   ticket: ticketSchema.nullable().describe('The issue in a tracker that the task was started from'),
@@ -205,6 +212,7 @@ export function waitOf({ id, revision, waitingSince }: TaskSummary): string {
 
 export const taskSchema = taskSummarySchema.extend({
   forge: z.string().nullable().describe('The type of the connected forge that the repository is on, if any'),
+  repos: z.array(z.string()).describe('The repositories that it can read: its own, and those of its group'),
   issue: issueSchema,
   changedIssue: issueSchema
     .nullable()
@@ -250,3 +258,8 @@ export const taskPageSchema = z.object({
   nextCursor: z.string().nullable(),
 });
 export type TaskPage = z.infer<typeof taskPageSchema>;
+
+/** Whether it only makes the plan of a group, and writes no code. */
+export function onlyPlans({ group, part }: Pick<TaskSummary, 'group' | 'part'>): boolean {
+  return group !== null && part === null;
+}

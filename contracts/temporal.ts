@@ -37,3 +37,10 @@ export function evaluationQueueOf(taskQueue: string): string {
 export function backgroundQueueOf(taskQueue: string): string {
   return `${taskQueue}.background`;
 }
+
+export const GROUP_WORKFLOW_TYPE = 'groupWorkflow';
+
+/** A group is named after the task that makes its plan. */
+export function groupIdOf(taskId: string): string {
+  return `group_${taskId}`;
+}

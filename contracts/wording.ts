@@ -1,4 +1,5 @@
 import type { ChangedFile, Check, CitedLines, Code, Finding, Plan, PlanStep, TestCounts } from './content.ts';
+import type { Budget, Usage } from './task.ts';
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
@@ -97,4 +98,13 @@ export function groupLessons({
     },
     { title: 'Other lessons for these files', lessons: lessons.filter(({ isFollowed }) => !isFollowed) },
   ].filter((group) => group.lessons.length > 0);
+}
+
+export function describeSpending({ usage, budget }: { usage: Usage; budget: Budget }): string {
+  const used = (name: 'calls' | 'tokens' | 'minutes'): string =>
+    `${Math.round(usage[name]).toLocaleString('en-US')} of ${count(budget[name], name.slice(0, -1))}`;
+  const costLimit = budget.cost ? ` of ${budget.cost}` : '';
+  const cost =
+    usage.cost === null ? [] : [`cost ${usage.cost.toFixed(usage.cost < 0.1 ? 4 : 2)}${costLimit}`];
+  return [used('calls'), used('tokens'), used('minutes'), ...cost].join(' · ');
 }

@@ -9,6 +9,7 @@ import {
 import {
   connectionActivities,
   evaluationActivities,
+  groupActivities,
   recordActivities,
   stepActivities,
 } from '../activities/index.ts';
@@ -97,6 +98,7 @@ export async function startWorker(
       ...steps,
       ...connectionActivities(dependencies),
       ...recordActivities(dependencies),
+      ...groupActivities(dependencies),
       ...evaluationActivities(dependencies),
     },
     // Each takes about half a megabyte. One that has dropped out is replayed.

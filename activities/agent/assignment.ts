@@ -46,6 +46,8 @@ export interface Assignment {
   /** Whether its files are the task's change, and not an experiment. */
   keepsFiles: boolean;
   needsSandbox: boolean;
+  /** Whether it runs no command, even where one could run. */
+  isReadOnly?: boolean;
   role(abilities: Abilities): Role;
   /** The files to start from, and the paths whose projects are set up. */
   start(): Promise<{ tree?: string; paths: string[] }>;

@@ -37,7 +37,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
 
   const model = requireModel(step.settings, input.model, assignment.modelStep);
   const tokens = promptRoom(model, input);
-  const noSandbox = await whyNoSandbox(step, input);
+  const noSandbox = assignment.isReadOnly ? undefined : await whyNoSandbox(step, input);
   const fallback =
     (!model.tools && `${model.model} is set up as a model that cannot call tools.`) ||
     (tokens < SMALLEST_ROOM && `the window of ${model.model} is too small to work with tools.`) ||
@@ -58,7 +58,7 @@ export async function briefAgent(step: Step, input: AgentStepInput): Promise<Age
     base: input.baseCommit,
     heard: feedback.at(-1)?.id ?? 0,
     tokens,
-    canRun: !noSandbox,
+    canRun: !noSandbox && !assignment.isReadOnly,
     toolset: blob,
     lessons: sha256(JSON.stringify(lessons)),
   };

@@ -1,9 +1,11 @@
+import { repoNameOf } from '../../contracts/parts.ts';
 import type { AgentSession } from '../../contracts/state.ts';
 import type { AgentRole, AgentStepInput } from '../../contracts/steps.ts';
 import { commandOf } from '../../lib/agent/digest.ts';
 import type { Agent, Conversation } from '../../lib/agent/loop.ts';
 import type { Role } from '../../lib/agent/roles/role.ts';
 import { mcpRules } from '../../lib/agent/tools/mcp.ts';
+import { acrossRepositories } from '../../lib/agent/tools/other-repositories.ts';
 import { toolSpecsOf } from '../../lib/agent/transcript.ts';
 import { type Model, requireModel } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
@@ -15,11 +17,14 @@ import { estimateTokens } from '../../lib/model/tokens.ts';
 import type { Abilities } from '../../lib/prompts/agent.ts';
 import type { Blobs } from '../../lib/store/blobs.ts';
 import { loadChange, pathsOf, storeChange } from '../../lib/tasks/changes.ts';
+import { reposOf } from '../../lib/tasks/parts.ts';
 import { coding } from '../code/agent.ts';
 import { storeAndShow } from '../code/coding-job.ts';
 import { getReply, promptRoom } from '../common/ask.ts';
 import { addEvent, mirrorOf, type Step } from '../common/step.ts';
 import { reportWarnings } from '../common/warnings.ts';
+import { planningGroup } from '../group/assignment.ts';
+import { otherRepositoriesOf } from '../group/context.ts';
 import { investigating } from '../localize/investigation.ts';
 import { reviewing } from '../review/assignment.ts';
 import { settingUp } from '../setup/assignment.ts';
@@ -30,7 +35,7 @@ import { loadToolset, serverTools } from './servers.ts';
 
 const ASSIGNMENTS: Record<AgentRole, Assign> = {
   files: investigating,
-  plan: investigating,
+  plan: (step, input) => (step.task.setup.plansParts ? planningGroup : investigating)(step, input),
   code: coding,
   setup: settingUp,
   review: reviewing,
@@ -73,7 +78,10 @@ export class TaskAgent implements Agent {
     this.blobs = step.store.blobs.asTranscript(input.taskId);
     this.model = requireModel(step.settings, input.model, this.assignment.modelStep);
     const role = this.assignment.role(this.abilities);
-    this.role = { ...role, tools: [...role.tools, ...serverTools(step, input, toolset)] };
+    const others = input.role === 'setup' ? [] : otherRepositoriesOf(step);
+    const own = repoNameOf(step.task.setup.repo, reposOf(step.task.setup));
+    const tools = role.tools.map((tool) => acrossRepositories(tool, own, others));
+    this.role = { ...role, tools: [...tools, ...serverTools(step, input, toolset)] };
     this.tokens = promptRoom(this.model, input);
     this.mostSteps = input.mostSteps;
     this.sandbox = new AgentSandbox(step, input, transcript);

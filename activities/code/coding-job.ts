@@ -14,7 +14,7 @@ import type { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { writeTree } from '../../lib/git/trees.ts';
 import type { CodeBrief } from '../../lib/prompts/code.ts';
-import { withoutGenerated } from '../../lib/prompts/generated.ts';
+import { readableDiff } from '../../lib/prompts/generated.ts';
 import { describeObjections } from '../../lib/prompts/review.ts';
 import { clip } from '../../lib/system/clip.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
@@ -160,10 +160,7 @@ async function applyStepsThatFit(mirror: Mirror, start: string, edits: Edit[]): 
 
 export async function readablePatch({ store }: Step, change: Change | undefined): Promise<string> {
   const patch = change ? await store.blobs.getText(change.patch) : '';
-  return withoutGenerated(patch.replaceAll('\r\n', '\n')).replace(
-    /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm,
-    '',
-  );
+  return readableDiff(patch);
 }
 
 export async function loadObjections({ store }: Step, { report, isReview }: CodeStepInput): Promise<string> {

@@ -10,6 +10,7 @@ import type { Correction } from '../../lib/prompts/show.ts';
 import { listAttachments } from '../../lib/tasks/attachments.ts';
 import { listDecisions, listThreads } from '../../lib/tasks/threads.ts';
 import { issueOf } from '../../lib/tasks/view.ts';
+import { loadGroupBrief } from '../group/context.ts';
 import { approvedPaths, loadGuidance } from './guidance.ts';
 import { mirrorOf, type Step } from './step.ts';
 
@@ -28,6 +29,7 @@ export async function loadBrief(
   const attachments = await listAttachments(store, task, input.live);
   return {
     issue: await issueOf(store, task, input.live),
+    group: await loadGroupBrief(step),
     attachments: await loadAttachments(store.blobs, settings, attachments),
     guidance: await loadGuidance(step, base, [...(await approvedPaths(step, input)), ...paths]),
     feedback: await loadFeedback(step, attachments),

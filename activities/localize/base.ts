@@ -16,6 +16,7 @@ export async function prepareRepository(
 
   const mirror = mirrorOf(step);
   const base = await mirror.resolveBase(baseRef);
+  if (step.task.setup.plansParts) return base;
   try {
     const files = await Snapshot.of(mirror, base.commit);
     if (review.some((gate) => gate !== 'code')) {

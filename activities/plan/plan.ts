@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Answer, ModelStepInput } from '../../contracts/steps.ts';
 import { fitPlan, withCorrectedActions } from '../../lib/edit/fit-plan.ts';
 import type { Snapshot } from '../../lib/git/snapshot.ts';
+import { asOverallPlan } from '../../lib/groups/plan.ts';
 import type { FileView } from '../../lib/prompts/file-views.ts';
 import { isLockfile } from '../../lib/prompts/generated.ts';
 import { parsePlanReply, planPrompt } from '../../lib/prompts/plan.ts';
@@ -61,7 +62,10 @@ export async function generatePlan(step: Step, input: ModelStepInput): Promise<A
       const { plan, problems } = await fitPlan(base, withCorrectedActions(parsePlanReply(reply), base));
       if (problems.length > 0)
         throw new UnusableReply(`the plan does not fit the repository: ${problems.join(' ')}`);
-      return store.blobs.putJson(await withLessons(step, plan));
+      const { setup } = task;
+      return store.blobs.putJson(
+        setup.plansParts ? asOverallPlan(plan, setup, brief.issue) : await withLessons(step, plan),
+      );
     },
   });
 }

@@ -7,6 +7,7 @@ import { newTaskSchema } from '../../contracts/task.ts';
 import { validate } from '../../contracts/validation.ts';
 import { keepUploads } from '../../lib/attachments/store.ts';
 import { removeAgentWorkspaces } from '../../lib/environment/agent/shell.ts';
+import { approveParts } from '../../lib/groups/create.ts';
 import { taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import type { Store } from '../../lib/store/store.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
@@ -23,7 +24,7 @@ const startSchema = z.object({
 /** A task that has its row opens even while the settings are broken. Its first step then blocks, and says why. */
 export async function openTask(context: RecordContext, input: unknown, firstRunId: string): Promise<Opening> {
   const { store, id, temporalAddress, hasSearchAttributes } = context;
-  const { setup, progress, place } = (await store.tasks.find(id)) ?? (await createFromInput(context, input));
+  const { setup, progress, place, group } = (await store.tasks.find(id)) ?? (await createFromInput(context, input));
   if (!(await store.tasks.claim(id, firstRunId)))
     throw new InputError(`The id ${id} has been used. Ids are never reused.`);
 
@@ -35,7 +36,7 @@ export async function openTask(context: RecordContext, input: unknown, firstRunI
 
   const pageUrl = taskUrlOf(context.latestSettings(), id);
   const installation = { pageUrl, temporalAddress, hasSearchAttributes };
-  return { format: 2, setup, progress, installation, isQueued };
+  return { format: 2, setup, progress, installation, isQueued, group: group ?? undefined };
 }
 
 /** False while the task has to stay in the queue. */
@@ -52,6 +53,8 @@ export async function recordProgress(
 ): Promise<void> {
   const keyed: NewEvent[] = [];
   for (const event of events) {
+    if (event.data?.startsParts)
+      await approveParts(store, await store.tasks.get(id), Number(event.data.revision));
     const given = attachmentSchema.array().safeParse(event.data?.attachments).data;
     const data = given
       ? { ...event.data, attachments: await keepAttachments(store, id, progress, given) }

@@ -12,6 +12,7 @@ import { MirrorRebuilt } from '../../lib/git/damage.ts';
 import { applyHandPatch } from '../../lib/git/hand-patch.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
 import { applyPatch } from '../../lib/git/trees.ts';
+import { fitParts } from '../../lib/groups/plan.ts';
 import { BlockingError, InputError } from '../../lib/system/errors.ts';
 import { StorageError } from '../../lib/system/storage-errors.ts';
 import { listAttachments } from '../../lib/tasks/attachments.ts';
@@ -86,6 +87,8 @@ async function moveBase(step: Step, live: LiveRevisions, ref: string): Promise<C
 }
 
 async function takeFiles(step: Step, input: StepInput, given: (ChosenFile | string)[]): Promise<CheckedEdit> {
+  if (step.task.setup.plansParts)
+    throw new InputError('an overall plan has no list of files. Each part has its own.');
   const { base } = await openBase(step, input);
   const known = (await step.store.revisions.latest(step.task.id, 'files'))?.content ?? [];
   const files = new Map<string, ChosenFile>();
@@ -110,7 +113,9 @@ async function takePlan(step: Step, input: StepInput, given: Plan): Promise<Chec
     throw new InputError('cannot be an answer once the change is on a branch.');
   if (!given.answer && given.steps.length + given.questions.length + given.split.length === 0)
     throw new InputError('has no steps. Give steps, or an answer if the issue needs no change.');
-  const { plan, problems } = await fitPlan((await openBase(step, input)).base, given);
+  const divided = fitParts(given, task.setup);
+  const { plan, problems } = await fitPlan((await openBase(step, input)).base, divided.plan);
+  problems.unshift(...divided.problems);
   if (problems.length > 0) throw new InputError(problems.slice(0, 3).join(' '));
 
   const reproduction = plan.cause?.reproduction;

@@ -19,6 +19,7 @@ import { compareWithPlan } from '../../lib/edit/plan-steps.ts';
 import { readBaseTexts } from '../../lib/evidence/flags/base-texts.ts';
 import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
+import { splitOf } from '../../lib/groups/plan.ts';
 import {
   type Extent,
   previewCode,
@@ -45,7 +46,10 @@ export async function saveRevision(context: RecordContext, input: RevisionInput)
   const { proposal, sender } = input;
   const contentBlob =
     proposal.kind === 'code' ? await assembleCode(context, input, proposal) : proposal.content;
-  const described = describe(proposal.kind, await store.blobs.getJson(contentBlob));
+  const content = await store.blobs.getJson(contentBlob);
+  const described = describe(proposal.kind, content);
+  const split =
+    proposal.kind === 'plan' ? splitOf(await store.tasks.get(taskId), content as Plan) : undefined;
 
   const number = await store.revisions.add(taskId, {
     key: `${runId}:${input.after}:${contentBlob}`,
@@ -55,7 +59,7 @@ export async function saveRevision(context: RecordContext, input: RevisionInput)
     contentBlob,
   });
   if (isGate(proposal.kind)) await warnOfUnread(store, taskId, input.live, number);
-  return { number, ...described, preview: (await maskOfTask(store, taskId))(described.preview) };
+  return { number, ...described, split, preview: (await maskOfTask(store, taskId))(described.preview) };
 }
 
 async function assembleCode(
@@ -130,9 +134,11 @@ function describe(kind: Proposal['kind'], content: unknown): Omit<SavedRevision,
           preview: previewPlan(plan, IN_HISTORY),
           isAnswer: true,
         };
+      const isOverall = plan.steps.length === 0 && plan.split.length > 0;
+      const size = isOverall ? count(plan.split.length, 'part') : count(plan.steps.length, 'step');
       const questions = plan.questions.length > 0 ? ` and ${count(plan.questions.length, 'question')}` : '';
       return {
-        summary: `a plan with ${count(plan.steps.length, 'step')}${questions}`,
+        summary: `a plan with ${size}${questions}`,
         preview: previewPlan(plan, IN_HISTORY),
       };
     }

@@ -18,7 +18,7 @@ export function pageRoutes({ auth }: Services): Router {
   return Router()
     .use('/assets', express.static(builtFile('web', 'assets'), { setHeaders }))
     .get(
-      ['/', '/inbox', '/new', '/insights', '/lessons', '/recipes{/:id}', '/tasks{/:id}'],
+      ['/', '/inbox', '/new', '/insights', '/lessons', '/recipes{/:id}', '/tasks{/:id}', '/groups{/:id}'],
       async (request, response) => {
         const url = new URL(request.originalUrl, 'http://page');
         const token = url.searchParams.get('token');

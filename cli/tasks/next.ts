@@ -1,5 +1,5 @@
 import { latestGate } from '../../contracts/rules.ts';
-import { GATES, isGate, isQuestion, type Task } from '../../contracts/task.ts';
+import { GATES, isGate, isQuestion, onlyPlans, type Task } from '../../contracts/task.ts';
 import { shellWord } from '../../lib/system/shell.ts';
 import { colour, columns, command } from '../terminal.ts';
 
@@ -7,7 +7,8 @@ type Suggestion = [command: string, purpose: string];
 
 /** The commands that make sense now, ready to type. */
 export function renderNext(task: Task): string {
-  const rows = suggest(task).map(([words, purpose]) => [words, colour.dim(`# ${purpose}`)]);
+  const group: Suggestion[] = task.group ? [[command(`group show ${task.group}`), 'see all the parts']] : [];
+  const rows = [...suggest(task), ...group].map(([words, purpose]) => [words, colour.dim(`# ${purpose}`)]);
   return [colour.bold('Next'), ...columns(rows).map((line) => `  ${line}`)].join('\n');
 }
 
@@ -45,7 +46,7 @@ function suggest(task: Task): Suggestion[] {
 function choicesAtGate(task: Task, hula: (name: string, flags?: string) => string): Suggestion[] {
   const { stage, revision, checks, hasAnswer, pendingFiles } = task;
   const subject = hasAnswer ? 'answer' : stage;
-  const earlier = GATES[GATES.indexOf(latestGate(stage)) - 1];
+  const earlier = onlyPlans(task) ? undefined : GATES[GATES.indexOf(latestGate(stage)) - 1];
   const failed = checks.find(({ status, log }) => status !== 'passed' && log);
 
   const choices: (Suggestion | undefined)[] = [
@@ -64,7 +65,8 @@ function choicesAtGate(task: Task, hula: (name: string, flags?: string) => strin
   return choices.filter((choice) => choice !== undefined);
 }
 
-function effectOfApproval({ stage, hasAnswer, ticket }: Task): string {
+function effectOfApproval({ stage, hasAnswer, ticket, startsParts }: Task): string {
+  if (startsParts) return 'start the parts';
   if (hasAnswer) return ticket ? 'post the answer, and end the task' : 'end the task with this answer';
   return stage === 'code' ? 'publish this' : 'go on';
 }

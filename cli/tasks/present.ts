@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandInput, CommandName } from '../../contracts/commands.ts';
 import { latestWritten, warningsAt } from '../../contracts/events.ts';
+import { describeApprovedSplit } from '../../contracts/parts.ts';
 import { isGate, type Task } from '../../contracts/task.ts';
 import { describeApprovedAnswer } from '../../contracts/wording.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
@@ -70,6 +71,7 @@ export async function renderTask(api: ApiClient, task: Task): Promise<string> {
           : renderFiles(task.files),
     );
     if (task.hasAnswer) parts.push(describeApprovedAnswer(task.ticket));
+    if (task.startsParts && plan) parts.push(describeApprovedSplit(plan));
     const open = code ? (await api.comments(task.id)).filter(({ resolved }) => !resolved) : [];
     if (open.length > 0) parts.push(renderComments(open));
     parts.push(

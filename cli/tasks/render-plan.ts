@@ -1,4 +1,5 @@
 import type { Cause, Plan, PlanStep } from '../../contracts/content.ts';
+import { describePlace, partsOf } from '../../contracts/parts.ts';
 import {
   describeLines,
   describeMatches,
@@ -53,8 +54,7 @@ export function renderAnswer(answer: string): string {
 }
 
 export function renderPlan(plan: Plan, mostMatches = SHOWN_MATCHES): string {
-  const { understanding, summary, answer, cause, steps, criteria, assumptions, notes, questions, split } =
-    plan;
+  const { understanding, summary, answer, cause, steps, criteria, assumptions, notes, questions } = plan;
   const reading = understanding
     ? [understanding.issue, `Today: ${understanding.current}`, `Intended: ${understanding.intended}`]
     : [];
@@ -77,8 +77,18 @@ export function renderPlan(plan: Plan, mostMatches = SHOWN_MATCHES): string {
     ...section(colour.bold('Notes for the coder'), notes ? [indented(notes, 2)] : []),
     ...section(colour.yellow('Questions (answer them as feedback)'), bullets(questions)),
     ...section(
-      colour.yellow('This looks too big for one pull request. Proposed split'),
-      bullets(split.map(({ title, description }) => `${title}${description && `: ${description}`}`)),
+      steps.length > 0
+        ? colour.yellow('This looks too big for one pull request. Proposed split')
+        : colour.bold('Parts'),
+      partsOf(plan, '').flatMap((part, _, parts) => [
+        indented(`${part.number}. ${part.title}`, 2),
+        colour.dim(indented(describePlace(part, parts), 5)),
+        ...(part.description ? [indented(part.description, 5)] : []),
+      ]),
+    ),
+    ...section(
+      colour.bold('The interface between the parts'),
+      plan.interface ? [verbatim(plan.interface, 2)] : [],
     ),
   ].join('\n\n');
 }

@@ -68,7 +68,8 @@ export function renderHeader(task: Task, serviceUrl: string): string {
     ...(task.issue.attachments
       ? [`  Attached  ${plain(task.issue.attachments.map(({ name }) => name).join(', '))}`]
       : []),
-    `  Spent     ${spent.join(', ')}`,
+    ...(task.group ? [`  Group     ${task.group}${task.part ? `, part ${task.part}` : ''}`] : []),
+    `  Spent     ${spent.join(', ')}${task.group ? ', shared with the group' : ''}`,
     `  Page      ${serviceUrl}/tasks/${task.id}`,
     ...(task.temporalUrl ? [`  Temporal  ${task.temporalUrl}`] : []),
   ].join('\n');

@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
 import { PRIORITIES, type Priority } from '../../contracts/priority.ts';
+import { type Command, Option } from 'commander';
 import {
   type Budget,
   type Gate,
@@ -9,6 +9,7 @@ import {
 } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
+import { startGroup } from '../groups.ts';
 import { onlyOne } from '../repeats.ts';
 import { command, inform } from '../terminal.ts';
 import { type AttachOptions, upload, withAttachOption } from './attachments.ts';
@@ -16,8 +17,12 @@ import { readIssueFile } from './issue-file.ts';
 import { asList, budgetFrom, repoAddressOf, withBudgetOptions, withOutputOptions } from './options.ts';
 import { followAndPresent, lastEventId, type OutputOptions } from './present.ts';
 
+const ONE_REPOSITORY = ['repo', 'base', 'files', 'failingTests', 'checks'];
+
 interface StartOptions extends OutputOptions, AttachOptions, Partial<Budget> {
   repo?: string;
+  repos?: string[];
+  group?: boolean;
   issue?: string;
   base?: string;
   title?: string;
@@ -47,6 +52,16 @@ export function addStartCommand(program: Command): void {
     .option(
       '--repo <address>',
       "a git URL or a local path (default: the one mapped to --issue, or else this folder's)",
+    )
+    .addOption(
+      new Option('--repos <addresses>', 'two or more repositories, with commas between: starts a group')
+        .argParser(asList)
+        .conflicts(ONE_REPOSITORY),
+    )
+    .addOption(
+      new Option('--group', 'start a group over the repositories that --issue is mapped to').conflicts(
+        ONE_REPOSITORY,
+      ),
     )
     .option('-i, --issue <link>', 'a link or key in a connected tracker, in place of a title')
     .option('--base <ref>', "a branch, tag or commit (default: the repository's default branch)")
@@ -95,15 +110,20 @@ export function addStartCommand(program: Command): void {
 
       const api = connect();
       const attachments = await upload(api, options);
-      const { task, isNew } = await api.start({
-        repo: options.repo || !options.issue ? await repoAddressOf(options.repo ?? '.') : undefined,
+      const request = {
         issue: typeof issue === 'string' ? issue : { ...issue, attachments },
         review: options.review?.filter((gate) => gate !== 'none') as Gate[] | undefined,
         budget: budgetFrom(options),
         timers: { remindAfter, expireAfter },
         ...{ base, strategy, files, failingTests, checks, model, modelReview, reviewers, publish },
         ...{ priority, filesWithPlan },
-      });
+      };
+      if (options.repos || options.group) {
+        const repos = options.repos && (await Promise.all(options.repos.map(repoAddressOf)));
+        return startGroup(api, { ...request, repos }, options);
+      }
+      const repo = options.repo || !options.issue ? await repoAddressOf(options.repo ?? '.') : undefined;
+      const { task, isNew } = await api.start({ ...request, repo });
 
       if (!isNew)
         inform(

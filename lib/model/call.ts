@@ -107,11 +107,11 @@ async function requestUntilAccepted(
       taskId,
       { key, step, model: model.model, promptBlob },
       estimate,
-      (usage, total) => {
+      (usage, total, budget = call.budget) => {
         if (total) return requireBudget(total, usage, estimate, 'total-budget');
         const minutes = Number((usage.minutes + clock.milliseconds / 60_000).toFixed(4));
-        requireBudget(call.budget, { ...usage, minutes }, estimate);
-        minutesLeft = call.budget.minutes - minutes;
+        requireBudget(budget, { ...usage, minutes }, estimate);
+        minutesLeft = budget.minutes - minutes;
       },
     );
 

@@ -26,3 +26,11 @@ export function withoutGenerated(patch: string): string {
     })
     .join('');
 }
+
+/** A patch without what a model cannot use. */
+export function readableDiff(patch: string): string {
+  return withoutGenerated(patch.replaceAll('\r\n', '\n')).replace(
+    /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm,
+    '',
+  );
+}

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import type { TotalBudget } from '../../contracts/evaluation.ts';
-import type { Usage } from '../../contracts/task.ts';
+import type { Budget, Usage } from '../../contracts/task.ts';
 import type { EvaluationLimits } from './evaluations.ts';
 import type { Database } from './tables.ts';
 import { withTaskLocked } from './timeline.ts';
@@ -36,6 +36,22 @@ async function lockBudget(transaction: Database, id: string): Promise<TotalBudge
   return Object.keys(budget).length > 0 ? budget : undefined;
 }
 
+export function highestBudget(a: Budget, b: Budget): Budget {
+  return {
+    calls: Math.max(a.calls, b.calls),
+    tokens: Math.max(a.tokens, b.tokens),
+    minutes: Math.max(a.minutes, b.minutes),
+    cost: a.cost === null || b.cost === null ? null : Math.max(a.cost, b.cost),
+  };
+}
+
+/** Holds the group's row, so that its tasks take their turns at its budget. A limit that was raised for one holds for all. */
+async function lockGroupBudget(transaction: Database, id: string): Promise<Budget> {
+  await transaction.updateTable('task_groups').set({ id }).where('id', '=', id).execute();
+  const tasks = await transaction.selectFrom('tasks').select('progress').where('group_id', '=', id).execute();
+  return tasks.map(({ progress }): Budget => JSON.parse(progress).budget).reduce(highestBudget);
+}
+
 /** What each task has spent, and the replies that it paid for. */
 export class Ledger {
   constructor(private readonly database: Database) {}
@@ -48,15 +64,19 @@ export class Ledger {
     taskId: string,
     { promptBlob, ...call }: NewCall,
     estimate: Charge,
-    admit?: (usage: Usage, totalBudget?: TotalBudget) => void,
+    admit?: (usage: Usage, totalBudget?: TotalBudget, groupBudget?: Budget) => void,
   ): Promise<string> {
     return withTaskLocked(
       this.database,
       taskId,
-      async (transaction, { updated_at: now, evaluation_id: evaluation }) => {
+      async (transaction, { updated_at: now, evaluation_id: evaluation, group_id: group }) => {
         const total = evaluation && (await lockBudget(transaction, evaluation));
         if (total) admit?.(await this.usageOfEvaluation(evaluation, transaction), total);
-        admit?.(await this.usageOf(taskId, transaction));
+        const shared = group ? await lockGroupBudget(transaction, group) : undefined;
+        const usage = await (group
+          ? this.usageOfGroup(group, transaction)
+          : this.usageOf(taskId, transaction));
+        admit?.(usage, undefined, shared);
         const id = randomUUID();
         await transaction
           .insertInto('model_calls')
@@ -139,8 +159,12 @@ export class Ledger {
     return this.sum('tasks.evaluation_id', id, database);
   }
 
+  usageOfGroup(id: string, database = this.database): Promise<Usage> {
+    return this.sum('tasks.group_id', id, database);
+  }
+
   private async sum(
-    column: 'tasks.id' | 'tasks.evaluation_id',
+    column: 'tasks.id' | 'tasks.evaluation_id' | 'tasks.group_id',
     id: string,
     database: Database,
   ): Promise<Usage> {

@@ -255,12 +255,7 @@ async function addTokenExpiry(database: Database): Promise<void> {
 }
 
 async function addBacklog(database: Database, engine: Engine): Promise<void> {
-  // SQLite has no `add column if not exists`, and PostgreSQL undoes a migration that was killed.
-  const { rows: columns } =
-    engine === 'sqlite'
-      ? await sql<{ name: string }>`select name from pragma_table_info('tasks')`.execute(database)
-      : { rows: [] };
-  const lacks = (column: string): boolean => !columns.some(({ name }) => name === column);
+  const lacks = await lackingColumns(database, engine);
   const tasks = database.schema.alterTable('tasks');
   if (lacks('priority'))
     await tasks.addColumn('priority', 'integer', (column) => required(column).defaultTo(2)).execute();
@@ -279,6 +274,39 @@ async function addBacklog(database: Database, engine: Engine): Promise<void> {
     .execute();
 }
 
+async function addGroups(database: Database, engine: Engine): Promise<void> {
+  await database.schema
+    .createTable('task_groups')
+    .ifNotExists()
+    .addColumn('id', 'text', (column) => column.primaryKey())
+    .addColumn('task_id', 'text', ofTask)
+    .addColumn('open_key', 'text', (column) => column.unique())
+    .addColumn('repos', 'text', required)
+    .addColumn('revision', 'integer')
+    .addColumn('decisions', 'text', required)
+    .addColumn('outcome', 'text')
+    .addColumn('created_at', 'text', required)
+    .execute();
+  const lacks = await lackingColumns(database, engine);
+  const tasks = database.schema.alterTable('tasks');
+  if (lacks('group_id')) await tasks.addColumn('group_id', 'text').execute();
+  if (lacks('part')) await tasks.addColumn('part', 'integer').execute();
+  await database.schema.createIndex('tasks_by_group').ifNotExists().on('tasks').column('group_id').execute();
+  await database.schema
+    .createIndex('groups_by_outcome')
+    .ifNotExists()
+    .on('task_groups')
+    .column('outcome')
+    .execute();
+}
+
+/** SQLite has no `add column if not exists`, and PostgreSQL undoes a migration that was killed. */
+async function lackingColumns(database: Database, engine: Engine): Promise<(column: string) => boolean> {
+  if (engine !== 'sqlite') return () => true;
+  const { rows } = await sql<{ name: string }>`select name from pragma_table_info('tasks')`.execute(database);
+  return (column) => !rows.some(({ name }) => name === column);
+}
+
 export async function migrate(database: Database, engine: Engine): Promise<void> {
   const migrations: Record<string, Migration> = {
     '0001-tables': { up: (connection) => createTables(connection, engine) },
@@ -288,6 +316,7 @@ export async function migrate(database: Database, engine: Engine): Promise<void>
     '0005-uploads': { up: addUploads },
     '0006-token-expiry': { up: addTokenExpiry },
     '0007-backlog': { up: (connection) => addBacklog(connection, engine) },
+    '0008-groups': { up: (connection) => addGroups(connection, engine) },
   };
 
   const migrator = new Migrator({ db: database, provider: { getMigrations: async () => migrations } });

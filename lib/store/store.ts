@@ -7,6 +7,7 @@ import { Blobs } from './blobs.ts';
 import { Claims } from './claims.ts';
 import { Commands } from './commands.ts';
 import { Evaluations } from './evaluations.ts';
+import { Groups } from './groups.ts';
 import { Ledger } from './ledger.ts';
 import { Lessons } from './lessons.ts';
 import { type Engine, migrate } from './migrations.ts';
@@ -31,6 +32,7 @@ const LOCK_TIMEOUT_MS = 10_000;
 export class Store {
   readonly blobs: Blobs;
   readonly tasks: Tasks;
+  readonly groups: Groups;
   readonly timeline: Timeline;
   readonly revisions: Revisions;
   readonly commands: Commands;
@@ -63,6 +65,7 @@ export class Store {
     this.probe = new WriteProbe(database, engine);
     this.blobs = new Blobs(database);
     this.tasks = new Tasks(database);
+    this.groups = new Groups(database);
     this.timeline = new Timeline(database);
     this.revisions = new Revisions(database, this.blobs);
     this.commands = new Commands(database, this.blobs);

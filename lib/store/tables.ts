@@ -24,6 +24,8 @@ export interface Tables {
     /** The connection and the id of its issue, with a space between. */
     ticket: string | null;
     evaluation_id: string | null;
+    group_id: string | null;
+    part: number | null;
     requester: string;
     setup: string;
     issue_blob: string;
@@ -49,6 +51,17 @@ export interface Tables {
     work_ms: number;
     created_at: string;
     updated_at: string;
+  };
+  task_groups: {
+    id: string;
+    task_id: string;
+    /** Its repositories and issue, while it is open. A split has none. */
+    open_key: string | null;
+    repos: string;
+    revision: number | null;
+    decisions: string;
+    outcome: string | null;
+    created_at: string;
   };
   events: {
     task_id: string;

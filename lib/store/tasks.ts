@@ -14,6 +14,9 @@ export interface TaskRecord {
   id: string;
   requester: string;
   setup: TaskSetup;
+  group: string | null;
+  /** Its number in its group. */
+  part: number | null;
   /** The issue as it stood at the start. An amended one is a revision. */
   issueBlob: string;
   progress: Progress;
@@ -29,6 +32,8 @@ export interface TaskRecord {
 export interface NewTaskRecord
   extends Pick<TaskRecord, 'id' | 'requester' | 'setup' | 'issueBlob' | 'progress' | 'place'> {
   openKey: string;
+  group?: string;
+  part?: number;
   searchText: string;
 }
 
@@ -39,6 +44,8 @@ function toRecord(row: Selectable<Tables['tasks']>): TaskRecord {
     id: row.id,
     requester: row.requester,
     setup: { ...setup, reviewers: progress.reviewers ?? setup.reviewers },
+    group: row.group_id,
+    part: row.part,
     issueBlob: row.issue_blob,
     progress,
     place: row.place,
@@ -79,6 +86,8 @@ export class Tasks {
           repo_identity: repoIdentity(task.setup.repo),
           ticket: task.setup.ticket && `${task.setup.ticket.connection} ${task.setup.ticket.id}`,
           evaluation_id: task.setup.evaluation,
+          group_id: task.group,
+          part: task.part,
           requester: task.requester,
           setup: JSON.stringify(task.setup),
           issue_blob: task.issueBlob,
@@ -135,6 +144,11 @@ export class Tasks {
     );
   }
 
+  /** Oldest first. */
+  async listOfGroup(id: string): Promise<TaskRecord[]> {
+    return (await this.all().where('group_id', '=', id).orderBy('created_at').execute()).map(toRecord);
+  }
+
   async listOpen(): Promise<TaskRecord[]> {
     return (await this.all().where('status', 'in', ['working', 'review', 'blocked']).execute()).map(toRecord);
   }
@@ -170,7 +184,9 @@ export class Tasks {
     const query = this.all()
       .where('first_run_id', 'is', null)
       .where('status', '=', 'working')
-      .where('evaluation_id', 'is', null);
+      .where('evaluation_id', 'is', null)
+      // A group starts its own, unless a crash came between the two rows.
+      .where(sql<boolean>`not exists (select 1 from task_groups where task_groups.id = tasks.group_id)`);
     return (await query.execute()).map(toRecord);
   }
 

@@ -1,8 +1,9 @@
+import { groupIdOf } from '../../contracts/temporal.ts';
 import type { Defaults } from '../../contracts/api.ts';
 import type { Issue } from '../../contracts/content.ts';
 import type { NewEvent } from '../../contracts/events.ts';
 import { DEFAULT_PRIORITY } from '../../contracts/priority.ts';
-import type { Progress, TaskSetup, Ticket } from '../../contracts/state.ts';
+import type { PartRequest, Progress, TaskSetup, Ticket } from '../../contracts/state.ts';
 import { STRATEGY_PARTS } from '../../contracts/strategies.ts';
 import {
   type Budget,
@@ -27,6 +28,7 @@ import { keepAbleReviewers } from './reviewers.ts';
 
 const DEFAULT_BUDGET: Budget = { calls: 200, tokens: 5_000_000, cost: null, minutes: 120 };
 const DEFAULT_TIMERS: Timers = { remindAfter: '24h', expireAfter: null, pollEvery: '10m' };
+const UNVERIFIED = ' (unverified)';
 
 export interface Origin {
   requester: string;
@@ -35,6 +37,8 @@ export interface Origin {
   id?: string;
   /** A trial of an evaluation publishes nothing, so it needs no gate, and may run beside others of its issue. */
   evaluation?: string;
+  /** For a part of a group; or, with the group's `openKey`, for the task that plans it. */
+  group?: { repos: PartRequest[] } & ({ id: string; part: number } | { openKey: string });
 }
 
 export interface ResolvedTask extends NewTask {
@@ -57,19 +61,20 @@ export async function addTask(
   const independentApproval = await independentApprovalFor(store, settings, origin.requester);
   const reviewers = await keepAbleReviewers(store, settings, { ...chosen, independentApproval, ticket });
   const request = { ...given, ...chosen, model: chosen.model ?? undefined, reviewers };
-  const setup = { ...setupFor(request, settings, origin.evaluation ?? null), independentApproval };
+  const setup = setupInGroup({ ...setupFor(request, settings, origin.evaluation ?? null), independentApproval }, origin);
+  const { repos, ...inGroup } = origin.group ?? {};
+  const part = origin.group && 'part' in origin.group ? origin.group : undefined;
   const { tasksInProgress } = settings.config.limits;
-  const identity = origin.evaluation
-    ? { trial: origin.id }
-    : (issue.key?.toLowerCase() ?? [oneLine(issue.title), oneLine(issue.description)]);
+  const identity = origin.evaluation ? { trial: origin.id } : repos ? inGroup : identityOf(issue);
   const openKey = sha256(JSON.stringify([repoIdentity(request.repo), identity]));
   const stem = `${slugOf(`${issue.key?.replace(/^.*\/(?=.*#)/, '') ?? ''} ${issue.title}`)}-${openKey.slice(0, 6)}`;
   const row = {
     openKey,
     setup,
-    requester: origin.isVerified ? origin.requester : `${origin.requester} (unverified)`,
+    requester: origin.isVerified ? origin.requester : origin.requester + UNVERIFIED,
     issueBlob: await store.blobs.putJson(issue),
-    progress: firstProgress(request, issue, settings),
+    progress: { ...firstProgress(request, issue, settings), stage: setup.plansParts ? 'plan' : 'files' },
+    part: part?.part,
     place: origin.evaluation ? null : tasksInProgress === null ? 'held' : 'queued',
   } as const;
   const events = [createdEvent(issue, origin), ...leftOutEvents(chosen.reviewers, reviewers)];
@@ -80,11 +85,36 @@ export async function addTask(
 
     const id = origin.id ?? (attempt === 1 ? stem : `${stem}-${attempt}`);
     const searchText = [id, issue.key, issue.title, request.repo].join(' ');
-    const isNew = await store.tasks.insert({ ...row, id, searchText }, events);
+    const group = setup.plansParts ? groupIdOf(id) : part?.id;
+    const isNew = await store.tasks.insert({ ...row, id, group, searchText }, events);
     if (isNew && row.place === 'queued') await store.queue.admit(tasksInProgress);
     if (isNew) return { task: await store.tasks.get(id), isNew };
     if (origin.id && attempt > 1) throw new InputError(`The id ${id} is taken.`);
   }
+}
+
+export function requesterOf({ requester }: TaskRecord): Origin {
+  const isVerified = !requester.endsWith(UNVERIFIED);
+  return { requester: isVerified ? requester : requester.slice(0, -UNVERIFIED.length), isVerified };
+}
+
+export function identityOf({ key, title, description }: Issue): string | string[] {
+  return key?.toLowerCase() ?? [oneLine(title), oneLine(description)];
+}
+
+/** Throws if the settings would refuse a task for this request. */
+export function requireValid(settings: Settings, given: ResolvedTask): void {
+  requireAllowedRepo(settings, given.repo);
+  const { model: _, ...chosen } = withDefaults(settings, given.repo, given);
+  setupFor({ ...given, ...chosen }, settings, null);
+}
+
+/** The task that plans a group has no other stage. Its parts have their own gates. */
+function setupInGroup(setup: TaskSetup, { group }: Origin): TaskSetup {
+  const repos = group && group.repos.length > 1 ? group.repos : undefined;
+  if (!group || 'part' in group) return { ...setup, repos };
+  const review = setup.review.filter((gate) => gate === 'plan');
+  return { ...setup, repos, plansParts: true, review, filesWithPlan: false };
 }
 
 /** What is given wins over the repository's defaults, and those over the installation's. */

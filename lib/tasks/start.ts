@@ -98,7 +98,7 @@ function chooseDestination(
   return { base: undefined, ...destinations[0], repo: address };
 }
 
-async function findIssue(
+export async function findIssue(
   settings: Settings,
   given: string,
   repo: string | undefined,

@@ -7,6 +7,7 @@ import type { Settings } from '../config/settings.ts';
 import { temporalUrlOf } from '../config/temporal.ts';
 import type { Store } from '../store/store.ts';
 import type { TaskRecord } from '../store/tasks.ts';
+import { narrowToPart, reposOf } from './parts.ts';
 import { findUnableReviewers } from './reviewers.ts';
 
 const CALLS: EventType[] = ['model-call', 'tool-call'];
@@ -23,8 +24,9 @@ export async function changedIssueOf(store: Store, task: TaskRecord): Promise<Is
     ? await store.timeline.list(task.id, { types: ['issue-changed', 'edited'] })
     : [];
   const last = events.findLast(({ type, data }) => type === 'issue-changed' || data.field === 'issue');
-  const changed =
+  const whole =
     last?.type === 'issue-changed' ? await store.blobs.getJson<Issue>(String(last.data.issue)) : undefined;
+  const changed = whole && (await narrowToPart(store, task, whole));
   const contentOf = ({ title, description, attachments = [] }: Issue): string =>
     JSON.stringify([title, description, attachments.map(({ name, blob }) => [name, blob])]);
   const current = await issueOf(store, task, task.progress.live);
@@ -55,7 +57,7 @@ async function activityOf(store: Store, { id, place, progress }: TaskRecord): Pr
 
 export async function summaryOf(store: Store, settings: Settings, task: TaskRecord): Promise<TaskSummary> {
   const { id, requester, setup, createdAt, updatedAt } = task;
-  const { live, base, baseBehind, waitingSince, ...progress } = task.progress;
+  const { live, base, baseBehind, waitingSince, split, ...progress } = task.progress;
   const isOpen = progress.status !== 'done';
   const plan = progress.stage === 'plan' ? await store.revisions.live(id, 'plan', live) : undefined;
   return {
@@ -67,6 +69,9 @@ export async function summaryOf(store: Store, settings: Settings, task: TaskReco
     queuePosition: task.place === 'queued' ? await store.queue.positionOf(id) : null,
     pendingFiles: (isOpen && progress.pendingFiles) || null,
     hasAnswer: !!plan?.answer,
+    group: task.group,
+    part: task.part,
+    startsParts: !!plan && !!split,
     repo: setup.repo,
     base: base && { ...base, behind: baseBehind },
     strategy: setup.strategy,
@@ -95,6 +100,7 @@ export async function viewOf(store: Store, settings: Settings, task: TaskRecord)
   return {
     ...(await summaryOf(store, settings, task)),
     forge: findHosting(settings, task.setup.repo)?.connection.type ?? null,
+    repos: reposOf(task.setup),
     issue: await issueOf(store, task, live),
     changedIssue: (await changedIssueOf(store, task)) ?? null,
     files: (await store.revisions.live(task.id, 'files', live)) ?? [],

@@ -6,7 +6,6 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { Sample } from '../../contracts/review.ts';
 import { AttachField } from '../attachments/Attachments.tsx';
 import { useAttachmentDraft } from '../attachments/draft.ts';
-import { taskPath } from '../data/client.ts';
 import { queryClient, repositoriesQuery, statusQuery } from '../data/queries.ts';
 import { clearSent, sentWhole } from '../drafts/sent.ts';
 import { readStored, useStored } from '../hooks/stored.ts';
@@ -19,6 +18,7 @@ import { Segments } from '../ui/Segments.tsx';
 import { BLANK_FORM, type FormProps, type TaskForm, toRequest } from './form.ts';
 import { Hints } from './Hints.tsx';
 import { Options } from './Options.tsx';
+import { OtherRepositories } from './OtherRepositories.tsx';
 import { Readiness } from './Readiness.tsx';
 import { checkSource, startTask, UnreadableSource } from './start.ts';
 
@@ -49,11 +49,12 @@ export function NewTask(): ReactNode {
     async mutationFn({ isChecked }: { isChecked: boolean }) {
       const task = toRequest(form, status?.requiredGates ?? [], files.attachments);
       const drafts = [sentWhole(FORM_KEY), ...(isWritten ? [files.sent] : [])];
-      if (isChecked) await checkSource(task);
-      const started = await startTask(task);
+      const others = (form.others ?? []).flatMap((repo) => repo.trim() || []);
+      if (isChecked) await Promise.all([task, ...others.map((repo) => ({ repo }))].map(checkSource));
+      const started = await startTask(task, others);
       if (!started.isNew) return started;
 
-      navigate(taskPath(started.id));
+      navigate(started.path);
       clearSent(drafts);
       if (!readStored(FORM_KEY)) setForm({ ...BLANK_FORM, repo: form.repo });
       queryClient.invalidateQueries({ queryKey: repositoriesQuery.queryKey });
@@ -89,7 +90,7 @@ export function NewTask(): ReactNode {
               placeholder={
                 form.source === 'link' ? "The issue's own" : 'https://github.com/team/app, or /path/to/app'
               }
-              isRequired={isWritten}
+              isRequired={isWritten || !!form.others?.length}
               value={form.repo}
               options={recent?.filter((repo) => repo.includes(form.repo) || recent.includes(form.repo)) ?? []}
               onChange={(repo) => change({ repo })}
@@ -105,14 +106,14 @@ export function NewTask(): ReactNode {
               onBlur={() => confirmSource()}
             />
           </div>
+          <OtherRepositories form={form} change={change} recent={recent ?? []} />
           <IssueFields form={form} change={change} />
           {isWritten && <AttachField draft={files} />}
           {status && <Options form={form} change={change} status={status} />}
           <Failure error={start.error} />
           {start.data?.isNew === false && (
             <Notice tone="warning">
-              Nothing was started: <Link href={taskPath(start.data.id)}>a task for this issue</Link> is open
-              already.
+              Nothing was started: <Link href={start.data.path}>a task for this issue</Link> is open already.
             </Notice>
           )}
           <div className="row end wrap">

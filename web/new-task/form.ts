@@ -6,6 +6,8 @@ import { type BudgetText, readBudget } from '../ui/BudgetFields.tsx';
 export interface TaskForm {
   repo: string;
   base: string;
+  /** More repositories, which make it a group. */
+  others?: string[];
   source: 'text' | 'link';
   title: string;
   description: string;

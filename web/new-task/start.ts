@@ -1,6 +1,8 @@
 import type { z } from 'zod';
+import type { Group } from '../../contracts/groups.ts';
 import type { newTaskSchema, Task } from '../../contracts/task.ts';
-import { ApiError, post, request } from '../data/client.ts';
+import { ApiError, post, request, taskPath } from '../data/client.ts';
+import { groupPath } from '../groups/queries.ts';
 
 type TaskRequest = z.input<typeof newTaskSchema>;
 
@@ -11,7 +13,7 @@ const CHECK_MS = 10_000;
 export class UnreadableSource extends Error {}
 
 /** The API starts a task on any address, which is then blocked. A search fails where that task would. */
-export async function checkSource({ repo, base }: TaskRequest): Promise<void> {
+export async function checkSource({ repo, base }: Pick<TaskRequest, 'repo' | 'base'>): Promise<void> {
   if (!repo) return;
   const search = { repo, base, issue: { title: 'Check the repository' } };
   await post('/suggestions', search, AbortSignal.timeout(CHECK_MS)).catch((error) => {
@@ -21,7 +23,20 @@ export async function checkSource({ repo, base }: TaskRequest): Promise<void> {
   });
 }
 
-export async function startTask(task: TaskRequest): Promise<{ id: string; isNew: boolean }> {
-  const response = await request('/tasks', { method: 'POST', body: JSON.stringify(task) });
-  return { id: ((await response.json()) as Task).id, isNew: response.status === 201 };
+/** With other repositories, it starts a group. Gives the page of the task, or of the one that plans the group. */
+export async function startTask(
+  task: TaskRequest,
+  others: string[],
+): Promise<{ path: string; isNew: boolean }> {
+  const { repo, base, ...shared } = task;
+  const isGroup = others.length > 0;
+  const body = isGroup ? { ...shared, repos: [{ repo, base }, ...others] } : task;
+  const response = await request(isGroup ? '/groups' : '/tasks', {
+    method: 'POST',
+    body: JSON.stringify(body),
+  });
+  const started: Task | Group = await response.json();
+  const isNew = response.status === 201;
+  if (!('tasks' in started)) return { path: taskPath(started.id), isNew };
+  return { path: started.plan ? groupPath(started.id) : taskPath(started.tasks[0]?.id ?? ''), isNew };
 }

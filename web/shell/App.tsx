@@ -19,6 +19,7 @@ const InsightsPage = lazy(async () => ({
   default: (await import('../insights/InsightsPage.tsx')).InsightsPage,
 }));
 const LessonsPage = lazy(async () => ({ default: (await import('../lessons/LessonsPage.tsx')).LessonsPage }));
+const GroupPage = lazy(async () => ({ default: (await import('../groups/GroupPage.tsx')).GroupPage }));
 const RecipesPage = lazy(async () => ({ default: (await import('../recipes/RecipesPage.tsx')).RecipesPage }));
 const RecipePage = lazy(async () => ({ default: (await import('../recipes/RecipePage.tsx')).RecipePage }));
 
@@ -70,6 +71,7 @@ function Pages(): ReactNode {
         <Route path="/lessons" component={LessonsPage} />
         <Route path="/recipes" component={RecipesPage} />
         <Route path="/recipes/:id">{({ id }) => <RecipePage key={id} id={id} />}</Route>
+        <Route path="/groups/:id">{({ id }) => <GroupPage key={id} id={id} />}</Route>
         <Route path="/tasks/:id">{({ id }) => <TaskPage key={id} id={id} />}</Route>
         <Route component={Inbox} />
       </Switch>

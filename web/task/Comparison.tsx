@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { structuredPatch } from 'diff';
 import type { ReactNode } from 'react';
 import type { Cause, PlanStep, Revision } from '../../contracts/content.ts';
+import { describePlace, partsOf } from '../../contracts/parts.ts';
 import { describeLines, describeMatches } from '../../contracts/wording.ts';
 import { revisionQuery } from '../data/queries.ts';
 import { DiffTable } from '../diff/DiffTable.tsx';
@@ -32,7 +33,7 @@ function asLines(revision: Revision): string[] {
   if (revision.kind === 'files') return revision.files.map(({ path, reason }) => `${path}: ${reason}`);
   if (revision.kind !== 'plan') return [];
 
-  const { understanding = {}, summary, answer, cause, steps, questions, split } = revision.plan;
+  const { understanding = {}, summary, answer, cause, steps, questions } = revision.plan;
   const { criteria = [], assumptions = [], notes } = revision.plan;
   return [
     ...Object.entries(understanding).map(([name, text]) => `${name}: ${text}`),
@@ -44,7 +45,10 @@ function asLines(revision: Revision): string[] {
     ...assumptions.map((assumption) => `assumption: ${assumption}`),
     ...(notes ? [`notes: ${notes}`] : []),
     ...questions.map((question) => `question: ${question}`),
-    ...split.map(({ title, description }) => `split: ${title}. ${description}`),
+    ...partsOf(revision.plan, '').map(
+      (part, _, parts) => `part: ${part.title}. ${describePlace(part, parts)} ${part.description}`,
+    ),
+    ...(revision.plan.interface ? [`interface: ${revision.plan.interface}`] : []),
   ];
 }
 

@@ -2,6 +2,7 @@ import { Check, Undo2 } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
+import { describeApprovedSplit } from '../../contracts/parts.ts';
 import { isOwnGate } from '../../contracts/rules.ts';
 import type { PublishMode } from '../../contracts/task.ts';
 import { count, describeApprovedAnswer } from '../../contracts/wording.ts';
@@ -157,6 +158,9 @@ export function DecisionBar({ state, publish, children, onType }: Props): ReactN
       )}
       {canApprove && task.hasAnswer && !unsaved.content && (
         <p className="muted">{describeApprovedAnswer(task.ticket)}</p>
+      )}
+      {canApprove && task.startsParts && task.plan && !unsaved.content && (
+        <p className="muted">{describeApprovedSplit(task.plan)}</p>
       )}
       {canApprove && children}
       <DraftAttachments draft={files} />

@@ -1,11 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
-import { Coins, ExternalLink, FolderGit2, GitBranch } from 'lucide-react';
+import { Boxes, Coins, ExternalLink, FolderGit2, GitBranch } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { isQuestion, type Task } from '../../contracts/task.ts';
-import { count, shortHash } from '../../contracts/wording.ts';
+import { count, describeSpending, shortHash } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { canWrite, statusQuery } from '../data/queries.ts';
+import { groupPath } from '../groups/queries.ts';
 import { RepoName } from '../ui/RepoName.tsx';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
@@ -74,7 +75,22 @@ export function Header({ task }: { task: Task }): ReactNode {
             </button>
           </li>
         )}
-        <Spent task={task} />
+        {task.group && (
+          <li>
+            <Boxes />
+            <Link href={groupPath(task.group)}>
+              {task.part ? `Part ${task.part} of a group` : 'The plan of a group'}
+            </Link>
+          </li>
+        )}
+        <li
+          title={
+            task.usage.cost === null ? 'No cost is counted: the model has no price in hula.yml.' : undefined
+          }
+        >
+          <Coins /> {describeSpending(task)}
+          {task.group && ', shared with the group'}
+        </li>
         {(status === 'working' || status === 'review') && canWrite() && !!service?.profiles.length && (
           <li>
             <button type="button" className="link" onClick={() => setDialog('model')}>
@@ -88,18 +104,5 @@ export function Header({ task }: { task: Task }): ReactNode {
       {dialog === 'model' && service && <ChangeModelDialog task={task} status={service} onClose={close} />}
       {dialog === 'base' && <MoveBaseDialog task={task} onClose={close} />}
     </header>
-  );
-}
-
-function Spent({ task: { usage, budget } }: { task: Task }): ReactNode {
-  const used = (name: 'calls' | 'tokens' | 'minutes'): string =>
-    `${Math.round(usage[name]).toLocaleString('en-US')} of ${count(budget[name], name.slice(0, -1))}`;
-  const costLimit = budget.cost ? ` of ${budget.cost}` : '';
-  const cost =
-    usage.cost === null ? [] : [`cost ${usage.cost.toFixed(usage.cost < 0.1 ? 4 : 2)}${costLimit}`];
-  return (
-    <li title={usage.cost === null ? 'No cost is counted: the model has no price in hula.yml.' : undefined}>
-      <Coins /> {[used('calls'), used('tokens'), used('minutes'), ...cost].join(' · ')}
-    </li>
   );
 }

@@ -1,12 +1,22 @@
 import { useMutation } from '@tanstack/react-query';
-import { Ban, GitBranch, GitMerge, GitPullRequest, type LucideIcon, MessageSquareText } from 'lucide-react';
+import {
+  Ban,
+  Boxes,
+  GitBranch,
+  GitMerge,
+  GitPullRequest,
+  type LucideIcon,
+  MessageSquareText,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import type { Outcome } from '../../contracts/task.ts';
 import { shortHash } from '../../contracts/wording.ts';
 import { post, taskPath } from '../data/client.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { type LiveTask, liveTaskKey } from '../data/live-task.ts';
 import { canWrite, queryClient } from '../data/queries.ts';
+import { groupPath } from '../groups/queries.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Failure } from '../ui/Notice.tsx';
@@ -14,6 +24,7 @@ import { CommandState } from './CommandForm.tsx';
 
 const ENDINGS: Record<Outcome, [LucideIcon, string]> = {
   answered: [MessageSquareText, 'Answered, with no change'],
+  split: [Boxes, 'Each part gets a task of its own'],
   merged: [GitMerge, 'The pull request was merged'],
   closed: [GitPullRequest, 'The pull request was closed'],
   branched: [GitBranch, 'The change is on a branch'],
@@ -35,7 +46,7 @@ export function Result({ live: { task, events } }: { live: LiveTask }): ReactNod
   const [icon, title] = outcome ? ENDINGS[outcome] : open;
 
   return (
-    <div className={branch || outcome === 'answered' ? 'card published' : 'card'}>
+    <div className={branch || outcome === 'answered' || outcome === 'split' ? 'card published' : 'card'}>
       <Empty icon={icon} title={title}>
         {(outcome === 'cancelled' || outcome === 'expired') && (
           <p>{events.findLast(({ type }) => type === 'done')?.text}</p>
@@ -62,6 +73,11 @@ export function Result({ live: { task, events } }: { live: LiveTask }): ReactNod
           <button type="button" disabled={raising.isPending} onClick={() => raising.mutate()}>
             Open its pull request
           </button>
+        )}
+        {task.group && (
+          <Link className={outcome === 'split' ? 'button primary' : 'button'} href={groupPath(task.group)}>
+            Open the group
+          </Link>
         )}
         <Failure error={raising.error} />
         <CommandState sender={sender} />

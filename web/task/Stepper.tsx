@@ -1,7 +1,7 @@
 import { Check, CircleAlert, FileText, History, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { GATES, type Gate, isGate, isQuestion, STAGES } from '../../contracts/task.ts';
+import { GATES, type Gate, isGate, isQuestion, onlyPlans, STAGES } from '../../contracts/task.ts';
 import { type Parameters, taskPath, withQuery } from '../data/client.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { capitalised } from '../ui/text.ts';
@@ -28,7 +28,7 @@ function stateOf({ task }: LiveTask, step: Step): StepState {
   if (distance !== 0) return distance > 0 ? 'passed' : 'ahead';
   if (isQuestion(task.blocked)) return 'question';
   if (task.status !== 'done') return task.status;
-  return task.branch || task.outcome === 'answered' ? 'passed' : 'ahead';
+  return task.branch || task.outcome === 'answered' || task.outcome === 'split' ? 'passed' : 'ahead';
 }
 
 /** Undefined if the step has nothing to show yet. */
@@ -61,11 +61,14 @@ export function Stepper({ live, view }: { live: LiveTask; view: View }): ReactNo
     );
   };
 
+  const isShown = (step: Step): boolean =>
+    !onlyPlans(live.task) || step === 'plan' || live.revisions.some(({ kind }) => kind === step);
+
   return (
     <nav className="stepper" aria-label="Stages">
       {tab('issue', { view: 'issue' }, <FileText />)}
       <ol>
-        {STEPS.map((step, index) => {
+        {STEPS.filter(isShown).map((step, index) => {
           const state = stateOf(live, step);
           const mark = <span className={`mark ${state}`}>{MARKS[state] ?? index + 1}</span>;
           return <li key={step}>{tab(step, paramsOf(live, step), mark)}</li>;

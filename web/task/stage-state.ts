@@ -23,9 +23,9 @@ export function allows({ task, revisions }: LiveTask, command: Command): boolean
   return canWrite() && findRefusal({ ...task, live }, { ...command, actor: currentUser() }) === undefined;
 }
 
-/** Such a plan only asks or proposes a split. Approving it would block the task. */
-export function hasEmptyPlan({ stage, plan, hasAnswer }: Task): boolean {
-  return stage === 'plan' && plan?.steps.length === 0 && !hasAnswer;
+/** Such a plan only asks. Approving it would block the task. */
+export function hasEmptyPlan({ stage, plan, hasAnswer, startsParts }: Task): boolean {
+  return stage === 'plan' && plan?.steps.length === 0 && !hasAnswer && !startsParts;
 }
 
 export function stageStateOf(live: LiveTask, stage: Gate, head: RevisionHead | undefined): StageState {

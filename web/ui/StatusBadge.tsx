@@ -11,6 +11,7 @@ const WORK: Record<Stage, string> = {
 
 const OUTCOMES: Record<Outcome, [tone: string, label: string]> = {
   answered: ['success', 'Answered'],
+  split: ['success', 'Split into parts'],
   merged: ['success', 'Merged'],
   branched: ['success', 'On a branch'],
   closed: ['', 'Closed'],

@@ -4,19 +4,17 @@ import {
   condition,
   continueAsNew,
   defineSignal,
-  getExternalWorkflowHandle,
   isCancellation,
   log,
   proxyActivities,
   setCurrentDetails,
   setHandler,
-  startChild,
 } from '@temporalio/workflow';
 import { z } from 'zod';
 import type { ConnectionActivities } from '../../activities/types.ts';
 import { inlineText } from '../../contracts/markdown.ts';
 import type { Dispatch } from '../../contracts/steps.ts';
-import { WORKFLOW_TYPE } from '../../contracts/temporal.ts';
+import { send } from '../dispatch.ts';
 import { blockedBy } from '../failures.ts';
 import { historyIsLong } from '../history.ts';
 
@@ -112,22 +110,4 @@ async function carryOut(reading: Promise<Dispatch[] | null>): Promise<'outage' |
     log.warn(blockedBy(error).reason);
     return error.cause instanceof ApplicationFailure && error.cause.nonRetryable ? undefined : 'outage';
   }
-}
-
-/** A task that the API has started first, or that has just ended, needs nothing more. */
-async function send(dispatch: Dispatch): Promise<void> {
-  const { taskId } = dispatch;
-  const sending =
-    'start' in dispatch
-      ? startChild(WORKFLOW_TYPE, {
-          workflowId: taskId,
-          args: [dispatch.start],
-          parentClosePolicy: 'ABANDON',
-          cancellationType: 'ABANDON',
-          workflowIdReusePolicy: 'REJECT_DUPLICATE',
-        })
-      : getExternalWorkflowHandle(taskId).signal(dispatch.signal, dispatch.payload);
-  await sending.catch((error) =>
-    isCancellation(error) ? Promise.reject(error) : log.info(`${taskId}: ${error.message}`),
-  );
 }

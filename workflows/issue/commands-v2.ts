@@ -22,9 +22,26 @@ const cause = z.strictObject({
   reproduction: z.strictObject({ command: quoted, output: quoted }).optional(),
 });
 
+const part = z.strictObject({
+  title: line(300),
+  description: planText.default(''),
+  repo: line(2_000).optional(),
+  after: z.array(z.int().positive()).max(20).optional(),
+  waitsFor: z.enum(['approval', 'merge']).optional(),
+});
+
 const fullPlan = plan
   .extend({
     steps: z.array(patternStep).max(200),
+    split: z
+      .array(part)
+      .max(20)
+      .refine(
+        (parts) => parts.every(({ after = [] }, index) => after.every((number) => number <= index)),
+        'a part can wait only for parts that come before it',
+      )
+      .default([]),
+    interface: planText.optional(),
     cause: cause.optional(),
     criteria: items.optional(),
     assumptions: items.optional(),

@@ -48,6 +48,7 @@ function describeStatus(state: TaskState): string[] {
       : []),
     state.preview,
     ...(isAnswer ? [describeApprovedAnswer(state.setup.ticket && {})] : []),
+    ...(stage === 'plan' && state.split ? ['Approving starts a task for each part in its turn.'] : []),
     ...(state.baseBehind ? [`The base is ${count(state.baseBehind, 'commit')} behind its branch.`] : []),
     'To approve, or to ask for changes:',
     codeBlock(signalCommand(state, 'approve', { revision, filesRevision: state.pendingFiles })),

@@ -36,6 +36,7 @@ export function openGate(task: Task, proposal: Proposal, saved: SavedRevision): 
   } else if (
     state.setup.review.includes(kind) ||
     saved.isAnswer ||
+    (saved.split === 'all' && !state.setup.plansParts) ||
     (state.pullRequest && hasSyntaxErrors(proposal))
   ) {
     startWaiting(task);

@@ -1,12 +1,13 @@
 import type { Ancestry, Draft, Opening, Progress, TaskState } from '../../contracts/state.ts';
 
-export function firstState(id: string, { setup, progress, installation, isQueued }: Opening): TaskState {
+export function firstState(id: string, { setup, progress, installation, isQueued, group }: Opening): TaskState {
   return {
     format: 2,
     id,
     ...progress,
     setup,
     installation,
+    ...(group && { group: { id: group, told: '' } }),
     draft: newDraft(),
     change: null,
     approval: null,
@@ -54,7 +55,7 @@ export function progressOf(state: TaskState): Progress {
   const { stage, status, outcome, revision, live, title, base, baseBehind } = state;
   const { model, publish, budget, blocked, branch, commit, pullRequest, waitingSince } = state;
   const position = { stage, status, outcome, revision, live, title, base, baseBehind };
-  const { priority, reviewers, pendingFiles } = state;
+  const { priority, reviewers, pendingFiles, split } = state;
   const work = { model, publish, budget, blocked, branch, commit, pullRequest, waitingSince };
-  return { ...position, ...work, priority, reviewers, pendingFiles };
+  return { ...position, ...work, priority, reviewers, pendingFiles, split };
 }

@@ -21,6 +21,7 @@ import {
   type PullRequest,
   type Stage,
 } from '../../contracts/task.ts';
+import { groupIdOf } from '../../contracts/temporal.ts';
 import { count, oneLine, shorten, shortHash } from '../../contracts/wording.ts';
 import { ancestryOf, newDraft, reviewersOf } from './state.ts';
 import type { Task } from './task.ts';
@@ -84,7 +85,7 @@ export function goBack(
   set(task, { live, draft: newDraft(start), approval: null });
   if (stage === 'files') set(task, { pendingFiles: undefined, filesPreview: undefined });
   setChange(task, change);
-  startWork(task, stage);
+  startWork(task, task.state.setup.plansParts ? 'plan' : stage);
 }
 
 /** Takes code that exists through the checks and the gate again. */
@@ -119,7 +120,7 @@ export function adopt(task: Task, proposal: Proposal, saved: SavedRevision): voi
 
   const blob = proposal.kind === 'code' && proposal.attempts[proposal.chosen]?.change;
   if (blob) setChange(task, { ...ancestryOf(state), blob });
-  if (kind === 'plan') set(task, { hasAnswer: saved.isAnswer });
+  if (kind === 'plan') set(task, { hasAnswer: saved.isAnswer, split: saved.split });
   if (isGate(kind)) set(task, { draft: newDraft() });
 }
 
@@ -155,7 +156,10 @@ export function approve(task: Task, stage: Gate, sender?: Sender, command?: Comm
   const { revision, pendingFiles } = task.state;
   if (pendingFiles && sender) approvePendingFiles(task, pendingFiles, sender);
   const { feedback = '', comments = [], attachments, publish = task.state.publish } = command ?? {};
-  const data = { stage, revision, feedback, comments, attachments } satisfies Said<Decision>;
+  // No policy turns one task into several, unless a group was asked for.
+  const split = stage === 'plan' && (sender || task.state.setup.plansParts) ? task.state.split : undefined;
+  const said = { stage, revision, feedback, comments, attachments } satisfies Said<Decision>;
+  const data = { ...said, ...(split && { startsParts: true }) };
   const text = sender
     ? withFeedback(`Approved the ${stage}, revision ${revision}`, data)
     : `Revision ${revision} (${stage}) approved by policy`;
@@ -163,9 +167,15 @@ export function approve(task: Task, stage: Gate, sender?: Sender, command?: Comm
   if (feedback || comments.length > 0) markFeedback(task);
 
   if (stage === 'code') set(task, { publish, approval: { revision, at: Date.now() } });
+  if (split && !task.state.group) markGroupTold(task, groupIdOf(task.state.id), null);
   if (stage === 'plan' && task.state.hasAnswer)
     end(task, 'answered', 'Done. The issue is answered, with no change.');
+  else if (split === 'all') end(task, 'split', 'Done. Each part of the plan gets a task of its own.');
   else startWork(task, STAGE_AFTER[stage]);
+}
+
+export function markGroupTold(task: Task, id: string, told: string | null): void {
+  set(task, { group: { id, told } });
 }
 
 export function revise(task: Task, command: CommandOf<'revise'>, sender: Sender): void {

@@ -5,6 +5,7 @@ import { pinBase } from './base.ts';
 import { applyEdit } from './edits.ts';
 import { catchUp, followPullRequest } from './follow.ts';
 import { submitForReview, waitForPerson } from './gates.ts';
+import { hasNewsForGroup, tellGroup } from './group.ts';
 import { explainInBackground } from './inquiries.ts';
 import { proposeLessons } from './lessons.ts';
 import { publish } from './publish.ts';
@@ -44,6 +45,10 @@ async function live(task: Task): Promise<Result> {
   for (;;) {
     // Steps read feedback from the timeline, so the record comes first.
     await task.recorder.settle();
+    if (hasNewsForGroup(state)) {
+      await tellGroup(task);
+      continue;
+    }
     if (state.status !== 'done' && historyIsLong() && !task.hasOpenCommands) await startNewRun(task);
     if (state.status === 'done') {
       if (task.heldCommands > 0) await condition(() => task.heldCommands === 0);

@@ -9,6 +9,7 @@ import {
   verdictOf,
 } from '../../../contracts/content.ts';
 import { codeBlock, codeSpan, inlineText } from '../../../contracts/markdown.ts';
+import { describePlace, partsOf } from '../../../contracts/parts.ts';
 import {
   CONCERN_LABELS,
   CRITERION_LABELS,
@@ -93,7 +94,7 @@ function describeStep(step: PlanStep, extent: Extent): string {
 }
 
 export function previewPlan(plan: Plan, extent: Extent): string {
-  const { summary, answer, cause, steps, criteria, assumptions, notes, questions, split } = plan;
+  const { summary, answer, cause, steps, criteria, assumptions, notes, questions } = plan;
   const { characters } = extent;
   const section = (title: string, items: string[] = []): string | false =>
     items.length > 0 &&
@@ -115,9 +116,13 @@ export function previewPlan(plan: Plan, extent: Extent): string {
     notes && labelled('Notes for the coder', notes, extent),
     section('Questions', questions),
     section(
-      'Proposed split',
-      split.map(({ title }) => title),
+      steps.length > 0 ? 'Proposed split' : 'Parts',
+      partsOf(plan, '').map(
+        (part, _, parts) =>
+          `Part ${part.number}: ${part.title}. ${describePlace(part, parts)} ${part.description}`,
+      ),
     ),
+    plan.interface && labelled('The interface between the parts', plan.interface, extent),
   );
 }
 

@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Plan } from '../../../contracts/content.ts';
+import { onlyPlans } from '../../../contracts/task.ts';
 import { revisionQuery } from '../../data/queries.ts';
 import { Markdown } from '../../ui/Markdown.tsx';
-import { Notice } from '../../ui/Notice.tsx';
 import { Path } from '../../ui/Path.tsx';
 import { DecisionBar } from '../DecisionBar.tsx';
 import { useAnswers, useEdited } from '../drafts.ts';
@@ -12,6 +12,7 @@ import { CauseView } from './CauseView.tsx';
 import { EditableText } from './EditableText.tsx';
 import { Items } from './Items.tsx';
 import { Lessons } from './Lessons.tsx';
+import { Parts } from './Parts.tsx';
 import { Steps } from './Steps.tsx';
 
 const UNDERSTANDING_LABELS = { issue: 'The issue', current: 'Today', intended: 'Intended' };
@@ -21,6 +22,7 @@ export function PlanView({ state, original }: { state: StageState; original: Pla
   const { understanding, summary, answer, cause, steps, criteria, assumptions, notes, questions, split } =
     plan;
   const isAnswer = answer !== undefined;
+  const isOverall = onlyPlans(state.task);
   const summaryLabel = isAnswer ? 'Summary' : 'Approach';
   const change = state.canEdit ? (changes: Partial<Plan>) => set({ ...plan, ...changes }) : undefined;
 
@@ -68,25 +70,18 @@ export function PlanView({ state, original }: { state: StageState; original: Pla
         />
       )}
       <Questions state={state} asked={questions} />
-      {split.length > 0 && (
-        <Notice tone="warning">
-          <strong>This looks too big for one pull request.</strong> It could be split like this:
-          <ol className="numbered">
-            {split.map(({ title, description }) => (
-              <li key={title}>{description ? `${title}: ${description}` : title}</li>
-            ))}
-          </ol>
-        </Notice>
+      {!isAnswer && (isOverall || split.length > 0) && (
+        <Parts task={state.task} plan={plan} onChange={change} />
       )}
 
-      {!isAnswer && (
+      {!isAnswer && !isOverall && (
         <Steps
           taskId={state.task.id}
           steps={steps}
           onChange={change && ((next) => change({ steps: next }))}
         />
       )}
-      {(!isAnswer || !!criteria?.length) && (
+      {(!(isAnswer || isOverall) || !!criteria?.length) && (
         <Items
           title="Acceptance criteria"
           noun="Criterion"

@@ -44,7 +44,7 @@ export function strategyOf({
   draft,
 }: TaskState): Record<'localize' | 'plan' | 'code', Stage> {
   const { localizer, planner, selector, coder } = setup.parts;
-  const setsUp = coder === 'agent' && !setup.evaluation && !draft.sender;
+  const setsUp = coder === 'agent' && !setup.evaluation && !setup.plansParts && !draft.sender;
   const withSetup = (stage: Stage): Stage => (setsUp ? settingUpFirst(stage) : stage);
   return {
     localize: setup.files && !hasHadFiles ? takeGivenFiles : LOCALIZERS[localizer],

@@ -1,0 +1,66 @@
+import { inlineText } from '../../contracts/markdown.ts';
+import { connectionNamed } from '../../lib/config/connections.ts';
+import { dueOutcomeOf, loadStanding, type PartStanding, type Standing } from '../../lib/groups/standing.ts';
+import { groupUrlOf } from '../../lib/groups/view.ts';
+import { findForge, findTracker } from '../../lib/integrations/index.ts';
+import { ensureComment, upsertComment } from '../../lib/integrations/markers.ts';
+import { sha256 } from '../../lib/system/hash.ts';
+import type { OutsideStep } from '../wrap.ts';
+
+/** It holds nothing that a model wrote, since the repositories may have different readers. */
+function listPullRequests(parts: PartStanding[], own?: PartStanding): string {
+  const lines = parts.map((part) => {
+    const url = part.tasks.at(-1)?.progress.pullRequest?.url;
+    const link = part === own ? 'this pull request' : (url ?? 'no pull request');
+    const order = part.after.length > 0 ? `, to be merged after ${part.after.join(' and ')}` : '';
+    return `- Part ${part.number}: ${link}${order}`;
+  });
+  return lines.join('\n');
+}
+
+const markerOf = (id: string, subject: string): string => sha256(`${id} ${subject}`).slice(0, 16);
+
+/** Links the parts' pull requests to each other, and tells the issue what only the group knows. */
+export async function announceGroup(step: OutsideStep): Promise<void> {
+  const { store, settings, signal, id } = step;
+  const standing = await loadStanding(store, id);
+  const { parts } = standing;
+  const opened = parts.filter(({ tasks }) => tasks.at(-1)?.progress.pullRequest);
+
+  const linking = (opened.length > 1 ? opened : []).map(async (part) => {
+    const number = part.tasks.at(-1)?.progress.pullRequest?.number ?? 0;
+    const pullRequest = findForge(settings, part.repo, signal)?.pullRequest(number);
+    const markdown = `This is part ${part.number} of [a larger change](${groupUrlOf(settings, id)}).\n\n${listPullRequests(parts, part)}`;
+    if (pullRequest)
+      await upsertComment(pullRequest, { markdown, mentions: [], marker: markerOf(id, 'links') });
+  });
+  // One forge that fails must not keep the others from hearing.
+  for (const result of await Promise.allSettled([...linking, tellIssue(step, standing)]))
+    if (result.status === 'rejected') throw result.reason;
+}
+
+async function tellIssue({ store, settings, signal, id }: OutsideStep, standing: Standing): Promise<void> {
+  const { ticket } = standing.lead.setup;
+  const connection = ticket && connectionNamed(settings, ticket.connection);
+  const issue = connection && findTracker(settings, connection, signal)?.issue(ticket.id);
+  if (!issue || !standing.plan) return;
+
+  const link = `[the group](${groupUrlOf(settings, id)})`;
+  const say = (subject: string, markdown: string): Promise<void> =>
+    ensureComment(issue, { markdown, mentions: [], marker: markerOf(id, subject) });
+  for (const { number, note } of standing.parts.filter(({ state }) => state === 'held'))
+    await say(`held ${number}`, `Part ${number} of ${link} waits for a person. ${inlineText(note)}`);
+
+  const outcome = dueOutcomeOf(standing);
+  if (outcome !== 'merged' && outcome !== 'finished') return;
+  const verdict =
+    outcome === 'merged'
+      ? `Every part of ${link} is merged.`
+      : `Not every part of ${link} is merged, so HULA leaves this issue open.`;
+  await say('done', `${verdict}\n\n${listPullRequests(standing.parts)}`);
+  if (outcome !== 'merged' || (await store.claims.find(id, 'closed')) !== undefined) return;
+
+  await issue.close?.();
+  if (connection.transitions.merged) await issue.transition?.(connection.transitions.merged);
+  await store.claims.setIfAbsent(id, 'closed');
+}

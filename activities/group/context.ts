@@ -1,0 +1,71 @@
+import type { Code } from '../../contracts/content.ts';
+import { repoNameOf } from '../../contracts/parts.ts';
+import type { OtherRepository } from '../../lib/agent/tools/other-repositories.ts';
+import { Mirror } from '../../lib/git/mirror.ts';
+import { Snapshot } from '../../lib/git/snapshot.ts';
+import { loadStanding, type PartStanding } from '../../lib/groups/standing.ts';
+import { readableDiff } from '../../lib/prompts/generated.ts';
+import type { GroupBrief } from '../../lib/prompts/group.ts';
+import { tryRestoreChange } from '../../lib/tasks/changes.ts';
+import { reposOf } from '../../lib/tasks/parts.ts';
+import type { Step } from '../common/step.ts';
+
+/** Only what a person has approved, or the policy, is shown to another part. */
+async function approvedCodeOf({ store }: Step, { state, tasks }: PartStanding): Promise<Code | undefined> {
+  const task = tasks.at(-1);
+  if (!task || (state !== 'running' && state !== 'finished')) return undefined;
+  const approvals = await store.timeline.list(task.id, { types: ['approved'] });
+  const number = approvals.findLast(({ data }) => data.stage === 'code')?.data.revision;
+  return number ? store.revisions.require(task.id, 'code', { code: Number(number) }) : undefined;
+}
+
+/** What a part is told of the others. */
+export async function loadGroupBrief(step: Step): Promise<GroupBrief | undefined> {
+  const { store, task } = step;
+  if (!task.group || !task.part) return undefined;
+  const { plan, parts, group } = await loadStanding(store, task.group);
+  const repos = group.repos.map(({ repo }) => repo);
+
+  const described: GroupBrief['parts'] = [];
+  for (const part of parts) {
+    const code = part.number < task.part ? await approvedCodeOf(step, part) : undefined;
+    const { branch, commit, outcome } = part.tasks.at(-1)?.progress ?? {};
+    described.push({
+      ...part,
+      repo: repoNameOf(part.repo, repos),
+      isInSameRepo: part.repo === task.setup.repo,
+      change: code && {
+        diff: readableDiff(await store.blobs.getText(code.patch)),
+        notes: code.notes,
+        isMerged: outcome === 'merged',
+        place: branch && commit ? `commit ${commit} on the branch ${branch}` : undefined,
+      },
+    });
+  }
+  return plan && { number: task.part, summary: plan.summary, interface: plan.interface, parts: described };
+}
+
+/** The group's other repositories, each with the newest approved change of a part, or else as it was first read. */
+export function otherRepositoriesOf(step: Step): OtherRepository[] {
+  const { store, settings, signal, task } = step;
+  const others = task.setup.repos?.filter(({ repo }) => repo !== task.setup.repo) ?? [];
+  return others.map(({ repo, base }) => ({
+    name: repoNameOf(repo, reposOf(task.setup)),
+    async open() {
+      const mirror = new Mirror(repo, settings, signal);
+      const parts = task.group && task.part ? (await loadStanding(store, task.group)).parts : [];
+      for (const part of parts.filter((other) => other.repo === repo).toReversed()) {
+        const code = await approvedCodeOf(step, part);
+        if (code && (await tryRestoreChange(store, mirror, code)))
+          return { mirror, baseCommit: code.base, files: await Snapshot.of(mirror, code.tree) };
+      }
+
+      const key = `base:${repo}`;
+      const baseCommit =
+        (await store.claims.find(task.id, key)) ??
+        (await store.claims.setIfAbsent(task.id, key, (await mirror.resolveBase(base ?? null)).commit));
+      await mirror.ensureCommit(baseCommit);
+      return { mirror, baseCommit, files: await Snapshot.of(mirror, baseCommit) };
+    },
+  }));
+}

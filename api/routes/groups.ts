@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import { Router } from 'express';
+import { API_PATH } from '../../contracts/api.ts';
+import {
+  GROUP_COMMAND_NAMES,
+  GROUP_COMMANDS,
+  groupFilterSchema,
+  groupId,
+  newGroupSchema,
+} from '../../contracts/groups.ts';
+import { shorten } from '../../contracts/wording.ts';
+import { addGroup, resolveGroup } from '../../lib/groups/create.ts';
+import { groupViewOf } from '../../lib/groups/view.ts';
+import type { GroupRecord } from '../../lib/store/groups.ts';
+import { messageOf } from '../../lib/system/errors.ts';
+import { actorOf } from '../access/auth.ts';
+import { HttpProblem, parse } from '../problems.ts';
+import type { Services } from '../services.ts';
+import { poll } from './shared.ts';
+
+const JUDGING_MS = 3_000;
+
+export function groupRoutes(services: Services): Router {
+  const { store, workflows, logger } = services;
+  const viewOf = (id: string) => groupViewOf(store, services.latestSettings(), id);
+  const router = Router();
+
+  async function requireGroup(id: string): Promise<GroupRecord> {
+    const group = groupId.safeParse(id).success && (await store.groups.find(id));
+    if (group) return group;
+    throw new HttpProblem(404, 'group-not-found', `There is no group ${shorten(id, 130)}.`);
+  }
+
+  router.post('/groups', async (request, response) => {
+    const settings = services.readSettings();
+    const resolved = await resolveGroup(store, settings, parse(newGroupSchema, request.body ?? {}));
+    const origin = { requester: actorOf(response), isVerified: true };
+    const { id, isNew } = await addGroup(store, settings, resolved, origin);
+    // The rows are safe, and the reconciler starts the workflow once Temporal is back.
+    await workflows.signalGroup(id).catch((error) => {
+      logger.warn({ groupId: id, cause: messageOf(error) }, 'The workflow could not be started yet');
+    });
+    response
+      .status(isNew ? 201 : 200)
+      .location(`${API_PATH}/groups/${id}`)
+      .json(await viewOf(id));
+  });
+
+  router.get('/groups', async (request, response) => {
+    const groups = await store.groups.list(parse(groupFilterSchema, request.query));
+    response.json({ groups: await Promise.all(groups.map(({ id }) => viewOf(id))) });
+  });
+
+  router.get('/groups/:id', async (request, response) => {
+    response.json(await viewOf((await requireGroup(request.params.id)).id));
+  });
+
+  for (const name of GROUP_COMMAND_NAMES) {
+    router.post(`/groups/:id/${name}`, async (request, response) => {
+      const { id } = await requireGroup(request.params.id);
+      const sent = parse<{ id?: string }>(GROUP_COMMANDS[name], request.body ?? {});
+      const command = { ...sent, id: sent.id ?? randomUUID(), actor: actorOf(response) };
+      const findVerdict = async (): Promise<{ text: string; isRefusal?: boolean } | undefined> => {
+        const { decisions, outcome } = await requireGroup(id);
+        const event = decisions.history.find(({ commandId }) => commandId === command.id);
+        if (!event && outcome) throw new HttpProblem(409, 'closed', `The group has ended (${outcome}).`);
+        return event;
+      };
+
+      if (!(await findVerdict())) {
+        // This tells the workflow that the actor is who they say.
+        await store.claims.setIfAbsent(id, `command:${command.id}`, command.actor);
+        await workflows.signalGroup(id, name, command).catch(() => {
+          const advice = `Send it again with "id": "${command.id}", which makes the repeat harmless.`;
+          throw new HttpProblem(503, 'temporal-unavailable', `Temporal does not answer. ${advice}`);
+        });
+      }
+      const verdict = await poll(response, JUDGING_MS, findVerdict);
+      if (verdict?.isRefusal) throw new HttpProblem(409, 'not-allowed', verdict.text);
+      response.status(verdict ? 200 : 202).json(await viewOf(id));
+    });
+  }
+  return router;
+}

@@ -1,0 +1,115 @@
+import type { Plan } from '../../contracts/content.ts';
+import type { Group, GroupOutcome, GroupPart } from '../../contracts/groups.ts';
+import { describeOrder, type Part, partsOf } from '../../contracts/parts.ts';
+import type { Outcome } from '../../contracts/task.ts';
+import type { GroupDecisions, GroupRecord } from '../store/groups.ts';
+import type { Store } from '../store/store.ts';
+import type { TaskRecord } from '../store/tasks.ts';
+import { InputError } from '../system/errors.ts';
+
+const STOPPED: Partial<Record<Outcome, string>> = {
+  cancelled: 'Its task was cancelled.',
+  expired: 'Its task expired.',
+  closed: 'Its pull request was closed.',
+};
+
+export interface PartStanding extends Part, Pick<GroupPart, 'state' | 'note'> {
+  /** Oldest first. */
+  tasks: TaskRecord[];
+  /** Whether a task is to be made for it now. */
+  isDue: boolean;
+}
+
+/** Where a group stands. It is worked out from its tasks each time, so it cannot disagree with them. */
+export interface Standing {
+  group: GroupRecord;
+  /** The task that made the plan. */
+  lead: TaskRecord;
+  tasks: TaskRecord[];
+  plan: Plan | undefined;
+  parts: PartStanding[];
+}
+
+export async function loadStanding(store: Store, id: string): Promise<Standing> {
+  // A task's end is recorded after its approval, so read in this order, an ended lead is never seen without its plan.
+  const first = await store.groups.find(id);
+  if (!first) throw new InputError(`There is no group ${id}.`);
+  const lead = await store.tasks.get(first.taskId);
+  const group = (await store.groups.find(id)) ?? first;
+  const others = (await store.tasks.listOfGroup(id)).filter((task) => task.id !== lead.id);
+  const plan = group.revision
+    ? await store.revisions.require(lead.id, 'plan', { plan: group.revision })
+    : undefined;
+  const tasks = [{ ...lead, part: plan?.steps.length ? 1 : null }, ...others];
+  const parts = plan ? placeParts(partsOf(plan, lead.setup.repo), tasks, group.decisions) : [];
+  return { group, lead, tasks, plan, parts };
+}
+
+export function placeParts(parts: Part[], tasks: TaskRecord[], decisions: GroupDecisions): PartStanding[] {
+  const placed: PartStanding[] = [];
+  for (const part of parts) {
+    const own = tasks.filter((task) => task.part === part.number);
+    const earlier = placed.filter(({ number }) => part.after.includes(number));
+    placed.push({ ...part, tasks: own, isDue: false, ...stateOf(part, own, earlier, decisions) });
+  }
+  return placed;
+}
+
+function stateOf(
+  part: Part,
+  tasks: TaskRecord[],
+  earlier: PartStanding[],
+  { dropped, starts, problems, cancelled }: GroupDecisions,
+): Pick<PartStanding, 'state' | 'note'> & { isDue?: true } {
+  const progress = tasks.at(-1)?.progress;
+  const stop = progress?.outcome && STOPPED[progress.outcome];
+  const problem = problems[part.number];
+  if (progress && !stop) return { state: progress.outcome ? 'finished' : 'running', note: '' };
+  if (dropped.includes(part.number)) return { state: 'dropped', note: 'A person dropped it.' };
+  if (cancelled) return { state: 'stopped', note: 'The group was cancelled.' };
+  if (problem) return { state: 'stopped', note: `Its task could not be started. ${problem}` };
+
+  const starting = { state: 'waiting', note: 'It is about to start.', isDue: true } as const;
+  if (tasks.length < (starts[part.number] ?? 0)) return starting;
+  if (stop) return { state: 'stopped', note: stop };
+
+  const awaited = earlier.filter((other) => !isReady(other, part));
+  const unmerged = awaited.find(({ state }) => state === 'finished');
+  if (unmerged) {
+    const branch = unmerged.tasks.at(-1)?.progress.branch;
+    const ending = branch ? `ended at the branch ${branch}` : 'was not published';
+    return { state: 'held', note: `Part ${unmerged.number} ${ending}. Start this part once that is merged.` };
+  }
+  return awaited.length > 0 ? { state: 'waiting', note: `${describeOrder(part)}.` } : starting;
+}
+
+function isReady({ state, tasks }: PartStanding, { waitsFor }: Part): boolean {
+  const progress = tasks.at(-1)?.progress;
+  if (state === 'dropped' || needsNoMerge(progress?.outcome)) return true;
+  return waitsFor === 'approval' && (state === 'finished' || (state === 'running' && !!progress?.commit));
+}
+
+function needsNoMerge(outcome: Outcome | null | undefined): boolean {
+  return outcome === 'merged' || outcome === 'answered';
+}
+
+/** What the group ends as, if nothing is left for it to do. */
+export function dueOutcomeOf({ group, lead, tasks, plan, parts }: Standing): GroupOutcome | null {
+  if (tasks.some(({ progress }) => progress.status !== 'done')) return null;
+  if (group.decisions.cancelled) return 'cancelled';
+  if (!plan) return lead.progress.outcome === 'answered' ? 'answered' : 'cancelled';
+  if (parts.some(({ state }) => state !== 'finished' && state !== 'dropped')) return null;
+
+  const outcomes = parts.map(({ state, tasks }) =>
+    state === 'finished' ? tasks.at(-1)?.progress.outcome : null,
+  );
+  if (outcomes.every((outcome) => !outcome)) return 'cancelled';
+  return outcomes.every(needsNoMerge) && outcomes.includes('merged') ? 'merged' : 'finished';
+}
+
+export function statusOf({ group, plan, parts }: Standing): Group['status'] {
+  if (group.outcome) return 'done';
+  if (!plan) return 'planning';
+  const needsPerson = parts.some(({ state }) => state === 'held' || state === 'stopped');
+  return needsPerson && !group.decisions.cancelled ? 'blocked' : 'working';
+}
