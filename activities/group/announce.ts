@@ -1,9 +1,9 @@
 import { inlineText } from '../../contracts/markdown.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
 import { dueOutcomeOf, loadStanding, type PartStanding, type Standing } from '../../lib/groups/standing.ts';
-import { groupUrlOf } from '../../lib/groups/view.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
 import { ensureComment, upsertComment } from '../../lib/integrations/markers.ts';
+import { groupUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import type { OutsideStep } from '../wrap.ts';
 

@@ -1,14 +1,10 @@
 import type { Group } from '../../contracts/groups.ts';
-import { publicUrl, type Settings } from '../config/settings.ts';
+import type { Settings } from '../config/settings.ts';
 import { temporalUrlOf } from '../config/temporal.ts';
 import { highestBudget } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
 import { summaryOf } from '../tasks/view.ts';
 import { loadStanding, statusOf } from './standing.ts';
-
-export function groupUrlOf(settings: Settings, id: string): string {
-  return `${publicUrl(settings)}/groups/${id}`;
-}
 
 export async function groupViewOf(store: Store, settings: Settings, id: string): Promise<Group> {
   const standing = await loadStanding(store, id);

@@ -125,7 +125,11 @@ const replySchema = z.object({
   split: z
     .array(
       z.union([
-        z.object({ title: z.string(), description: z.string().optional() }),
+        z.object({
+          title: z.string(),
+          description: z.string().optional(),
+          after: z.array(z.coerce.number()).optional().catch(undefined),
+        }),
         z.string().transform((title) => ({ title })),
       ]),
     )

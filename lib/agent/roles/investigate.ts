@@ -81,7 +81,18 @@ const PARAMETERS = plainSchemaOf(
         'In place of steps, where the issue needs no change. It is posted on the issue, in Markdown',
       ),
       split: z
-        .array(z.object({ title: z.string(), description: z.string() }))
+        .array(
+          z.object({
+            title: z.string(),
+            description: z.string(),
+            after: z
+              .array(z.int())
+              .describe(
+                'The earlier ones that must be merged first, counted from 1. By default the one before',
+              )
+              .optional(),
+          }),
+        )
         .describe('Only if the issue is too big for one pull request: the smaller issues. Plan the first'),
     })
     .partial(),

@@ -11,13 +11,18 @@ export function taskUrlOf(settings: Settings, taskId: string): string {
   return `${publicUrl(settings)}/tasks/${taskId}`;
 }
 
-/** An issue on the same forge is closed by the merge. */
-function issueLinkOf(settings: Settings, { setup: { ticket, repo } }: TaskRecord): string {
+export function groupUrlOf(settings: Settings, id: string): string {
+  return `${publicUrl(settings)}/groups/${id}`;
+}
+
+/** An issue on the same forge is closed by the merge. A group closes its issue itself, after its last merge. */
+function issueLinkOf(settings: Settings, { setup: { ticket, repo }, group, part }: TaskRecord): string {
+  const link = ticket && `[${inlineText(ticket.key).replaceAll('`', '')}](${ticket.url})`;
+  if (group)
+    return `Part ${part} of [a larger change](${groupUrlOf(settings, group)})${link ? ` for ${link}` : ''}`;
   if (!ticket) return '';
   const isOnSameForge = findHosting(settings, repo)?.connection.name === ticket.connection;
-  return isOnSameForge
-    ? `Closes ${ticket.key}`
-    : `For [${inlineText(ticket.key).replaceAll('`', '')}](${ticket.url})`;
+  return isOnSameForge ? `Closes ${ticket.key}` : `For ${link}`;
 }
 
 /** What an approval stands for. The code is found by the approval's own number, so nothing else can be published under it. */
