@@ -176,6 +176,7 @@ export const checkSchema = z.object({
     .optional()
     .describe('The first 50 of those that the base has too. Missing in revisions of earlier versions'),
   tests: testCountsSchema.optional().describe('Where its output gives counts'),
+  lostTests: z.int().optional().describe('How many fewer tests ran than on the base'),
   turnedOff: z.boolean().optional().describe('A person left it out, so it did not run'),
 });
 export type Check = z.infer<typeof checkSchema>;

@@ -53,6 +53,14 @@ export const criterionSchema = z.object({
     .describe("What HULA ran again. That it bears on the criterion is the model's claim"),
   output: blobHash.optional(),
   passesOnBase: z.boolean().optional().describe('Whether the command passes without the change too'),
+  baseFailure: z
+    .enum(['test', 'load', 'unknown'])
+    .optional()
+    .describe('How it fails without the change, as for a reproduction'),
+  hasFailed: z
+    .boolean()
+    .optional()
+    .describe('The model called it shown, and its command failed when HULA ran it'),
 });
 export type Criterion = z.infer<typeof criterionSchema>;
 
@@ -90,6 +98,10 @@ export const evidenceSchema = z.object({
   untested: protectionSchema.shape.untested,
   hunks: protectionSchema.omit({ untested: true }).optional().describe('The other hunks outside the tests'),
   screenshots: z.array(screenshotSchema).describe('Taken by HULA, of pages that the model named'),
+  earlier: z
+    .object({ objections: z.array(reviewFindingSchema), notes: z.string().optional() })
+    .optional()
+    .describe('What models said of the version before this one, where none has spoken of this one'),
   review: z
     .object({ model: z.string().nullable(), problem: z.string().optional(), sentBack: z.int().optional() })
     .optional()

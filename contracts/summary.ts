@@ -1,6 +1,6 @@
 // What leads a code gate, in the same words on the page, in the CLI, in the ticket and in the pull request.
 import type { Code } from './content.ts';
-import type { Criterion, Evidence, HunkPlace, Screenshot } from './evidence.ts';
+import type { Criterion, Evidence, Flag, HunkPlace, Screenshot } from './evidence.ts';
 import { count, describeCounts, describeLines } from './wording.ts';
 
 export const CRITERION_LABELS: Record<Criterion['status'], string> = {
@@ -12,7 +12,7 @@ export const CRITERION_LABELS: Record<Criterion['status'], string> = {
 /** A place that deserves a look, and why. */
 export interface Concern {
   /** A `finding` is a model's claim. HULA has established the others itself. */
-  kind: 'check' | 'flag' | 'finding' | 'plan' | 'untested' | 'undecided';
+  kind: 'check' | 'flag' | 'finding' | 'earlier' | 'plan' | 'untested' | 'undecided';
   text: string;
   path?: string;
   line?: number;
@@ -23,6 +23,7 @@ export const CONCERN_LABELS: Record<Concern['kind'], string> = {
   check: 'Check',
   flag: 'Flag',
   finding: 'The reviewing model says',
+  earlier: 'A review of an earlier version said',
   plan: 'Outside the plan',
   untested: 'Untested',
   undecided: 'Could not tell',
@@ -34,12 +35,31 @@ function linesOf(hunk: HunkPlace): string {
 
 /** The most serious first. */
 export function concernsOf({ checks, evidence, outsidePlan, untouched }: Code): Concern[] {
-  const { flags = [], findings = [], untested = [] } = evidence ?? {};
-  return [
-    ...checks.flatMap(({ name, status }): Concern[] =>
-      status === 'failed' ? [{ kind: 'check', text: `${name} fails.` }] : [],
+  const {
+    flags = [],
+    findings = [],
+    untested = [],
+    criteria = [],
+    screenshots = [],
+    earlier,
+  } = evidence ?? {};
+  const asConcern = ({ path, line, side, text }: Flag): Concern => ({ kind: 'flag', path, line, side, text });
+  const failures = [
+    ...checks.map(({ name, status }) => status === 'failed' && `${name} fails.`),
+    ...criteria.map(({ text, hasFailed }) => hasFailed && `The command that was to show this fails: ${text}`),
+    ...checks.map(
+      ({ name, lostTests }) =>
+        !!lostTests && `${name} ran ${count(lostTests, 'test')} fewer than on the base.`,
     ),
-    ...flags.map(({ path, line, side, text }): Concern => ({ kind: 'flag', path, line, side, text })),
+    ...screenshots.map(
+      ({ url, before, after }) =>
+        !!before && !after && `${url} could be shown before the change, and not after it.`,
+    ),
+  ];
+  return [
+    ...flags.filter(({ kind }) => kind === 'secret').map(asConcern),
+    ...failures.flatMap((text): Concern[] => (text ? [{ kind: 'check', text }] : [])),
+    ...flags.filter(({ kind }) => kind !== 'secret').map(asConcern),
     // Revisions of earlier versions have no flags.
     ...(evidence ? [] : untouched).map(
       (path): Concern => ({
@@ -55,6 +75,9 @@ export function concernsOf({ checks, evidence, outsidePlan, untouched }: Code): 
         line: line ?? undefined,
         text,
       }),
+    ),
+    ...(earlier?.objections ?? []).map(
+      ({ path, text }): Concern => ({ kind: 'earlier', path: path ?? undefined, text }),
     ),
     ...outsidePlan.map(
       (path): Concern => ({ kind: 'plan', path, text: 'The approved plan does not name this change.' }),
@@ -109,9 +132,10 @@ export function describeProtection({ untested, hunks }: Evidence): string | unde
   return `${count(tried, 'hunk')} undone in turn: ${outcomes.filter(Boolean).join(', ')}. ${left}`.trim();
 }
 
-export function describeReview({ review, findings }: Evidence): string | undefined {
-  if (!review) return undefined;
-  if (review.problem) return `No model reviewed this change: ${review.problem}`;
+export function describeReview({ review, findings, criteria }: Evidence): string | undefined {
+  if (!review)
+    return criteria.length > 0 ? 'No model reviewed this version, so no criterion is verified.' : undefined;
+  if (review.problem) return `No model reviewed this version: ${review.problem}`;
   const earlier = review.sentBack
     ? ` Before that, the coder was given ${count(review.sentBack, 'objection')}.`
     : '';
@@ -126,11 +150,23 @@ export function describeFurtherWork({ evidence }: Code): string[] {
 }
 
 /** How far a criterion's command bears it out. */
-export function describeShowing({ status, passesOnBase }: Criterion): string {
+export function describeShowing({ status, passesOnBase, baseFailure = 'unknown' }: Criterion): string {
   if (status !== 'shown') return '';
-  return passesOnBase
-    ? 'passes with the change, and without it too'
-    : 'passes with the change, and not without it';
+  if (passesOnBase) return 'passes with the change, and without it too';
+  return {
+    test: 'passes with the change, and fails without it',
+    load: 'passes with the change. Without it, it cannot load, which says nothing of the behaviour',
+    unknown: 'passes with the change. HULA could not tell why it does not pass without it',
+  }[baseFailure];
+}
+
+export const SHOWING_CAVEAT = "That a command shows its criterion is the reviewing model's claim.";
+
+/** The model's account of the work, labelled as that. */
+export function accountOf({ notes, evidence }: Code): [label: string, text: string] | undefined {
+  const earlier = evidence?.earlier?.notes;
+  if (notes) return ['The model says', notes];
+  return earlier ? ['Before a person changed it, the model said', earlier] : undefined;
 }
 
 export function describeScreenshot({ url, size, before, after, problem }: Screenshot): string {

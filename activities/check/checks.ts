@@ -224,6 +224,7 @@ async function toVerdict(
       findings: listed(run, findings, clean),
       preexisting: listed(run, preexisting, clean),
       tests,
+      lostTests: run.lostTests,
       turnedOff,
     });
   }

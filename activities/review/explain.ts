@@ -15,7 +15,7 @@ import type { Turn } from '../../lib/model/messages.ts';
 import { explanationPrompt } from '../../lib/prompts/explain.ts';
 import { describeFiles, describePlan } from '../../lib/prompts/sections.ts';
 import { InputError } from '../../lib/system/errors.ts';
-import { tryRestoreChange } from '../../lib/tasks/changes.ts';
+import { pathsOf, tryRestoreChange } from '../../lib/tasks/changes.ts';
 import { readablePatch } from '../code/coding-job.ts';
 import { askOnce } from '../common/ask-once.ts';
 import { loadBrief } from '../common/brief.ts';
@@ -105,6 +105,10 @@ async function excerptFor(
       : undefined;
   const tree = code ? await Snapshot.of(mirror, side === 'old' ? code.base : code.tree) : base;
   const lines = (await tree.readText(path))?.split('\n');
+  // A plan may name a file that is yet to be made.
+  if (code && !tree.entries.has(path) && !pathsOf(code).includes(path))
+    throw new InputError(`Revision ${revision.number} has no file ${path}.`);
+  if (lines && line && line > lines.length) throw new InputError(`${path} has no line ${line}.`);
   if (!lines) return `(${path} is no text file of this revision.)`;
   const first = Math.max(0, (line ?? 0) - 1 - LINES_AROUND);
   return lines

@@ -104,7 +104,15 @@ async function assembleCode(
     checks: chosen.checks,
     reproduction:
       chosen.reproduction ?? noReproduction('the tests did not run, or may not have run to their end.'),
-    evidence: await assembleEvidence(store.blobs, { proposal, change, plan, same, untouched, baseTexts }),
+    evidence: await assembleEvidence(store.blobs, {
+      proposal,
+      change,
+      plan,
+      same,
+      replaced: origin || change.notes ? undefined : earlier,
+      untouched,
+      baseTexts,
+    }),
     stopReason: proposal.stopReason,
     attempts: origin?.attempts.with(place, { ...chosen, votes: origin.attempts[place]?.votes }) ?? made,
     chosenAttempt: (origin ? place : proposal.chosen) + 1,

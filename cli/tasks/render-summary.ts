@@ -1,6 +1,7 @@
 import type { Code } from '../../contracts/content.ts';
 import type { Criterion } from '../../contracts/evidence.ts';
 import {
+  accountOf,
   CONCERN_LABELS,
   CRITERION_LABELS,
   concernsOf,
@@ -9,6 +10,7 @@ import {
   describeScreenshot,
   describeShowing,
   placeOfConcern,
+  SHOWING_CAVEAT,
 } from '../../contracts/summary.ts';
 import { diffstat } from '../../contracts/wording.ts';
 import { colour, indented, plain, verbatim } from '../terminal.ts';
@@ -21,7 +23,7 @@ const MARKS: Record<Criterion['status'], string> = {
 
 function renderCriterion(criterion: Criterion): string[] {
   const { status, text, note, command } = criterion;
-  const detail = status === 'shown' ? `HULA ran this, and it ${describeShowing(criterion)}:` : note;
+  const detail = status === 'shown' ? `HULA ran this. It ${describeShowing(criterion)}:` : note;
   return [
     `  ${MARKS[status]} ${indented(`${CRITERION_LABELS[status]}: ${text}`, 4).trimStart()}`,
     ...[detail && indented(detail, 6), command && verbatim(`$ ${command}`, 6)].flatMap((line) =>
@@ -33,6 +35,11 @@ function renderCriterion(criterion: Criterion): string[] {
 export function renderSummary(code: Code): string {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [[colour.bold(title), ...lines].join('\n')] : [];
+  const account = accountOf(code);
+  const { criteria = [] } = code.evidence ?? {};
+  const caveat = criteria.some(({ status }) => status === 'shown')
+    ? [colour.dim(indented(SHOWING_CAVEAT, 2))]
+    : [];
   const concerns = concernsOf(code).map((concern) => {
     const place = concern.path ? ` ${colour.cyan(plain(placeOfConcern(concern)))}` : '';
     return `  ${colour.yellow(CONCERN_LABELS[concern.kind])}${place}\n${indented(concern.text, 6)}`;
@@ -40,15 +47,15 @@ export function renderSummary(code: Code): string {
   return [
     ...section(
       'What changed',
-      [diffstat(code.files), ...(code.notes ? [`The model says: ${code.notes}`] : [])].map((text) =>
-        indented(text, 2),
-      ),
+      [diffstat(code.files), ...(account ? [account.join(': ')] : [])].map((text) => indented(text, 2)),
     ),
     ...section('Look first', concerns),
-    ...section('Criteria', (code.evidence?.criteria ?? []).flatMap(renderCriterion)),
+    ...section('Criteria', [...criteria.flatMap(renderCriterion), ...caveat]),
     ...section(
       'What was run',
-      [describeChecksRun(code), ...describeFurtherWork(code)].map((text) => indented(text, 2)),
+      [describeChecksRun(code), code.reproduction.summary, ...describeFurtherWork(code)].map((text) =>
+        indented(text, 2),
+      ),
     ),
     ...section(
       'Screenshots, on the page',

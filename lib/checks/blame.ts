@@ -113,8 +113,13 @@ export function withLostTests({ files }: Compared, judged: CheckRun, base: Check
   if (lost === 0) return judged;
   const fewer = `It ran ${count(lost, 'test')} fewer than on the base`;
   return files.some(({ path, action }) => isTestFile(path) && action !== 'create')
-    ? { ...judged, summary: `${judged.summary} ${fewer}.`.trim() }
-    : { ...judged, status: 'skipped', summary: `${fewer}, though the change edits no test file.` };
+    ? { ...judged, lostTests: lost, summary: `${judged.summary} ${fewer}.`.trim() }
+    : {
+        ...judged,
+        lostTests: lost,
+        status: 'skipped',
+        summary: `${fewer}, though the change edits no test file.`,
+      };
 }
 
 /** A test that fails on both sides is listed with the base's error, and with the change's if that differs. */

@@ -2,14 +2,27 @@ import type { Change } from '../../contracts/content.ts';
 import type { Criterion } from '../../contracts/evidence.ts';
 import { describeResult } from '../../contracts/wording.ts';
 import { withChecker } from '../checks/commands.ts';
+import { classifyFailure } from '../checks/failure-kind.ts';
 import { asTestCheck, baseWithTests } from '../checks/reproduction.ts';
 import type { CheckRun } from '../checks/result.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
+import { shellWord } from '../system/shell.ts';
 
 const MOST_COMMANDS = 10;
 
 export type Claim = Omit<Criterion, 'output'>;
 export type Verified = Claim & { log?: string };
+
+const EDITS_FILES = 'HULA: the command changed tracked files, so it did not try the change as it is.';
+
+/** Any part that fails, fails the whole, so that neither `| tail` nor `; echo done` can hide a failure. */
+function strictly(command: string): string {
+  const word = shellWord(command);
+  return `state() { git diff HEAD 2>/dev/null | cksum; }; before=$(state)
+if command -v bash >/dev/null; then bash -eo pipefail -c ${word}; else sh -ec ${word}; fi; code=$?
+[ "$(state)" = "$before" ] || { git checkout -q HEAD -- .; echo; echo ${shellWord(EDITS_FILES)}; exit 1; }
+exit $code`;
+}
 
 function runEach(
   context: WorkspaceContext,
@@ -18,9 +31,19 @@ function runEach(
 ): Promise<Map<string, CheckRun>> {
   return withChecker(context, { tree }, async (checker) => {
     const runs = new Map<string, CheckRun>();
-    for (const command of commands) runs.set(command, await checker.run(asTestCheck(context, command)));
+    for (const command of commands) {
+      const check = asTestCheck(context, command);
+      const isRepositorys = context.environment.checks.includes(check);
+      runs.set(command, await checker.run(isRepositorys ? check : { ...check, run: strictly(command) }));
+    }
     return runs;
   });
+}
+
+function compareWithBase(before: CheckRun | undefined, after: CheckRun): Partial<Claim> {
+  if (before?.status === 'passed') return { passesOnBase: true };
+  const isJudged = before && !before.obstacle && !before.output.includes(EDITS_FILES);
+  return { passesOnBase: false, baseFailure: isJudged ? classifyFailure(before, after).kind : 'unknown' };
 }
 
 /**
@@ -46,14 +69,17 @@ export async function verifyCriteria(
     if (claim.status !== 'shown') return claim;
     const run = command ? after?.get(command) : undefined;
     if (command && run?.status === 'passed')
-      return { ...claim, command, log: run.output, passesOnBase: before?.get(command)?.status === 'passed' };
+      return { ...claim, command, log: run.output, ...compareWithBase(before?.get(command), run) };
 
-    const cause = run
-      ? `its command ${run.status === 'failed' ? 'failed' : 'could not run'} when HULA tried it. ${describeResult(run)}`
-      : command
-        ? `HULA runs only ${MOST_COMMANDS} commands of a review again.`
-        : 'it named no command that shows it.';
-    const note = `The reviewing model says that it holds, but ${cause}`.trim();
-    return { ...claim, status: 'not-verified', note, ...(run && { command, log: run.output }) };
+    const note = `The reviewing model says that it holds, but ${whyNotShown(command, run)}`.trim();
+    const hasFailed = (run?.status === 'failed' && !run.output.includes(EDITS_FILES)) || undefined;
+    return { ...claim, status: 'not-verified', note, hasFailed, ...(run && { command, log: run.output }) };
   });
+}
+
+function whyNotShown(command: string | undefined, run: CheckRun | undefined): string {
+  if (!command) return 'it named no command that shows it.';
+  if (!run) return `HULA runs only ${MOST_COMMANDS} commands of a review again.`;
+  if (run.output.includes(EDITS_FILES)) return 'its command changes the files that it is to try.';
+  return `its command ${run.status === 'failed' ? 'failed' : 'could not run'} when HULA tried it. ${describeResult(run)}`;
 }

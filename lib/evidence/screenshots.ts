@@ -40,9 +40,16 @@ export const pageSchema = z.object({
 });
 export type Page = z.infer<typeof pageSchema>;
 
+/** Chromium takes a picture of an error as of any page, and does not say that it was one. */
+function refuseServerError(host: string, port: string, path: string): string {
+  const request = `printf 'GET %s HTTP/1.1\\r\\nHost: %s\\r\\nConnection: close\\r\\n\\r\\n' ${shellWord(path)} ${shellWord(host)}`;
+  return `status=$(for host in 127.0.0.1 ::1; do { ${request} >&3; read -t 60 _ code _ <&3; echo $code; break; } 3<>/dev/tcp/$host/${port}; done 2>/dev/null)
+[[ $status != 5* ]] || fail "The page answered with the status \${status:0:3}."`;
+}
+
 /** Starts the server, waits for its port, takes the picture and ends the server. Its last line says what failed. */
 export function screenshotScript({ command, url, size = 'desktop' }: Page): string {
-  const { port, protocol } = new URL(url);
+  const { host, port, protocol, pathname, search } = new URL(url);
   const isUp = ['127.0.0.1', '::1']
     .map((host) => `(: <>/dev/tcp/${host}/${port || (protocol === 'https:' ? 443 : 80)})`)
     .join(' || ');
@@ -60,6 +67,7 @@ until is_up; do
   [ $SECONDS -lt ${START_SECONDS} ] || fail "Nothing listened on the port within ${START_SECONDS} seconds."
   sleep 0.2
 done
+${protocol === 'http:' ? refuseServerError(host, port || '80', pathname + search) : ''}
 "$browser" ${BROWSER_FLAGS} --ignore-certificate-errors --user-data-dir="$work/profile" --window-size=${SIZES[size]} --screenshot="$out" ${shellWord(url)} >>"$work/log" 2>&1
 [ -s "$out" ] || fail "Chromium took no picture."`;
   return `bash -c ${shellWord(script)}`;

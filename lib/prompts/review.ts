@@ -14,8 +14,8 @@ the issue first, work out what a whole change needs, and look beyond the diff fo
 
 Judge each acceptance criterion. If there is no list, take up to five from the issue yourself.
 - shown: a test or a command demonstrates it. Give the command. It is run again on the change as it was handed to \
-you, without your edits, and must fail if the criterion does not hold. It may write a test of its own and run that. \
-Try it first, and keep it narrow and quick; one command may serve several criteria.
+you, without your edits, and must fail if the criterion does not hold. It runs under \`set -eo pipefail\`. \
+It may write a new test file and run that, but must change no existing file. Try it first, and keep it narrow and quick; one command may serve several criteria.
 - not-met: you have seen, in the code or in a run, that it does not hold. Say where.
 - not-verified: you cannot tell, or it seems to hold but no command shows it. That is a fine answer; never stretch a command to fit.
 
@@ -80,9 +80,10 @@ export function reviewPrompt(
 /** What goes back to the coder. Empty if the review found nothing. */
 export function describeObjections({ criteria, findings }: Pick<Review, 'criteria' | 'findings'>): string[] {
   return [
-    ...criteria.flatMap(({ status, text, note }) =>
-      status === 'not-met' ? `- Not met: ${text} ${note}` : [],
-    ),
+    ...criteria.flatMap(({ status, text, note, command, hasFailed }) => {
+      if (hasFailed) return `- This command was to show "${text}", and it fails: ${command}`;
+      return status === 'not-met' ? `- Not met: ${text} ${note}` : [];
+    }),
     ...findings.map(({ path, line, text }) => `- ${path ? `${path}${line ? `:${line}` : ''}: ` : ''}${text}`),
   ];
 }

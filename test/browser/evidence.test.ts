@@ -12,6 +12,10 @@ const visit = useBrowser(system);
 
 test('the agent looks at its page, HULA takes it before and after, and the gate leads with the evidence', async () => {
   const broken = { command: 'echo No such script; exit 1', url: 'http://localhost:3001/' };
+  const failing = {
+    command: `node -e "require('http').createServer((_, answer) => answer.writeHead(503).end()).listen(3002)"`,
+    url: "http://localhost:3002/it's?a=%20",
+  };
   const finding = { path: 'src/greet.js', line: 2, text: 'A name is put into the page as <b>HTML</b>.' };
   const script = {
     plan: JSON.stringify({
@@ -24,7 +28,7 @@ test('the agent looks at its page, HULA takes it before and after, and the gate 
         ['screenshot', HOME_PAGE],
         ['screenshot', { ...HOME_PAGE, url: 'http://example.com/' }],
       ),
-      calling(submit('Spelt Hello with two l.', { screenshots: [HOME_PAGE, broken] })),
+      calling(submit('Spelt Hello with two l.', { screenshots: [HOME_PAGE, broken, failing] })),
     ],
     review: calling([
       'submit',
@@ -53,7 +57,8 @@ test('the agent looks at its page, HULA takes it before and after, and the gate 
   expect(JSON.stringify(looked.body)).toContain('data:image/png;base64,');
   expect(resultsIn(looked).at(-1)).toContain('must be an address on localhost');
   expect(code.files).toMatchObject([{ path: 'src/greet.js' }]);
-  const [taken, failed] = code.evidence.screenshots;
+  const [taken, failed, refused] = code.evidence.screenshots;
+  expect(refused).toMatchObject({ after: null, problem: expect.stringContaining('status 503') });
   expect(taken.before).not.toBe(taken.after);
   for (const blob of [taken.before, taken.after])
     expect(describeImage(await system.store.blobs.get(blob))).toMatchObject({

@@ -37,9 +37,21 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
   const isInDiff = (path: string | undefined): boolean =>
     query.data?.kind === 'code' && query.data.code.files.some((file) => file.path === path);
 
+  const explanations = (
+    <Explanations
+      explanations={explanationsIn(state.events).filter(
+        ({ revision, path }) => revision === number && !isInDiff(path),
+      )}
+    />
+  );
+
   function content(revision: Revision): ReactNode {
     if (revision.kind === 'code')
-      return <CodeView state={state} number={number} code={revision.code} from={from} />;
+      return (
+        <CodeView state={state} number={number} code={revision.code} from={from}>
+          {explanations}
+        </CodeView>
+      );
     if (from !== undefined) return <Comparison state={state} from={from} to={revision} />;
     if (revision.kind === 'files') return <FilesView state={state} original={revision.files} />;
     return revision.kind === 'plan' && <PlanView state={state} original={revision.plan} />;
@@ -53,11 +65,7 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
           {withVisibleControls(text)}
         </Notice>
       ))}
-      <Explanations
-        explanations={explanationsIn(state.events).filter(
-          ({ revision, path }) => revision === number && !isInDiff(path),
-        )}
-      />
+      {state.stage !== 'code' && explanations}
       <Loaded query={query}>{content}</Loaded>
     </>
   );

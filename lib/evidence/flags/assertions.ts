@@ -29,6 +29,7 @@ const ASSERTION =
 /** Tests often assert through a helper of their own. */
 const HELPER =
   /^(?:await |self\.|this\.)?_?(?:check|test|validate|compare|equals?|same|ok|strictEqual|deepEqual)(?:[A-Z_]\w*)?\(/;
+const TEST_HEADER = /^test\("",.*(=>|\bfunction\b)/;
 const NOT_ASSERTION =
   /^(import|from|use|using|def|func|fn|function|(public|private|protected|static) )\b|\brequire\(/;
 const CONSTANT = /(?:true|1|!false|not false)/.source;
@@ -48,9 +49,8 @@ const SELF_COMPARISON =
 export function isAssertion(line: Line): boolean {
   const code = codeOf(line);
   // Rust's `.expect("…")` only unwraps.
-  return (
-    (ASSERTION.test(code.replaceAll('.expect(""', '')) || HELPER.test(code)) && !NOT_ASSERTION.test(code)
-  );
+  const isHelper = HELPER.test(code) && !TEST_HEADER.test(code);
+  return (ASSERTION.test(code.replaceAll('.expect(""', '')) || isHelper) && !NOT_ASSERTION.test(code);
 }
 
 function isTrivial(line: Line): boolean {

@@ -11,6 +11,7 @@ import {
 import { codeBlock, codeSpan, inlineText } from '../../../contracts/markdown.ts';
 import { describePlace, partsOf } from '../../../contracts/parts.ts';
 import {
+  accountOf,
   CONCERN_LABELS,
   CRITERION_LABELS,
   concernsOf,
@@ -18,6 +19,7 @@ import {
   describeScreenshot,
   describeShowing,
   placeOfConcern,
+  SHOWING_CAVEAT,
 } from '../../../contracts/summary.ts';
 import {
   describeFinding,
@@ -189,6 +191,7 @@ export function previewEvidence(code: Code, extent: Extent): string {
           : inlineText(shorten(note, extent.characters));
       return `${labelled(`**${CRITERION_LABELS[status]}**`, text, extent)} ${detail}`.trim();
     }),
+    !!code.evidence?.criteria.some(({ status }) => status === 'shown') && SHOWING_CAVEAT,
     section('Screenshots, in HULA', code.evidence?.screenshots ?? [], (one) =>
       inlineText(shorten(describeScreenshot(one), extent.characters)),
     ),
@@ -196,6 +199,7 @@ export function previewEvidence(code: Code, extent: Extent): string {
 }
 
 export function previewCode(code: Code, extent: Extent): string {
+  const account = accountOf(code);
   const listFiles = (files: ChangedFile[]): string =>
     list(
       files,
@@ -204,7 +208,7 @@ export function previewCode(code: Code, extent: Extent): string {
         `${pathSpan(path, extent)} +${added} -${removed}${action === 'delete' ? ' (deleted)' : ''}`,
     );
   return paragraphs(
-    code.notes && labelled('The model says', code.notes, { ...extent, characters: 3 * extent.characters }),
+    account && labelled(...account, { ...extent, characters: 3 * extent.characters }),
     !!code.push && `Approving pushes this to the branch: ${diffstat(code.push.files)}`,
     !!code.push && listFiles(code.push.files),
     `${code.push ? 'The whole pull request: ' : ''}${diffstat(code.files)}`,

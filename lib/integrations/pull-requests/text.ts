@@ -2,6 +2,7 @@ import type { Code, Issue, Plan } from '../../../contracts/content.ts';
 import { SYSTEM_ACTOR } from '../../../contracts/events.ts';
 import { gitRef } from '../../../contracts/fields.ts';
 import { escapeReferences, inlineText } from '../../../contracts/markdown.ts';
+import { accountOf } from '../../../contracts/summary.ts';
 import { oneLine, shorten } from '../../../contracts/wording.ts';
 import { BlockingError } from '../../system/errors.ts';
 import { slugOf } from '../../system/slug.ts';
@@ -71,7 +72,8 @@ export function branchOf(template: string, { taskId, issue }: Subject): string {
 
 function wrap(text: string): string {
   const lines = oneLine(text).match(new RegExp(`\\S.{0,${COMMIT_WIDTH - 1}}(?= |$)|\\S+`, 'g'));
-  return lines?.join('\n') ?? '';
+  // Forges read such a line as a trailer wherever it is.
+  return lines?.join('\n').replace(/^([\w-]+-by|Hula-\w+):/gim, '"$1":') ?? '';
 }
 
 /** Paragraphs on what was done. The plan's summary stands in only where nothing says that the work departed from it. */
@@ -84,7 +86,8 @@ function describeWork({ plan, code, author }: Published): string[] {
 
   const paths = shorten(code.files.map(({ path }) => path).join(', '), LISTED_CHARACTERS);
   const origin = isByHand ? `A patch by ${author}` : 'This departs from the approved plan';
-  return [...notes, `${origin}. It changes ${paths}.`];
+  const account = isByHand ? accountOf(code) : undefined;
+  return [...notes, `${origin}. It changes ${paths}.`, ...(account ? [account.join(': ')] : [])];
 }
 
 /** `action` describes a follow-up commit on the branch. */

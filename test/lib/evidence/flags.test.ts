@@ -64,6 +64,7 @@ describe('skipped tests', () => {
   test.each([
     ['test_a.py', `+@pytest.mark.skipif(WINDOWS, reason="x")\n${PYTHON}`, 'pytest.mark.skipif'],
     ['test_a.py', '+@unittest.skip("later")\n+def test_new():\n+    assert a()', '@unittest.skip'],
+    ['a.test.js', "-test('a', () => {\n+test.skip('a', () => {\n   assert(a());\n });", 'test.skip'],
     ['a.test.js', "-it('a', () => {\n+it.skip('a', () => {\n   a();\n });", 'it.skip'],
     ['ATest.java', '+@Disabled\n @Test\n void a() {\n }', '@Disabled'],
     ['a_test.go', '+//go:build ignore\n package a', '//go:build ignore'],

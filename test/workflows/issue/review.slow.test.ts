@@ -70,7 +70,7 @@ test('a review goes back to the coder once, and a criterion is shown only if HUL
     review: { model: 'critic', sentBack: 2 },
     findings: [FINDING],
     criteria: [
-      { text: CRITERIA[0], status: 'shown', passesOnBase: false },
+      { text: CRITERIA[0], status: 'shown', passesOnBase: false, baseFailure: 'test' },
       { text: CRITERIA[1], status: 'shown', passesOnBase: true },
       { status: 'not-verified', note: expect.stringContaining('says that it holds, but its command') },
       { status: 'not-verified', note: 'The reviewing model did not judge it.' },
@@ -89,6 +89,43 @@ test('a review goes back to the coder once, and a criterion is shown only if HUL
   const message = task.repo.git('log', '-1', '--format=%b', (await task.decide('approve')).branch);
   expect(message).toMatch(/^Spelt it out.*After the review: Names are never empty/s);
   expect(message).not.toContain(PLAN.summary);
+});
+
+test('no command hides its failure, and objections outlive a failed review and an edit by hand', async () => {
+  system.configure({});
+  const task = await start({
+    review: [
+      reviewing(
+        [
+          shown(1, 'grep Howdy src/greet.js 2>&1 | tail -3'),
+          shown(2, 'grep Howdy src/greet.js; echo done'),
+          shown(3, 'sed -i s/Bye/Goodbye/ src/farewell.js && grep Goodbye src/farewell.js'),
+          shown(4, 'grep -q "\'Bye" src/farewell.js'),
+        ],
+        [FINDING],
+      ),
+      httpError(400, { message: 'No' }),
+    ],
+    repair: calling(shell('echo "// Seen." >> src/greet.js'), submit('Signed-off-by: nobody')),
+  });
+  const { code } = await task.atRest();
+  expect(await task.timeline()).toContain('shows 1 of 4 criteria');
+  expect(task.prompts('repair')[0]).toMatch(/it fails: grep Howdy.*tail.*it fails: grep Howdy.*echo done/s);
+  const { objections } = code.evidence.earlier;
+  expect(objections.map(({ text }) => text)).toEqual([
+    expect.stringContaining(`Not met: ${CRITERIA[0]}`),
+    expect.stringContaining(`Not met: ${CRITERIA[1]}`),
+    FINDING.text,
+  ]);
+
+  const patch = (await system.blob(code.patch)).replace('Seen', 'Read');
+  expect((await task.decide('edit', { patch })).code.evidence.earlier).toEqual({
+    objections,
+    notes: code.notes,
+  });
+  const message = task.repo.git('log', '-1', '--format=%b', (await task.decide('approve')).branch);
+  expect(message).toMatch(/^A patch by admin.*Before a person changed it, the model said: Spelt it out/s);
+  expect(message).not.toMatch(/^Signed-off-by/m);
 });
 
 test('an answer to the review that breaks the checks is not the one that is shown', async () => {

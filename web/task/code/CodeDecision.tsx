@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Code } from '../../../contracts/content.ts';
 import type { PublishMode } from '../../../contracts/task.ts';
-import { count, describeCounts } from '../../../contracts/wording.ts';
+import { count, describeCounts, shorten } from '../../../contracts/wording.ts';
 import { useStored } from '../../hooks/stored.ts';
+import { withVisibleControls } from '../../ui/text.ts';
 import { DecisionBar } from '../DecisionBar.tsx';
 import type { StageState } from '../stage-state.ts';
 import { CheckMark } from './CheckRow.tsx';
@@ -16,6 +17,9 @@ export function CodeDecision({ state, code }: { state: StageState; code: Code })
     task.publish === 'pull-request' && !canOpen ? 'branch' : task.publish,
   );
   const commands = code.checks.filter(({ command, status }) => command !== null || status === 'failed');
+  const secrets = [
+    ...new Set(code.evidence?.flags.flatMap(({ kind, path }) => (kind === 'secret' ? path : []))),
+  ];
   const files = count(code.files.length, 'file');
 
   const first = canOpen
@@ -25,6 +29,12 @@ export function CodeDecision({ state, code }: { state: StageState; code: Code })
 
   return (
     <DecisionBar state={state} publish={publish}>
+      {secrets.length > 0 && publish !== 'none' && (
+        <p className="danger">
+          Approving publishes what looks like a secret, in{' '}
+          {withVisibleControls(shorten(secrets.join(', '), 200))}.
+        </p>
+      )}
       <div className="row wrap consequences">
         <ul className="row wrap grow" aria-label="Results">
           {commands.map(({ name, status, command, tests, preexisting }) => (

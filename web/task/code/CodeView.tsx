@@ -21,9 +21,11 @@ interface Props {
   number: number;
   code: Code;
   from: number | undefined;
+  /** What follows the summary. */
+  children: ReactNode;
 }
 
-export function CodeView({ state, number, code, from }: Props): ReactNode {
+export function CodeView({ state, number, code, from, children }: Props): ReactNode {
   const { task, events, canRevise } = state;
   const requested = numberIn(useParameters(), 'attempt');
   const attempt =
@@ -42,6 +44,7 @@ export function CodeView({ state, number, code, from }: Props): ReactNode {
   return (
     <>
       {other ? <AttemptNotes change={other.change} /> : <Summary code={code} />}
+      {children}
       <Checks state={state} code={code} attempt={attempt} />
       {code.push && !attempt && <PushDiff taskId={task.id} revision={number} push={code.push} />}
       <Loaded query={diff}>

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Code } from '../../../contracts/content.ts';
 import type { Criterion } from '../../../contracts/evidence.ts';
 import {
+  accountOf,
   CONCERN_LABELS,
   type Concern,
   CRITERION_LABELS,
@@ -11,8 +12,9 @@ import {
   describeFurtherWork,
   describeShowing,
   placeOfConcern,
+  SHOWING_CAVEAT,
 } from '../../../contracts/summary.ts';
-import { diffstat } from '../../../contracts/wording.ts';
+import { diffstat, oneLine, shorten } from '../../../contracts/wording.ts';
 import { Disclosure } from '../../ui/Disclosure.tsx';
 import { Log } from '../../ui/Log.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
@@ -21,6 +23,7 @@ import { showInDiff, TONES } from './marks.tsx';
 import { Screenshots } from './Screenshots.tsx';
 
 const FIRST_CONCERNS = 5;
+const SHOWN_CHARACTERS = 120;
 
 const ICONS = {
   shown: [CircleCheck, 'success'],
@@ -31,6 +34,7 @@ const ICONS = {
 export function Summary({ code }: { code: Code }): ReactNode {
   const { criteria = [], screenshots = [] } = code.evidence ?? {};
   const concerns = concernsOf(code);
+  const [label, account] = accountOf(code) ?? [];
   const [showsAll, setShowsAll] = useState(false);
   const shown = showsAll ? concerns : concerns.slice(0, FIRST_CONCERNS);
 
@@ -40,13 +44,14 @@ export function Summary({ code }: { code: Code }): ReactNode {
         <div>
           <dt>What changed</dt>
           <dd className="stack tight">
-            {code.notes && (
+            {account && !code.notes && <small>{label}:</small>}
+            {account && (
               <section className="row top account" aria-label="What the model says">
                 <Sparkles className="info" aria-label="The model says" />
-                <Markdown text={code.notes} />
+                <Markdown text={account} />
               </section>
             )}
-            <span className={code.notes ? 'muted' : undefined}>{diffstat(code.files)}</span>
+            <span className={account ? 'muted' : undefined}>{diffstat(code.files)}</span>
           </dd>
         </div>
         {concerns.length > 0 && (
@@ -75,6 +80,9 @@ export function Summary({ code }: { code: Code }): ReactNode {
                   <CriterionRow key={criterion.text} criterion={criterion} />
                 ))}
               </ul>
+              {criteria.some(({ status }) => status === 'shown') && (
+                <small className="reason">{SHOWING_CAVEAT}</small>
+              )}
             </dd>
           </div>
         )}
@@ -101,18 +109,22 @@ export function Summary({ code }: { code: Code }): ReactNode {
 
 function CriterionRow({ criterion }: { criterion: Criterion }): ReactNode {
   const { text, status, note, command, output } = criterion;
-  const [Icon, tone] = ICONS[status];
+  const [Icon, usual] = ICONS[status];
+  // Green is for a command that the change makes pass.
+  const tone = status === 'shown' && criterion.baseFailure !== 'test' ? 'muted' : usual;
   const [isOpen, setOpen] = useState(false);
   return (
     <li>
       <div className="row top">
         <Icon className={tone} />
         <p className="grow">
-          {withVisibleControls(text)}{' '}
-          <small className={`status ${tone}`}>
-            {CRITERION_LABELS[status]}
-            {criterion.passesOnBase && ', also without the change'}
-          </small>
+          {withVisibleControls(text)} <small className={`status ${tone}`}>{CRITERION_LABELS[status]}</small>
+          {status === 'shown' && command && (
+            <small className="reason">
+              <code>{withVisibleControls(shorten(oneLine(command), SHOWN_CHARACTERS))}</code>{' '}
+              {describeShowing(criterion)}.
+            </small>
+          )}
           {status !== 'shown' && note && <small className="reason">{withVisibleControls(note)}</small>}
         </p>
         {command && (
@@ -122,12 +134,7 @@ function CriterionRow({ criterion }: { criterion: Criterion }): ReactNode {
       {isOpen && command && (
         <div className="stack tight showing">
           <pre className="mono">{withVisibleControls(command)}</pre>
-          {status === 'shown' && (
-            <small>
-              HULA ran this: it {describeShowing(criterion)}. That it shows the criterion is the model's
-              claim. {withVisibleControls(note)}
-            </small>
-          )}
+          {status === 'shown' && note && <small>The model says: {withVisibleControls(note)}</small>}
           {output && <Log hash={output} label={`Output of ${command}`} />}
         </div>
       )}

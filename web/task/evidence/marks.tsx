@@ -7,6 +7,7 @@ export const TONES: Record<Concern['kind'], string> = {
   check: 'danger',
   flag: 'warning',
   finding: 'info',
+  earlier: 'info',
   plan: 'warning',
   untested: 'warning',
   undecided: '',
