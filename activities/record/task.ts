@@ -24,7 +24,8 @@ const startSchema = z.object({
 /** A task that has its row opens even while the settings are broken. Its first step then blocks, and says why. */
 export async function openTask(context: RecordContext, input: unknown, firstRunId: string): Promise<Opening> {
   const { store, id, temporalAddress, hasSearchAttributes } = context;
-  const { setup, progress, place, group } = (await store.tasks.find(id)) ?? (await createFromInput(context, input));
+  const { setup, progress, place, group } =
+    (await store.tasks.find(id)) ?? (await createFromInput(context, input));
   if (!(await store.tasks.claim(id, firstRunId)))
     throw new InputError(`The id ${id} has been used. Ids are never reused.`);
 

@@ -1,5 +1,5 @@
-import { PRIORITIES, type Priority } from '../../contracts/priority.ts';
 import { type Command, Option } from 'commander';
+import { PRIORITIES, type Priority } from '../../contracts/priority.ts';
 import {
   type Budget,
   type Gate,

@@ -1,4 +1,3 @@
-import { requiredGates } from '../config/schema.ts';
 import type { Issue } from '../../contracts/content.ts';
 import type { NewGroup } from '../../contracts/groups.ts';
 import { LIMITS } from '../../contracts/limits.ts';
@@ -8,6 +7,7 @@ import { groupIdOf } from '../../contracts/temporal.ts';
 import { storeGiven } from '../attachments/store.ts';
 import { destinationsOf } from '../config/connections.ts';
 import { repoIdentity } from '../config/repositories.ts';
+import { requiredGates } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import { highestBudget } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
@@ -15,13 +15,7 @@ import type { TaskRecord } from '../store/tasks.ts';
 import { InputError } from '../system/errors.ts';
 import { sha256 } from '../system/hash.ts';
 import { composeForStart } from '../tasks/compose-issue.ts';
-import {
-  addTask,
-  identityOf,
-  type Origin,
-  requesterOf,
-  requireValid,
-} from '../tasks/create.ts';
+import { addTask, identityOf, type Origin, requesterOf, requireValid } from '../tasks/create.ts';
 import { issueOfPart } from '../tasks/parts.ts';
 import { findIssue } from '../tasks/start.ts';
 import { issueOf } from '../tasks/view.ts';

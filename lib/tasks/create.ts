@@ -1,4 +1,3 @@
-import { groupIdOf } from '../../contracts/temporal.ts';
 import type { Defaults } from '../../contracts/api.ts';
 import type { Issue } from '../../contracts/content.ts';
 import type { NewEvent } from '../../contracts/events.ts';
@@ -14,6 +13,7 @@ import {
   type TaskDefaults,
   type Timers,
 } from '../../contracts/task.ts';
+import { groupIdOf } from '../../contracts/temporal.ts';
 import { oneLine } from '../../contracts/wording.ts';
 import { defaultsOfRepo, firstDefaults } from '../config/connections.ts';
 import { repoIdentity, requireAllowedRepo } from '../config/repositories.ts';
@@ -61,7 +61,10 @@ export async function addTask(
   const independentApproval = await independentApprovalFor(store, settings, origin.requester);
   const reviewers = await keepAbleReviewers(store, settings, { ...chosen, independentApproval, ticket });
   const request = { ...given, ...chosen, model: chosen.model ?? undefined, reviewers };
-  const setup = setupInGroup({ ...setupFor(request, settings, origin.evaluation ?? null), independentApproval }, origin);
+  const setup = setupInGroup(
+    { ...setupFor(request, settings, origin.evaluation ?? null), independentApproval },
+    origin,
+  );
   const { repos, ...inGroup } = origin.group ?? {};
   const part = origin.group && 'part' in origin.group ? origin.group : undefined;
   const { tasksInProgress } = settings.config.limits;

@@ -209,9 +209,7 @@ export function testStore(makeSettings) {
       await add('budget', []),
     ];
     const ids = async (filter) =>
-      (await store.tasks.list({ repo: '/questions', limit: 9, ...filter }, ADMIN)).tasks.map(
-        ({ id }) => id,
-      );
+      (await store.tasks.list({ repo: '/questions', limit: 9, ...filter }, ADMIN)).tasks.map(({ id }) => id);
 
     expect(await ids({ turn: 'mine' })).toEqual([mine]);
     expect(await ids({ turn: 'others', question: 'true' })).toEqual([others]);

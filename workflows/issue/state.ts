@@ -1,6 +1,9 @@
 import type { Ancestry, Draft, Opening, Progress, TaskState } from '../../contracts/state.ts';
 
-export function firstState(id: string, { setup, progress, installation, isQueued, group }: Opening): TaskState {
+export function firstState(
+  id: string,
+  { setup, progress, installation, isQueued, group }: Opening,
+): TaskState {
   return {
     format: 2,
     id,
