@@ -3,6 +3,11 @@ import { nodesOf } from './attachments/mentions.ts';
 /** Parsing can take quadratic time. A longer text is cut for the model anyway. */
 const LONGEST_PARSED = 50_000;
 
+/** Emphasis and links are what makes parsing slow, and neither decides what is HTML. A line's bullets stay. */
+function withoutInlineMarks(text: string): string {
+  return text.replace(/^([ \t>*_]{1,40})|[*_[\]]/gm, (_, bullets) => bullets ?? 'x');
+}
+
 function withoutComments(html: string): string {
   const end = html.lastIndexOf('-->') + '-->'.length;
   return html.slice(0, end).replace(/<!--(?:-?>|.*?-->)/gs, '') + html.slice(end);
@@ -14,10 +19,10 @@ function withoutComments(html: string): string {
  */
 export function withoutHiddenText(markdown: string): string {
   const text = markdown.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
-  if (!text.includes('<!--')) return text.trim();
-  if (text.length > LONGEST_PARSED) return withoutComments(text).trim();
+  if (!text.includes('<!--')) return text;
+  if (text.length > LONGEST_PARSED) return withoutComments(text);
 
-  const places = nodesOf(text)
+  const places = nodesOf(withoutInlineMarks(text))
     .flatMap(({ type, position }) => (type === 'html' && position ? position : []))
     .map(({ start, end }) => ({ start: start.offset ?? 0, end: end.offset ?? 0 }))
     .sort((a, b) => a.start - b.start);
@@ -26,5 +31,5 @@ export function withoutHiddenText(markdown: string): string {
     shown += text.slice(done, start) + withoutComments(text.slice(start, end));
     done = end;
   }
-  return (shown + text.slice(done)).trim();
+  return shown + text.slice(done);
 }

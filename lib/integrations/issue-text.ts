@@ -28,7 +28,7 @@ export interface IssueReading extends Thread {
 
 /** Jira hides nothing: what looks like an HTML comment there is text. */
 function shownText(connection: Connection, markdown: string): string {
-  return isForge(connection) ? withoutHiddenText(markdown) : markdown.trim();
+  return (isForge(connection) ? withoutHiddenText(markdown) : markdown).trim();
 }
 
 /** The comments that are part of the issue. A command's text and files go with that command instead. */

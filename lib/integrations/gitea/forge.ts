@@ -25,9 +25,13 @@ const lineCommentSchema = commentSchema.extend({
   resolver: z.unknown().optional(),
 });
 
+const rightsSchema = z.object({ permissions: z.object({ admin: z.boolean(), push: z.boolean() }) });
+
 export function giteaForge(service: Service): Forge {
   const api = giteaApi(service);
   const { client, path } = api;
+  const push = pushProbe(service, 'write access, with the scope write:repository');
+  const readRights = async () => (await client.get(path, rightsSchema)).permissions;
 
   return {
     async findPullRequest(branch, base) {
@@ -65,15 +69,16 @@ export function giteaForge(service: Service): Forge {
     listFailures: (commit) => listFailedStatuses(api, commit),
 
     probes: () => [
-      pushProbe(service, 'write access, with the scope write:repository'),
+      {
+        ...push,
+        // Gitea lets a mere reader begin a push, since one to refs/for/ opens a pull request.
+        run: async () => (await readRights()).push && push.run(),
+      },
       readProbe(api, "read pull requests' comments", 'the scope write:issue', '/issues/comments'),
       {
         ability: 'ask who has write access',
         needs: 'the admin role in the repository, or else an allow-list',
-        run: async () =>
-          service.connection.allow.length > 0 ||
-          (await client.get(path, z.object({ permissions: z.object({ admin: z.boolean() }) }))).permissions
-            .admin,
+        run: async () => service.connection.allow.length > 0 || (await readRights()).admin,
       },
     ],
   };

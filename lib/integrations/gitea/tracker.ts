@@ -9,7 +9,7 @@ import {
   readIssue,
   readProbe,
 } from '../github/shared.ts';
-import { ifVisible } from '../http.ts';
+import { ifVisible, text, time } from '../http.ts';
 import { locateOnForge, mentionedIssues, splitIssueId } from '../issue-keys.ts';
 import type { Service } from '../service.ts';
 import { type StopEvent, stopEventsOf, type Tracker } from '../tracker.ts';
@@ -19,8 +19,20 @@ import { giteaFiles } from './files.ts';
 const eventSchema = commentSchema.extend({
   type: z.string(),
   label: z.object({ name: z.string() }).nullish(),
+  ref_action: text,
+  ref_issue: z.object({ pull_request: z.object({ merged_at: time.nullish() }).nullish() }).nullish(),
 });
 const LABEL_WAS_ADDED = '1';
+const SAME_ACT_MS = 10_000;
+
+/** A close does not name its cause. It follows at once on a commit's reference, or on the merge of a pull request that closes it. */
+function isFromCode(close: z.infer<typeof eventSchema>, events: z.infer<typeof eventSchema>[]): boolean {
+  return events.some(({ type, user, created_at, ref_action, ref_issue }) => {
+    const isPush = type === 'commit_ref' && user.id === close.user.id;
+    const at = isPush ? created_at : ref_action === 'closes' && ref_issue?.pull_request?.merged_at;
+    return !!at && at <= close.created_at && close.created_at - at < SAME_ACT_MS;
+  });
+}
 
 export function giteaTracker(service: Service): Tracker {
   const { connection } = service;
@@ -68,15 +80,14 @@ export function giteaTracker(service: Service): Tracker {
         },
         async findStopEvent(name) {
           const current = await readIssue(api, number);
-          const history = (await listEvents()).flatMap(
-            ({ id, type, body, user, created_at, label }): StopEvent[] => {
-              const common = { id: String(id), by: user, at: created_at };
-              if (type === 'close') return [{ ...common, kind: 'closed' }];
-              const isRemoval =
-                type === 'label' && body !== LABEL_WAS_ADDED && isSameName(label?.name ?? '', name);
-              return isRemoval ? [{ ...common, kind: 'unlabelled' }] : [];
-            },
-          );
+          const history = (await listEvents()).flatMap((event, _, all): StopEvent[] => {
+            const { id, type, body, user, created_at, label } = event;
+            const common = { id: String(id), by: user, at: created_at };
+            if (type === 'close') return [{ ...common, kind: 'closed', isFromCode: isFromCode(event, all) }];
+            const isRemoval =
+              type === 'label' && body !== LABEL_WAS_ADDED && isSameName(label?.name ?? '', name);
+            return isRemoval ? [{ ...common, kind: 'unlabelled' }] : [];
+          });
           return stopEventsOf(current, name, history);
         },
         close: () => closeIssue(api, number),

@@ -26,7 +26,7 @@ const WITHOUT_LOGS = ['gitea', 'bitbucket-dc'];
 
 /** GitLab's document declares lists as single objects, and a number as text. The adapter takes a field either way. */
 const KNOWN_FAULTS =
-  /^GET \/api\/v4\/.*answer: data(\/assignees)? must be object$|^GET \/api\/v4\/.*access_level must be string$/;
+  /^(GET|PUT) \/api\/v4\/.*answer: data(\/assignees)? must be object$|^GET \/api\/v4\/.*access_level must be string$/;
 /** Bitbucket Cloud's document demands the `type` that the service refuses. */
 const WRONG_DEMANDS =
   /^(POST|PUT) \/repositories\/.*\/comments\S*, request: data must have required property 'type'$/;
@@ -435,7 +435,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         expect(await stops()).toEqual(['unlabelled stranger', 'closed writer']);
         fake.label(subject, 'Hula');
         const [closed, ...others] = await handle.findStopEvent('hula');
-        expect([!!closed.isFromCode, others]).toEqual([['github', 'gitlab'].includes(type), []]);
+        expect([!!closed.isFromCode, others]).toEqual([!isJira, []]);
       });
 
       test.runIf(!isJira)('an issue is closed once', async () => {

@@ -51,6 +51,8 @@ test('a GitHub App gets one token for the repository, for the API and for git', 
   expect(fake.traffic.filter(({ method }) => method === 'POST').map(({ body }) => body)).toEqual([
     { repositories: ['app'] },
   ]);
+  const pull = findForge(settings, remote.url).pullRequest(1);
+  expect([await pull.isSelf({ id: 'hula[bot]' }), await pull.isSelf({ id: 'hula' })]).toEqual([true, false]);
 });
 
 const hex = (body) => createHmac('sha256', 'secret').update(body).digest('hex');

@@ -78,7 +78,7 @@ test('the most urgent label counts, and a word before a number', () => {
 });
 
 test.each([
-  ['<!-- Describe\r\n\r\nthe bug -->\r\nIt <!-- a\nb -->fails.', 'It fails.'],
+  ['<!-- Describe\r\n\r\nthe bug -->\r\nIt <!-- a\nb -->fails.', '\nIt fails.'],
   ['<details><!-- a -->\n\n> b<!-- c -->\n\n- <!-->d -->', '<details>\n\n> b\n\n- d -->'],
   ['It stops at <!-- here.\n\nRename old --> new.'],
   ['- from <!-- on\n- a --> b'],

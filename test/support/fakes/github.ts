@@ -261,9 +261,15 @@ export const gitea = {
       [`GET ${REPO}/issues/:number/dependencies`]: (call) =>
         page(call, subjectOf(call).links.map(shapes.issue)),
       [`GET ${REPO}/issues/:number/timeline`]: (call) =>
-        numberedPage(call, subjectOf(call).events, () => ({})).map((event) => ({
+        numberedPage(
+          call,
+          subjectOf(call).events.flatMap((event) =>
+            event.commit ? [{ ...event, id: event.id + 1e6, kind: 'referenced' }, event] : event,
+          ),
+          () => ({}),
+        ).map((event) => ({
           ...shapes.comment(event),
-          type: { closed: 'close', reopened: 'reopen' }[event.kind] ?? 'label',
+          type: { closed: 'close', reopened: 'reopen', referenced: 'commit_ref' }[event.kind] ?? 'label',
           body: event.kind === 'labelled' ? '1' : '',
           label: event.label ? { name: event.label } : null,
         })),

@@ -63,7 +63,8 @@ export async function startFake(type) {
       const isKnown = [vendor.git, world.appToken && vendor.gitWith?.(world.appToken)].includes(
         headers.authorization ?? '',
       );
-      const isReadOnly = world.hasReadOnlyToken || !world.writers.includes('hula');
+      // Gitea lets an account that may only read begin a push.
+      const isReadOnly = world.hasReadOnlyToken || (type !== 'gitea' && !world.writers.includes('hula'));
       if (isKnown && isReadOnly && request.url.includes('git-receive-pack'))
         return reply(403, 'Write access not granted');
       return isKnown
