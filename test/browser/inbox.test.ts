@@ -58,6 +58,7 @@ test('the inbox puts what waits for me first, and searches, filters and pages', 
     'Done1',
   ]);
   await see(titlesIn('Waiting for you')).toHaveText([/^Dates/, /^Retry/]);
+  await see(region(page, 'Working')).toContainText('Looking for the files that matter');
   await see(region(page, 'Blocked')).toContainText('named nope');
   await inspect(page, 'inbox');
 
@@ -70,7 +71,22 @@ test('the inbox puts what waits for me first, and searches, filters and pages', 
   await button(page, 'Show more').click();
   await see(titlesIn('Done')).toHaveCount(11);
 
-  await page.getByRole('searchbox').fill('PRICES');
+  await page.setViewportSize({ width: 900, height: 400 });
+  const last = titlesIn('Done').last();
+  await last.scrollIntoViewIfNeeded();
+  await page.reload();
+  await see(titlesIn('Done')).toHaveCount(11);
+  await see(last).toBeInViewport();
+  for (const _visit of ['first', 'second']) {
+    await last.click();
+    await see(page.getByRole('navigation', { name: 'Stages' })).toBeVisible();
+    expect(await page.evaluate(() => window.scrollY)).toBe(0);
+    await page.goBack();
+    await see(titlesIn('Done')).toHaveCount(11);
+    await see(last).toBeInViewport();
+  }
+
+  await page.getByRole('searchbox').fill('up PRICES');
   await see(page.locator('main strong')).toHaveText(['Round prices half up']);
   await page.getByLabel('Stage').selectOption('plan');
   await see(page.getByText('No task matches')).toBeVisible();
@@ -131,4 +147,10 @@ test('a viewer reads a task, and is offered no decision', async () => {
   await inspect(page, 'viewer');
   await see(button(page, /Approve|Request changes|Cancel|Move the base/)).toHaveCount(0);
   await see(page.getByRole('link', { name: 'New task' })).toHaveCount(0);
+  await see(page.getByText('As a viewer, you can read it and not decide.')).toBeVisible();
+
+  await page.getByRole('link', { name: 'Inbox' }).click();
+  await see(page.getByText('You are a viewer, so nothing waits for you.')).toBeVisible();
+  await see(region(page, 'Waiting for others')).toBeVisible();
+  await see(region(page, 'Waiting for you').or(page.getByRole('checkbox'))).toHaveCount(0);
 });

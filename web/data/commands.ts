@@ -21,6 +21,9 @@ const UNDECIDED_CODES = [
   'rate-limited',
 ];
 
+/** These leave the task where it is, and so the page too. */
+const STAYING: CommandName[] = ['ask', 'assign'];
+
 /** IDs of the commands sent from this page, to distinguish them from other users' decisions. */
 export const ownCommands = new Set<string>();
 
@@ -68,7 +71,7 @@ export function useCommandSender(taskId: string): CommandSender {
     async onSuccess(task, { id, name, onAccepted }) {
       settle(taskId, id, true);
       await showTask(task);
-      if (name !== 'ask') followTask(taskId);
+      if (!STAYING.includes(name)) followTask(taskId);
       onAccepted?.();
     },
     onError(failure, { id }) {
@@ -90,7 +93,7 @@ export function useCommandSender(taskId: string): CommandSender {
   const isTaken = outcome !== undefined && !isRefused;
   const goOn = useEffectEvent(() => {
     reset();
-    if (unanswered?.name !== 'ask') followTask(taskId);
+    if (unanswered && !STAYING.includes(unanswered.name)) followTask(taskId);
     unanswered?.onAccepted?.();
   });
   useEffect(() => {

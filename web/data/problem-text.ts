@@ -12,6 +12,7 @@ const LABELS: Record<string, string> = {
   strategy: 'Strategy',
   model: 'Model',
   reviewers: 'Reviewers',
+  'reviewers.#': 'Reviewer #',
   'budget.calls': 'Model calls',
   'budget.tokens': 'Tokens',
   'budget.minutes': 'Minutes of work',

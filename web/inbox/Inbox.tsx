@@ -3,8 +3,10 @@ import { Inbox as InboxIcon, SearchX } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
+import { PRIORITIES } from '../../contracts/priority.ts';
 import { STAGES } from '../../contracts/task.ts';
 import { canWrite, repositoriesQuery } from '../data/queries.ts';
+import { useKeptPlace } from '../hooks/place.ts';
 import { useShortcuts } from '../hooks/shortcuts.ts';
 import { useDebounced } from '../hooks/timing.ts';
 import { useTitle } from '../hooks/title.ts';
@@ -12,24 +14,44 @@ import { setParameters, useParameters } from '../hooks/url.ts';
 import { WaitingRecipe } from '../recipes/WaitingRecipe.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
-import { Offline } from '../ui/Notice.tsx';
+import { Notice, Offline } from '../ui/Notice.tsx';
 import { repoName } from '../ui/RepoName.tsx';
 import { capitalised } from '../ui/text.ts';
-import { GROUPS, tasksQuery } from './groups.ts';
+import { BulkBar } from './BulkBar.tsx';
+import { GROUPS, MINE, tasksQuery } from './groups.ts';
+import { NextButton } from './NextButton.tsx';
+import { useSelection } from './selection.tsx';
 import { TaskGroup } from './TaskGroup.tsx';
 
 export function Inbox(): ReactNode {
   useTitle('Inbox');
   const parameters = useParameters();
   const search = useDebounced(parameters.get('search')?.trim(), 200);
-  const filter = { search, repo: parameters.get('repo'), stage: parameters.get('stage') };
+  const filter = {
+    search,
+    repo: parameters.get('repo'),
+    stage: parameters.get('stage'),
+    priority: parameters.get('priority'),
+  };
   const chosen = GROUPS.find(({ name }) => name === parameters.get('show'));
   const isFiltered = chosen !== undefined || Object.values(filter).some(Boolean);
   const matches = useInfiniteQuery(tasksQuery({ ...filter, ...chosen?.filter }));
+  const mine = useInfiniteQuery(tasksQuery({ ...filter, ...MINE.filter }));
+  const selection = useSelection(JSON.stringify([filter, chosen?.name]));
+  useKeptPlace(matches.data !== undefined);
 
   return (
     <div className="page stack loose">
-      <h1>Inbox</h1>
+      <div className="row inbox-heading">
+        <h1 className="grow">Inbox</h1>
+        {!!mine.data?.pages[0]?.tasks.length && <NextButton filter={filter} />}
+      </div>
+      {!canWrite() && (
+        <Notice tone="info">
+          You are a viewer, so nothing waits for you. You can read every task, and an admin can make you a
+          reviewer.
+        </Notice>
+      )}
       <WaitingRecipe />
       {(isFiltered || matches.data?.pages[0]?.tasks.length !== 0 || matches.isPlaceholderData) && <Filters />}
       <Loaded query={matches}>
@@ -40,11 +62,13 @@ export function Inbox(): ReactNode {
               key={group.name}
               group={group}
               filter={filter}
-              showsEmpty={group.name === 'mine' && !isFiltered}
+              showsEmpty={group === MINE && !isFiltered && canWrite()}
+              selection={selection}
             />
           ));
         }}
       </Loaded>
+      <BulkBar selection={selection} />
       {matches.isRefetchError && <Offline />}
     </div>
   );
@@ -91,6 +115,12 @@ function Filters(): ReactNode {
         'Stage',
         'Any stage',
         STAGES.map((stage) => [stage, capitalised(stage.replace('-', ' '))]),
+      )}
+      {choice(
+        'priority',
+        'Priority',
+        'Any priority',
+        PRIORITIES.map((priority) => [priority, capitalised(priority)]),
       )}
       {choice(
         'repo',

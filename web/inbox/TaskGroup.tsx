@@ -1,44 +1,68 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
-import { Link } from 'wouter';
-import type { TaskSummary } from '../../contracts/task.ts';
-import { type Parameters, taskPath } from '../data/client.ts';
+import { type ReactNode, useEffect } from 'react';
+import type { Parameters } from '../data/client.ts';
+import { canWrite } from '../data/queries.ts';
+import { numberIn, setParameters, useParameters } from '../hooks/url.ts';
 import { Loaded } from '../ui/Loaded.tsx';
-import { RepoName } from '../ui/RepoName.tsx';
-import { StatusBadge } from '../ui/StatusBadge.tsx';
-import { Time } from '../ui/Time.tsx';
 import { type Group, tasksQuery } from './groups.ts';
+import { SelectBox, type Selection } from './selection.tsx';
+import { TaskRow } from './TaskRow.tsx';
 
 interface Props {
   group: Group;
   filter: Parameters;
   showsEmpty: boolean;
+  selection: Selection;
 }
 
-export function TaskGroup({ group, filter, showsEmpty }: Props): ReactNode {
+export function TaskGroup({ group, filter, showsEmpty, selection }: Props): ReactNode {
   const query = useInfiniteQuery(tasksQuery({ ...filter, ...group.filter }));
-  const tasks = query.data?.pages.flatMap((page) => page.tasks) ?? [];
+  const { data, hasNextPage, isFetching, isError, isPlaceholderData, fetchNextPage } = query;
+  const pages = data?.pages ?? [];
+
+  // The number of pages is in the URL, so that it outlasts a reload.
+  const parameter = `${group.name}-pages`;
+  const wantedPages = numberIn(useParameters(), parameter) ?? 1;
+  const wantsMore = hasNextPage && pages.length < wantedPages;
+  useEffect(() => {
+    if (wantsMore && !isFetching && !isError && !isPlaceholderData) fetchNextPage();
+  }, [wantsMore, isFetching, isError, isPlaceholderData, fetchNextPage]);
+
+  const tasks = pages.flatMap((page) => page.tasks);
   if (tasks.length === 0 && !showsEmpty && !query.isLoadingError) return null;
+  const isSelectable = canWrite() && group.name !== 'done' && tasks.length > 0;
 
   return (
     <section className="stack tight" aria-label={group.title}>
-      <h2 className="row">
-        {group.title}
-        {tasks.length > 0 && (
-          <span className="badge">{`${tasks.length}${query.hasNextPage ? '+' : ''}`}</span>
+      <div className="row close">
+        {isSelectable && (
+          <SelectBox label={`Select all shown under ${group.title}`} tasks={tasks} selection={selection} />
         )}
-      </h2>
+        <h2 className="row">
+          {group.title}
+          {tasks.length > 0 && <span className="badge">{`${tasks.length}${hasNextPage ? '+' : ''}`}</span>}
+        </h2>
+      </div>
       <Loaded query={query}>
         {() => (
           <ul className="card rows">
             {tasks.map((task) => (
-              <TaskRow key={task.id} task={task} />
+              <li key={task.id} className="task-item">
+                {isSelectable && (
+                  <SelectBox label={`Select ${task.title}`} tasks={[task]} selection={selection} />
+                )}
+                <TaskRow task={task} />
+              </li>
             ))}
             {tasks.length === 0 && <li className="padded muted">Nothing is waiting for your review.</li>}
-            {query.hasNextPage && (
+            {hasNextPage && (
               <li>
-                <button type="button" className="quiet more" onClick={() => query.fetchNextPage()}>
-                  {query.isFetchingNextPage ? 'Loading…' : 'Show more'}
+                <button
+                  type="button"
+                  className="quiet more"
+                  onClick={() => setParameters({ [parameter]: pages.length + 1 })}
+                >
+                  {wantsMore ? 'Loading…' : 'Show more'}
                 </button>
               </li>
             )}
@@ -46,27 +70,5 @@ export function TaskGroup({ group, filter, showsEmpty }: Props): ReactNode {
         )}
       </Loaded>
     </section>
-  );
-}
-
-function TaskRow({ task }: { task: TaskSummary }): ReactNode {
-  const { id, title, repo, requester, reviewers, blocked, waitingSince, updatedAt } = task;
-  const people = reviewers.length > 0 ? `for ${reviewers.join(', ')}` : `by ${requester}`;
-  return (
-    <li>
-      <Link href={taskPath(id)} className="task-row">
-        <span className="grow">
-          <strong>{title}</strong>
-          <small className="one-line">
-            <RepoName repo={repo} /> · {blocked?.reason ?? people}
-          </small>
-        </span>
-        <StatusBadge task={task} />
-        <small className="age">
-          {waitingSince && 'waiting '}
-          <Time at={waitingSince ?? updatedAt} isSpan={waitingSince !== null} />
-        </small>
-      </Link>
-    </li>
   );
 }

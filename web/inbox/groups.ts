@@ -11,15 +11,16 @@ export interface Group {
   filter: Parameters;
 }
 
+const OPEN = { order: 'priority', limit: 25 };
+
+export const MINE: Group = { name: 'mine', title: 'Waiting for you', filter: { turn: 'mine', ...OPEN } };
+
 export const GROUPS: Group[] = [
-  { name: 'mine', title: 'Waiting for you', filter: { turn: 'mine', order: 'longest-wait' } },
-  {
-    name: 'blocked',
-    title: 'Blocked',
-    filter: { status: 'blocked', question: 'false', order: 'longest-wait' },
-  },
-  { name: 'working', title: 'Working', filter: { status: 'working' } },
-  { name: 'others', title: 'Waiting for others', filter: { turn: 'others', order: 'longest-wait' } },
+  MINE,
+  { name: 'blocked', title: 'Blocked', filter: { status: 'blocked', question: 'false', ...OPEN } },
+  { name: 'working', title: 'Working', filter: { status: 'working', queued: 'false', ...OPEN } },
+  { name: 'queued', title: 'Queued', filter: { status: 'working', queued: 'true', ...OPEN } },
+  { name: 'others', title: 'Waiting for others', filter: { turn: 'others', ...OPEN } },
   { name: 'done', title: 'Done', filter: { status: 'done' } },
 ];
 
@@ -27,7 +28,7 @@ export function tasksQuery(filter: Parameters) {
   return infiniteQueryOptions({
     queryKey: ['tasks', filter],
     queryFn: ({ pageParam, signal }) =>
-      get<TaskPage>('/tasks', { ...filter, limit: PAGE_SIZE, cursor: pageParam }, signal),
+      get<TaskPage>('/tasks', { limit: PAGE_SIZE, ...filter, cursor: pageParam }, signal),
     initialPageParam: null as string | null,
     getNextPageParam: ({ nextCursor }) => nextCursor,
     refetchInterval: REFRESH_MS,

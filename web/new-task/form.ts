@@ -1,5 +1,7 @@
 import type { z } from 'zod';
 import type { Attachment } from '../../contracts/attachments.ts';
+import type { Priority } from '../../contracts/priority.ts';
+import { splitReviewers } from '../../contracts/reviewers.ts';
 import { GATES, type Gate, type newTaskSchema, type StrategyName } from '../../contracts/task.ts';
 import { type BudgetText, readBudget } from '../ui/BudgetFields.tsx';
 
@@ -14,7 +16,10 @@ export interface TaskForm {
   link: string;
   strategy: StrategyName | '';
   model: string;
-  review: Gate[];
+  /** These two are missing until the user departs from the project's defaults. */
+  review?: Gate[];
+  filesWithPlan?: boolean;
+  priority?: Priority;
   reviewers: string;
   modelReview?: boolean;
   budget: BudgetText;
@@ -34,7 +39,6 @@ export const BLANK_FORM: TaskForm = {
   link: '',
   strategy: '',
   model: '',
-  review: [...GATES],
   reviewers: '',
   budget: {},
 };
@@ -44,18 +48,17 @@ export function toRequest(
   requiredGates: Gate[],
   attachments: Attachment[],
 ): z.input<typeof newTaskSchema> {
-  const { repo, title, description } = form;
+  const { repo, title, description, review } = form;
   return {
     repo: repo.trim() || undefined,
     base: form.base.trim() || undefined,
     issue: form.source === 'link' ? form.link : { title, description, attachments },
     strategy: form.strategy || undefined,
     model: form.model || undefined,
-    review: GATES.filter((gate) => form.review.includes(gate) || requiredGates.includes(gate)),
-    reviewers: form.reviewers
-      .split(',')
-      .map((name) => name.trim())
-      .filter(Boolean),
+    review: review && GATES.filter((gate) => review.includes(gate) || requiredGates.includes(gate)),
+    filesWithPlan: form.filesWithPlan,
+    reviewers: form.reviewers.trim() ? splitReviewers(form.reviewers) : undefined,
+    priority: form.priority,
     modelReview: form.modelReview,
     budget: readBudget(form.budget),
   };

@@ -5,6 +5,7 @@ import { Route, Switch, useLocation } from 'wouter';
 import { pageUser } from '../data/page-user.ts';
 import { otherUserQuery, sessionQuery } from '../data/queries.ts';
 import { EarlierDrafts } from '../drafts/EarlierDrafts.tsx';
+import { startPagesAtTop } from '../hooks/place.ts';
 import { Inbox } from '../inbox/Inbox.tsx';
 import { NewTask } from '../new-task/NewTask.tsx';
 import { AskDialog } from '../ui/ask.tsx';
@@ -22,6 +23,8 @@ const LessonsPage = lazy(async () => ({ default: (await import('../lessons/Lesso
 const GroupPage = lazy(async () => ({ default: (await import('../groups/GroupPage.tsx')).GroupPage }));
 const RecipesPage = lazy(async () => ({ default: (await import('../recipes/RecipesPage.tsx')).RecipesPage }));
 const RecipePage = lazy(async () => ({ default: (await import('../recipes/RecipePage.tsx')).RecipePage }));
+
+startPagesAtTop();
 
 export function App(): ReactNode {
   const [path] = useLocation();

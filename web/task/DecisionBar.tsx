@@ -3,21 +3,21 @@ import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
 import { describeApprovedSplit } from '../../contracts/parts.ts';
-import { isOwnGate } from '../../contracts/rules.ts';
+import { isOwnGate, subjectOf } from '../../contracts/rules.ts';
 import type { PublishMode } from '../../contracts/task.ts';
 import { count, describeApprovedAnswer } from '../../contracts/wording.ts';
 import { AttachButton, DraftAttachments } from '../attachments/Attachments.tsx';
 import { taskPath } from '../data/client.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { currentUser } from '../data/queries.ts';
-import { useShortcuts } from '../hooks/shortcuts.ts';
+import { SUBMIT_KEY, useShortcuts } from '../hooks/shortcuts.ts';
 import { reserveBottom } from '../ui/scroll.ts';
 import { CommandState } from './CommandForm.tsx';
 import { DRAFT_KEYS, useFeedback, useFeedbackFiles, useStageByHand, useUnsaved } from './drafts.ts';
 import { AskButton } from './evidence/AskButton.tsx';
 import { chooseFeedback, useDraftedFeedback } from './feedback.tsx';
 import { confirmRedo, confirmSave } from './losses.ts';
-import { hasEmptyPlan, type StageState } from './stage-state.ts';
+import { hasEmptyPlan, pendingFilesOf, type StageState } from './stage-state.ts';
 
 interface Props {
   state: StageState;
@@ -29,6 +29,7 @@ interface Props {
 
 function reviseLabel({ task, stage }: StageState, isEmpty: boolean): string {
   if (task.stage !== stage) return `Go back and redo the ${stage}`;
+  if (task.queuePosition) return 'Send the hint';
   if (task.status === 'working') return 'Interrupt and redo';
   return isEmpty ? 'Regenerate' : 'Request changes';
 }
@@ -39,7 +40,8 @@ function saveLabel({ task, stage, head }: StageState): string {
 }
 
 function approveLabel({ task, head }: StageState): string {
-  if (!task.hasAnswer) return `Approve revision ${head?.number}`;
+  if (!task.hasAnswer)
+    return task.pendingFiles ? 'Approve the files and the plan' : `Approve revision ${head?.number}`;
   return task.ticket ? 'Approve and post the answer' : 'Approve the answer';
 }
 
@@ -61,7 +63,13 @@ export function DecisionBar({ state, publish, children, onType }: Props): ReactN
   const { revision } = task;
 
   const field = useRef<HTMLTextAreaElement>(null);
-  useShortcuts({ f: () => field.current?.focus() });
+  const approval = useRef<HTMLButtonElement>(null);
+  // Approving code publishes it, which no slip of the fingers may do.
+  const hasShortcut = stage !== 'code';
+  useShortcuts({
+    f: () => field.current?.focus(),
+    ...(hasShortcut && { [SUBMIT_KEY]: () => approval.current?.click() }),
+  });
 
   const clearRefusal = useEffectEvent((_drafted: string) => sender.clearRefusal());
   const drafted = JSON.stringify([said, unsaved.content]);
@@ -80,7 +88,11 @@ export function DecisionBar({ state, publish, children, onType }: Props): ReactN
   async function approve(number: number): Promise<void> {
     const chosen = await chooseFeedback(source);
     if (chosen)
-      sender.send('approve', { revision: number, publish, ...chosen.said }, { drafts: chosen.drafts });
+      sender.send(
+        'approve',
+        { revision: number, filesRevision: pendingFilesOf(state), publish, ...chosen.said },
+        { drafts: chosen.drafts },
+      );
   }
 
   function actions(): ReactNode {
@@ -120,7 +132,14 @@ export function DecisionBar({ state, publish, children, onType }: Props): ReactN
           {reviseLabel(state, isEmpty)}
         </button>
         {head && canApprove && (
-          <button type="button" className="primary" disabled={isPending} onClick={() => approve(head.number)}>
+          <button
+            ref={approval}
+            type="button"
+            className="primary"
+            title={hasShortcut ? SUBMIT_KEY : undefined}
+            disabled={isPending}
+            onClick={() => approve(head.number)}
+          >
             <Check /> {approveLabel(state)}
           </button>
         )}
@@ -151,7 +170,12 @@ export function DecisionBar({ state, publish, children, onType }: Props): ReactN
         </p>
       )}
       {head && !head.superseded && task.stage === stage && isOwnGate(task, currentUser()) && (
-        <p className="muted">You started this task, so someone else has to approve its {stage}.</p>
+        <p className="muted">You started this task, so someone else has to approve its {subjectOf(task)}.</p>
+      )}
+      {head && head.number === task.pendingFiles && (
+        <p className="muted">
+          These files are to be approved together with <Link href={taskPath(task.id)}>the plan</Link>.
+        </p>
       )}
       {head && canRevise && stage === 'plan' && hasEmptyPlan(task) && !unsaved.content && (
         <p className="muted">A plan with no steps cannot be approved. Add a step, or request changes.</p>

@@ -1,19 +1,22 @@
 import { useQuery } from '@tanstack/react-query';
-import { Boxes, Coins, ExternalLink, FolderGit2, GitBranch } from 'lucide-react';
+import { Boxes, Coins, ExternalLink, FolderGit2, GitBranch, Users } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { isQuestion, type Task } from '../../contracts/task.ts';
+import type { Task } from '../../contracts/task.ts';
 import { count, describeSpending, shortHash } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { canWrite, statusQuery } from '../data/queries.ts';
 import { groupPath } from '../groups/queries.ts';
+import { NextButton } from '../inbox/NextButton.tsx';
+import { PriorityBadge } from '../ui/Priority.tsx';
 import { RepoName } from '../ui/RepoName.tsx';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
-import { CancelDialog, ChangeModelDialog, MoveBaseDialog } from './dialogs.tsx';
+import { describeReviewers } from '../ui/text.ts';
+import { AssignDialog, CancelDialog, ChangeModelDialog, MoveBaseDialog } from './dialogs.tsx';
 
 export function Header({ task }: { task: Task }): ReactNode {
-  const [dialog, setDialog] = useState<'cancel' | 'base' | 'model'>();
+  const [dialog, setDialog] = useState<'cancel' | 'base' | 'model' | 'assign'>();
   const service = useQuery(statusQuery).data;
   const { base, issue, status, waitingSince, temporalUrl } = task;
   const close = (): void => setDialog(undefined);
@@ -25,7 +28,7 @@ export function Header({ task }: { task: Task }): ReactNode {
         {issue.key && <span className="muted">{issue.key} </span>}
         {task.title}
       </h1>
-      <div className="row actions">
+      <div className="row wrap actions">
         {task.ticket && (
           <a className="button quiet" href={task.ticket.url} target="_blank" rel="noreferrer">
             Issue <ExternalLink />
@@ -41,6 +44,7 @@ export function Header({ task }: { task: Task }): ReactNode {
             Cancel task
           </button>
         )}
+        {canWrite() && <NextButton current={task} />}
       </div>
 
       <ul className="facts">
@@ -50,13 +54,29 @@ export function Header({ task }: { task: Task }): ReactNode {
           </Link>
           {waitingSince && (
             <span>
-              {task.reviewers.length > 0 && (status === 'review' || isQuestion(task.blocked))
-                ? `${task.reviewers.join(', ')}, for `
-                : 'for '}
-              <Time at={waitingSince} isSpan />
+              for <Time at={waitingSince} isSpan />
             </span>
           )}
         </li>
+        {status !== 'done' && (
+          <li>
+            <PriorityBadge priority={task.priority} />
+            <Users aria-label="Reviewers:" />
+            <span className={task.unableReviewers.length > 0 ? 'warning' : undefined}>
+              {describeReviewers(task) || 'Anyone'}
+            </span>
+            {canWrite() && (
+              <button
+                type="button"
+                className="link"
+                title="Change the priority or the reviewers"
+                onClick={() => setDialog('assign')}
+              >
+                Assign
+              </button>
+            )}
+          </li>
+        )}
         <li title={task.repo}>
           <FolderGit2 /> <RepoName repo={task.repo} />
         </li>
@@ -102,6 +122,7 @@ export function Header({ task }: { task: Task }): ReactNode {
 
       {dialog === 'cancel' && <CancelDialog task={task} onClose={close} />}
       {dialog === 'model' && service && <ChangeModelDialog task={task} status={service} onClose={close} />}
+      {dialog === 'assign' && <AssignDialog task={task} onClose={close} />}
       {dialog === 'base' && <MoveBaseDialog task={task} onClose={close} />}
     </header>
   );

@@ -15,6 +15,7 @@ import { PatchButtons } from './code/PatchButtons.tsx';
 import { DecisionBar } from './DecisionBar.tsx';
 import { Explanations } from './evidence/Explanations.tsx';
 import { FilesView } from './FilesView.tsx';
+import { PendingFiles } from './plan/PendingFiles.tsx';
 import { PlanView } from './plan/PlanView.tsx';
 import { RevisionBar } from './RevisionBar.tsx';
 import type { StageState } from './stage-state.ts';
@@ -52,7 +53,13 @@ function RevisionView({ state, number }: { state: StageState; number: number }):
           {explanations}
         </CodeView>
       );
-    if (from !== undefined) return <Comparison state={state} from={from} to={revision} />;
+    if (from !== undefined)
+      return (
+        <>
+          <PendingFiles state={state} />
+          <Comparison state={state} from={from} to={revision} />
+        </>
+      );
     if (revision.kind === 'files') return <FilesView state={state} original={revision.files} />;
     return revision.kind === 'plan' && <PlanView state={state} original={revision.plan} />;
   }

@@ -24,6 +24,7 @@ const MARKS: Partial<Record<StepState, ReactNode>> = {
 };
 
 function stateOf({ task }: LiveTask, step: Step): StepState {
+  if (step === 'files' && task.pendingFiles) return 'review';
   const distance = STAGES.indexOf(task.stage) - STAGES.indexOf(step);
   if (distance !== 0) return distance > 0 ? 'passed' : 'ahead';
   if (isQuestion(task.blocked)) return 'question';

@@ -98,6 +98,11 @@ function TaskScreen({ live }: { live: LiveTask }): ReactNode {
         ) : (
           <Blocked key={task.waitingSince} task={task} blocked={task.blocked} />
         ))}
+      {!canWrite() && (isAtGate || task.blocked) && (
+        <Notice tone="info">
+          This task waits for a reviewer. As a viewer, you can read it and not decide.
+        </Notice>
+      )}
       {task.changedIssue && task.status !== 'done' && <ChangedIssue live={live} issue={task.changedIssue} />}
       {task.status !== 'done' && <WaitingRecipe task={task} />}
       {held && <MovedOn task={task} stage={held} isByHand={!!stageByHand} />}

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { CircleCheck, CircleDashed, LoaderCircle } from 'lucide-react';
+import { CircleCheck, CircleDashed, Hourglass, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Plan, type PlanStep, pathsOfStep } from '../../contracts/content.ts';
 import { currentWork, latestWritten, type TaskEvent } from '../../contracts/events.ts';
@@ -24,7 +24,7 @@ interface Props {
 export function Working({ live, hintStage, onHint }: Props): ReactNode {
   const { task, events } = live;
   const stage = hintStage ?? task.stage;
-  const { recent, doing } = currentWork(events);
+  const { recent } = currentWork(events);
   const workers = useQuery({ ...statusQuery, refetchInterval: 10_000 }).data?.workers;
 
   return (
@@ -34,7 +34,10 @@ export function Working({ live, hintStage, onHint }: Props): ReactNode {
       )}
       {task.status === 'working' && (
         <h2 className="row" role="status">
-          <LoaderCircle className="spin info" /> {doing}…
+          {task.queuePosition ? <Hourglass className="muted" /> : <LoaderCircle className="spin info" />}{' '}
+          {task.queuePosition
+            ? `Number ${task.queuePosition} in the queue. It starts when a task in progress makes room.`
+            : `${task.activity}…`}
         </h2>
       )}
       {task.stage === 'code' && task.plan && <PlanProgress plan={task.plan} events={events} />}

@@ -1,12 +1,15 @@
 import { type ReactNode, useState } from 'react';
 import type { ServiceStatus } from '../../contracts/api.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import type { Priority } from '../../contracts/priority.ts';
+import { splitReviewers } from '../../contracts/reviewers.ts';
 import type { Task } from '../../contracts/task.ts';
 import { useCommandSender } from '../data/commands.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Input, TextArea } from '../ui/Field.tsx';
 import { FormDialog } from '../ui/FormDialog.tsx';
 import { ModelSelect } from '../ui/ModelSelect.tsx';
+import { PrioritySelect } from '../ui/Priority.tsx';
 import { CommandForm } from './CommandForm.tsx';
 
 interface Props {
@@ -34,6 +37,31 @@ export function CancelDialog({ task, onClose }: Props): ReactNode {
           maxLength={LIMITS.commentText}
           value={reason}
           onChange={setReason}
+        />
+      </CommandForm>
+    </FormDialog>
+  );
+}
+
+export function AssignDialog({ task, onClose }: Props): ReactNode {
+  const sender = useCommandSender(task.id);
+  // Only what the user has touched is sent, so a colleague's change of the other stays.
+  const [priority, setPriority] = useState<Priority>();
+  const [names, setNames] = useState<string>();
+  function assign(): void {
+    const reviewers = names === undefined ? undefined : splitReviewers(names);
+    if (priority || reviewers) sender.send('assign', { priority, reviewers }, { onAccepted: onClose });
+    else onClose();
+  }
+  return (
+    <FormDialog title="Priority and reviewers" isChanged={names !== undefined} onClose={onClose}>
+      <CommandForm sender={sender} action="Save" onSubmit={assign}>
+        <PrioritySelect value={priority ?? task.priority} onChange={setPriority} />
+        <Input
+          label="Reviewers, with commas between them"
+          placeholder="Anyone"
+          value={names ?? task.reviewers.join(', ')}
+          onChange={setNames}
         />
       </CommandForm>
     </FormDialog>

@@ -28,6 +28,11 @@ export function hasEmptyPlan({ stage, plan, hasAnswer, startsParts }: Task): boo
   return stage === 'plan' && plan?.steps.length === 0 && !hasAnswer && !startsParts;
 }
 
+/** The revision of the files, where the plan that is shown waits with them. */
+export function pendingFilesOf({ task, stage, head }: StageState): number | undefined {
+  return (stage === 'plan' && head && !head.superseded && task.pendingFiles) || undefined;
+}
+
 export function stageStateOf(live: LiveTask, stage: Gate, head: RevisionHead | undefined): StageState {
   const { revision } = live.task;
   const noFeedback = { feedback: '', comments: [] };
@@ -40,7 +45,12 @@ export function stageStateOf(live: LiveTask, stage: Gate, head: RevisionHead | u
     canApprove:
       head !== undefined &&
       !hasEmptyPlan(live.task) &&
-      allows(live, { name: 'approve', revision: head.number, ...noFeedback }),
+      allows(live, {
+        name: 'approve',
+        revision: head.number,
+        filesRevision: live.task.pendingFiles ?? undefined,
+        ...noFeedback,
+      }),
     canRevise: isCurrent && allows(live, { name: 'revise', revision, stage, ...noFeedback }),
     canEdit: isCurrent && canSave,
     canSave,

@@ -38,3 +38,20 @@ export function Select({ label, onChange, ...rest }: Labelled<'select'>): ReactN
     </Field>
   );
 }
+
+export function Checkbox({
+  label,
+  checked,
+  onChange,
+}: {
+  label: string;
+  checked: boolean;
+  onChange(checked: boolean): void;
+}): ReactNode {
+  return (
+    <label className="check">
+      <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />
+      {label}
+    </label>
+  );
+}

@@ -1,13 +1,5 @@
 import type { ReactNode } from 'react';
-import { isQuestion, type Outcome, type Stage, type TaskSummary } from '../../contracts/task.ts';
-
-const WORK: Record<Stage, string> = {
-  files: 'Finding files',
-  plan: 'Planning',
-  code: 'Writing code',
-  publish: 'Publishing',
-  'pull-request': 'Checking the pull request',
-};
+import { isQuestion, type Outcome, type TaskSummary } from '../../contracts/task.ts';
 
 const OUTCOMES: Record<Outcome, [tone: string, label: string]> = {
   answered: ['success', 'Answered'],
@@ -26,17 +18,25 @@ function describe({
   outcome,
   blocked,
   hasAnswer,
+  activity,
+  queuePosition,
+  pendingFiles,
 }: TaskSummary): [tone: string, label: string] {
   if (outcome) return OUTCOMES[outcome];
   if (isQuestion(blocked)) return ['warning', 'Answer a question'];
   if (status === 'blocked') return ['danger', 'Blocked'];
-  if (status === 'working') return ['busy', WORK[stage]];
+  if (queuePosition) return ['', `Queued, number ${queuePosition}`];
+  if (status === 'working') return ['busy', activity ?? 'Working'];
   return stage === 'pull-request'
     ? ['info', 'Pull request open']
-    : ['warning', `Review the ${hasAnswer ? 'answer' : stage}`];
+    : ['warning', `Review the ${pendingFiles ? 'files and ' : ''}${hasAnswer ? 'answer' : stage}`];
 }
 
 export function StatusBadge({ task }: { task: TaskSummary }): ReactNode {
   const [tone, label] = describe(task);
-  return <span className={`badge status ${tone}`}>{label}</span>;
+  return (
+    <span className={`badge status ${tone}`} title={task.activity ?? undefined}>
+      <span className="one-line">{label}</span>
+    </span>
+  );
 }

@@ -4,11 +4,10 @@ const USER_EVENTS = ['wheel', 'touchstart', 'pointerdown', 'keydown'];
 let keeping: AbortController | undefined;
 
 /**
- * Scrolls to an element, and again while what is above it is rendered and changes its height. It lets go once the
- * page has settled, or the user does anything.
+ * Scrolls, and again while the page is rendered and changes its height. It lets go once the page has settled, the
+ * user does anything, or the function that it returns is called.
  */
-export function keepInView(element: Element | null | undefined, block: ScrollLogicalPosition): void {
-  if (!element) return;
+export function keepScrolled(scroll: () => void): () => void {
   keeping?.abort();
   const controller = new AbortController();
   keeping = controller;
@@ -16,15 +15,20 @@ export function keepInView(element: Element | null | undefined, block: ScrollLog
 
   let timer: number | undefined;
   const observer = new ResizeObserver(() => {
-    element.scrollIntoView({ block });
+    scroll();
     clearTimeout(timer);
     timer = window.setTimeout(stop, SETTLED_MS);
   });
-  element.scrollIntoView({ block });
+  scroll();
   observer.observe(document.body);
   controller.signal.addEventListener('abort', () => observer.disconnect());
   for (const type of USER_EVENTS)
     window.addEventListener(type, stop, { capture: true, passive: true, signal: controller.signal });
+  return stop;
+}
+
+export function keepInView(element: Element | null | undefined, block: ScrollLogicalPosition): void {
+  if (element) keepScrolled(() => element.scrollIntoView({ block }));
 }
 
 /** Scrolls no further than it takes to show the element. */

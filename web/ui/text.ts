@@ -1,3 +1,4 @@
+import type { TaskSummary } from '../../contracts/task.ts';
 import { HIDDEN_CHARACTERS } from '../../contracts/wording.ts';
 
 export function withVisibleControls(text: string): string {
@@ -8,4 +9,10 @@ export function withVisibleControls(text: string): string {
 
 export function capitalised(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1);
+}
+
+export function describeReviewers({ reviewers, unableReviewers }: TaskSummary): string {
+  return reviewers
+    .map((name) => (unableReviewers.includes(name) ? `${name} (cannot decide)` : name))
+    .join(', ');
 }

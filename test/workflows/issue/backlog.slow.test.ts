@@ -203,7 +203,16 @@ test('a command to many tasks has an outcome for each, and approves nothing', as
   expect(await waiting.events('reminder')).toMatchObject([{ data: { reviewers: ['admin'] } }]);
 
   await waiting.send('cancel');
-  const { stdout, exitCode } = await run(['bulk', 'cancel', ...tasks.map(({ id }) => id), '--reason', 'Not now']);
-  expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/taken\n.*taken\n.*refused +The task has ended/)]);
+  const { stdout, exitCode } = await run([
+    'bulk',
+    'cancel',
+    ...tasks.map(({ id }) => id),
+    '--reason',
+    'Not now',
+  ]);
+  expect([exitCode, stdout]).toEqual([
+    1,
+    expect.stringMatching(/taken\n.*taken\n.*refused +The task has ended/),
+  ]);
   expect(await asking.timeline()).toContain('Cancelled: Not now');
 });

@@ -7,12 +7,13 @@ import { Markdown } from '../../ui/Markdown.tsx';
 import { Path } from '../../ui/Path.tsx';
 import { DecisionBar } from '../DecisionBar.tsx';
 import { useAnswers, useEdited } from '../drafts.ts';
-import type { StageState } from '../stage-state.ts';
+import { pendingFilesOf, type StageState } from '../stage-state.ts';
 import { CauseView } from './CauseView.tsx';
 import { EditableText } from './EditableText.tsx';
 import { Items } from './Items.tsx';
 import { Lessons } from './Lessons.tsx';
 import { Parts } from './Parts.tsx';
+import { PendingFiles } from './PendingFiles.tsx';
 import { Steps } from './Steps.tsx';
 
 const UNDERSTANDING_LABELS = { issue: 'The issue', current: 'Today', intended: 'Intended' };
@@ -46,8 +47,9 @@ export function PlanView({ state, original }: { state: StageState; original: Pla
             onChange={change && ((text) => change({ summary: text }))}
           />
         </Row>
-        <Consulted state={state} />
+        {!pendingFilesOf(state) && <Consulted state={state} />}
       </dl>
+      <PendingFiles state={state} />
 
       {isAnswer && (
         <section className="stack tight" aria-label="Answer">
