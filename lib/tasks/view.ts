@@ -1,7 +1,7 @@
 import type { Issue, LiveRevisions } from '../../contracts/content.ts';
 import { currentWork, EVENT_TYPES, type EventType } from '../../contracts/events.ts';
 import { DEFAULT_PRIORITY } from '../../contracts/priority.ts';
-import type { Task, TaskSummary } from '../../contracts/task.ts';
+import type { Stage, Task, TaskSummary } from '../../contracts/task.ts';
 import { connectionNamed, findHosting } from '../config/connections.ts';
 import type { Settings } from '../config/settings.ts';
 import { temporalUrlOf } from '../config/temporal.ts';
@@ -12,6 +12,14 @@ import { findUnableReviewers } from './reviewers.ts';
 
 const CALLS: EventType[] = ['model-call', 'tool-call'];
 const LATEST_EVENTS = 30;
+
+const WORK: Record<Stage, string> = {
+  files: 'Finding files',
+  plan: 'Planning',
+  code: 'Writing code',
+  publish: 'Publishing',
+  'pull-request': 'Checking the pull request',
+};
 
 /** The issue as amended, or else as it was pinned at the start. */
 export async function issueOf(store: Store, task: TaskRecord, live: LiveRevisions): Promise<Issue> {
@@ -52,7 +60,9 @@ async function activityOf(store: Store, { id, place, progress }: TaskRecord): Pr
     EVENT_TYPES.filter((type) => !CALLS.includes(type)),
     LATEST_EVENTS,
   );
-  return currentWork([...others, ...calls].sort((a, b) => a.id - b.id)).doing;
+  const { recent, doing } = currentWork([...others, ...calls].sort((a, b) => a.id - b.id));
+  // An agent that is resumed goes on with no new step.
+  return recent.some(({ text }) => text === doing) ? doing : WORK[progress.stage];
 }
 
 export async function summaryOf(store: Store, settings: Settings, task: TaskRecord): Promise<TaskSummary> {
