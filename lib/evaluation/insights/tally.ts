@@ -21,6 +21,8 @@ const AT_A_TIME = 200;
 const PHASE_AFTER: Partial<Record<EventType, Phase | null>> = {
   created: 'working',
   'review-requested': 'review',
+  // Only the steps into the queue and out of it are read.
+  step: 'working',
   approved: 'working',
   revised: 'working',
   edited: 'working',
@@ -52,9 +54,10 @@ async function tallyOf(store: Store, task: TaskRecord): Promise<Tally | undefine
   const { id, setup, progress } = task;
   if (setup.evaluation || setup.review.length === 0 || !progress.base) return undefined;
 
-  const events = await store.timeline.list(id, {
+  const listed = await store.timeline.list(id, {
     types: ['revision', ...(Object.keys(PHASE_AFTER) as EventType[])],
   });
+  const events = listed.filter(({ type, data }) => type !== 'step' || data.isQueued !== undefined);
   const state = progress.outcome ?? (isQuestion(progress.blocked) ? 'review' : progress.status);
   const counts: Counts = { tasks: 1, [`stop.${progress.stage}.${state}`]: 1 };
   addCounts(counts, countFunnel(task, events));
@@ -89,6 +92,7 @@ function countTime(events: TaskEvent[]): Counts {
   const counts: Counts = {};
   let previous: Phase | null | undefined;
   for (const [index, { type, at, data }] of marks.entries()) {
+    if (data.isQueued) continue;
     const phase = type === 'blocked' && isQuestion(data as Blocked) ? 'review' : PHASE_AFTER[type];
     const next = marks[index + 1];
     if (phase && next)

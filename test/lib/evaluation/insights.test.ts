@@ -61,14 +61,17 @@ test('figures are grouped and filtered by period, model and strategy, and time i
   await add(6, { repo, model: '=cmd', strategy: 'bm25' });
   vi.setSystemTime('2026-03-02T01:00:00Z');
   const id = await add(2, { repo, model: 'b' });
-  for (const [index, [type, minutes]] of [
+  for (const [index, [type, minutes, data]] of [
+    ['step', 0, { isQueued: true }],
+    ['step', 9, { isQueued: false }],
+    ['review-requested', 0],
     ['resumed', 0],
     ['review-requested', 2],
     ['blocked', 30],
     ['done', 5],
   ].entries()) {
     vi.setSystemTime(Date.now() + minutes * 60_000);
-    await system.store.timeline.append(id, { key: `later:${index}`, type, text: type });
+    await system.store.timeline.append(id, { key: `later:${index}`, type, text: type, data });
   }
   vi.useRealTimers();
 
