@@ -105,7 +105,7 @@ async function describe(
     isKept
       ? `You are on ${branch}, which is as you left it.`
       : `You are on ${branch}, at ${current.name} (${shortHash(commit)}). Nothing was pushed.`,
-    !current.hasCode && 'The task has no code yet.',
+    !isKept && !current.hasCode && 'The task has no code yet.',
     newer && `Your branch lacks ${newer.name}.`,
     obstacle && `It cannot be handed back${task.status === 'done' ? '' : ' yet'}. ${obstacle}`,
   ];

@@ -6,10 +6,11 @@ import type { Clone } from '../../lib/git/clone.ts';
 import { readPatch } from '../../lib/git/read-patch.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { follow } from '../tasks/present.ts';
-import { command, inform, plain } from '../terminal.ts';
+import { colour, command, inform, plain } from '../terminal.ts';
 import { type Handover, openHandover, whyNoHandback } from './current.ts';
 
 const MEBIBYTE = 1024 * 1024;
+const NO_CHANGE = 'Your work changes nothing on the base.';
 const AGAIN = `Run \`${command('handback')}\` again`;
 
 /** A person's files, and the commit that they were last committed as. */
@@ -32,7 +33,12 @@ export interface Placed {
 export async function placeWork(first: Handover, work: Work, moveBase: boolean | undefined): Promise<Placed> {
   const { clone, source, base } = first;
   const tip = base.branch ? await source.headOf(base.branch) : undefined;
+  if (base.branch && !tip)
+    inform(
+      colour.yellow(plain(`${base.branch} cannot be fetched, so newer commits of it would count as yours.`)),
+    );
   const ownBase = await findOwnBase(first, work.head, tip);
+  if (work.tree === (await clone.treeOf(ownBase))) throw new InputError(NO_CHANGE);
   const carriedTo = async (commit: string): Promise<string | undefined> =>
     commit === ownBase ? work.tree : clone.apply(commit, await clone.diff(ownBase, work.tree));
 
@@ -48,7 +54,7 @@ export async function placeWork(first: Handover, work: Work, moveBase: boolean |
     if (obstacle) advice = obstacle;
     else if (onTip) {
       await patchWithinLimit(clone, tip, onTip);
-      inform(plain(`Your work builds on a newer ${base.branch}, so the task moves there first.`));
+      inform(plain(`Your work builds on newer commits of ${base.branch}, so the task moves there first.`));
       handover = await editFirst(first, { base: base.branch });
     }
   }
@@ -60,7 +66,7 @@ export async function placeWork(first: Handover, work: Work, moveBase: boolean |
     throw new InputError(
       `${gap}, where your change does not apply. ${handover === first ? advice : `${AGAIN}.`}`,
     );
-  if (tree === (await clone.treeOf(target))) throw new InputError('Your work changes nothing on the base.');
+  if (tree === (await clone.treeOf(target))) throw new InputError(NO_CHANGE);
   if (target !== ownBase) inform(plain(`${gap}. Only your own change goes there.`));
   return { handover, tree, patch: await patchWithinLimit(clone, target, tree) };
 }

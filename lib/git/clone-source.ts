@@ -53,6 +53,7 @@ export class CloneSource {
   /** The commit at the head of a branch, fetched. With no answer from the remote, the last that the clone saw. */
   async headOf(branch: string): Promise<string | undefined> {
     const ref = `refs/heads/${branch}`;
+    let newest: string | undefined;
     for (const remote of this.remotes) {
       const listing = await this.talk(['ls-remote', '--', remote, ref]);
       const head =
@@ -62,9 +63,11 @@ export class CloneSource {
               .split('\n')
               .find((row) => row.endsWith(`\t${ref}`))
               ?.split('\t')[0];
-      if (head && (await this.fetchUntilFound(head, remote, [ref]))) return head;
+      if (!head || !(await this.fetchUntilFound(head, remote, [ref]))) continue;
+      // A fork's copy is often behind.
+      if (!newest || (await this.clone.contains(head, newest))) newest = head;
     }
-    return undefined;
+    return newest;
   }
 
   /** The branch comes first, since some servers refuse a bare hash. */
