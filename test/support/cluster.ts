@@ -21,7 +21,7 @@ import { RECIPE } from './unusual-repo.ts';
 export const CLUSTER_TOKEN = 'token-of-the-cluster';
 
 /** A process that starts again, on an empty disk, whenever it ends. */
-class Part {
+export class Part {
   log = '';
   deaths = 0;
 
