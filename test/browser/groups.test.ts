@@ -29,14 +29,18 @@ test('a group is started, its plan is edited and approved, and a stopped part is
   await button(page, 'Save as a new revision').click();
   await button(page, 'Approve revision 2').click();
   await page.getByRole('link', { name: 'Open the group' }).click();
-  await see(region(page, 'Parts')).toContainText(/Add inEuros.*Review the files.*Starts when part 1 is merged/s);
+  await see(region(page, 'Parts')).toContainText(
+    /Add inEuros.*Review the files.*Starts when part 1 is merged/s,
+  );
 
   const [group] = (await system.request('GET', '/groups')).body.groups;
   await system.task(group.parts[0].task).decide('cancel');
   await see(button(page, 'Start again')).toBeVisible();
   await inspect(page, 'group-stopped');
   await page.getByRole('link', { name: 'Inbox' }).click();
-  await region(page, 'Groups').getByRole('link', { name: /A part needs a decision/ }).click();
+  await region(page, 'Groups')
+    .getByRole('link', { name: /A part needs a decision/ })
+    .click();
   await button(page.getByRole('listitem', { name: 'Part 1' }), 'Drop').click();
   await button(page, 'Drop it').click();
   await see(region(page, 'Parts')).toContainText(/Dropped.*Use inEuros.*Review the files/s);

@@ -5,9 +5,7 @@ import { GREETER, THE_ANSWER } from '../support/greeter.ts';
 import { Journey } from '../support/journey.ts';
 import { proposing } from '../support/lessons.ts';
 import { UNUSUAL } from '../support/unusual-repo.ts';
-import { crashAt, deathsIn } from './points.ts';
-
-const around = (...activities) => activities.flatMap((name) => [`before ${name}`, `after ${name}`]);
+import { around, crashAt, deathsIn } from './points.ts';
 
 // A death costs ten seconds of waiting, so the points are shared out among runs that wait side by side.
 const RUNS = [

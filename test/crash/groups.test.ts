@@ -8,11 +8,11 @@ import { APPLICATION, answerForGroup, LIBRARY, RECEIPT_ISSUE } from '../support/
 import { Repo } from '../support/repo.ts';
 import { startGitea, startPostgres } from '../support/servers.ts';
 import { useSystem } from '../support/system.ts';
-import { deathsIn } from './points.ts';
+import { around, deathsIn } from './points.ts';
 
 const PATIENTLY = { timeout: 300_000, interval: 500 };
 const POINTS = [
-  ...['openPart', 'takeGroupCommand', 'announceGroup', 'closeGroup'].flatMap((name) => [`before ${name}`, `after ${name}`]),
+  ...around('openPart', 'takeGroupCommand', 'announceGroup', 'closeGroup'),
   'after readGroup',
   'after openPullRequest',
 ];
@@ -23,7 +23,10 @@ beforeAll(async () => {
   [gitea, postgres] = await Promise.all([startGitea(), startPostgres()]);
 });
 afterAll(() => Promise.all([gitea?.stop(), postgres?.stop()]));
-const system = useSystem(() => ({ GITEA_TOKEN: gitea.tokens.hula, HULA_DATABASE_URL: postgres.urlOf('postgres') }));
+const system = useSystem(() => ({
+  GITEA_TOKEN: gitea.tokens.hula,
+  HULA_DATABASE_URL: postgres.urlOf('postgres'),
+}));
 
 async function api(method, path, body) {
   const answer = await gitea.request(method, `/repos/team/${path}`, body);
@@ -35,11 +38,19 @@ async function host(name, files) {
   await gitea.request('POST', '/user/repos', { name, default_branch: 'main' });
   await api('PUT', `${name}/collaborators/hula`, { permission: 'write' });
   const url = `${gitea.url}/team/${name}.git`;
-  Repo.create(files).git('-c', `http.extraHeader=Authorization: token ${gitea.tokens.team}`, 'push', url, 'main');
+  Repo.create(files).git(
+    '-c',
+    `http.extraHeader=Authorization: token ${gitea.tokens.team}`,
+    'push',
+    url,
+    'main',
+  );
   return url;
 }
 
-test('on Gitea, one issue becomes two merges in order, on a worker that keeps dying', { timeout: 1_500_000 }, async () => {
+test('on Gitea, one issue becomes two merges in order, on a worker that keeps dying', {
+  timeout: 1_500_000,
+}, async () => {
   await system.worker.stop();
   const usual = system.answer.bind(system);
   system.answer = (request) => {
@@ -55,7 +66,12 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
   });
   const crashLog = scratchFolder();
   const { HOME: _home, HULA_HOME: _data, ...shared } = system.env;
-  const env = { ...shared, HULA_CONFIG: join(system.home, 'hula.yml'), CRASH_AT: POINTS.join('|'), CRASH_LOG: crashLog };
+  const env = {
+    ...shared,
+    HULA_CONFIG: join(system.home, 'hula.yml'),
+    CRASH_AT: POINTS.join('|'),
+    CRASH_LOG: crashLog,
+  };
   const worker = new Part([join(ROOT, 'test/crash/mortal-worker.js')], env);
   onTestFinished(() => worker.stop());
 
@@ -63,7 +79,9 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
   await api('POST', 'shop/issues/1/comments', { body: '/hula group' });
   const group = async () => (await system.request('GET', '/groups')).body.groups[0];
   const approve = async (index, stage) => {
-    await expect.poll(async () => (await group())?.tasks[index], PATIENTLY).toMatchObject({ stage, status: 'review' });
+    await expect
+      .poll(async () => (await group())?.tasks[index], PATIENTLY)
+      .toMatchObject({ stage, status: 'review' });
     await system.task((await group()).tasks[index].id).decide('approve');
   };
   const takeToMerge = async (index, name) => {
@@ -73,7 +91,8 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
     const { id, pullRequest } = (await group()).tasks[index];
     expect((await group()).tasks).toHaveLength(index + 1);
     expect(await api('GET', 'shop/issues/1')).toMatchObject({ state: 'open' });
-    const merge = () => gitea.request('POST', `/repos/team/${name}/pulls/${pullRequest.number}/merge`, { Do: 'squash' });
+    const merge = () =>
+      gitea.request('POST', `/repos/team/${name}/pulls/${pullRequest.number}/merge`, { Do: 'squash' });
     await expect.poll(merge, PATIENTLY).toMatchObject({ status: 200 });
     await system.task(id).send('wake');
   };
@@ -87,9 +106,13 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
   await expect.poll(group, PATIENTLY).toMatchObject({ outcome: 'merged' });
   expect(await system.temporal.workflow.getHandle(id).result()).toBe('merged');
 
-  const [[library], [application]] = await Promise.all(['money', 'shop'].map((name) => api('GET', `${name}/pulls?state=all`)));
+  const [[library], [application]] = await Promise.all(
+    ['money', 'shop'].map((name) => api('GET', `${name}/pulls?state=all`)),
+  );
   expect(library.merged_at <= application.created_at).toBe(true);
-  expect(atob((await api('GET', 'shop/contents/src/receipt.js')).content)).toContain('inEuros(total(prices))');
+  expect(atob((await api('GET', 'shop/contents/src/receipt.js')).content)).toContain(
+    'inEuros(total(prices))',
+  );
   expect(await api('GET', 'shop/issues/1')).toMatchObject({ state: 'closed' });
   for (const [path, link] of [
     [`money/issues/${library.number}`, application.html_url],
@@ -106,7 +129,9 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
   const { tasks, history } = await group();
   expect(tasks.map(({ outcome }) => outcome)).toEqual(['split', 'merged', 'merged']);
   expect(history).toHaveLength(4);
-  expect(system.requests.map(({ step }) => step).join(' ')).toBe('plan plan files plan code files plan code code');
+  expect(system.requests.map(({ step }) => step).join(' ')).toBe(
+    'plan plan files plan code files plan code code',
+  );
   expect(new Set(deathsIn({ crashLog }))).toEqual(new Set(POINTS));
   console.log(`${deathsIn({ crashLog }).length} kills`);
 });

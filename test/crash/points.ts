@@ -8,6 +8,8 @@ const CALLS = {
   agent: ['files', 'files', 'plan', 'code', 'code', 'review', 'code', 'review'],
 };
 
+export const around = (...activities) => activities.flatMap((name) => [`before ${name}`, `after ${name}`]);
+
 export const deathsIn = ({ crashLog }) => readdirSync(crashLog).map((mark) => mark.split(' ', 2).join(' '));
 
 /** Takes a task to its merge on a worker that dies at each of these points, and gives the points at which it did. */

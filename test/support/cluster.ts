@@ -83,14 +83,22 @@ export class Cluster {
   /** Put before the scripted answer. What it gives, if anything, takes that one's place. */
   intercept = () => undefined;
 
-  static async start({ apis = 1, workers = 1, config = {}, crashAt, root = ROOT, engine = 'postgres' } = {}) {
+  static async start({
+    apis = 1,
+    workers = 1,
+    config = {},
+    projects,
+    crashAt,
+    root = ROOT,
+    engine = 'postgres',
+  } = {}) {
     const cluster = new Cluster();
     if (engine === 'sqlite') cluster.home = scratchFolder();
     await cluster.startServices();
     const { forge, model, postgres, server } = cluster;
     const settings = {
       strategy: 'hula',
-      connections: [forge.connection],
+      connections: [{ ...forge.connection, projects }],
       timers: { pollEvery: '1d' },
       ...config,
     };
@@ -161,7 +169,7 @@ export class Cluster {
 
   /** As a patient client would: each API in turn, until one gives a verdict. A command's id makes that harmless. */
   async request(path, body) {
-    const command = body && path !== '/tasks' ? { id: randomUUID(), ...body } : body;
+    const command = body && path.startsWith('/tasks/') ? { id: randomUUID(), ...body } : body;
     for (;;) {
       this.apis.push(this.apis.shift());
       try {
