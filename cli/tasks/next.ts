@@ -56,6 +56,7 @@ function choicesAtGate(task: Task, hula: (name: string, flags?: string) => strin
     ],
     [hula('revise', '"what to change"'), `have the ${subject} done again`],
     [hula('edit'), `change the ${subject} yourself, in $EDITOR`],
+    stage === 'code' ? [hula('checkout'), 'finish it in your own clone'] : undefined,
     task.changedIssue
       ? [hula('edit', '--refresh'), 'the issue was edited in the tracker: take its new text']
       : undefined,

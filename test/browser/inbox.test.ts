@@ -100,7 +100,7 @@ test('the inbox puts what waits for me first, and searches, filters and pages', 
 
 test('signing in and out', async () => {
   const page = await visit('/tasks/nope', { token: 'wrong' });
-  await see(page.getByRole('alert')).toHaveText('The token in that link is wrong.');
+  await see(page.getByRole('alert')).toHaveText('The token in that link is wrong, or has expired.');
   await inspect(page, 'sign-in');
 
   await page.getByLabel('Token').fill(TOKEN);

@@ -1,11 +1,12 @@
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { Inbox as InboxIcon, SearchX } from 'lucide-react';
-import { type ReactNode, useRef } from 'react';
+import { Fragment, type ReactNode, useRef } from 'react';
 import { Link } from 'wouter';
 import { LIMITS } from '../../contracts/limits.ts';
 import { PRIORITIES } from '../../contracts/priority.ts';
 import { STAGES } from '../../contracts/task.ts';
 import { canWrite, repositoriesQuery } from '../data/queries.ts';
+import { OpenGroups } from '../groups/OpenGroups.tsx';
 import { useKeptPlace } from '../hooks/place.ts';
 import { useShortcuts } from '../hooks/shortcuts.ts';
 import { useDebounced } from '../hooks/timing.ts';
@@ -58,13 +59,15 @@ export function Inbox(): ReactNode {
         {({ pages }) => {
           if (pages[0]?.tasks.length === 0) return isFiltered ? <NoMatch /> : <NoTasks />;
           return (chosen ? [chosen] : GROUPS).map((group) => (
-            <TaskGroup
-              key={group.name}
-              group={group}
-              filter={filter}
-              showsEmpty={group === MINE && !isFiltered && canWrite()}
-              selection={selection}
-            />
+            <Fragment key={group.name}>
+              <TaskGroup
+                group={group}
+                filter={filter}
+                showsEmpty={group === MINE && !isFiltered && canWrite()}
+                selection={selection}
+              />
+              {group === MINE && !isFiltered && <OpenGroups />}
+            </Fragment>
           ));
         }}
       </Loaded>

@@ -21,7 +21,9 @@ export function TaskRow({ task }: { task: TaskSummary }): ReactNode {
         {issueKey && <span className="muted">{issueKey} </span>}
         <strong>{title}</strong>
         <small className={task.blocked ? 'one-line' : undefined}>
-          <RepoName repo={repo} /> · {detailOf(task)}
+          <RepoName repo={repo} /> ·{' '}
+          {task.group && `${task.part ? `part ${task.part}` : 'the plan'} of a group · `}
+          {detailOf(task)}
         </small>
       </span>
       <StatusBadge task={task} />

@@ -24,7 +24,8 @@ export function SignIn(): ReactNode {
     },
   });
   const errorMessage =
-    signIn.error?.message.split(' `')[0] ?? (hadWrongLink && 'The token in that link is wrong.');
+    signIn.error?.message.split(' `')[0] ??
+    (hadWrongLink && 'The token in that link is wrong, or has expired.');
 
   return (
     <form
