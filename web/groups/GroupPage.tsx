@@ -85,7 +85,7 @@ function GroupView({ group }: { group: Group }): ReactNode {
           {plan && <Markdown text={plan.summary} />}
           {plan?.interface && (
             <>
-              <h3>The interface between the parts</h3>
+              <strong>The interface between the parts</strong>
               <Markdown text={plan.interface} />
             </>
           )}
