@@ -135,11 +135,20 @@ export function warningsAt(events: TaskEvent[], revision: number): string[] {
   const to =
     events.find(({ id, type }) => id > made && ['approved', 'revised', 'edited'].includes(type))?.id ??
     Infinity;
-  return [
-    ...new Set(
-      events.filter(({ id, data }) => data.isWarning && id > from && id < to).map(({ text }) => text),
-    ),
-  ];
+  const passedOn = events.findLast(passesOnRemarks)?.id ?? 0;
+  const warnings = events.filter(
+    ({ id, data }) => data.isWarning && id > (data.isRemark ? Math.max(from, passedOn) : from) && id < to,
+  );
+  return [...new Set(warnings.map(({ text }) => text))];
+}
+
+/** The id prefix of commands from comments, so that a refusal is posted as a reply. */
+export const FROM_COMMENT = 'comment:';
+export const FROM_PULL_REQUEST = `${FROM_COMMENT}pull:`;
+
+/** A decision in a comment takes the ordinary comments before it to the model. */
+export function passesOnRemarks({ type, commandId }: TaskEvent): boolean {
+  return ['approved', 'revised', 'resumed', 'edited'].includes(type) && !!commandId?.startsWith(FROM_COMMENT);
 }
 
 /** The events that trackers, pull requests and webhooks are notified of. */

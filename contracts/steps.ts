@@ -1,3 +1,4 @@
+import type { CommandName } from './commands.ts';
 import type { Base, LiveRevisions, StopReason } from './content.ts';
 import type { AgentSession, Attempt, SplitKind } from './state.ts';
 import type { Blocked, Budget, StrategyName } from './task.ts';
@@ -102,8 +103,18 @@ export type CheckedEdit =
   | { kind: 'files' | 'plan'; content: string }
   | { kind: 'code'; change: string; checks?: string[] | null };
 
-/** What a connection's workflow is to do for a task. */
-export type Dispatch = { taskId: string } & (
+/** What a connection's workflow is to do for a task. With `readsAgain`, the issue has more once that is done. */
+export type Dispatch = { taskId: string; readsAgain?: boolean } & (
   | { start: object; summary?: string; isGroup?: boolean }
   | { signal: string; payload: object }
 );
+
+/** A command that was written on a task's pull request. */
+export interface PullRequestCommand {
+  name: CommandName;
+  payload: object;
+}
+
+/** What a look at a pull request finds. `news` is feedback on the timeline that no code revision has answered yet. */
+export type PullRequestLook =
+  'open' | 'merged' | 'closed' | 'news' | { commands: PullRequestCommand[]; hasNews: boolean };

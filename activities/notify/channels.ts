@@ -1,52 +1,28 @@
-import { actorLabel, NOTIFIED_EVENTS, type TaskEvent, warningsAt } from '../../contracts/events.ts';
-import { connectionNamed, findHosting } from '../../lib/config/connections.ts';
-import type { Connection } from '../../lib/config/schema.ts';
-import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
-import { FROM_COMMENT } from '../../lib/integrations/comment-commands.ts';
-import { findForge, findTracker } from '../../lib/integrations/index.ts';
-import { ensureComment } from '../../lib/integrations/markers.ts';
-import { loadApproved, taskUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
-import type { Person } from '../../lib/integrations/service.ts';
-import {
-  answerMessage,
-  eventMessage,
-  gateMessage,
-  type MessageContext,
-  markerFor,
-  roundMessage,
-} from '../../lib/integrations/tickets/messages.ts';
+import { NOTIFIED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
 import type { IssueHandle } from '../../lib/integrations/tracker.ts';
 import { BlockingError, TransientError } from '../../lib/system/errors.ts';
-import { listDecisions } from '../../lib/tasks/threads.ts';
 import { addEvent, type Step } from '../common/step.ts';
+import { comment } from './comments.ts';
+import { findIssue, findPullRequest, type Place } from './places.ts';
+import { foldPastComments, updateStatus } from './status.ts';
 import { notify } from './webhook.ts';
 
-const NEED_A_PERSON: TaskEvent['type'][] = ['review-requested', 'blocked', 'issue-changed'];
-
-interface Channel {
-  name: string;
-  deliver(event: TaskEvent): Promise<void>;
-}
+/** Sends one place all that it lacks. */
+type Channel = () => Promise<void>;
 
 /**
- * Sends each channel, in order, the events that it has not had. A channel that fails holds up
- * neither the task nor the others. Gives false if one is to be tried again later.
+ * Brings each channel up to date. One that fails holds up neither the task nor the others.
+ * Gives false if one is to be tried again later.
  */
 export async function sendNotifications(step: Step): Promise<boolean> {
-  const { store, task } = step;
-  const events = (await store.timeline.list(task.id, { types: NOTIFIED_EVENTS })).filter(
+  const events = (await step.store.timeline.list(step.task.id, { types: NOTIFIED_EVENTS })).filter(
     (event, index, all) => isCurrent(step, event, all.slice(index + 1)),
   );
   const errors: BlockingError[] = [];
 
-  for (const { name, deliver } of channelsOf(step)) {
+  for (const send of channelsOf(step, events)) {
     try {
-      for (const event of events) {
-        const key = `${name}:${event.id}`;
-        if ((await store.claims.find(task.id, key)) !== undefined) continue;
-        await deliver(event).catch((error) => giveUpIfRejected({ ...step, key }, error));
-        await store.claims.setIfAbsent(task.id, key);
-      }
+      await send();
     } catch (error) {
       if (!(error instanceof BlockingError)) throw error;
       errors.push(error);
@@ -82,119 +58,49 @@ function isCurrent({ task: { progress } }: Step, { type, data }: TaskEvent, late
   return type === 'reminder' ? isLast && progress.waitingSince !== null : true;
 }
 
-function channelsOf(step: Step): Channel[] {
-  const { settings, task, signal } = step;
-  const { ticket } = task.setup;
-  const connection = ticket && connectionNamed(settings, ticket.connection);
-  const issue = connection && findTracker(settings, connection, signal)?.issue(ticket.id);
+function channelsOf(step: Step, events: TaskEvent[]): Channel[] {
+  const { store, settings, task } = step;
+  /** Delivers, in order, the events that the channel of this name has not had. */
+  const inOrder =
+    (name: string, deliver: (event: TaskEvent) => Promise<void>): Channel =>
+    async () => {
+      for (const event of events) {
+        const key = `${name}:${event.id}`;
+        if ((await store.claims.find(task.id, key)) !== undefined) continue;
+        await deliver(event).catch((error) => giveUpIfRejected({ ...step, key }, error));
+        await store.claims.setIfAbsent(task.id, key);
+      }
+    };
 
-  const hooks = settings.config.notifications.map(({ urlEnv, on }) => ({
-    name: `webhook:${urlEnv}`,
-    deliver: async (event: TaskEvent) =>
-      on.some((kind) => kind === event.type) ? notify(step, urlEnv, event) : undefined,
-  }));
-  const onIssue = issue
-    ? [
-        { name: 'ticket', deliver: (event: TaskEvent) => commentOnIssue(step, connection, issue, event) },
-        { name: 'ticket-link', deliver: (event: TaskEvent) => linkPullRequest(step, issue, event) },
-        { name: 'ticket-status', deliver: (event: TaskEvent) => moveIssue(step, connection, issue, event) },
-      ]
-    : [];
-  const lost = ticket && !issue ? [lostTracker(ticket.connection)] : [];
-  return [
-    ...onIssue,
-    ...lost,
-    { name: 'pull-request', deliver: (event) => commentOnPullRequest(step, event) },
-    ...hooks,
-  ];
+  const { ticket } = task.setup;
+  const [issue, pull] = [findIssue(step), findPullRequest(step)];
+  const channels: Channel[] = [];
+  if (issue)
+    channels.push(
+      () => updateStatus(step, issue).catch((error) => giveUpIfRejected({ ...step, key: 'status' }, error)),
+      inOrder(issue.name, (event) => comment(step, issue, event)),
+      inOrder('ticket-link', (event) => linkPullRequest(step, issue.discussion, event)),
+      inOrder('ticket-status', (event) => moveIssue(step, issue, event)),
+    );
+  else if (ticket) channels.push(() => Promise.reject(lostTracker(ticket.connection)));
+
+  channels.push(inOrder('pull-request', async (event) => pull && comment(step, pull, event)));
+  for (const { urlEnv, on } of settings.config.notifications)
+    channels.push(
+      inOrder(`webhook:${urlEnv}`, async (event) =>
+        on.some((kind) => kind === event.type) ? notify(step, urlEnv, event) : undefined,
+      ),
+    );
+  for (const place of [issue, pull]) if (place) channels.push(() => foldPastComments(step, place));
+  return channels;
 }
 
-function lostTracker(connection: string): Channel {
-  const error = new BlockingError(
+function lostTracker(connection: string): BlockingError {
+  return new BlockingError(
     'no-tracker',
     `The issue came from the tracker ${connection}, which is no longer among the connections.`,
     'Put it back in hula.yml, under that name.',
   );
-  return { name: 'ticket', deliver: () => Promise.reject(error) };
-}
-
-async function messageContextOf(
-  { store, settings, task }: Step,
-  { linksOnly }: Connection,
-): Promise<MessageContext> {
-  const { ticket } = task.setup;
-  const siblings = ticket ? await store.tasks.listOfTicket(ticket.connection, ticket.id) : [];
-  return {
-    task,
-    url: taskUrlOf(settings, task.id),
-    isOneOfSeveral: siblings.some(({ id, progress }) => id !== task.id && progress.status !== 'done'),
-    linksOnly,
-  };
-}
-
-async function gateOf(
-  step: Step,
-  connection: Connection,
-  { data }: TaskEvent,
-  takesCommands: boolean,
-): Promise<string | undefined> {
-  const revision = await step.store.revisions.find(step.task.id, Number(data.revision), {});
-  if (!revision) return undefined;
-  const warnings = warningsAt(await step.store.timeline.list(step.task.id), revision.number);
-  return gateMessage(await messageContextOf(step, connection), revision, takesCommands, warnings);
-}
-
-async function answerOf(step: Step, connection: Connection): Promise<string | undefined> {
-  const { store, task } = step;
-  const approval = (await store.timeline.list(task.id, { types: ['approved'] })).at(-1);
-  const { answer } = await store.revisions.require(task.id, 'plan', {
-    plan: Number(approval?.data.revision),
-  });
-  return (
-    approval &&
-    answer &&
-    answerMessage(await messageContextOf(step, connection), answer, actorLabel(approval))
-  );
-}
-
-async function issueMessageOf(
-  step: Step,
-  connection: Connection,
-  event: TaskEvent,
-): Promise<string | undefined> {
-  if (event.type === 'review-requested') return gateOf(step, connection, event, true);
-  if (event.type === 'done' && event.data.outcome === 'answered') return answerOf(step, connection);
-  return eventMessage(await messageContextOf(step, connection), event);
-}
-
-/** A reviewer who is a user is mentioned by their alias on this connection. Any other name is taken for an account there. */
-async function findReviewers({ store, task }: Step, issue: IssueHandle): Promise<Person[]> {
-  const { reviewers, ticket } = task.setup;
-  if (reviewers.length === 0) return (await issue.read()).assignees;
-
-  const suffix = ` (${ticket?.connection})`;
-  const people: Person[] = [];
-  for (const name of reviewers) {
-    const alias = (await store.users.namesOf(name)).find((account) => account.endsWith(suffix));
-    people.push({ id: alias?.slice(0, -suffix.length) ?? name, name });
-  }
-  return people;
-}
-
-async function commentOnIssue(
-  step: Step,
-  connection: Connection,
-  issue: IssueHandle,
-  event: TaskEvent,
-): Promise<void> {
-  const { task } = step;
-  if (event.type === 'refused' && !event.commandId?.startsWith(FROM_COMMENT)) return;
-  const markdown = await issueMessageOf(step, connection, event);
-  if (!markdown) return;
-
-  const mentions = NEED_A_PERSON.includes(event.type) ? await findReviewers(step, issue) : [];
-  const mask = await maskOfTask(step.store, task.id);
-  await ensureComment(issue, { markdown: mask(markdown), mentions, marker: markerFor(task, event) });
 }
 
 async function linkPullRequest({ task }: Step, issue: IssueHandle, { type }: TaskEvent): Promise<void> {
@@ -205,8 +111,7 @@ async function linkPullRequest({ task }: Step, issue: IssueHandle, { type }: Tas
 
 async function moveIssue(
   step: Step,
-  { transitions }: Connection,
-  issue: IssueHandle,
+  { connection: { transitions }, discussion: issue }: Place<IssueHandle>,
   { type, data }: TaskEvent,
 ): Promise<void> {
   const moments: Partial<Record<TaskEvent['type'], string>> = {
@@ -217,33 +122,4 @@ async function moveIssue(
   const name = moments[type];
   if (name && (await issue.transition?.(name)) === false)
     await addEvent(step, 'note', `The issue's workflow offers no transition "${name}" now.`);
-}
-
-async function commentOnPullRequest(step: Step, event: TaskEvent): Promise<void> {
-  const { store, settings, task, signal } = step;
-  const { type, data } = event;
-  const { pullRequest } = task.progress;
-  const forge = pullRequest && findForge(settings, task.setup.repo, signal);
-  const connection = findHosting(settings, task.setup.repo)?.connection;
-  if (!forge || !connection) return;
-
-  let markdown: string | undefined;
-  if (type === 'review-requested') markdown = await gateOf(step, connection, event, false);
-  if (type === 'pushed' && data.isFurther) {
-    const comments = (await listDecisions(store, task.id)).flatMap((verdict) => verdict.data.comments);
-    const questions = new Map(comments.map(({ id = '', text }) => [id, text]));
-    markdown = roundMessage(
-      await loadApproved(step, Number(data.revision)),
-      data.commit as string | undefined,
-      questions,
-    );
-  }
-  // A task with an issue has its gates there.
-  if (markdown && !(type === 'review-requested' && task.setup.ticket)) {
-    await ensureComment(forge.pullRequest(pullRequest.number), {
-      markdown: (await maskOfTask(store, task.id))(markdown),
-      mentions: [],
-      marker: markerFor(task, event),
-    });
-  }
 }

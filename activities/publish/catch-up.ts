@@ -1,6 +1,13 @@
 import type { Base, Change } from '../../contracts/content.ts';
 import { count, shorten, shortHash } from '../../contracts/wording.ts';
-import { fetchHead, type Merge, mergeBaseOf, mergeCommits } from '../../lib/git/merge.ts';
+import {
+  describeCommits,
+  describeSides,
+  fetchHead,
+  type Merge,
+  mergeBaseOf,
+  mergeCommits,
+} from '../../lib/git/merge.ts';
 import type { Mirror } from '../../lib/git/mirror.ts';
 import { contains } from '../../lib/git/reachable.ts';
 import { scratchCommit } from '../../lib/git/trees.ts';
@@ -53,9 +60,10 @@ export async function catchUp(step: Step, { number, branch, base, work }: CatchU
   const withBase = await mergeCommits(mirror, ours, tip);
   const mustMerge = withBase.conflicts.length > 0;
   if (mustMerge) {
+    const sides = describeSides(ours, tip, await theirWork(mirror, target, head, tip));
     merge = {
       tree: withBase.tree,
-      conflicts: [...merge.conflicts, ...withBase.conflicts],
+      conflicts: [...merge.conflicts, ...withBase.conflicts, sides],
       yielded: [...merge.yielded, ...withBase.yielded],
     };
     parents = [head, tip];
@@ -108,10 +116,17 @@ async function rebase(
   const ours = await scratchCommit(mirror, tree, [start]);
   const theirs = await scratchCommit(mirror, await treeOf(mirror, head), [start]);
   // A conflict with a merge that is gone would keep the removed lines, between its markers.
-  return {
-    merge: await mergeCommits(mirror, ours, theirs, { keepsMarkers: !isMergeGone }),
-    parents: newParents,
-  };
+  const merge = await mergeCommits(mirror, ours, theirs, { keepsMarkers: !isMergeGone });
+  if (merge.conflicts.length > 0 && !isMergeGone)
+    merge.conflicts.push(
+      describeSides(ours, theirs, await theirWork(mirror, "the pull request's branch", former, head)),
+    );
+  return { merge, parents: newParents };
+}
+
+async function theirWork(mirror: Mirror, place: string, since: string, head: string): Promise<string> {
+  const commits = await describeCommits(mirror, since, head);
+  return `what other people have pushed to ${place}, which you must not undo.${commits && ` Their newest commits: ${commits}`}`;
 }
 
 function unmerged(tree: string): Merge {

@@ -9,7 +9,7 @@ import { commitMessage, type Published } from '../../lib/integrations/pull-reque
 import { BlockingError } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { restoreChange } from '../../lib/tasks/changes.ts';
-import type { Step } from '../common/step.ts';
+import { addEvent, type Step } from '../common/step.ts';
 
 const FOR_SIGNING = ['HOME', 'GNUPGHOME', 'SSH_AUTH_SOCK', 'XDG_RUNTIME_DIR'];
 
@@ -31,7 +31,7 @@ export async function commitApproved(
   await restoreChange(store, mirror, approved.code);
 
   const mask = await maskOfTask(store, task.id);
-  const message = mask(commitMessage(publishing.commit, approved, action));
+  const message = mask(commitMessage(publishing.commit, approved, action)) + (await signOff(step));
   const made = await makeCommit(step, mirror, { tree, parents, message, author, time: at });
   const key = `commit:${revision}`;
   const recipe = sha256(JSON.stringify([message, author, publishing.signing]));
@@ -50,6 +50,19 @@ export async function commitApproved(
     await store.claims.replace(task.id, key, current);
   }
   return restore(current);
+}
+
+/** A last trailer. DCO checks compare it with the commit's author, whose address must have a full domain. */
+async function signOff(step: Step): Promise<string> {
+  const { author, publishing } = step.settings.config;
+  if (!publishing.signOff) return '';
+  if (!/@.+\..+/.test(author.email))
+    await addEvent(
+      step,
+      'note',
+      `The commit is signed off as ${author.email}, which DCO checks refuse as an address. Set author.email in hula.yml.`,
+    );
+  return `Signed-off-by: ${author.name} <${author.email}>\n`;
 }
 
 async function makeCommit(

@@ -10,7 +10,13 @@ import { ensurePullRequest, type Forge, type PullRequestState } from '../../lib/
 import { findForge } from '../../lib/integrations/index.ts';
 import { loadApproved } from '../../lib/integrations/pull-requests/approved.ts';
 import { readTemplate } from '../../lib/integrations/pull-requests/pull-request-template.ts';
-import { branchOf, pullRequestBody, titleOf } from '../../lib/integrations/pull-requests/text.ts';
+import {
+  branchOf,
+  describeFurtherCommit,
+  type Published,
+  pullRequestBody,
+  titleOf,
+} from '../../lib/integrations/pull-requests/text.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { pathsOf, restoreChange } from '../../lib/tasks/changes.ts';
 import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
@@ -104,7 +110,7 @@ export async function pushRevision(
     mirror,
     approval,
     approved,
-    merged ? `Merge ${base}` : 'Revise after review',
+    merged ? `Merge ${base}` : await describeRound(step, approved),
   );
   try {
     return (await pushOnto(mirror, { commit, parents, target: base }, branch))
@@ -114,6 +120,15 @@ export async function pushRevision(
     if (error instanceof ParentGone) return { obstacle: 'base-rewritten' };
     throw error;
   }
+}
+
+async function describeRound({ store, task }: Step, approved: Published): Promise<string> {
+  const events = await store.timeline.list(task.id, { types: ['approved', 'pushed'] });
+  const push = events.findLast(({ type }) => type === 'pushed')?.id ?? 0;
+  const approval = events.findLast(({ id, type }) => type === 'approved' && id < push);
+  const pushed = await store.revisions.latest(task.id, 'code', Number(approval?.data.revision ?? 0));
+  // A secret that the subject's length cuts in two could not be masked later.
+  return (await maskOfTask(store, task.id))(describeFurtherCommit(approved, pushed?.content.notes ?? ''));
 }
 
 /** A gate of format 1 showed only the diff against the base. That is enough if nobody else has pushed, and it names each file that changes. */

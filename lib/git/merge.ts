@@ -1,8 +1,11 @@
+import { shorten } from '../../contracts/wording.ts';
 import { BlockingError } from '../system/errors.ts';
 import type { Mirror } from './mirror.ts';
 import { GitFailure, unlessRefused } from './run.ts';
 import { Snapshot } from './snapshot.ts';
 import { writeTree } from './trees.ts';
+
+const MOST_NAMED_COMMITS = 5;
 
 export interface Merge {
   /** With markers in the files that conflict. */
@@ -44,6 +47,21 @@ export async function mergeCommits(
   const { entries } = await Snapshot.of(mirror, theirs);
   const changes = new Map(yielded.map((path) => [path, entries.get(path) ?? null]));
   return { tree: await writeTree(mirror, tree, changes), conflicts, yielded };
+}
+
+/** The markers carry only hashes, which tell a reader nothing. */
+export function describeSides(ours: string, theirs: string, theirWork: string): string {
+  return `From "<<<<<<< ${ours}" to "=======" is your change. From there to ">>>>>>> ${theirs}" is ${theirWork}`;
+}
+
+/** The authors and subjects of the newest commits that `head` has and `since` lacks, on one line. */
+export async function describeCommits(mirror: Mirror, since: string, head: string): Promise<string> {
+  const log = await mirror.text(['log', `-${MOST_NAMED_COMMITS}`, '--format=%an: %s', `${since}..${head}`]);
+  return log
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.stringify(shorten(line, 150)))
+    .join(', ');
 }
 
 export function mergeBaseOf(mirror: Mirror, a: string, b: string): Promise<string | undefined> {

@@ -4,9 +4,6 @@ import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Connection } from '../config/schema.ts';
 import type { Person } from './service.ts';
 
-/** The id prefix of commands from comments, so that a rejection is posted as a reply. */
-export const FROM_COMMENT = 'comment:';
-
 export interface TypedCommand {
   /** In lower case. `/hula` alone is `start`. */
   verb: string;

@@ -44,6 +44,9 @@ const REPAIR = `This step: the change fails some checks. Fix the cause with the 
 delete a test or a check to make it pass; change a test only where the test itself is wrong, and say so. If the change \
 is not the cause, or you cannot fix it, say why and send no edits.`;
 
+export const SUBJECT_RULE = `This becomes a further commit on an open pull request. Begin what you tell the reviewer with its \
+subject: one imperative sentence, of under 50 characters, on what you changed this time.`;
+
 export interface CodeBrief extends Brief {
   plan: Plan;
   views: FileView[];
@@ -57,6 +60,8 @@ export interface CodeBrief extends Brief {
   /** What a reviewing model has against the change. */
   objections?: string;
   conflicts: string;
+  /** The work becomes a further commit on an open pull request. */
+  isFurther?: boolean;
   /** The model cannot ask to see more, so no limit is put on the size of a file's view. */
   isOneShot?: boolean;
 }
@@ -110,6 +115,7 @@ export function codeSections(brief: CodeBrief, ...material: Section[]): Section[
       text: brief.objections && `${OBJECTIONS_RULE}\n${brief.objections}`,
       priority: 'high',
     },
+    { title: 'The commit', text: brief.isFurther && !brief.failures ? SUBJECT_RULE : '', priority: 'high' },
     ...closingSections(brief),
   ];
 }

@@ -117,12 +117,12 @@ test.each([
         .map(({ body }) => body);
     const hear = (pattern, number = 1) =>
       expect.poll(async () => (await ours(number)).join('\n'), PATIENTLY).toMatch(pattern);
-    async function approve(stage, revision) {
-      await hear(`@team\n\n### Review the ${stage} (revision ${revision})`);
-      await api('POST', '/issues/1/comments', { body: '/hula approve' });
+    async function approve(stage, revision, number = 1) {
+      await hear(`@team\n\n### Review the ${stage} (revision ${revision})`, number);
+      await api('POST', `/issues/${number}/comments`, { body: '/hula approve' });
     }
     async function nextCommit(revision) {
-      await approve('code', revision);
+      await approve('code', revision, 2);
       await hear(new RegExp(`Pushed .*Revision ${revision} of`, 's'), 2);
       return (await api('GET', `/branches/${pull.head.ref}`)).commit.id;
     }
@@ -178,6 +178,6 @@ test.each([
     expect([moreTasks, prompts.length]).toEqual([[], 4]);
     expect(prompts[1]).toContain('on src/greet.js, line 2: Shorter, please.');
     expect(prompts[2]).toContain('A comma is missing');
-    expect([(await ours(1)).length, (await ours(2)).length]).toEqual([10, 3]);
+    expect([(await ours(1)).length, (await ours(2)).length]).toEqual([5, 7]);
   },
 );

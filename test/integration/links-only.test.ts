@@ -44,12 +44,12 @@ async function startFromTicket(script) {
   const issue = jira.addIssue('PAY', { body: `greet says Helo. ${marker}` });
   const body = JSON.stringify({ issue: { id: issue.number } });
   const signature = `sha256=${createHmac('sha256', 'the-secret').update(body).digest('hex')}`;
-  const latest = () => fieldToMarkdown(issue.comments.findLast(({ user }) => user === 'hula')?.body ?? '');
-  /** Comments, and waits for HULA's reply. */
-  const say = async (text, reply) => {
+  const ours = () => issue.comments.filter(({ user }) => user === 'hula');
+  /** Comments, and waits for HULA's reply, or with `place` 0 for its status. */
+  const say = async (text, reply, place = -1) => {
     jira.comment(issue, text);
     await system.request('POST', '/webhooks/jira', body, { authorization: '', 'x-hub-signature': signature });
-    await expect.poll(latest).toMatch(reply);
+    await expect.poll(() => fieldToMarkdown(ours().at(place)?.body ?? '')).toMatch(reply);
   };
   const task = async () =>
     system.task((await system.store.tasks.listOfTicket('jira', String(issue.number)))[0].id);
@@ -84,14 +84,15 @@ test("a ticket, its pull request and its commits get links and none of the model
   const task = await findTask();
   expect((await task.get()).blocked.reason).toContain(PRIVATE);
   await say('/hula resume', /Review the code \(revision 3\)\s+\[Read the diff in HULA]/);
-  await say('/hula approve', /has its \[pull request]/);
+  await say('/hula approve', /has its \[pull request]/, 0);
 
   const pull = forge.pulls.at(-1);
   expect(pull.body).toMatch(/PAY-\d+.*\[Read the plan and the checks in HULA].*approved by writer/s);
   await reviseByComment(task, pull);
   await task.decide('approve');
   await expect.poll(() => pull.comments.at(-1).body).toMatch(/^Pushed \w+\.\s+Revision 4 of HULA task/);
-  await say('/hula cancel', /has ended \(cancelled\)/);
+  await say('/hula cancel', /has ended \(cancelled\)/, 0);
+  await task.workflow.result();
   expectNothingPrivate();
 });
 

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { editBlock } from '../../examples/scripted-model.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
 import { scratchFolder, writeFiles } from '../support/files.ts';
-import { ANSWERS, changeGreeting, GREETER, resolvingTo } from '../support/greeter.ts';
+import { ANSWERS, changeGreeting, GREETER, httpError, resolvingTo } from '../support/greeter.ts';
 import { hula } from '../support/processes.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
@@ -92,6 +92,78 @@ test("a review comment makes a revision that passes the gate and builds on a per
   expect(task.prompts('code')).toHaveLength(2);
 });
 
+test('gates are posted on the pull request, and commands there bind to what was posted before them', async () => {
+  const task = await opened([
+    changeGreeting('Hello', 'Hi'),
+    `I added a comma. It reads better.\n${changeGreeting('Hi', 'Hi,')}`,
+  ]);
+  const { pull } = task;
+  const first = task.head();
+  const ours = () => pull.comments.filter(({ user }) => user === 'hula').map(({ body }) => body);
+  const hear = (pattern) => expect.poll(() => ours().join('\n===\n')).toMatch(pattern);
+  const say = (...comment) => forge.comment(pull, ...comment) && task.send('wake');
+
+  forge.comment(pull, 'Shorter.', 'writer', { path: 'src/greet.js', line: 2 });
+  await say('And friendlier.');
+  await hear(
+    /^@writer\s+HULA is \[working on your review][^=]*===\s+@writer\s+### Review the code \(revision 4\)/,
+  );
+  const gate = pull.comments.at(-1);
+
+  forge.comment(pull, '/hula approve', 'writer', { at: gate.at - 1 });
+  forge.comment(pull, '/hula approve', 'stranger');
+  forge.comment(pull, '/hula cancel', 'stranger');
+  forge.comment(pull, '/hula approve', 'robot');
+  forge.comment(pull, '/hula approve', 'writer', { verdict: 'COMMENTED' });
+  forge.comment(pull, '/hula approve', 'writer', { editedAt: Date.now() + 60_000 });
+  await say('/hula ask Why Hi?');
+  await hear(
+    /Nothing had been posted here.*accepts commands only.*An edited comment.*an ordinary comment.*The model answers/s,
+  );
+  expect(ours().filter((body) => body.includes('accepts commands only'))).toHaveLength(1);
+  expect(await task.get()).toMatchObject({ status: 'review', stage: 'code', revision: 4 });
+
+  forge.comment(pull, '/hula revise Add a comma.');
+  await say('/hula approve');
+  await hear(/That `approve` was refused/);
+  await hear(/Review the code \(revision 5\)/);
+  await hear(/\[Revision 4].*, the code\. Sent back by writer \(github\)\.\n\n\[\/\/]/);
+  expect(task.prompts('code')[2]).toContain('Add a comma.');
+  expect(task.head()).toBe(first);
+
+  await say('/hula approve');
+  await hear(/Pushed \w+.*approved by writer \(github\)/s);
+  expect(task.remote.git('log', '-1', '--format=%s', task.branch)).toBe('Added a comma');
+  expect((await task.events('approved')).at(-1)).toMatchObject({ actor: 'writer (github)', verified: true });
+
+  await task.decide('edit', { checks: ['syntax'] });
+  await say('One more thing.');
+  await hear(/HULA takes this up once the revision/);
+  await say('/hula cancel');
+  await task.workflow.result();
+  expect(ours().at(-1)).toContain('no longer follows');
+  expect(task.prompts('code')).toHaveLength(3);
+});
+
+test("a block is posted on the pull request and resumed there, and a colleague's side of a conflict is named", async () => {
+  const task = await opened([], {
+    script: {
+      code: [ANSWERS.code, httpError(401, { message: 'Bad key' }), changeGreeting('Hello', 'Hi')],
+      repair: resolvingTo("  return 'Hey ' + name;"),
+    },
+  });
+  await task.decide('revise', { feedback: 'Shorter.' });
+  await expect.poll(() => task.pull.comments.at(-1)?.body).toMatch(/is blocked.*`\/hula resume`/s);
+  forge.comment(task.pull, '/hula resume');
+  await task.nextGate(4);
+
+  task.pushAsPerson({ 'src/greet.js': GREETER['src/greet.js'].replace('Helo', 'Hey') });
+  expect((await task.decide('approve')).revision).toBe(5);
+  expect(task.prompts('repair')[0]).toMatch(
+    /is your change\. .* is what other people have pushed to the pull request's branch.*newest commits: "\w/,
+  );
+});
+
 test('a revision can be dropped, and a merge ends the task at any gate', async () => {
   const task = await opened([changeGreeting('Hello', 'Hi')]);
   const head = task.head();
@@ -156,6 +228,10 @@ test('a moved base that conflicts is merged in', async () => {
     code: { parents: [ours, tip], stopReason: 'passed', files: [{ path: 'src/greet.js' }] },
   });
   expect(task.prompts('code')[1]).toMatch(/Merge conflicts.*CONFLICT \(content\)/s);
+  const [, mine] = /^<{7} (\w+)\n {2}return 'Hello/m.exec(task.prompts('code')[1]);
+  expect(task.prompts('code')[1]).toContain(
+    `From "<<<<<<< ${mine}" to "=======" is your change. From there to ">>>>>>> ${tip}" is what other people have pushed to main`,
+  );
 
   await task.decide('approve');
   expect(task.remote.git('log', '-1', '--format=%P %s', task.branch)).toBe(`${ours} ${tip} Merge main`);
@@ -208,10 +284,6 @@ test("a person's deletion wins over a revision of that file, and a new plan's de
     'Done.',
   ]);
   await task.decide('revise', { feedback: 'Empty the farewell.' });
-  forge.comment(task.pull, '/hula approve');
-  await task.send('wake');
-  await expect.poll(() => task.pull.comments.at(-1).body).toContain('Decisions are made');
-
   task.pushAsPerson({}, task.branch, 'src/farewell.js');
   const { code } = await task.decide('approve');
   expect(code.notes).toContain('src/farewell.js was dropped');

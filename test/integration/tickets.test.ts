@@ -2,11 +2,12 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { warningsAt } from '../../contracts/events.ts';
 import { fieldToMarkdown } from '../../lib/integrations/jira/dialects.ts';
 import { listen } from '../../lib/system/ports.ts';
 import { calling } from '../support/agent.ts';
 import { FORGE_TOKEN, startFake } from '../support/fakes/index.ts';
-import { GREETER } from '../support/greeter.ts';
+import { changeGreeting, GREETER } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
 
@@ -97,8 +98,20 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   await issue.hear(/Review the plan \(revision 3\)/);
   expect(task.prompts('plan')[1]).toContain('Mind the comma.');
 
+  jira.comment(issue, 'Drop the tests.', 'stranger');
+  await issue.say('Two l, as on the sign.');
+  const warnings = async (revision) => warningsAt(await task.events(), revision);
+  await expect
+    .poll(() => warnings(3))
+    .toEqual([
+      expect.stringMatching(/^stranger .* may not decide/),
+      expect.stringMatching(/^writer .* has commented on the issue/),
+    ]);
   await issue.say('/hula approve');
   await issue.hear(/Review the code \(revision 4\).*`syntax` passed/s);
+  expect(task.prompts('code')[0]).toContain('writer wrote on the issue:\n> Two l, as on the sign.');
+  expect(task.prompts('code')[0]).not.toContain('Drop the tests');
+  expect((await warnings(4)).join()).not.toContain('writer');
   await issue.say('/hula ask Why two l?');
   await issue.hear(/The model answers:\s+It is spelt so\./);
   await issue.say('/hula approve');
@@ -113,6 +126,14 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   await expect
     .poll(() => [issue.status, Object.keys(issue.remoteLinks ?? {}).length])
     .toEqual(['In Review', 1]);
+
+  // The forge's mentions do not reach Jira's people, so the next gate is in both places.
+  system.scripts.set(issue.body, { code: changeGreeting('Hello', 'Hi') });
+  await issue.say('/hula revise Shorter.');
+  await issue.hear(/@writer\s+### Review the code \(revision 5\)/);
+  await expect.poll(() => pull.comments.at(-1)?.body).toMatch(/^### Review the code \(revision 5\)/);
+  await issue.say('/hula approve');
+  await expect.poll(() => pull.comments.at(-1).body).toMatch(/^Pushed/);
 
   pull.state = 'merged';
   await task.send('wake');
@@ -130,6 +151,7 @@ test('a label in Jira leads through three approvals to a merged pull request in 
     'review-requested 2',
     'review-requested 3',
     'review-requested 4',
+    'review-requested 5',
   ]);
   expect(own[0].text).toMatch(
     /^<http:[^|]+\|Tell &lt;!channel&gt; &amp; @\u200ball>: Waiting for review of the files$/,
@@ -210,6 +232,82 @@ test('with two tasks a command must name one, and an edit of the issue is offere
   await issue.hear(/Cancelled: Not this one/);
 });
 
+test('a close or a lost label ends a task only if it is new, and by someone who may decide', async () => {
+  const issue = ticket();
+  jira.label(issue, 'hula');
+  await deliver(issue);
+  await issue.hear(/Review the files/);
+  const [first] = await issue.tasks();
+
+  jira.close(issue, 'stranger');
+  await deliver(issue);
+  await expect
+    .poll(() => first.timeline())
+    .toMatch(/stranger .* closed the issue, but is not on the allow-list/);
+  jira.reopen(issue);
+
+  // As if this version had first run after the label was taken off.
+  const { at } = jira.unlabel(issue, 'hula');
+  const since = await system.store.claims.find('stops-since', 'jira');
+  await system.store.claims.replace('stops-since', 'jira', String(at + 1));
+  await issue.say('/hula approve');
+  await issue.hear(/Review the plan/);
+  await system.store.claims.replace('stops-since', 'jira', since);
+  await deliver(issue);
+  await first.until({ outcome: 'cancelled' });
+  expect(await first.events('done')).toMatchObject([
+    {
+      actor: 'writer (jira)',
+      verified: true,
+      text: 'Cancelled: writer (jira) took the label hula off the issue.',
+    },
+  ]);
+
+  await issue.say('/hula');
+  await issue.hear(/Review the files/);
+  await expect.poll(issue.tasks).toHaveLength(2);
+  const [, second] = await issue.tasks();
+  await second.until({ status: 'review' });
+  jira.label(issue, 'hula');
+  jira.unlabel(issue, 'hula');
+  await issue.say('/hula approve 1');
+  await second.until({ stage: 'plan', status: 'review' });
+
+  jira.comment(issue, '/hula approve 2');
+  jira.close(issue);
+  await deliver(issue);
+  await second.until({ outcome: 'cancelled', stage: 'plan' });
+  await issue.hear(/Cancelled: writer \(jira\) closed the issue/);
+});
+
+test("one task's merge closes the issue, and the other task goes on", async () => {
+  const issue = ticket({ components: ['api', 'web'] });
+  await issue.say('/hula');
+  await issue.hear(/Review the files.*Review the files/s);
+  const [first, second] = await issue.tasks();
+  for (const _ of ['files', 'plan', 'code']) await first.decide('approve');
+  forge.pulls.at(-1).state = 'merged';
+
+  jira.close(issue);
+  await deliver(issue);
+  await expect.poll(() => second.timeline()).toContain(`that came of the merge of ${first.id}`);
+  expect((await second.get()).status).toBe('review');
+});
+
+test('an account that may not edit comments still tells of the end', async () => {
+  const issue = ticket();
+  await issue.say('/hula');
+  await issue.hear(/Review the files/);
+  const [task] = await issue.tasks();
+  jira.faults.push(...Array(20).fill({ method: 'PUT', status: 403, message: 'No edits' }));
+  onTestFinished(() => void jira.faults.splice(0));
+
+  await task.decide('cancel');
+  await task.workflow.result();
+  expect(issue.ours().at(-1)).toMatch(/HULA task.*Cancelled/);
+  expect(await task.timeline()).toMatch(/could not be kept up to date.*No edits/);
+});
+
 test('a tracker that refuses comments blocks no task, and is notified later', async () => {
   const issue = ticket();
   jira.faults.push(...Array(20).fill({ status: 403, message: 'No comments' }));
@@ -220,7 +318,7 @@ test('a tracker that refuses comments blocks no task, and is notified later', as
 
   jira.faults.length = 0;
   await task.send('wake');
-  await issue.hear(/has started.*Review the files/s);
+  await issue.hear(/Waiting for review of revision 1.*Review the files/s);
 });
 
 test('a comment approves only what it names, and does nothing once edited or if older than the task', async () => {

@@ -83,7 +83,9 @@ export class Journey {
       ({ body }) => markerOf({ text: body }) ?? [],
     );
     expect(markers).toEqual([...new Set(markers)]);
-    expect(this.issue.comments.at(-1).body).toContain('was merged');
+    expect(this.issue.comments.filter(({ body }) => body.startsWith('**HULA task'))).toMatchObject([
+      { body: expect.stringContaining('was merged') },
+    ]);
     expect(events.map(({ id }) => id)).toEqual(events.map((_, index) => index + 1));
 
     const calls = await this.cluster.query(

@@ -29,7 +29,7 @@ interface Watching {
   cursors: Record<string, number>;
   issues: string[];
   projects: (string | null)[];
-  /** Issues that met an outage, to be read again with the next poll. */
+  /** Issues that met an outage, or that have more to give, to be read again with the next poll. */
   retries: string[];
   polls: number;
   pollAt: number;
@@ -58,7 +58,7 @@ export async function connectionWorkflow(name: string, carried?: Watching): Prom
     if (Date.now() >= state.pollAt && !(await poll(name, state))) return;
 
     const [issue, project] = [state.issues.shift(), state.projects.shift()];
-    if (issue && (await carryOut(activities(`Read ${issue}`).readTicket(name, { id: issue }))) === 'outage')
+    if (issue && (await carryOut(activities(`Read ${issue}`).readTicket(name, { id: issue }))) === 'again')
       state.retries.push(issue);
     if (project !== undefined)
       await carryOut(
@@ -101,13 +101,14 @@ async function poll(name: string, state: Watching): Promise<boolean> {
   return true;
 }
 
-async function carryOut(reading: Promise<Dispatch[] | null>): Promise<'outage' | undefined> {
+async function carryOut(reading: Promise<Dispatch[] | null>): Promise<'again' | undefined> {
   try {
-    for (const dispatch of (await reading) ?? []) await send(dispatch);
-    return undefined;
+    const dispatches = (await reading) ?? [];
+    for (const dispatch of dispatches) await send(dispatch);
+    return dispatches.some(({ readsAgain }) => readsAgain) ? 'again' : undefined;
   } catch (error) {
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
     log.warn(blockedBy(error).reason);
-    return error.cause instanceof ApplicationFailure && error.cause.nonRetryable ? undefined : 'outage';
+    return error.cause instanceof ApplicationFailure && error.cause.nonRetryable ? undefined : 'again';
   }
 }

@@ -1,7 +1,9 @@
-import { sleep } from '@temporalio/workflow';
+import { CancellationScope, sleep } from '@temporalio/workflow';
 import { toMilliseconds } from '../../contracts/fields.ts';
+import type { PullRequestCommand, PullRequestLook } from '../../contracts/steps.ts';
 import { steps, unlessInterrupted } from '../activities.ts';
 import { markCaughtUp } from './draft.ts';
+import { receive } from './signals.ts';
 import type { Task } from './task.ts';
 import { end, goBack, setWoken, startWaiting } from './transitions.ts';
 
@@ -12,11 +14,22 @@ export async function pollPullRequest(task: Task, wantsNews: boolean): Promise<b
   if (!pullRequest || !branch) return false;
 
   const { number } = pullRequest;
-  const found = await unlessInterrupted(
+  const found = await unlessInterrupted<PullRequestLook>(
     steps(`Look at pull request ${number}`).checkPullRequest({ number, branch, revision, wantsNews }),
   );
+  if (typeof found === 'object') {
+    await takeCommands(task, found.commands);
+    return found.hasNews;
+  }
   if (found === 'merged' || found === 'closed') end(task, found, `Done. The pull request was ${found}.`);
   return found === 'news';
+}
+
+/** They are taken or refused like signals. One that interrupts the turn ends it here. */
+function takeCommands(task: Task, commands: PullRequestCommand[]): Promise<void> {
+  for (const { name, payload } of commands)
+    void CancellationScope.nonCancellable(() => receive(task, name, payload));
+  return unlessInterrupted(Promise.resolve());
 }
 
 /** Polls the pull request now and then, or when woken. Comments, failing CI and conflicts send the task back to its code. */

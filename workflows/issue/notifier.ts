@@ -4,6 +4,7 @@ import {
   CancellationScope,
   condition,
   isCancellation,
+  patched,
 } from '@temporalio/workflow';
 import type { TaskState } from '../../contracts/state.ts';
 import { steps } from '../activities.ts';
@@ -26,8 +27,9 @@ export class Notifier {
   ) {}
 
   touch(): void {
-    // A pull request is notified only of the revisions after its first.
-    this.isDue ||= this.state.setup.hasNotifications || this.state.hasFurtherRounds;
+    const { setup, hasFurtherRounds, pullRequest } = this.state;
+    this.isDue ||=
+      setup.hasNotifications || hasFurtherRounds || (!!pullRequest && patched('gates-on-pull-request'));
   }
 
   get isSettled(): boolean {
@@ -48,8 +50,24 @@ export class Notifier {
     await condition(() => this.isSettled && (this.failures === 0 || this.failures >= limit));
   }
 
-  async run(): Promise<never> {
+  run(): Promise<never> {
     this.touch();
+    return Promise.race([this.sendWhenDue(), this.followWork()]);
+  }
+
+  /** Work that begins notifies nobody, but it changes the status comment and ends a gate's. */
+  private async followWork(): Promise<never> {
+    const { state } = this;
+    const position = (): string => `${state.stage} ${state.status}`;
+    for (;;) {
+      const seen = position();
+      await condition(() => position() !== seen);
+      const hasComments = state.setup.ticket || state.pullRequest;
+      if (hasComments && state.status === 'working' && patched('status-comment')) this.touch();
+    }
+  }
+
+  private async sendWhenDue(): Promise<never> {
     for (;;) {
       await condition(() => this.isDue && !this.isPaused && this.recorder.isSettled);
       this.isDue = false;

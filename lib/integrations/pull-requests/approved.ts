@@ -31,9 +31,8 @@ export async function loadApproved(
   number: number,
 ): Promise<Published> {
   const revision = await store.revisions.find(task.id, number, {});
-  const approval = (await store.timeline.list(task.id, { types: ['approved'] })).findLast(
-    ({ data }) => data.revision === number,
-  );
+  const decisions = await store.timeline.list(task.id, { types: ['approved', 'revised'] });
+  const approval = decisions.findLast(({ type, data }) => type === 'approved' && data.revision === number);
   const plan = await store.revisions.latest(task.id, 'plan', number);
   if (revision?.kind !== 'code' || !approval || !plan)
     throw new Error(`Revision ${number} is not approved code.`);
@@ -48,6 +47,9 @@ export async function loadApproved(
     code: revision.code,
     author: revision.author,
     approver: actorLabel(approval),
+    hasLaterFeedback: decisions.some(
+      ({ id, data }) => id < approval.id && Number(data.revision) >= plan.number && data.feedback,
+    ),
     linksOnly: !!findHosting(settings, task.setup.repo)?.connection.linksOnly,
   };
 }

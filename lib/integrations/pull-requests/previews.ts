@@ -131,15 +131,17 @@ export function previewPlan(plan: Plan, extent: Extent): string {
 /** For a pull request: what was done, and what of the plan still helps its reader. */
 export function previewWork(
   work: string[],
-  { cause, steps, assumptions = [] }: Pick<Plan, 'cause' | 'steps' | 'assumptions'>,
+  plan: Pick<Plan, 'cause' | 'steps' | 'assumptions'> & { hasLaterFeedback?: boolean },
   extent: Extent,
 ): string {
+  const { cause, steps, assumptions = [], hasLaterFeedback } = plan;
+  const caveat = hasLaterFeedback ? " of the plan, which a reviewer's later feedback may have overruled" : '';
   const text = (words: string): string => inlineText(shorten(words, 3 * extent.characters));
   return paragraphs(
     ...work.slice(0, extent.entries).map(text),
     list(steps, extent, (step) => describeStep(step, extent)),
     cause && previewCause(cause, extent),
-    assumptions.length > 0 && `Assumptions:\n\n${list(assumptions, extent, text)}`,
+    assumptions.length > 0 && `Assumptions${caveat}:\n\n${list(assumptions, extent, text)}`,
   );
 }
 

@@ -3,7 +3,7 @@ import { SYSTEM_ACTOR } from '../../../contracts/events.ts';
 import { gitRef } from '../../../contracts/fields.ts';
 import { escapeReferences, inlineText } from '../../../contracts/markdown.ts';
 import { accountOf } from '../../../contracts/summary.ts';
-import { oneLine, shorten } from '../../../contracts/wording.ts';
+import { count, oneLine, shorten } from '../../../contracts/wording.ts';
 import { BlockingError } from '../../system/errors.ts';
 import { slugOf } from '../../system/slug.ts';
 import { type Extent, previewChecks, previewEvidence, previewWork } from './previews.ts';
@@ -14,6 +14,7 @@ const LISTED_CHARACTERS = 500;
 const MAX_TITLE_LENGTH = 240;
 /** The lowest limit of any forge. */
 const MAX_BODY_LENGTH = 29_000;
+const VERBS = { modify: 'Change', create: 'Add', delete: 'Delete', rename: 'Move a file to' };
 
 export interface Published {
   taskId: string;
@@ -27,6 +28,8 @@ export interface Published {
   /** Of the revision. */
   author: string;
   approver: string;
+  /** Whether anyone has given feedback since the plan was made, which may overrule its assumptions. */
+  hasLaterFeedback?: boolean;
   /** Set where the forge is to get nothing that a model wrote. */
   linksOnly: boolean;
 }
@@ -90,6 +93,31 @@ function describeWork({ plan, code, author }: Published): string[] {
   return [...notes, `${origin}. It changes ${paths}.`, ...(account ? [account.join(': ')] : [])];
 }
 
+function sentencesOf(text: string): string[] {
+  return text
+    .split(/(?<!\b(?:e\.g|i\.e|vs))[.!]\s+|\n/)
+    .map((sentence) => sentence.replace(/^[\s#*>-]+|[\s.!:*]+$/g, ''))
+    .filter((sentence) => sentence.includes(' '));
+}
+
+/** What a further commit does: the first new thing that the model says of it, or else the files that it changes. */
+export function describeFurtherCommit(
+  { code, linksOnly }: Pick<Published, 'code' | 'linksOnly'>,
+  pushedNotes: string,
+): string {
+  const old = sentencesOf(pushedNotes);
+  const [said] = [code.notes, ...code.answers.map(({ text }) => text)]
+    .flatMap(sentencesOf)
+    .filter((sentence) => !old.includes(sentence));
+  if (said && !linksOnly)
+    return said.replace(/^I(?:'ve| have)? ([a-z])(?=\w+ed\b)/, (_, first) => first.toUpperCase());
+
+  const [first, ...others] = (code.push ?? code).files;
+  if (!first) return 'Restore the base';
+  const verb = others.every(({ action }) => action === first.action) ? VERBS[first.action] : VERBS.modify;
+  return `${verb} ${first.path}${others.length > 0 ? ` and ${count(others.length, 'other file')}` : ''}`;
+}
+
 /** `action` describes a follow-up commit on the branch. */
 export function commitMessage(template: string, published: Published, action?: string): string {
   const { taskId, revision, issue, code, approver, linksOnly } = published;
@@ -98,9 +126,9 @@ export function commitMessage(template: string, published: Published, action?: s
   const paragraphs = [
     subject,
     action || subject === titleOf(template, published) ? '' : wrap(escapeReferences(issue.title)),
-    ...(linksOnly ? [] : action ? [code.notes] : describeWork(published)).map((text) =>
-      wrap(escapeReferences(text)),
-    ),
+    ...(linksOnly ? [] : action ? [code.notes] : describeWork(published))
+      .map((text) => wrap(escapeReferences(text)))
+      .filter((text) => !action || !subject.endsWith(text.replace(/\.$/, ''))),
     // A recipe's checks have names that a model gave them.
     failing.length > 0
       ? wrap(`Approved with failing checks${linksOnly ? '' : `: ${failing.join(', ')}`}.`)
@@ -122,6 +150,7 @@ export function pullRequestBody(published: Published, template = ''): string {
   const kept = {
     cause: cause && { ...cause, reproduction: undefined },
     assumptions,
+    hasLaterFeedback: published.hasLaterFeedback,
     steps: work[0] === summary ? steps : [],
   };
   const compose = (extent: Extent, form: string): string => {

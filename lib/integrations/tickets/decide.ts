@@ -1,13 +1,13 @@
 import { parseCommand } from '../../../contracts/commands.ts';
-import type { TaskEvent } from '../../../contracts/events.ts';
 import { codeSpan, inlineText } from '../../../contracts/markdown.ts';
-import { GATES, isQuestion, resolveOption } from '../../../contracts/task.ts';
+import { GATES, isGate, isQuestion, resolveOption } from '../../../contracts/task.ts';
 import { shorten } from '../../../contracts/wording.ts';
 import type { RecordedCommand } from '../../store/commands.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { changedIssueOf } from '../../tasks/view.ts';
 import { type TypedCommand, takeWord } from '../comment-commands.ts';
+import type { ReviewComment } from '../forge.ts';
 import { withMediaLabels } from '../jira/media.ts';
 import { markerOf } from '../markers.ts';
 import type { Comment } from '../service.ts';
@@ -26,6 +26,8 @@ export interface CommentCommand extends TypedCommand {
   before: Comment[];
   /** Whether it comes with files that its text need not mention. */
   hasFiles: boolean;
+  /** Set for a comment on the pull request, with its place if it is on a line. */
+  onPullRequest?: Pick<ReviewComment, 'path' | 'line' | 'side'>;
 }
 
 /** Converts a comment to a command for one of the ticket's tasks. The task's workflow then validates it. */
@@ -77,16 +79,26 @@ function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecor
 async function fieldsOf(
   store: Store,
   task: TaskRecord,
-  { verb, text, before, hasFiles }: CommentCommand,
+  { verb, text, before, hasFiles, onPullRequest }: CommentCommand,
   stage: string | undefined,
 ): Promise<[Parameters<typeof parseCommand>[0], object]> {
   const events = await store.timeline.list(task.id, {
-    types: ['review-requested', 'blocked', 'pull-request-opened', 'revision'],
+    types: ['review-requested', 'blocked', 'pushed', 'revision'],
   });
   const markers = new Set(before.map(markerOf));
   const posted = events.filter((event) => markers.has(markerFor(task, event)));
-  const revisionAt = (seen: TaskEvent | undefined): unknown =>
-    events.findLast(({ type, id }) => type === 'revision' && id < (seen?.id ?? 0))?.data.revision ?? 0;
+  const { progress } = task;
+  const last = events.findLast((event) => event.type === 'pushed' || posted.includes(event))?.id ?? 0;
+  // For all but an approval, the newest revision that the writer knew of. A pull request has no gate to know of.
+  const known =
+    progress.stage === 'pull-request'
+      ? progress.revision
+      : (events.findLast(({ type, id }) => type === 'revision' && id < last)?.data.revision ?? 0);
+  const open = events.findLast(({ type }) => type === 'review-requested' || type === 'blocked');
+  const isWaiting = progress.status === 'blocked' || (progress.status === 'review' && isGate(progress.stage));
+  const waitsOn = !onPullRequest && isWaiting && open && !posted.includes(open) && progress.pullRequest;
+  const elsewhere =
+    waitsOn && `See the [pull request](${waitsOn.url}) for what the task waits for, and reply there.`;
 
   switch (verb) {
     case 'approve': {
@@ -94,11 +106,12 @@ async function fieldsOf(
       const [, number, afterNumber] =
         /^(?:rev(?:ision|\.)?\s*)?#?(\d{1,9})\b[.:,!]?\s*(.*)/is.exec(rest) ?? [];
       const feedback = afterNumber ?? rest;
+      if (!number && elsewhere) throw new IgnoredComment(`Nothing was approved. ${elsewhere}`);
       const revision = number
         ? Number(number)
         : posted.findLast(({ type }) => type === 'review-requested')?.data.revision;
       if (revision === undefined)
-        throw new IgnoredComment('Nothing had been posted for review when this was written.');
+        throw new IgnoredComment('Nothing had been posted here for review when this was written.');
       const kind = events.find(({ type, data }) => type === 'revision' && data.revision === revision)?.data
         .kind;
       if (gate && kind && gate !== kind)
@@ -108,19 +121,20 @@ async function fieldsOf(
       return ['approve', { revision, feedback }];
     }
     case 'ask': {
-      const revision = revisionAt(posted.at(-1));
-      if (!revision) throw new IgnoredComment('Nothing had been posted to ask about when this was written.');
-      return ['ask', { revision, text }];
+      if (!known) throw new IgnoredComment('Nothing had been posted to ask about when this was written.');
+      // The lines of a pull request are those of its last push, which a gate's revision is not.
+      const place = progress.stage === 'pull-request' && onPullRequest?.path ? onPullRequest : {};
+      return ['ask', { revision: known, text, ...place }];
     }
     case 'refresh': {
       const issue = await changedIssueOf(store, task);
       if (!issue) throw new IgnoredComment('The task has the newest text already.');
       const { title, description, attachments = [] } = issue;
-      return ['edit', { revision: task.progress.revision, issue: { title, description, attachments } }];
+      return ['edit', { revision: progress.revision, issue: { title, description, attachments } }];
     }
     case 'answer':
     case 'resume': {
-      const { blocked } = task.progress;
+      const { blocked } = progress;
       if (!isQuestion(blocked)) {
         if (verb === 'answer')
           throw new IgnoredComment('No question waits for an answer, so nothing was done.');
@@ -128,7 +142,7 @@ async function fieldsOf(
       }
       if (!posted.some((event) => event === events.findLast(({ type }) => type === 'blocked')))
         throw new IgnoredComment(
-          'That was written before the open question was posted, so nothing was done.',
+          elsewhere || 'That was written before the open question was posted, so nothing was done.',
         );
       if (verb === 'answer' && !text && !hasFiles)
         throw new IgnoredComment(
@@ -144,6 +158,8 @@ async function fieldsOf(
     default:
       if (verb === 'back' && !stage)
         throw new IgnoredComment('Say where to go back to: `/hula back files why` or `/hula back plan why`.');
-      return ['revise', { revision: revisionAt(posted.at(-1)), feedback: text, stage }];
+      if (elsewhere) throw new IgnoredComment(`Nothing was done. ${elsewhere}`);
+      // A review of the pull request holds for whatever revision has been made of it since.
+      return ['revise', { revision: onPullRequest ? progress.revision : known, feedback: text, stage }];
   }
 }

@@ -6,7 +6,6 @@ import { count, describeApprovedAnswer, shorten } from '../../../contracts/wordi
 import type { TaskRecord } from '../../store/tasks.ts';
 import { sha256 } from '../../system/hash.ts';
 import { blockText } from '../block-text.ts';
-import { FROM_COMMENT } from '../comment-commands.ts';
 import { asAdf, asWiki } from '../jira/compose.ts';
 import {
   type Extent,
@@ -45,7 +44,7 @@ export interface MessageContext {
 }
 
 /** The first run's id is not shown anywhere, so nobody can post a gate's marker before the gate is posted. */
-export function markerFor({ id, firstRunId }: TaskRecord, event: Pick<TaskEvent, 'id'>): string {
+export function markerFor({ id, firstRunId }: TaskRecord, event: { id: number | string }): string {
   return sha256(`${id} ${firstRunId} ${event.id}`).slice(0, 16);
 }
 
@@ -69,21 +68,14 @@ function previewOf(revision: Revision, extent: Extent): string {
   if (revision.kind === 'files') return previewFiles(revision.files, extent);
   if (revision.kind === 'plan') return previewPlan(revision.plan, extent);
   if (revision.kind !== 'code') return '';
-  return [inlineText(shorten(revision.code.notes, 1_000)), previewCode(revision.code, extent)]
-    .filter(Boolean)
-    .join('\n\n');
+  return previewCode(revision.code, extent);
 }
 
 function countWarnings({ length }: string[]): string {
   return length > 0 ? `**It has ${count(length, 'warning')}.**` : '';
 }
 
-export function gateMessage(
-  context: MessageContext,
-  revision: Revision,
-  acceptsCommands: boolean,
-  warnings: string[] = [],
-): string {
+export function gateMessage(context: MessageContext, revision: Revision, warnings: string[] = []): string {
   const { kind, number } = revision;
   const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
   const isAnswer = revision.kind === 'plan' && !!revision.plan.answer;
@@ -107,7 +99,7 @@ export function gateMessage(
     fits(usual) ? usual : content(IN_CROWDED_COMMENT),
     `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
     isAnswer && describeApprovedAnswer(context.task.setup.ticket && context),
-    acceptsCommands && `Reply with a comment: ${choices.filter(Boolean).join(', ')}.`,
+    `Reply with a comment: ${choices.filter(Boolean).join(', ')}.`,
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -143,28 +135,23 @@ export function answerMessage(
   return `### Answer\n\n${linksOnly ? `[Read it in HULA](${url})` : wholeText(answer)}\n\n${source}`;
 }
 
-/** The issue comment for an event other than a gate, if there is one. */
+/** The comment for an event other than a gate, if it has one of its own. */
 export function eventMessage(context: MessageContext, { type, text, data }: TaskEvent): string | undefined {
   const { task, url, linksOnly } = context;
   const link = `[${task.id}](${url})`;
   switch (type) {
-    case 'created':
-      return `HULA has started the task ${link}.`;
     case 'refused':
       return `That ${codeSpan(String(data.command))} was refused for ${link}. ${inlineText(String(data.reason))}`;
     case 'blocked':
       if (isQuestion(data as Blocked)) return questionMessage(context, data as Blocked);
       return `${link} is blocked. ${linksOnly ? 'Its page says why, and what to do.' : inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(context, 'resume')}.`;
     case 'explained':
-      if (!String(data.askedBy).startsWith(FROM_COMMENT)) return undefined;
       if (linksOnly) return `[Read the reply in HULA](${url}?view=timeline).`;
       return data.answer ? `The model answers:\n\n${wholeText(String(data.answer))}` : inlineText(text);
     case 'issue-changed':
       return `This issue has been edited since ${link} read it. ${commandIn(context, 'refresh')} loads the new text and attachments, and starts again from the files. Until then, the old ones are used.`;
-    case 'pull-request-opened':
-      return `${link} has its [pull request](${data.url}).`;
     case 'done':
-      return linksOnly ? `${link} has ended (${data.outcome}).` : `${link}: ${inlineText(text)}`;
+      return `${link} has ended (${data.outcome}), so HULA no longer follows this pull request.`;
     default:
       return undefined;
   }

@@ -3,6 +3,7 @@ import { redact } from '../../config/secrets.ts';
 import { BlockingError, TransientError } from '../../system/errors.ts';
 import { findTracker } from '../index.ts';
 import { type ConnectionStep, watchedSince } from './read-ticket.ts';
+import { stopsCountSince } from './stops.ts';
 
 /** Allows for clock skew and search index lag. Reading an issue twice is harmless. */
 const OVERLAP_MS = 2 * 60_000;
@@ -26,6 +27,8 @@ export async function pollConnection(
   const poll: Poll = { issues: [], cursors: {}, problems: [], waitMs };
   const tracker = findTracker(settings, connection, signal);
   if (!tracker) return poll;
+  // An issue that is closed before any other is read must count too.
+  await stopsCountSince(step);
 
   const tickets = (await store.tasks.listOpen()).flatMap(({ setup }) =>
     setup.ticket?.connection === connection.name ? setup.ticket : [],

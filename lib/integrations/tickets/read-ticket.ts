@@ -1,32 +1,29 @@
-import { LIMITS } from '../../../contracts/limits.ts';
+import { FROM_COMMENT } from '../../../contracts/events.ts';
 import { inlineText } from '../../../contracts/markdown.ts';
-import { findRefusal, positionOf } from '../../../contracts/rules.ts';
 import type { Dispatch } from '../../../contracts/steps.ts';
-import { count } from '../../../contracts/wording.ts';
 import { destinationsOf, isSameName } from '../../config/connections.ts';
 import type { Connection } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
-import type { RecordedCommand } from '../../store/commands.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
-import { BlockingError, InputError, TransientError } from '../../system/errors.ts';
+import { InputError } from '../../system/errors.ts';
 import { sha256 } from '../../system/hash.ts';
 import { composeForStart } from '../../tasks/compose-issue.ts';
 import { addTask } from '../../tasks/create.ts';
 import { payloadOf, startInputOf } from '../../tasks/dispatch.ts';
-import { actorOf, FROM_COMMENT, readCommand, type TypedCommand } from '../comment-commands.ts';
+import { actorOf, readCommand, type TypedCommand } from '../comment-commands.ts';
 import { findTracker } from '../index.ts';
 import type { IssueReading } from '../issue-text.ts';
-import { ensureComment, markerOf } from '../markers.ts';
+import { markerOf } from '../markers.ts';
 import { type Comment, isAuthorized, isBotOrIgnored, type Person } from '../service.ts';
-import { IgnoredComment, toCommand } from './decide.ts';
+import { NOT_AUTHORIZED, recordCommand, reply, requireUnedited } from './commands.ts';
+import { IgnoredComment } from './decide.ts';
 import { detectEdits } from './edits.ts';
-import { takeFeedbackFiles } from './feedback-files.ts';
+import { noteRemarks, withRemarks } from './remarks.ts';
+import { detectStops, FROM_LABEL } from './stops.ts';
 
 /** A new connection also handles requests made this long before it was configured. */
 const LOOK_BACK_MS = 60 * 60_000;
-/** Services may set a new comment's update time slightly after its creation time. */
-const EDIT_TOLERANCE_MS = 2_000;
 
 /** The context of one attempt at a connection's activity. */
 export interface ConnectionStep {
@@ -38,14 +35,13 @@ export interface ConnectionStep {
   signal: AbortSignal;
 }
 
-type IssueContext = ConnectionStep & IssueReading;
+export type IssueContext = ConnectionStep & IssueReading;
 
-/** A label or a comment that pattern for something. */
+/** A label or a comment that asks for something. */
 interface Request extends TypedCommand {
   id: string;
   by: Person;
   at: number;
-  editedAt?: number;
   before: Comment[];
   comment?: Comment;
 }
@@ -65,18 +61,24 @@ export async function readTicket(step: ConnectionStep, { id }: { id: string }): 
   if (!tracker) return [];
   const issue = await tracker.issue(id).read();
   const isListed = connection.projects.some(({ project }) => isSameName(project, issue.project));
-  if (!isListed && (await store.tasks.listOfTicket(connection.name, issue.id)).length === 0) return [];
+  const tasks = await store.tasks.listOfTicket(connection.name, issue.id);
+  if (!isListed && tasks.length === 0) return [];
 
   const context = { ...step, tracker, issue, comments: await tracker.issue(issue.id).listComments() };
-  const dispatches = await detectEdits(context);
+  // Stops come first, so that an approval just before a close publishes nothing.
+  const dispatches = await detectStops(context, tasks);
+  if (dispatches.length > 0) return dispatches.map((stop) => ({ ...stop, readsAgain: true }));
+
+  await noteRemarks(context, tasks);
+  dispatches.push(...(await detectEdits(context)));
   const handled: string[] = [];
   for (const request of await listRequests(context)) {
     const claim = `${issue.id} ${request.id}`;
     if (((await store.claims.find(scopeOf(connection), claim)) ?? step.key) !== step.key) continue;
     dispatches.push(...(await handleRequest(context, request)));
     handled.push(claim);
-    // Later requests assume that the task has ended. HULA's closing comment triggers the read that handles them.
-    if (dispatches.some((dispatch) => 'signal' in dispatch && dispatch.signal === 'cancel')) break;
+    // Later requests assume that the task has ended, so they wait for the next read.
+    if (dispatches.some(({ readsAgain }) => readsAgain)) break;
   }
 
   // Claim last, under this step's key: a retry repeats all of the work, and later steps skip it.
@@ -99,7 +101,6 @@ async function listRequests(context: IssueContext): Promise<Request[]> {
             id: FROM_COMMENT + comment.id,
             by: comment.author,
             at: comment.at,
-            editedAt: comment.editedAt,
             before: comments.slice(0, index),
             comment,
           },
@@ -108,92 +109,44 @@ async function listRequests(context: IssueContext): Promise<Request[]> {
   });
   const since = await watchedSince(context);
   const labelled = labelEvent
-    ? [{ ...labelEvent, id: `label:${labelEvent.id}`, verb: 'start', text: '', before: [] }]
+    ? [{ ...labelEvent, id: FROM_LABEL + labelEvent.id, verb: 'start', text: '', before: [] }]
     : [];
   return [...labelled, ...typed].filter(({ at }) => at >= since).sort((a, b) => a.at - b.at);
 }
 
 async function handleRequest(context: IssueContext, request: Request): Promise<Dispatch[]> {
-  const { connection, tracker, issue } = context;
+  const { store, connection, tracker, issue } = context;
+  const { comment, before } = request;
   const handle = tracker.issue(issue.id);
-  const reply = async (markdown: string, subject: string): Promise<Dispatch[]> => {
+  const tasks = await store.tasks.listOfTicket(connection.name, issue.id);
+  const answer = async (markdown: string, subject: string): Promise<Dispatch[]> => {
     const marker = sha256(`${connection.name} ${issue.id} ${subject}`).slice(0, 16);
-    await ensureComment(handle, { markdown, marker, mentions: [request.by] }).catch((error) =>
-      recordFailedReply(context, marker, error),
-    );
+    await reply(store, tasks.at(-1), handle, { markdown, marker, mentions: [request.by] });
     return [];
   };
 
   // Reply only once per unauthorized user, so that nobody can make HULA flood an issue.
-  if (!(await isAuthorized(connection, handle, request.by))) {
-    return reply(
-      'HULA accepts commands only from people who are on its allow-list or have write access, so nothing was done.',
-      `stranger ${request.by.id}`,
-    );
-  }
+  if (!(await isAuthorized(connection, handle, request.by)))
+    return answer(NOT_AUTHORIZED, `stranger ${request.by.id}`);
 
   const actor = actorOf(connection, request.by);
   try {
-    // Others can edit a comment, and after an edit its position no longer shows which gate it refers to.
-    if ((request.editedAt ?? 0) > request.at + EDIT_TOLERANCE_MS)
-      throw new IgnoredComment('An edited comment is not accepted as a command. Write a new one.');
-    if (request.verb === 'start' || !request.comment) return await start(context, request, actor);
-    const { task, command } = await recordCommand(context, request, request.comment, actor);
-    return [{ taskId: task.id, signal: command.name, payload: payloadOf(command) }];
+    if (comment) requireUnedited(comment);
+    if (request.verb === 'start' || !comment) return await start(context, request, actor);
+    const { task, command } = await recordCommand(
+      { ...context, tasks, addTo: (...decision) => withRemarks(context, before, ...decision) },
+      { ...request, actor },
+      comment,
+      await handle.filesOf(context, comment),
+    );
+    const readsAgain = command.name === 'cancel' || undefined;
+    return [{ taskId: task.id, signal: command.name, payload: payloadOf(command), readsAgain }];
   } catch (error) {
-    if (error instanceof IgnoredComment) return reply(error.message, request.id);
+    if (error instanceof IgnoredComment) return answer(error.message, request.id);
     if (error instanceof InputError)
-      return reply(`No task was started. ${inlineText(error.message)}`, request.id);
+      return answer(`No task was started. ${inlineText(error.message)}`, request.id);
     throw error;
   }
-}
-
-/** A retry gets the command that was recorded first, and fetches none of its files again. */
-async function recordCommand(
-  context: IssueContext,
-  request: Request,
-  comment: Comment,
-  actor: string,
-): Promise<{ task: TaskRecord; command: RecordedCommand }> {
-  const { store, connection, tracker, issue } = context;
-  const files = await tracker.issue(issue.id).filesOf(context, comment);
-  const tasks = await store.tasks.listOfTicket(connection.name, issue.id);
-  const { task, command } = await toCommand(store, tasks, {
-    ...request,
-    actor,
-    hasFiles: files.attached.length > 0,
-  });
-  const earlier = await store.commands.find(task.id, command.id);
-  if (earlier) return { task, command: earlier };
-
-  if (command.name === 'approve' || command.name === 'revise' || command.name === 'resume') {
-    // The workflow has the last word. If it takes the command after all, the files are named as unread.
-    const withheld =
-      findRefusal(positionOf(task.progress, task.setup), command) &&
-      'the task was not ready for its comment when that was read';
-    const { feedback, attachments } = await takeFeedbackFiles(
-      { ...context, task },
-      { comment, files, feedback: command.feedback ?? '' },
-      withheld,
-    );
-    if (feedback.length > LIMITS.feedback)
-      throw new IgnoredComment(`That is too long: feedback can have ${count(LIMITS.feedback, 'character')}.`);
-    Object.assign(command, feedback && { feedback }, attachments && { attachments });
-  }
-  await store.commands.record(task.id, command);
-  return { task, command: (await store.commands.find(task.id, command.id)) ?? command };
-}
-
-/** A rejected reply must not block later commands. */
-async function recordFailedReply(
-  { store, connection, issue }: IssueContext,
-  marker: string,
-  error: unknown,
-): Promise<void> {
-  if (!(error instanceof BlockingError) || error instanceof TransientError) throw error;
-  const task = (await store.tasks.listOfTicket(connection.name, issue.id)).at(-1);
-  const text = `A comment could not be answered. ${error.message}`;
-  if (task) await store.timeline.append(task.id, { key: `unanswered:${marker}`, type: 'note', text });
 }
 
 async function start(context: IssueContext, request: Request, requester: string): Promise<Dispatch[]> {
@@ -217,7 +170,12 @@ async function start(context: IssueContext, request: Request, requester: string)
         await addTask(
           store,
           settings,
-          { ...destination, issue: composed.issue, ticket },
+          {
+            ...destination,
+            ...(issue.priority && { priority: issue.priority }),
+            issue: composed.issue,
+            ticket,
+          },
           { requester, isVerified: true },
         )
       ).task,

@@ -56,7 +56,7 @@ test('the longest answer and the fullest plan fit in a Jira comment', () => {
     },
     ...{ criteria: many(text), assumptions: many(text), notes: text, questions: many(text), split: [] },
   };
-  const gate = gateMessage(CONTEXT, { kind: 'plan', number: 2, plan }, true, many(text));
+  const gate = gateMessage(CONTEXT, { kind: 'plan', number: 2, plan }, many(text));
   expect(gate).toMatch(
     /`src\/\*\*` \(20 files containing `x`.*`a.js:1`.*the model's claim.*Acceptance.*Assumptions/s,
   );

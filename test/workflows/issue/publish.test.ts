@@ -1,9 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { previewCode } from '../../../lib/integrations/pull-requests/previews.ts';
 import { FORGE_TOKEN, startFake } from '../../support/fakes/index.ts';
 import { writeFiles } from '../../support/files.ts';
-import { GREETER, PLAN } from '../../support/greeter.ts';
+import { ANSWERS, GREETER, PLAN } from '../../support/greeter.ts';
 import { Repo } from '../../support/repo.ts';
 import { useSystem } from '../../support/system.ts';
 
@@ -47,6 +48,21 @@ test('a pull request opens with the plan, the checks and the approver, and its m
   pull.state = 'merged';
   await task.send('wake');
   await task.until({ status: 'done', outcome: 'merged' });
+});
+
+test('a pull request claims no step that was left out, and lists no question', async () => {
+  const steps = [...PLAN.steps, { path: 'README.md', action: 'modify', change: 'Document the spelling.' }];
+  const plan = JSON.stringify({ ...PLAN, steps, questions: ['With a comma?'], assumptions: ['No comma.'] });
+  const code = `The README needs no change.\n${ANSWERS.code}`;
+  const task = await startOnForge({ script: { plan, code }, review: ['plan', 'code'] });
+  const gate = await task.decide('approve', { feedback: 'Yes, a comma.' });
+  await task.decide('approve');
+
+  const [{ body }] = task.pulls();
+  for (const text of [body, previewCode(gate.code, { entries: 15, characters: 300 })])
+    expect(text).toMatch(/The README needs no change.*\*\*Flag\*\* `README.md`/s);
+  expect(body).not.toMatch(/Document the spelling|With a comma/);
+  expect(body).toMatch(/later feedback may have overruled:\s+- No comma/);
 });
 
 test('a pull request that is closed is noticed without a wake', async () => {
