@@ -117,7 +117,8 @@ async function moveIssue(
   const moments: Partial<Record<TaskEvent['type'], string>> = {
     created: transitions.started,
     'pull-request-opened': transitions.pullRequest,
-    done: data.outcome === 'merged' ? transitions.merged : undefined,
+    // A group moves its issue itself, after its last merge.
+    done: data.outcome === 'merged' && !step.task.group ? transitions.merged : undefined,
   };
   const name = moments[type];
   if (name && (await issue.transition?.(name)) === false)

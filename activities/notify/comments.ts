@@ -56,10 +56,11 @@ async function messageOf(step: Step, place: Place, event: TaskEvent): Promise<st
 
   if (type === 'review-requested') {
     const revision = await store.revisions.find(task.id, Number(data.revision), {});
-    return (
-      revision &&
-      gateMessage(context, revision, warningsAt(await store.timeline.list(task.id), revision.number))
-    );
+    const files = data.filesRevision
+      ? await store.revisions.find(task.id, Number(data.filesRevision), {})
+      : undefined;
+    const warnings = warningsAt(await store.timeline.list(task.id), Number(data.revision));
+    return revision && gateMessage(context, revision, warnings, files);
   }
   if (type === 'done' && data.outcome === 'answered') {
     const approval = (await store.timeline.list(task.id, { types: ['approved'] })).at(-1);

@@ -123,10 +123,4 @@ test('an issue has one status comment, its pull request takes approvals, and a c
     ...['files', 'plan', 'code'].map((gate) => expect.stringMatching(`^.*the ${gate}. Approved by team.*$`)),
     expect.stringContaining('Nothing was approved'),
   ]);
-  if (process.env.SHOW)
-    for (const n of [1, 2, 3])
-      (await import('node:fs')).appendFileSync(
-        process.env.SHOW,
-        `\n##### ${n}\n${(await ours(n)).join('\n-----\n')}\n${commit.message}`,
-      );
 });

@@ -117,9 +117,9 @@ test('gates are posted on the pull request, and commands there bind to what was 
   forge.comment(pull, '/hula approve', 'writer', { verdict: 'COMMENTED' });
   forge.comment(pull, '/hula approve', 'writer', { editedAt: Date.now() + 60_000 });
   await say('/hula ask Why Hi?');
-  await hear(
-    /Nothing had been posted here.*accepts commands only.*An edited comment.*an ordinary comment.*The model answers/s,
-  );
+  await hear('The model answers');
+  for (const reply of ['Nothing had been posted here', 'An edited comment', 'an ordinary comment'])
+    await hear(reply);
   expect(ours().filter((body) => body.includes('accepts commands only'))).toHaveLength(1);
   expect(await task.get()).toMatchObject({ status: 'review', stage: 'code', revision: 4 });
 

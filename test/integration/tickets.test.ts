@@ -294,6 +294,24 @@ test("one task's merge closes the issue, and the other task goes on", async () =
   expect((await second.get()).status).toBe('review');
 });
 
+test("a task gets its project's defaults and follows changes of the issue's priority", async () => {
+  const [tracker] = config.connections;
+  const projects = [{ ...tracker.projects[0], reviewers: ['5b10ad'], filesWithPlan: true }];
+  system.configure({ ...config, connections: [{ ...tracker, projects }, forge.connection] });
+  onTestFinished(() => system.configure(config));
+  const issue = ticket({ priority: { name: 'High' } });
+  await issue.say('/hula');
+  await issue.hear(/@5b10ad\s+### Review the files and the plan.*Holds the greeting.*Spell Hello/s);
+  const [task] = await issue.tasks();
+  expect(await task.get()).toMatchObject({ priority: 'high', reviewers: ['5b10ad'] });
+
+  await task.send('assign', { priority: 'low' });
+  await issue.say('/hula approve');
+  await task.until({ stage: 'code', status: 'review', priority: 'low' });
+  await deliver(jira.touch(issue, { priority: { name: 'Highest' } }));
+  await task.until({ priority: 'urgent' });
+});
+
 test('an account that may not edit comments still tells of the end', async () => {
   const issue = ticket();
   await issue.say('/hula');

@@ -58,7 +58,7 @@ export class Notifier {
   /** Work that begins notifies nobody, but it changes the status comment and ends a gate's. */
   private async followWork(): Promise<never> {
     const { state } = this;
-    const position = (): string => `${state.stage} ${state.status}`;
+    const position = (): string => `${state.stage} ${state.status} ${!!state.isQueued}`;
     for (;;) {
       const seen = position();
       await condition(() => position() !== seen);

@@ -118,7 +118,10 @@ async function fieldsOf(
         throw new IgnoredComment(
           `Revision ${revision} is the ${kind}, not the ${gate}, so nothing was approved.`,
         );
-      return ['approve', { revision, feedback }];
+      const { filesRevision } =
+        events.findLast(({ type, data }) => type === 'review-requested' && data.revision === revision)
+          ?.data ?? {};
+      return ['approve', { revision, filesRevision, feedback }];
     }
     case 'ask': {
       if (!known) throw new IgnoredComment('Nothing had been posted to ask about when this was written.');

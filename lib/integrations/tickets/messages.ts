@@ -75,7 +75,13 @@ function countWarnings({ length }: string[]): string {
   return length > 0 ? `**It has ${count(length, 'warning')}.**` : '';
 }
 
-export function gateMessage(context: MessageContext, revision: Revision, warnings: string[] = []): string {
+/** `files` are those that are approved together with a plan. */
+export function gateMessage(
+  context: MessageContext,
+  revision: Revision,
+  warnings: string[] = [],
+  files?: Revision,
+): string {
   const { kind, number } = revision;
   const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
   const isAnswer = revision.kind === 'plan' && !!revision.plan.answer;
@@ -91,11 +97,12 @@ export function gateMessage(context: MessageContext, revision: Revision, warning
       ...warnings
         .slice(0, IN_COMMENT.entries)
         .map((text) => `**Warning:** ${inlineText(shorten(text, extent.characters))}`),
+      ...(files ? ['**Files**', previewOf(files, extent), '**Plan**'] : []),
       previewOf(revision, extent),
     ].join('\n\n');
   const usual = context.linksOnly ? countWarnings(warnings) : content(IN_COMMENT);
   return [
-    `### Review the ${isAnswer ? 'answer' : kind} (revision ${number})`,
+    `### Review the ${files ? 'files and the ' : ''}${isAnswer ? 'answer' : kind} (revision ${number})`,
     fits(usual) ? usual : content(IN_CROWDED_COMMENT),
     `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
     isAnswer && describeApprovedAnswer(context.task.setup.ticket && context),

@@ -19,6 +19,7 @@ import { type Comment, isAuthorized, isBotOrIgnored, type Person } from '../serv
 import { NOT_AUTHORIZED, recordCommand, reply, requireUnedited } from './commands.ts';
 import { IgnoredComment } from './decide.ts';
 import { detectEdits } from './edits.ts';
+import { followPriority, lastSeenPriority } from './priority.ts';
 import { noteRemarks, withRemarks } from './remarks.ts';
 import { detectStops, FROM_LABEL } from './stops.ts';
 
@@ -80,6 +81,8 @@ export async function readTicket(step: ConnectionStep, { id }: { id: string }): 
     // Later requests assume that the task has ended, so they wait for the next read.
     if (dispatches.some(({ readsAgain }) => readsAgain)) break;
   }
+
+  dispatches.push(...(await followPriority(context, tasks)));
 
   // Claim last, under this step's key: a retry repeats all of the work, and later steps skip it.
   for (const claim of handled) await store.claims.setIfAbsent(scopeOf(connection), claim, step.key);
@@ -172,7 +175,7 @@ async function start(context: IssueContext, request: Request, requester: string)
           settings,
           {
             ...destination,
-            ...(issue.priority && { priority: issue.priority }),
+            priority: issue.priority,
             issue: composed.issue,
             ticket,
           },
@@ -185,6 +188,7 @@ async function start(context: IssueContext, request: Request, requester: string)
   const started = tasks.filter(({ setup }) => setup.ticket?.cause === request.id);
   if (started.length === 0 && request.id.startsWith(FROM_COMMENT))
     throw new IgnoredComment(`The task \`${tasks[0]?.id}\` is already open for this issue.`);
+  for (const task of started) await lastSeenPriority(context, task);
   return Promise.all(
     started.map(async (task) => ({ taskId: task.id, start: await startInputOf(store, task) })),
   );

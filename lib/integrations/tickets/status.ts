@@ -1,6 +1,7 @@
 // The comments that are edited in place. None of them shows anything that a later comment could approve.
 import { actorLabel, POLICY_ACTOR, type TaskEvent } from '../../../contracts/events.ts';
 import { inlineText } from '../../../contracts/markdown.ts';
+import { subjectOf } from '../../../contracts/rules.ts';
 import type { Progress } from '../../../contracts/state.ts';
 import { type Blocked, GATES, type Gate, isQuestion } from '../../../contracts/task.ts';
 import { shorten } from '../../../contracts/wording.ts';
@@ -23,8 +24,8 @@ export interface StatusContext extends MessageContext {
   mask(text: string): string;
 }
 
-function describeState({ task: { progress }, events, linksOnly, mask }: StatusContext): string {
-  const { stage, status, revision, blocked, outcome, pullRequest } = progress;
+function describeState({ task, events, linksOnly, mask }: StatusContext): string {
+  const { stage, status, revision, blocked, outcome, pullRequest } = task.progress;
   const place = pullRequest ? ', on the pull request' : '';
   if (status === 'done') {
     const end = events.findLast(({ type }) => type === 'done');
@@ -32,10 +33,11 @@ function describeState({ task: { progress }, events, linksOnly, mask }: StatusCo
   }
   if (status === 'blocked')
     return isQuestion(blocked) ? `Waiting for an answer to its question${place}.` : 'Blocked.';
+  if (task.place === 'queued' || task.place === 'offered') return 'Queued behind other tasks.';
   if (status !== 'review') return `${WORK[stage]}.`;
   return stage === 'pull-request'
     ? 'Waiting for its pull request to be reviewed and merged.'
-    : `Waiting for review of revision ${revision}, the ${stage}${place}.`;
+    : `Waiting for review of revision ${revision}, the ${subjectOf(task.progress)}${place}.`;
 }
 
 function byWhom(decision: TaskEvent): string {
@@ -82,9 +84,9 @@ export function pastMessage(context: StatusContext, event: TaskEvent): string | 
   };
   const outcome = outcomes[end.type] ?? 'Superseded';
   const name = isOneOfSeveral ? ` of ${task.id}` : '';
-  const { stage, revision, reason } = event.data;
+  const { stage, revision, filesRevision, reason } = event.data;
   if (event.type === 'review-requested')
-    return `[Revision ${revision}${name}](${url}?revision=${revision}), the ${stage}. ${outcome}.`;
+    return `[Revision ${revision}${name}](${url}?revision=${revision}), the ${filesRevision ? 'files and ' : ''}${stage}. ${outcome}.`;
 
   const quote = linksOnly ? '' : inlineText(shorten(mask(String(reason)), QUOTED_CHARACTERS));
   return `[${isAsked ? 'Question' : 'Block'}${name}](${url}?view=timeline)${quote ? `: "${quote}"` : '.'} ${outcome}.`;

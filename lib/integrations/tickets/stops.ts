@@ -38,7 +38,10 @@ export async function detectStops(context: IssueContext, tasks: TaskRecord[]): P
   const dispatches: Dispatch[] = [];
   for (const task of affected) {
     const cause = comments.find(({ id }) => FROM_COMMENT + id === task.setup.ticket?.cause);
-    const from = Math.max(since, cause?.at ?? Date.parse(task.createdAt));
+    // A group's later parts were asked for when its first task was.
+    const own = tasks.filter(({ id, group }) => id === task.id || (group && group === task.group));
+    const from = Math.max(since, cause?.at ?? Date.parse((own[0] ?? task).createdAt));
+    const others = tasks.filter((other) => !own.includes(other));
     for (const event of events) {
       if (event.at < from || (event.kind === 'unlabelled' && !isOfLabel(task))) continue;
       const id = `stop:${event.id}`;
@@ -46,7 +49,7 @@ export async function detectStops(context: IssueContext, tasks: TaskRecord[]): P
 
       const actor = actorOf(connection, event.by);
       const deed = `${actor} ${event.kind === 'closed' ? 'closed the issue' : `took the label ${connection.label} off the issue`}`;
-      const objection = await findObjection(context, event, tasks);
+      const objection = await findObjection(context, event, others);
       if (objection) {
         const text = `${deed}, but ${objection}, so the task goes on.`;
         await store.timeline.append(task.id, { key: id, type: 'note', text, data: { isWarning: true } });
@@ -65,11 +68,11 @@ export async function detectStops(context: IssueContext, tasks: TaskRecord[]): P
 async function findObjection(
   context: IssueContext,
   event: StopEvent,
-  tasks: TaskRecord[],
+  others: TaskRecord[],
 ): Promise<string | undefined> {
   const { connection, tracker, issue } = context;
   if (event.kind === 'closed')
-    for (const task of tasks)
+    for (const task of others)
       if (await isClosedBy(context, task, event)) return `that came of the merge of ${task.id}`;
   if (isBotOrIgnored(connection, event.by)) return 'is a bot, or is ignored';
   return (await isAuthorized(connection, tracker.issue(issue.id), event.by))

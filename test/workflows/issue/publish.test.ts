@@ -52,9 +52,10 @@ test('a pull request opens with the plan, the checks and the approver, and its m
 
 test('a pull request claims no step that was left out, and lists no question', async () => {
   const steps = [...PLAN.steps, { path: 'README.md', action: 'modify', change: 'Document the spelling.' }];
-  const plan = JSON.stringify({ ...PLAN, steps, questions: ['With a comma?'], assumptions: ['No comma.'] });
+  const plan = { ...PLAN, steps, questions: ['With a comma?'], assumptions: ['No comma.'] };
   const code = `The README needs no change.\n${ANSWERS.code}`;
-  const task = await startOnForge({ script: { plan, code }, review: ['plan', 'code'] });
+  const task = await startOnForge({ script: { code }, review: ['plan', 'code'] });
+  await task.decide('edit', { plan });
   const gate = await task.decide('approve', { feedback: 'Yes, a comma.' });
   await task.decide('approve');
 
