@@ -111,6 +111,7 @@ test('gates are posted on the pull request, and commands there bind to what was 
   const gate = pull.comments.at(-1);
 
   forge.comment(pull, '/hula approve', 'writer', { at: gate.at - 1 });
+  forge.comment(pull, '/hula approve 4', 'writer', { at: pull.comments[0].at });
   forge.comment(pull, '/hula approve', 'stranger');
   forge.comment(pull, '/hula cancel', 'stranger');
   forge.comment(pull, '/hula approve', 'robot');
@@ -118,7 +119,12 @@ test('gates are posted on the pull request, and commands there bind to what was 
   forge.comment(pull, '/hula approve', 'writer', { editedAt: Date.now() + 60_000 });
   await say('/hula ask Why Hi?');
   await hear('The model answers');
-  for (const reply of ['Nothing had been posted here', 'An edited comment', 'an ordinary comment'])
+  for (const reply of [
+    'Nothing had been posted here',
+    'was not up for review',
+    'An edited comment',
+    'an ordinary comment',
+  ])
     await hear(reply);
   expect(ours().filter((body) => body.includes('accepts commands only'))).toHaveLength(1);
   expect(await task.get()).toMatchObject({ status: 'review', stage: 'code', revision: 4 });

@@ -79,7 +79,7 @@ function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecor
 async function fieldsOf(
   store: Store,
   task: TaskRecord,
-  { verb, text, before, hasFiles, onPullRequest }: CommentCommand,
+  { verb, text, at, before, hasFiles, onPullRequest }: CommentCommand,
   stage: string | undefined,
 ): Promise<[Parameters<typeof parseCommand>[0], object]> {
   const events = await store.timeline.list(task.id, {
@@ -118,10 +118,15 @@ async function fieldsOf(
         throw new IgnoredComment(
           `Revision ${revision} is the ${kind}, not the ${gate}, so nothing was approved.`,
         );
-      const { filesRevision } =
-        events.findLast(({ type, data }) => type === 'review-requested' && data.revision === revision)
-          ?.data ?? {};
-      return ['approve', { revision, filesRevision, feedback }];
+      const opened = events.findLast(
+        ({ type, data }) => type === 'review-requested' && data.revision === revision,
+      );
+      // A comment may be read long after it was written, and the next revision's number is easy to guess.
+      if (!opened || (!posted.includes(opened) && Date.parse(opened.at) > at))
+        throw new IgnoredComment(
+          `Revision ${revision} was not up for review when this was written, so nothing was approved.`,
+        );
+      return ['approve', { revision, filesRevision: opened.data.filesRevision, feedback }];
     }
     case 'ask': {
       if (!known) throw new IgnoredComment('Nothing had been posted to ask about when this was written.');
