@@ -75,6 +75,7 @@ export async function openCodingJob(
   const extras = {
     views: await chooseViews(start, subject),
     conflicts: amended?.conflicts?.join('\n') ?? '',
+    isFurther: !!task.progress.pullRequest,
     superseded: await readablePatch(step, earlier),
     checks: await describeChecks(step, input, paths),
   };

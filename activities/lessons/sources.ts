@@ -1,4 +1,10 @@
-import { type Decision, POLICY_ACTOR, SYSTEM_ACTOR, type TaskEvent } from '../../contracts/events.ts';
+import {
+  type Decision,
+  FROM_PULL_REQUEST,
+  POLICY_ACTOR,
+  SYSTEM_ACTOR,
+  type TaskEvent,
+} from '../../contracts/events.ts';
 import type { LessonSource } from '../../contracts/lessons.ts';
 import type { Blocked, PullRequest } from '../../contracts/task.ts';
 import { findHosting } from '../../lib/config/connections.ts';
@@ -33,13 +39,13 @@ export async function findSources(step: Step): Promise<LessonSource[]> {
   for (const event of events) {
     if (!event.verified || [SYSTEM_ACTOR, POLICY_ACTOR].includes(event.actor)) continue;
     const origin = { author: event.actor, event: event.id };
-    if (event.commandId !== null) {
+    if (event.commandId !== null && !event.commandId.startsWith(FROM_PULL_REQUEST)) {
       const url = `${taskUrlOf(settings, task.id)}?view=timeline&event=${event.id}`;
       const said =
         event.type === 'edited' ? await editOf(step, events, event) : wordsOf(events, event, planQuestions);
       sources.push(...said.map((one) => ({ ...one, ...origin, url })));
     } else if (pullRequest && !onForge) {
-      // With no command, it was a comment on the pull request. The forge's own list is fuller, where it can be read.
+      // It was a comment on the pull request. The forge's own list is fuller, where it can be read.
       const forge = { kind: 'pull-request-comment', url: pullRequest.url } as const;
       sources.push(...wordsOf(events, event).map((one) => ({ ...one, ...origin, ...forge })));
     }

@@ -1,4 +1,5 @@
-import type { Forge, PullRequestState } from '../../lib/integrations/forge.ts';
+import type { PullRequestCommand, PullRequestLook } from '../../contracts/steps.ts';
+import type { Forge } from '../../lib/integrations/forge.ts';
 import { TransientError } from '../../lib/system/errors.ts';
 import { addEvent, type Step } from '../common/step.ts';
 import { takeProblems } from './branch-problems.ts';
@@ -22,15 +23,15 @@ async function noteUnreadableCi(step: Step, { ciProbe }: Forge): Promise<void> {
   await store.claims.setIfAbsent(task.id, CI_ACCESS);
 }
 
-/** `news` is feedback on the timeline that no code revision has answered yet. */
-export async function checkPullRequest(step: Step, input: FollowInput): Promise<PullRequestState | 'news'> {
+export async function checkPullRequest(step: Step, input: FollowInput): Promise<PullRequestLook> {
+  let commands: PullRequestCommand[] = [];
   const forge = requireForge(step);
   const pull = forge.pullRequest(input.number);
   try {
     const { state, base } = await pull.read();
     if (state !== 'open') return state;
     await noteUnreadableCi(step, forge);
-    await takeComments(step, input, pull);
+    commands = await takeComments(step, input, pull);
     if (input.wantsNews) await takeProblems(step, input, base);
   } catch (error) {
     if (!(error instanceof TransientError)) throw error;
@@ -39,5 +40,7 @@ export async function checkPullRequest(step: Step, input: FollowInput): Promise<
   }
 
   const events = await step.store.timeline.list(step.task.id, { types: ['revised', 'revision'] });
-  return input.wantsNews && events.at(-1)?.type === 'revised' ? 'news' : 'open';
+  const hasNews = input.wantsNews && events.at(-1)?.type === 'revised';
+  if (commands.length > 0) return { commands, hasNews };
+  return hasNews ? 'news' : 'open';
 }

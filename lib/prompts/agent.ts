@@ -1,5 +1,5 @@
 import { ANSWER_RULE } from './answers.ts';
-import { type CodeBrief, codeSections } from './code.ts';
+import { type CodeBrief, codeSections, SUBJECT_RULE } from './code.ts';
 import { showFiles } from './file-views.ts';
 import { type FittedPrompt, layOut, type Section } from './layout.ts';
 import { OBJECTIONS_RULE } from './review.ts';
@@ -115,7 +115,7 @@ export function feedbackRemark(news: Feedback[]): string {
 }
 
 /** What a coder is told as it takes its work up again. `changed` is what others have changed meanwhile. */
-export function codingRemark({ conflicts }: CodeBrief, changed: string[] | 'base'): string {
+export function codingRemark({ conflicts, isFurther }: CodeBrief, changed: string[] | 'base'): string {
   return [
     changed === 'base' && 'The change is now on a newer base, so any file may differ. Look before you edit.',
     changed !== 'base' &&
@@ -124,6 +124,7 @@ export function codingRemark({ conflicts }: CodeBrief, changed: string[] | 'base
     conflicts &&
       `Resolve each merge conflict so that both sides keep their intent, and remove the markers:\n${conflicts}`,
     'Go on from the files as they are now, and submit again. Your summary replaces the last one, so cover the whole change.',
+    isFurther && SUBJECT_RULE,
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -237,7 +237,7 @@ export class Tasks {
     return { tasks: rows.map(toRecord), nextCursor };
   }
 
-  /** The repositories of the latest tasks, the newest first. */
+  /** The repositories of the latest tasks, the newest first, each by its newest address. */
   async recentRepositories(): Promise<string[]> {
     const latest = this.database
       .selectFrom('tasks')
@@ -245,7 +245,9 @@ export class Tasks {
       .where('evaluation_id', 'is', null)
       .orderBy('created_at', 'desc')
       .limit(500);
-    return [...new Set((await latest.execute()).map(({ repo }) => repo))].slice(0, 20);
+    const repos = (await latest.execute()).map(({ repo }) => repo);
+    const identities = repos.map(repoIdentity);
+    return repos.filter((repo, index) => identities.indexOf(repoIdentity(repo)) === index).slice(0, 20);
   }
 
   private all() {

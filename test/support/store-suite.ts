@@ -28,6 +28,12 @@ export function testStore(makeSettings) {
     );
   const event = (key) => ({ key, type: 'note', text: `${key}\0`, data: { text: '\0 😀' } });
 
+  test('a repository is listed once, whichever of its addresses its tasks have', async () => {
+    for (const repo of ['https://example.com/a/twice.git', 'https://example.com/a/twice'])
+      await create({}, repo);
+    expect((await store.tasks.recentRepositories()).filter((repo) => repo.includes('twice'))).toHaveLength(1);
+  });
+
   test('blobs keep every byte', async () => {
     const bytes = Buffer.from([0, 255, 13, 10]);
     expect(await store.blobs.put(bytes)).toBe(await store.blobs.put(bytes));
