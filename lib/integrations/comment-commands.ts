@@ -2,6 +2,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { LIMITS } from '../../contracts/limits.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
 import type { Connection } from '../config/schema.ts';
+import { withoutHiddenText } from './hidden-text.ts';
 import type { Person } from './service.ts';
 
 export interface TypedCommand {
@@ -18,10 +19,7 @@ const IN_BACKTICKS = /^`(\/[^`]+)`$|^`(\/hula\s+(?:revise|back|answer|ask)\b[^`]
 /** A command starts a line of the comment's own text: not one in a quote, a list, code or HTML. */
 export function readCommand(comment: string): TypedCommand | undefined {
   if (!/\/hula/i.test(comment)) return undefined;
-  const text = comment
-    .replace(/<!--.*?-->/gs, '')
-    .replaceAll('\u00a0', ' ')
-    .replace(/\r\n?/g, '\n');
+  const text = withoutHiddenText(comment).replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
   const lines = text.split('\n');
 
   for (const { type, position } of fromMarkdown(text.slice(0, LIMITS.feedback)).children) {

@@ -1,6 +1,7 @@
 import type { Revision } from '../../../contracts/content.ts';
 import type { TaskEvent } from '../../../contracts/events.ts';
 import { codeBlock, codeSpan, inlineText } from '../../../contracts/markdown.ts';
+import { describeApprovedSplit } from '../../../contracts/parts.ts';
 import { type Blocked, GATES, type Gate, isQuestion } from '../../../contracts/task.ts';
 import { count, describeApprovedAnswer, shorten } from '../../../contracts/wording.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
@@ -22,7 +23,7 @@ const IN_CROWDED_COMMENT: Extent = { entries: 5, characters: 120 };
 const MAX_PART_LENGTH = 26_000;
 
 export const HELP = [
-  '`/hula` starts a task.',
+  '`/hula` starts a task, and `/hula group` one change over all the repositories of this issue.',
   '`/hula approve` approves what was posted last.',
   '`/hula revise what to change` redoes the stage.',
   '`/hula back plan why` goes back to the plan, or to the `files`.',
@@ -83,7 +84,8 @@ export function gateMessage(
   files?: Revision,
 ): string {
   const { kind, number } = revision;
-  const earlier = GATES[GATES.indexOf(kind as Gate) - 1];
+  const { setup, progress } = context.task;
+  const earlier = !setup.plansParts && GATES[GATES.indexOf(kind as Gate) - 1];
   const isAnswer = revision.kind === 'plan' && !!revision.plan.answer;
   const choices = [
     commandIn(context, 'approve'),
@@ -105,7 +107,8 @@ export function gateMessage(
     `### Review the ${files ? 'files and the ' : ''}${isAnswer ? 'answer' : kind} (revision ${number})`,
     fits(usual) ? usual : content(IN_CROWDED_COMMENT),
     `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
-    isAnswer && describeApprovedAnswer(context.task.setup.ticket && context),
+    isAnswer && describeApprovedAnswer(setup.ticket && context),
+    revision.kind === 'plan' && progress.split && describeApprovedSplit(revision.plan),
     `Reply with a comment: ${choices.filter(Boolean).join(', ')}.`,
   ]
     .filter(Boolean)

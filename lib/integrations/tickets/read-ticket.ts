@@ -4,6 +4,7 @@ import type { Dispatch } from '../../../contracts/steps.ts';
 import { destinationsOf, isSameName } from '../../config/connections.ts';
 import type { Connection } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
+import { addGroup } from '../../groups/create.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { InputError } from '../../system/errors.ts';
@@ -135,6 +136,7 @@ async function handleRequest(context: IssueContext, request: Request): Promise<D
   const actor = actorOf(connection, request.by);
   try {
     if (comment) requireUnedited(comment);
+    if (request.verb === 'group') return await startGroup(context, request, actor);
     if (request.verb === 'start' || !comment) return await start(context, request, actor);
     const { task, command } = await recordCommand(
       { ...context, tasks, addTo: (...decision) => withRemarks(context, before, ...decision) },
@@ -192,4 +194,26 @@ async function start(context: IssueContext, request: Request, requester: string)
   return Promise.all(
     started.map(async (task) => ({ taskId: task.id, start: await startInputOf(store, task) })),
   );
+}
+
+async function startGroup(context: IssueContext, request: Request, requester: string): Promise<Dispatch[]> {
+  const { store, settings, connection, issue } = context;
+  const repos = destinationsOf(connection, issue.project, issue.components);
+  if (repos.length < 2)
+    throw new IgnoredComment(
+      "No group was started: hula.yml maps fewer than two repositories to this issue's project and components. `/hula` starts a task.",
+    );
+
+  const composed = await composeForStart(
+    context,
+    context,
+    repos.map(({ repo }) => repo),
+  );
+  const ticket = { ...composed.ticket, cause: request.id };
+  const wanted = { repos, priority: issue.priority, issue: composed.issue, ticket };
+  const { id, lead } = await addGroup(store, settings, wanted, { requester, isVerified: true });
+  if (lead.setup.ticket?.cause !== request.id)
+    throw new IgnoredComment(`The group \`${id}\` is already open for this issue.`);
+  await lastSeenPriority(context, lead);
+  return [{ taskId: id, start: {}, summary: issue.title, isGroup: true }];
 }
