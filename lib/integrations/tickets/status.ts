@@ -55,7 +55,14 @@ export function statusMessage(context: StatusContext, summary = '', project = ''
     const gist = gate === 'plan' && !linksOnly ? inlineText(shorten(mask(summary), QUOTED_CHARACTERS)) : '';
     return `- ${GATE_LABELS[gate]}: [revision ${number}](${url}?revision=${number}), approved ${byWhom(approval)}. ${gist}`.trim();
   });
-  const lines = [...approved, ...(pullRequest ? [`- It has its [pull request](${pullRequest.url}).`] : [])];
+  const group =
+    task.group &&
+    `- It is ${task.part ? `part ${task.part}` : 'the plan'} of [a group](${new URL(`../groups/${task.group}`, url)}).`;
+  const lines = [
+    ...(group ? [group] : []),
+    ...approved,
+    ...(pullRequest ? [`- It has its [pull request](${pullRequest.url}).`] : []),
+  ];
   return [
     `**HULA task [${task.id}](${url})**${project && ` in ${inlineText(project)}`}: ${describeState(context)}`,
     lines.join('\n'),
