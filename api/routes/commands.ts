@@ -70,7 +70,7 @@ export async function submit(
 ): Promise<boolean> {
   const { store } = services;
   if (command.name === 'assign' && command.reviewers)
-    await requireAbleReviewers(store, services.latestSettings(), {
+    await requireAbleReviewers(store, {
       ...task.setup,
       reviewers: command.reviewers,
     });

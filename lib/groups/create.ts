@@ -17,6 +17,7 @@ import { sha256 } from '../system/hash.ts';
 import { composeForStart } from '../tasks/compose-issue.ts';
 import { addTask, identityOf, type Origin, requesterOf, requireValid } from '../tasks/create.ts';
 import { issueOfPart } from '../tasks/parts.ts';
+import { requireAbleReviewers } from '../tasks/reviewers.ts';
 import { findIssue } from '../tasks/start.ts';
 import { issueOf } from '../tasks/view.ts';
 import type { PartStanding, Standing } from './standing.ts';
@@ -34,6 +35,7 @@ export async function resolveGroup(
   request: NewGroup,
 ): Promise<ResolvedGroup> {
   const { issue: given, repos: listed, budget, priority, ...options } = request;
+  await requireAbleReviewers(store, { reviewers: options.reviewers ?? [], independentApproval: null });
   const named = listed?.map((entry) => (typeof entry === 'string' ? { repo: entry } : entry));
   if (typeof given !== 'string') {
     if (!named) throw new InputError('repos: is required');

@@ -45,6 +45,7 @@ export function splitOf(
   { steps, split, answer }: Plan,
 ): SplitKind | undefined {
   if (part !== null || setup.evaluation || progress.branch || answer) return undefined;
-  if (steps.length === 0) return split.length > 0 ? 'all' : undefined;
-  return split.length > 1 ? 'rest' : undefined;
+  // An overall plan may find that only one repository has to change.
+  if (split.length < (setup.plansParts ? 1 : 2)) return undefined;
+  return steps.length === 0 ? 'all' : 'rest';
 }

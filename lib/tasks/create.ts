@@ -59,7 +59,7 @@ export async function addTask(
   // An evaluation compares what it was asked to compare.
   const chosen = withDefaults(settings, origin.evaluation ? undefined : repo, given);
   const independentApproval = await independentApprovalFor(store, settings, origin.requester);
-  const reviewers = await keepAbleReviewers(store, settings, { ...chosen, independentApproval, ticket });
+  const reviewers = await keepAbleReviewers(store, { ...chosen, independentApproval, ticket });
   const request = { ...given, ...chosen, model: chosen.model ?? undefined, reviewers };
   const setup = setupInGroup(
     { ...setupFor(request, settings, origin.evaluation ?? null), independentApproval },

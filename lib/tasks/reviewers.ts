@@ -8,24 +8,23 @@ import { InputError } from '../system/errors.ts';
 
 type Audience = Pick<TaskSetup, 'reviewers' | 'independentApproval'> & { ticket?: object | null };
 
-/** Why a reviewer could never decide, if that can be told. */
-function whyUnable(
-  name: string,
-  users: User[],
-  { config }: Settings,
-  { ticket }: Audience,
-): string | undefined {
-  const account = accountOf(name);
-  const user = users.find((known) => [known.name, ...known.aliases].map(accountOf).includes(account));
-  if (user) return hasRole(user.role, 'reviewer') ? undefined : 'is a viewer, who cannot decide';
-  if (isSeveralNames(name)) return SEVERAL_NAMES;
+function userNamed(name: string, users: User[]): User | undefined {
+  return users.find((known) => [known.name, ...known.aliases].map(accountOf).includes(accountOf(name)));
+}
 
+/** Why a reviewer could never decide, if that is certain. */
+function whyUnable(name: string, users: User[]): string | undefined {
+  const user = userNamed(name, users);
+  if (user) return hasRole(user.role, 'reviewer') ? undefined : 'is a viewer, who cannot decide';
+  return isSeveralNames(name) ? SEVERAL_NAMES : undefined;
+}
+
+/** Such a name is only pointed out, since it may be a team's, or that of a user who is yet to be added. */
+function isUnknown(name: string, users: User[], { config }: Settings, { ticket }: Audience): boolean {
   // An account in the tracker needs no user, nor does someone whom the proxy signs in. With no users, a name is only a label.
   const mayBeAnyone =
     ticket || hasRole(config.signInProxy?.defaultRole ?? 'viewer', 'reviewer') || users.length === 0;
-  return mayBeAnyone || account === BUILT_IN_ADMIN
-    ? undefined
-    : 'is not a user. `hula user list` shows who is';
+  return !mayBeAnyone && accountOf(name) !== BUILT_IN_ADMIN && !userNamed(name, users);
 }
 
 function isOnlyRequester({ reviewers, independentApproval }: Audience): boolean {
@@ -40,14 +39,14 @@ export async function findUnableReviewers(
   task: Audience,
 ): Promise<string[]> {
   const users = task.reviewers.length > 0 ? await store.users.list() : [];
-  return task.reviewers.filter((name) => whyUnable(name, users, settings, task));
+  return task.reviewers.filter((name) => whyUnable(name, users) || isUnknown(name, users, settings, task));
 }
 
 /** Refuses reviewers with whom a task would wait for nobody. */
-export async function requireAbleReviewers(store: Store, settings: Settings, task: Audience): Promise<void> {
+export async function requireAbleReviewers(store: Store, task: Audience): Promise<void> {
   const users = task.reviewers.length > 0 ? await store.users.list() : [];
   for (const name of task.reviewers) {
-    const cause = whyUnable(name, users, settings, task);
+    const cause = whyUnable(name, users);
     if (cause) throw new InputError(`reviewers: "${name}" ${cause}.`, 'reviewer-unable');
   }
   if (isOnlyRequester(task)) {
@@ -60,8 +59,8 @@ export async function requireAbleReviewers(store: Store, settings: Settings, tas
 }
 
 /** Of a project's reviewers, those who can decide this task. With none, it is left to anyone. */
-export async function keepAbleReviewers(store: Store, settings: Settings, task: Audience): Promise<string[]> {
-  const unable = await findUnableReviewers(store, settings, task);
-  const reviewers = task.reviewers.filter((name) => !unable.includes(name));
+export async function keepAbleReviewers(store: Store, task: Audience): Promise<string[]> {
+  const users = task.reviewers.length > 0 ? await store.users.list() : [];
+  const reviewers = task.reviewers.filter((name) => !whyUnable(name, users));
   return isOnlyRequester({ ...task, reviewers }) ? [] : reviewers;
 }

@@ -30,7 +30,7 @@ export async function createTask(
   origin: Origin,
 ): ReturnType<typeof addTask> {
   const resolved = await resolveTask(store, settings, request);
-  await requireAbleReviewers(store, settings, {
+  await requireAbleReviewers(store, {
     reviewers: request.reviewers ?? [],
     ticket: resolved.ticket,
     independentApproval: await independentApprovalFor(store, settings, origin.requester),

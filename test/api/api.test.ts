@@ -118,7 +118,7 @@ test('every read in the OpenAPI document answers as it is described', async () =
   const { code } = await task.atRest();
   const { paths, components } = (await system.request('GET', '/openapi.json')).body;
   const reads = Object.entries(paths).filter(([, operations]) => operations.get);
-  expect(reads).toHaveLength(32);
+  expect(reads).toHaveLength(34);
   const instances = [{ id: 'a', repo: task.repo.path, base: 'main', issue: task.issue }];
   const evaluation = (await system.request('POST', '/evaluations', { name: 'a', instances })).body;
   const recipe = await system.store.recipes.propose('key', {
@@ -130,7 +130,15 @@ test('every read in the OpenAPI document answers as it is described', async () =
     { repo: task.repo.path, text: 'Be brief.', paths: [] },
     'admin',
   );
-  const ids = { evaluations: evaluation.id, lessons: lesson.id, recipes: recipe.id, tasks: task.id };
+  const repos = [task.repo.path, task.repo.bareCopy().path];
+  const group = (await system.request('POST', '/groups', { issue: task.issue, repos })).body;
+  const ids = {
+    groups: group.id,
+    evaluations: evaluation.id,
+    lessons: lesson.id,
+    recipes: recipe.id,
+    tasks: task.id,
+  };
 
   for (const [path, { get }] of reads) {
     const query = get.parameters.filter((parameter) => parameter.required && parameter.in === 'query');

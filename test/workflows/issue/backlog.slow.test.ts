@@ -152,7 +152,6 @@ test('one decision stands for the files and the plan, if it names both and the p
   for (const [reviewers, cause] of [
     [['rita bob'], 'is not one name'],
     [['vic'], 'is a viewer'],
-    [['ritta'], 'is not a user'],
     [['Admin'], 'names only the requester'],
   ]) {
     const started = await admin('POST', '/tasks', {
@@ -165,6 +164,10 @@ test('one decision stands for the files and the plan, if it names both and the p
   }
   await admin('PATCH', '/users/rita', { role: 'viewer' });
   expect((await other.get()).unableReviewers).toEqual(['rita']);
+  expect((await other.send('assign', { reviewers: ['payments'] })).body).toMatchObject({
+    reviewers: ['payments'],
+    unableReviewers: ['payments'],
+  });
 });
 
 test('a command to many tasks has an outcome for each, and approves nothing', async () => {
