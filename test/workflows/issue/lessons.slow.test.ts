@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { calling } from '../../support/agent.ts';
 import { FORGE_TOKEN, startFake } from '../../support/fakes/index.ts';
 import { ANSWERS, changeGreeting, GREETER, httpError, PLAN } from '../../support/greeter.ts';
@@ -80,8 +80,14 @@ test('with the forge unreadable, the comments on the timeline still count, and C
   await task.send('wake');
   await task.until({ stage: 'code', status: 'review', revision: 4 });
   await task.idle();
-  forge.faults.push({ method: 'GET', path: '/reviews', status: 403, message: 'Forbidden' });
-  await task.merge();
+  // The last comment on the pull request cannot be posted either, so the workflow stays to try again.
+  forge.faults.push(
+    ...Array(20).fill({ method: 'GET', path: '/reviews', status: 403, message: 'Forbidden' }),
+  );
+  onTestFinished(() => void forge.faults.splice(0));
+  task.pull.state = 'merged';
+  await task.send('wake');
+  await expect.poll(() => task.requests('lessons')).toHaveLength(1);
 
   expect(await task.timeline()).toContain('The pull request could not be read for lessons');
   expect(sourcesOf(task)).toBe(
