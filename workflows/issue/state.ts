@@ -17,7 +17,7 @@ export function firstState(
     pushed: null,
     hasFurtherRounds: false,
     hasHadFiles: false,
-    isQueued,
+    ...(isQueued && { isQueued }),
     isWoken: false,
     checks: setup.checks,
     promptLimit: null,

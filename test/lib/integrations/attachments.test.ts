@@ -197,6 +197,7 @@ describe.each(TRACKER_TYPES)('the files of an issue on %s', (type) => {
       ['revise', 'stranger'],
       ['answer', 'writer'],
       ['approve 7', 'writer'],
+      ['resume', 'writer'],
     ])
       fake.commentWith(
         subject,
@@ -205,8 +206,8 @@ describe.each(TRACKER_TYPES)('the files of an issue on %s', (type) => {
         user,
       );
     fake.comment(subject, '/hula');
-    const [approval, ...others] = await service.read(subject);
-    expect([reasonsOf(approval.payload), others, fake.downloads]).toEqual([
+    const [resume, ...others] = await service.read(subject);
+    expect([reasonsOf(resume.payload), others, fake.downloads]).toEqual([
       [expect.stringMatching(/not ready/)],
       [],
       [],

@@ -6,7 +6,7 @@ import { blockText } from '../../../lib/integrations/block-text.ts';
 import { asAdf, asWiki } from '../../../lib/integrations/jira/compose.ts';
 import { answerMessage, gateMessage } from '../../../lib/integrations/tickets/messages.ts';
 
-const CONTEXT = { task: { id: 'a', setup: { ticket: {} } }, url: 'https://example.com/a' };
+const CONTEXT = { task: { id: 'a', setup: { ticket: {} }, progress: {} }, url: 'https://example.com/a' };
 const JIRA_LIMIT = 32_767;
 
 const nodesOf = (node) => [node, ...(node.children ?? []).flatMap(nodesOf)];
