@@ -10,6 +10,8 @@ export interface TypedCommand {
   verb: string;
   /** All that follows it, the comment's further lines included. */
   text: string;
+  /** The lines above it, unless they only quote someone. */
+  preamble?: string;
 }
 
 const COMMAND = /^\/hula(?:\s+([^\s.!,:]+)[.!,:]?)?(?=\s|$)(.*)$/i;
@@ -27,11 +29,20 @@ export function readCommand(comment: string): TypedCommand | undefined {
     for (let index = position.start.line - 1; index < position.end.line; index++) {
       const [match, verb = 'start', rest] =
         COMMAND.exec((lines[index] ?? '').trim().replace(IN_BACKTICKS, '$1$2')) ?? [];
-      if (match)
-        return { verb: verb.toLowerCase(), text: [rest, ...lines.slice(index + 1)].join('\n').trim() };
+      if (!match) continue;
+      const above = lines.slice(0, index);
+      return {
+        verb: verb.toLowerCase(),
+        text: [rest, ...lines.slice(index + 1)].join('\n').trim(),
+        preamble: above.some((line) => /^\s*[^\s>]/.test(line)) ? above.join('\n').trim() : undefined,
+      };
     }
   }
   return undefined;
+}
+
+export function withPreamble(command: TypedCommand | undefined, text: string): string {
+  return [command?.preamble, text].filter(Boolean).join('\n\n');
 }
 
 /** Splits off the first word, if it is one of `words`. */

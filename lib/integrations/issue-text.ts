@@ -7,7 +7,7 @@ import type { Connection } from '../config/schema.ts';
 import { clip } from '../system/clip.ts';
 import type { FetchOptions } from './attachments/fetch.ts';
 import { filesIn, type ScannedText, scanComment, scanText, takeFiles } from './attachments/texts.ts';
-import { readCommand } from './comment-commands.ts';
+import { readCommand, withPreamble } from './comment-commands.ts';
 import { withoutHiddenText } from './hidden-text.ts';
 import { ifVisible } from './http.ts';
 import { versionOf } from './issue-version.ts';
@@ -31,7 +31,7 @@ function shownText(connection: Connection, markdown: string): string {
   return (isForge(connection) ? withoutHiddenText(markdown) : markdown).trim();
 }
 
-/** The comments that are part of the issue. A command's text and files go with that command instead. */
+/** The comments that are part of the issue. Any command but a start takes its text and files with it instead. */
 export async function scanComments(reading: IssueReading): Promise<(ScannedText & { author: Person })[]> {
   const { connection, tracker, issue, comments } = reading;
   const handle = tracker.issue(issue.id);
@@ -40,9 +40,9 @@ export async function scanComments(reading: IssueReading): Promise<(ScannedText 
     const { author, text, isPrivate } = comment;
     if (markerOf(comment) || isBotOrIgnored(connection, author) || isPrivate) continue;
     const command = readCommand(text);
-    if (command && command.verb !== 'start') continue;
+    if (command && !['start', 'group'].includes(command.verb)) continue;
     const files = await handle.filesOf(reading, comment);
-    const used = shownText(connection, command?.text ?? text);
+    const used = shownText(connection, withPreamble(command, command?.text ?? text));
     scanned.push({ ...scanComment(connection, used, command ? text : used, files), author });
   }
   return scanned;
@@ -57,7 +57,8 @@ async function describeRelated({ connection, tracker, issue }: IssueReading): Pr
     const other = await ifVisible(tracker.issue(id).read());
     if (!other || other.isPrivate || (isForge(connection) && !isSameName(other.project, issue.project)))
       continue;
-    const description = clip(shownText(connection, withMediaLabels(other.description)), CAPS.related);
+    // `clip` leaves a mark, from which the reviewer is warned that the issue itself was cut.
+    const description = shorten(shownText(connection, withMediaLabels(other.description)), CAPS.related);
     related.push(`### ${other.key} ${relation}: ${oneLine(other.title)}\n\n${description}`.trim());
   }
   return related.join('\n\n');

@@ -5,6 +5,7 @@ import type { TaskRecord } from '../../store/tasks.ts';
 import { listAttachments } from '../../tasks/attachments.ts';
 import type { TextFiles } from '../attachments/files.ts';
 import { scanComment, takeFiles } from '../attachments/texts.ts';
+import { readCommand, withPreamble } from '../comment-commands.ts';
 import { withMediaLabels } from '../jira/media.ts';
 import type { Comment } from '../service.ts';
 
@@ -17,14 +18,18 @@ interface FeedbackContext {
   signal: AbortSignal;
 }
 
-/** Fetches the files of a comment. `feedback` is the part of it that is for the model, and gets their names. */
+/**
+ * Fetches the files of a comment. `feedback` is the part of it that is for the model. It gets their names and,
+ * unless the comment is private, what was written above its command.
+ */
 export async function takeFeedbackFiles(
   { store, task, connection, signal }: FeedbackContext,
   { comment, files, feedback }: { comment: Comment; files: TextFiles; feedback: string },
   withheld?: string,
 ): Promise<{ feedback: string; attachments?: Attachment[] }> {
-  const scanned = scanComment(connection, feedback, comment.text, files);
-  if (scanned.files.length === 0) return { feedback: withMediaLabels(feedback) };
+  const whole = comment.isPrivate ? feedback : withPreamble(readCommand(comment.text), feedback);
+  const scanned = scanComment(connection, whole, comment.text, files);
+  if (scanned.files.length === 0) return { feedback: withMediaLabels(whole) };
 
   const { attachments, rewrite } = await takeFiles(
     [scanned],

@@ -10,7 +10,8 @@ import { issueOf } from '../../tasks/view.ts';
 import { actorOf, readCommand } from '../comment-commands.ts';
 import { type IssueReading, scanComments } from '../issue-text.ts';
 import { withMediaLabels } from '../jira/media.ts';
-import { type Comment, isAuthorized } from '../service.ts';
+import { markerOf } from '../markers.ts';
+import { type Comment, isAuthorized, isBotOrIgnored } from '../service.ts';
 
 /** Clocks differ and files take time to fetch, so a comment this long before a start may have missed it. */
 const BEFORE_START_MS = 2 * 60_000;
@@ -19,14 +20,19 @@ const SHORTEST_CUT = 100;
 
 type RemarkContext = IssueReading & { store: Store };
 
-/** Those of these comments that the task has not been given. On an open pull request, talk goes on there. */
+/** Once a pull request is open, talk goes on there. */
+function takesRemarks({ progress }: TaskRecord): boolean {
+  return progress.status !== 'done' && !progress.pullRequest;
+}
+
+/** Those of these comments that the task has not been given. */
 async function listRemarks(
   context: RemarkContext,
   task: TaskRecord,
   comments: Comment[],
 ): Promise<Comment[]> {
   const { store } = context;
-  if (task.progress.status === 'done' || task.progress.pullRequest) return [];
+  if (!takesRemarks(task)) return [];
   const decisions = await store.timeline.list(task.id, {
     types: ['approved', 'revised', 'resumed', 'edited'],
   });
@@ -50,10 +56,34 @@ async function listRemarks(
   return remarks;
 }
 
+/**
+ * A private comment is kept from the model, though in Service Management it is the natural reply to a gate.
+ * The warning is posted with the gate, so it does not name the writer.
+ */
+async function notePrivateComments({ store, connection, comments }: RemarkContext, task: TaskRecord): Promise<void> {
+  for (const comment of comments) {
+    const { id, author, text, at, isPrivate } = comment;
+    if (!isPrivate || at < Date.parse(task.createdAt)) continue;
+    if (markerOf(comment) || isBotOrIgnored(connection, author)) continue;
+    const command = readCommand(text);
+    const claim = `private-comment:${id}`;
+    if ((command && !command.preamble) || (await store.claims.find(task.id, claim)) !== undefined) continue;
+
+    await store.timeline.append(task.id, {
+      key: `private-comments:${task.progress.revision}`,
+      type: 'note',
+      text: 'The issue has a new private comment. The model gets nothing of it but the text after a command, so repeat what it should know as feedback.',
+      data: { isWarning: true },
+    });
+    await store.claims.setIfAbsent(task.id, claim);
+  }
+}
+
 /** Warns whoever decides on the page. The warning quotes nothing, since it may be posted on another service. */
 export async function noteRemarks(context: RemarkContext, tasks: TaskRecord[]): Promise<void> {
   const { store, connection, tracker, issue, comments } = context;
-  for (const task of tasks) {
+  for (const task of tasks.filter(takesRemarks)) {
+    await notePrivateComments(context, task);
     for (const { id, author } of await listRemarks(context, task, comments)) {
       const key = `issue-remark:${id}`;
       if ((await store.claims.find(task.id, key)) !== undefined) continue;

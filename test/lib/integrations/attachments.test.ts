@@ -184,11 +184,11 @@ describe.each(TRACKER_TYPES)('the files of an issue on %s', (type) => {
     expect([dispatches.length, signal, payload.feedback.toLowerCase()]).toEqual([
       1,
       'revise',
-      'like this:\n\n[attachment: image-2.png]',
+      '[attachment: a.log]\n\nlike this:\n\n[attachment: image-2.png]',
     ]);
     expect(payload.attachments.map(({ blob }) => blob)).toEqual([
-      sha256(picture('feedback')),
       sha256('Above'),
+      sha256(picture('feedback')),
     ]);
 
     fake.downloads.length = 0;
@@ -215,18 +215,22 @@ describe.each(TRACKER_TYPES)('the files of an issue on %s', (type) => {
   });
 
   test.runIf(type !== 'github' && type !== 'gitea')(
-    'are only named if their command is in a private comment',
+    'are only named if their command is in a private comment, and the gate warns of its other text',
     async () => {
       const subject = service.issueWith({});
-      await service.start(subject);
+      const task = await service.start(subject);
       service.fake.commentWith(
         subject,
         { 'a.log': 'a' },
-        (log) => paragraphs('/hula revise', log),
+        (log) => paragraphs('Between us', '/hula revise', log),
         'writer',
         { isPrivate: true },
       );
       const [{ payload }] = await service.read(subject);
+      expect(payload.feedback).not.toContain('Between us');
+      expect(await store.timeline.list(task.id, { types: ['note'] })).toMatchObject([
+        { text: expect.stringContaining('a new private comment'), data: { isWarning: true } },
+      ]);
       expect([reasonsOf(payload), service.fake.downloads]).toEqual([
         [expect.stringMatching(/(private|restricted) comment/)],
         [],

@@ -358,7 +358,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
           assignee: 'writer',
           links: [parent],
         });
-        fake.comment(subject, 'In greet.js');
+        fake.comment(subject, 'In greet.js\n\n/hula group Twice');
         fake.comment(subject, '/hula approve');
         const { url, assignees } = await handle.read();
         expect(assignees).toMatchObject([{ id: 'writer' }]);
@@ -373,7 +373,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
             ticket: { url },
           });
           expect(resolved.issue.description).toMatch(
-            /^It says Helo\.\n.*writer wrote\n\nIn greet.js\n\n## Related.*Greetings\n\nAll of them$/s,
+            /^It says Helo\.\n.*writer wrote\n\nIn greet.js\n\nTwice\n\n## Related.*Greetings\n\nAll of them$/s,
           );
           expect(resolved.issue.description.includes('## Acceptance criteria\n\nIt says Hello.')).toBe(
             isJira,

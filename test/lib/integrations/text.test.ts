@@ -38,7 +38,8 @@ test.each([
 
 test.each([
   ['/hula', 'start', ''],
-  ['Fine by me.\r\n/HULA Approve.', 'approve', ''],
+  ['Fine by me.\r\n/HULA Approve.', 'approve', '', 'Fine by me.'],
+  ['> Which zone?\n\nUTC\n/hula approve', 'approve', '', '> Which zone?\n\nUTC'],
   ['`/hula revise` Use UTC,\n\nalways.', 'revise', 'Use UTC,\n\nalways.'],
   ['> /hula approve\n\n/hula\u00a0back plan Too big', 'back', 'plan Too big'],
   ['```\n/hula approve\n```'],
@@ -52,8 +53,8 @@ test.each([
   ['<pre>\n/hula approve\n</pre>'],
   ['- ```\n  /hula approve\n  ```'],
   ['> They wrote\n/hula approve'],
-])('the comment %j is the command %s', (comment, verb, text) => {
-  expect(readCommand(comment)).toEqual(verb && { verb, text });
+])('the comment %j is the command %s', (comment, verb, text, preamble) => {
+  expect(readCommand(comment)).toEqual(verb && { verb, text, preamble });
 });
 
 test('a reply that quotes our comment is not ours', () => {

@@ -11,6 +11,7 @@ import { investigationPrompt } from '../../../lib/prompts/investigate.ts';
 import { outlinesPrompt, treePrompt } from '../../../lib/prompts/narrowing.ts';
 import { planPrompt } from '../../../lib/prompts/plan.ts';
 import { similarityPrompt } from '../../../lib/prompts/similarity.ts';
+import { clip } from '../../../lib/system/clip.ts';
 import { guidanceOf } from '../../support/guidance.ts';
 
 /** What is left for the prompt in a window of 32k and of 128k tokens. */
@@ -170,6 +171,13 @@ test('an issue that only just fits goes in whole, with a warning that the code i
   const made = await codePrompt(briefWith({ issue, material: prose('m', 20_000) }), SMALL);
   expect(missingFrom(made, [issue.description])).toBe(0);
   expect(made.warnings).toMatchObject([{ text: expect.stringContaining('little of the code') }]);
+});
+
+test('an issue that was cut when it was read from its tracker has a warning', async () => {
+  const issue = { title: 'Title', description: clip(prose('i', 9_000), 6_000) };
+  expect((await codePrompt(briefWith({ issue }), LARGE)).warnings).toMatchObject([
+    { text: expect.stringContaining('too long to read whole') },
+  ]);
 });
 
 test('any prompt fits; what a person wrote is whole if it can be, and a warning says when it is not', async () => {
