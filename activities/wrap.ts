@@ -11,7 +11,7 @@ import { connectionNamed } from '../lib/config/connections.ts';
 import { redact } from '../lib/config/secrets.ts';
 import type { Settings } from '../lib/config/settings.ts';
 import type { ConnectionStep } from '../lib/integrations/tickets/read-ticket.ts';
-import { AwayFromLine } from '../lib/model/turns.ts';
+import { AwayFromLine } from '../lib/model/slots.ts';
 import type { Store } from '../lib/store/store.ts';
 import { BlockingError, InputError, messageOf, TransientError } from '../lib/system/errors.ts';
 import { asStorageError } from '../lib/system/storage-errors.ts';

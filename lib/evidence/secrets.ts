@@ -135,7 +135,7 @@ export function findSecrets(text: string): Secret[] {
 /** Markdown escapes, code spans and the like, which HULA's own wording may have put into a secret. */
 const INSERTED = /[\\`\u200b]/;
 
-/** How much of `value` stands at `start`, and where that ends. */
+/** How much of `value` appears at `start`, and where that ends. */
 function matchAt(text: string, start: number, value: string): { length: number; end: number } {
   let [length, end] = [0, start];
   for (let at = start; length < value.length && at - end <= 2; at++) {
@@ -147,9 +147,7 @@ function matchAt(text: string, start: number, value: string): { length: number; 
 
 function maskKnown(text: string, known: string[]): string {
   const byStart = new Map<string, string[]>();
-  for (const value of new Set(
-    known.flatMap((value) => [value, encodeURIComponent(Buffer.from(value).toString())]),
-  )) {
+  for (const value of new Set(known.flatMap((value) => [value, encodeURIComponent(value.toWellFormed())]))) {
     const start = value.slice(0, SHORTEST);
     const alike = byStart.get(start) ?? [];
     alike.push(value);
@@ -178,7 +176,7 @@ function maskKnown(text: string, known: string[]): string {
   return parts.join('') + text.slice(copied);
 }
 
-/** Masks what looks like a secret, and the `known` values wherever they stand, even escaped or cut short. */
+/** Masks what looks like a secret, and the `known` values wherever they appear, even escaped or cut short. */
 export function maskSecrets(text: string, known: string[] = []): string {
   const found = findSecrets(text.replace(/\\(?=[^\sa-z0-9])/gi, '')).map(({ value }) => value);
   return maskKnown(text, [...known, ...found]);

@@ -6,6 +6,7 @@ import { execa } from 'execa';
 import { InputError } from '../system/errors.ts';
 import type { Variables } from '../system/variables.ts';
 import { GitFailure, unlessRefused } from './run.ts';
+import { HULA_AUTHOR, identityVariables } from './trees.ts';
 
 const LARGEST_OUTPUT = 256 * 1024 * 1024;
 
@@ -150,13 +151,7 @@ export class Clone {
 
   /** In HULA's name, so that it needs no identity or key. The same arguments give the same commit. */
   commit(tree: string, parents: string[], message: string, time: string): Promise<string> {
-    const env = Object.fromEntries(
-      ['AUTHOR', 'COMMITTER'].flatMap((role) => [
-        [`GIT_${role}_NAME`, 'HULA'],
-        [`GIT_${role}_EMAIL`, 'hula@localhost'],
-        [`GIT_${role}_DATE`, `@${Math.floor(Date.parse(time) / 1000)} +0000`],
-      ]),
-    );
+    const env = identityVariables(HULA_AUTHOR, Date.parse(time));
     const flags = ['--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent])];
     return this.text(['commit-tree', ...flags, tree], { env, input: `${message}\n` });
   }

@@ -147,21 +147,26 @@ export interface NewCommit {
   signing?: { format: string; key: string; env: GitOptions['env'] };
 }
 
-export function commitTree(
-  mirror: Mirror,
-  { tree, parents, message, author, time, signing }: NewCommit,
-): Promise<string> {
-  const env = Object.fromEntries(
+export const HULA_AUTHOR = { name: 'HULA', email: 'hula@localhost' };
+
+export function identityVariables(author: NewCommit['author'], time: number): GitOptions['env'] {
+  return Object.fromEntries(
     ['AUTHOR', 'COMMITTER'].flatMap((role) => [
       [`GIT_${role}_NAME`, author.name],
       [`GIT_${role}_EMAIL`, author.email],
       [`GIT_${role}_DATE`, `@${Math.floor(time / 1000)} +0000`],
     ]),
   );
+}
+
+export function commitTree(
+  mirror: Mirror,
+  { tree, parents, message, author, time, signing }: NewCommit,
+): Promise<string> {
   return mirror.text(
     ['commit-tree', ...(signing ? ['-S'] : []), ...parents.flatMap((parent) => ['-p', parent]), tree],
     {
-      env: { ...signing?.env, ...env },
+      env: { ...signing?.env, ...identityVariables(author, time) },
       config: signing && { 'gpg.format': signing.format, 'user.signingKey': signing.key },
       input: message,
     },
@@ -170,6 +175,11 @@ export function commitTree(
 
 /** A commit that only this worker ever sees: for a checkout, or for one side of a merge. */
 export function scratchCommit(mirror: Mirror, tree: string, parents: string[]): Promise<string> {
-  const author = { name: 'HULA', email: 'hula@localhost' };
-  return commitTree(mirror, { tree, parents, author, time: 1e12, message: 'Change under review' });
+  return commitTree(mirror, {
+    tree,
+    parents,
+    author: HULA_AUTHOR,
+    time: 1e12,
+    message: 'Change under review',
+  });
 }

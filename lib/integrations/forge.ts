@@ -1,5 +1,5 @@
 import type { PullRequest } from '../../contracts/task.ts';
-import { BlockingError, TransientError } from '../system/errors.ts';
+import { isRefusal } from './http.ts';
 import type { Comment, Discussion, Probe } from './service.ts';
 
 export interface NewPullRequest {
@@ -62,8 +62,7 @@ export async function ensurePullRequest(
     return await forge.createPullRequest(request);
   } catch (error) {
     const created = await find().catch(() => undefined);
-    const isRefusal = error instanceof BlockingError && !(error instanceof TransientError);
-    if (!isRefusal || request.reviewers.length === 0) return created ?? Promise.reject(error);
+    if (!isRefusal(error) || request.reviewers.length === 0) return created ?? Promise.reject(error);
 
     const pull = created ?? (await ensurePullRequest(forge, { ...request, reviewers: [] }));
     await warn?.(`The default reviewers could not be requested. ${error.message}`);

@@ -53,11 +53,14 @@ export function ifVisible<T>(request: Promise<T>): Promise<T | undefined> {
   );
 }
 
+/** Whether the service has said no, so that trying again would not help. */
+export function isRefusal(error: unknown): error is BlockingError {
+  return error instanceof BlockingError && !(error instanceof TransientError);
+}
+
 /** Returns undefined for any failure but an outage. */
 export function unlessRefused<T>(request: Promise<T>): Promise<T | undefined> {
-  return request.catch((error) =>
-    error instanceof BlockingError && !(error instanceof TransientError) ? undefined : Promise.reject(error),
-  );
+  return request.catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
 }
 
 export function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
@@ -65,7 +68,7 @@ export function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
 }
 
 /** For a refusal that the service gives only for a while, so that it is tried again as an outage is. */
-export function passingIf(service: Service, status: number, about = /(?:)/): (error: unknown) => never {
+export function transientIf(service: Service, status: number, about = /(?:)/): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof Rejected && error.status === status && about.test(error.message))) throw error;
     throw new TransientError(

@@ -43,11 +43,11 @@ export function stopEventsOf(
   label: string,
   history: StopEvent[],
 ): StopEvent[] {
-  const stands = { closed: !isOpen, unlabelled: !labels.some((name) => isSameName(name, label)) };
+  const isInEffect = { closed: !isOpen, unlabelled: !labels.some((name) => isSameName(name, label)) };
   return history
     .toSorted((a, b) => a.at - b.at)
     .filter(
-      (event, _, all) => stands[event.kind] && event === all.findLast(({ kind }) => kind === event.kind),
+      (event, _, all) => isInEffect[event.kind] && event === all.findLast(({ kind }) => kind === event.kind),
     );
 }
 
@@ -61,7 +61,7 @@ export interface IssueHandle extends Discussion {
    * The latest close, if the issue is closed, and the latest removal of the label, if it lacks that. Oldest
    * first, so there are at most two. No two events of an issue have the same id.
    */
-  findStopEvent(label: string): Promise<StopEvent[]>;
+  listStopEvents(label: string): Promise<StopEvent[]>;
   /** Leaves an issue that is closed as it is. Jira has `transition` instead. */
   close?(): Promise<void>;
   /** Both are idempotent. `transition` returns false if the issue's workflow does not offer it. */

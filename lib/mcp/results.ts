@@ -51,8 +51,8 @@ export async function readResult(
   if (structuredContent !== undefined && !texts.some((text) => isJsonOf(text, structuredContent)))
     texts.push(JSON.stringify(redactJson(structuredContent, settings), null, 1));
 
-  // The round trip mends half a surrogate pair, which model servers refuse.
-  const text = Buffer.from(redact(texts.join('\n\n'), settings)).toString();
+  // Model servers refuse half a surrogate pair.
+  const text = redact(texts.join('\n\n'), settings).toWellFormed();
   return { text: text.trim() ? clip(text, KEPT_CHARACTERS) : 'The tool returned nothing.', images };
 }
 

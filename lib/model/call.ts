@@ -10,8 +10,8 @@ import { attempt, complete } from './client.ts';
 import { loadImages } from './conversation.ts';
 import type { Prompt, Reply } from './messages.ts';
 import type { ModelRequest } from './request.ts';
+import { waitForSlot } from './slots.ts';
 import { CHARACTERS_PER_TOKEN, promptTokens } from './tokens.ts';
-import { waitForTurn } from './turns.ts';
 
 export interface Call extends Omit<ModelRequest, 'images'> {
   /** The run and activity. A reply that is stored under this key is never asked for again. */
@@ -34,7 +34,7 @@ const LONGEST_TIMER_MINUTES = 24 * 60;
 /** Asks the model within the budget, and stores the reply before anything is done with it. */
 export async function callModel(store: Store, call: Call): Promise<Exchange> {
   const { taskId, key, step, model } = call;
-  const blobs = (await store.ledger.findReply(taskId, key)) ?? (await requestInTurn(store, call));
+  const blobs = (await store.ledger.findReply(taskId, key)) ?? (await requestWithSlot(store, call));
   const prompt = call.abridged ? call.prompt : await store.blobs.getJson<Prompt>(blobs.promptBlob);
   const reply = await store.blobs.getJson<Reply>(blobs.replyBlob);
 
@@ -73,14 +73,14 @@ async function warnOnce(store: Store, taskId: string, warnings: string[]): Promi
   }
 }
 
-async function requestInTurn(
+async function requestWithSlot(
   store: Store,
   { clock = new WorkClock(), ...call }: Call,
 ): ReturnType<typeof requestUntilAccepted> {
   const { key, taskId, slots, relayed, signal } = call;
   // An external agent cannot be put aside in the middle of its run.
   const request = { key, taskId, canLeave: !relayed, signal };
-  const release = slots === null ? undefined : await waitForTurn(store, { ...request, slots }, clock);
+  const release = slots === null ? undefined : await waitForSlot(store, { ...request, slots }, clock);
   try {
     return await requestUntilAccepted(store, call, clock);
   } finally {

@@ -25,7 +25,7 @@ interface Rule {
   models?: RegExp;
   refusal?: RegExp;
   /** It is about one conversation, not about the server. */
-  isPassing?: boolean;
+  isTemporary?: boolean;
 }
 
 const RULES = {
@@ -33,10 +33,13 @@ const RULES = {
   'stale-reasoning': {
     refusal:
       /encrypted.content (for item|could not)|invalid_encrypted_content|(invalid|corrupted|modified).{0,40}signature|signature.{0,40}(invalid|not valid|required)|blocks.{0,60}cannot be modified|of type 'reasoning' was provided without|required 'reasoning' item/i,
-    isPassing: true,
+    isTemporary: true,
   },
   /** Claude thinks only if it has thought since the last message of a person. */
-  'thinking-paused': { refusal: /must start with a thinking block|expected .thinking. or/i, isPassing: true },
+  'thinking-paused': {
+    refusal: /must start with a thinking block|expected .thinking. or/i,
+    isTemporary: true,
+  },
   /** Claude before 4.6 takes a number of tokens to think with, and no effort. */
   'thinking-budget': {
     models: /claude-(3|(haiku|sonnet|opus)-4([-.][015]\b|-2025|$))/,
@@ -77,7 +80,7 @@ const RULES = {
       /(not|n't) support.{0,30}(image|vision|multimodal)|(image|vision|multimodal).{0,50}(not|only) supported|unknown variant .image_url|not a multimodal|support image input|missing data required for image|at most 0 image|content must be a string/i,
   },
   /** The server takes images, but not one of these. */
-  'bad-image': { refusal: /image/i, isPassing: true },
+  'bad-image': { refusal: /image/i, isTemporary: true },
 } satisfies Record<string, Rule>;
 
 export type Quirk = keyof typeof RULES | (typeof OPTIONAL_PARAMETERS)[number];
@@ -108,10 +111,10 @@ export function isBlind(quirks: Quirks): boolean {
 
 /** Call it once a request has worked, so that a wrong guess is not kept. */
 export function remember(model: Model, quirks: Quirks): void {
-  const passing = rules.filter(([, { isPassing }]) => isPassing).map(([quirk]) => quirk);
+  const temporary = rules.filter(([, { isTemporary }]) => isTemporary).map(([quirk]) => quirk);
   learnt.set(
     keyOf(model),
-    [...quirks].filter((quirk) => !passing.includes(quirk) && (model.images || quirk !== 'no-images')),
+    [...quirks].filter((quirk) => !temporary.includes(quirk) && (model.images || quirk !== 'no-images')),
   );
 }
 

@@ -53,7 +53,7 @@ test('a comment is edited in place and posted again if deleted, and a copy of it
 
 test('an issue has a priority, says who stopped it, and is closed once', async () => {
   const { handle, ids, path } = await open(['hula', 'Priority/Critical']);
-  const stops = async () => (await handle.findStopEvent('hula')).map(({ kind, by }) => `${kind} ${by.id}`);
+  const stops = async () => (await handle.listStopEvents('hula')).map(({ kind, by }) => `${kind} ${by.id}`);
   expect([(await handle.read()).priority, await stops()]).toEqual(['urgent', []]);
 
   await api('DELETE', `${path}/labels/${ids[0]}`);
@@ -77,7 +77,7 @@ test('a close says whether it came from a commit or a merge', async () => {
     async () => {
       // Refused until Gitea has checked for conflicts.
       await api('POST', `/pulls/${number}/merge`, { Do: 'merge' });
-      const stops = await Promise.all(issues.map(({ handle }) => handle.findStopEvent('hula')));
+      const stops = await Promise.all(issues.map(({ handle }) => handle.listStopEvents('hula')));
       expect(stops.map(([close]) => close?.isFromCode)).toEqual([true, true, false]);
     },
     { timeout: 60_000, interval: 500 },

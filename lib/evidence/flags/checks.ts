@@ -1,4 +1,4 @@
-import { type ChangedText, isCode, isSpecimen, type Line, Pool, shapeOf } from './lines.ts';
+import { type ChangedText, isCode, isFixtureOrVendored, type Line, Pool, shapeOf } from './lines.ts';
 import { type Placed, placeLines, UNKNOWN } from './sections.ts';
 import type { Sighting, Wording } from './sighting.ts';
 
@@ -51,7 +51,7 @@ const TOOL =
   /pytest|ruff|mypy|flake8|pylint|pyright|pycodestyle|coverage|\b(black|isort|bandit|tox|lints?)\b|jest|mocha|eslint|surefire|failsafe|checkstyle|spotbugs|jacoco|pmd|enforcer|detekt|spotless|ktlint/i;
 const TASK =
   /(^|[^a-z])(pre|post)?(tests?|lint|check|typecheck|types|tsc|ci|verify|vet|coverage|e2e|spec|unit)([^a-z]|$)/i;
-/** Keys that belong to a check wherever they stand. */
+/** Keys that belong to a check in any section. */
 const SETTING =
   /^(addopts|testpaths|norecursedirs|filterwarnings|xfail_strict|fail[_-]under|(extend-|per-file-)?(ignores?|select)|ignore_(errors|missing_imports)|disallow_\w+|disable_error_code|max-line-length|test(PathIgnorePatterns|Match|Regex)|coverageThreshold|skipTests|maven\.test\.\w+(\.ignore)?|testFailureIgnore|failOn(Violation|Error|Warning)|\w+\.skip|NoWarn|TreatWarningsAsErrors|WarningsNotAsErrors|Nullable|RunAnalyzers\w*|IsTestProject)$/;
 
@@ -185,7 +185,7 @@ function inSections(file: ChangedText, judge: Judge): Sighting[] {
 export function findChangedChecks(files: ChangedText[]): Sighting[] {
   return files.flatMap((file) => {
     const { path, from = path, action } = file;
-    if (isSpecimen(path)) return [];
+    if (isFixtureOrVendored(path)) return [];
     const [label] = WHOLE_FILES.find(([, names]) => names.test(path) || names.test(from)) ?? [];
     if (label) return inWholeFile(file, label);
     const [, judge] = MIXED_FILES.find(([names]) => names.test(path)) ?? [];

@@ -1,5 +1,5 @@
 import { kindOf, nameOf, subjectOf } from '../../search/kinds.ts';
-import { type ChangedText, isComment, isSpecimen, type Line, quotedLines, sideOf } from './lines.ts';
+import { type ChangedText, isComment, isFixtureOrVendored, type Line, quotedLines, sideOf } from './lines.ts';
 import type { Sighting, Wording } from './sighting.ts';
 import { mayHoldTests, type TestCase } from './test-cases.ts';
 import type { TestHunk } from './test-changes.ts';
@@ -31,7 +31,7 @@ const FILE_RENAMED: Wording = {
 };
 
 function isNamedAsTest(path: string): boolean {
-  return kindOf(path) === 'test' && subjectOf(path) !== nameOf(path) && !isSpecimen(path);
+  return kindOf(path) === 'test' && subjectOf(path) !== nameOf(path) && !isFixtureOrVendored(path);
 }
 
 function findLost({ file, lines, after, lost }: TestHunk): Sighting[] {

@@ -1,4 +1,4 @@
-import { type ChangedText, isSpecimen, type Side } from './lines.ts';
+import { type ChangedText, isFixtureOrVendored, type Side } from './lines.ts';
 import { type Placed, placeLines, UNKNOWN } from './sections.ts';
 import type { Sighting, Wording } from './sighting.ts';
 
@@ -144,7 +144,7 @@ interface Dependency extends Pick<Placed, 'line'> {
 
 function dependenciesOn(file: ChangedText, side: Side): Dependency[] {
   const [ecosystem, , read] = MANIFESTS.find(([, files]) => files.test(file.path)) ?? [];
-  if (!read || isSpecimen(file.path)) return [];
+  if (!read || isFixtureOrVendored(file.path)) return [];
   // A module that was needed only by another is in the build already.
   const asRead = (placed: Placed): Placed =>
     side === 'old' ? { ...placed, value: placed.value.replace('// indirect', '') } : placed;

@@ -119,8 +119,8 @@ export class Pool {
   }
 }
 
-/** Inputs of tests, and other people's code. What stands in them says nothing about this repository's checks. */
-export function isSpecimen(path: string): boolean {
+/** Inputs of tests, and other people's code. Their content says nothing about this repository's checks. */
+export function isFixtureOrVendored(path: string): boolean {
   return /(^|\/)(_*fixtures?_*|test_?data|__snapshots__|node_modules|vendor|third[_-]?party)\/|(^|\/)tests?\/(.*\/)?(resources|samples|cases|data)\//i.test(
     path,
   );

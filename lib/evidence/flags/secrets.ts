@@ -21,7 +21,7 @@ function secretsOn({ hunks }: ChangedText, side: Side): (Secret & { line: Line }
   });
 }
 
-/** `values` also has those that the change removes or stands beside, which its author may quote too. */
+/** `values` also has those that the change removes or has as context, which its author may quote too. */
 export function findSecretsIn(files: ChangedText[]): { sightings: Sighting[]; values: string[] } {
   const old = new Set(files.flatMap((file) => secretsOn(file, 'old')).map(({ value }) => value));
   const added = files.flatMap((file) =>

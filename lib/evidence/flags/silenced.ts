@@ -1,6 +1,6 @@
 import { isGenerated } from '../../prompts/generated.ts';
 import { kindOf } from '../../search/kinds.ts';
-import { type ChangedText, isSpecimen, type Line, Pool, withoutStrings } from './lines.ts';
+import { type ChangedText, isFixtureOrVendored, type Line, Pool, withoutStrings } from './lines.ts';
 import type { Sighting, Wording } from './sighting.ts';
 
 const SILENCED: Wording = {
@@ -54,7 +54,7 @@ function silencersOn(line: Line): Silencer[] {
   return matches.flatMap((match): Silencer | [] => {
     const [start = 0, end = 0] = match.indices?.[1] ?? [];
     const before = withoutStrings(text.slice(0, match.index)).replaceAll('""', '');
-    // A quote that is still open, before any comment has started, means that it stands in a string.
+    // A quote that is still open, before any comment has started, means that it is in a string.
     const [opener = ''] = /["`]|(?<![\w&<])'|(^|\s)(#|\/\/)/.exec(before) ?? [];
     if (/["'`]/.test(opener)) return [];
 
@@ -99,7 +99,7 @@ function isUsual(path: string, { rules }: Silencer): boolean {
 
 export function findSilenced(files: ChangedText[]): Sighting[] {
   const read = files
-    .filter(({ path }) => !['doc', 'foreign'].includes(kindOf(path)) && !isSpecimen(path))
+    .filter(({ path }) => !['doc', 'foreign'].includes(kindOf(path)) && !isFixtureOrVendored(path))
     .filter(
       ({ path, hunks }) =>
         !isGenerated(

@@ -40,7 +40,7 @@ function skipOn(line: Line): string | undefined {
   return (BUILD_IGNORE.exec(line.text) ?? ONLY.exec(codeOf(line)) ?? SKIP.exec(codeOf(line)))?.[0];
 }
 
-/** The test that a line is in, or that it stands just above. */
+/** The test that a line is in, or that it comes just before. */
 function ownersOf(lines: Line[], tests: TestCase[]): Map<Line, TestCase> {
   const owners = new Map<Line, TestCase>();
   const places = new Map(lines.map((line, at) => [line, at]));

@@ -1,5 +1,13 @@
 import { kindOf } from '../../search/kinds.ts';
-import { type ChangedText, isCode, isSpecimen, type Line, quotedLines, type Side, sideOf } from './lines.ts';
+import {
+  type ChangedText,
+  isCode,
+  isFixtureOrVendored,
+  type Line,
+  quotedLines,
+  type Side,
+  sideOf,
+} from './lines.ts';
 
 /** A test's first line, and as much of its body as the hunk shows. */
 export interface TestCase {
@@ -64,7 +72,9 @@ export function mayHoldTests({ path, from = path }: ChangedText): boolean {
   const isTest = (name: string): boolean =>
     kindOf(name) === 'test' || /\.rs$|(Tests?|IT)\.\w+$|(^|\/)(conftest\.py|test\.\w+)$/.test(name);
   return (
-    (isTest(path) || isTest(from)) && !isSpecimen(path) && DIALECTS.some(({ files }) => files.test(from))
+    (isTest(path) || isTest(from)) &&
+    !isFixtureOrVendored(path) &&
+    DIALECTS.some(({ files }) => files.test(from))
   );
 }
 

@@ -47,7 +47,7 @@ export function markHunks(context: WorkspaceContext, trial: Trial): Promise<void
 
     for (const hunk of hunks) if (!marks.has(hunk)) marks.set(hunk, await marker.mark(hunk));
     for (const hunk of hunks)
-      if (marks.get(hunk)?.status === 'untested' && (await marker.isCaughtFromAfar(hunk)))
+      if (marks.get(hunk)?.status === 'untested' && (await marker.isCaughtByWholeSuite(hunk)))
         marks.set(hunk, { status: 'tested' });
   });
 }
@@ -77,7 +77,7 @@ class Marker {
     return marks.every(({ status }) => status === 'untried') ? doubt : undecided(doubt.reason);
   }
 
-  async isCaughtFromAfar(hunk: Hunk): Promise<boolean> {
+  async isCaughtByWholeSuite(hunk: Hunk): Promise<boolean> {
     for (const suite of await this.suitesOf(hunk)) {
       const mark = suite.near && (await this.ask({ ...suite, near: undefined }, await this.without(hunk)));
       if (mark?.status === 'tested') return true;

@@ -17,7 +17,7 @@ export interface PatchHunk {
   unlessVerified?: InputError;
 }
 
-export function countSides(lines: string[]): { before: number; after: number } {
+function countSides(lines: string[]): { before: number; after: number } {
   const count = (mark: string): number => lines.filter((line) => line[0] === mark || line[0] === ' ').length;
   return { before: count('-'), after: count('+') };
 }

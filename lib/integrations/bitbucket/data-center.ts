@@ -5,11 +5,11 @@ import { authorizationsFor } from '../credentials.ts';
 import type { Forge, ReviewComment } from '../forge.ts';
 import {
   ifVisible,
-  passingIf,
   type Query,
   ServiceClient,
   text,
   time,
+  transientIf,
   Unauthorized,
   webUrl,
 } from '../http.ts';
@@ -173,7 +173,7 @@ export function bitbucketDataCenterForge(service: Service): Forge {
         const { version } = await client.get(comment, z.object({ version: z.int() }));
         await client
           .change('PUT', comment, { text: textOf(message), version })
-          .catch(passingIf(service, 409));
+          .catch(transientIf(service, 409));
       },
       textOf,
       isSelf: account.is,

@@ -78,7 +78,7 @@ export function giteaTracker(service: Service): Tracker {
           );
           return last && { id: String(last.id), by: last.user, at: last.created_at };
         },
-        async findStopEvent(name) {
+        async listStopEvents(name) {
           const current = await readIssue(api, number);
           const history = (await listEvents()).flatMap((event, _, all): StopEvent[] => {
             const { id, type, body, user, created_at, label } = event;

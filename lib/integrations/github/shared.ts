@@ -80,7 +80,7 @@ export const commentSchema = z.object({
   assets: assetsSchema.optional(),
 });
 
-export const reviewSchema = z.object({
+const reviewSchema = z.object({
   id: z.int(),
   user: userSchema,
   body: text,

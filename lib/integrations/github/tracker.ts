@@ -54,7 +54,7 @@ export function githubTracker(service: Service): Tracker {
           );
           return last && { id: String(last.id), by: last.actor, at: last.created_at };
         },
-        async findStopEvent(name) {
+        async listStopEvents(name) {
           const current = await readIssue(api, number);
           const history = (await listEvents()).flatMap(
             ({ id, event, actor, created_at, label, commit_id }): StopEvent[] => {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { BlockingError } from '../../system/errors.ts';
 import { gitlabLogToFailure } from '../ci-logs.ts';
 import type { Forge } from '../forge.ts';
-import { ifVisible, passingIf, text, webUrl } from '../http.ts';
+import { ifVisible, text, transientIf, webUrl } from '../http.ts';
 import type { Service } from '../service.ts';
 import { DEVELOPER, discussionOf, gitlabApi, isDeveloper, PAGE_SIZE, scopeProbe, userSchema } from './api.ts';
 
@@ -80,9 +80,9 @@ export function gitlabForge(service: Service): Forge {
         reviewer_ids,
       };
       // The API learns of a push some time after git has accepted it.
-      const isLagging = passingIf(service, 400, /source.branch.{0,100}does not exist/i);
+      const retryIfLagging = transientIf(service, 400, /source.branch.{0,100}does not exist/i);
       return toPullRequest(
-        await client.post(`${path}/merge_requests`, mergeRequestSchema, fields).catch(isLagging),
+        await client.post(`${path}/merge_requests`, mergeRequestSchema, fields).catch(retryIfLagging),
       );
     },
 

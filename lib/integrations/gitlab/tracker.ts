@@ -105,7 +105,7 @@ export function gitlabTracker(service: Service): Tracker {
           return [...linked, ...mentionedIssues(project, (await client.get(issue, issueSchema)).description)];
         },
         findLabelEvent: async (name) => (await listLabelEvents(name, 'add')).at(-1),
-        async findStopEvent(name) {
+        async listStopEvents(name) {
           const { state, labels } = await client.get(issue, issueSchema);
           const isOpen = state === 'opened';
           const changes = isOpen

@@ -13,7 +13,7 @@ export interface Media {
 
 /** Jira's media have no address, so they are written into Markdown as links of this kind. */
 export function mediaLink({ label, target }: Media): string {
-  const [text, place] = [label, target].map((part) => encodeURIComponent(Buffer.from(part).toString()));
+  const [text, place] = [label, target].map((part) => encodeURIComponent(part.toWellFormed()));
   return `<attachment:${text}#${place}>`;
 }
 

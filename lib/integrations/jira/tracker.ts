@@ -3,18 +3,25 @@ import { isSameName } from '../../config/connections.ts';
 import type { Connection } from '../../config/schema.ts';
 import { accountOf } from '../account.ts';
 import { authorizationsFor } from '../credentials.ts';
-import { passingIf, ServiceClient, text, time } from '../http.ts';
+import { ServiceClient, transientIf } from '../http.ts';
 import { linkWithin } from '../issue-keys.ts';
-import { priorityNamed, priorityOfLabels } from '../priorities.ts';
+import { priorityOfLabels } from '../priorities.ts';
 import { byTime, isBotOrIgnored, type Message, type Person, type Probe, type Service } from '../service.ts';
 import { type IssueHandle, type StopEvent, stopEventsOf, type Tracker } from '../tracker.ts';
 import { CLOUD, DATA_CENTER, type Dialect, fieldToMarkdown } from './dialects.ts';
 import { jiraFiles } from './files.ts';
+import {
+  AUDIENCE,
+  commentSchema,
+  historySchema,
+  isOpenAt,
+  isRestricted,
+  issueSchema,
+  userSchema,
+} from './schemas.ts';
 
 const KEY = /^[a-z][a-z0-9_]*-\d{1,9}$/i;
 const ACCEPTANCE = /^acceptance criteri/i;
-/** In a Service Management project, a comment without this property is shown and mailed to the customer. */
-const AUDIENCE = 'sd.public.comment';
 const PERMISSIONS = {
   BROWSE_PROJECTS: 'read issues',
   ADD_COMMENTS: 'comment',
@@ -22,108 +29,9 @@ const PERMISSIONS = {
   TRANSITION_ISSUES: 'move issues',
 };
 
-const userSchema = z.object({ accountId: text, name: text, displayName: text, accountType: text }).transform(
-  ({ accountId, name, displayName, accountType }): Person => ({
-    id: accountId || name,
-    name: displayName || name,
-    isBot: accountType === 'app',
-  }),
-);
 const NOBODY: Person = { id: '', name: 'Anonymous' };
 
-const statusSchema = z
-  .object({ name: z.string(), statusCategory: z.object({ key: z.string() }).optional() })
-  .optional();
-const isOpenAt = (status: z.infer<typeof statusSchema>): boolean => status?.statusCategory?.key !== 'done';
-
-/** A priority that was renamed or translated usually keeps the icon of its level. */
-const prioritySchema = z
-  .object({ name: text, iconUrl: text })
-  .nullish()
-  .transform((field) =>
-    field
-      ? (priorityNamed(field.name) ??
-        priorityNamed(/\/priorities\/([a-z]+)(?:_new)?\.\w+$/.exec(field.iconUrl)?.[1] ?? ''))
-      : undefined,
-  );
-
-const other = z.object({ id: z.string() }).optional();
-const issueSchema = z.object({
-  id: z.string(),
-  key: z.string(),
-  names: z.record(z.string(), z.string()).optional(),
-  renderedFields: z.record(z.string(), z.unknown()).nullish(),
-  fields: z.looseObject({
-    summary: z.string(),
-    project: z.object({ key: z.string() }),
-    components: z.array(z.object({ name: z.string() })).nullish(),
-    labels: z.array(z.string()).nullish(),
-    assignee: userSchema.nullish(),
-    status: statusSchema,
-    priority: prioritySchema,
-    parent: other,
-    attachment: z
-      .array(
-        z.object({
-          id: z.coerce.string(),
-          filename: z.string(),
-          size: z.number().optional(),
-          author: userSchema.nullish(),
-        }),
-      )
-      .nullish(),
-    issuelinks: z
-      .array(
-        z.object({
-          type: z.object({ inward: z.string(), outward: z.string() }),
-          inwardIssue: other,
-          outwardIssue: other,
-        }),
-      )
-      .nullish(),
-  }),
-});
-
-const historySchema = z.object({
-  fields: z.object({
-    creator: userSchema.nullish(),
-    created: time,
-    status: statusSchema,
-    labels: z.array(z.string()).nullish(),
-  }),
-  changelog: z.object({
-    histories: z.array(
-      z.object({
-        id: z.string(),
-        author: userSchema.optional(),
-        created: time,
-        items: z.array(z.object({ field: z.string(), fromString: text, toString: z.unknown() })),
-      }),
-    ),
-  }),
-});
-
-const commentSchema = z.object({
-  id: z.string(),
-  author: userSchema.optional(),
-  updateAuthor: userSchema.optional(),
-  body: z.unknown(),
-  renderedBody: text,
-  created: time,
-  updated: time.optional(),
-  visibility: z.unknown().optional(),
-  jsdPublic: z.boolean().optional(),
-  properties: z.array(z.object({ key: z.string(), value: z.unknown() })).nullish(),
-});
-const internalSchema = z.object({ internal: z.literal([true, 'true']) });
-
-/** Data Center has no `jsdPublic`. */
-function isRestricted({ visibility, jsdPublic, properties }: z.infer<typeof commentSchema>): boolean {
-  const audience = properties?.find(({ key }) => key === AUDIENCE)?.value;
-  return !!visibility || jsdPublic === false || internalSchema.safeParse(audience).success;
-}
-
-function holds(labels: unknown, label: string): boolean {
+function hasLabel(labels: unknown, label: string): boolean {
   return typeof labels === 'string' && labels.split(' ').some((name) => isSameName(name, label));
 }
 
@@ -208,7 +116,7 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
         .filter(({ items }) =>
           items.some(
             (item) =>
-              item.field === 'labels' && holds(item.toString, label) && !holds(item.fromString, label),
+              item.field === 'labels' && hasLabel(item.toString, label) && !hasLabel(item.fromString, label),
           ),
         )
         .sort((a, b) => b.created - a.created);
@@ -217,7 +125,7 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
         : { id: 'created', by: fields.creator ?? NOBODY, at: fields.created };
     },
 
-    async findStopEvent(label) {
+    async listStopEvents(label) {
       const { fields, changelog } = await fetchHistory();
       // The history does not give a status's category, so the last move counts as the close.
       const history = changelog.histories
@@ -227,7 +135,7 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
             const common = { id: `${id}-${item.field}`, by: author, at: created };
             if (item.field === 'status') return [{ ...common, kind: 'closed' }];
             const isRemoval =
-              item.field === 'labels' && holds(item.fromString, label) && !holds(item.toString, label);
+              item.field === 'labels' && hasLabel(item.fromString, label) && !hasLabel(item.toString, label);
             return isRemoval ? [{ ...common, kind: 'unlabelled' }] : [];
           }),
         );
@@ -296,7 +204,7 @@ function issueHandle(client: ServiceClient, dialect: Dialect, service: Service, 
       if (wanted)
         await client
           .post(`${path}/transitions`, z.unknown(), { transition: { id: wanted.id } })
-          .catch(passingIf(service, 409));
+          .catch(transientIf(service, 409));
       return wanted !== undefined;
     },
   };

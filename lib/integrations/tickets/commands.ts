@@ -5,8 +5,8 @@ import type { Connection } from '../../config/schema.ts';
 import type { RecordedCommand } from '../../store/commands.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
-import { BlockingError, TransientError } from '../../system/errors.ts';
 import type { TextFiles } from '../attachments/files.ts';
+import { isRefusal } from '../http.ts';
 import { ensureComment } from '../markers.ts';
 import type { Comment, Discussion, Message } from '../service.ts';
 import { type CommentCommand, IgnoredComment, toCommand } from './decide.ts';
@@ -78,7 +78,7 @@ export async function reply(
   try {
     await ensureComment(discussion, message);
   } catch (error) {
-    if (!(error instanceof BlockingError) || error instanceof TransientError) throw error;
+    if (!isRefusal(error)) throw error;
     const text = `A comment could not be answered. ${error.message}`;
     if (task)
       await store.timeline.append(task.id, { key: `unanswered:${message.marker}`, type: 'note', text });

@@ -1,17 +1,13 @@
 import { FROM_COMMENT } from '../../../contracts/events.ts';
 import { inlineText } from '../../../contracts/markdown.ts';
 import type { Dispatch } from '../../../contracts/steps.ts';
-import { destinationsOf, isSameName } from '../../config/connections.ts';
+import { isSameName } from '../../config/connections.ts';
 import type { Connection } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
-import { addGroup } from '../../groups/create.ts';
 import type { Store } from '../../store/store.ts';
-import type { TaskRecord } from '../../store/tasks.ts';
 import { InputError } from '../../system/errors.ts';
 import { sha256 } from '../../system/hash.ts';
-import { composeForStart } from '../../tasks/compose-issue.ts';
-import { addTask } from '../../tasks/create.ts';
-import { payloadOf, startInputOf } from '../../tasks/dispatch.ts';
+import { payloadOf } from '../../tasks/dispatch.ts';
 import { actorOf, readCommand, type TypedCommand } from '../comment-commands.ts';
 import { findTracker } from '../index.ts';
 import type { IssueReading } from '../issue-text.ts';
@@ -20,8 +16,9 @@ import { type Comment, isAuthorized, isBotOrIgnored, type Person } from '../serv
 import { NOT_AUTHORIZED, recordCommand, reply, requireUnedited } from './commands.ts';
 import { IgnoredComment } from './decide.ts';
 import { detectEdits } from './edits.ts';
-import { followPriority, lastSeenPriority } from './priority.ts';
+import { followPriority } from './priority.ts';
 import { noteRemarks, withRemarks } from './remarks.ts';
+import { startGroup, startTasks } from './start.ts';
 import { detectStops, FROM_LABEL } from './stops.ts';
 
 /** A new connection also handles requests made this long before it was configured. */
@@ -136,8 +133,8 @@ async function handleRequest(context: IssueContext, request: Request): Promise<D
   const actor = actorOf(connection, request.by);
   try {
     if (comment) requireUnedited(comment);
-    if (request.verb === 'group') return await startGroup(context, request, actor);
-    if (request.verb === 'start' || !comment) return await start(context, request, actor);
+    if (request.verb === 'group') return await startGroup(context, request.id, actor);
+    if (request.verb === 'start' || !comment) return await startTasks(context, request.id, actor);
     const { task, command } = await recordCommand(
       { ...context, tasks, addTo: (...decision) => withRemarks(context, before, ...decision) },
       { ...request, actor },
@@ -152,68 +149,4 @@ async function handleRequest(context: IssueContext, request: Request): Promise<D
       return answer(`No task was started. ${inlineText(error.message)}`, request.id);
     throw error;
   }
-}
-
-async function start(context: IssueContext, request: Request, requester: string): Promise<Dispatch[]> {
-  const { store, settings, connection, issue } = context;
-  const destinations = destinationsOf(connection, issue.project, issue.components);
-  if (destinations.length === 0)
-    throw new IgnoredComment(
-      "No task was started: hula.yml maps no repository to this issue's project and components.",
-    );
-
-  const composed = await composeForStart(
-    context,
-    context,
-    destinations.map(({ repo }) => repo),
-  );
-  const ticket = { ...composed.ticket, cause: request.id };
-  const tasks: TaskRecord[] = [];
-  for (const destination of destinations) {
-    tasks.push(
-      (
-        await addTask(
-          store,
-          settings,
-          {
-            ...destination,
-            priority: issue.priority,
-            issue: composed.issue,
-            ticket,
-          },
-          { requester, isVerified: true },
-        )
-      ).task,
-    );
-  }
-
-  const started = tasks.filter(({ setup }) => setup.ticket?.cause === request.id);
-  if (started.length === 0 && request.id.startsWith(FROM_COMMENT))
-    throw new IgnoredComment(`The task \`${tasks[0]?.id}\` is already open for this issue.`);
-  for (const task of started) await lastSeenPriority(context, task);
-  return Promise.all(
-    started.map(async (task) => ({ taskId: task.id, start: await startInputOf(store, task) })),
-  );
-}
-
-async function startGroup(context: IssueContext, request: Request, requester: string): Promise<Dispatch[]> {
-  const { store, settings, connection, issue } = context;
-  const repos = destinationsOf(connection, issue.project, issue.components);
-  if (repos.length < 2)
-    throw new IgnoredComment(
-      "No group was started: hula.yml maps fewer than two repositories to this issue's project and components. `/hula` starts a task.",
-    );
-
-  const composed = await composeForStart(
-    context,
-    context,
-    repos.map(({ repo }) => repo),
-  );
-  const ticket = { ...composed.ticket, cause: request.id };
-  const wanted = { repos, priority: issue.priority, issue: composed.issue, ticket };
-  const { id, lead } = await addGroup(store, settings, wanted, { requester, isVerified: true });
-  if (lead.setup.ticket?.cause !== request.id)
-    throw new IgnoredComment(`The group \`${id}\` is already open for this issue.`);
-  await lastSeenPriority(context, lead);
-  return [{ taskId: id, start: {}, summary: issue.title, isGroup: true }];
 }

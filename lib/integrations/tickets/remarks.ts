@@ -60,7 +60,10 @@ async function listRemarks(
  * A private comment is kept from the model, though in Service Management it is the natural reply to a gate.
  * The warning is posted with the gate, so it does not name the writer.
  */
-async function notePrivateComments({ store, connection, comments }: RemarkContext, task: TaskRecord): Promise<void> {
+async function notePrivateComments(
+  { store, connection, comments }: RemarkContext,
+  task: TaskRecord,
+): Promise<void> {
   for (const comment of comments) {
     const { id, author, text, at, isPrivate } = comment;
     if (!isPrivate || at < Date.parse(task.createdAt)) continue;

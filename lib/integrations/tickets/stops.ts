@@ -34,7 +34,7 @@ export async function detectStops(context: IssueContext, tasks: TaskRecord[]): P
   );
   if (affected.length === 0) return [];
 
-  const events = await tracker.issue(issue.id).findStopEvent(connection.label);
+  const events = await tracker.issue(issue.id).listStopEvents(connection.label);
   const dispatches: Dispatch[] = [];
   for (const task of affected) {
     const cause = comments.find(({ id }) => FROM_COMMENT + id === task.setup.ticket?.cause);

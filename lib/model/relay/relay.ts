@@ -32,7 +32,7 @@ export interface RelayOptions {
 }
 
 /** Passes a stream on in whole lines. Its end is held back, so that the agent acts only on a reply that is stored. */
-class Passage {
+class StreamForwarder {
   private readonly decoder = new TextDecoder();
   private held = '';
   private isEnding = false;
@@ -87,7 +87,7 @@ export function createRelay({ model, tries, call, onBlocked, clean }: RelayOptio
 
   for (const api of Object.keys(PROTOCOLS) as Api[]) {
     app.post(`/v1${PROTOCOLS[api].path}`, async (request, response) => {
-      const passage = new Passage(PROTOCOLS[api].lastEvent, (lines) => {
+      const forwarder = new StreamForwarder(PROTOCOLS[api].lastEvent, (lines) => {
         if (!response.headersSent) response.type('text/event-stream');
         response.write(clean(lines));
       });
@@ -97,11 +97,11 @@ export function createRelay({ model, tries, call, onBlocked, clean }: RelayOptio
         headers: Object.fromEntries(
           PASSED_HEADERS.filter((name) => request.get(name)).map((name) => [name, request.get(name) ?? '']),
         ),
-        onChunk: (chunk) => passage.take(chunk),
+        onChunk: (chunk) => forwarder.take(chunk),
       });
       failures = [];
       if (!response.headersSent) response.type(raw?.type || 'text/event-stream');
-      response.end(clean(passage.hasBegun ? passage.rest() : (raw?.body ?? '')));
+      response.end(clean(forwarder.hasBegun ? forwarder.rest() : (raw?.body ?? '')));
     });
   }
 

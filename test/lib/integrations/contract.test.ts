@@ -420,7 +420,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
       test('it reports who closed an issue or took its label off, for as long as that stands', async () => {
         const { subject, handle } = open();
         const stops = async () =>
-          (await handle.findStopEvent('hula')).map(({ kind, by }) => `${kind} ${by.id}`);
+          (await handle.listStopEvents('hula')).map(({ kind, by }) => `${kind} ${by.id}`);
         fake.label(subject, 'other');
         fake.unlabel(subject, 'other');
         expect(await stops()).toEqual([]);
@@ -434,7 +434,7 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         fake.close(subject, 'writer', { commit: COMMIT, at: Date.now() + 1_000 });
         expect(await stops()).toEqual(['unlabelled stranger', 'closed writer']);
         fake.label(subject, 'Hula');
-        const [closed, ...others] = await handle.findStopEvent('hula');
+        const [closed, ...others] = await handle.listStopEvents('hula');
         expect([!!closed.isFromCode, others]).toEqual([!isJira, []]);
       });
 

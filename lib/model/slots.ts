@@ -14,7 +14,7 @@ const SPARE_WAITERS = 2;
 
 type Release = () => Promise<unknown>;
 
-export interface TurnRequest {
+export interface SlotRequest {
   key: string;
   taskId: string;
   slots: number;
@@ -36,7 +36,7 @@ export class AwayFromLine extends Requeue {
 }
 
 /** Waits for a slot under `limits.modelCalls`. No call takes one that a call of a higher priority is waiting for. */
-export async function waitForTurn(store: Store, request: TurnRequest, clock: WorkClock): Promise<Release> {
+export async function waitForSlot(store: Store, request: SlotRequest, clock: WorkClock): Promise<Release> {
   const { key, taskId, slots, canLeave, signal } = request;
   let renewedAt = 0;
   let ahead = 0;
@@ -78,7 +78,7 @@ function isFarBack(ahead: number, slots: number): boolean {
 
 async function goAway(
   store: Store,
-  request: Pick<TurnRequest, 'key' | 'taskId' | 'slots'>,
+  request: Pick<SlotRequest, 'key' | 'taskId' | 'slots'>,
   message: string,
   waiting: number,
 ): Promise<AwayFromLine> {
