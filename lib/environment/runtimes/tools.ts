@@ -22,6 +22,7 @@ const PROGRAMS: Record<string, string> = {
   'cxx-compiler': 'c++',
 };
 
+/** They expire even while they are in use, so that a program which the operator installs is found. */
 const answers = new LRUCache<string, { output?: string }>({ max: 1_000, ttl: 10 * 60_000 });
 
 /** What a sandbox gets beyond the worker's own programs, or the image's. */
@@ -142,14 +143,14 @@ async function ask(context: WorkspaceContext, command: string): Promise<string |
     settings.config.checks.readablePaths,
     command,
   ]);
-  const answer =
-    answers.get(key) ??
-    (await withScratchFolder(settings.home, async (folder) => {
-      const { exitCode, output } = await runCommand({ settings, mode, image, signal, folder }, command, {
-        timeout: '1m',
-      });
-      return exitCode === 0 ? { output } : {};
-    }));
-  answers.set(key, answer);
+  const known = answers.get(key);
+  if (known) return known.output;
+
+  const { exitCode, output } = await withScratchFolder(settings.home, (folder) =>
+    runCommand({ settings, mode, image, signal, folder }, command, { timeout: '1m' }),
+  );
+  const answer = exitCode === 0 ? { output } : {};
+  // A command that was stopped has not answered.
+  if (exitCode !== null) answers.set(key, answer);
   return answer.output;
 }

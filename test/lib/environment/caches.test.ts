@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { pruneCaches } from '../../../lib/environment/caches.ts';
-import { testSettings, writeFiles } from '../../support/files.ts';
+import { provideTools } from '../../../lib/environment/runtimes/tools.ts';
+import { programFolder, testSettings, writeFiles } from '../../support/files.ts';
 
 test('caches that have not been used recently are pruned, and those in use are not', async () => {
   const settings = testSettings({}, { retention: { caches: '3d' } });
@@ -26,4 +28,23 @@ test('caches that have not been used recently are pruned, and those in use are n
     'indexes/a.db',
     'indexes/a.db.open.lock',
   ]);
+});
+
+test('a runtime that the operator installs is found, though tasks never stop asking for it', async () => {
+  const folder = programFolder({ bun: 'echo 1.0.0' });
+  const settings = testSettings({ HULA_SANDBOX: 'none', PATH: `${folder}:/bin` });
+  const environment = { runtimes: { bun: '>=1.2' }, packages: [], services: {} };
+  const clock = vi.spyOn(performance, 'now');
+  onTestFinished(() => clock.mockRestore());
+  const problemsAt = async (minute) => {
+    clock.mockReturnValue(1 + minute * 60_000);
+    // The cache keeps its reading of the clock for a millisecond.
+    await sleep(2);
+    return (await provideTools({ settings, mirror: { repo: folder }, environment })).problems;
+  };
+
+  expect(await problemsAt(0)).toEqual([expect.stringContaining('this worker has 1.0.0')]);
+  writeFiles(folder, { bun: '#!/bin/sh\necho 1.2.0\n' });
+  expect(await problemsAt(6)).toHaveLength(1);
+  expect(await problemsAt(12)).toEqual([]);
 });
