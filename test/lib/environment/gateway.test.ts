@@ -6,7 +6,7 @@ import { fetch, ProxyAgent } from 'undici';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { proxyFor } from '../../../lib/config/network.ts';
 import { Gateway } from '../../../lib/environment/sandbox/network/gateway.ts';
-import { accessForSetup } from '../../../lib/environment/sandbox/network/policy.ts';
+import { accessForSetup, Denied, resolveAllowed } from '../../../lib/environment/sandbox/network/policy.ts';
 import { listen } from '../../../lib/system/ports.ts';
 import { scratchFolder, testSettings } from '../../support/files.ts';
 import { serveGit } from '../../support/git-server.ts';
@@ -57,6 +57,12 @@ test("only allowed hosts are reached, and HULA's own port never", async () => {
     await expect(ask(url)).rejects.toThrow();
     expect([...ask.gateway.failures]).toEqual([[`127.0.0.1:${port}`, 'not an allowed host']]);
   }
+});
+
+test.each(['127.0.0.1', '[::ffff:127.0.0.1]'])("HULA's own port is known at %s", async (host) => {
+  const url = new URL(`http://${host}:${port}`);
+  await expect(resolveAllowed(testSettings(), url)).resolves.toBeTruthy();
+  await expect(resolveAllowed(testSettings({ HULA_PORT: `${port}` }), url)).rejects.toBeInstanceOf(Denied);
 });
 
 test("a registry's credential is added to downloads under its path, and to nothing else", async () => {

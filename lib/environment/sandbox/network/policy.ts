@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { isIP } from 'node:net';
+import { BlockList, isIP, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { portOf } from '../../../config/network.ts';
 import { readRunningStack } from '../../../config/running-stack.ts';
@@ -16,6 +16,11 @@ const PUBLIC_REGISTRIES = [
   ['services.gradle.org', 'plugins.gradle.org', 'plugins-artifacts.gradle.org'],
   ['github.com', 'codeload.github.com', 'release-assets.githubusercontent.com'],
 ].flat();
+
+/** With the unspecified addresses, which also lead there. */
+const LOOPBACK = ['127.0.0.0/8', '0.0.0.0/8', '::1', '::'];
+/** Where clouds serve a machine's credentials. */
+const LINK_LOCAL = ['169.254.0.0/16', 'fe80::/10'];
 
 /** Where a sandbox may connect to. */
 export interface Access {
@@ -58,12 +63,22 @@ function ownServices(settings: Settings): URL[] {
   return addresses.flatMap((address) => (address && URL.canParse(address) ? [new URL(address)] : []));
 }
 
+/** Unlike a comparison of texts, this also knows an IPv4 address that is written as IPv6. */
+function isInSubnets(address: string, subnets: string[]): boolean {
+  const familyOf = (text: string) => (isIPv6(text) ? 'ipv6' : 'ipv4');
+  const list = new BlockList();
+  for (const [start = '', bits] of subnets.map((subnet) => subnet.split('/'))) {
+    if (bits) list.addSubnet(start, Number(bits), familyOf(start));
+    else list.addAddress(start, familyOf(start));
+  }
+  return list.check(address, familyOf(address));
+}
+
 function isOnThisMachine(address: string): boolean {
   const own = Object.values(networkInterfaces()).flatMap((entries = []) =>
     entries.map((entry) => entry.address),
   );
-  const plain = address.replace(/^::ffff:/, '');
-  return /^(127\.|0\.|::1?$)/.test(plain) || own.includes(plain);
+  return isInSubnets(address, [...LOOPBACK, ...own]);
 }
 
 export function requireAllowed(settings: Settings, { hosts, registries }: Access, target: URL): void {
@@ -78,7 +93,7 @@ export async function resolveAllowed(settings: Settings, target: URL): Promise<s
   const host = target.hostname.replace(/^\[|\]$/g, '');
   const addresses = await lookup(host, { all: true });
   const { address = '' } = addresses.find(({ family }) => family === 4) ?? addresses[0] ?? {};
-  if (/^(169\.254\.|fe80:)/i.test(address)) throw new Denied();
+  if (isInSubnets(address, LINK_LOCAL)) throw new Denied();
   if (!isOnThisMachine(address)) return address;
 
   // Anyone can point a domain at this machine, so allow local addresses only if they were listed explicitly.
