@@ -9,7 +9,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts
 FROM node:22-bookworm-slim
 COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git openssh-client \
+  && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git gnupg openssh-client \
     build-essential pkg-config python3 python3-dev python3-venv procps unzip xz-utils \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /data \
