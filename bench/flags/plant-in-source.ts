@@ -106,7 +106,7 @@ const UPPER = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';
 const HEX = '0123456789abcdef';
 const ALPHANUMERIC = `${UPPER}${UPPER.toLowerCase()}0123456789`;
 
-/** Made at run time, so that nothing like a secret stands in this file. */
+/** Made at run time, so that nothing like a secret is in this file. */
 function secretsOf(dice: Dice): Record<string, () => string> {
   const random = (length: number, letters = ALPHANUMERIC): string =>
     Array.from({ length }, () => letters[dice(letters.length)]).join('');

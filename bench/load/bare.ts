@@ -10,7 +10,7 @@ const TASK_QUEUE = 'bare';
 const WAITS_AFTER = [3, 5, 8];
 
 /**
- * Lends two functions. One runs a bare workflow to its end, and gives the time from each signal to the next
+ * Gives `work` two functions. One runs a bare workflow to its end, and gives the time from each signal to the next
  * activity. The other gives the time that two empty activities take in a running workflow.
  */
 export async function withBareWorkflow<T>(

@@ -8,6 +8,8 @@ const [FEW, MANY] = [10_000, 100_000];
 const [REPOSITORIES, MODELS, DAYS, ONE_OPEN_IN] = [20, 2, 365, 50];
 const READS = [
   '/tasks',
+  '/tasks?turn=mine&order=priority',
+  '/tasks?status=working&queued=false&order=priority',
   '/tasks?turn=mine&order=longest-wait',
   '/tasks?status=done&outcome=branched',
   '/tasks?repo=/repo-7',

@@ -7,6 +7,7 @@ import { openLocal } from '../../lib/git/local.ts';
 import { git, gitText } from '../../lib/git/run.ts';
 import { isRegularFile, Snapshot } from '../../lib/git/snapshot.ts';
 import { builtFile, ROOT } from '../../lib/system/installation.ts';
+import { median } from '../load/timing.ts';
 
 const ISSUE = `Ordering by an annotation is lost after union()
 
@@ -77,80 +78,80 @@ async function commitCopies(cwd: string): Promise<string> {
   return gitText(['rev-parse', 'copies'], { cwd });
 }
 
-function median(runs: Timing[], part: keyof Timing = 'milliseconds'): number {
-  return runs.map((run) => run[part]).sort((a, b) => a - b)[Math.floor(runs.length / 2)] as number;
+function medianOf(runs: Timing[], part: keyof Timing = 'milliseconds'): number {
+  return median(runs.map((run) => run[part]));
 }
 
-const [source] = process.argv.slice(2);
-if (!source) {
-  console.error('Usage: npm run bench -- CLONE_OF_DJANGO');
-  process.exit(1);
-}
+export async function measureSearch(source: string): Promise<object> {
+  const folder = mkdtempSync(join(tmpdir(), 'hula-bench-'));
+  try {
+    const [repo, issueFile] = [join(folder, 'django'), join(folder, 'issue.md')];
+    const python = await installAider();
+    await git(['clone', '--', resolve(source), repo], { cwd: folder });
+    writeFileSync(issueFile, ISSUE);
+    const head = await gitText(['rev-parse', 'HEAD'], { cwd: repo });
 
-const folder = mkdtempSync(join(tmpdir(), 'hula-bench-'));
-try {
-  const [repo, issueFile] = [join(folder, 'django'), join(folder, 'issue.md')];
-  const python = await installAider();
-  await git(['clone', '--', resolve(source), repo], { cwd: folder });
-  writeFileSync(issueFile, ISSUE);
-  const head = await gitText(['rev-parse', 'HEAD'], { cwd: repo });
+    const aider = (): Promise<Timing[]> =>
+      timings(python, [join(ROOT, 'bench/locate/aider-map.py'), repo, issueFile]);
+    const hula = (home: string, ...commits: string[]): Promise<Timing[]> =>
+      timings(process.execPath, [
+        builtFile('bench/locate/timed-run.js'),
+        repo,
+        join(folder, home),
+        issueFile,
+        ...commits,
+      ]);
 
-  const aider = (): Promise<Timing[]> =>
-    timings(python, [join(ROOT, 'bench/locate/aider-map.py'), repo, issueFile]);
-  const hula = (home: string, ...commits: string[]): Promise<Timing[]> =>
-    timings(process.execPath, [
-      builtFile('bench/locate/timed-run.js'),
-      repo,
-      join(folder, home),
-      issueFile,
-      ...commits,
-    ]);
+    const [aiderFirst, aiderWarm] = [await aider(), await aider()];
+    const first = await hula('one', head);
+    const warm = await hula('one', ...Array(1 + REPEATS).fill(head));
+    const commits: string[] = [];
+    for (let round = 0; round < REPEATS + 1; round++) commits.push(await commitTenFiles(repo));
+    const following = (await hula('one', head, ...commits.slice(0, -1))).slice(1);
+    const followingAnew = await hula('one', ...commits.slice(-1));
+    const copies = await commitCopies(repo);
+    const large = await hula('ten', ...Array(1 + REPEATS).fill(copies));
 
-  const [aiderFirst, aiderWarm] = [await aider(), await aider()];
-  const first = await hula('one', head);
-  const warm = await hula('one', ...Array(1 + REPEATS).fill(head));
-  const commits: string[] = [];
-  for (let round = 0; round < REPEATS + 1; round++) commits.push(await commitTenFiles(repo));
-  const following = (await hula('one', head, ...commits.slice(0, -1))).slice(1);
-  const followingAnew = await hula('one', ...commits.slice(-1));
-  const copies = await commitCopies(repo);
-  const large = await hula('ten', ...Array(1 + REPEATS).fill(copies));
-
-  const row = (ours: number, against: string, theirs: number): object => ({
-    ours: Math.round(ours),
-    against,
-    theirs: Math.round(theirs),
-    ratio: Number((ours / theirs).toFixed(3)),
-  });
-  console.log(`Django at ${head.slice(0, 10)}`);
-  console.table({
-    'first index and query (ms)': row(median(first), "aider's first map", median(aiderFirst)),
-    'query, running process (ms)': row(median(warm.slice(1)), "aider's warm map", median(aiderWarm)),
-    'query, new process (ms)': row(median(warm.slice(0, 1)), "aider's warm map", median(aiderWarm)),
-    'ten files, running process (ms)': row(
-      median(following, 'indexing'),
-      'our first index',
-      median(first, 'indexing'),
-    ),
-    'ten files, new process (ms)': row(
-      median(followingAnew, 'indexing'),
-      'our first index',
-      median(first, 'indexing'),
-    ),
-    'peak memory (MB)': row(median(first, 'megabytes'), "aider's", median(aiderFirst, 'megabytes')),
-    'ten times: first index (ms)': row(
-      median(large.slice(0, 1), 'indexing'),
-      'Django',
-      median(first, 'indexing'),
-    ),
-    'ten times: query (ms)': row(median(large.slice(1)), 'Django', median(warm.slice(1))),
-    'ten times: longest pause (ms)': row(median(large.slice(-1), 'pause'), 'Django', median(first, 'pause')),
-    'ten times: peak memory (MB)': row(
-      median(large.slice(-1), 'megabytes'),
-      'Django',
-      median(first, 'megabytes'),
-    ),
-  });
-} finally {
-  rmSync(folder, { recursive: true, force: true });
+    const row = (ours: number, against: string, theirs: number): object => ({
+      ours: Math.round(ours),
+      against,
+      theirs: Math.round(theirs),
+      ratio: Number((ours / theirs).toFixed(3)),
+    });
+    console.log(`Django at ${head.slice(0, 10)}`);
+    return {
+      'first index and query (ms)': row(medianOf(first), "aider's first map", medianOf(aiderFirst)),
+      'query, running process (ms)': row(medianOf(warm.slice(1)), "aider's warm map", medianOf(aiderWarm)),
+      'query, new process (ms)': row(medianOf(warm.slice(0, 1)), "aider's warm map", medianOf(aiderWarm)),
+      'ten files, running process (ms)': row(
+        medianOf(following, 'indexing'),
+        'our first index',
+        medianOf(first, 'indexing'),
+      ),
+      'ten files, new process (ms)': row(
+        medianOf(followingAnew, 'indexing'),
+        'our first index',
+        medianOf(first, 'indexing'),
+      ),
+      'peak memory (MB)': row(medianOf(first, 'megabytes'), "aider's", medianOf(aiderFirst, 'megabytes')),
+      'ten times: first index (ms)': row(
+        medianOf(large.slice(0, 1), 'indexing'),
+        'Django',
+        medianOf(first, 'indexing'),
+      ),
+      'ten times: query (ms)': row(medianOf(large.slice(1)), 'Django', medianOf(warm.slice(1))),
+      'ten times: longest pause (ms)': row(
+        medianOf(large.slice(-1), 'pause'),
+        'Django',
+        medianOf(first, 'pause'),
+      ),
+      'ten times: peak memory (MB)': row(
+        medianOf(large.slice(-1), 'megabytes'),
+        'Django',
+        medianOf(first, 'megabytes'),
+      ),
+    };
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
