@@ -1,11 +1,8 @@
 import type { AgentStepInput } from '../../contracts/steps.ts';
 import type { SandboxAccess } from '../../lib/agent/tools/tool.ts';
 import { filesForSandbox } from '../../lib/attachments/read.ts';
-import {
-  runInAgentWorkspace,
-  type ShellCommand,
-  type ShellResult,
-} from '../../lib/environment/agent/shell.ts';
+import { runInAgentWorkspace, type ShellCommand } from '../../lib/environment/agent/shell.ts';
+import type { ShellResult } from '../../lib/environment/agent/workspace.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { type Locked, updateLockfiles } from '../../lib/environment/setup/lockfiles.ts';

@@ -9,7 +9,7 @@ import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import type { CheckSpec } from '../../lib/environment/detect/project.ts';
 import type { Environment } from '../../lib/environment/environment.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
-import { setupKeyOf } from '../../lib/environment/setup/cache.ts';
+import { setupKeyOf } from '../../lib/environment/setup/inputs.ts';
 import { withWorkspace } from '../../lib/environment/workspace.ts';
 import { isFixable } from '../../lib/recipes/diagnose.ts';
 import { runOnBase } from '../../lib/recipes/trial.ts';

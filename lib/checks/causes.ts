@@ -2,14 +2,13 @@ import { posix } from 'node:path';
 import type { RuntimeName, ServiceName } from '../config/repo-schema.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
-import { MAX_LINES } from '../environment/output/findings.ts';
+import { linesOfOutput } from '../environment/output/findings.ts';
 import { type Need, readNeed } from '../environment/output/needs.ts';
 import { LANGUAGES } from '../environment/runtimes/languages.ts';
 import { SERVERS } from '../environment/services/servers.ts';
 import { shellWord } from '../system/shell.ts';
 import { type Cause, type SourcedFinding, shortNameOf } from './result.ts';
 
-const MAX_LINE_LENGTH = 1_000;
 const MOST_TRACED_TESTS = 2_000;
 const MOST_SHOWN_CAUSES = 2;
 
@@ -141,7 +140,7 @@ export function traceCauses(
   output: string,
   findings: SourcedFinding[],
 ): { causes: Cause[]; findings: SourcedFinding[] } {
-  const lines = output.split('\n', MAX_LINES).map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd());
+  const lines = linesOfOutput(output);
   const known = new Map<string, Cause | undefined>();
   const causeAt = lines.map((line) => {
     const need = readNeed(line);
@@ -201,7 +200,7 @@ function causesByTest(
 /** A line about another test, which ends the output of the last one. */
 const NEXT_TEST = /^\s*(=== (RUN|CONT|NAME) |ok \d+ |# Subtest: |[✓✔√] |PASS\b|\(pass\) )/;
 
-export function uniqueCauses(causes: Cause[]): Cause[] {
+function uniqueCauses(causes: Cause[]): Cause[] {
   return causes.filter(({ text }, index) => causes.findIndex((other) => other.text === text) === index);
 }
 

@@ -1,6 +1,6 @@
 import type { ChangedFile } from '../../contracts/content.ts';
 import type { WorkspaceContext } from '../environment/context.ts';
-import { setupKeyOf } from '../environment/setup/cache.ts';
+import { setupKeyOf } from '../environment/setup/inputs.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { type Compared, compareRuns, withLostTests } from './blame.ts';
 import { withCauses } from './causes.ts';

@@ -19,7 +19,7 @@ import { ResultsCache } from './results-cache.ts';
 const BUILDS = /\b(build|prepare|compile|generate|codegen|configure)\b/i;
 
 /** A duration has at most four digits. */
-const LONGEST_PATIENCE_MS = 9_999_000;
+const LONGEST_TIMEOUT_MS = 9_999_000;
 
 export type Fix = (workspace: Workspace) => Promise<string>;
 
@@ -67,8 +67,8 @@ export class Checker {
     return new ResultsCache(this.context, this.tree, this.rerun).find(check);
   }
 
-  /** A run that outlasts `patience`, in milliseconds, is stopped, and its result is not kept. */
-  async run(check: CheckSpec, patience?: number): Promise<CheckRun> {
+  /** A run that outlasts `maxMs` is stopped, and its result is not kept. */
+  async run(check: CheckSpec, maxMs?: number): Promise<CheckRun> {
     const { context } = this;
     const problem = await whyCommandsCannotRun(context.settings, context.mirror.repo);
     if (problem) return { ...skipped(check.name, problem), obstacle: 'sandbox' };
@@ -76,8 +76,8 @@ export class Checker {
     const cache = new ResultsCache(context, this.tree, this.rerun);
     let result: CheckRun | undefined;
     const runAndKeep = async (): Promise<void> => {
-      result = await this.execute(check, patience);
-      if (!(patience && result.wasStopped)) await cache.keep(check, result, this.problems.length > 0);
+      result = await this.execute(check, maxMs);
+      if (!(maxMs && result.wasStopped)) await cache.keep(check, result, this.problems.length > 0);
     };
     const isBuilt = (): boolean => {
       result ??= cache.find(check);
@@ -121,7 +121,7 @@ export class Checker {
   }
 
   /** What was built from the last tree goes, since a build tool may not see that it is stale. */
-  private async catchUp(): Promise<void> {
+  private async showCurrentTree(): Promise<void> {
     const { shown, tree, fromSetup } = this;
     if (!shown || !fromSetup || shown.treeish === tree.treeish) return;
     await removeLeftovers(this.root, shown, fromSetup);
@@ -130,13 +130,13 @@ export class Checker {
     this.started.clear();
   }
 
-  private async execute(check: CheckSpec, patience?: number): Promise<CheckRun> {
+  private async execute(check: CheckSpec, maxMs?: number): Promise<CheckRun> {
     const { context, workspace } = this;
     const failure = (await this.open()) ?? workspace.failureOf(check);
     if (failure) return notSetUp({ context, check, problems: this.problems }, failure);
     if (this.tree.treeish === context.base.treeish)
       await context.onProgress?.(`Checking the base: ${check.name}`);
-    await this.catchUp();
+    await this.showCurrentTree();
 
     const { checks } = context.environment;
     const position = checks.findIndex(({ name }) => name === check.name);
@@ -149,9 +149,9 @@ export class Checker {
     }
     const startedAt = performance.now();
     const limit = toMilliseconds(check.timeout ?? context.settings.config.checks.timeout);
-    const isHurried = patience && patience < Math.min(limit, LONGEST_PATIENCE_MS);
+    const isShortened = maxMs && maxMs < Math.min(limit, LONGEST_TIMEOUT_MS);
     const result = await this.start(
-      isHurried ? { ...check, timeout: `${Math.ceil(patience / 1_000)}s` } : check,
+      isShortened ? { ...check, timeout: `${Math.ceil(maxMs / 1_000)}s` } : check,
     );
     const milliseconds = Math.round(performance.now() - startedAt);
     const run = await evaluate({ context, check, problems: this.problems }, result, this.tree);

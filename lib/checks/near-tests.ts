@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ChangedFile, Finding } from '../../contracts/content.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { kindOf, nameOf, subjectOf } from '../search/kinds.ts';
-import { languageOf } from '../syntax/parser.ts';
+import { isParsedCode } from '../syntax/parser.ts';
 import { shortNameOf } from './result.ts';
 
 const MOST_READ_TESTS = 2_000;
@@ -17,7 +17,7 @@ export function isTestFile(path: string): boolean {
 }
 
 export function testFilesOf({ entries }: Snapshot): string[] {
-  return [...entries.keys()].filter((path) => isTestFile(path) && (languageOf(path) ?? 'json') !== 'json');
+  return [...entries.keys()].filter((path) => isTestFile(path) && isParsedCode(path));
 }
 
 /** The test files that a change touches, and those that are named after a changed file, import it, or share its Go package. */

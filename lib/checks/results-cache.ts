@@ -4,7 +4,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { WorkspaceContext } from '../environment/context.ts';
 import type { CheckSpec } from '../environment/detect/project.ts';
-import { setupKeyOf } from '../environment/setup/cache.ts';
+import { setupKeyOf } from '../environment/setup/inputs.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { sha256 } from '../system/hash.ts';
 import { VERSION } from '../system/installation.ts';

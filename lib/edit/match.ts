@@ -2,7 +2,7 @@ import type { Split } from './blocks.ts';
 import { findReindent } from './indentation.ts';
 import { isBlank } from './lines.ts';
 
-/** Where a block's SEARCH text stands, always as whole lines: part of a line may be part of another statement. */
+/** Where a block's SEARCH text is, always as whole lines: part of a line may be part of another statement. */
 export interface Match extends Split {
   start: number;
   /** Fits a new line to the file. */

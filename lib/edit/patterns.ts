@@ -1,6 +1,6 @@
 import { isRegularFile, type Snapshot } from '../git/snapshot.ts';
 import { readableText } from '../system/encoding.ts';
-import { globMatcher } from '../system/paths.ts';
+import { globMatcher } from '../system/glob-matcher.ts';
 
 /** A name such as `app/[id]/page.tsx` is a pattern only if there is no such file. */
 export function isPattern({ entries }: Pick<Snapshot, 'entries'>, path: string): boolean {

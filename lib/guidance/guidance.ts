@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { LessonInForce } from '../../contracts/lessons.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { globMatcher } from '../system/paths.ts';
+import { globMatcher } from '../system/glob-matcher.ts';
 import { type GuidanceFile, readGuidanceFiles } from './files.ts';
 import { splitFrontMatter } from './front-matter.ts';
 import { readImports } from './imports.ts';

@@ -8,7 +8,10 @@ export interface Ranked<Key> {
   score: number;
 }
 
-/** Ranks a few texts that are in no index, such as the parts of one file, against one query. It keeps only the counts of the query's terms, never the text. */
+/**
+ * Ranks a few texts that are in no index, such as the parts of one file, against one query. It keeps only
+ * the counts of the query's terms, never the text.
+ */
 export class Bm25<Key> {
   private readonly query = new Map<string, number>();
   private readonly documents: { key: Key; length: number; counts: Map<string, number> }[] = [];

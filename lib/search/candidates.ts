@@ -46,25 +46,28 @@ export function findCandidates(corpus: Corpus, query: Query): Candidates {
 
   const match = sumOf(corpus, Object.values(direct));
   const links = linkSignals(corpus, commits, weights, match);
-  const said = sumOf(corpus, [history.signals.similarCommits as Scores, history.signals.logTitle as Scores]);
+  const inHistory = sumOf(corpus, [
+    history.signals.similarCommits as Scores,
+    history.signals.logTitle as Scores,
+  ]);
   // A file's activity only adds to a match, so that words which are nowhere find nothing.
   const activity = (history.signals.featureChurn as Scores).map((churn, index) =>
-    match[index] || said[index] ? 1.5 * churn : 0,
+    match[index] || inHistory[index] ? 1.5 * churn : 0,
   );
-  const leaders = leadersOf(corpus, sumOf(corpus, [match.map((score) => score / 2), said, activity]));
+  const leaders = leadersOf(corpus, sumOf(corpus, [match.map((score) => score / 2), inHistory, activity]));
   const together = changedTogether(corpus, commits, leaders);
 
-  const promise = sumOf(corpus, [
+  const roughScores = sumOf(corpus, [
     match,
     ...Object.values(links.signals),
-    said,
+    inHistory,
     activity,
     together.scores.map((score) => 5 * score),
   ]);
   const isSource = (index: number): boolean => corpus.files[index]?.kind === 'source';
   const best = [
-    ...bestOf(promise, SOURCE_CANDIDATES, isSource),
-    ...bestOf(promise, OTHER_CANDIDATES, (index) => !isSource(index)),
+    ...bestOf(roughScores, SOURCE_CANDIDATES, isSource),
+    ...bestOf(roughScores, OTHER_CANDIDATES, (index) => !isSource(index)),
   ];
   const files = [...new Set([...best, ...leaders.keys(), ...paths.evidence.pointedAt.keys()])];
   const all = {

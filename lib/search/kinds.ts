@@ -1,4 +1,4 @@
-import { languageOf } from '../syntax/parser.ts';
+import { isParsedCode } from '../syntax/parser.ts';
 
 export const KINDS = ['source', 'test', 'example', 'markup', 'doc', 'config', 'foreign'] as const;
 
@@ -25,7 +25,7 @@ export function kindOf(path: string): FileKind {
   if (TEST.test(path)) return 'test';
   if (DOC.test(path) && !LISTS.test(path)) return 'doc';
 
-  const isCode = (languageOf(path) ?? 'json') !== 'json' || UNPARSED_CODE.test(path);
+  const isCode = isParsedCode(path) || UNPARSED_CODE.test(path);
   if (!isCode && !MARKUP.test(path)) return 'config';
   if (EXAMPLE.test(path)) return 'example';
   return isCode ? 'source' : 'markup';

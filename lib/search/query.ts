@@ -1,7 +1,7 @@
 import type { Issue } from '../../contracts/content.ts';
 import {
   hashOf,
-  isTelling,
+  isSignificant,
   lineHashOf,
   partsOf,
   phrasesOf,
@@ -137,7 +137,7 @@ function termsIn(texts: Record<Field, string>): Map<number, Term> {
       // What an issue calls "time zone", code calls `timeZone`.
       const parts = partsOf(word);
       const [first = ''] = parts;
-      if (isTelling(before.part) && isTelling(first))
+      if (isSignificant(before.part) && isSignificant(first))
         add(`${before.part}_${first}`, `${before.word} ${word}`, field);
       before = { word, part: parts.at(-1) ?? '' };
     }
@@ -153,7 +153,7 @@ function namesIn(texts: Record<Field, string>): Map<string, Name> {
     for (const { 0: word, index } of [...text.matchAll(NAME), ...text.matchAll(RUBY_NAME)]) {
       const isMarked =
         /[`.#]/.test(text[index - 1] ?? '') ||
-        /^([`(]|\.\w|::|#\w)/.test(text.substr(index + word.length, 2));
+        /^([`(]|\.\w|::|#\w)/.test(text.slice(index + word.length, index + word.length + 2));
       const isCode = isMarked || /\p{Ll}\p{Lu}|_|\p{Lu}{2}\p{Ll}/u.test(word);
       const name = names.get(word) ?? { counts: noCounts(), isCode, order };
       if (isCode && !names.has(word)) order += 1;

@@ -35,17 +35,17 @@ function wholeTerm(word: string): string {
   return partsOf(word).join('_');
 }
 
-export function isTelling(term: string): boolean {
+export function isSignificant(term: string): boolean {
   return term.length > 1 && !STOP_WORDS.has(term);
 }
 
 /** An identifier's parts, each two neighbours, and the whole. */
 export function termsOfWord(word: string): string[] {
   const parts = partsOf(word);
-  if (UNSPACED_SCRIPT.test(word)) return parts.filter(isTelling);
+  if (UNSPACED_SCRIPT.test(word)) return parts.filter(isSignificant);
 
   const pairs = parts.slice(1).map((part, index) => `${parts[index]}_${part}`);
-  return [...parts.filter(isTelling), ...pairs, ...(parts.length > 2 ? [parts.join('_')] : [])];
+  return [...parts.filter(isSignificant), ...pairs, ...(parts.length > 2 ? [parts.join('_')] : [])];
 }
 
 /** The part of a word that a term stands for. */

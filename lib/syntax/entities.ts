@@ -23,10 +23,6 @@ export interface Entities {
   methods: Map<string, string>;
 }
 
-export function hasEntities(path: string): boolean {
-  return (languageOf(path) ?? 'json') !== 'json';
-}
-
 /** A file that cannot be parsed has a package and nothing more. */
 export async function findEntities(path: string, text: string): Promise<Entities> {
   const language = languageOf(path) ?? '';

@@ -36,6 +36,11 @@ export function languageOf(path: string): string | undefined {
   return LANGUAGES.get(extname(path).toLowerCase());
 }
 
+/** Whether it has a grammar, and is not data. */
+export function isParsedCode(path: string): boolean {
+  return (languageOf(path) ?? 'json') !== 'json';
+}
+
 function loadLanguage(name: string): Promise<Language> {
   runtime ??= Parser.init();
   const language =

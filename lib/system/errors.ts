@@ -34,7 +34,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Network errors keep their telling part, such as ECONNREFUSED, at the end of a chain of causes. */
+/** Network errors keep their useful part, such as ECONNREFUSED, at the end of a chain of causes. */
 export function rootMessageOf(error: unknown): string {
   if (error instanceof AggregateError && error.errors[0]) return rootMessageOf(error.errors[0]);
   if (error instanceof Error && error.cause instanceof Error) return rootMessageOf(error.cause);

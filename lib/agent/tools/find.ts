@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { globMatcher } from '../../system/paths.ts';
+import { globMatcher } from '../../system/glob-matcher.ts';
 import type { ToolLimits } from './limits.ts';
 import { showStart } from './long-results.ts';
 import { SandboxFiles, splitGlob } from './sandbox-files.ts';

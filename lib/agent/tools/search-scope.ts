@@ -1,7 +1,7 @@
 import { type GrepQuery, type GrepRunner, grepInText, grepInTree } from '../../git/grep.ts';
 import { narrowSearch } from '../../git/narrow-search.ts';
 import { kindOf } from '../../search/kinds.ts';
-import { globMatcher } from '../../system/paths.ts';
+import { globMatcher } from '../../system/glob-matcher.ts';
 import { isAttachmentPath, readAttachment } from './attachments.ts';
 import { isSavedOutput, readSavedOutput } from './long-results.ts';
 import { type SandboxFiles, splitGlob } from './sandbox-files.ts';

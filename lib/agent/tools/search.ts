@@ -4,7 +4,7 @@ import { countMatches, findLines, type GrepLine, type GrepQuery } from '../../gi
 import { GitFailure } from '../../git/run.ts';
 import { KINDS, kindOf } from '../../search/kinds.ts';
 import { fitting } from '../../system/clip.ts';
-import { globMatcher } from '../../system/paths.ts';
+import { globMatcher } from '../../system/glob-matcher.ts';
 import type { ToolLimits } from './limits.ts';
 import { NOTE_CHARACTERS, showStart } from './long-results.ts';
 import { SandboxFiles } from './sandbox-files.ts';

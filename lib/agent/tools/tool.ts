@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { NamedAttachment } from '../../../contracts/attachments.ts';
 import { LIMITS } from '../../../contracts/limits.ts';
 import { validate } from '../../../contracts/validation.ts';
-import type { ShellResult } from '../../environment/agent/shell.ts';
+import type { ShellResult } from '../../environment/agent/workspace.ts';
 import type { Locked } from '../../environment/setup/lockfiles.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Snapshot } from '../../git/snapshot.ts';

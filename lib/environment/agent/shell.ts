@@ -5,8 +5,6 @@ import type { WorkspaceContext } from '../context.ts';
 import { setupKeyOf } from '../setup/inputs.ts';
 import { AgentWorkspace, type ShellResult } from './workspace.ts';
 
-export type { ShellResult };
-
 export interface ShellCommand {
   tree: string;
   command: string;

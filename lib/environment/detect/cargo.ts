@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { isWithin } from '../../system/paths.ts';
 import { shellWord } from '../../system/shell.ts';
 import { type CiTesting, optionsOf, runnerWords } from './ci/testing.ts';
-import type { RepoFiles } from './files.ts';
+import { anyTable, type RepoFiles } from './files.ts';
 import { type Ecosystem, type Needs, nameIn, type Package, type Project, relativeTo } from './project.ts';
 import { packagesOfDependencies, packagesOfLinker } from './system-packages.ts';
 
@@ -14,13 +14,12 @@ const SETTINGS = ['.cargo/config.toml', '.cargo/config'];
 /** The first Rust that reads each. */
 const FEATURES = { '1.85': /^edition *= *.2024/m, '1.78': /^version = 4$/m };
 
-const table = z.record(z.string(), z.unknown()).catch({});
 const manifestSchema = z.object({
   package: z.object({ name: z.string() }).optional(),
   workspace: z.object({ members: z.array(z.string()).catch([]) }).optional(),
-  dependencies: table,
-  'dev-dependencies': table,
-  'build-dependencies': table,
+  dependencies: anyTable,
+  'dev-dependencies': anyTable,
+  'build-dependencies': anyTable,
 });
 
 function crateIn(files: RepoFiles, folder: string): Package[] {

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { kindOf } from '../../search/kinds.ts';
+
+export const anyTable = z.record(z.string(), z.unknown()).catch({});
 
 const PARSERS: Record<string, (text: string) => unknown> = { '.json': JSON.parse, '.yaml': parseYaml };
 

@@ -22,7 +22,7 @@ export function requirementsOf(files: RepoFiles, project: Project, ci: CiTesting
   };
 }
 
-/** One sandbox serves every project. Where two disagree, the first has its way. */
+/** One sandbox serves every project. Where two disagree, the first wins. */
 export function combine(files: RepoFiles, each: Requirements[]): Requirements {
   const ranges = RUNTIMES.flatMap((name) => {
     const wanted = each.flatMap(({ runtimes }) => runtimes[name] ?? []);

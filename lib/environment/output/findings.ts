@@ -11,7 +11,7 @@ import {
   FAILURES_REPEATED,
   JEST_FILE,
   JEST_LOAD_FAILURE,
-  LISTED_PATH,
+  NOT_FORMATTED,
   TAP_MESSAGE,
   WARNING,
 } from './formats.ts';
@@ -97,6 +97,10 @@ function isRedundant(lines: string[], index: number, repeatedAt: number): boolea
   return isListedAgain || FAILED_SUITE.test(tapDetails(lines, index));
 }
 
+export function linesOfOutput(output: string): string[] {
+  return output.split('\n', MAX_LINES).map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd());
+}
+
 /** Parses diagnostics and failed tests from the output of a tool that ran in `folder`. */
 export function parseFindings(
   output: string,
@@ -104,7 +108,7 @@ export function parseFindings(
   folder = '.',
 ): Record<'errors' | 'warnings', ParsedFinding[]> {
   const findPath = pathFinder(paths, folder);
-  const lines = output.split('\n', MAX_LINES).map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd());
+  const lines = linesOfOutput(output);
   const found = { errors: new Map<string, Finding>(), warnings: new Map<string, Finding>() };
   const repeatedAt = lines.findIndex((line) => FAILURES_REPEATED.includes(line));
   let heading: string | undefined;
@@ -121,7 +125,7 @@ export function parseFindings(
     const finding: ParsedFinding | undefined = below
       ? toFinding({ ...below, path: heading })
       : isListed
-        ? toFinding({ path: heading, message: LISTED_PATH })
+        ? toFinding({ path: heading, message: NOT_FORMATTED })
         : readLine(lines, index, findPath);
     if (!finding || isRedundant(lines, index, repeatedAt)) continue;
     if (finding.test && jestFile && !finding.path) {

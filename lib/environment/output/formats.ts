@@ -7,7 +7,7 @@ export interface Format {
   messageAt?: number;
 }
 
-const NOT_FORMATTED = 'is not formatted';
+export const NOT_FORMATTED = 'is not formatted';
 
 export const FAILED_TESTS: Format[] = [
   // pytest
@@ -74,7 +74,6 @@ export const DIAGNOSTICS: Format[] = [
 
 /** ESLint prints a path, and then its findings below it. Formatters list paths with nothing below. */
 export const BELOW_A_PATH = /^\s+(?<line>\d+):\d+\s+(?<message>(?:error|warning)\s.+)$/;
-export const LISTED_PATH = NOT_FORMATTED;
 
 /** Jest names a file, and then its failures. */
 export const JEST_FILE = /^\s*FAIL +(?<path>\S+)(?: \([\d.]+ m?s\))?$/;

@@ -24,7 +24,7 @@ export function isAllowedImage(patterns: string[], image: string): boolean {
   const full = fullImageName(image);
   const tagged = full.replace(/@.*/, '');
   const untagged = tagged.replace(/:[^/]*$/, '');
-  // The engine goes by the digest, whatever tag stands before it.
+  // The engine goes by the digest, whatever tag comes before it.
   const names = [untagged, full === tagged ? full : untagged + full.slice(tagged.length)];
   return names.some((name) => picomatch.isMatch(name, patterns.map(fullImageName)));
 }

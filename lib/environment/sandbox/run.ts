@@ -1,8 +1,6 @@
 import type { Egress, Sandbox } from './sandbox.ts';
 import { type CommandResult, type RunOptions, Session } from './session.ts';
 
-export type { CommandResult, RunOptions };
-
 export async function withSession<T>(
   sandbox: Sandbox,
   egress: Egress | undefined,

@@ -15,11 +15,9 @@ import { setupKeyOf } from './inputs.ts';
 import { KEPT_PARTS, type SetupEntry, splitLayers } from './layers.ts';
 import { runSetup, SetupFailed } from './run.ts';
 
-export { setupKeyOf };
-
 /** Written last. */
 const RECORD = 'origin';
-/** A project's set-up may have failed for a passing cause, so such a result is kept only so long. */
+/** A project's set-up may have failed for a transient reason, so such a result is kept only so long. */
 const PARTIAL_RESULT_MS = 15 * 60_000;
 
 const recordSchema = z.object({
@@ -92,13 +90,13 @@ async function discardIfDamaged(home: string, entry: string): Promise<void> {
 
 async function buildEntry(
   context: WorkspaceContext,
-  model: Sandbox,
+  template: Sandbox,
   tree: Snapshot,
   { whole, partial }: Record<'whole' | 'partial', string>,
 ): Promise<void> {
   await context.onProgress?.('Setting the repository up');
   await withScratchFolder(context.settings.home, async (folder) => {
-    const sandbox = { ...model, folder };
+    const sandbox = { ...template, folder };
     const checkout = new Checkout(context.mirror, folder, context.base);
     await checkout.show(tree.treeish);
     await checkout.ignoreSetupOutput();

@@ -48,7 +48,7 @@ export async function updateLockfiles(
         (failures) => [...failures.values()][0],
         (error) => (error instanceof SetupFailed ? error : Promise.reject(error)),
       );
-    // Installers rename folders, which an overlay does not allow. The change may be what mends a failed set-up.
+    // Installers rename folders, which an overlay does not allow. The change may be what fixes a failed set-up.
     await workspace.prepare(base.treeish, { mayOverlay: false });
     await workspace.checkout.show(tree);
     const failure =

@@ -1,4 +1,4 @@
-import { setImmediate as giveWay } from 'node:timers/promises';
+import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import type { Revision } from '../../../contracts/content.ts';
 import type { EventType, TaskEvent } from '../../../contracts/events.ts';
 import type { Phase } from '../../../contracts/insights.ts';
@@ -43,7 +43,7 @@ export async function refreshTallies(store: Store, signal?: AbortSignal): Promis
       const task = await store.tasks.get(id);
       await store.tallies.save(id, task.updatedAt, await tallyOf(store, task));
       // SQLite never gives other requests a turn by itself.
-      await giveWay();
+      await yieldToRequests();
     }
     if (due.length < AT_A_TIME) return;
   }

@@ -1,6 +1,6 @@
-import type { Snapshot } from '../../git/snapshot.ts';
-import { isRegularFile } from '../../git/snapshot.ts';
-import { type Entities, findEntities, hasEntities } from '../../syntax/entities.ts';
+import { isRegularFile, type Snapshot } from '../../git/snapshot.ts';
+import { type Entities, findEntities } from '../../syntax/entities.ts';
+import { isParsedCode } from '../../syntax/parser.ts';
 import { readableText } from '../../system/encoding.ts';
 
 export const LEVELS = ['package', 'class', 'method'] as const;
@@ -33,7 +33,7 @@ export class EntityCounter {
 
   async count(base: Snapshot, counts: (path: string) => boolean): Promise<EntityCounts> {
     const files = [...base.entries.values()].filter(
-      (entry) => isRegularFile(entry) && hasEntities(entry.path) && counts(entry.path),
+      (entry) => isRegularFile(entry) && isParsedCode(entry.path) && counts(entry.path),
     );
     const keyOf = (path: string): string => `${base.entries.get(path)?.oid} ${path}`;
 
@@ -71,7 +71,7 @@ export async function findTouched(
   { packages }: EntityCounts,
 ): Promise<Touched> {
   const touched: Touched = { package: new Map(), class: new Map(), method: new Map() };
-  for (const path of paths.filter(hasEntities)) {
+  for (const path of paths.filter(isParsedCode)) {
     const [before, after] = [await entitiesIn(base, path), await entitiesIn(changed, path)];
     for (const side of [before, after])
       if (side) touched.package.set(side.package, packages.has(side.package));

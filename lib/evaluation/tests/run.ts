@@ -6,7 +6,7 @@ import { inside, readOutputFile, writeInputFile } from '../../environment/sandbo
 import { withWorkspace } from '../../environment/workspace.ts';
 import type { Mirror } from '../../git/mirror.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
-import { hasEntities } from '../../syntax/entities.ts';
+import { isParsedCode } from '../../syntax/parser.ts';
 import { InputError } from '../../system/errors.ts';
 import { shellWord } from '../../system/shell.ts';
 import type { Instance } from '../input/dataset.ts';
@@ -46,7 +46,7 @@ export async function openTests({
     throw error instanceof InputError ? new InputError(`its test_patch ${error.message}`) : error;
   });
   const testPaths = changedPaths(base, withTests);
-  const files = testPaths.filter((path) => withTests.entries.has(path) && hasEntities(path));
+  const files = testPaths.filter((path) => withTests.entries.has(path) && isParsedCode(path));
   const lists: Record<string, string[]> = {
     files,
     tests: [...instance.FAIL_TO_PASS, ...instance.PASS_TO_PASS],

@@ -20,7 +20,7 @@ export class Cache {
     private readonly path: string,
   ) {}
 
-  /** Lends the cache. If its file proves damaged, the work runs once more on an empty one. */
+  /** Runs `work` with the cache open. If its file proves damaged, the work runs once more on an empty one. */
   static async use<T>(path: string, work: (cache: Cache) => Promise<T>, isRetry = false): Promise<T> {
     const lock = `${path}.open.lock`;
     const inodeOf = (): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;

@@ -1,5 +1,5 @@
 import { type Definition, findDefinitions } from '../../syntax/definitions.ts';
-import { languageOf } from '../../syntax/parser.ts';
+import { isParsedCode, languageOf } from '../../syntax/parser.ts';
 import { readableText } from '../../system/encoding.ts';
 import { hashesOfWord, hashOf, lineHashOf, phrasesOf, wholeHashOf, wordsOf } from '../terms.ts';
 
@@ -114,7 +114,7 @@ export async function analyse(path: string, bytes: Buffer): Promise<Uint32Array>
   if (text === undefined || GENERATED.test(text.slice(0, 600))) return pack({});
 
   const lines = text.split('\n');
-  const isCode = (languageOf(path) ?? 'json') !== 'json';
+  const isCode = isParsedCode(path);
   if (text.length > 5_000 && text.length > lines.length * MINIFIED_LINE && languageOf(path)) return pack({});
 
   const definitions = isCode ? await findDefinitions(path, text) : [];

@@ -14,12 +14,12 @@ const TERM_MASK = 2 ** 20 - 1;
 /** The files that a change is likeliest to start from, each with its share of that likelihood. */
 export type Leaders = Map<number, number>;
 
-/** `promise` is read as the logarithm of a file's odds. */
-export function leadersOf({ files }: Corpus, promise: Scores): Leaders {
-  const best = bestOf(promise, LEADERS, (index) =>
+/** A rough score is read as the logarithm of a file's odds. */
+export function leadersOf({ files }: Corpus, roughScores: Scores): Leaders {
+  const best = bestOf(roughScores, LEADERS, (index) =>
     LEADING_KINDS.includes((files[index] as IndexedFile).kind),
   );
-  const odds = best.map((index) => Math.exp(promise[index] as number));
+  const odds = best.map((index) => Math.exp(roughScores[index] as number));
   const total = odds.reduce((sum, value) => sum + value, 0);
   return new Map(best.map((index, place) => [index, (odds[place] as number) / total]));
 }

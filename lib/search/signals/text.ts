@@ -17,7 +17,7 @@ export interface FileMatch {
   /** Each chunk's score, by the `all` and by the `repeated` weights. */
   all: number[];
   repeated: number[];
-  /** how often each of the query's terms occurs in the file, by slot. */
+  /** How often each of the query's terms occurs in the file, by slot. */
   counts: Map<number, number>;
 }
 

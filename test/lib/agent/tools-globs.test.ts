@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { globMatcher } from '../../../lib/system/paths.ts';
+import { globMatcher } from '../../../lib/system/glob-matcher.ts';
 
 test.each([
   ['src/**/*.js', ['src/a.js', 'src/x/y/a.js', 'src/.a.js'], ['a.js', 'lib/src/a.js', 'src/a.jsx']],

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { RepoFiles } from '../files.ts';
-import { anyTable, type Job, readYaml, text, texts, variables, versionsOfImages } from './job.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
+import { type Job, readYaml, text, texts, variables, versionsOfImages } from './job.ts';
 import { stepsOf } from './shell.ts';
 
 export const BITBUCKET_FILE = /^bitbucket-pipelines\.yml$/;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { RepoFiles } from '../files.ts';
-import { anyTable, type Job, readYaml, text, variables, versionsOfImages } from './job.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
+import { type Job, readYaml, text, variables, versionsOfImages } from './job.ts';
 import { folderFrom, stepsOf } from './shell.ts';
 
 export const CIRCLE_FILE = /^\.circleci\/config\.yml$/;

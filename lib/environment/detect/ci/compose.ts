@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
-import type { RepoFiles } from '../files.ts';
-import { anyTable, type Container, readYaml, resolved, text, texts, variables } from './job.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
+import { type Container, readYaml, resolved, text, texts, variables } from './job.ts';
 import { substitute } from './shell.ts';
 
 export const COMPOSE_FILE = /(^|\/)(docker-)?compose([.-][\w.-]+)?\.ya?ml$/;

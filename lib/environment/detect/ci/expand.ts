@@ -14,7 +14,7 @@ const WRAPPER =
   /^((uv|poetry|pipenv|pdm|hatch) run( +(--(extra|group|with|python|package|only-group|project|directory)|-p) +[^-\s]\S*| +-\S+)* +|xvfb-run( +-\S+)* +|\$\{\w+\}(?=\w)|\S*venv\/bin\/)+/;
 
 /** A command without the program that only chooses its Python environment, which is already on PATH. */
-export function unwrapped(run: string): string {
+function unwrapped(run: string): string {
   return run.replace(WRAPPER, '');
 }
 

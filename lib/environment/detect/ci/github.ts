@@ -1,10 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import type { RuntimeName } from '../../../config/repo-schema.ts';
-import type { RepoFiles } from '../files.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
 import { type Context, interpolate, mayRun } from './expressions.ts';
 import {
-  anyTable,
   type Container,
   type Job,
   readYaml,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { RepoFiles } from '../files.ts';
-import { anyTable, type Job, readYaml, resolved, text, texts, variables, versionsOfImages } from './job.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
+import { type Job, readYaml, resolved, text, texts, variables, versionsOfImages } from './job.ts';
 import { stepsOf, substitute, type Variables } from './shell.ts';
 
 export const GITLAB_FILES = /^(\.gitlab-ci|\.gitlab\/.+|\.?ci\/.+)\.ya?ml$/;

@@ -1,6 +1,7 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
 import type { RuntimeName } from '../../../config/repo-schema.ts';
+import { anyTable } from '../files.ts';
 import { type Step, substitute, type Variables } from './shell.ts';
 
 /** A container that runs beside the tests. */
@@ -28,7 +29,6 @@ export interface Job {
   matrix?: { chosen: string[]; all: string[] };
 }
 
-export const anyTable = z.record(z.string(), z.unknown()).catch({});
 export const text = z.string().catch('');
 
 /** One text, or lists of them at any depth. */

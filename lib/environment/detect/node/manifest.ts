@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import type { RepoFiles } from '../files.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
 
-const table = z.record(z.string(), z.unknown()).catch({});
 export const globs = z.array(z.string());
 const manifestSchema = z.object({
   name: z.string().catch(''),
@@ -13,11 +12,10 @@ const manifestSchema = z.object({
   engines: z.record(z.string(), z.string()).catch({}),
   volta: z.record(z.string(), z.string()).catch({}),
   scripts: z.record(z.string(), z.string()).catch({}),
-  dependencies: table,
-  devDependencies: table,
-  peerDependencies: table,
+  dependencies: anyTable,
+  devDependencies: anyTable,
+  peerDependencies: anyTable,
   workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
-  eslintConfig: z.unknown().optional(),
 });
 
 export const manifestIn = (files: RepoFiles, folder: string) =>

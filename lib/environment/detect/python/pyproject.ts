@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import type { RepoFiles } from '../files.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
 
-export const table = z.record(z.string(), z.unknown()).catch({});
 const strings = z.array(z.string()).catch([]);
 
 const pyprojectSchema = z.object({
@@ -10,12 +9,12 @@ const pyprojectSchema = z.object({
       name: z.string().catch(''),
       'requires-python': z.string().catch(''),
       dependencies: strings,
-      'optional-dependencies': table,
+      'optional-dependencies': anyTable,
     })
     .optional(),
   'build-system': z.unknown().optional(),
-  'dependency-groups': table,
-  tool: table,
+  'dependency-groups': anyTable,
+  tool: anyTable,
 });
 
 export const pyprojectIn = (files: RepoFiles, folder: string) =>
@@ -25,7 +24,7 @@ export const pyprojectIn = (files: RepoFiles, folder: string) =>
 export function toolSetting(files: RepoFiles, folder: string, path: string): unknown {
   return path
     .split('.')
-    .reduce<unknown>((value, key) => table.parse(value)[key], pyprojectIn(files, folder).tool);
+    .reduce<unknown>((value, key) => anyTable.parse(value)[key], pyprojectIn(files, folder).tool);
 }
 
 export function toolList(files: RepoFiles, folder: string, path: string): string[] {

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { valuesOf, wordsOf } from '../ci/shell.ts';
 import { type CiTesting, commandOf } from '../ci/testing.ts';
-import type { RepoFiles } from '../files.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
 import { relativeTo } from '../project.ts';
-import { nameOf, pyprojectIn, table, toolList } from './pyproject.ts';
+import { nameOf, pyprojectIn, toolList } from './pyproject.ts';
 import { toxSetting } from './tox.ts';
 
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_.](dev|tests?|testing|lint))?\.txt$/;
@@ -93,7 +93,7 @@ export function requirementsOfGroups(files: RepoFiles, folder: string, names: st
   for (const name of chosen) {
     for (const entry of [groups[name] ?? []].flat()) {
       if (typeof entry === 'string') found.push(entry);
-      else chosen.add(String(table.parse(entry)['include-group']));
+      else chosen.add(String(anyTable.parse(entry)['include-group']));
     }
   }
   return found;

@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import type { RepoFiles } from '../files.ts';
+import { anyTable, type RepoFiles } from '../files.ts';
 
-const table = z.record(z.string(), z.unknown()).catch({});
-const pyprojectSchema = z.object({ tool: z.object({ tox: table }).catch({ tox: {} }) });
+const pyprojectSchema = z.object({ tool: z.object({ tox: anyTable }).catch({ tox: {} }) });
 
 function iniSetting(source: string, section: string, key: string, depth = 0): string[] {
   const body = source.split(/^(?=\[)/m).find((part) => part.startsWith(`[${section}]`)) ?? '';
@@ -20,7 +19,9 @@ function iniSetting(source: string, section: string, key: string, depth = 0): st
 /** The lines of a setting of tox's default environment. Those for some environments only are left out. */
 export function toxSetting(files: RepoFiles, folder: string, key: string): string[] {
   const { tox } = files.read(folder, 'pyproject.toml', pyprojectSchema).tool;
-  const inToml = table.parse(tox.env_run_base ?? files.read(folder, 'tox.toml', table).env_run_base)[key];
+  const inToml = anyTable.parse(tox.env_run_base ?? files.read(folder, 'tox.toml', anyTable).env_run_base)[
+    key
+  ];
   const source = `${files.text(folder, 'tox.ini', 'setup.cfg')}\n${tox.legacy_tox_ini ?? ''}`;
   const lines = Array.isArray(inToml)
     ? inToml.map((entry) =>
