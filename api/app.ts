@@ -3,7 +3,8 @@ import { API_PATH } from '../contracts/api.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { shorten } from '../contracts/wording.ts';
 import { requireIdentity } from './access/auth.ts';
-import { limitRate, requireRoleForWrites } from './access/limits.ts';
+import { limitRate } from './access/rate-limit.ts';
+import { requireRoleForWrites } from './access/roles.ts';
 import { createMonitor } from './monitor.ts';
 import { openApiDocument } from './openapi.ts';
 import { answerWithProblem, HttpProblem } from './problems.ts';
@@ -14,6 +15,7 @@ import { commandRoutes } from './routes/commands.ts';
 import { contentRoutes } from './routes/content.ts';
 import { evaluationRoutes, readEvaluationBody } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
+import { fileRoutes } from './routes/files.ts';
 import { groupRoutes } from './routes/groups.ts';
 import { healthRoutes, statusRoutes } from './routes/health.ts';
 import { insightRoutes } from './routes/insights.ts';
@@ -44,6 +46,7 @@ const ROUTES = [
   contentRoutes,
   attachmentRoutes,
   codeRoutes,
+  fileRoutes,
   repositoryRoutes,
   recipeRoutes,
   lessonRoutes,

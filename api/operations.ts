@@ -154,6 +154,14 @@ function post(path: string, id: string, summary: string, response: object, body?
   return { method: 'post', path, id, summary, body, responses: { 200: response } };
 }
 
+function create(path: string, id: string, summary: string, response: object, body: z.ZodType): Operation {
+  return { method: 'post', path, id, summary, body, responses: { 201: response } };
+}
+
+function patch(path: string, id: string, summary: string, response: object, body: z.ZodType): Operation {
+  return { method: 'patch', path, id, summary, body, responses: { 200: response } };
+}
+
 function remove(path: string, id: string, summary: string): Operation {
   return { method: 'delete', path, id, summary, responses: { 204: { description: 'Done' } } };
 }
@@ -320,24 +328,18 @@ export const OPERATIONS: Operation[] = [
     { description: 'Lines for AGENTS.md', content: textOf('text/markdown') },
     lessonExportSchema,
   ),
-  {
-    ...post('/lessons', 'addLesson', 'Add a lesson, which is in force at once', {}, newLessonSchema),
-    responses: { 201: json('The lesson', 'Lesson') },
-  },
+  create(
+    '/lessons',
+    'addLesson',
+    'Add a lesson, which is in force at once',
+    json('The lesson', 'Lesson'),
+    newLessonSchema,
+  ),
   read('/lessons/{id}', 'getLesson', 'Read a lesson, whatever its status', json('The lesson', 'Lesson')),
+  patch('/lessons/{id}', 'editLesson', 'Reword a lesson', json('The lesson', 'Lesson'), lessonChangeSchema),
   {
-    ...post(
-      '/lessons/{id}',
-      'editLesson',
-      'Reword a lesson',
-      json('The lesson', 'Lesson'),
-      lessonChangeSchema,
-    ),
-    method: 'patch',
-  },
-  {
-    ...post('/lessons/{id}', 'removeLesson', 'Take a lesson out of force', json('The lesson', 'Lesson')),
-    method: 'delete',
+    ...remove('/lessons/{id}', 'removeLesson', 'Take a lesson out of force'),
+    responses: { 200: json('The lesson', 'Lesson') },
   },
   post(
     '/lessons/{id}/accept',
@@ -439,20 +441,11 @@ export const OPERATIONS: Operation[] = [
   post('/session', 'signIn', 'Get a session cookie', json('The user', 'Session')),
   remove('/session', 'signOut', 'Drop the session cookie'),
   read('/users', 'listUsers', 'List the users', json('By name', 'Users')),
-  {
-    ...post('/users', 'addUser', 'Add a user', {}, newUserSchema),
-    responses: { 201: json('The user', 'User') },
-  },
-  {
-    ...post('/users/{name}', 'changeUser', 'Change a user', json('The user', 'User'), userChangeSchema),
-    method: 'patch',
-  },
+  create('/users', 'addUser', 'Add a user', json('The user', 'User'), newUserSchema),
+  patch('/users/{name}', 'changeUser', 'Change a user', json('The user', 'User'), userChangeSchema),
   remove('/users/{name}', 'removeUser', 'Remove a user, with their tokens'),
   read('/tokens', 'listTokens', "List your tokens; for an admin, everyone's", json('By user', 'Tokens')),
-  {
-    ...post('/tokens', 'createToken', 'Create a token', {}, newTokenSchema),
-    responses: { 201: json('The token', 'IssuedToken') },
-  },
+  create('/tokens', 'createToken', 'Create a token', json('The token', 'IssuedToken'), newTokenSchema),
   remove('/tokens/{id}', 'revokeToken', 'Revoke a token, and end its sessions'),
   read('/status', 'getStatus', 'Check the model and the workers', json('The status', 'Status')),
 ];

@@ -16,6 +16,16 @@ export class HttpProblem extends Error {
   }
 }
 
+export function temporalUnavailable(advice: string): HttpProblem {
+  return new HttpProblem(503, 'temporal-unavailable', `Temporal does not answer. ${advice}`);
+}
+
+export function undelivered(commandId: string): HttpProblem {
+  return temporalUnavailable(
+    `The command may not have arrived. Send it again with "id": "${commandId}", which makes the repeat harmless.`,
+  );
+}
+
 export function accepted<T>(result: Validated<T>): T {
   if (result.ok) return result.value;
   const errors = result.errors.map(({ field, message }) => ({ field, message }));

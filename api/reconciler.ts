@@ -42,7 +42,7 @@ async function wakeConnections(
   }
 }
 
-/** Temporal stores one signal for each id, so a task that no worker has seen to yet is not woken again and again. */
+/** Temporal stores one signal for each id, so a task that no worker has picked up yet is not woken again and again. */
 async function wakeAdmitted({ store, workflows, latestSettings }: Services): Promise<void> {
   await store.queue.admit(latestSettings().config.limits.tasksInProgress);
   for (const id of await store.queue.listOffered()) await workflows.signal(id, 'wake', {}, `admitted ${id}`);
@@ -59,7 +59,7 @@ async function wakeGroups({ store, workflows }: Services, woken: Map<string, num
   }
 }
 
-/** Sees to what no workflow can: tasks that were never started or have a place now, and tasks that were terminated or reset. */
+/** Does what no workflow can: starts tasks that never started, admits queued ones, and handles those that were terminated or reset. */
 export async function reconcile(services: Services): Promise<void> {
   const { store, workflows, logger, stopping: signal } = services;
   let since = new Date(0);
@@ -73,7 +73,7 @@ export async function reconcile(services: Services): Promise<void> {
       await wakeAdmitted(services);
 
       const sweptAt = Date.now();
-      const runs = await workflows.listBrokenOff(since);
+      const runs = await workflows.listEndedAbnormally(since);
       for (const { workflowId } of runs.filter(({ runId }) => !handled.has(runId))) {
         if (!(await store.tasks.find(workflowId))) continue;
         // A reset terminates one run and starts another, which a wake makes write its state again.

@@ -9,12 +9,12 @@ export interface Services {
   store: Store;
   workflows: Workflows;
   logger: Logger;
-  /** Set off when the API shuts down, which ends the requests that only wait. */
+  /** Aborted when the API shuts down, which ends the requests that only wait. */
   stopping: AbortSignal;
   /** The settings at start-up. */
   settings: Settings;
-  /** Today's settings, for the defaults of a new task. */
+  /** Today's settings. It throws a 503 while they are broken. */
   readSettings(): Settings;
-  /** What is stored must stay readable while someone has broken the settings. */
+  /** Today's settings, or the last valid ones, so that tasks stay readable while the file is broken. */
   latestSettings(): Settings;
 }

@@ -42,7 +42,7 @@ export class Workflows {
   async start(task: TaskRecord): Promise<void> {
     const input = await startInputOf(this.store, task);
     try {
-      await this.soon(() =>
+      await this.withDeadline(() =>
         this.client.workflow.start(WORKFLOW_TYPE, {
           workflowId: task.id,
           workflowIdReusePolicy: 'REJECT_DUPLICATE',
@@ -57,7 +57,7 @@ export class Workflows {
   }
 
   async startEvaluation(id: string): Promise<void> {
-    await this.soon(() =>
+    await this.withDeadline(() =>
       this.client.workflow.start(EVALUATION_WORKFLOW_TYPE, {
         workflowId: id,
         workflowIdConflictPolicy: 'USE_EXISTING',
@@ -74,7 +74,7 @@ export class Workflows {
     id: string = randomUUID(),
   ): Promise<boolean> {
     const { namespace, identity } = this.client.options;
-    const signalled = this.soon(() =>
+    const signalled = this.withDeadline(() =>
       this.client.workflowService.signalWorkflowExecution({
         namespace,
         identity,
@@ -84,13 +84,13 @@ export class Workflows {
         requestId: sha256(id),
       }),
     );
-    return (await unlessGone(signalled)) !== undefined;
+    return (await unlessNotFound(signalled)) !== undefined;
   }
 
   /** Starts the connection's workflow if it is not running. With no hint, it polls. */
   async wakeConnection(name: string, hint: object = {}): Promise<void> {
     const taskQueue = this.settings.env.HULA_TASK_QUEUE;
-    await this.soon(() =>
+    await this.withDeadline(() =>
       this.client.workflow.signalWithStart(CONNECTION_WORKFLOW_TYPE, {
         workflowId: `connection.${taskQueue}.${name}`,
         taskQueue,
@@ -104,7 +104,7 @@ export class Workflows {
 
   /** Starts the group's workflow if it is not running. */
   async signalGroup(id: string, signal = 'wake', payload: object = {}): Promise<void> {
-    await this.soon(() =>
+    await this.withDeadline(() =>
       this.client.workflow.signalWithStart(GROUP_WORKFLOW_TYPE, {
         workflowId: id,
         taskQueue: this.settings.env.HULA_TASK_QUEUE,
@@ -115,12 +115,14 @@ export class Workflows {
   }
 
   async isRunning(taskId: string): Promise<boolean> {
-    const description = await unlessGone(this.soon(() => this.client.workflow.getHandle(taskId).describe()));
+    const description = await unlessNotFound(
+      this.withDeadline(() => this.client.workflow.getHandle(taskId).describe()),
+    );
     return description?.status.name === 'RUNNING';
   }
 
   /** Runs that were ended from outside, and so could not record it themselves. */
-  async listBrokenOff(since: Date): Promise<{ workflowId: string; runId: string }[]> {
+  async listEndedAbnormally(since: Date): Promise<{ workflowId: string; runId: string }[]> {
     const query = [
       `WorkflowType = '${WORKFLOW_TYPE}'`,
       `TaskQueue = ${JSON.stringify(this.settings.env.HULA_TASK_QUEUE)}`,
@@ -128,7 +130,7 @@ export class Workflows {
       `CloseTime > '${since.toISOString()}'`,
     ].join(' AND ');
 
-    return this.soon(async () => {
+    return this.withDeadline(async () => {
       const runs = [];
       for await (const { workflowId, runId } of this.client.workflow.list({ query }))
         runs.push({ workflowId, runId });
@@ -138,7 +140,7 @@ export class Workflows {
 
   async countWorkers(): Promise<number> {
     const { TEMPORAL_NAMESPACE: namespace, HULA_TASK_QUEUE: name } = this.settings.env;
-    const queue = await this.soon(() =>
+    const queue = await this.withDeadline(() =>
       this.client.workflowService.describeTaskQueue({ namespace, taskQueue: { name } }),
     );
     return queue.pollers.length;
@@ -148,12 +150,12 @@ export class Workflows {
     return this.connection.close();
   }
 
-  private soon<T>(call: () => Promise<T>): Promise<T> {
+  private withDeadline<T>(call: () => Promise<T>): Promise<T> {
     return this.client.withDeadline(Date.now() + DEADLINE_MS, call);
   }
 }
 
-async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+async function unlessNotFound<T>(call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {

@@ -13,10 +13,11 @@ import { attachedText } from '../../lib/attachments/text.ts';
 import { listAttachments } from '../../lib/tasks/attachments.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { requireTask } from './shared.ts';
+import { requireTask } from './lookups.ts';
 
 /** In case a browser is ever led to take a file for a page. */
-export const NOTHING_RUNS = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox";
+export const SANDBOX_POLICY =
+  "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox";
 
 /** The body of an upload is the file, whatever its type says. */
 export const readUpload: RequestHandler = express.raw({ limit: LIMITS.attachmentBytes, type: () => true });
@@ -46,7 +47,7 @@ export function attachmentRoutes(services: Services): Router {
     // The type comes from the content, never from a name, so SVG and HTML are plain text.
     const type = download ? BINARY_TYPE : typeOf(bytes);
     if (type === BINARY_TYPE) response.attachment(download);
-    response.set({ 'Content-Security-Policy': NOTHING_RUNS, 'Cache-Control': 'private, max-age=3600' });
+    response.set({ 'Content-Security-Policy': SANDBOX_POLICY, 'Cache-Control': 'private, max-age=3600' });
     response.type(type).send(type === TEXT_TYPE ? attachedText(bytes) : bytes);
   });
 

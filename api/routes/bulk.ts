@@ -13,13 +13,13 @@ import { isQuestion } from '../../contracts/task.ts';
 import type { RecordedCommand } from '../../lib/store/commands.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { actorOf } from '../access/auth.ts';
-import { requireRole } from '../access/limits.ts';
+import { requireRole } from '../access/roles.ts';
 import { accepted, HttpProblem, parse, toProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { submit } from './commands.ts';
-import { requireTask } from './shared.ts';
+import { requireTask } from './lookups.ts';
 
-const AT_A_TIME = 25;
+const BATCH_SIZE = 25;
 
 type BulkRequest = z.infer<(typeof BULK_SCHEMAS)[BulkName]> & { doubleBudget?: boolean };
 type Shared = Omit<BulkRequest, 'tasks'> & { id: string };
@@ -40,7 +40,7 @@ export function bulkRoutes(services: Services): Router {
     const waiting = [...new Set(tasks)];
     const outcomes: BulkOutcome[] = [];
     while (waiting.length > 0) {
-      const some = waiting.splice(0, AT_A_TIME);
+      const some = waiting.splice(0, BATCH_SIZE);
       outcomes.push(
         ...(await Promise.all(some.map((task) => sendTo(services, response, task, name, { ...fields, id })))),
       );

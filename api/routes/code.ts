@@ -6,7 +6,7 @@ import { compareChanges, patchBetween } from '../../lib/tasks/compare.ts';
 import { listThreads } from '../../lib/tasks/threads.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { mirrorOf, requireAttempt, requireCode, requireTask } from './shared.ts';
+import { mirrorOf, requireAttempt, requireCode, requireTask } from './lookups.ts';
 
 function asPushed(code: Code): Change {
   return code.push ? { ...code, ...code.push, base: code.parents[0] ?? code.base } : code;

@@ -11,16 +11,16 @@ import { InputError } from '../../lib/system/errors.ts';
 import { payloadOf } from '../../lib/tasks/dispatch.ts';
 import { requireAbleReviewers } from '../../lib/tasks/reviewers.ts';
 import { actorOf } from '../access/auth.ts';
-import { requireRole } from '../access/limits.ts';
-import { accepted, HttpProblem, parse } from '../problems.ts';
+import { requireRole } from '../access/roles.ts';
+import { accepted, HttpProblem, parse, undelivered } from '../problems.ts';
 import { closeOrphan } from '../reconciler.ts';
 import type { Services } from '../services.ts';
-import { answerWithTask, poll, requireTask } from './shared.ts';
+import { requireTask } from './lookups.ts';
+import { answerWithTask, OUTCOME_WAIT_MS, poll } from './polling.ts';
 
-const JUDGING_MS = 3_000;
 /** An edit is checked against the repository, which may need a fetch. */
-const EDIT_JUDGING_MS = 10_000;
-const RAISING_MS = 10 * 60_000;
+const EDIT_OUTCOME_WAIT_MS = 10_000;
+const PULL_REQUEST_TIMEOUT_MS = 10 * 60_000;
 
 export function commandRoutes(services: Services): Router {
   const router = Router();
@@ -38,9 +38,9 @@ export function commandRoutes(services: Services): Router {
         id: sent.id ?? randomUUID(),
         actor: actorOf(response),
       };
-      const isJudged = await submit(services, response, task, command);
-      response.status(isJudged ? 200 : 202);
-      await answerWithTask(services, response, task.id, isJudged ? wait : 0);
+      const isProcessed = await submit(services, response, task, command);
+      response.status(isProcessed ? 200 : 202);
+      await answerWithTask(services, response, task.id, isProcessed ? wait : 0);
     });
   }
 
@@ -51,7 +51,7 @@ export function commandRoutes(services: Services): Router {
       settings: services.readSettings(),
       task,
       key: 'by-hand',
-      signal: AbortSignal.timeout(RAISING_MS),
+      signal: AbortSignal.timeout(PULL_REQUEST_TIMEOUT_MS),
     };
     await raisePullRequest(step, actorOf(response)).catch((error) => {
       throw error instanceof InputError ? new HttpProblem(409, error.code, error.message) : error;
@@ -87,7 +87,11 @@ export async function submit(
   }
   if (command.name === 'wake') return false;
 
-  const outcome = await poll(response, command.name === 'edit' ? EDIT_JUDGING_MS : JUDGING_MS, findOutcome);
+  const outcome = await poll(
+    response,
+    command.name === 'edit' ? EDIT_OUTCOME_WAIT_MS : OUTCOME_WAIT_MS,
+    findOutcome,
+  );
   if (outcome?.type === 'refused') throw refused(outcome.data as unknown as Refusal);
   return outcome !== undefined;
 }
@@ -103,12 +107,7 @@ async function deliver(
     if (task.firstRunId === null) await workflows.start(task);
     return await workflows.signal(task.id, command.name, payloadOf(command), command.id);
   } catch {
-    const advice = `Send it again with "id": "${command.id}", which makes the repeat harmless.`;
-    throw new HttpProblem(
-      503,
-      'temporal-unavailable',
-      `Temporal does not answer, so the command may not be stored. ${advice}`,
-    );
+    throw undelivered(command.id);
   }
 }
 

@@ -6,7 +6,7 @@ import { explanationsIn } from '../../contracts/inquiries.ts';
 import { listRevisions } from '../../lib/tasks/revisions.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { requireRevision, requireTask } from './shared.ts';
+import { requireRevision, requireTask } from './lookups.ts';
 
 export function contentRoutes(services: Services): Router {
   const { store } = services;

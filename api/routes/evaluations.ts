@@ -6,14 +6,14 @@ import { shorten } from '../../contracts/wording.ts';
 import { describeEvaluation, listPredictions, openEvaluation } from '../../lib/evaluation/runs.ts';
 import type { EvaluationRecord } from '../../lib/store/evaluations.ts';
 import { actorOf } from '../access/auth.ts';
-import { HttpProblem, parse } from '../problems.ts';
+import { HttpProblem, parse, temporalUnavailable } from '../problems.ts';
 import type { Services } from '../services.ts';
 
 /** Data sets need a higher body size limit than other requests. */
 export const readEvaluationBody = express.json({ limit: LIMITS.evaluationBytes, type: () => true });
 
 function temporalIsDown(): never {
-  throw new HttpProblem(503, 'temporal-unavailable', 'Temporal is not responding. Try again later.');
+  throw temporalUnavailable('Try again later.');
 }
 
 export function evaluationRoutes(services: Services): Router {

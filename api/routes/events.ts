@@ -2,7 +2,8 @@ import { type Response, Router } from 'express';
 import { eventsQuerySchema } from '../../contracts/api.ts';
 import { parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { isOver, poll, requireTask } from './shared.ts';
+import { requireTask } from './lookups.ts';
+import { isOver, poll } from './polling.ts';
 
 const KEEP_ALIVE_MS = 15_000;
 

@@ -14,11 +14,9 @@ import { groupViewOf } from '../../lib/groups/view.ts';
 import type { GroupRecord } from '../../lib/store/groups.ts';
 import { messageOf } from '../../lib/system/errors.ts';
 import { actorOf } from '../access/auth.ts';
-import { HttpProblem, parse } from '../problems.ts';
+import { HttpProblem, parse, undelivered } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { poll } from './shared.ts';
-
-const JUDGING_MS = 3_000;
+import { OUTCOME_WAIT_MS, poll } from './polling.ts';
 
 export function groupRoutes(services: Services): Router {
   const { store, workflows, logger } = services;
@@ -71,11 +69,10 @@ export function groupRoutes(services: Services): Router {
         // This tells the workflow that the actor is who they say.
         await store.claims.setIfAbsent(id, `command:${command.id}`, command.actor);
         await workflows.signalGroup(id, name, command).catch(() => {
-          const advice = `Send it again with "id": "${command.id}", which makes the repeat harmless.`;
-          throw new HttpProblem(503, 'temporal-unavailable', `Temporal does not answer. ${advice}`);
+          throw undelivered(command.id);
         });
       }
-      const verdict = await poll(response, JUDGING_MS, findVerdict);
+      const verdict = await poll(response, OUTCOME_WAIT_MS, findVerdict);
       if (verdict?.isRefusal) throw new HttpProblem(409, 'not-allowed', verdict.text);
       response.status(verdict ? 200 : 202).json(await viewOf(id));
     });

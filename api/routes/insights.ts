@@ -7,7 +7,7 @@ import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { actorOf } from '../access/auth.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { requireTask } from './shared.ts';
+import { requireTask } from './lookups.ts';
 
 const MAX_EXPORTED = 100_000;
 

@@ -11,7 +11,7 @@ import { shorten } from '../../contracts/wording.ts';
 import { requireAllowedRepo } from '../../lib/config/repositories.ts';
 import { exportLessons } from '../../lib/lessons/export.ts';
 import { LessonConflict } from '../../lib/store/lessons.ts';
-import { identityOf } from '../access/auth.ts';
+import { actorOf } from '../access/auth.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 
@@ -25,7 +25,7 @@ function asConflict(error: unknown): never {
 function onLesson(action: Action): RequestHandler<{ id: string }> {
   return async ({ params, body }, response) => {
     const { data: id } = numberInUrl.safeParse(params.id);
-    const lesson = id && (await action(id, identityOf(response).user, body).catch(asConflict));
+    const lesson = id && (await action(id, actorOf(response), body).catch(asConflict));
     if (!lesson)
       throw new HttpProblem(404, 'lesson-not-found', `There is no lesson ${shorten(params.id, 100)}.`);
     response.json(lesson);
@@ -52,7 +52,7 @@ export function lessonRoutes({ store: { lessons }, readSettings }: Services): Ro
     .post('/lessons', async (request, response) => {
       const lesson = parse(newLessonSchema, request.body);
       requireAllowedRepo(readSettings(), lesson.repo);
-      response.status(201).json(await lessons.add(lesson, identityOf(response).user).catch(asConflict));
+      response.status(201).json(await lessons.add(lesson, actorOf(response)).catch(asConflict));
     })
     .get('/lessons/:id', onLesson(read))
     .patch('/lessons/:id', onLesson(edit))

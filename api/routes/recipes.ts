@@ -1,8 +1,8 @@
 import { Router } from 'express';
 import { RECIPE_DECISIONS, type Recipe, recipeFilterSchema, recipeId } from '../../contracts/recipes.ts';
 import { shorten } from '../../contracts/wording.ts';
-import { identityOf } from '../access/auth.ts';
-import { requireRoleForWrites } from '../access/limits.ts';
+import { actorOf } from '../access/auth.ts';
+import { requireRoleForWrites } from '../access/roles.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 
@@ -29,8 +29,7 @@ export function recipeRoutes({ store: { recipes } }: Services): Router {
 
   for (const [decision, status] of Object.entries(RECIPE_DECISIONS))
     router.post(`/recipes/:id/${decision}`, async (request, response) => {
-      const { user } = identityOf(response);
-      response.json(await found(request.params.id, (id) => recipes.decide(id, status, user)));
+      response.json(await found(request.params.id, (id) => recipes.decide(id, status, actorOf(response))));
     });
   return router;
 }

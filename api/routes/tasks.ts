@@ -6,10 +6,11 @@ import { messageOf } from '../../lib/system/errors.ts';
 import { createTask, findDefaults } from '../../lib/tasks/start.ts';
 import { summaryOf } from '../../lib/tasks/view.ts';
 import { actorOf, identityOf } from '../access/auth.ts';
-import { requireRole } from '../access/limits.ts';
+import { requireRole } from '../access/roles.ts';
 import { parse } from '../problems.ts';
 import type { Services } from '../services.ts';
-import { answerWithTask, requireTask } from './shared.ts';
+import { requireTask } from './lookups.ts';
+import { answerWithTask } from './polling.ts';
 
 export function taskRoutes(services: Services): Router {
   const { store, settings, workflows, logger } = services;

@@ -11,7 +11,7 @@ import {
 } from '../../contracts/users.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { type Identity, identityOf } from '../access/auth.ts';
-import { requireRole } from '../access/limits.ts';
+import { requireRole } from '../access/roles.ts';
 import { HttpProblem, parse } from '../problems.ts';
 import type { Services } from '../services.ts';
 

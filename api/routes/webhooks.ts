@@ -2,7 +2,7 @@ import express, { Router } from 'express';
 import { LIMITS } from '../../contracts/limits.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
 import { readWebhook } from '../../lib/integrations/webhooks.ts';
-import { HttpProblem } from '../problems.ts';
+import { HttpProblem, temporalUnavailable } from '../problems.ts';
 import type { Services } from '../services.ts';
 
 /** Webhooks are authenticated by signature. They only trigger a poll, so duplicates and reordering are harmless. */
@@ -27,11 +27,7 @@ export function webhookRoutes({ readSettings, workflows }: Services): Router {
     }
     if (hint.issue || hint.project) {
       await workflows.wakeConnection(connection.name, hint).catch(() => {
-        throw new HttpProblem(
-          503,
-          'temporal-unavailable',
-          'Temporal is not responding. The next poll will catch up.',
-        );
+        throw temporalUnavailable('The next poll will catch up.');
       });
     }
     response.status(202).json({});

@@ -1,17 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Response } from 'express';
 import type { Change, Code, Revision } from '../../contracts/content.ts';
 import { taskId } from '../../contracts/fields.ts';
 import { count, shorten } from '../../contracts/wording.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
 import { findRevision } from '../../lib/tasks/revisions.ts';
-import { viewOf } from '../../lib/tasks/view.ts';
 import { HttpProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
-
-const SHORTEST_PAUSE_MS = 5;
-const LONGEST_PAUSE_MS = 200;
 
 export async function requireTask({ store }: Services, id: string): Promise<TaskRecord> {
   const task = taskId.safeParse(id).success ? await store.tasks.find(id) : undefined;
@@ -59,39 +53,4 @@ export function requireAttempt({ store }: Services, { attempts }: Code, number: 
 /** It takes no signal: a first clone goes on though its caller has gone, since the next one needs it too. */
 export function mirrorOf(services: Services, repo: string): Mirror {
   return new Mirror(repo, services.latestSettings());
-}
-
-export function isOver(response: Response): boolean {
-  return response.closed || response.locals.stopping.aborted;
-}
-
-/** Looks until there is an answer, the time is up, or the caller has gone. Workers write; the API only reads. */
-export async function poll<T>(
-  response: Response,
-  milliseconds: number,
-  look: () => Promise<T | undefined>,
-): Promise<T | undefined> {
-  const start = Date.now();
-  for (;;) {
-    const found = await look();
-    const waited = Date.now() - start;
-    if (found !== undefined || waited >= milliseconds || isOver(response)) return found;
-    // An answer comes at most a tenth later than it could have.
-    await sleep(Math.min(SHORTEST_PAUSE_MS + waited / 10, LONGEST_PAUSE_MS));
-  }
-}
-
-export async function answerWithTask(
-  services: Services,
-  response: Response,
-  id: string,
-  waitSeconds: number,
-): Promise<void> {
-  const { store } = services;
-  const atRest = await poll(response, waitSeconds * 1000, async () => {
-    if (await store.tasks.isWorking(id)) return undefined;
-    const task = await store.tasks.get(id);
-    return task.progress.status === 'working' ? undefined : task;
-  });
-  response.json(await viewOf(store, services.latestSettings(), atRest ?? (await store.tasks.get(id))));
 }

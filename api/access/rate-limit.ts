@@ -1,27 +1,9 @@
 import type { RequestHandler, Response } from 'express';
 import { ipKeyGenerator, rateLimit } from 'express-rate-limit';
-import { BUILT_IN_ADMIN, hasRole, type Role } from '../../contracts/users.ts';
+import { BUILT_IN_ADMIN } from '../../contracts/users.ts';
 import type { Settings } from '../../lib/config/settings.ts';
 import { HttpProblem } from '../problems.ts';
-import { type Identity, identityOf, isRead } from './auth.ts';
-
-export function requireRole(response: Response, needed: Role): void {
-  const { user, role } = identityOf(response);
-  if (!hasRole(role, needed))
-    throw new HttpProblem(
-      403,
-      'forbidden',
-      `This requires the role ${needed}, and ${user} has the role ${role}.`,
-    );
-}
-
-/** Applies to all routes registered after it, so that new routes are protected by default. */
-export function requireRoleForWrites(role: Role): RequestHandler {
-  return (request, response, next) => {
-    if (!isRead(request)) requireRole(response, role);
-    next();
-  };
-}
+import { type Identity, isRead } from './auth.ts';
 
 /** Limits per user, or per IP address for anonymous requests. The built-in admin is exempt. */
 export function limitRate({ config: { limits } }: Settings): RequestHandler {
