@@ -31,9 +31,9 @@ export class ApiClient {
     id: string,
     name: Name,
     body: CommandInput<Name>,
-  ): Promise<{ task: Task; isJudged: boolean }> {
+  ): Promise<{ task: Task; isProcessed: boolean }> {
     const response = await this.request(`${taskPath(id)}/${name}`, body);
-    return { task: (await response.json()) as Task, isJudged: response.status === 200 };
+    return { task: (await response.json()) as Task, isProcessed: response.status === 200 };
   }
 
   raisePullRequest(id: string): Promise<Task> {

@@ -9,11 +9,11 @@ import {
 import { repoNameOf } from '../contracts/parts.ts';
 import { describeSpending } from '../contracts/wording.ts';
 import { type ApiClient, connect } from './client.ts';
-import { asNumber } from './tasks/options.ts';
+import { asNumber } from './options.ts';
+import { markSeen } from './seen.ts';
 import { follow, followAndPresent, type OutputOptions } from './tasks/present.ts';
 import { statusOf } from './tasks/render.ts';
-import { markSeen } from './tasks/seen.ts';
-import { colour, columns, command, indented, inform, plain, print, printJson } from './terminal.ts';
+import { colour, columns, command, indented, inform, plain, print, printJson, section } from './terminal.ts';
 
 interface Options {
   json?: boolean;
@@ -80,9 +80,7 @@ function renderGroup(group: Group, url: string): string {
     ],
     ['Next', next.map((line) => `  ${line}`)],
   ];
-  return sections
-    .flatMap(([heading, lines]) => (lines.length > 0 ? [colour.bold(heading), ...lines].join('\n') : []))
-    .join('\n\n');
+  return sections.flatMap(([heading, lines]) => section(heading, lines)).join('\n\n');
 }
 
 function present(api: ApiClient, group: Group, { json }: Options): void {

@@ -2,7 +2,7 @@ import { isLocalRepo, repoAddress } from '../contracts/fields.ts';
 import type { LessonList } from '../contracts/lessons.ts';
 import { gitText, unlessRefused } from '../lib/git/run.ts';
 import { type ApiClient, connect } from './client.ts';
-import { repoAddressOf } from './tasks/options.ts';
+import { repoAddressOf } from './options.ts';
 import { colour, inform, plain } from './terminal.ts';
 
 async function originOf(folder: string): Promise<string | undefined> {

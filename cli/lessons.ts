@@ -1,15 +1,12 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { describeSource, LESSON_STATUSES, type Lesson, type LessonList } from '../contracts/lessons.ts';
 import { count, shorten } from '../contracts/wording.ts';
-import { loadSettings } from '../lib/config/settings.ts';
 import { exportLessons } from '../lib/lessons/export.ts';
 import { InputError } from '../lib/system/errors.ts';
-import { sha256 } from '../lib/system/hash.ts';
 import { splitPatterns } from '../lib/system/paths.ts';
 import { type ApiClient, connect } from './client.ts';
 import { knownRepoAddressOf } from './known-repo.ts';
+import { hasSeenLesson, markLessonSeen } from './seen.ts';
 import { colour, command, indented, inform, plain, print, printJson, verbatim } from './terminal.ts';
 
 const QUOTED_IN_A_LIST = 300;
@@ -28,21 +25,10 @@ function addPaths(given: string, earlier: string[] = []): string[] {
   return [...earlier, ...splitPatterns(given)];
 }
 
-function seenFileOf({ id, repo, version, text }: Lesson): string {
-  return join(loadSettings().home, 'seen', sha256(JSON.stringify([id, repo, version, text])).slice(0, 20));
-}
-
-/** Notes the wording that this person was shown, so that a later command can name it for them. */
-function markSeen(lesson: Lesson): void {
-  const file = seenFileOf(lesson);
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(file, '');
-}
-
 /** Accepting never stands for "whatever it says by now". */
 async function seenVersion(api: ApiClient, id: string): Promise<number> {
   const lesson = await api.json<Lesson>(lessonPath(id));
-  if (existsSync(seenFileOf(lesson))) return lesson.version;
+  if (hasSeenLesson(lesson)) return lesson.version;
   throw new InputError(
     `You have not seen lesson ${id} as it is now. Read it with \`${command(`lessons show ${id}`)}\`, or give --seen.`,
   );
@@ -78,7 +64,7 @@ function renderLessons(lessons: Lesson[], options?: { isWhole: boolean }): strin
 function present(lesson: Lesson, json: boolean | undefined, isWhole = false): void {
   if (json) printJson(lesson);
   else print(renderLessons([lesson], { isWhole }));
-  markSeen(lesson);
+  markLessonSeen(lesson);
 }
 
 /** For the display of a task that has ended. */
@@ -86,7 +72,7 @@ export async function renderProposals(api: ApiClient, task: string): Promise<str
   const { lessons } = await api.json<LessonList>(
     `/lessons?${new URLSearchParams({ task, status: 'proposed' })}`,
   );
-  lessons.forEach(markSeen);
+  lessons.forEach(markLessonSeen);
   return lessons.length > 0 ? [`Proposed from its reviews:\n\n${renderLessons(lessons.toReversed())}`] : [];
 }
 
@@ -133,7 +119,7 @@ export function addLessonCommands(program: Command): void {
       const { lessons, total } = await connect().json<LessonList>(`/lessons?${query}`);
       if (json) printJson({ lessons, total });
       else print(lessons.length > 0 ? renderLessons(lessons) : 'No lessons.');
-      lessons.forEach(markSeen);
+      lessons.forEach(markLessonSeen);
       if (total > lessons.length)
         inform(`${count(total - lessons.length, 'older lesson')}: add --before ${lessons.at(-1)?.id}`);
     });

@@ -9,8 +9,8 @@ import { Mirror } from '../lib/git/mirror.ts';
 import type { GitObjects } from '../lib/git/snapshot.ts';
 import type { Located } from '../lib/search/locate.ts';
 import { InputError } from '../lib/system/errors.ts';
+import { asNumber, checked, repoAddressOf } from './options.ts';
 import { readIssueFile } from './tasks/issue-file.ts';
-import { asNumber, checked, repoAddressOf } from './tasks/options.ts';
 import { colour, indented, plain, print, printJson } from './terminal.ts';
 
 interface Options {

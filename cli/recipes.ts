@@ -7,9 +7,9 @@ import {
 } from '../contracts/recipes.ts';
 import { InputError } from '../lib/system/errors.ts';
 import { connect } from './client.ts';
-import { repoAddressOf } from './tasks/options.ts';
+import { repoAddressOf } from './options.ts';
 import { renderCheck } from './tasks/render.ts';
-import { colour, columns, command, indented, plain, print, printJson } from './terminal.ts';
+import { colour, command, indented, plain, print, printJson, table } from './terminal.ts';
 
 const DECISIONS: Record<RecipeDecision, [description: string, effect: string]> = {
   approve: ["make it the repository's recipe; for admins", 'uses it from now on'],
@@ -65,9 +65,8 @@ export function addRecipeCommands(program: Command): void {
       });
       const { recipes } = await connect().json<{ recipes: Recipe[] }>(`/recipes?${query}`);
       if (json) return printJson({ recipes });
-      if (recipes.length === 0) return print('No recipes.');
       const rows = recipes.map((one) => [one.id, one.status, one.createdAt.slice(0, 10), one.repo]);
-      print(plain(columns([['ID', 'STATUS', 'MADE', 'REPOSITORY'], ...rows]).join('\n')));
+      print(table(['ID', 'STATUS', 'MADE', 'REPOSITORY'], rows, 'No recipes.'));
     });
 
   group

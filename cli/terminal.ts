@@ -46,6 +46,16 @@ export function columns(rows: string[][]): string[] {
   );
 }
 
+/** A table under its headings, or `ifEmpty` if it has no rows. */
+export function table(headings: string[], rows: string[][], ifEmpty: string): string {
+  return rows.length > 0 ? columns([headings, ...rows.map((row) => row.map(plain))]).join('\n') : ifEmpty;
+}
+
+/** A title above its lines, or nothing if there are none. It is a list, to be spread among other sections. */
+export function section(title: string, lines: string[], paint = colour.bold): string[] {
+  return lines.length > 0 ? [[paint(title), ...lines].join('\n')] : [];
+}
+
 /** Indents a text, and wraps it to the terminal. */
 export function indented(text: string, depth: number): string {
   const width = Math.max(40, Math.min(process.stdout.columns || 110, 110) - depth);

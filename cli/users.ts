@@ -13,8 +13,8 @@ import { ensureAdminToken } from '../lib/config/secrets.ts';
 import { loadSettings } from '../lib/config/settings.ts';
 import { InputError } from '../lib/system/errors.ts';
 import { connect } from './client.ts';
-import { asList, checked } from './tasks/options.ts';
-import { columns, command, inform, plain, print, printJson } from './terminal.ts';
+import { asList, checked } from './options.ts';
+import { command, inform, plain, print, printJson, table } from './terminal.ts';
 
 interface UserOptions {
   role?: Role;
@@ -46,10 +46,6 @@ function expiryOption(): Option {
 function expiryOf(token: Token): string {
   if (!token.expiresAt) return 'never';
   return `${describeExpiry(token.expiresAt)}${hasExpired(token) ? ' (expired)' : ''}`;
-}
-
-function printTable(heads: string[], rows: string[][], ifEmpty: string): void {
-  print(rows.length > 0 ? plain(columns([heads, ...rows]).join('\n')) : ifEmpty);
 }
 
 /** The token alone goes to standard output, so that a script can take it. */
@@ -93,10 +89,12 @@ export function addUserCommands(program: Command): void {
     .action(async ({ json }) => {
       const { users } = await connect().json<{ users: User[] }>('/users');
       if (json) return printJson({ users });
-      printTable(
-        ['USER', 'ROLE', 'ALIASES'],
-        users.map(({ name, role, aliases }) => [name, role, aliases.join(', ')]),
-        'There is only the built-in admin.',
+      print(
+        table(
+          ['USER', 'ROLE', 'ALIASES'],
+          users.map(({ name, role, aliases }) => [name, role, aliases.join(', ')]),
+          'There is only the built-in admin.',
+        ),
       );
     });
 
@@ -135,16 +133,18 @@ export function addTokenCommands(program: Command): void {
     .action(async () => {
       const { tokens } = await connect().json<{ tokens: Token[] }>('/tokens');
       if (group.opts().json) return printJson({ tokens });
-      printTable(
-        ['ID', 'USER', 'MADE', 'EXPIRES', 'LABEL'],
-        tokens.map((token) => [
-          token.id,
-          token.user,
-          token.createdAt.slice(0, 10),
-          expiryOf(token),
-          token.label,
-        ]),
-        'No tokens.',
+      print(
+        table(
+          ['ID', 'USER', 'MADE', 'EXPIRES', 'LABEL'],
+          tokens.map((token) => [
+            token.id,
+            token.user,
+            token.createdAt.slice(0, 10),
+            expiryOf(token),
+            token.label,
+          ]),
+          'No tokens.',
+        ),
       );
     });
 

@@ -18,7 +18,7 @@ import { findServedWindow } from '../../lib/model/served-window.ts';
 import { BlockingError, messageOf } from '../../lib/system/errors.ts';
 import type { Finding } from './finding.ts';
 
-const PATIENCE_MINUTES = 5;
+const TIMEOUT_MINUTES = 5;
 const LISTING_MS = 10_000;
 /** With less, an agent has little room beside its task. */
 const SMALLEST_GOOD_WINDOW = 16_000;
@@ -156,12 +156,12 @@ async function checkModel(settings: Settings, name: string): Promise<Finding[]> 
   if (finding.level !== 'ok') return [finding];
 
   const model = requireModel(settings, name);
-  const signal = AbortSignal.timeout(PATIENCE_MINUTES * 60_000);
+  const signal = AbortSignal.timeout(TIMEOUT_MINUTES * 60_000);
   const probe = await probeModel(model, signal);
   const { failure, replies } = probe;
   if (failure && !(failure instanceof ToolsRefused || failure instanceof PromptTooLong)) {
     const cause = signal.aborted
-      ? `it had not finished after ${PATIENCE_MINUTES} minutes`
+      ? `it had not finished after ${TIMEOUT_MINUTES} minutes`
       : messageOf(failure);
     finding.level = 'error';
     const request =

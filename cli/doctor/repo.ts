@@ -15,7 +15,7 @@ import { diagnose } from '../../lib/recipes/diagnose.ts';
 import type { TrialRun } from '../../lib/recipes/trial.ts';
 import { openStore } from '../../lib/store/store.ts';
 import { messageOf } from '../../lib/system/errors.ts';
-import { checked, repoAddressOf } from '../tasks/options.ts';
+import { checked, repoAddressOf } from '../options.ts';
 import { renderCheck } from '../tasks/render.ts';
 import { colour, indented, inform, plain, print, printJson } from '../terminal.ts';
 import { fixRepo, modelForFix } from './fix.ts';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { asList, asNumber } from '../tasks/options.ts';
+import { asList, asNumber } from '../options.ts';
 
 const REPOS = ['--repos <folder>', 'local clones, as FOLDER/owner/name (default: fetch them)'] as const;
 const ENVIRONMENTS = [

@@ -13,7 +13,7 @@ import { openLocal } from '../../lib/git/local.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
 import { InputError } from '../../lib/system/errors.ts';
-import { checked, repoAddressOf } from '../tasks/options.ts';
+import { checked, repoAddressOf } from '../options.ts';
 import { print, printJson } from '../terminal.ts';
 import { makeOutputFolder, Progress } from './progress.ts';
 

@@ -9,10 +9,10 @@ import { addressOf, type Instance, readDataset } from '../../lib/evaluation/inpu
 import { safeFileName } from '../../lib/evaluation/report/files.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, ApiUnreachable, connect } from '../client.ts';
-import { columns, command, inform, plain, print, printJson } from '../terminal.ts';
+import { command, inform, print, printJson, table } from '../terminal.ts';
 import { makeOutputFolder, Progress } from './progress.ts';
 
-const LOOK_EVERY_MS = 1_000;
+const POLL_MS = 1_000;
 
 interface Options extends TotalBudget {
   out: string;
@@ -104,19 +104,19 @@ function describe({ outcomes, usage }: Evaluation): string {
 /** It waits through a restart of the service. */
 async function follow(api: ApiClient, started: Evaluation, progress: Progress): Promise<Evaluation> {
   let evaluation = started;
-  let isAway = false;
+  let isUnreachable = false;
   for (;;) {
     progress.show(
       endedOf(evaluation),
       evaluation.trials,
-      isAway ? 'HULA does not answer' : describe(evaluation),
+      isUnreachable ? 'HULA does not answer' : describe(evaluation),
     );
     if (evaluation.status !== 'running') break;
-    await sleep(LOOK_EVERY_MS);
+    await sleep(POLL_MS);
     const latest = await api
       .evaluation(started.id)
       .catch((error) => (error instanceof ApiUnreachable ? undefined : Promise.reject(error)));
-    isAway = !latest;
+    isUnreachable = !latest;
     evaluation = latest ?? evaluation;
   }
   progress.end();
@@ -138,11 +138,7 @@ export async function listEvaluations({ json }: { json?: boolean }): Promise<voi
   const evaluations = await connect().evaluations();
   if (json) return printJson({ evaluations });
   const rows = evaluations.map((run) => [run.id, run.status, `${endedOf(run)}/${run.trials}`, describe(run)]);
-  print(
-    rows.length > 0
-      ? plain(columns([['RUN', 'STATUS', 'TRIALS', 'RESULTS'], ...rows]).join('\n'))
-      : 'No runs.',
-  );
+  print(table(['RUN', 'STATUS', 'TRIALS', 'RESULTS'], rows, 'No runs.'));
 }
 
 export async function cancelEvaluation(id: string): Promise<void> {

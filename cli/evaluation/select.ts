@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { mergeLeaderboards, pickProjects } from '../../lib/evaluation/selection.ts';
 import { toCsv } from '../../lib/system/csv.ts';
 import { InputError } from '../../lib/system/errors.ts';
-import { checked } from '../tasks/options.ts';
+import { checked } from '../options.ts';
 import { plain, print, printJson } from '../terminal.ts';
 import { Progress } from './progress.ts';
 

@@ -4,11 +4,11 @@ import { shortHash } from '../../contracts/wording.ts';
 import { Clone } from '../../lib/git/clone.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
-import { checked } from '../tasks/options.ts';
+import { checked } from '../options.ts';
 import { colour, command, plain, print, printJson } from '../terminal.ts';
+import { type BranchStatus, findBranchStatus, renderWays, waysToMerge } from './branch-status.ts';
 import { type Handover, openHandover, whyNoHandback } from './current.ts';
 import { readRecord, type Version, writeRecord } from './record.ts';
-import { findStanding, renderWays, type Standing, waysToMerge } from './standing.ts';
 
 const OTHER_NAME = 'Choose another name with --branch.';
 
@@ -16,7 +16,7 @@ interface CheckedOut {
   commit: string;
   /** Whether the branch was there, and has been left as it was. */
   isKept: boolean;
-  newer: Standing['newer'];
+  newer: BranchStatus['newer'];
 }
 
 export function addCheckoutCommand(program: Command): void {
@@ -55,7 +55,7 @@ async function checkOut(handover: Handover, branch: string): Promise<CheckedOut>
     await switchSafely(clone, branch, commit);
     const record = { task: task.id, shared: { commit, tree, base } };
     await writeRecord(clone, branch, record);
-    return { commit, isKept: false, newer: (await findStanding(handover, branch, commit, record)).newer };
+    return { commit, isKept: false, newer: (await findBranchStatus(handover, branch, commit, record)).newer };
   };
 
   const head = await clone.commitOf(`refs/heads/${branch}`);
@@ -65,7 +65,7 @@ async function checkOut(handover: Handover, branch: string): Promise<CheckedOut>
     throw new InputError(`The branch ${branch} exists, and was not made for this task. ${OTHER_NAME}`);
 
   // A branch only ever moves forward, so no commit of the person's can be lost.
-  const { newer } = await findStanding(handover, branch, head, record);
+  const { newer } = await findBranchStatus(handover, branch, head, record);
   const isHere = (await clone.currentBranch()) === branch;
   if (newer && (await clone.contains(newer.version.commit, head)) && !(isHere && (await clone.isDirty())))
     return moveTo(newer.version);
@@ -77,8 +77,8 @@ async function switchSafely(clone: Clone, branch: string, commit: string): Promi
   const now = await clone.currentBranch();
   if (await clone.isDirty())
     throw new InputError('This clone has changes that are not committed. Commit or stash them first.');
-  const isLoose = !now && !(await clone.text(['for-each-ref', '--count=1', '--contains=HEAD']));
-  if (isLoose && !(await clone.contains(commit, 'HEAD')))
+  const isUnreferenced = !now && !(await clone.text(['for-each-ref', '--count=1', '--contains=HEAD']));
+  if (isUnreferenced && !(await clone.contains(commit, 'HEAD')))
     throw new InputError('HEAD has commits that are on no branch. Keep them with `git branch NAME` first.');
 
   const refs = await clone.text(['for-each-ref', '--format=%(refname) %(worktreepath)', 'refs/heads']);

@@ -6,13 +6,13 @@ import { Clone } from '../../lib/git/clone.ts';
 import { readPatch } from '../../lib/git/read-patch.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
-import { asNumber, withOutputOptions } from '../tasks/options.ts';
+import { asNumber, withOutputOptions } from '../options.ts';
 import { decide, type OutputOptions } from '../tasks/present.ts';
 import { colour, command, inform, plain, print, printJson } from '../terminal.ts';
+import { type BranchStatus, findBranchStatus, renderWays, waysToMerge } from './branch-status.ts';
 import { commitVersion, type Handover, openHandover, whyNoHandback } from './current.ts';
 import { type Placed, placeWork, type Work } from './placing.ts';
 import { readRecord, type Version, writeRecord } from './record.ts';
-import { findStanding, renderWays, type Standing, waysToMerge } from './standing.ts';
 
 const LISTED_PATHS = 10;
 const LFS_POINTER = /^\+oid sha256:[0-9a-f]{64}$/;
@@ -52,7 +52,7 @@ async function handBack(given: string | undefined, options: HandbackOptions): Pr
   requireOpenFor(task, options.revision);
   const handover = await openHandover(api, clone, task);
   const work = { head, tree: await readWork(clone, options.untracked) };
-  const { shared, newer } = await findStanding(handover, branch, head, record);
+  const { shared, newer } = await findBranchStatus(handover, branch, head, record);
 
   const isSentAlready = !newer && shared?.work === work.tree && !options.moveBase;
   if (task.code && (work.tree === handover.current.tree || isSentAlready)) {
@@ -95,7 +95,7 @@ async function readWork(clone: Clone, withUntracked: boolean | undefined): Promi
 
 async function wouldReplace(
   handover: Handover,
-  { name, version }: NonNullable<Standing['newer']>,
+  { name, version }: NonNullable<BranchStatus['newer']>,
 ): Promise<InputError> {
   const ways = await waysToMerge(handover, version);
   const { id, revision } = handover.task;

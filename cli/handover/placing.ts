@@ -131,8 +131,8 @@ async function editFirst(
   edit: Pick<CommandInput<'edit'>, 'base' | 'candidate'>,
 ): Promise<Handover> {
   const [id, after] = [randomUUID(), events.at(-1)?.id ?? 0];
-  const { isJudged } = await api.send(task.id, 'edit', { ...edit, id, revision: task.revision });
-  if (!isJudged)
+  const { isProcessed } = await api.send(task.id, 'edit', { ...edit, id, revision: task.revision });
+  if (!isProcessed)
     throw new InputError(
       `No worker has acted on that yet, so your work was not sent. ${AGAIN} when one has.`,
     );

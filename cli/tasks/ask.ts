@@ -4,9 +4,9 @@ import type { Command } from 'commander';
 import { type Explanation, explanationsIn } from '../../contracts/inquiries.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
+import { withRevisionOption } from '../options.ts';
+import { lastSeen } from '../seen.ts';
 import { colour, command, indented, inform, plain, print, printJson, verbatim } from '../terminal.ts';
-import { withRevisionOption } from './options.ts';
-import { lastSeen } from './seen.ts';
 
 const POLL_MS = 500;
 
@@ -48,7 +48,7 @@ async function ask(id: string, words: string[], options: AskOptions): Promise<vo
   const task = await api.task(id);
   const [, path, line] = /^(.+?)(?::(\d+))?$/s.exec(options.at ?? '') ?? [];
   const commandId = randomUUID();
-  const { isJudged } = await api.send(id, 'ask', {
+  const { isProcessed } = await api.send(id, 'ask', {
     id: commandId,
     revision: options.revision ?? lastSeen(task) ?? task.revision,
     text: words.join(' '),
@@ -56,7 +56,7 @@ async function ask(id: string, words: string[], options: AskOptions): Promise<vo
     line: line ? Number(line) : undefined,
     side: options.old ? 'old' : undefined,
   });
-  if (!isJudged || !options.wait)
+  if (!isProcessed || !options.wait)
     return inform(`Asked. \`${command(`ask ${id}`)}\` shows the answer once there is one.`);
 
   const explanation = await waitForAnswer(api, id, commandId);

@@ -10,7 +10,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { readUserFile } from '../../lib/system/user-files.ts';
 import { type ApiClient, connect } from '../client.ts';
-import { colour, columns, inform, plain, print, printJson } from '../terminal.ts';
+import { colour, inform, plain, print, printJson, table } from '../terminal.ts';
 
 export interface AttachOptions {
   attach?: string[];
@@ -44,14 +44,12 @@ export async function upload(api: ApiClient, { attach }: AttachOptions): Promise
 
 function renderAttachments(attachments: NamedAttachment[]): string {
   const rows = attachments.map(({ name, bytes, blob, event, unread }) => [
-    plain(name),
+    name,
     blob ? describeSize(bytes) : '',
     event ? 'feedback' : 'the issue',
-    plain(unread ? `no: ${unread}` : 'yes'),
+    unread ? `no: ${unread}` : 'yes',
   ]);
-  return rows.length > 0
-    ? columns([['NAME', 'SIZE', 'FROM', 'READABLE'], ...rows]).join('\n')
-    : 'No attachments.';
+  return table(['NAME', 'SIZE', 'FROM', 'READABLE'], rows, 'No attachments.');
 }
 
 export function addAttachmentsCommand(program: Command): void {

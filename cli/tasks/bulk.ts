@@ -4,8 +4,8 @@ import { PRIORITIES, type Priority } from '../../contracts/priority.ts';
 import type { Budget } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
+import { asList, budgetFrom, withBudgetOptions } from '../options.ts';
 import { columns, plain, print, printJson } from '../terminal.ts';
-import { asList, budgetFrom, withBudgetOptions } from './options.ts';
 
 const PENDING = 'A worker will act on it.';
 

@@ -12,14 +12,19 @@ import {
 import { InputError } from '../../lib/system/errors.ts';
 import { readUserText } from '../../lib/system/user-files.ts';
 import { type ApiClient, connect } from '../client.ts';
+import {
+  asNumber,
+  budgetFrom,
+  withBudgetOptions,
+  withOutputOptions,
+  withRevisionOption,
+} from '../options.ts';
 import { onlyOne } from '../repeats.ts';
+import { lastSeen, markSeen, requireFilesSeen, requireSeen, sawOtherQuestion } from '../seen.ts';
 import { command, inform, plain, print, printJson } from '../terminal.ts';
 import { type AttachOptions, upload, withAttachOption } from './attachments.ts';
-import { addBulkCommands } from './bulk.ts';
-import { asNumber, budgetFrom, withBudgetOptions, withOutputOptions, withRevisionOption } from './options.ts';
 import { decide, type OutputOptions, present } from './present.ts';
 import { renderBlocked } from './render.ts';
-import { lastSeen, markSeen, requireFilesSeen, requireSeen, sawOtherQuestion } from './seen.ts';
 
 type Comments = NonNullable<CommandInput<'revise'>['comments']>;
 
@@ -212,5 +217,4 @@ export function addDecidingCommands(program: Command): void {
   add('wake <task>', 'look at the pull request and the base again').action(
     (id: string, options: OutputOptions) => decide(connect(), id, 'wake', {}, options),
   );
-  addBulkCommands(program);
 }

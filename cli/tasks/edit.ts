@@ -3,11 +3,11 @@ import type { Attachment } from '../../contracts/attachments.ts';
 import type { Gate, Task } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
+import { asList, asNumber, withOutputOptions, withRevisionOption } from '../options.ts';
+import { lastSeen } from '../seen.ts';
 import { type AttachOptions, upload } from './attachments.ts';
 import { type Editable, type EditContent, editableAt, editInEditor, FORMATS } from './editor.ts';
-import { asList, asNumber, withOutputOptions, withRevisionOption } from './options.ts';
 import { decide, type OutputOptions } from './present.ts';
-import { lastSeen } from './seen.ts';
 
 /** A file's name, or true where the flag stands alone and means the editor. */
 interface EditOptions extends OutputOptions, AttachOptions, Partial<Record<Editable, string | true>> {

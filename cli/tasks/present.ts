@@ -6,6 +6,7 @@ import { isGate, type Task } from '../../contracts/task.ts';
 import { describeApprovedAnswer } from '../../contracts/wording.ts';
 import { type ApiClient, ApiUnreachable } from '../client.ts';
 import { renderProposals } from '../lessons.ts';
+import { markSeen } from '../seen.ts';
 import { colour, command, inform, plain, print, printJson } from '../terminal.ts';
 import { renderNext } from './next.ts';
 import {
@@ -18,10 +19,9 @@ import {
   renderPendingFiles,
 } from './render.ts';
 import { renderAnswer, renderPlan } from './render-plan.ts';
-import { markSeen } from './seen.ts';
 
 const POLL_MS = 250;
-const PATIENCE_MS = 120_000;
+const OUTAGE_LIMIT_MS = 120_000;
 
 export interface OutputOptions {
   json?: boolean;
@@ -44,7 +44,7 @@ export async function follow(api: ApiClient, id: string, lastSeen: number, write
     } catch (error) {
       // A connection that breaks in the middle of an answer is a TypeError.
       const isOutage = error instanceof ApiUnreachable || error instanceof TypeError;
-      if (!isOutage || Date.now() - answeredAt > PATIENCE_MS) throw error;
+      if (!isOutage || Date.now() - answeredAt > OUTAGE_LIMIT_MS) throw error;
     }
     await sleep(POLL_MS);
   }
@@ -121,8 +121,8 @@ export async function decide<Name extends CommandName>(
   options: OutputOptions,
 ): Promise<void> {
   const lastSeen = await lastEventId(api, id);
-  const { task, isJudged } = await api.send(id, name, body);
-  if (isJudged) return followAndPresent(api, task, lastSeen, options);
+  const { task, isProcessed } = await api.send(id, name, body);
+  if (isProcessed) return followAndPresent(api, task, lastSeen, options);
 
   if (options.json) printJson(task);
   inform(`Stored. A worker will act on it; \`${command(`log ${id}`)}\` shows when one has.`);

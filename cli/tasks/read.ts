@@ -7,8 +7,9 @@ import { OUTCOMES, type TaskPage } from '../../contracts/task.ts';
 import { elapsed, shorten } from '../../contracts/wording.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
-import { columns, command, indented, inform, plain, print, printJson } from '../terminal.ts';
-import { asNumber, repoAddressOf } from './options.ts';
+import { asNumber, repoAddressOf } from '../options.ts';
+import { markSeen } from '../seen.ts';
+import { command, indented, inform, plain, print, printJson, table } from '../terminal.ts';
 import { followAndPresent, present, unfinishedPatch } from './present.ts';
 import {
   renderCode,
@@ -20,7 +21,6 @@ import {
   statusOf,
 } from './render.ts';
 import { renderPlan } from './render-plan.ts';
-import { markSeen } from './seen.ts';
 
 export function addReadingCommands(program: Command): void {
   program
@@ -109,17 +109,13 @@ function printList({ tasks, nextCursor }: TaskPage): void {
   const rows = tasks.map((task) => [
     task.id,
     task.activity && !task.queuePosition
-      ? `${statusOf(task)} (${plain(shorten(task.activity, 40))})`
+      ? `${statusOf(task)} (${shorten(task.activity, 40)})`
       : statusOf(task),
     task.priority === DEFAULT_PRIORITY ? '' : task.priority,
     task.waitingSince ? elapsed(Date.now() - Date.parse(task.waitingSince)) : '',
-    plain(`${task.issueKey ? `${task.issueKey} ` : ''}${shorten(task.title, 60)}`),
+    `${task.issueKey ? `${task.issueKey} ` : ''}${shorten(task.title, 60)}`,
   ]);
-  print(
-    rows.length > 0
-      ? columns([['TASK', 'STATUS', 'PRIORITY', 'WAITING', 'TITLE'], ...rows]).join('\n')
-      : 'No tasks.',
-  );
+  print(table(['TASK', 'STATUS', 'PRIORITY', 'WAITING', 'TITLE'], rows, 'No tasks.'));
 
   const waiting = tasks.find(({ status }) => status === 'review' || status === 'blocked');
   print(`\nNext: ${command(waiting ? `review ${waiting.id}` : 'start "Title" -d "Description" --repo URL')}`);

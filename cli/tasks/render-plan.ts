@@ -6,13 +6,9 @@ import {
   groupLessons,
   REPRODUCTION_CAVEAT,
 } from '../../contracts/wording.ts';
-import { colour, indented, plain, verbatim } from '../terminal.ts';
+import { colour, indented, plain, section, verbatim } from '../terminal.ts';
 
 const SHOWN_MATCHES = 10;
-
-function section(title: string, lines: string[]): string[] {
-  return lines.length > 0 ? [[title, ...lines].join('\n')] : [];
-}
 
 function bullets(items: string[] = []): string[] {
   return items.map((item) => `  - ${indented(item, 4).trimStart()}`);
@@ -29,10 +25,7 @@ function renderCause({ text, lines, reproduction }: Cause): string[] {
         verbatim(`$ ${reproduction.command}\n${reproduction.output}`, 6),
       ]
     : [];
-  return [
-    ...section(colour.bold('Cause'), [indented(text, 2), ...quotes]),
-    ...section(colour.bold('Reproduction'), run),
-  ];
+  return [...section('Cause', [indented(text, 2), ...quotes]), ...section('Reproduction', run)];
 }
 
 function renderStep(step: PlanStep, mostMatches: number): string[] {
@@ -60,35 +53,31 @@ export function renderPlan(plan: Plan, mostMatches = SHOWN_MATCHES): string {
     : [];
   return [
     ...section(
-      colour.bold(answer ? 'No change is proposed' : 'Plan'),
+      answer ? 'No change is proposed' : 'Plan',
       [...reading, summary].map((text) => indented(text, 2)),
     ),
     ...(cause ? renderCause(cause) : []),
     ...(answer ? [renderAnswer(answer)] : []),
     ...section(
-      colour.bold('Steps'),
+      'Steps',
       steps.flatMap((step) => renderStep(step, mostMatches)),
     ),
-    ...section(colour.bold('Acceptance criteria'), bullets(criteria)),
-    ...section(colour.yellow('Assumptions'), bullets(assumptions)),
+    ...section('Acceptance criteria', bullets(criteria)),
+    ...section('Assumptions', bullets(assumptions), colour.yellow),
     ...groupLessons(plan).flatMap(({ title, lessons }) =>
-      section(colour.bold(title), bullets(lessons.map(({ id, text }) => `${text} (lesson ${id})`))),
+      section(title, bullets(lessons.map(({ id, text }) => `${text} (lesson ${id})`))),
     ),
-    ...section(colour.bold('Notes for the coder'), notes ? [indented(notes, 2)] : []),
-    ...section(colour.yellow('Questions (answer them as feedback)'), bullets(questions)),
+    ...section('Notes for the coder', notes ? [indented(notes, 2)] : []),
+    ...section('Questions (answer them as feedback)', bullets(questions), colour.yellow),
     ...section(
-      steps.length > 0
-        ? colour.yellow('This looks too big for one pull request. Proposed split')
-        : colour.bold('Parts'),
+      steps.length > 0 ? 'This looks too big for one pull request. Proposed split' : 'Parts',
       partsOf(plan, '').flatMap((part, _, parts) => [
         indented(`${part.number}. ${part.title}`, 2),
         colour.dim(indented(describePlace(part, parts), 5)),
         ...(part.description ? [indented(part.description, 5)] : []),
       ]),
+      steps.length > 0 ? colour.yellow : colour.bold,
     ),
-    ...section(
-      colour.bold('The interface between the parts'),
-      plan.interface ? [verbatim(plan.interface, 2)] : [],
-    ),
+    ...section('The interface between the parts', plan.interface ? [verbatim(plan.interface, 2)] : []),
   ].join('\n\n');
 }

@@ -13,7 +13,7 @@ import {
   SHOWING_CAVEAT,
 } from '../../contracts/summary.ts';
 import { diffstat } from '../../contracts/wording.ts';
-import { colour, indented, plain, verbatim } from '../terminal.ts';
+import { colour, indented, plain, section, verbatim } from '../terminal.ts';
 
 const MARKS: Record<Criterion['status'], string> = {
   shown: colour.green('✓'),
@@ -33,8 +33,6 @@ function renderCriterion(criterion: Criterion): string[] {
 }
 
 export function renderSummary(code: Code): string {
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [[colour.bold(title), ...lines].join('\n')] : [];
   const account = accountOf(code);
   const { criteria = [] } = code.evidence ?? {};
   const caveat = criteria.some(({ status }) => status === 'shown')

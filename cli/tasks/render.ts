@@ -15,6 +15,7 @@ import {
   describeAttempt,
   describeFinding,
   describeResult,
+  describeSpending,
   diffstat,
   shortHash,
 } from '../../contracts/wording.ts';
@@ -48,15 +49,11 @@ export function renderHeader(task: Task, serviceUrl: string): string {
     task.unableReviewers.includes(name) ? `${name} (cannot decide)` : name,
   );
   const spent = [
-    `${usage.calls} of ${count(budget.calls, 'call')}`,
-    `${usage.tokens.toLocaleString('en-US')} of ${count(budget.tokens, 'token')}`,
-    `${usage.minutes.toFixed(1)} of ${count(budget.minutes, 'minute')}`,
-    ...(usage.cost === null
-      ? []
-      : [`cost ${usage.cost.toFixed(2)}${budget.cost ? ` of ${budget.cost}` : ''}`]),
+    describeSpending(task),
     ...(budget.cost && usage.cost === null && usage.calls > 0
       ? ['cost not counted: the model has no price']
       : []),
+    ...(task.group ? ['shared with the group'] : []),
   ];
 
   return [
@@ -69,7 +66,7 @@ export function renderHeader(task: Task, serviceUrl: string): string {
       ? [`  Attached  ${plain(task.issue.attachments.map(({ name }) => name).join(', '))}`]
       : []),
     ...(task.group ? [`  Group     ${task.group}${task.part ? `, part ${task.part}` : ''}`] : []),
-    `  Spent     ${spent.join(', ')}${task.group ? ', shared with the group' : ''}`,
+    `  Spent     ${spent.join(', ')}`,
     `  Page      ${serviceUrl}/tasks/${task.id}`,
     ...(task.temporalUrl ? [`  Temporal  ${task.temporalUrl}`] : []),
   ].join('\n');

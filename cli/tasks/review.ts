@@ -5,11 +5,11 @@ import { latestGate } from '../../contracts/rules.ts';
 import { type Gate, isGate, isQuestion, resolveOption, type Task, waitOf } from '../../contracts/task.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { type ApiClient, connect } from '../client.ts';
+import { markSeen } from '../seen.ts';
 import { colour, command, plain, print } from '../terminal.ts';
 import { editableAt, editInEditor } from './editor.ts';
 import { renderNext } from './next.ts';
 import { follow, lastEventId, renderTask } from './present.ts';
-import { markSeen } from './seen.ts';
 
 class Quit extends Error {}
 class Skip extends Error {}
@@ -102,7 +102,7 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<Com
   let sent: CommandName | undefined;
   const send = async <Name extends CommandName>(name: Name, body: CommandInput<Name>): Promise<void> => {
     sent = name;
-    if ((await api.send(id, name, body)).isJudged) return;
+    if ((await api.send(id, name, body)).isProcessed) return;
     print('Stored. A worker will act on it.');
     throw new Quit();
   };

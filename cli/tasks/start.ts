@@ -10,11 +10,11 @@ import {
 import { InputError } from '../../lib/system/errors.ts';
 import { connect } from '../client.ts';
 import { startGroup } from '../groups.ts';
+import { asList, budgetFrom, repoAddressOf, withBudgetOptions, withOutputOptions } from '../options.ts';
 import { onlyOne } from '../repeats.ts';
 import { command, inform } from '../terminal.ts';
 import { type AttachOptions, upload, withAttachOption } from './attachments.ts';
 import { readIssueFile } from './issue-file.ts';
-import { asList, budgetFrom, repoAddressOf, withBudgetOptions, withOutputOptions } from './options.ts';
 import { followAndPresent, lastEventId, type OutputOptions } from './present.ts';
 
 const ONE_REPOSITORY = ['repo', 'base', 'files', 'failingTests', 'checks'];

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
-import type { Budget } from '../../contracts/task.ts';
-import { validate } from '../../contracts/validation.ts';
-import { gitText, unlessRefused } from '../../lib/git/run.ts';
-import { InputError } from '../../lib/system/errors.ts';
+import type { Budget } from '../contracts/task.ts';
+import { validate } from '../contracts/validation.ts';
+import { gitText, unlessRefused } from '../lib/git/run.ts';
+import { InputError } from '../lib/system/errors.ts';
 
 export function asNumber(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError('It must be a number.');

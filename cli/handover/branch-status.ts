@@ -3,8 +3,8 @@ import { columns, command } from '../terminal.ts';
 import { commitVersion, type Handover } from './current.ts';
 import { type BranchRecord, type Version, writeRecord } from './record.ts';
 
-/** How a person's branch stands to its task. */
-export interface Standing {
+/** How a person's branch compares with its task. */
+export interface BranchStatus {
   shared: Version | undefined;
   /** What the task has and the branch lacks, as a commit to merge. */
   newer?: { name: string; version: Version };
@@ -56,12 +56,12 @@ async function onTopOf(handover: Handover, shared: Version | undefined): Promise
 }
 
 /** Notes on the branch what it finds, so that a merge of the newer commit is recognised later. */
-export async function findStanding(
+export async function findBranchStatus(
   handover: Handover,
   branch: string,
   head: string,
   record: BranchRecord,
-): Promise<Standing> {
+): Promise<BranchStatus> {
   const { clone, task, current, remoteHead } = handover;
   const shared = await lastShared(handover, head, record);
   const isKnown =
