@@ -2,7 +2,7 @@ import { API_PATH, PAGE_HEADER, problemSchema, USER_HEADER } from '../../contrac
 import { pageUser } from './page-user.ts';
 import { problemText } from './problem-text.ts';
 
-export type Parameters = Record<string, string | number | null | undefined>;
+export type QueryParameters = Record<string, string | number | null | undefined>;
 
 export class ApiError extends Error {
   constructor(
@@ -19,7 +19,7 @@ export function hasCode(error: unknown, code: string): boolean {
   return error instanceof ApiError && error.code === code;
 }
 
-export function withQuery(path: string, parameters: Parameters = {}): string {
+export function withQuery(path: string, parameters: QueryParameters = {}): string {
   const given = Object.entries(parameters).flatMap(([name, value]) =>
     value === null || value === undefined || value === '' ? [] : [[name, String(value)]],
   );
@@ -49,7 +49,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   throw new ApiError(UNREACHABLE, `HULA is not responding: its proxy returned ${response.status}.`);
 }
 
-export async function get<T>(path: string, parameters?: Parameters, signal?: AbortSignal): Promise<T> {
+export async function get<T>(path: string, parameters?: QueryParameters, signal?: AbortSignal): Promise<T> {
   return (await request(withQuery(path, parameters), { signal })).json();
 }
 

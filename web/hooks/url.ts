@@ -1,6 +1,6 @@
 import { useMemo } from 'react';
 import { navigate, useSearch } from 'wouter/use-browser-location';
-import { type Parameters, withQuery } from '../data/client.ts';
+import { type QueryParameters, withQuery } from '../data/client.ts';
 
 export function useParameters(): URLSearchParams {
   const search = useSearch();
@@ -8,7 +8,7 @@ export function useParameters(): URLSearchParams {
 }
 
 /** Updates query parameters without adding a browser history entry. */
-export function setParameters(changes: Parameters): void {
+export function setParameters(changes: QueryParameters): void {
   const current = Object.fromEntries(new URLSearchParams(location.search));
   navigate(withQuery(location.pathname, { ...current, ...changes }), { replace: true });
 }

@@ -7,7 +7,7 @@ import { PRIORITIES } from '../../contracts/priority.ts';
 import { STAGES } from '../../contracts/task.ts';
 import { canWrite, repositoriesQuery } from '../data/queries.ts';
 import { OpenGroups } from '../groups/OpenGroups.tsx';
-import { useKeptPlace } from '../hooks/place.ts';
+import { useScrollRestoration } from '../hooks/scroll-position.ts';
 import { useShortcuts } from '../hooks/shortcuts.ts';
 import { useDebounced } from '../hooks/timing.ts';
 import { useTitle } from '../hooks/title.ts';
@@ -19,10 +19,10 @@ import { Notice, Offline } from '../ui/Notice.tsx';
 import { repoName } from '../ui/RepoName.tsx';
 import { capitalised } from '../ui/text.ts';
 import { BulkBar } from './BulkBar.tsx';
-import { GROUPS, MINE, tasksQuery } from './groups.ts';
 import { NextButton } from './NextButton.tsx';
+import { MINE, SECTIONS, tasksQuery } from './sections.ts';
 import { useSelection } from './selection.tsx';
-import { TaskGroup } from './TaskGroup.tsx';
+import { TaskSection } from './TaskSection.tsx';
 
 export function Inbox(): ReactNode {
   useTitle('Inbox');
@@ -34,12 +34,12 @@ export function Inbox(): ReactNode {
     stage: parameters.get('stage'),
     priority: parameters.get('priority'),
   };
-  const chosen = GROUPS.find(({ name }) => name === parameters.get('show'));
+  const chosen = SECTIONS.find(({ name }) => name === parameters.get('show'));
   const isFiltered = chosen !== undefined || Object.values(filter).some(Boolean);
   const matches = useInfiniteQuery(tasksQuery({ ...filter, ...chosen?.filter }));
   const mine = useInfiniteQuery(tasksQuery({ ...filter, ...MINE.filter }));
   const selection = useSelection(JSON.stringify([filter, chosen?.name]));
-  useKeptPlace(matches.data !== undefined);
+  useScrollRestoration(matches.data !== undefined);
 
   return (
     <div className="page stack loose">
@@ -58,15 +58,15 @@ export function Inbox(): ReactNode {
       <Loaded query={matches}>
         {({ pages }) => {
           if (pages[0]?.tasks.length === 0) return isFiltered ? <NoMatch /> : <NoTasks />;
-          return (chosen ? [chosen] : GROUPS).map((group) => (
-            <Fragment key={group.name}>
-              <TaskGroup
-                group={group}
+          return (chosen ? [chosen] : SECTIONS).map((section) => (
+            <Fragment key={section.name}>
+              <TaskSection
+                section={section}
                 filter={filter}
-                showsEmpty={group === MINE && !isFiltered && canWrite()}
+                showsEmpty={section === MINE && !isFiltered && canWrite()}
                 selection={selection}
               />
-              {group === MINE && !isFiltered && <OpenGroups />}
+              {section === MINE && !isFiltered && <OpenGroups />}
             </Fragment>
           ));
         }}
@@ -111,7 +111,7 @@ function Filters(): ReactNode {
         'show',
         'Status',
         'Any status',
-        GROUPS.map(({ name, title }) => [name, title]),
+        SECTIONS.map(({ name, title }) => [name, title]),
       )}
       {choice(
         'stage',

@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { type TaskPage, type TaskSummary, waitOf } from '../../contracts/task.ts';
-import { get, type Parameters, taskPath } from '../data/client.ts';
+import { get, type QueryParameters, taskPath } from '../data/client.ts';
 import { liveTaskKey } from '../data/live-task.ts';
 import { queryClient } from '../data/queries.ts';
 import { useShortcuts } from '../hooks/shortcuts.ts';
@@ -10,7 +10,7 @@ import { useShortcuts } from '../hooks/shortcuts.ts';
 /** The waits that the user has moved on from. Without them, two undecided tasks would only lead to each other. */
 const passed = new Set<string>();
 /** The inbox's filter when the user last set out from there. */
-let scope: Parameters = {};
+let scope: QueryParameters = {};
 
 async function findNext(current: TaskSummary | undefined): Promise<TaskSummary | undefined> {
   let first: TaskSummary | undefined;
@@ -33,7 +33,7 @@ async function findNext(current: TaskSummary | undefined): Promise<TaskSummary |
   return first;
 }
 
-type Props = { current: TaskSummary; filter?: undefined } | { current?: undefined; filter: Parameters };
+type Props = { current: TaskSummary; filter?: undefined } | { current?: undefined; filter: QueryParameters };
 
 /** Opens the most urgent task that waits for the user, or the inbox once there is no other. */
 export function NextButton({ current, filter }: Props): ReactNode {

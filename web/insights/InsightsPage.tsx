@@ -11,7 +11,7 @@ import { Input, Select } from '../ui/Field.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Segments } from '../ui/Segments.tsx';
 import { Section } from './parts.tsx';
-import { Funnel, Gates, Groups, Stops, SurveyResults, TimeAndCost } from './sections.tsx';
+import { Breakdown, Funnel, Gates, Stops, SurveyResults, TimeAndCost } from './sections.tsx';
 
 const NAMES: Record<Grouping, string> = {
   repo: 'Repository',
@@ -82,7 +82,7 @@ export function InsightsPage(): ReactNode {
                   value={by}
                   onChange={(value) => setParameters({ by: value })}
                 />
-                <Groups insights={insights} heading={NAMES[by]} />
+                <Breakdown insights={insights} heading={NAMES[by]} />
               </Section>
               <Stops figures={insights.total} />
               <TimeAndCost figures={insights.total} />

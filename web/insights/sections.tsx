@@ -92,7 +92,7 @@ export function Funnel({ insights: { total, paper } }: { insights: Insights }): 
   );
 }
 
-export function Groups({
+export function Breakdown({
   insights: { groups },
   heading,
 }: {

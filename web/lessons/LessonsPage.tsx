@@ -18,7 +18,7 @@ import { lessonPagesQuery, lessonQuery, lessonsQuery } from './queries.ts';
 
 const VIEWS = { current: ['proposed', 'accepted'], declined: ['rejected', 'removed'] } as const;
 
-const GROUPS: Record<LessonStatus, [title: string, ifEmpty: string]> = {
+const SECTIONS: Record<LessonStatus, [title: string, ifEmpty: string]> = {
   proposed: [
     'Waiting for a decision',
     'None. After a task, HULA proposes the rules that it finds in the reviews.',
@@ -84,16 +84,16 @@ function AllLessons(): ReactNode {
         />
       </div>
       {VIEWS[view].map((status) => (
-        <Group key={status} status={status} repo={repo} />
+        <LessonSection key={status} status={status} repo={repo} />
       ))}
       {isAdding && <LessonForm repo={repo} onClose={() => setAdding(false)} />}
     </>
   );
 }
 
-function Group({ status, repo }: { status: LessonStatus; repo?: string }): ReactNode {
+function LessonSection({ status, repo }: { status: LessonStatus; repo?: string }): ReactNode {
   const query = useInfiniteQuery({ ...lessonPagesQuery({ status, repo }), refetchInterval: 30_000 });
-  const [title, ifEmpty] = GROUPS[status];
+  const [title, ifEmpty] = SECTIONS[status];
   return (
     <section className="stack tight" aria-label={title}>
       <h2>{title}</h2>

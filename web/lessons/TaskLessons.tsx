@@ -6,10 +6,10 @@ import { LessonCard } from './LessonCard.tsx';
 import { lessonsQuery, refreshLessons } from './queries.ts';
 
 const POLL_MS = 2_000;
-const PATIENCE_MS = 3 * 60_000;
+const POLL_LIMIT_MS = 3 * 60_000;
 
 /** Lessons are proposed after the task's event stream has ended, so this polls for that step's note for a while. */
-export function useProposalNews({ task, events }: LiveTask): void {
+export function useLessonProposals({ task, events }: LiveTask): void {
   const endedAt = events.findLast(({ type }) => type === 'done')?.at;
   const hasNote = events.some(({ type, data }) => type === 'note' && data.isAboutLessons);
 
@@ -17,7 +17,7 @@ export function useProposalNews({ task, events }: LiveTask): void {
     if (hasNote) refreshLessons();
     if (hasNote || !endedAt) return;
     const timer = setInterval(() => {
-      if (Date.now() - Date.parse(endedAt) > PATIENCE_MS) clearInterval(timer);
+      if (Date.now() - Date.parse(endedAt) > POLL_LIMIT_MS) clearInterval(timer);
       else queryClient.invalidateQueries({ queryKey: liveTaskKey(task.id) }, { cancelRefetch: false });
     }, POLL_MS);
     return () => clearInterval(timer);

@@ -38,7 +38,6 @@ export function Options({ form, change, status }: FormProps & { status: ServiceS
         </div>
         {waits('files') && waits('plan') && (
           <div className="row wrap">
-            {' '}
             <Checkbox
               label="In one sitting"
               checked={form.filesWithPlan ?? defaults?.filesWithPlan ?? false}

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import { describeVerification, type Recipe, type RecipeDecision } from '../../contracts/recipes.ts';
@@ -8,7 +8,7 @@ import { post, request, taskPath } from '../data/client.ts';
 import { queryClient, sessionQuery } from '../data/queries.ts';
 import { useTitle } from '../hooks/title.ts';
 import { CheckRow } from '../task/code/CheckRow.tsx';
-import { Dialog } from '../ui/Dialog.tsx';
+import { confirmLoss } from '../ui/ask.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Failure, Notice } from '../ui/Notice.tsx';
@@ -78,7 +78,6 @@ function RecipeView({ recipe }: { recipe: Recipe }): ReactNode {
 }
 
 function Decision({ recipe: { id, status } }: { recipe: Recipe }): ReactNode {
-  const [isRemoving, setRemoving] = useState(false);
   const { mutate, isPending, error } = useMutation({
     mutationFn: (action: RecipeDecision | 'remove') =>
       action === 'remove'
@@ -88,8 +87,11 @@ function Decision({ recipe: { id, status } }: { recipe: Recipe }): ReactNode {
       if (action === 'remove') navigate('/recipes');
       return queryClient.invalidateQueries({ queryKey: [RECIPES_KEY] });
     },
-    onSettled: () => setRemoving(false),
   });
+  async function remove(): Promise<void> {
+    const consequence = 'It is deleted for good, and the agent may propose another.';
+    if (await confirmLoss('Remove this recipe?', consequence, 'Remove it')) mutate('remove');
+  }
   const button = (label: string, onClick: () => void, className?: string): ReactNode => (
     <button type="button" className={className} disabled={isPending} onClick={onClick}>
       {label}
@@ -105,20 +107,12 @@ function Decision({ recipe: { id, status } }: { recipe: Recipe }): ReactNode {
         {status !== 'approved' && (
           <small className="grow">Approving makes it the one recipe of every task on this repository.</small>
         )}
-        {button('Remove', () => setRemoving(true), 'quiet')}
+        {button('Remove', remove, 'quiet')}
         {status === 'proposed' && button('Reject', () => mutate('reject'))}
         {status === 'approved'
           ? button('Stop using it', () => mutate('reject'))
           : button('Approve', () => mutate('approve'), 'primary')}
       </div>
-      {isRemoving && (
-        <Dialog title="Remove this recipe?" onClose={() => setRemoving(false)}>
-          <div className="stack">
-            <p>It is deleted for good, and the agent may propose another.</p>
-            <div className="row end">{button('Remove it', () => mutate('remove'), 'primary')}</div>
-          </div>
-        </Dialog>
-      )}
     </>
   );
 }

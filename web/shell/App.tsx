@@ -5,7 +5,7 @@ import { Route, Switch, useLocation } from 'wouter';
 import { pageUser } from '../data/page-user.ts';
 import { otherUserQuery, sessionQuery } from '../data/queries.ts';
 import { EarlierDrafts } from '../drafts/EarlierDrafts.tsx';
-import { startPagesAtTop } from '../hooks/place.ts';
+import { startPagesAtTop } from '../hooks/scroll-position.ts';
 import { Inbox } from '../inbox/Inbox.tsx';
 import { NewTask } from '../new-task/NewTask.tsx';
 import { AskDialog } from '../ui/ask.tsx';

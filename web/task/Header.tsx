@@ -3,7 +3,7 @@ import { Boxes, Coins, ExternalLink, FolderGit2, GitBranch, Users } from 'lucide
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Task } from '../../contracts/task.ts';
-import { count, describeSpending, shortHash } from '../../contracts/wording.ts';
+import { count, describeSpending } from '../../contracts/wording.ts';
 import { taskPath } from '../data/client.ts';
 import { canWrite, statusQuery } from '../data/queries.ts';
 import { groupPath } from '../groups/queries.ts';
@@ -82,7 +82,7 @@ export function Header({ task }: { task: Task }): ReactNode {
         </li>
         {base && (
           <li>
-            <GitBranch /> {base.branch} <span className="mono">{shortHash(base.commit).slice(0, 7)}</span>
+            <GitBranch /> {base.branch} <span className="mono">{base.commit.slice(0, 7)}</span>
             {!!base.behind && status !== 'done' && (
               <span className="warning">{count(base.behind, 'commit')} behind</span>
             )}

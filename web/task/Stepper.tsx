@@ -2,7 +2,7 @@ import { Check, CircleAlert, FileText, History, LoaderCircle } from 'lucide-reac
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { GATES, type Gate, isGate, isQuestion, onlyPlans, STAGES } from '../../contracts/task.ts';
-import { type Parameters, taskPath, withQuery } from '../data/client.ts';
+import { type QueryParameters, taskPath, withQuery } from '../data/client.ts';
 import type { LiveTask } from '../data/live-task.ts';
 import { capitalised } from '../ui/text.ts';
 
@@ -33,7 +33,7 @@ function stateOf({ task }: LiveTask, step: Step): StepState {
 }
 
 /** Undefined if the step has nothing to show yet. */
-function paramsOf(live: LiveTask, step: Step): Parameters | undefined {
+function paramsOf(live: LiveTask, step: Step): QueryParameters | undefined {
   const { task, revisions } = live;
   if (step === 'publish') return isGate(task.stage) && task.status !== 'done' ? undefined : { view: step };
   if (['working', 'question', 'blocked'].includes(stateOf(live, step))) return {};
@@ -43,11 +43,11 @@ function paramsOf(live: LiveTask, step: Step): Parameters | undefined {
 }
 
 export function Stepper({ live, view }: { live: LiveTask; view: View }): ReactNode {
-  const tab = (name: View, params: Parameters | undefined, mark: ReactNode): ReactNode => {
+  const tab = (name: View, params: QueryParameters | undefined, mark: ReactNode): ReactNode => {
     const label = (
       <>
         {mark}
-        <span className="label">{capitalised(name)}</span>
+        <span>{capitalised(name)}</span>
       </>
     );
     if (!params) return <span className="step">{label}</span>;

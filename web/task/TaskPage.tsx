@@ -8,7 +8,7 @@ import { type LiveTask, useLiveTask } from '../data/live-task.ts';
 import { canWrite } from '../data/queries.ts';
 import { useTitle } from '../hooks/title.ts';
 import { numberIn, setParameters, useParameters } from '../hooks/url.ts';
-import { TaskLessons, useProposalNews } from '../lessons/TaskLessons.tsx';
+import { TaskLessons, useLessonProposals } from '../lessons/TaskLessons.tsx';
 import { WaitingRecipe } from '../recipes/WaitingRecipe.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
@@ -48,7 +48,7 @@ export function TaskPage({ id }: { id: string }): ReactNode {
  */
 function TaskScreen({ live }: { live: LiveTask }): ReactNode {
   const { task, revisions } = live;
-  useProposalNews(live);
+  useLessonProposals(live);
   const parameters = useParameters();
   // The original issue is revision 0.
   const requested = parameters.get('revision') === '0' ? 0 : numberIn(parameters, 'revision');

@@ -38,8 +38,8 @@ export function ChooseChecks({ checks, onRun, onClose }: Props): ReactNode {
           </label>
         ))}
         <small>These run now, and on this task's later revisions. The others are skipped.</small>
-        <div className="row">
-          <button type="submit" className="primary end">
+        <div className="row end">
+          <button type="submit" className="primary">
             Run these
           </button>
         </div>

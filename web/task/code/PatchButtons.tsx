@@ -1,6 +1,7 @@
 import { Download, Upload } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import { API_PATH } from '../../../contracts/api.ts';
+import { describeSize } from '../../../contracts/attachments.ts';
 import { LIMITS } from '../../../contracts/limits.ts';
 import { taskPath, withQuery } from '../../data/client.ts';
 import { useCommandSender } from '../../data/commands.ts';
@@ -32,7 +33,8 @@ export function PatchButtons({
 
   async function upload(file: File): Promise<void> {
     setUploadError(null);
-    if (file.size > LIMITS.patchBytes) throw new Error(`${file.name} is larger than the limit of 5 MiB.`);
+    if (file.size > LIMITS.patchBytes)
+      throw new Error(`${file.name} is larger than the limit of ${describeSize(LIMITS.patchBytes)}.`);
     sender.send('edit', { revision: task.revision, patch: { base64: await toBase64(file) } });
   }
 

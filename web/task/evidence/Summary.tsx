@@ -80,9 +80,7 @@ export function Summary({ code }: { code: Code }): ReactNode {
                   <CriterionRow key={criterion.text} criterion={criterion} />
                 ))}
               </ul>
-              {criteria.some(({ status }) => status === 'shown') && (
-                <small className="reason">{SHOWING_CAVEAT}</small>
-              )}
+              {criteria.some(({ status }) => status === 'shown') && <small>{SHOWING_CAVEAT}</small>}
             </dd>
           </div>
         )}
@@ -120,12 +118,12 @@ function CriterionRow({ criterion }: { criterion: Criterion }): ReactNode {
         <p className="grow">
           {withVisibleControls(text)} <small className={`status ${tone}`}>{CRITERION_LABELS[status]}</small>
           {status === 'shown' && command && (
-            <small className="reason">
+            <small>
               <code>{withVisibleControls(shorten(oneLine(command), SHOWN_CHARACTERS))}</code>{' '}
               {describeShowing(criterion)}.
             </small>
           )}
-          {status !== 'shown' && note && <small className="reason">{withVisibleControls(note)}</small>}
+          {status !== 'shown' && note && <small>{withVisibleControls(note)}</small>}
         </p>
         {command && (
           <Disclosure name="How" label={`How this was tried: ${text}`} isOpen={isOpen} onChange={setOpen} />

@@ -1,21 +1,21 @@
 import { infiniteQueryOptions, keepPreviousData } from '@tanstack/react-query';
 import type { TaskPage } from '../../contracts/task.ts';
-import { get, type Parameters } from '../data/client.ts';
+import { get, type QueryParameters } from '../data/client.ts';
 
 const PAGE_SIZE = 10;
 const REFRESH_MS = 3_000;
 
-export interface Group {
+export interface Section {
   name: string;
   title: string;
-  filter: Parameters;
+  filter: QueryParameters;
 }
 
 const OPEN = { order: 'priority', limit: 25 };
 
-export const MINE: Group = { name: 'mine', title: 'Waiting for you', filter: { turn: 'mine', ...OPEN } };
+export const MINE: Section = { name: 'mine', title: 'Waiting for you', filter: { turn: 'mine', ...OPEN } };
 
-export const GROUPS: Group[] = [
+export const SECTIONS: Section[] = [
   MINE,
   { name: 'blocked', title: 'Blocked', filter: { status: 'blocked', question: 'false', ...OPEN } },
   { name: 'working', title: 'Working', filter: { status: 'working', queued: 'false', ...OPEN } },
@@ -24,7 +24,7 @@ export const GROUPS: Group[] = [
   { name: 'done', title: 'Done', filter: { status: 'done' } },
 ];
 
-export function tasksQuery(filter: Parameters) {
+export function tasksQuery(filter: QueryParameters) {
   return infiniteQueryOptions({
     queryKey: ['tasks', filter],
     queryFn: ({ pageParam, signal }) =>

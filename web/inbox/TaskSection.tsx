@@ -1,27 +1,27 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
-import type { Parameters } from '../data/client.ts';
+import type { QueryParameters } from '../data/client.ts';
 import { canWrite } from '../data/queries.ts';
 import { numberIn, setParameters, useParameters } from '../hooks/url.ts';
 import { Loaded } from '../ui/Loaded.tsx';
-import { type Group, tasksQuery } from './groups.ts';
+import { type Section, tasksQuery } from './sections.ts';
 import { SelectBox, type Selection } from './selection.tsx';
 import { TaskRow } from './TaskRow.tsx';
 
 interface Props {
-  group: Group;
-  filter: Parameters;
+  section: Section;
+  filter: QueryParameters;
   showsEmpty: boolean;
   selection: Selection;
 }
 
-export function TaskGroup({ group, filter, showsEmpty, selection }: Props): ReactNode {
-  const query = useInfiniteQuery(tasksQuery({ ...filter, ...group.filter }));
+export function TaskSection({ section, filter, showsEmpty, selection }: Props): ReactNode {
+  const query = useInfiniteQuery(tasksQuery({ ...filter, ...section.filter }));
   const { data, hasNextPage, isFetching, isError, isPlaceholderData, fetchNextPage } = query;
   const pages = data?.pages ?? [];
 
   // The number of pages is in the URL, so that it outlasts a reload.
-  const parameter = `${group.name}-pages`;
+  const parameter = `${section.name}-pages`;
   const wantedPages = numberIn(useParameters(), parameter) ?? 1;
   const wantsMore = hasNextPage && pages.length < wantedPages;
   useEffect(() => {
@@ -30,16 +30,16 @@ export function TaskGroup({ group, filter, showsEmpty, selection }: Props): Reac
 
   const tasks = pages.flatMap((page) => page.tasks);
   if (tasks.length === 0 && !showsEmpty && !query.isLoadingError) return null;
-  const isSelectable = canWrite() && group.name !== 'done' && tasks.length > 0;
+  const isSelectable = canWrite() && section.name !== 'done' && tasks.length > 0;
 
   return (
-    <section className="stack tight" aria-label={group.title}>
+    <section className="stack tight" aria-label={section.title}>
       <div className="row close">
         {isSelectable && (
-          <SelectBox label={`Select all shown under ${group.title}`} tasks={tasks} selection={selection} />
+          <SelectBox label={`Select all shown under ${section.title}`} tasks={tasks} selection={selection} />
         )}
         <h2 className="row">
-          {group.title}
+          {section.title}
           {tasks.length > 0 && <span className="badge">{`${tasks.length}${hasNextPage ? '+' : ''}`}</span>}
         </h2>
       </div>

@@ -3,7 +3,7 @@ import { keepScrolled } from '../ui/scroll.ts';
 
 const KEY = 'hula:place';
 
-/** False once the user has followed a link. A reload and the way back are returns to a place. */
+/** False once the user has followed a link. A reload or the back button restores the scroll position. */
 let isReturn = true;
 
 /** A browser does this by itself only for a page that it loads. */
@@ -21,7 +21,7 @@ export function startPagesAtTop(): void {
   });
 }
 
-function readPlace(): number {
+function readPosition(): number {
   try {
     const { address, top } = JSON.parse(sessionStorage.getItem(KEY) ?? '{}');
     return address === location.href ? top : 0;
@@ -30,7 +30,7 @@ function readPlace(): number {
   }
 }
 
-function writePlace(): void {
+function writePosition(): void {
   try {
     sessionStorage.setItem(KEY, JSON.stringify({ address: location.href, top: window.scrollY }));
   } catch {
@@ -39,17 +39,17 @@ function writePlace(): void {
 }
 
 /** Returns to where the user was on this page. The browser tries that before the page has its content. */
-export function useKeptPlace(hasContent: boolean): void {
+export function useScrollRestoration(hasContent: boolean): void {
   useEffect(() => {
     if (!hasContent) return;
     const { pathname } = location;
-    const top = isReturn ? readPlace() : 0;
+    const top = isReturn ? readPosition() : 0;
     const stop = top > 0 ? keepScrolled(() => window.scrollTo({ top })) : undefined;
 
     const listening = new AbortController();
     // A click comes before the link that it follows.
     for (const type of ['scroll', 'click', 'keydown', 'pagehide'])
-      window.addEventListener(type, () => location.pathname === pathname && writePlace(), {
+      window.addEventListener(type, () => location.pathname === pathname && writePosition(), {
         capture: true,
         passive: true,
         signal: listening.signal,
