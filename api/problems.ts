@@ -26,6 +26,10 @@ export function undelivered(commandId: string): HttpProblem {
   );
 }
 
+export function idReused(commandId: string): HttpProblem {
+  return new HttpProblem(409, 'id-reused', `id: ${commandId} was used for a different command.`);
+}
+
 export function accepted<T>(result: Validated<T>): T {
   if (result.ok) return result.value;
   const errors = result.errors.map(({ field, message }) => ({ field, message }));

@@ -12,7 +12,7 @@ import { payloadOf } from '../../lib/tasks/dispatch.ts';
 import { requireAbleReviewers } from '../../lib/tasks/reviewers.ts';
 import { actorOf } from '../access/auth.ts';
 import { requireRole } from '../access/roles.ts';
-import { accepted, HttpProblem, parse, undelivered } from '../problems.ts';
+import { accepted, HttpProblem, idReused, parse, undelivered } from '../problems.ts';
 import { closeOrphan } from '../reconciler.ts';
 import type { Services } from '../services.ts';
 import { requireTask } from './lookups.ts';
@@ -74,9 +74,7 @@ export async function submit(
       ...task.setup,
       reviewers: command.reviewers,
     });
-  if (!(await store.commands.record(task.id, command))) {
-    throw new HttpProblem(409, 'id-reused', `id: ${command.id} was used for a different command.`);
-  }
+  if (!(await store.commands.record(task.id, command))) throw idReused(command.id);
 
   // The workflow writes a command's event together with the state that it led to.
   const findOutcome = () => store.timeline.findByCommand(task.id, command.id);

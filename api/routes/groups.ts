@@ -13,8 +13,9 @@ import { addGroup, resolveGroup } from '../../lib/groups/create.ts';
 import { groupViewOf } from '../../lib/groups/view.ts';
 import type { GroupRecord } from '../../lib/store/groups.ts';
 import { messageOf } from '../../lib/system/errors.ts';
+import { sha256 } from '../../lib/system/hash.ts';
 import { actorOf } from '../access/auth.ts';
-import { HttpProblem, parse, undelivered } from '../problems.ts';
+import { HttpProblem, idReused, parse, undelivered } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { OUTCOME_WAIT_MS, poll } from './polling.ts';
 
@@ -58,6 +59,10 @@ export function groupRoutes(services: Services): Router {
       const { id } = await requireGroup(request.params.id);
       const sent = parse<{ id?: string }>(GROUP_COMMANDS[name], request.body ?? {});
       const command = { ...sent, id: sent.id ?? randomUUID(), actor: actorOf(response) };
+      const fingerprint = sha256(JSON.stringify([name, command]));
+      if ((await store.claims.setIfAbsent(id, `request:${command.id}`, fingerprint)) !== fingerprint)
+        throw idReused(command.id);
+
       const findVerdict = async (): Promise<{ text: string; isRefusal?: boolean } | undefined> => {
         const { decisions, outcome } = await requireGroup(id);
         const event = decisions.history.find(({ commandId }) => commandId === command.id);

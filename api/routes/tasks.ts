@@ -13,7 +13,7 @@ import { requireTask } from './lookups.ts';
 import { answerWithTask } from './polling.ts';
 
 export function taskRoutes(services: Services): Router {
-  const { store, settings, workflows, logger } = services;
+  const { store, workflows, logger } = services;
   const router = Router();
 
   router.post('/tasks', async (request, response) => {
@@ -40,6 +40,7 @@ export function taskRoutes(services: Services): Router {
       mayDecide: hasRole(role, 'reviewer'),
     };
     const { tasks, nextCursor } = await store.tasks.list(filter, reader);
+    const settings = services.latestSettings();
     const summaries = await Promise.all(tasks.map((task) => summaryOf(store, settings, task)));
     response.json({ tasks: summaries, nextCursor } satisfies TaskPage);
   });

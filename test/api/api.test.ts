@@ -157,7 +157,7 @@ test('every read in the OpenAPI document answers as it is described', async () =
   }
 });
 
-test('with Temporal down, reads still answer and a command says that it may not be stored', async () => {
+test('with Temporal down, reads still answer and a command says that it may not have arrived', async () => {
   const task = await system.start();
   await task.atRest();
   const env = {

@@ -146,7 +146,10 @@ test("an approved split goes on as part 1, and its other parts obey today's poli
 
   // A command brings back a workflow that was ended from outside.
   await system.temporal.workflow.getHandle(id).terminate();
-  await system.request('POST', `/groups/${id}/drop`, { part: 2 });
+  await system.request('POST', `/groups/${id}/drop`, { id: 'once', part: 2 });
+  const repeat = (name, part) => system.request('POST', `/groups/${id}/${name}`, { id: 'once', part });
+  expect((await repeat('drop', 2)).status).toBe(200);
+  expect((await repeat('start', 3)).body.code).toBe('id-reused');
   await system.request('POST', `/groups/${id}/start`, { part: 3 });
   const again = await taskOfPart(id, 3);
   expect(again.id).toBe(`${third.id}-2`);
