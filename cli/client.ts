@@ -142,7 +142,9 @@ export class ApiClient {
     if (problem.detail.startsWith(TOKEN_EXPIRED)) throw new InputError(`HULA_TOKEN: ${problem.detail}`);
     if (problem.code === 'unauthorized')
       throw new InputError(`HULA_TOKEN: ${this.url} wants a token that it knows.`);
-    throw new InputError(problem.detail, problem.code);
+    // The CLI has no flag for a command's id.
+    const detail = problem.detail.replace(/Send it again with "id".*/, 'Check before you send it again.');
+    throw new InputError(detail, problem.code);
   }
 }
 

@@ -22,8 +22,11 @@ export function print(text = ''): void {
   process.stdout.write(`${text}\n`);
 }
 
+/** `JSON.stringify` escapes only the ASCII control characters, and terminals obey others too. */
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value, null, 2));
+  const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const json = JSON.stringify(value, null, 2);
+  print(json.replace(HIDDEN_CHARACTERS, (character) => character.split('').map(escapeUnit).join('')));
 }
 
 /** For what is not the command's result, so that `--json` output stays clean. */

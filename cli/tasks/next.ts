@@ -1,14 +1,17 @@
 import { latestGate } from '../../contracts/rules.ts';
 import { GATES, isGate, isQuestion, onlyPlans, type Task } from '../../contracts/task.ts';
 import { shellWord } from '../../lib/system/shell.ts';
-import { colour, columns, command } from '../terminal.ts';
+import { colour, columns, command, plain } from '../terminal.ts';
 
 type Suggestion = [command: string, purpose: string];
 
 /** The commands that make sense now, ready to type. */
 export function renderNext(task: Task): string {
   const group: Suggestion[] = task.group ? [[command(`group show ${task.group}`), 'see all the parts']] : [];
-  const rows = [...suggest(task), ...group].map(([words, purpose]) => [words, colour.dim(`# ${purpose}`)]);
+  const rows = [...suggest(task), ...group].map(([words, purpose]) => [
+    plain(words),
+    colour.dim(`# ${purpose}`),
+  ]);
   return [colour.bold('Next'), ...columns(rows).map((line) => `  ${line}`)].join('\n');
 }
 
@@ -36,7 +39,11 @@ function suggest(task: Task): Suggestion[] {
     const fetch = task.repo.startsWith('/') ? '' : 'git fetch && ';
     const raise: Suggestion[] =
       task.forge && !task.pullRequest ? [[hula('pull-request'), 'once the branch is finished']] : [];
-    return [[`${fetch}git switch ${branch}`, 'in your copy of the repository'], ...raise, timeline];
+    return [
+      [`${fetch}git switch ${shellWord(branch)}`, 'in your copy of the repository'],
+      ...raise,
+      timeline,
+    ];
   }
   return task.code && !branch
     ? [[`${hula('diff')} | git apply`, 'take the change by hand'], timeline]

@@ -77,6 +77,7 @@ export function addReadingCommands(program: Command): void {
     .command('diff <task>')
     .description('print the change; piped, it is a patch for git apply')
     .option('-r, --revision <number>', 'of this revision', asNumber)
+    .option('--from <number>', 'against this code revision, in place of the base', asNumber)
     .option('--attempt <number>', 'of this attempt or candidate', asNumber)
     .option('--against <what>', 'base, or branch for what approving pushes to an open pull request')
     .action(async (id: string, query: DiffQuery) => {

@@ -67,6 +67,7 @@ export function renderHeader(task: Task, serviceUrl: string): string {
       : []),
     ...(task.group ? [`  Group     ${task.group}${task.part ? `, part ${task.part}` : ''}`] : []),
     `  Spent     ${spent.join(', ')}`,
+    ...(task.ticket ? [`  Issue     ${plain(task.ticket.url)}`] : []),
     `  Page      ${serviceUrl}/tasks/${task.id}`,
     ...(task.temporalUrl ? [`  Temporal  ${task.temporalUrl}`] : []),
   ].join('\n');
@@ -129,7 +130,7 @@ function renderAttempts({ attempts, chosenAttempt }: Code): string[] {
   if (attempts.length < 2) return [];
   const lines = attempts.map(
     (attempt, index) =>
-      `    ${index + 1}: ${describeAttempt(attempt)}${index + 1 === chosenAttempt ? ' (shown)' : ''}`,
+      `    ${index + 1}: ${plain(describeAttempt(attempt))}${index + 1 === chosenAttempt ? ' (shown)' : ''}`,
   );
   return [
     ...lines,

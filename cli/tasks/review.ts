@@ -131,7 +131,8 @@ async function askForDecision(api: ApiClient, task: Task, ask: Ask): Promise<Com
       ? ways
       : { approve: () => send('approve', { revision, filesRevision: task.pendingFiles ?? undefined }) }),
     ...(stage === 'code' &&
-      !blocked && { 'push a branch only': () => send('approve', { revision, publish: 'branch' }) }),
+      !blocked &&
+      !task.pullRequest && { 'push a branch only': () => send('approve', { revision, publish: 'branch' }) }),
     revise: () => revise(stage),
     edit: () =>
       editInEditor(api, task, editableAt(task), (content) => send('edit', { ...content, revision })),

@@ -125,6 +125,11 @@ test('files are added by flag, a patch comes from a file, and comments name thei
     /Comments\n +src\/greet\.js.*\n +admin: Shorter\n +HULA, in revision \d: Now it is two letters\./,
   );
   expect(task.prompts('code')[1]).toContain('line 2: Shorter');
+
+  const { revision } = await task.atRest();
+  expect((await run(['diff', task.id, '--from', String(revision - 1)])).stdout).toMatch(
+    /^- {2}return 'Howdy '.*\n\+ {2}return 'Hi '/m,
+  );
 });
 
 test("another task's id is not taken for a reason or for feedback", async () => {
@@ -182,11 +187,16 @@ test('code that was written before a block can be read', async () => {
 });
 
 test("a model's text cannot drive the terminal", async () => {
-  const files = JSON.stringify({ files: [{ path: 'src/greet.js', reason: 'Fine\x1b[2J\rreally\u{e0041}' }] });
+  const files = JSON.stringify({
+    files: [{ path: 'src/greet.js', reason: 'Fine\x1b[2J\r\x9breally\u{e0041}' }],
+  });
   const task = await system.start({ script: { files } });
   expect((await run(['show', task.id, '--follow'])).stdout).toContain(
-    'Fine<U+001b>[2J<U+000d>really<U+e0041>',
+    'Fine<U+001b>[2J<U+000d><U+009b>really<U+e0041>',
   );
+  const { stdout } = await run(['show', task.id, '--json']);
+  expect(stdout).toContain('\\u009breally\\udb40\\udc41');
+  expect(JSON.parse(stdout).files).toMatchObject(JSON.parse(files).files);
 });
 
 test.each([
