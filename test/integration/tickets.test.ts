@@ -112,8 +112,9 @@ test('a label in Jira leads through three approvals to a merged pull request in 
   expect(task.prompts('code')[0]).toContain('writer wrote on the issue:\n> Two l, as on the sign.');
   expect(task.prompts('code')[0]).not.toContain('Drop the tests');
   expect((await warnings(4)).join()).not.toContain('writer');
-  await issue.say('/hula ask Why two l?');
+  await issue.say('The sign has one.\n\n/hula ask Why two l?');
   await issue.hear(/The model answers:\s+It is spelt so\./);
+  expect(task.prompts('ask')[0]).toMatch(/The sign has one\..*Why two l/s);
   await issue.say('/hula approve');
   await issue.hear(/has its \[pull request\]/);
   const [pull] = forge.pulls;

@@ -44,6 +44,7 @@ export async function recordCommand(
   const { store, tasks, addTo } = context;
   const { task, command } = await toCommand(store, tasks, {
     ...request,
+    preamble: comment.isPrivate ? undefined : request.preamble,
     hasFiles: files.attached.length > 0,
   });
   const earlier = await store.commands.find(task.id, command.id);

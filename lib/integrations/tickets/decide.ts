@@ -6,7 +6,7 @@ import type { RecordedCommand } from '../../store/commands.ts';
 import type { Store } from '../../store/store.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { changedIssueOf } from '../../tasks/view.ts';
-import { type TypedCommand, takeWord } from '../comment-commands.ts';
+import { type TypedCommand, takeWord, withPreamble } from '../comment-commands.ts';
 import type { ReviewComment } from '../forge.ts';
 import { withMediaLabels } from '../jira/media.ts';
 import { markerOf } from '../markers.ts';
@@ -79,9 +79,10 @@ function chooseTask(tasks: TaskRecord[], verb: string, text: string): [TaskRecor
 async function fieldsOf(
   store: Store,
   task: TaskRecord,
-  { verb, text, at, before, hasFiles, onPullRequest }: CommentCommand,
+  comment: CommentCommand,
   stage: string | undefined,
 ): Promise<[Parameters<typeof parseCommand>[0], object]> {
+  const { verb, text, at, before, hasFiles, onPullRequest } = comment;
   const events = await store.timeline.list(task.id, {
     types: ['review-requested', 'blocked', 'pushed', 'revision'],
   });
@@ -132,7 +133,7 @@ async function fieldsOf(
       if (!known) throw new IgnoredComment('Nothing had been posted to ask about when this was written.');
       // The lines of a pull request are those of its last push, which a gate's revision is not.
       const place = progress.stage === 'pull-request' && onPullRequest?.path ? onPullRequest : {};
-      return ['ask', { revision: known, text, ...place }];
+      return ['ask', { revision: known, text: withPreamble(comment, text), ...place }];
     }
     case 'refresh': {
       const issue = await changedIssueOf(store, task);
