@@ -188,7 +188,7 @@ test("an attempt has its own note, an answer unfolds a viewed file, and a phone 
 
 test("people's and models' text stays text", async () => {
   const tag = '<img src=x onerror=alert(1)>';
-  const text = `${tag} ![pixel](${system.api.url}/pixel.png) [click](javascript:alert(2)) __init__.py a*b*c`;
+  const text = `${tag} ![pixel](${system.api.url}/pixel.png) [click](javascript:alert(2)) __init__.py a*b*c \u202e`;
   const path = `${tag}.js`;
   const script = {
     files: JSON.stringify({ files: [{ path, reason: text }] }),
@@ -198,7 +198,7 @@ test("people's and models' text stays text", async () => {
   };
   const checks = [{ name: tag, run: `echo '${tag}'; test ! -e constructor` }];
   const repo = Repo.create({ ...GREETER, [path]: `// ${tag}`, '.hula.yml': JSON.stringify({ checks }) });
-  const task = await system.start({ review: ['code'], repo, script, issue: { title: tag } });
+  const task = await system.start({ review: ['code'], repo, script, issue: { title: `${tag} \u202e` } });
   const { revision } = await task.atRest();
   const page = await visit(`/tasks/${task.id}`);
 
@@ -214,6 +214,7 @@ test("people's and models' text stays text", async () => {
     await step(page, name).click();
     await see(page.locator('main').getByText(tag).nth(1)).toBeVisible();
     await see(page.locator('main :is(img, script, a[href^="javascript"])')).toHaveCount(0);
+    await see(page.locator('main')).not.toContainText('\u202e');
   }
   await see(region(page, 'Issue')).toContainText('[image: pixel] click __init__.py a*b*c');
   await see(page.getByText('decided first')).toHaveCount(0);

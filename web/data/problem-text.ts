@@ -59,5 +59,6 @@ export function problemText({ code, detail }: Problem): string {
   return detail
     .replace(/(?<=^|; )[a-z]+(\.\w+)*(?=: )/g, labelOf)
     .replace(' with `edit`', '')
+    .replace(/(?<=Send it again) with "id".*/, '.')
     .replace(/(?<= )(fatal|error): /g, '');
 }

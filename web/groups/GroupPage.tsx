@@ -14,7 +14,7 @@ import { Markdown } from '../ui/Markdown.tsx';
 import { Failure } from '../ui/Notice.tsx';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
-import { capitalised } from '../ui/text.ts';
+import { capitalised, withVisibleControls } from '../ui/text.ts';
 import { GroupBadge } from './GroupBadge.tsx';
 import { groupPath, groupQuery } from './queries.ts';
 
@@ -47,7 +47,7 @@ function GroupView({ group }: { group: Group }): ReactNode {
   return (
     <div className="page stack loose parts">
       <header className="task-header">
-        <h1>{title}</h1>
+        <h1>{withVisibleControls(title)}</h1>
         <div className="row actions">
           {ticket && (
             <a className="button quiet" href={ticket.url} target="_blank" rel="noreferrer">
@@ -116,7 +116,9 @@ function GroupView({ group }: { group: Group }): ReactNode {
           <ol className="card rows">
             {history.map(({ at, actor, text, isRefusal }, index) => (
               <li key={index} className="row wrap line">
-                <span className="grow sentence">{isRefusal ? `Refused: ${text}` : text}</span>
+                <span className="grow sentence">
+                  {withVisibleControls(isRefusal ? `Refused: ${text}` : text)}
+                </span>
                 <small>
                   {actor}, <Time at={at} />
                 </small>
@@ -138,7 +140,8 @@ function PartRow({
   part: GroupPart;
   send: Send | undefined;
 }): ReactNode {
-  const { number, title, state, note } = part;
+  const { number, state, note } = part;
+  const title = withVisibleControls(part.title);
   const task = group.tasks.find(({ id }) => id === part.task);
   const needsPerson = !!send && (state === 'held' || state === 'stopped');
   const isOwnState = task && (state === 'running' || state === 'finished');
@@ -162,7 +165,7 @@ function PartRow({
       </div>
       <div className="row wrap">
         <small className="grow sentence">
-          In {repoNameOf(part.repo, group.repos)}. {note || task?.blocked?.reason}{' '}
+          In {repoNameOf(part.repo, group.repos)}. {withVisibleControls(note || task?.blocked?.reason || '')}{' '}
           {task?.pullRequest && (
             <a href={task.pullRequest.url} target="_blank" rel="noreferrer">
               Pull request {task.pullRequest.number}

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { repoNameOf } from '../../contracts/parts.ts';
 import { Time } from '../ui/Time.tsx';
+import { withVisibleControls } from '../ui/text.ts';
 import { GroupBadge } from './GroupBadge.tsx';
 import { groupPath, openGroupsQuery } from './queries.ts';
 
@@ -18,7 +19,7 @@ export function OpenGroups(): ReactNode {
           <li key={group.id}>
             <Link href={groupPath(group.id)} className="task-row">
               <div className="grow">
-                <strong>{group.title}</strong>
+                <strong>{withVisibleControls(group.title)}</strong>
                 <small>{group.repos.map((repo) => repoNameOf(repo, group.repos)).join(', ')}</small>
               </div>
               <GroupBadge group={group} />

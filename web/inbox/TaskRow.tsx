@@ -8,7 +8,7 @@ import { PriorityBadge } from '../ui/Priority.tsx';
 import { RepoName } from '../ui/RepoName.tsx';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
-import { describeReviewers } from '../ui/text.ts';
+import { describeReviewers, withVisibleControls } from '../ui/text.ts';
 
 export function TaskRow({ task }: { task: TaskSummary }): ReactNode {
   const { id, issueKey, title, repo, priority, status, waitingSince, queuePosition, createdAt, updatedAt } =
@@ -19,11 +19,11 @@ export function TaskRow({ task }: { task: TaskSummary }): ReactNode {
       <span className="grow">
         {status !== 'done' && <PriorityBadge priority={priority} />}
         {issueKey && <span className="muted">{issueKey} </span>}
-        <strong>{title}</strong>
+        <strong>{withVisibleControls(title)}</strong>
         <small className={task.blocked ? 'one-line' : undefined}>
           <RepoName repo={repo} /> ·{' '}
           {task.group && `${task.part ? `part ${task.part}` : 'the plan'} of a group · `}
-          {detailOf(task)}
+          {withVisibleControls(detailOf(task))}
         </small>
       </span>
       <StatusBadge task={task} />

@@ -9,6 +9,7 @@ import { useStored } from '../hooks/stored.ts';
 import { BudgetFields, type BudgetText, readBudget } from '../ui/BudgetFields.tsx';
 import { TextArea } from '../ui/Field.tsx';
 import { ModelSelect } from '../ui/ModelSelect.tsx';
+import { visibleLines } from '../ui/text.ts';
 import { CommandForm } from './CommandForm.tsx';
 import { DRAFT_KEYS } from './drafts.ts';
 
@@ -43,7 +44,7 @@ export function Blocked({ task, blocked }: { task: Task; blocked: Cause }): Reac
           <h2 className="row danger">
             <CircleAlert /> Blocked at the {task.stage} stage
           </h2>
-          <p>{blocked.reason}</p>
+          <p>{visibleLines(blocked.reason)}</p>
           <p className="muted">{blocked.advice}</p>
         </div>
         {takesHint && <TextArea label="A hint for the agent" value={hint} onChange={setHint} />}

@@ -5,6 +5,7 @@ import type { ChosenFile } from '../../contracts/content.ts';
 import { setParameters, useParameters } from '../hooks/url.ts';
 import { Path } from '../ui/Path.tsx';
 import { keepInView } from '../ui/scroll.ts';
+import { withVisibleControls } from '../ui/text.ts';
 import { DecisionBar } from './DecisionBar.tsx';
 import { useEdited } from './drafts.ts';
 import { FilePreview } from './FilePreview.tsx';
@@ -51,8 +52,10 @@ export function FilesView({ state, original }: { state: StageState; original: Ch
                   onClick={() => preview(path)}
                 >
                   <Path path={path} />
-                  <small>{reason || 'Added by you'}</small>
-                  {symbols.length > 0 && <small className="mono">{symbols.join(', ')}</small>}
+                  <small>{withVisibleControls(reason || 'Added by you')}</small>
+                  {symbols.length > 0 && (
+                    <small className="mono">{withVisibleControls(symbols.join(', '))}</small>
+                  )}
                 </button>
                 {canEdit && (
                   <button

@@ -12,7 +12,7 @@ import { PriorityBadge } from '../ui/Priority.tsx';
 import { RepoName } from '../ui/RepoName.tsx';
 import { StatusBadge } from '../ui/StatusBadge.tsx';
 import { Time } from '../ui/Time.tsx';
-import { describeReviewers } from '../ui/text.ts';
+import { describeReviewers, withVisibleControls } from '../ui/text.ts';
 import { AssignDialog, CancelDialog, ChangeModelDialog, MoveBaseDialog } from './dialogs.tsx';
 
 export function Header({ task }: { task: Task }): ReactNode {
@@ -26,7 +26,7 @@ export function Header({ task }: { task: Task }): ReactNode {
     <header className="task-header">
       <h1>
         {issue.key && <span className="muted">{issue.key} </span>}
-        {task.title}
+        {withVisibleControls(task.title)}
       </h1>
       <div className="row wrap actions">
         {task.ticket && (

@@ -13,6 +13,7 @@ import { Loaded } from '../ui/Loaded.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { Time } from '../ui/Time.tsx';
+import { withVisibleControls } from '../ui/text.ts';
 import { AmendIssue, useAmendment } from './AmendIssue.tsx';
 import { allows } from './stage-state.ts';
 
@@ -85,7 +86,7 @@ function EarlierText({ taskId, number }: { taskId: string; number: number }): Re
       {(revision) =>
         revision.kind === 'issue' && (
           <div className="stack tight">
-            <strong>{revision.issue.title}</strong>
+            <strong>{withVisibleControls(revision.issue.title)}</strong>
             <Markdown text={revision.issue.description} />
             <Attachments attachments={revision.issue.attachments} />
           </div>

@@ -33,7 +33,7 @@ import { numberIn, useParameters } from '../hooks/url.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Log } from '../ui/Log.tsx';
 import { Time } from '../ui/Time.tsx';
-import { capitalised, withVisibleControls } from '../ui/text.ts';
+import { capitalised, visibleLines, withVisibleControls } from '../ui/text.ts';
 
 const ICONS: Partial<Record<EventType, [LucideIcon, tone: string]>> = {
   created: [Play, 'info'],
@@ -101,7 +101,7 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
       <div className={tone === 'muted' ? 'grow muted' : 'grow'}>
         {isPerson && <strong>{actorLabel(event)} </strong>}
         {type === 'revision' ? (
-          <Link href={`${location.pathname}?revision=${data.revision}`}>{text}</Link>
+          <Link href={`${location.pathname}?revision=${data.revision}`}>{headline}</Link>
         ) : (
           sentence
         )}
@@ -111,10 +111,11 @@ function Entry({ event }: { event: TaskEvent }): ReactNode {
             {withVisibleControls([question.reason, ...(question.options ?? [])].join('\n– '))}
           </blockquote>
         )}
-        {feedback && <blockquote>{feedback}</blockquote>}
+        {feedback && <blockquote>{visibleLines(feedback)}</blockquote>}
         {comments.map(({ id, path, line, text: words, resolved }) => (
           <blockquote key={id ?? `${path}${line}${words}`}>
-            <span className="mono">{line ? `${path}:${line}` : path}</span> {words} {resolved && '(resolved)'}
+            <span className="mono">{withVisibleControls(line ? `${path}:${line}` : path)}</span>{' '}
+            {visibleLines(words)} {resolved && '(resolved)'}
           </blockquote>
         ))}
         <Attachments attachments={attachments} />

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
-import { withVisibleControls } from './text.ts';
+import { visibleLines } from './text.ts';
 
 function ExternalLink({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!href || !/^(https?|mailto):/i.test(href)) return children;
@@ -69,7 +69,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }): Reac
   return (
     <div className="markdown">
       <ReactMarkdown remarkPlugins={[remarkGfm, keepIdentifiers, showDefinitions]} components={COMPONENTS}>
-        {withVisibleControls(text.replaceAll('\r\n', '\n'))}
+        {visibleLines(text)}
       </ReactMarkdown>
     </div>
   );

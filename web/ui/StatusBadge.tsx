@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { isQuestion, type Outcome, type TaskSummary } from '../../contracts/task.ts';
+import { withVisibleControls } from './text.ts';
 
 const OUTCOMES: Record<Outcome, [tone: string, label: string]> = {
   answered: ['success', 'Answered'],
@@ -36,7 +37,7 @@ export function StatusBadge({ task }: { task: TaskSummary }): ReactNode {
   const [tone, label] = describe(task);
   return (
     <span className={`badge status ${tone}`} title={task.activity ?? undefined}>
-      <span className="one-line">{label}</span>
+      <span className="one-line">{withVisibleControls(label)}</span>
     </span>
   );
 }

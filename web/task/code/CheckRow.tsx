@@ -34,8 +34,8 @@ export function CheckRow({ check }: { check: Check }): ReactNode {
     <div>
       <div className="row wrap line">
         <CheckMark status={status} />
-        <span>{name}</span>
-        {command && <code>{command}</code>}
+        <span>{withVisibleControls(name)}</span>
+        {command && <code>{withVisibleControls(command)}</code>}
         <small className="grow">
           <WithCode text={withVisibleControls(describeResult(check))} />
         </small>
@@ -72,7 +72,7 @@ function Findings({ label, findings }: { label: string; findings: Finding[] }): 
       {findings.map((finding) => (
         <li key={describeFinding(finding)}>
           <span className="mono">{withVisibleControls(finding.test ?? placeOf(finding))}</span>{' '}
-          <span className="muted">{finding.message}</span>
+          <span className="muted">{withVisibleControls(finding.message)}</span>
         </li>
       ))}
     </ul>

@@ -40,7 +40,7 @@ export function CodeDecision({ state, code }: { state: StageState; code: Code })
           {commands.map(({ name, status, command, tests, preexisting }) => (
             <li key={name} className="row">
               <CheckMark status={status} />
-              <code className="one-line">{command ?? name}</code> {status}
+              <code className="one-line">{withVisibleControls(command ?? name)}</code> {status}
               {tests && ` (${describeCounts(tests)})`}
               {status === 'passed' && !!preexisting?.length && ', with the failures that the base has too'}
             </li>

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Reproduction } from '../../../contracts/content.ts';
 import { Disclosure } from '../../ui/Disclosure.tsx';
 import { Log } from '../../ui/Log.tsx';
+import { withVisibleControls } from '../../ui/text.ts';
 
 const PARTS = [
   ['patch', 'Test', 'The test'],
@@ -19,7 +20,9 @@ export function ReproductionRow({ reproduction }: { reproduction: Reproduction }
     <div>
       <div className="row wrap line">
         {reproduced ? <FlaskConical className="success" /> : <FlaskConicalOff className="muted" />}
-        <span className={reproduced ? 'grow sentence' : 'grow sentence muted'}>{summary}</span>
+        <span className={reproduced ? 'grow sentence' : 'grow sentence muted'}>
+          {withVisibleControls(summary)}
+        </span>
         {PARTS.filter(([field]) => reproduction[field]).map((part) => (
           <Disclosure
             key={part[0]}
@@ -34,7 +37,7 @@ export function ReproductionRow({ reproduction }: { reproduction: Reproduction }
         <ul className="findings" aria-label={reproduced ? 'Fixed tests' : 'Tests that were tried'}>
           {(tests.length > 0 ? tests : [command]).map((test) => (
             <li key={test} className="mono">
-              {test}
+              {withVisibleControls(test)}
             </li>
           ))}
         </ul>

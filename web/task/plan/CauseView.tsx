@@ -5,8 +5,8 @@ import { describeLines, REPRODUCTION_CAVEAT } from '../../../contracts/wording.t
 import { taskPath, withQuery } from '../../data/client.ts';
 import { numberIn, setParameters, useParameters } from '../../hooks/url.ts';
 import { Dialog } from '../../ui/Dialog.tsx';
+import { Preformatted } from '../../ui/Log.tsx';
 import { Path } from '../../ui/Path.tsx';
-import { withVisibleControls } from '../../ui/text.ts';
 import { FilePreview } from '../FilePreview.tsx';
 import { EditableText } from './EditableText.tsx';
 
@@ -37,7 +37,7 @@ export function CauseView({ taskId, revision, cause, onChange }: Props): ReactNo
                 <Link href={href} className="cited">
                   <Path path={`${path}:${describeLines(cited)}`} />
                 </Link>
-                {quote && <Excerpt label={`Quote of ${path}:${describeLines(cited)}`} text={quote} />}
+                {quote && <Preformatted label={`Quote of ${path}:${describeLines(cited)}`} text={quote} />}
               </div>
             );
           })}
@@ -48,20 +48,11 @@ export function CauseView({ taskId, revision, cause, onChange }: Props): ReactNo
               <strong>Reproduction</strong>
               <small>{REPRODUCTION_CAVEAT}</small>
             </div>
-            <Excerpt label="Reproduction" text={`$ ${reproduction.command}\n${reproduction.output}`} />
+            <Preformatted label="Reproduction" text={`$ ${reproduction.command}\n${reproduction.output}`} />
           </div>
         )}
       </div>
       <LinkedFile taskId={taskId} revision={revision} />
-    </section>
-  );
-}
-
-function Excerpt({ label, text }: { label: string; text: string }): ReactNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it
-    <section className="log" aria-label={label} tabIndex={0}>
-      <pre>{withVisibleControls(text.replace(/\r$/gm, '').trimEnd())}</pre>
     </section>
   );
 }

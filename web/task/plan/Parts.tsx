@@ -7,6 +7,7 @@ import type { Task } from '../../../contracts/task.ts';
 import { groupIdOf } from '../../../contracts/temporal.ts';
 import { Input, Select } from '../../ui/Field.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
+import { withVisibleControls } from '../../ui/text.ts';
 import { EditableText } from './EditableText.tsx';
 
 interface Props {
@@ -76,7 +77,7 @@ export function Parts({ task, plan, onChange }: Props): ReactNode {
               ) : (
                 <>
                   <strong>
-                    {part.number}. {part.title}
+                    {part.number}. {withVisibleControls(part.title)}
                   </strong>
                   <small>{describePlace(part, parts)}</small>
                   <Markdown text={part.description} />

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { taskPath, withQuery } from '../../data/client.ts';
 import { Path } from '../../ui/Path.tsx';
+import { withVisibleControls } from '../../ui/text.ts';
 import { pendingFilesOf, type StageState } from '../stage-state.ts';
 
 /** The files that an approval of this plan stands for too. Every view of the plan that can be approved has them. */
@@ -23,8 +24,10 @@ export function PendingFiles({ state }: { state: StageState }): ReactNode {
           <li key={path}>
             <Link href={linkTo(path)} className="pending-file">
               <Path path={path} />
-              <small>{reason || 'Added by a reviewer'}</small>
-              {symbols.length > 0 && <small className="mono">{symbols.join(', ')}</small>}
+              <small>{withVisibleControls(reason || 'Added by a reviewer')}</small>
+              {symbols.length > 0 && (
+                <small className="mono">{withVisibleControls(symbols.join(', '))}</small>
+              )}
             </Link>
           </li>
         ))}
