@@ -38,7 +38,7 @@ export async function explainRevision(step: Step, input: ExplainInput): Promise<
   const stage = isGate(revision.kind) ? revision.kind : 'files';
   const { base } = await openBase(step, input);
 
-  const upTo = inquiry.revision + 1;
+  const upTo = inquiry.revision;
   const files = await store.revisions.latest(task.id, 'files', upTo);
   const plan = GATES.indexOf(stage) > 0 ? await store.revisions.latest(task.id, 'plan', upTo) : undefined;
   const turns = await loadRecord(step, input, stage === 'code');

@@ -44,11 +44,14 @@ test('a question on a line or on the whole is answered, and the gate stays as it
   expect(task.prompts('code').at(-1)).not.toContain('Why this?');
 });
 
-test('no decision waits for an answer', async () => {
-  const task = await system.start({ review: ['code'], script: { ask: neverAnswer } });
-  const { revision } = await task.atRest();
+test('a question on an earlier plan is shown that plan, and no decision waits for the answer', async () => {
+  const task = await system.start({ review: ['plan'], script: { ask: neverAnswer } });
+  const { revision, plan } = await task.atRest();
+  await task.decide('edit', { plan: { ...plan, summary: 'A later idea.' } });
   await task.send('ask', { revision, text: 'Why?' });
   await expect.poll(() => task.requests('ask')).toHaveLength(1);
+  expect(task.prompts('ask')[0]).toContain(plan.summary);
+  expect(task.prompts('ask')[0]).not.toContain('A later idea.');
   expect(await task.decide('approve')).toMatchObject({ outcome: 'branched' });
   await task.workflow.result();
   expect(await explanationsOf(task)).toMatchObject([{ answer: null, problem: 'The task ended first.' }]);
