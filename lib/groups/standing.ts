@@ -49,10 +49,19 @@ export function placeParts(parts: Part[], tasks: TaskRecord[], decisions: GroupD
   const placed: PartStanding[] = [];
   for (const part of parts) {
     const own = tasks.filter((task) => task.part === part.number);
-    const earlier = placed.filter(({ number }) => part.after.includes(number));
+    const earlier = prerequisitesOf(part, placed);
     placed.push({ ...part, tasks: own, isDue: false, ...stateOf(part, own, earlier, decisions) });
   }
   return placed;
+}
+
+/** A dropped part is skipped, but not the parts that it waited for. */
+function prerequisitesOf({ after }: Part, earlier: PartStanding[]): PartStanding[] {
+  const numbers = new Set(after);
+  for (const other of earlier.toReversed())
+    if (other.state === 'dropped' && numbers.delete(other.number))
+      for (const number of other.after) numbers.add(number);
+  return earlier.filter(({ number }) => numbers.has(number));
 }
 
 function stateOf(
@@ -80,17 +89,29 @@ function stateOf(
     const ending = branch ? `ended at the branch ${branch}` : 'was not published';
     return { state: 'held', note: `Part ${unmerged.number} ${ending}. Start this part once that is merged.` };
   }
-  return awaited.length > 0 ? { state: 'waiting', note: `${describeOrder(part)}.` } : starting;
+  if (awaited.length === 0) return starting;
+  const after = earlier.map(({ number }) => number);
+  return { state: 'waiting', note: `${describeOrder({ ...part, after })}.` };
 }
 
 function isReady({ state, tasks }: PartStanding, { waitsFor }: Part): boolean {
   const progress = tasks.at(-1)?.progress;
-  if (state === 'dropped' || needsNoMerge(progress?.outcome)) return true;
+  if (needsNoMerge(progress?.outcome)) return true;
   return waitsFor === 'approval' && (state === 'finished' || (state === 'running' && !!progress?.commit));
 }
 
 function needsNoMerge(outcome: Outcome | null | undefined): boolean {
   return outcome === 'merged' || outcome === 'answered';
+}
+
+/**
+ * The branch that a part starts from, where the request's base will not do: a commit or a tag lacks what
+ * the finished parts add, and a reviewer may have moved the plan's base.
+ */
+export function inheritedBaseOf({ lead, parts }: Standing, { repo }: Part): string | undefined {
+  const finished = parts.findLast((other) => other.repo === repo && other.state === 'finished');
+  const moved = lead.setup.repo === repo && lead.progress.live.base ? lead.progress.base : undefined;
+  return finished?.tasks.at(-1)?.progress.base?.branch ?? moved?.branch ?? moved?.commit;
 }
 
 /** What the group ends as, if nothing is left for it to do. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { planSchema } from '../../../contracts/content.ts';
 import { partsOf, repoNameOf } from '../../../contracts/parts.ts';
-import { dueOutcomeOf, placeParts } from '../../../lib/groups/standing.ts';
+import { dueOutcomeOf, inheritedBaseOf, placeParts } from '../../../lib/groups/standing.ts';
 
 const PROGRESS = {
   working: { status: 'working' },
@@ -48,6 +48,26 @@ test.each([
     expect(dueOutcomeOf(now)).toBe(outcome);
   },
 );
+
+test('the part after a dropped one waits for what that one waited for', () => {
+  const parts = partsOf({ split: [{}, {}, {}, {}] }, '/lib');
+  const decisions = { dropped: [2, 3], starts: {}, problems: {} };
+  const lastWith = (first) => placeParts(parts, [{ part: 1, progress: PROGRESS[first] }], decisions).at(-1);
+  expect(lastWith('pushed')).toMatchObject({ isDue: false, note: 'Starts when part 1 is merged.' });
+  expect(lastWith('merged').isDue).toBe(true);
+});
+
+test("a part starts from the branch that its repository's finished parts went to, or from the plan's moved base", () => {
+  const onBranch = (branch, live = {}) => ({ progress: { base: { commit: 'c', branch }, live } });
+  const baseOf = (repo, state, live) => {
+    const lead = { setup: { repo: '/lib' }, ...onBranch('moved', live) };
+    return inheritedBaseOf({ lead, parts: [{ repo: '/lib', state, tasks: [onBranch('main')] }] }, { repo });
+  };
+  expect(baseOf('/lib', 'running')).toBeUndefined();
+  expect(baseOf('/lib', 'finished')).toBe('main');
+  expect(baseOf('/lib', 'running', { base: 3 })).toBe('moved');
+  expect(baseOf('/app', 'finished', { base: 3 })).toBeUndefined();
+});
 
 test('by default a part follows the one before, and waits for a merge only in its own repository', () => {
   expect(partsOf({ split: [{}, {}, { repo: '/b' }, { after: [] }] }, '/a')).toMatchObject([

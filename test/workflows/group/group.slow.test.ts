@@ -121,6 +121,8 @@ test("an approved split goes on as part 1, and its other parts obey today's poli
   const script = { plan: JSON.stringify({ ...PLAN, split }) };
   const lead = await system.start({ script, review: ['plan'], issue: { key: 'PAY-7' } });
   expect(await lead.atRest()).toMatchObject({ startsParts: true, group: null });
+  lead.repo.git('branch', 'release');
+  await lead.decide('edit', { base: 'release' });
 
   system.configure({ policy: { independentGates: ['plan'] } });
   const { group: id, ...ended } = await lead.decide('approve');
@@ -128,6 +130,7 @@ test("an approved split goes on as part 1, and its other parts obey today's poli
   const third = await taskOfPart(id, 3);
   expect(await third.atRest()).toMatchObject({
     issue: { key: 'PAY-7-3' },
+    base: { branch: 'release' },
     requester: 'admin',
     startsParts: false,
   });
