@@ -1,4 +1,4 @@
-import { SYSTEM_ACTOR, UNNAMED_ACTOR } from '../../contracts/events.ts';
+import { actorLabel, SYSTEM_ACTOR, UNNAMED_ACTOR } from '../../contracts/events.ts';
 import {
   describeGroupStatus,
   GROUP_COMMANDS,
@@ -71,11 +71,10 @@ export async function readGroup(context: RecordContext): Promise<GroupWork> {
       dispatches.push({ taskId, start: await startInputOf(store, task), summary });
     if (cancelled) {
       const reason = shorten(`The group was cancelled. ${cancelled.reason}`.trim(), 2_000);
-      dispatches.push({
-        taskId,
-        signal: 'cancel',
-        payload: { id: 'group-cancelled', actor: cancelled.actor, reason },
-      });
+      const payload = { id: 'group-cancelled', actor: cancelled.actor, reason };
+      // The task's timeline shows a sender as verified only if the command is on its own record.
+      if (cancelled.isVerified) await store.commands.record(taskId, { ...payload, name: 'cancel' });
+      dispatches.push({ taskId, signal: 'cancel', payload });
     }
   }
 
@@ -145,10 +144,10 @@ export async function takeGroupCommand(
   const event = { key: commandId ? `command:${commandId}` : key, commandId };
   if (group.decisions.history.some((earlier) => earlier.key === event.key)) return;
 
-  const isVerified = commandId && (await store.claims.find(id, `command:${commandId}`)) === given;
-  const actor = isVerified ? given : `${given} (unverified)`;
+  const isVerified = !!commandId && (await store.claims.find(id, `command:${commandId}`)) === given;
+  const actor = actorLabel({ actor: given, verified: isVerified });
   const result = parsed.ok
-    ? decide(standing, name, { ...parsed.value, actor: given })
+    ? decide(standing, name, { ...parsed.value, actor: given, isVerified })
     : { refusal: parsed.message };
   await saveWithEvent(
     store,
@@ -170,11 +169,11 @@ interface Said {
 function decide(
   { group: { decisions, outcome }, parts }: Standing,
   name: GroupCommandName,
-  { actor, part: number = 0, reason = '' }: Said & { actor: string },
+  { actor, isVerified, part: number = 0, reason = '' }: Said & { actor: string; isVerified: boolean },
 ): { text: string } | { refusal: string } {
   if (outcome || decisions.cancelled) return { refusal: `The group has ended (${outcome ?? 'cancelled'}).` };
   if (name === 'cancel') {
-    decisions.cancelled = { actor, reason };
+    decisions.cancelled = { actor, isVerified, reason };
     return { text: `Cancelled the group. ${reason}`.trim() };
   }
 

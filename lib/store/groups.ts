@@ -10,7 +10,7 @@ export interface GroupDecisions {
   starts: Record<number, number>;
   /** By part: why its task could not be made. */
   problems: Record<number, string>;
-  cancelled?: { actor: string; reason: string };
+  cancelled?: { actor: string; isVerified: boolean; reason: string };
   history: (GroupEvent & { key: string })[];
 }
 

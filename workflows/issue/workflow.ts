@@ -51,6 +51,8 @@ async function live(task: Task): Promise<Result> {
     }
     if (state.status !== 'done' && historyIsLong() && !task.hasOpenCommands) await startNewRun(task);
     if (state.status === 'done') {
+      // A `cancel` may have come during the hand-over to a new run.
+      if (hasNewsForGroup(state)) continue;
       if (task.heldCommands > 0) await condition(() => task.heldCommands === 0);
       await task.settle();
       await proposeLessons(task);

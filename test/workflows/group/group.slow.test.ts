@@ -158,7 +158,9 @@ test("an approved split goes on as part 1, and its other parts obey today's poli
   expect(again.id).toBe(`${third.id}-2`);
   await system.request('POST', `/groups/${id}/cancel`, { reason: 'Not now.' });
   const { history } = await until(id, { outcome: 'cancelled' });
-  expect(await again.get()).toMatchObject({ outcome: 'cancelled' });
+  expect(await again.events('done')).toMatchObject([
+    { actor: 'admin', verified: true, data: { outcome: 'cancelled' } },
+  ]);
   expect(history).toContainEqual(expect.objectContaining({ actor: 'admin', text: 'Dropped part 2.' }));
   expect(await system.request('POST', `/groups/${id}/start`, { part: 3 })).toMatchObject({ status: 409 });
 });
