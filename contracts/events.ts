@@ -111,6 +111,15 @@ export function latestWritten(events: TaskEvent[]): Written | undefined {
   return last?.data.written as Written | undefined;
 }
 
+/** The code revision that was pushed last, or before any push, approved last. A round that was dropped is neither. */
+export function publishedRevisionIn(events: TaskEvent[]): number | undefined {
+  const push = events.findLast(({ type }) => type === 'pushed')?.id ?? Infinity;
+  const approval = events.findLast(
+    ({ id, type, data }) => id < push && type === 'approved' && data.stage === 'code',
+  );
+  return approval && Number(approval.data.revision);
+}
+
 const STARTS_WORK: EventType[] = ['created', 'approved', 'revised', 'edited', 'resumed'];
 
 /** The events since a task last began to work, and what it is doing now. */

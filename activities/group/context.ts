@@ -1,4 +1,5 @@
 import type { Code } from '../../contracts/content.ts';
+import { publishedRevisionIn } from '../../contracts/events.ts';
 import { repoNameOf } from '../../contracts/parts.ts';
 import type { OtherRepository } from '../../lib/agent/tools/other-repositories.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
@@ -14,9 +15,8 @@ import type { Step } from '../common/step.ts';
 async function approvedCodeOf({ store }: Step, { state, tasks }: PartStanding): Promise<Code | undefined> {
   const task = tasks.at(-1);
   if (!task || (state !== 'running' && state !== 'finished')) return undefined;
-  const approvals = await store.timeline.list(task.id, { types: ['approved'] });
-  const number = approvals.findLast(({ data }) => data.stage === 'code')?.data.revision;
-  return number ? store.revisions.require(task.id, 'code', { code: Number(number) }) : undefined;
+  const number = publishedRevisionIn(await store.timeline.list(task.id, { types: ['approved', 'pushed'] }));
+  return number ? store.revisions.require(task.id, 'code', { code: number }) : undefined;
 }
 
 /** What a part is told of the others. */

@@ -1,4 +1,5 @@
 import type { Base, Code } from '../../contracts/content.ts';
+import { publishedRevisionIn } from '../../contracts/events.ts';
 import type { Approval } from '../../contracts/state.ts';
 import type { PullRequest } from '../../contracts/task.ts';
 import { findHosting } from '../../lib/config/connections.ts';
@@ -124,9 +125,7 @@ export async function pushRevision(
 
 async function describeRound({ store, task }: Step, approved: Published): Promise<string> {
   const events = await store.timeline.list(task.id, { types: ['approved', 'pushed'] });
-  const push = events.findLast(({ type }) => type === 'pushed')?.id ?? 0;
-  const approval = events.findLast(({ id, type }) => type === 'approved' && id < push);
-  const pushed = await store.revisions.latest(task.id, 'code', Number(approval?.data.revision ?? 0));
+  const pushed = await store.revisions.latest(task.id, 'code', publishedRevisionIn(events) ?? 0);
   // A secret that the subject's length cuts in two could not be masked later.
   return (await maskOfTask(store, task.id))(describeFurtherCommit(approved, pushed?.content.notes ?? ''));
 }

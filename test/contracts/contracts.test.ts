@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { publishedRevisionIn } from '../../contracts/events.ts';
 import { parseCommand } from '../../contracts/commands.ts';
 import { gitRef, repoAddress } from '../../contracts/fields.ts';
 import { escapeReferences, inlineText } from '../../contracts/markdown.ts';
@@ -89,4 +90,14 @@ test("other people's text does nothing on a forge", () => {
   expect(inlineText('<img src=x>\n![a](b) *fixes #7* `a_b`')).toBe(
     '\\<img src=x\\> !\\[a\\](b) \\*fixes `#7`\\* `a_b`',
   );
+});
+
+test('a round that was approved and dropped does not replace the revision on the branch', () => {
+  const approved = (stage, revision) => ({ type: 'approved', data: { stage, revision } });
+  const pushed = { type: 'pushed', data: {} };
+  const events = [approved('plan', 2), approved('code', 3), pushed, approved('code', 4), pushed].map(
+    (event, id) => ({ ...event, id }),
+  );
+  const soFar = events.map((_, last) => publishedRevisionIn(events.slice(0, last + 1)));
+  expect(soFar).toEqual([undefined, 3, 3, 3, 4]);
 });
