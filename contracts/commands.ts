@@ -7,7 +7,7 @@ import { PRIORITIES } from './priority.ts';
 import { budgetSchema, GATES, PUBLISH_MODES, reviewersSchema } from './task.ts';
 import { type Validated, validate } from './validation.ts';
 
-const envelope = z.strictObject({
+export const envelope = z.strictObject({
   id: name.optional().describe('Makes a repeat of this command harmless'),
   actor: name.optional().describe('Set by the API from the token; unverified in a direct signal'),
 });
@@ -42,7 +42,7 @@ export interface ReviewFeedback {
   attachments?: GivenAttachment[];
 }
 
-export const EDIT_FIELDS = ['issue', 'base', 'files', 'plan', 'patch', 'candidate', 'checks'] as const;
+const EDIT_FIELDS = ['issue', 'base', 'files', 'plan', 'patch', 'candidate', 'checks'] as const;
 export type EditField = (typeof EDIT_FIELDS)[number];
 
 const editSchema = envelope

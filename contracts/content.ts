@@ -59,7 +59,7 @@ export function pathsOfStep({ path, to, files }: PlanStep): string[] {
   return files ?? [to ?? path];
 }
 
-export const citedLinesSchema = z.strictObject({
+const citedLinesSchema = z.strictObject({
   path: filePath,
   line: z.int().positive(),
   endLine: z.int().positive().optional(),
@@ -71,7 +71,7 @@ export const citedLinesSchema = z.strictObject({
 });
 export type CitedLines = z.infer<typeof citedLinesSchema>;
 
-export const causeSchema = z.strictObject({
+const causeSchema = z.strictObject({
   text: planText,
   lines: z.array(citedLinesSchema).max(LIMITS.planItems).default([]),
   reproduction: z
@@ -149,7 +149,7 @@ export const planSchema = z
   });
 export type Plan = z.infer<typeof planSchema>;
 
-export const findingSchema = z.object({
+const findingSchema = z.object({
   path: z.string().nullable(),
   line: z.int().nullable(),
   message: z.string(),
@@ -157,7 +157,7 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-export const testCountsSchema = z.object({
+const testCountsSchema = z.object({
   passed: z.int(),
   failed: z.int().describe('With errors, and with those that fail on the base too'),
   skipped: z.int(),
@@ -190,7 +190,7 @@ export const changedFileSchema = z.object({
 });
 export type ChangedFile = z.infer<typeof changedFileSchema>;
 
-export const reproducerSchema = z.object({
+const reproducerSchema = z.object({
   command: z.string(),
   patch: blobHash.nullable().describe('A test that the command needs, and that is no part of the change'),
 });
@@ -199,7 +199,7 @@ export type Reproducer = z.infer<typeof reproducerSchema>;
 export const FAILURE_KINDS = ['test', 'load', 'unknown'] as const;
 export type FailureKind = (typeof FAILURE_KINDS)[number];
 
-export const reproductionSchema = z.object({
+const reproductionSchema = z.object({
   reproduced: z
     .boolean()
     .describe('Whether a test was seen to run and fail before the change, and to pass after it'),
@@ -223,7 +223,7 @@ export function noReproduction(reason: string): Reproduction {
   return { reproduced: false, summary, tests: [], command: null, patch: null, before: null, after: null };
 }
 
-export const changeSchema = z.object({
+const changeSchema = z.object({
   base: z.string().describe('The commit that `patch` applies to'),
   tree: z.string(),
   patch: blobHash,
@@ -238,7 +238,7 @@ export const changeSchema = z.object({
 });
 export type Change = z.infer<typeof changeSchema>;
 
-export const STOP_REASONS = {
+const STOP_REASONS = {
   passed: 'All checks pass.',
   incomplete: 'No check fails, but some were skipped.',
   stalled: 'Checks still fail. Repairs stopped improving, so this is the best attempt.',
@@ -249,7 +249,7 @@ export const STOP_REASONS = {
 } as const;
 export type StopReason = keyof typeof STOP_REASONS;
 
-export const pushSchema = changeSchema.pick({ patch: true, files: true });
+const pushSchema = changeSchema.pick({ patch: true, files: true });
 export type Push = z.infer<typeof pushSchema>;
 
 export const codeSchema = changeSchema.extend({

@@ -4,7 +4,7 @@ import { duration, gitRef, name, repoAddress } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { budgetSchema, STRATEGIES, usageSchema } from './task.ts';
 
-export const totalBudgetSchema = budgetSchema.omit({ minutes: true }).partial();
+const totalBudgetSchema = budgetSchema.omit({ minutes: true }).partial();
 export type TotalBudget = z.infer<typeof totalBudgetSchema>;
 
 /** Deliberately excludes reference patches and tests, so that the service never sees them. */

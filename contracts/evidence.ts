@@ -21,7 +21,7 @@ export const flagSchema = z.object({
 });
 export type Flag = z.infer<typeof flagSchema>;
 
-export const hunkSchema = z.object({
+const hunkPlaceSchema = z.object({
   path: z.string(),
   line: z
     .int()
@@ -30,20 +30,20 @@ export const hunkSchema = z.object({
     ),
   endLine: z.int().optional(),
 });
-export type HunkPlace = z.infer<typeof hunkSchema>;
+export type HunkPlace = z.infer<typeof hunkPlaceSchema>;
 
 /** What came of undoing each hunk and running the tests near it. */
-export const protectionSchema = z.object({
-  untested: z.array(hunkSchema).describe('The tests still pass without these'),
-  tested: z.array(hunkSchema).describe('A test fails without these'),
+const protectionSchema = z.object({
+  untested: z.array(hunkPlaceSchema).describe('The tests still pass without these'),
+  tested: z.array(hunkPlaceSchema).describe('A test fails without these'),
   undecided: z
-    .array(hunkSchema.extend({ reason: z.string() }))
+    .array(hunkPlaceSchema.extend({ reason: z.string() }))
     .describe('These were undone, and HULA could not tell'),
-  untried: z.array(hunkSchema.extend({ reason: z.string() })),
+  untried: z.array(hunkPlaceSchema.extend({ reason: z.string() })),
 });
 export type Protection = z.infer<typeof protectionSchema>;
 
-export const criterionSchema = z.object({
+const criterionSchema = z.object({
   text: z.string(),
   status: z.enum(['shown', 'not-met', 'not-verified']),
   note: z.string().describe("The reviewing model's reason, or HULA's where it has none"),
@@ -64,7 +64,7 @@ export const criterionSchema = z.object({
 });
 export type Criterion = z.infer<typeof criterionSchema>;
 
-export const reviewFindingSchema = z.object({
+const reviewFindingSchema = z.object({
   path: z.string().nullable(),
   line: z.int().nullable(),
   text: z.string(),
@@ -77,7 +77,7 @@ export const webPageSchema = z.object({
   size: z.enum(['desktop', 'phone']).optional(),
 });
 
-export const screenshotSchema = webPageSchema.extend({
+const screenshotSchema = webPageSchema.extend({
   before: blobHash.nullable().describe('A PNG, which `GET /attachments/{hash}` gives'),
   after: blobHash.nullable(),
   problem: z.string().optional().describe('Why one is missing'),

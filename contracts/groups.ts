@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { gitRef, name, repoAddress } from './fields.ts';
+import { COMMAND_SCHEMAS, envelope } from './commands.ts';
+import { gitRef, repoAddress } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { budgetSchema, newTaskSchema, taskSummarySchema, ticketSchema, usageSchema } from './task.ts';
 
-export const GROUP_STATUSES = ['planning', 'working', 'blocked', 'done'] as const;
-export const GROUP_OUTCOMES = ['merged', 'finished', 'answered', 'cancelled'] as const;
-export const PART_STATES = ['waiting', 'held', 'running', 'finished', 'stopped', 'dropped'] as const;
+const GROUP_STATUSES = ['planning', 'working', 'blocked', 'done'] as const;
+const GROUP_OUTCOMES = ['merged', 'finished', 'answered', 'cancelled'] as const;
+const PART_STATES = ['waiting', 'held', 'running', 'finished', 'stopped', 'dropped'] as const;
 
 export type GroupOutcome = (typeof GROUP_OUTCOMES)[number];
-export type PartState = (typeof PART_STATES)[number];
 
 export const groupId = z.string().regex(/^[\w-]{1,130}$/);
 
@@ -24,21 +24,17 @@ export const newGroupSchema = newTaskSchema
   });
 export type NewGroup = z.infer<typeof newGroupSchema>;
 
-const envelope = z.strictObject({
-  id: name.optional().describe('Makes a repeat of this command harmless'),
-  actor: name.optional().describe('Set by the API from the token; unverified in a direct signal'),
-});
 const aboutPart = envelope.extend({ part: z.int().positive() });
 
 export const GROUP_COMMANDS = {
   start: aboutPart,
   drop: aboutPart,
-  cancel: envelope.extend({ reason: z.string().trim().max(LIMITS.commentText).default('') }),
+  cancel: COMMAND_SCHEMAS.cancel,
 };
 export type GroupCommandName = keyof typeof GROUP_COMMANDS;
 export const GROUP_COMMAND_NAMES = Object.keys(GROUP_COMMANDS) as GroupCommandName[];
 
-export const groupEventSchema = z.object({
+const groupEventSchema = z.object({
   at: z.string(),
   actor: z.string(),
   text: z.string(),

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { actorLabel, type TaskEvent } from './events.ts';
 
-export const inquirySchema = z.object({
+const inquirySchema = z.object({
   number: z.int().describe('Counts up from 1 within the task'),
   revision: z.int(),
   text: z.string(),

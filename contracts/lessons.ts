@@ -5,7 +5,7 @@ import { LIMITS } from './limits.ts';
 import { HIDDEN_CHARACTERS } from './wording.ts';
 
 /** What a role is told of an accepted lesson. */
-export const lessonInForceSchema = z.object({
+const lessonInForceSchema = z.object({
   id: z.int(),
   text: z.string(),
   paths: z.array(z.string()).describe('Folders, files or patterns. With none, it holds everywhere'),
@@ -36,7 +36,7 @@ export const lessonPaths = z
   .overwrite((paths) => [...new Set(paths)])
   .describe('Folders, files or patterns. With none, it holds everywhere');
 
-export const lessonSourceSchema = z
+const lessonSourceSchema = z
   .object({
     kind: z.enum(['feedback', 'answer', 'line-comment', 'edit', 'pull-request-comment']),
     author: z.string(),

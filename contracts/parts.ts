@@ -33,7 +33,7 @@ export function findRepo(given: string, repos: string[]): string | undefined {
   return repos.find((repo) => repo === given || repoNameOf(repo, repos) === given);
 }
 
-export function listParts(numbers: number[]): string {
+function listParts(numbers: number[]): string {
   return `part${numbers.length === 1 ? '' : 's'} ${new Intl.ListFormat('en').format(numbers.map(String))}`;
 }
 

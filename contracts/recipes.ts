@@ -13,7 +13,7 @@ export type RecipeDecision = keyof typeof RECIPE_DECISIONS;
 
 export const recipeId = z.string().regex(/^[0-9a-f]{16}$/);
 
-export const verificationSchema = z
+const verificationSchema = z
   .object({
     commit: z.string(),
     checks: z.array(checkSchema.extend({ isTest: z.boolean() })),

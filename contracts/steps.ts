@@ -10,6 +10,11 @@ export interface StepInput {
   live: LiveRevisions;
 }
 
+export interface CheckStepInput extends StepInput {
+  /** The checks that a person chose. Null is all of them. */
+  chosen: string[] | null;
+}
+
 export interface ModelStepInput extends StepInput {
   model: string | null;
   budget: Budget;

@@ -117,7 +117,7 @@ export function describeChecksRun({ checks }: Code): string {
   return `${results.join(', ')}.`;
 }
 
-export function describeProtection({ untested, hunks }: Evidence): string | undefined {
+function describeProtection({ untested, hunks }: Evidence): string | undefined {
   if (!hunks) return undefined;
   const { tested, undecided, untried } = hunks;
   const tried = tested.length + untested.length + undecided.length;
@@ -132,7 +132,7 @@ export function describeProtection({ untested, hunks }: Evidence): string | unde
   return `${count(tried, 'hunk')} undone in turn: ${outcomes.filter(Boolean).join(', ')}. ${left}`.trim();
 }
 
-export function describeReview({ review, findings, criteria }: Evidence): string | undefined {
+function describeReview({ review, findings, criteria }: Evidence): string | undefined {
   if (!review)
     return criteria.length > 0 ? 'No model reviewed this version, so no criterion is verified.' : undefined;
   if (review.problem) return `No model reviewed this version: ${review.problem}`;

@@ -74,7 +74,7 @@ export const timersSchema = z.strictObject({
 });
 export type Timers = z.infer<typeof timersSchema>;
 
-export const blockedSchema = z.object({
+const blockedSchema = z.object({
   code: z.string(),
   reason: z.string(),
   advice: z.string(),
@@ -97,10 +97,10 @@ export function resolveOption(typed: string, options: string[] = []): string {
   return (isNumber && options[Number.parseInt(text, 10) - 1]) || text;
 }
 
-export const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
+const pullRequestSchema = z.object({ url: z.string(), number: z.int() });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
 
-export const independentApprovalSchema = z
+const independentApprovalSchema = z
   .object({ gates: z.array(z.enum(GATES)), actors: z.array(z.string()) })
   .describe('The gates that the requester may not approve, and their accounts');
 export type IndependentApproval = z.infer<typeof independentApprovalSchema>;

@@ -10,7 +10,7 @@ import { toolSpecsOf } from '../../lib/agent/transcript.ts';
 import { type Model, requireModel } from '../../lib/config/models.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import { listChanges } from '../../lib/git/trees.ts';
+import { listChanges, treeOf } from '../../lib/git/trees.ts';
 import type { Toolset } from '../../lib/mcp/toolset.ts';
 import { type Prompt, type Reply, type Turn, turnText } from '../../lib/model/messages.ts';
 import { estimateTokens } from '../../lib/model/tokens.ts';
@@ -177,6 +177,6 @@ export class TaskAgent implements Agent {
   private async baseTree(): Promise<string> {
     const mirror = mirrorOf(this.step);
     await mirror.ensureCommit(this.input.baseCommit);
-    return mirror.text(['rev-parse', `${this.input.baseCommit}^{tree}`]);
+    return treeOf(mirror, this.input.baseCommit);
   }
 }

@@ -1,7 +1,7 @@
 import type { Change, Check } from '../../contracts/content.ts';
 import { isChosenCheck } from '../../contracts/rules.ts';
 import type { Attempt, Verdict } from '../../contracts/state.ts';
-import type { StepInput } from '../../contracts/steps.ts';
+import type { CheckStepInput } from '../../contracts/steps.ts';
 import { checkChange } from '../../lib/checks/change.ts';
 import { applyFixers } from '../../lib/checks/fixers.ts';
 import { type CheckRun, identityOf, listed, skipped } from '../../lib/checks/result.ts';
@@ -20,12 +20,10 @@ import { diffAgainstBranch } from '../../lib/tasks/push-diff.ts';
 import { addEvent, mirrorOf, openBase, openWorkspaceContext, type Step } from '../common/step.ts';
 import { leaveUntried, TURNED_OFF } from './hunks.ts';
 
-export interface ChecksInput extends StepInput {
+export interface ChecksInput extends CheckStepInput {
   change: string;
   /** Missing where format 1 scheduled the step. */
   parents?: string[];
-  /** The checks that a person chose. Null is all of them. */
-  chosen: string[] | null;
   /** A person's own version is checked as it is. */
   isFromPerson: boolean;
 }

@@ -10,7 +10,7 @@ import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import type { CheckSpec } from '../../lib/environment/detect/project.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { unlessRefused } from '../../lib/git/run.ts';
-import { applyPatch } from '../../lib/git/trees.ts';
+import { applyPatch, treeOf } from '../../lib/git/trees.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { loadChange, pathsOf } from '../../lib/tasks/changes.ts';
 import { addEvent, mirrorOf, openWorkspaceContext, type Step } from '../common/step.ts';
@@ -75,7 +75,7 @@ async function tryReproducer(
   const withTest = async (tree: string): Promise<string | undefined> =>
     patch
       ? unlessRefused(applyPatch(context.mirror, tree, await store.blobs.get(patch)))
-      : context.mirror.text(['rev-parse', `${tree}^{tree}`]);
+      : treeOf(context.mirror, tree);
   const [before, after] = await Promise.all(trees.map(withTest));
   return before && after ? proveByCommand(context, command, [before, after]) : undefined;
 }

@@ -1,4 +1,5 @@
 import type { Screenshot } from '../../contracts/evidence.ts';
+import { treeOf } from '../../lib/git/trees.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
@@ -13,7 +14,7 @@ export async function takeScreenshots(step: Step, input: StepInput & { change: s
   const change = await loadChange(store, mirrorOf(step), input.change);
   const context = await openWorkspaceContext(step, input, pathsOf(change));
   const obstacle = await whyCommandsCannotRun(settings, task.setup.repo);
-  const baseTree = await context.mirror.text(['rev-parse', `${input.baseCommit}^{tree}`]);
+  const baseTree = await treeOf(context.mirror, input.baseCommit);
 
   const take = async (tree: string, page: Page): Promise<{ blob: string | null; problem?: string }> => {
     const taken = obstacle || (await takeScreenshot(context, tree, page));

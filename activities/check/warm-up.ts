@@ -1,9 +1,9 @@
 import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import { type LiveRevisions, pathsOfStep } from '../../contracts/content.ts';
+import type { LiveRevisions } from '../../contracts/content.ts';
 import { isChosenCheck } from '../../contracts/rules.ts';
-import type { StepInput } from '../../contracts/steps.ts';
+import type { CheckStepInput, StepInput } from '../../contracts/steps.ts';
 import { buildOnce } from '../../lib/environment/build-once.ts';
 import type { WorkspaceContext } from '../../lib/environment/context.ts';
 import type { CheckSpec } from '../../lib/environment/detect/project.ts';
@@ -16,6 +16,7 @@ import { runOnBase } from '../../lib/recipes/trial.ts';
 import { messageOf } from '../../lib/system/errors.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { Requeue } from '../../lib/system/work-clock.ts';
+import { plannedPaths } from '../common/planned-paths.ts';
 import { addEvent, openWorkspaceContext, type Step } from '../common/step.ts';
 import { markSkipped } from '../setup/attempts.ts';
 
@@ -24,11 +25,6 @@ const WATCH_EVERY_MS = 2_000;
 /** A failed set-up and a check that cannot run are not cached, and every task would otherwise try them again. */
 const recentlyRun = new LRUCache<string, true>({ max: 1_000, ttl: 60 * 60_000 });
 
-export interface WarmUpInput extends StepInput {
-  /** The checks that a person chose. Null is all of them. */
-  chosen: string[] | null;
-}
-
 /** A linter that needs nothing installed is taken to be quicker than the step that would run it early. */
 export function needsWarmUp({ setup, runtimes, packages, services, checks }: Environment): boolean {
   const installs = [setup, runtimes, packages, services].some((part) => Object.keys(part).length > 0);
@@ -36,7 +32,7 @@ export function needsWarmUp({ setup, runtimes, packages, services, checks }: Env
 }
 
 /** Fills this worker's caches with the set-up and the base's checks that the code stage will need. */
-export async function warmUp(step: Step, input: WarmUpInput): Promise<void> {
+export async function warmUp(step: Step, input: CheckStepInput): Promise<void> {
   const wanted = new AbortController();
   const background = { ...step, signal: AbortSignal.any([step.signal, wanted.signal]) };
   const note = (text: string): Promise<void> => addEvent(step, 'note', `In the background: ${text}`);
@@ -59,13 +55,8 @@ export async function warmUp(step: Step, input: WarmUpInput): Promise<void> {
   }
 }
 
-/** The code stage picks its projects by the plan's paths. Until there is a plan, the chosen files stand in. */
 async function openFor(step: Step, input: StepInput): Promise<WorkspaceContext> {
-  const { store, task } = step;
-  const plan = await store.revisions.live(task.id, 'plan', input.live);
-  const files = plan ? [] : await store.revisions.require(task.id, 'files', input.live);
-  const paths = plan?.steps.flatMap(pathsOfStep) ?? files.map(({ path }) => path);
-  return openWorkspaceContext(step, input, paths);
+  return openWorkspaceContext(step, input, await plannedPaths(step, input));
 }
 
 /** Returns when new files or a new plan call for another set-up. Most revisions do not, and must not restart it. */

@@ -1,6 +1,6 @@
 import { inlineText } from '../../contracts/markdown.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
-import { dueOutcomeOf, loadStanding, type PartStanding, type Standing } from '../../lib/groups/standing.ts';
+import { dueOutcomeOf, loadGroupState, type PartState, type GroupState } from '../../lib/groups/state.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
 import { ensureComment, upsertComment } from '../../lib/integrations/markers.ts';
 import { groupUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
@@ -8,7 +8,7 @@ import { sha256 } from '../../lib/system/hash.ts';
 import type { OutsideStep } from '../wrap.ts';
 
 /** It holds nothing that a model wrote, since the repositories may have different readers. */
-function listPullRequests(parts: PartStanding[], own?: PartStanding): string {
+function listPullRequests(parts: PartState[], own?: PartState): string {
   const lines = parts.map((part) => {
     const url = part.tasks.at(-1)?.progress.pullRequest?.url;
     const link = part === own ? 'this pull request' : (url ?? 'no pull request');
@@ -23,8 +23,8 @@ const markerOf = (id: string, subject: string): string => sha256(`${id} ${subjec
 /** Links the parts' pull requests to each other, and tells the issue what only the group knows. */
 export async function announceGroup(step: OutsideStep): Promise<void> {
   const { store, settings, signal, id } = step;
-  const standing = await loadStanding(store, id);
-  const { parts } = standing;
+  const groupState = await loadGroupState(store, id);
+  const { parts } = groupState;
   const opened = parts.filter(({ tasks }) => tasks.at(-1)?.progress.pullRequest);
 
   const linking = (opened.length > 1 ? opened : []).map(async (part) => {
@@ -35,29 +35,29 @@ export async function announceGroup(step: OutsideStep): Promise<void> {
       await upsertComment(pullRequest, { markdown, mentions: [], marker: markerOf(id, 'links') });
   });
   // One forge that fails must not keep the others from hearing.
-  for (const result of await Promise.allSettled([...linking, tellIssue(step, standing)]))
+  for (const result of await Promise.allSettled([...linking, tellIssue(step, groupState)]))
     if (result.status === 'rejected') throw result.reason;
 }
 
-async function tellIssue({ store, settings, signal, id }: OutsideStep, standing: Standing): Promise<void> {
-  const { ticket } = standing.lead.setup;
+async function tellIssue({ store, settings, signal, id }: OutsideStep, groupState: GroupState): Promise<void> {
+  const { ticket } = groupState.lead.setup;
   const connection = ticket && connectionNamed(settings, ticket.connection);
   const issue = connection && findTracker(settings, connection, signal)?.issue(ticket.id);
-  if (!issue || !standing.plan) return;
+  if (!issue || !groupState.plan) return;
 
   const link = `[the group](${groupUrlOf(settings, id)})`;
   const say = (subject: string, markdown: string): Promise<void> =>
     ensureComment(issue, { markdown, mentions: [], marker: markerOf(id, subject) });
-  for (const { number, note } of standing.parts.filter(({ state }) => state === 'held'))
+  for (const { number, note } of groupState.parts.filter(({ state }) => state === 'held'))
     await say(`held ${number}`, `Part ${number} of ${link} waits for a person. ${inlineText(note)}`);
 
-  const outcome = dueOutcomeOf(standing);
+  const outcome = dueOutcomeOf(groupState);
   if (outcome !== 'merged' && outcome !== 'finished') return;
   const verdict =
     outcome === 'merged'
       ? `Every part of ${link} is merged.`
       : `Not every part of ${link} is merged, so HULA leaves this issue open.`;
-  await say('done', `${verdict}\n\n${listPullRequests(standing.parts)}`);
+  await say('done', `${verdict}\n\n${listPullRequests(groupState.parts)}`);
   if (outcome !== 'merged' || (await store.claims.find(id, 'closed')) !== undefined) return;
 
   await issue.close?.();

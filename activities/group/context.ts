@@ -4,7 +4,7 @@ import { repoNameOf } from '../../contracts/parts.ts';
 import type { OtherRepository } from '../../lib/agent/tools/other-repositories.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
-import { loadStanding, type PartStanding } from '../../lib/groups/standing.ts';
+import { loadGroupState, type PartState } from '../../lib/groups/state.ts';
 import { readableDiff } from '../../lib/prompts/generated.ts';
 import type { GroupBrief } from '../../lib/prompts/group.ts';
 import { tryRestoreChange } from '../../lib/tasks/changes.ts';
@@ -12,7 +12,7 @@ import { reposOf } from '../../lib/tasks/parts.ts';
 import type { Step } from '../common/step.ts';
 
 /** Only what a person has approved, or the policy, is shown to another part. */
-async function approvedCodeOf({ store }: Step, { state, tasks }: PartStanding): Promise<Code | undefined> {
+async function approvedCodeOf({ store }: Step, { state, tasks }: PartState): Promise<Code | undefined> {
   const task = tasks.at(-1);
   if (!task || (state !== 'running' && state !== 'finished')) return undefined;
   const number = publishedRevisionIn(await store.timeline.list(task.id, { types: ['approved', 'pushed'] }));
@@ -23,7 +23,7 @@ async function approvedCodeOf({ store }: Step, { state, tasks }: PartStanding): 
 export async function loadGroupBrief(step: Step): Promise<GroupBrief | undefined> {
   const { store, task } = step;
   if (!task.group || !task.part) return undefined;
-  const { plan, parts, group } = await loadStanding(store, task.group);
+  const { plan, parts, group } = await loadGroupState(store, task.group);
   const repos = group.repos.map(({ repo }) => repo);
 
   const described: GroupBrief['parts'] = [];
@@ -53,7 +53,7 @@ export function otherRepositoriesOf(step: Step): OtherRepository[] {
     name: repoNameOf(repo, reposOf(task.setup)),
     async open() {
       const mirror = new Mirror(repo, settings, signal);
-      const parts = task.group && task.part ? (await loadStanding(store, task.group)).parts : [];
+      const parts = task.group && task.part ? (await loadGroupState(store, task.group)).parts : [];
       for (const part of parts.filter((other) => other.repo === repo).toReversed()) {
         const code = await approvedCodeOf(step, part);
         if (code && (await tryRestoreChange(store, mirror, code)))

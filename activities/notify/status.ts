@@ -13,7 +13,7 @@ import { messageContextOf, type Place } from './places.ts';
 /** The status has the marker of the task's first event, so an earlier version's "has started" becomes it. */
 const CREATED = { id: 1 };
 const POSTED_STATUS = 'posted-status';
-const TOLD: TaskEvent['type'][] = [
+const STATUS_EVENTS: TaskEvent['type'][] = [
   'review-requested',
   'blocked',
   'approved',
@@ -27,7 +27,7 @@ async function statusContextOf(step: Step, place: Place): Promise<StatusContext>
   const { store, task } = step;
   return {
     ...(await messageContextOf(step, place)),
-    events: await store.timeline.list(task.id, { types: TOLD }),
+    events: await store.timeline.list(task.id, { types: STATUS_EVENTS }),
     mask: await maskOfTask(store, task.id),
   };
 }

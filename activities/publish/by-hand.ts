@@ -56,7 +56,7 @@ export async function raisePullRequest(step: Step, actor: string): Promise<void>
   await link(step, opened, 'Opened', actor);
 }
 
-async function lookAfterBranch(first: Step): Promise<void> {
+async function pollBranch(first: Step): Promise<void> {
   const { branch, base } = first.task.progress;
   const forge = requireForge(first);
   const pull =
@@ -91,7 +91,7 @@ export async function readRepositories(
   for (const task of (
     await store.tasks.listBranched(new Date(Date.now() - WATCHED_DAYS * 24 * 3_600_000))
   ).filter(isHere)) {
-    await lookAfterBranch({ ...watch, task }).catch((error) =>
+    await pollBranch({ ...watch, task }).catch((error) =>
       error instanceof BlockingError ? undefined : Promise.reject(error),
     );
   }

@@ -10,7 +10,7 @@ import {
 } from '../../lib/git/merge.ts';
 import type { Mirror } from '../../lib/git/mirror.ts';
 import { contains } from '../../lib/git/reachable.ts';
-import { scratchCommit } from '../../lib/git/trees.ts';
+import { scratchCommit, treeOf } from '../../lib/git/trees.ts';
 import { BlockingError } from '../../lib/system/errors.ts';
 import { loadChange, storeChange } from '../../lib/tasks/changes.ts';
 import { addEvent, mirrorOf, type Step } from '../common/step.ts';
@@ -131,8 +131,4 @@ async function theirWork(mirror: Mirror, place: string, since: string, head: str
 
 function unmerged(tree: string): Merge {
   return { tree, conflicts: [], yielded: [] };
-}
-
-function treeOf(mirror: Mirror, commit: string): Promise<string> {
-  return mirror.text(['rev-parse', `${commit}^{tree}`]);
 }

@@ -1,4 +1,5 @@
 import type { Base, Code } from '../../contracts/content.ts';
+import { treeOf } from '../../lib/git/trees.ts';
 import { publishedRevisionIn } from '../../contracts/events.ts';
 import type { Approval } from '../../contracts/state.ts';
 import type { PullRequest } from '../../contracts/task.ts';
@@ -101,7 +102,7 @@ export async function pushRevision(
   const [head = '', merged] = parents;
   const mirror = mirrorOf(step);
   await mirror.ensureCommit(head);
-  if (!merged && tree === (await mirror.text(['rev-parse', `${head}^{tree}`])))
+  if (!merged && tree === (await treeOf(mirror, head)))
     return { obstacle: 'unchanged' };
   if (!(await wasShown(step, mirror, approved.code))) return { obstacle: 'unshown' };
 

@@ -155,7 +155,7 @@ async function takeFeedback(reading: Reading, comment: ReviewComment, text: stri
     await answer(reading, comment, `held ${input.revision}`, markdown);
     await store.claims.setIfAbsent(task.id, held);
     return true;
-  } else if (await isRunningAway(reading, input)) {
+  } else if (await isLooping(reading, input)) {
     const cause = `${MOST_UNREVIEWED_ROUNDS} revisions in a row came from comments, with no person at the code gate`;
     await addEvent(reading, 'note', `A comment by ${actor} is ignored: ${cause}. Revise the task to go on.`);
   } else {
@@ -191,7 +191,7 @@ async function takeFeedback(reading: Reading, comment: ReviewComment, text: stri
 }
 
 /** With no gate, a machine that answers each push with a comment would never let it end. */
-async function isRunningAway({ store, task }: Step, { revision }: FollowInput): Promise<boolean> {
+async function isLooping({ store, task }: Step, { revision }: FollowInput): Promise<boolean> {
   if (task.setup.review.includes('code')) return false;
   const events = await store.timeline.list(task.id, { types: ['revised'] });
   const since = events.slice(events.findLastIndex(({ commandId }) => commandId !== null) + 1);

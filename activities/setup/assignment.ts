@@ -13,7 +13,7 @@ import type { Assignment } from '../agent/assignment.ts';
 import { loadFeedback } from '../common/brief.ts';
 import { loadGuidance } from '../common/guidance.ts';
 import { openWorkspaceContext, type Step } from '../common/step.ts';
-import { markInVain } from './attempts.ts';
+import { markFailed } from './attempts.ts';
 import type { StoredDiagnosis } from './steps.ts';
 
 /** Works out a recipe with which the repository's tests run. */
@@ -54,7 +54,7 @@ export function settingUp(step: Step, input: AgentStepInput): Assignment {
     async conclude(session, { submission, stopped }) {
       const { recipe, explanation } = (submission ?? {}) as Partial<SetupResult>;
       if (recipe) return { session, result: await store.blobs.putJson(submission) };
-      await markInVain(step, (await loadDiagnosis()).inputs);
+      await markFailed(step, (await loadDiagnosis()).inputs);
       const fallback = explanation
         ? `the model offers none, and says: ${redact(explanation, settings)}`
         : `the agent was stopped, since ${stopped}.`;

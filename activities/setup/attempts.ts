@@ -6,7 +6,7 @@ import type { Step } from '../common/step.ts';
 
 /** A repository's claim for some set-up inputs holds one of these, or the id of the task that is at work on them. */
 const FREE = '';
-const IN_VAIN = 'in vain';
+const FAILED = 'in vain';
 
 const scopeOf = ({ task }: Step): string => `recipes ${repoIdentity(task.setup.repo)}`;
 const baseKeyOf = (context: WorkspaceContext): string =>
@@ -22,7 +22,7 @@ export async function wasSkipped(step: Step, context: WorkspaceContext): Promise
 }
 
 async function isAvailable({ store, task }: Step, holder = FREE): Promise<boolean> {
-  if (holder === IN_VAIN) return false;
+  if (holder === FAILED) return false;
   return [FREE, task.id].includes(holder) || (await store.tasks.get(holder)).progress.status === 'done';
 }
 
@@ -45,8 +45,8 @@ export async function beginAttempt(step: Step, inputs: string): Promise<boolean>
 }
 
 /** The model had its chance. An outage is not such a case. */
-export function markInVain(step: Step, inputs: string): Promise<void> {
-  return step.store.claims.replace(scopeOf(step), inputs, IN_VAIN);
+export function markFailed(step: Step, inputs: string): Promise<void> {
+  return step.store.claims.replace(scopeOf(step), inputs, FAILED);
 }
 
 export async function endAttempt(step: Step, inputs: string): Promise<void> {

@@ -1,7 +1,6 @@
-import { pathsOfStep } from '../../contracts/content.ts';
 import { describeVerification } from '../../contracts/recipes.ts';
 import { isChosenCheck } from '../../contracts/rules.ts';
-import type { StepInput } from '../../contracts/steps.ts';
+import type { CheckStepInput } from '../../contracts/steps.ts';
 import { shorten } from '../../contracts/wording.ts';
 import { setupOwnerOf } from '../../lib/agent/roles/setup.ts';
 import { testFilesOf } from '../../lib/checks/near-tests.ts';
@@ -12,13 +11,9 @@ import { type Diagnosis, diagnose } from '../../lib/recipes/diagnose.ts';
 import { recipeInputsOf } from '../../lib/recipes/propose.ts';
 import { runOnBase } from '../../lib/recipes/trial.ts';
 import { InputError } from '../../lib/system/errors.ts';
+import { plannedPaths } from '../common/planned-paths.ts';
 import { addEvent, openWorkspaceContext, type Step } from '../common/step.ts';
 import { beginAttempt, endAttempt, mayAttempt, wasSkipped } from './attempts.ts';
-
-export interface DiagnosisInput extends StepInput {
-  /** The checks that a person chose. Null is all of them. */
-  chosen: string[] | null;
-}
 
 export interface StoredDiagnosis extends Diagnosis {
   inputs: string;
@@ -28,7 +23,7 @@ export interface StoredDiagnosis extends Diagnosis {
  * Returns the blob of a diagnosis if the agent is to set the repository up. Before the plan it goes by
  * what is already known. Before the code it runs the tests, which the coder would wait for anyway.
  */
-export async function diagnoseSetup(step: Step, input: DiagnosisInput): Promise<string | null> {
+export async function diagnoseSetup(step: Step, input: CheckStepInput): Promise<string | null> {
   if (await warnOfWaitingRecipe(step)) return null;
   try {
     const diagnosis = await findDiagnosis(step, input);
@@ -42,19 +37,17 @@ export async function diagnoseSetup(step: Step, input: DiagnosisInput): Promise<
   }
 }
 
-async function findDiagnosis(step: Step, input: DiagnosisInput): Promise<StoredDiagnosis | undefined> {
-  const { store, settings, task } = step;
-  const plan = await store.revisions.live(task.id, 'plan', input.live);
-  const files = plan ? [] : await store.revisions.require(task.id, 'files', input.live);
-  const paths = plan?.steps.flatMap(pathsOfStep) ?? files.map(({ path }) => path);
-  const affected = await openWorkspaceContext(step, input, paths);
+async function findDiagnosis(step: Step, input: CheckStepInput): Promise<StoredDiagnosis | undefined> {
+  const { settings, task } = step;
+  const affected = await openWorkspaceContext(step, input, await plannedPaths(step, input));
   if (testFilesOf(affected.base).length === 0) return undefined;
   if (await whyCommandsCannotRun(settings, task.setup.repo)) return undefined;
 
   const tests = affected.environment.checks.filter(
     ({ name, isTest }) => isTest && isChosenCheck(name, input.chosen),
   );
-  if (tests.length === 0 ? input.chosen : !plan && !(await wasSkipped(step, affected))) return undefined;
+  if (tests.length === 0 && input.chosen) return undefined;
+  if (tests.length > 0 && !input.live.plan && !(await wasSkipped(step, affected))) return undefined;
   const inputs = await recipeInputsOf(affected);
   if (!(await mayAttempt(step, inputs))) return undefined;
 

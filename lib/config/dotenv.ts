@@ -2,7 +2,7 @@ import { diffChars } from 'diff';
 import { parse } from 'dotenv';
 import { InputError } from '../system/errors.ts';
 import { readUserText } from '../system/user-files.ts';
-import { environmentSchema } from './schema.ts';
+import { environmentSchema } from './env-schema.ts';
 
 const KNOWN = [...Object.keys(environmentSchema.shape), 'HULA_HOME', 'GITHUB_TOKEN'];
 const MOST_TYPOS = 2;

@@ -49,7 +49,7 @@ function profileNamed({ config }: Settings, name: string): ModelProfile | undefi
 }
 
 /** The name of the model or profile that does a step for a task with this model. */
-export function modelNameFor(settings: Settings, name: string | null, step?: ModelStep): string {
+function modelNameFor(settings: Settings, name: string | null, step?: ModelStep): string {
   const wanted = name ?? defaultModelName(settings);
   const { code, ...steps } = profileNamed(settings, wanted)?.steps ?? {};
   return (step && { code, repair: code, ...steps }[step]) ?? wanted;

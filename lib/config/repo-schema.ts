@@ -59,7 +59,7 @@ const versionRange = versionText.refine(
   'must be a version or a range, such as "22", "3.13" or ">=1.24"',
 );
 
-export const packageSpec = z
+const packageSpec = z
   .string()
   .regex(
     /^[a-z0-9_][\w.-]{0,99}(=\d[\w.]{0,30})?$/,

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import picomatch from 'picomatch';
 import { isLocalRepo, repoAddress } from '../../contracts/fields.ts';
 import { InputError } from '../system/errors.ts';
-import { destinationsOf } from './repository-links.ts';
+import { realPathsOf } from './repository-links.ts';
 import type { Config, SandboxMode } from './schema.ts';
 import type { Settings } from './settings.ts';
 
@@ -66,7 +66,7 @@ export function matchesRepo(written: string[] | null, repo: string): boolean {
         pattern.startsWith('/') === !!path &&
         picomatch.isMatch(repoIdentity(address), pattern, { dot: true }),
     );
-  return (path ? destinationsOf(path) : [repo])?.every(isListed) ?? false;
+  return (path ? realPathsOf(path) : [repo])?.every(isListed) ?? false;
 }
 
 export function requireAllowedRepo(settings: Settings, repo: string): void {

@@ -9,7 +9,7 @@ const LARGEST_POINTER_FILE = 1024 * 1024;
  * Every place that git may open for a local path: through links, its own suffixes, `.git` files and
  * linked worktrees. Nothing if one of them cannot be followed.
  */
-export function destinationsOf(path: string): string[] | undefined {
+export function realPathsOf(path: string): string[] | undefined {
   try {
     const named = existsSync(path) ? realpathSync.native(path) : resolveMissing(path);
     const found = SUFFIXES.filter((suffix) => existsSync(path + suffix)).flatMap((suffix) =>

@@ -15,60 +15,13 @@ import {
 import { ROLES } from '../../contracts/users.ts';
 import { variableName, webAddress } from './fields.ts';
 import { mcpServersSchema } from './mcp-schema.ts';
-import { modelAddress, modelProfileSchema, reasoningEffort } from './model-schema.ts';
+import { modelProfileSchema } from './model-schema.ts';
 import { imageName, plainVariables, repoConfigSchema, shellCommand } from './repo-schema.ts';
 
-const sandboxMode = z.enum(['bubblewrap', 'sandbox-runtime', 'container', 'none']);
+export const sandboxMode = z.enum(['bubblewrap', 'sandbox-runtime', 'container', 'none']);
 export type SandboxMode = z.infer<typeof sandboxMode>;
 
 const loopSchema = z.strictObject({ steps: z.int().min(1).max(1_000).default(150) }).prefault({});
-
-const PORT_HELP = 'must be a port number from 1 to 65535';
-const port = z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_535, PORT_HELP);
-
-const token = z.string().regex(/^[\x21-\x7e]+$/, 'must be plain ASCII with no spaces');
-
-export const environmentSchema = z.object({
-  OPENAI_API_KEY: token.optional(),
-  OPENAI_BASE_URL: modelAddress.optional(),
-  ANTHROPIC_API_KEY: token.optional(),
-  HULA_MODEL: name.optional(),
-  HULA_REASONING_EFFORT: reasoningEffort.optional(),
-  HULA_CONFIG: z.string().optional(),
-  HULA_HOST: z.string().default('127.0.0.1'),
-  HULA_PORT: port.optional(),
-  HULA_URL: webAddress.optional(),
-  HULA_TOKEN: token.optional(),
-  HULA_SANDBOX: sandboxMode.optional(),
-  HULA_DATABASE_URL: z
-    .string()
-    .regex(/^postgres(ql)?:\/\//, 'must start with postgres://; leave it unset for SQLite')
-    .optional(),
-  HULA_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-  HULA_TASK_QUEUE: name.default('hula'),
-  HULA_WORKER_SLOTS: z.coerce.number('must be a number').int().min(1).max(1_000).default(16),
-  HULA_WORKER_METRICS: z
-    .string()
-    .regex(
-      /^(\d+(\.\d+){3}|\[[\da-f:]+\]):\d{1,5}$/i,
-      'must be an IP address and a port, such as 127.0.0.1:9464',
-    )
-    .optional(),
-  HULA_SHUTDOWN_GRACE: duration.default('8s'),
-  HULA_TEMPORAL_CLI: z.string().optional(),
-  HULA_TEMPORAL_PORT: port.optional(),
-  HULA_TEMPORAL_UI_PORT: port.optional(),
-  HULA_TEMPORAL_UI_URL: webAddress.optional(),
-  TEMPORAL_ADDRESS: z.string().optional(),
-  TEMPORAL_NAMESPACE: name.default('default'),
-  TEMPORAL_API_KEY: z.string().optional(),
-  TEMPORAL_TLS: z.stringbool('must be true or false').optional(),
-  TEMPORAL_TLS_CLIENT_CERT_PATH: z.string().optional(),
-  TEMPORAL_TLS_CLIENT_KEY_PATH: z.string().optional(),
-  TEMPORAL_TLS_SERVER_CA_CERT_PATH: z.string().optional(),
-  TEMPORAL_TLS_SERVER_NAME: z.string().optional(),
-});
-export type EnvironmentSettings = z.infer<typeof environmentSchema>;
 
 export const FORGE_TYPES = ['github', 'gitea', 'gitlab', 'bitbucket', 'bitbucket-dc'] as const;
 export const TRACKER_TYPES = ['github', 'gitea', 'gitlab', 'jira', 'jira-dc'] as const;
@@ -126,7 +79,7 @@ export const PUBLIC_GITHUB = connectionSchema.parse({
   tokenEnv: 'GITHUB_TOKEN',
 });
 
-export const TEMPLATE_FIELDS = ['key', 'title', 'slug', 'id'] as const;
+const TEMPLATE_FIELDS = ['key', 'title', 'slug', 'id'] as const;
 
 const template = name.refine(
   (text) => !/[{}]/.test(text.replace(new RegExp(`\\{(${TEMPLATE_FIELDS.join('|')})\\}`, 'g'), '')),

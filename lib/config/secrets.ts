@@ -15,7 +15,7 @@ export function newToken(): string {
   return `hula_${randomBytes(24).toString('base64url')}`;
 }
 
-export function secretNames({ config }: Pick<Settings, 'config'>): string[] {
+function secretNames({ config }: Pick<Settings, 'config'>): string[] {
   return [
     'OPENAI_API_KEY',
     'ANTHROPIC_API_KEY',

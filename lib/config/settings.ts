@@ -8,7 +8,8 @@ import { readUserText } from '../system/user-files.ts';
 import type { Variables } from '../system/variables.ts';
 import { parseYaml } from '../system/yaml.ts';
 import { readDotenv } from './dotenv.ts';
-import { type Config, configSchema, type EnvironmentSettings, environmentSchema } from './schema.ts';
+import { type EnvironmentSettings, environmentSchema } from './env-schema.ts';
+import { type Config, configSchema } from './schema.ts';
 import { isTracked } from './tracked.ts';
 
 export const DEFAULT_PORT = 4852;

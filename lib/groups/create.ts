@@ -20,7 +20,7 @@ import { issueOfPart } from '../tasks/parts.ts';
 import { requireAbleReviewers } from '../tasks/reviewers.ts';
 import { findIssue } from '../tasks/start.ts';
 import { issueOf } from '../tasks/view.ts';
-import { inheritedBaseOf, type PartStanding, type Standing } from './standing.ts';
+import { inheritedBaseOf, type PartState, type GroupState } from './state.ts';
 
 export interface ResolvedGroup extends Pick<NewGroup, 'budget' | 'priority'> {
   repos: PartRequest[];
@@ -118,10 +118,10 @@ export async function approveParts(store: Store, task: TaskRecord, revision: num
 export async function addPart(
   store: Store,
   settings: Settings,
-  standing: Standing,
-  part: PartStanding,
+  groupState: GroupState,
+  part: PartState,
 ): Promise<TaskRecord> {
-  const { group, lead, tasks } = standing;
+  const { group, lead, tasks } = groupState;
   const request = group.repos.find(({ repo }) => repo === part.repo) ?? { repo: part.repo };
   const required = requiredGates(settings.config);
   const { task } = await addTask(
@@ -129,7 +129,7 @@ export async function addPart(
     settings,
     {
       ...request,
-      base: inheritedBaseOf(standing, part) ?? request.base,
+      base: inheritedBaseOf(groupState, part) ?? request.base,
       review:
         request.review && GATES.filter((gate) => request.review?.includes(gate) || required.includes(gate)),
       issue: issueOfPart(await issueOf(store, lead, lead.progress.live), part),

@@ -4,16 +4,16 @@ import { temporalUrlOf } from '../config/temporal.ts';
 import { highestBudget } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
 import { summaryOf } from '../tasks/view.ts';
-import { loadStanding, statusOf } from './standing.ts';
+import { loadGroupState, statusOf } from './state.ts';
 
 export async function groupViewOf(store: Store, settings: Settings, id: string): Promise<Group> {
-  const standing = await loadStanding(store, id);
-  const { group, lead, plan } = standing;
-  const tasks = await Promise.all(standing.tasks.map((task) => summaryOf(store, settings, task)));
+  const groupState = await loadGroupState(store, id);
+  const { group, lead, plan } = groupState;
+  const tasks = await Promise.all(groupState.tasks.map((task) => summaryOf(store, settings, task)));
   return {
     id,
     title: lead.progress.title,
-    status: statusOf(standing),
+    status: statusOf(groupState),
     outcome: group.outcome,
     requester: lead.requester,
     repos: group.repos.map(({ repo }) => repo),
@@ -22,7 +22,7 @@ export async function groupViewOf(store: Store, settings: Settings, id: string):
       plan && group.revision
         ? { task: lead.id, revision: group.revision, summary: plan.summary, interface: plan.interface }
         : null,
-    parts: standing.parts.map(({ tasks, isDue: _, ...part }) => ({
+    parts: groupState.parts.map(({ tasks, isDue: _, ...part }) => ({
       ...part,
       task: tasks.at(-1)?.id ?? null,
     })),

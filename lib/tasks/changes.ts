@@ -1,6 +1,6 @@
 import type { Change } from '../../contracts/content.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { applyPatch, diffTrees, listChanges } from '../git/trees.ts';
+import { applyPatch, diffTrees, listChanges, treeOf } from '../git/trees.ts';
 import type { Store } from '../store/store.ts';
 import { BlockingError } from '../system/errors.ts';
 
@@ -47,7 +47,7 @@ export async function tryRestoreChange(store: Store, mirror: Mirror, change: Cha
 }
 
 export async function isUnchanged(mirror: Mirror, base: string, tree: string): Promise<boolean> {
-  return tree === (await mirror.text(['rev-parse', `${base}^{tree}`]));
+  return tree === (await treeOf(mirror, base));
 }
 
 export async function loadChange(store: Store, mirror: Mirror, blob: string): Promise<Change> {

@@ -9,7 +9,7 @@ import { applyPatch, diffTrees } from '../git/trees.ts';
 import type { Store } from '../store/store.ts';
 import { pathsOf, tryRestoreChange } from './changes.ts';
 
-export const LARGEST_SHOWN_FILE = 2 * 1024 * 1024;
+const LARGEST_SHOWN_FILE = 2 * 1024 * 1024;
 const LONGEST_DIFF_MS = 2_000;
 
 /** The patch from one change to another, or from the base. That one is stored, and needs no repository. */

@@ -4,17 +4,17 @@ import { steps } from '../activities.ts';
 import { blockedBy } from '../failures.ts';
 
 /** Keeps each history short. The task starts another of these workflows for the steps that follow. */
-const IN_A_RUN = { steps: 50, activities: 150 };
+const RUN_LIMITS = { steps: 50, activities: 150 };
 
 /** Think, act, observe. However it ends, it hands back the session, so that no step is lost. */
 export async function agentWorkflow(input: AgentStepInput): Promise<AgentProgress> {
-  const lastStep = input.session.steps + IN_A_RUN.steps;
+  const lastStep = input.session.steps + RUN_LIMITS.steps;
   let progress: AgentProgress = { session: input.session };
 
   try {
     progress = await steps('Brief the agent').briefAgent(input);
     for (
-      let left = IN_A_RUN.activities;
+      let left = RUN_LIMITS.activities;
       left > 0 && goesOn(progress) && progress.session.steps < lastStep;
       left--
     ) {

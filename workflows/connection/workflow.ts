@@ -18,14 +18,14 @@ import { send } from '../dispatch.ts';
 import { blockedBy } from '../failures.ts';
 import { historyIsLong } from '../history.ts';
 
-const AFTER_A_FAILURE_MS = 60_000;
-const POLLS_BETWEEN_BRANCH_LOOKS = 10;
+const RETRY_DELAY_MS = 60_000;
+const POLLS_PER_BRANCH_CHECK = 10;
 
 const hintSchema = z
   .object({ issue: z.string().max(400).optional(), project: z.string().max(400).optional() })
   .catch({});
 
-interface Watching {
+interface ConnectionState {
   cursors: Record<string, number>;
   issues: string[];
   projects: (string | null)[];
@@ -44,7 +44,7 @@ const activities = (summary: string): ConnectionActivities =>
   });
 
 /** Watches one tracker or forge. A webhook and a poll only say where to look, and then take the same path. */
-export async function connectionWorkflow(name: string, carried?: Watching): Promise<void> {
+export async function connectionWorkflow(name: string, carried?: ConnectionState): Promise<void> {
   const state = carried ?? { cursors: {}, issues: [], projects: [], retries: [], polls: 0, pollAt: 0 };
   setHandler(defineSignal<[unknown]>('wake'), (payload) => {
     const { issue, project } = hintSchema.parse(payload);
@@ -74,16 +74,16 @@ export async function connectionWorkflow(name: string, carried?: Watching): Prom
 }
 
 /** False if the connection has left the settings. */
-async function poll(name: string, state: Watching): Promise<boolean> {
-  const failedAt = Date.now() + AFTER_A_FAILURE_MS;
-  state.pollAt = failedAt;
+async function poll(name: string, state: ConnectionState): Promise<boolean> {
+  const retryAt = Date.now() + RETRY_DELAY_MS;
+  state.pollAt = retryAt;
   const found = await activities('List the issues that have changed')
     .pollConnection(name, { cursors: state.cursors })
     .catch((error) => ({
       issues: [],
       cursors: state.cursors,
       problems: [blockedBy(error).reason],
-      waitMs: AFTER_A_FAILURE_MS,
+      waitMs: RETRY_DELAY_MS,
     }));
   if (!found) return false;
 
@@ -94,10 +94,10 @@ async function poll(name: string, state: Watching): Promise<boolean> {
   );
   state.cursors = found.cursors;
   state.issues = [...new Set([...state.issues, ...state.retries.splice(0), ...found.issues])];
-  if (state.polls++ % POLLS_BETWEEN_BRANCH_LOOKS === 0)
+  if (state.polls++ % POLLS_PER_BRANCH_CHECK === 0)
     state.projects = [...new Set([...state.projects, null])];
   // A wake that came meanwhile has asked for another poll at once.
-  if (state.pollAt === failedAt) state.pollAt = Date.now() + found.waitMs;
+  if (state.pollAt === retryAt) state.pollAt = Date.now() + found.waitMs;
   return true;
 }
 

@@ -5,7 +5,7 @@ import type { Task } from './task.ts';
 import { explain } from './transitions.ts';
 
 /** Someone is waiting for it, and can ask again. */
-const BRIEFLY = { startToCloseTimeout: '15 minutes', retry: { maximumAttempts: 3 } } as const;
+const SHORT_LIMITS = { startToCloseTimeout: '15 minutes', retry: { maximumAttempts: 3 } } as const;
 
 /** Answers reviewers' questions one at a time, beside the task's own work. No gate and no decision waits for it. */
 export async function explainInBackground(task: Task): Promise<never> {
@@ -18,7 +18,7 @@ export async function explainInBackground(task: Task): Promise<never> {
     if (!inquiry) continue;
     const { investigation, code } = state.conversations ?? {};
     const transcripts = { investigation: investigation?.transcript, code: code?.transcript };
-    const outcome = await steps(`Answer a question about revision ${inquiry.revision}`, BRIEFLY)
+    const outcome = await steps(`Answer a question about revision ${inquiry.revision}`, SHORT_LIMITS)
       .explainRevision({ ...modelStepInput(state), inquiry, transcripts })
       .then(
         (answer) => ({ answer }),

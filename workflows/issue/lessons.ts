@@ -4,7 +4,7 @@ import { blockedBy } from '../failures.ts';
 import type { Task } from './task.ts';
 
 /** The task has ended and nobody can resume it, so this step is not given long. */
-const BRIEFLY = { startToCloseTimeout: '10 minutes', retry: { maximumAttempts: 3 } } as const;
+const SHORT_LIMITS = { startToCloseTimeout: '10 minutes', retry: { maximumAttempts: 3 } } as const;
 
 /** After the end, proposes lessons from what reviewers said. Whatever happens, the outcome stays as it is. */
 export async function proposeLessons({ state, recorder }: Task): Promise<void> {
@@ -12,7 +12,7 @@ export async function proposeLessons({ state, recorder }: Task): Promise<void> {
   if (state.setup.evaluation || !(state.hasFeedback || state.pullRequest) || !patched('propose-lessons'))
     return;
   try {
-    await steps('Propose lessons from the reviews', BRIEFLY).proposeLessons(modelStepInput(state));
+    await steps('Propose lessons from the reviews', SHORT_LIMITS).proposeLessons(modelStepInput(state));
   } catch (error) {
     const text = `No lessons were proposed. ${blockedBy(error).reason}`;
     await recorder.addAlone({ key: 'no-lessons', type: 'note', text, data: { isAboutLessons: true } });

@@ -17,7 +17,7 @@ import {
 } from './transitions.ts';
 
 /** A write that lands while the task is being cancelled still has to be recorded. */
-const TO_THE_END = { cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED };
+const WAIT_IF_CANCELLED = { cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED };
 
 const WHY_REVIEW_AGAIN = {
   moved: (branch: string) => `Someone has pushed to ${branch} meanwhile. The change builds on that`,
@@ -38,7 +38,7 @@ export async function publish(task: Task): Promise<void> {
 
 async function pushFirst(task: Task, approval: Approval): Promise<void> {
   const summary = `Push revision ${approval.revision} to a new branch`;
-  const { branch, commit, pullRequest, whyNoPullRequest } = await steps(summary, TO_THE_END).pushBranch({
+  const { branch, commit, pullRequest, whyNoPullRequest } = await steps(summary, WAIT_IF_CANCELLED).pushBranch({
     approval,
   });
   if (pullRequest) return rejoinPullRequest(task, branch, commit, pullRequest);
@@ -65,7 +65,7 @@ async function openPullRequest(
   const summary = 'Open a pull request, if a forge is connected';
   const opened =
     state.publish === 'pull-request' &&
-    (await steps(summary, TO_THE_END).openPullRequest({ revision, branch, base }));
+    (await steps(summary, WAIT_IF_CANCELLED).openPullRequest({ revision, branch, base }));
   if (opened) {
     setPullRequest(task, opened);
     task.note('pull-request-opened', `Opened ${opened.url}`, { data: { ...opened } });
@@ -91,7 +91,7 @@ async function publishFurther(
   const pushed =
     state.publish === 'none'
       ? undefined
-      : await steps(summary, TO_THE_END).pushRevision({ approval, branch, number });
+      : await steps(summary, WAIT_IF_CANCELLED).pushRevision({ approval, branch, number });
 
   if (pushed && 'commit' in pushed) {
     markPushed(task, revision, branch, pushed.commit);

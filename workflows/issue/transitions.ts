@@ -30,7 +30,7 @@ const STAGE_AFTER: Record<Gate, Stage> = { files: 'plan', plan: 'code', code: 'p
 const REMEMBERED_OUTCOMES = 50;
 
 /** The schema of the signal has made sure that the attachments are stored ones. */
-type Said<Data> = Omit<Data, 'attachments'> & Pick<ReviewFeedback, 'attachments'>;
+type WithAttachments<Data> = Omit<Data, 'attachments'> & Pick<ReviewFeedback, 'attachments'>;
 
 function set({ state }: Task, changes: Partial<TaskState>): void {
   Object.assign(state, changes);
@@ -158,7 +158,7 @@ export function approve(task: Task, stage: Gate, sender?: Sender, command?: Comm
   const { feedback = '', comments = [], attachments, publish = task.state.publish } = command ?? {};
   // No policy turns one task into several, unless a group was asked for.
   const split = stage === 'plan' && (sender || task.state.setup.plansParts) ? task.state.split : undefined;
-  const said = { stage, revision, feedback, comments, attachments } satisfies Said<Decision>;
+  const said = { stage, revision, feedback, comments, attachments } satisfies WithAttachments<Decision>;
   const data = { ...said, ...(split && { startsParts: true }) };
   const text = sender
     ? withFeedback(`Approved the ${stage}, revision ${revision}`, data)
@@ -186,7 +186,7 @@ export function revise(task: Task, command: CommandOf<'revise'>, sender: Sender)
     goBack(task, stage, change, { amends: change?.blob ?? null, isAmendment: true });
   else goBack(task, stage);
 
-  const data = { stage, revision, feedback, comments, attachments } satisfies Said<Decision>;
+  const data = { stage, revision, feedback, comments, attachments } satisfies WithAttachments<Decision>;
   task.note('revised', withFeedback(`Asked for the ${stage} again`, data), { sender, data });
   if (feedback || comments.length > 0) markFeedback(task);
 }
@@ -240,7 +240,7 @@ export function resume(task: Task, command: CommandOf<'resume'>, sender: Sender)
   startWork(task, state.stage);
 
   const action = question ? (hasSaid ? 'Answered' : 'Left the question to the agent') : 'Resumed';
-  const said: Partial<Said<Resumption>> =
+  const said: Partial<WithAttachments<Resumption>> =
     question || hasSaid
       ? { stage: latestGate(state.stage), revision: state.revision, feedback, question, attachments }
       : {};

@@ -31,7 +31,7 @@ export function issueWorkflow(input: unknown, carried?: StoredState): Promise<Re
       receive(task, 'cancel', { actor: 'temporal', reason: 'The workflow was cancelled.' }),
     );
     return Promise.race([
-      live(task),
+      runTask(task),
       task.recorder.run(),
       task.notifier.run(),
       warmUpInBackground(task),
@@ -40,7 +40,7 @@ export function issueWorkflow(input: unknown, carried?: StoredState): Promise<Re
   });
 }
 
-async function live(task: Task): Promise<Result> {
+async function runTask(task: Task): Promise<Result> {
   const { state } = task;
   for (;;) {
     // Steps read feedback from the timeline, so the record comes first.

@@ -1,30 +1,26 @@
 import type { TaskState } from '../../../contracts/state.ts';
-import type { Proposal } from '../../../contracts/steps.ts';
 import type { StrategyParts } from '../../../contracts/strategies.ts';
-import type { Task } from '../task.ts';
 import { codingAgent, investigate, writeCode } from './agent.ts';
 import { type Coder, editBlocks, externalAgent, oneRequest } from './coders.ts';
 import { narrowDown, pickFromShortlist, retrieve, searchInRounds, takeGivenFiles } from './localizers.ts';
 import { listTheFiles, planFileByFile } from './planners.ts';
 import { checkOnly, repairing } from './repairing.ts';
-import { settingUpFirst } from './setup.ts';
+import { type RunStage, settingUpFirst } from './setup.ts';
 import { voting } from './voting.ts';
 
-type Stage = (task: Task) => Promise<Proposal>;
-
-const LOCALIZERS: Record<StrategyParts['localizer'], Stage> = {
+const LOCALIZERS: Record<StrategyParts['localizer'], RunStage> = {
   investigation: investigate('files'),
   shortlist: pickFromShortlist,
   narrowing: narrowDown,
   search: searchInRounds,
   bm25: retrieve,
 };
-const PLANNERS: Record<StrategyParts['planner'], Stage> = {
+const PLANNERS: Record<StrategyParts['planner'], RunStage> = {
   investigation: investigate('plan'),
   'file-by-file': planFileByFile,
   'file-list': listTheFiles,
 };
-const SELECTORS: Record<StrategyParts['selector'], (coder: Coder) => Stage> = {
+const SELECTORS: Record<StrategyParts['selector'], (coder: Coder) => RunStage> = {
   repair: repairing,
   vote: voting,
   first: checkOnly,
@@ -42,10 +38,10 @@ export function strategyOf({
   setup,
   hasHadFiles,
   draft,
-}: TaskState): Record<'localize' | 'plan' | 'code', Stage> {
+}: TaskState): Record<'localize' | 'plan' | 'code', RunStage> {
   const { localizer, planner, selector, coder } = setup.parts;
   const setsUp = coder === 'agent' && !setup.evaluation && !setup.plansParts && !draft.sender;
-  const withSetup = (stage: Stage): Stage => (setsUp ? settingUpFirst(stage) : stage);
+  const withSetup = (stage: RunStage): RunStage => (setsUp ? settingUpFirst(stage) : stage);
   return {
     localize: setup.files && !hasHadFiles ? takeGivenFiles : LOCALIZERS[localizer],
     plan: withSetup(PLANNERS[planner]),

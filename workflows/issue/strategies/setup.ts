@@ -9,10 +9,11 @@ import { limitPrompts } from '../transitions.ts';
 import { runChild } from './agent.ts';
 import { once } from './ask.ts';
 
-type Stage = (task: Task) => Promise<Proposal>;
+/** Makes one stage's result. */
+export type RunStage = (task: Task) => Promise<Proposal>;
 
 /** Where the tests do not run, the agent first proposes a recipe. The stage neither waits for its approval nor needs one. */
-export function settingUpFirst(stage: Stage): Stage {
+export function settingUpFirst(stage: RunStage): RunStage {
   return async (task) => {
     const { state } = task;
     const input = { ...stepInput(state), chosen: state.checks };

@@ -13,7 +13,7 @@ const STOPPED: Partial<Record<Outcome, string>> = {
   closed: 'Its pull request was closed.',
 };
 
-export interface PartStanding extends Part, Pick<GroupPart, 'state' | 'note'> {
+export interface PartState extends Part, Pick<GroupPart, 'state' | 'note'> {
   /** Oldest first. */
   tasks: TaskRecord[];
   /** Whether a task is to be made for it now. */
@@ -21,16 +21,16 @@ export interface PartStanding extends Part, Pick<GroupPart, 'state' | 'note'> {
 }
 
 /** Where a group stands. It is worked out from its tasks each time, so it cannot disagree with them. */
-export interface Standing {
+export interface GroupState {
   group: GroupRecord;
   /** The task that made the plan. */
   lead: TaskRecord;
   tasks: TaskRecord[];
   plan: Plan | undefined;
-  parts: PartStanding[];
+  parts: PartState[];
 }
 
-export async function loadStanding(store: Store, id: string): Promise<Standing> {
+export async function loadGroupState(store: Store, id: string): Promise<GroupState> {
   // A task's end is recorded after its approval, so read in this order, an ended lead is never seen without its plan.
   const first = await store.groups.find(id);
   if (!first) throw new InputError(`There is no group ${id}.`);
@@ -41,22 +41,22 @@ export async function loadStanding(store: Store, id: string): Promise<Standing> 
     ? await store.revisions.require(lead.id, 'plan', { plan: group.revision })
     : undefined;
   const tasks = [{ ...lead, part: plan?.steps.length ? 1 : null }, ...others];
-  const parts = plan ? placeParts(partsOf(plan, lead.setup.repo), tasks, group.decisions) : [];
+  const parts = plan ? partStatesOf(partsOf(plan, lead.setup.repo), tasks, group.decisions) : [];
   return { group, lead, tasks, plan, parts };
 }
 
-export function placeParts(parts: Part[], tasks: TaskRecord[], decisions: GroupDecisions): PartStanding[] {
-  const placed: PartStanding[] = [];
+export function partStatesOf(parts: Part[], tasks: TaskRecord[], decisions: GroupDecisions): PartState[] {
+  const states: PartState[] = [];
   for (const part of parts) {
     const own = tasks.filter((task) => task.part === part.number);
-    const earlier = prerequisitesOf(part, placed);
-    placed.push({ ...part, tasks: own, isDue: false, ...stateOf(part, own, earlier, decisions) });
+    const earlier = prerequisitesOf(part, states);
+    states.push({ ...part, tasks: own, isDue: false, ...stateOf(part, own, earlier, decisions) });
   }
-  return placed;
+  return states;
 }
 
 /** A dropped part is skipped, but not the parts that it waited for. */
-function prerequisitesOf({ after }: Part, earlier: PartStanding[]): PartStanding[] {
+function prerequisitesOf({ after }: Part, earlier: PartState[]): PartState[] {
   const numbers = new Set(after);
   for (const other of earlier.toReversed())
     if (other.state === 'dropped' && numbers.delete(other.number))
@@ -67,9 +67,9 @@ function prerequisitesOf({ after }: Part, earlier: PartStanding[]): PartStanding
 function stateOf(
   part: Part,
   tasks: TaskRecord[],
-  earlier: PartStanding[],
+  earlier: PartState[],
   { dropped, starts, problems, cancelled }: GroupDecisions,
-): Pick<PartStanding, 'state' | 'note'> & { isDue?: true } {
+): Pick<PartState, 'state' | 'note'> & { isDue?: true } {
   const progress = tasks.at(-1)?.progress;
   const stop = progress?.outcome && STOPPED[progress.outcome];
   const problem = problems[part.number];
@@ -94,7 +94,7 @@ function stateOf(
   return { state: 'waiting', note: `${describeOrder({ ...part, after })}.` };
 }
 
-function isReady({ state, tasks }: PartStanding, { waitsFor }: Part): boolean {
+function isReady({ state, tasks }: PartState, { waitsFor }: Part): boolean {
   const progress = tasks.at(-1)?.progress;
   if (needsNoMerge(progress?.outcome)) return true;
   return waitsFor === 'approval' && (state === 'finished' || (state === 'running' && !!progress?.commit));
@@ -108,14 +108,14 @@ function needsNoMerge(outcome: Outcome | null | undefined): boolean {
  * The branch that a part starts from, where the request's base will not do: a commit or a tag lacks what
  * the finished parts add, and a reviewer may have moved the plan's base.
  */
-export function inheritedBaseOf({ lead, parts }: Standing, { repo }: Part): string | undefined {
+export function inheritedBaseOf({ lead, parts }: GroupState, { repo }: Part): string | undefined {
   const finished = parts.findLast((other) => other.repo === repo && other.state === 'finished');
   const moved = lead.setup.repo === repo && lead.progress.live.base ? lead.progress.base : undefined;
   return finished?.tasks.at(-1)?.progress.base?.branch ?? moved?.branch ?? moved?.commit;
 }
 
 /** What the group ends as, if nothing is left for it to do. */
-export function dueOutcomeOf({ group, lead, tasks, plan, parts }: Standing): GroupOutcome | null {
+export function dueOutcomeOf({ group, lead, tasks, plan, parts }: GroupState): GroupOutcome | null {
   if (tasks.some(({ progress }) => progress.status !== 'done')) return null;
   if (group.decisions.cancelled) return 'cancelled';
   if (!plan) return lead.progress.outcome === 'answered' ? 'answered' : 'cancelled';
@@ -128,7 +128,7 @@ export function dueOutcomeOf({ group, lead, tasks, plan, parts }: Standing): Gro
   return outcomes.every(needsNoMerge) && outcomes.includes('merged') ? 'merged' : 'finished';
 }
 
-export function statusOf({ group, plan, parts }: Standing): Group['status'] {
+export function statusOf({ group, plan, parts }: GroupState): Group['status'] {
   if (group.outcome) return 'done';
   if (!plan) return 'planning';
   const needsPerson = parts.some(({ state }) => state === 'held' || state === 'stopped');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { planSchema } from '../../../contracts/content.ts';
 import { partsOf, repoNameOf } from '../../../contracts/parts.ts';
-import { dueOutcomeOf, inheritedBaseOf, placeParts } from '../../../lib/groups/standing.ts';
+import { dueOutcomeOf, inheritedBaseOf, partStatesOf } from '../../../lib/groups/state.ts';
 
 const PROGRESS = {
   working: { status: 'working' },
@@ -15,11 +15,11 @@ const PROGRESS = {
 };
 
 /** Two parts, of which the second waits for the first. `tasks` says how each one's latest task stands. */
-function standing(waitsFor, states, decided = {}) {
+function groupState(waitsFor, states, decided = {}) {
   const plan = { split: [{ repo: '/lib' }, { repo: '/app', waitsFor }] };
   const tasks = states.map((state, index) => ({ part: index + 1, progress: PROGRESS[state] }));
   const decisions = { dropped: [], starts: {}, problems: {}, ...decided };
-  return { group: { decisions }, plan, tasks, parts: placeParts(partsOf(plan, '/lib'), tasks, decisions) };
+  return { group: { decisions }, plan, tasks, parts: partStatesOf(partsOf(plan, '/lib'), tasks, decisions) };
 }
 
 test.each([
@@ -43,7 +43,7 @@ test.each([
 ])(
   'waiting for the %s, with tasks %j and %j, the parts are %j and the group %s',
   (waitsFor, tasks, decided, states, outcome) => {
-    const now = standing(waitsFor, tasks, decided);
+    const now = groupState(waitsFor, tasks, decided);
     expect(now.parts.map(({ state, isDue }) => (isDue ? 'due' : state))).toEqual(states);
     expect(dueOutcomeOf(now)).toBe(outcome);
   },
@@ -52,7 +52,7 @@ test.each([
 test('the part after a dropped one waits for what that one waited for', () => {
   const parts = partsOf({ split: [{}, {}, {}, {}] }, '/lib');
   const decisions = { dropped: [2, 3], starts: {}, problems: {} };
-  const lastWith = (first) => placeParts(parts, [{ part: 1, progress: PROGRESS[first] }], decisions).at(-1);
+  const lastWith = (first) => partStatesOf(parts, [{ part: 1, progress: PROGRESS[first] }], decisions).at(-1);
   expect(lastWith('pushed')).toMatchObject({ isDue: false, note: 'Starts when part 1 is merged.' });
   expect(lastWith('merged').isDue).toBe(true);
 });
