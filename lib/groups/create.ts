@@ -132,7 +132,7 @@ export async function addPart(
       base: inheritedBaseOf(groupState, part) ?? request.base,
       review:
         request.review && GATES.filter((gate) => request.review?.includes(gate) || required.includes(gate)),
-      issue: issueOfPart(await issueOf(store, lead, lead.progress.live), part),
+      issue: await issueOfPart(store, group, await issueOf(store, lead, lead.progress.live), part),
       ticket: lead.setup.ticket ?? undefined,
       priority: tasks.at(-1)?.progress.priority,
       reviewers: lead.progress.reviewers ?? request.reviewers,

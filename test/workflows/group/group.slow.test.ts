@@ -76,10 +76,13 @@ test('one issue becomes two linked pull requests on one budget, and only the las
   expect((await lead.send('edit', { revision: gate.revision, plan: elsewhere })).body.detail).toContain(
     'one of: shop, money',
   );
-  expect(await lead.decide('approve')).toMatchObject({ outcome: 'split' });
+  const attachments = [{ name: 'rates.txt', data: btoa('One euro is 100 cents.') }];
+  const approval = { feedback: 'Round half up.', attachments };
+  expect(await lead.decide('approve', approval)).toMatchObject({ outcome: 'split' });
 
   const first = await taskOfPart(id, 1);
   await first.decide('approve');
+  expect(first.prompts()[0]).toMatch(/Round half up\..*One euro is 100 cents/s);
   expect((await read(id)).parts[1]).toMatchObject({ state: 'waiting', task: null });
   const opened = await first.decide('approve');
 
