@@ -1,9 +1,9 @@
 import type { Screenshot } from '../../contracts/evidence.ts';
-import { treeOf } from '../../lib/git/trees.ts';
 import type { StepInput } from '../../contracts/steps.ts';
 import { redact } from '../../lib/config/secrets.ts';
 import { whyCommandsCannotRun } from '../../lib/environment/sandbox/probe.ts';
 import { type Page, takeScreenshot } from '../../lib/evidence/screenshots.ts';
+import { treeOf } from '../../lib/git/trees.ts';
 import { loadChange, pathsOf } from '../../lib/tasks/changes.ts';
 import { addEvent, mirrorOf, openWorkspaceContext, type Step } from '../common/step.ts';
 

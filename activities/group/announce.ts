@@ -1,6 +1,6 @@
 import { inlineText } from '../../contracts/markdown.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
-import { dueOutcomeOf, loadGroupState, type PartState, type GroupState } from '../../lib/groups/state.ts';
+import { dueOutcomeOf, type GroupState, loadGroupState, type PartState } from '../../lib/groups/state.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
 import { ensureComment, upsertComment } from '../../lib/integrations/markers.ts';
 import { groupUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
@@ -39,7 +39,10 @@ export async function announceGroup(step: OutsideStep): Promise<void> {
     if (result.status === 'rejected') throw result.reason;
 }
 
-async function tellIssue({ store, settings, signal, id }: OutsideStep, groupState: GroupState): Promise<void> {
+async function tellIssue(
+  { store, settings, signal, id }: OutsideStep,
+  groupState: GroupState,
+): Promise<void> {
   const { ticket } = groupState.lead.setup;
   const connection = ticket && connectionNamed(settings, ticket.connection);
   const issue = connection && findTracker(settings, connection, signal)?.issue(ticket.id);

@@ -1,5 +1,4 @@
 import type { Base, Code } from '../../contracts/content.ts';
-import { treeOf } from '../../lib/git/trees.ts';
 import { publishedRevisionIn } from '../../contracts/events.ts';
 import type { Approval } from '../../contracts/state.ts';
 import type { PullRequest } from '../../contracts/task.ts';
@@ -8,6 +7,7 @@ import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
 import type { Mirror } from '../../lib/git/mirror.ts';
 import { ParentGone, pushNewBranch, pushOnto } from '../../lib/git/push.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
+import { treeOf } from '../../lib/git/trees.ts';
 import { ensurePullRequest, type Forge, type PullRequestState } from '../../lib/integrations/forge.ts';
 import { findForge } from '../../lib/integrations/index.ts';
 import { loadApproved } from '../../lib/integrations/pull-requests/approved.ts';
@@ -102,8 +102,7 @@ export async function pushRevision(
   const [head = '', merged] = parents;
   const mirror = mirrorOf(step);
   await mirror.ensureCommit(head);
-  if (!merged && tree === (await treeOf(mirror, head)))
-    return { obstacle: 'unchanged' };
+  if (!merged && tree === (await treeOf(mirror, head))) return { obstacle: 'unchanged' };
   if (!(await wasShown(step, mirror, approved.code))) return { obstacle: 'unshown' };
 
   await addEvent(step, 'step', 'Pushing to the branch');

@@ -20,7 +20,7 @@ import { issueOfPart } from '../tasks/parts.ts';
 import { requireAbleReviewers } from '../tasks/reviewers.ts';
 import { findIssue } from '../tasks/start.ts';
 import { issueOf } from '../tasks/view.ts';
-import { inheritedBaseOf, type PartState, type GroupState } from './state.ts';
+import { type GroupState, inheritedBaseOf, type PartState } from './state.ts';
 
 export interface ResolvedGroup extends Pick<NewGroup, 'budget' | 'priority'> {
   repos: PartRequest[];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { publishedRevisionIn } from '../../contracts/events.ts';
 import { parseCommand } from '../../contracts/commands.ts';
+import { publishedRevisionIn } from '../../contracts/events.ts';
 import { gitRef, repoAddress } from '../../contracts/fields.ts';
 import { escapeReferences, inlineText } from '../../contracts/markdown.ts';
 import { findRefusal } from '../../contracts/rules.ts';

@@ -94,8 +94,7 @@ async function poll(name: string, state: ConnectionState): Promise<boolean> {
   );
   state.cursors = found.cursors;
   state.issues = [...new Set([...state.issues, ...state.retries.splice(0), ...found.issues])];
-  if (state.polls++ % POLLS_PER_BRANCH_CHECK === 0)
-    state.projects = [...new Set([...state.projects, null])];
+  if (state.polls++ % POLLS_PER_BRANCH_CHECK === 0) state.projects = [...new Set([...state.projects, null])];
   // A wake that came meanwhile has asked for another poll at once.
   if (state.pollAt === retryAt) state.pollAt = Date.now() + found.waitMs;
   return true;

@@ -38,7 +38,10 @@ export async function publish(task: Task): Promise<void> {
 
 async function pushFirst(task: Task, approval: Approval): Promise<void> {
   const summary = `Push revision ${approval.revision} to a new branch`;
-  const { branch, commit, pullRequest, whyNoPullRequest } = await steps(summary, WAIT_IF_CANCELLED).pushBranch({
+  const { branch, commit, pullRequest, whyNoPullRequest } = await steps(
+    summary,
+    WAIT_IF_CANCELLED,
+  ).pushBranch({
     approval,
   });
   if (pullRequest) return rejoinPullRequest(task, branch, commit, pullRequest);
