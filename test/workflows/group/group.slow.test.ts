@@ -51,6 +51,7 @@ test('one issue becomes two linked pull requests on one budget, and only the las
     strategy: 'agent',
     connections: [{ ...forge.connection, projects }],
     budget: { calls: 6 },
+    lessons: { propose: false },
   });
   const issue = forge.addIssue('team/shop', { title: RECEIPT_ISSUE.title });
   const request = { issue: `${forge.url}/team/shop/issues/${issue.number}`, review: ['plan', 'code'] };
