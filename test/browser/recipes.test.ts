@@ -6,7 +6,7 @@ import { RECIPE } from '../support/unusual-repo.ts';
 const system = useSystem();
 const visit = useBrowser(system);
 
-test('the inbox leads to a recipe that waits, and an admin approves it', async () => {
+test('the inbox leads to a recipe that waits, and an admin approves and removes it', async () => {
   const tests = { passed: 2, failed: 0, skipped: 0 };
   const check = {
     name: 'tests',
@@ -30,4 +30,8 @@ test('the inbox leads to a recipe that waits, and an admin approves it', async (
   await button(page, 'Approve').click();
   await see(page.getByText('In use')).toBeVisible();
   expect(await system.store.recipes.approvedFor('/srv/app')).toEqual(RECIPE);
+
+  await button(page, 'Remove').click();
+  await button(page, 'Remove it').click();
+  await see(page.getByText('No recipes')).toBeVisible();
 });
