@@ -40,11 +40,16 @@ export class Part {
         extendEnv: false,
         cwd: home,
         reject: false,
+        ipc: true,
+      });
+      this.child.once('message', () => {
+        this.isReady = true;
       });
       this.child.stderr.on('data', (chunk) => {
         this.log += chunk;
       });
       await this.child;
+      this.isReady = false;
       this.deaths += 1;
       await sleep(100);
     }

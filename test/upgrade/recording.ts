@@ -13,7 +13,9 @@ export async function saveRecording(system, name, paths) {
   const write = (file, content) => writeFileSync(join(folder, `${file}.gz`), gzipSync(content, { level: 9 }));
 
   const histories = [];
-  for await (const { workflowId, runId, type } of system.temporal.workflow.list()) {
+  for await (const { workflowId, runId, type, taskQueue } of system.temporal.workflow.list()) {
+    // The other recording runs on the same server.
+    if (taskQueue !== system.env.HULA_TASK_QUEUE) continue;
     const history = await system.temporal.workflow.getHandle(workflowId, runId).fetchHistory();
     histories.push({
       workflowId,

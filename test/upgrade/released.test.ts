@@ -37,6 +37,7 @@ test('the recordings hold the rarer paths too', () => {
     expect.arrayContaining([
       'EVENT_TYPE_WORKFLOW_EXECUTION_CONTINUED_AS_NEW',
       ...['resume', 'cancel', 'repairCode', 'rankCandidates', 'takeAction'],
+      ...['ask', 'assign', 'takePlace', 'openPart', 'concludeSetup', 'takeScreenshots', 'proposeLessons'],
     ]),
   );
 });
