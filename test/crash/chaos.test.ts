@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Cluster } from '../support/cluster.ts';
 import { httpError } from '../support/greeter.ts';
 import { Journey } from '../support/journey.ts';
 
 const SEED = Number(process.env.CRASH_SEED ?? 1);
-const TASKS = 20;
-const BLOWS = 30;
+const KILLS = Number(process.env.CRASH_KILLS ?? 30);
+const TASKS_AT_ONCE = 20;
 
 /** The seed fixes the blows and their order. Where they land is up to the machine. */
 function dice(seed) {
@@ -17,13 +17,21 @@ function dice(seed) {
   };
 }
 
-test(`${TASKS} tasks survive ${BLOWS} random kills and outages, among unruly signals (seed ${SEED})`, async () => {
+/** A process that is still starting has no work to lose. */
+async function killAtWork(part) {
+  await expect.poll(() => part.isReady).toBe(true);
+  await part.kill();
+}
+
+test(`tasks survive ${KILLS} random kills, among outages and unruly signals (seed ${SEED})`, {
+  timeout: 1_200_000 + KILLS * 10_000,
+}, async () => {
   const cluster = await Cluster.start({ apis: 2, workers: 3 });
   onTestFinished(() => cluster.stop());
   const [pick, pickSignal] = [dice(SEED), dice(SEED + 1)];
   const blows = {
-    worker: () => pick(cluster.workers).kill(),
-    api: () => pick(cluster.apis).kill(),
+    worker: () => killAtWork(pick(cluster.workers)),
+    api: () => killAtWork(pick(cluster.apis)),
     temporal: () => cluster.crashTemporal(),
     database: () => cluster.postgres.crash(),
     async model() {
@@ -61,23 +69,28 @@ test(`${TASKS} tasks survive ${BLOWS} random kills and outages, among unruly sig
     ])();
   }
 
-  const journeys = [];
-  const travels = [];
-  for (let blow = 0; blow < BLOWS; blow++) {
-    if (journeys.length < TASKS) {
-      const journey = await Journey.start(cluster, { strategy: pick(['hula', 'swe-agent', 'agent']) });
-      journeys.push(journey);
-      travels.push(
-        journey.travel(
-          async (task) =>
-            void (task.stage !== 'pull-request' && task.status === 'review' && (await pester(journey, task))),
-        ),
-      );
-    }
-    await sleep(pick([1_000, 3_000, 5_000]));
-    await blows[pick(['worker', 'worker', 'worker', 'api', 'temporal', 'database', 'model'])]();
+  async function runTask(strategy) {
+    const journey = await Journey.start(cluster, { strategy });
+    await journey.travel(
+      async (task) =>
+        void (task.stage !== 'pull-request' && task.status === 'review' && (await pester(journey, task))),
+    );
+    return journey;
   }
 
-  await Promise.all(travels);
-  for (const journey of journeys) await journey.expectUndisturbedStory();
+  const dealt = { worker: 0, api: 0, temporal: 0, database: 0, model: 0 };
+  const tasks = [];
+  let ended = 0;
+  for (let kills = 0; kills < KILLS; ) {
+    const strategy = pick(['hula', 'swe-agent', 'agent']);
+    if (tasks.length - ended < TASKS_AT_ONCE) tasks.push(runTask(strategy).finally(() => ended++));
+    await sleep(pick([300, 1_000, 2_500]));
+    const target = pick(['worker', 'worker', 'worker', 'api', 'temporal', 'database', 'model']);
+    await blows[target]();
+    dealt[target]++;
+    if (target !== 'model' && ++kills % 100 === 0) console.log(`${kills} kills, ${ended} tasks ended`);
+  }
+  console.log(dealt, `${ended} of ${tasks.length} tasks ended before the last kill`);
+
+  for (const journey of await Promise.all(tasks)) await journey.expectUndisturbedStory();
 });
