@@ -20,7 +20,7 @@ has initdb || install_from_conda postgresql
 has go || install_from_conda go
 has cargo || install_from_conda rust
 has python3 || install_from_conda python
-has gradle || install_from_conda gradle
+[ -z "${FULL:-}" ] || has gradle || install_from_conda gradle
 has mvn || install_from_conda maven
 has opencode || npm install --global --prefix .tools --no-audit --no-fund --allow-scripts=opencode-ai opencode-ai@1.19.5
 has srt || npm install --global --prefix .tools --no-audit --no-fund @anthropic-ai/sandbox-runtime@0.0.78

@@ -40,7 +40,7 @@ async function startInterceptor(onCreated) {
 
 test.each([
   ['webhook', { webhookSecretEnv: 'SECRET', pollEvery: '1d' }, '1d'],
-  ['polling', { pollEvery: '1s' }, '2s'],
+  ...(process.env.FULL ? [['polling', { pollEvery: '1s' }, '2s']] : []),
 ])(
   'by %s, an issue goes from its label to a merge',
   { timeout: 600_000 },

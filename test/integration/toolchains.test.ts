@@ -147,7 +147,7 @@ test('ruff, mypy and pytest', { timeout: LONG }, async () => {
   expect(code.reproduction).toMatchObject({ reproduced: true, tests: ['tests/test_shop.py::test_double'] });
 });
 
-test('go vet', { timeout: LONG }, async () => {
+test.runIf(process.env.FULL)('go vet', { timeout: LONG }, async () => {
   const line = '\treturn fmt.Sprintf("%s", name)';
   const { caught, checks } = await breakAndRepair(
     {
@@ -212,7 +212,7 @@ test('Maven', { timeout: LONG }, async () => {
   expect(checks).toEqual({ 'mvn test': 'old error' });
 });
 
-test('Gradle', { timeout: LONG }, async () => {
+test.runIf(process.env.FULL)('Gradle', { timeout: LONG }, async () => {
   const build =
     "plugins { id 'java' }\nrepositories { mavenCentral() }\ndependencies { testImplementation 'junit:junit:4.13.2' }\n";
   const edits = [JAVA_LINE, JAVA_LINE.replace('n + n', 'n * n'), JAVA_LINE.replace('n + n', '2 * n')];

@@ -69,17 +69,17 @@ async function converse(first, second, strategy) {
 /** Refusals that only the server can teach. Each may come once. */
 const LEARNT = /stream_options|image|multimodal/;
 
-// These meet every vendor and every protocol.
+// These meet every protocol.
 const PAIRS = [
   ['openai', 'anthropic'],
   ['anthropic', 'azure'],
-  ['gemini', 'deepseek'],
-  ['mistral', 'openrouter'],
-  ['ollama', 'vllm'],
   ['openai', 'anthropic', 'swe-agent'],
 ];
 // With these, each vendor is first once and second once, and each protocol follows each other one.
 const MORE_PAIRS = [
+  ['gemini', 'deepseek'],
+  ['mistral', 'openrouter'],
+  ['ollama', 'vllm'],
   ['azure', 'gemini'],
   ['deepseek', 'mistral'],
   ['openrouter', 'ollama'],
@@ -89,7 +89,7 @@ const MORE_PAIRS = [
 ];
 
 test.for(
-  [...PAIRS, ...(process.env.ALL_VENDORS ? MORE_PAIRS : [])].map(([first, second, strategy = 'agent']) => [
+  [...PAIRS, ...(process.env.FULL ? MORE_PAIRS : [])].map(([first, second, strategy = 'agent']) => [
     first,
     second,
     strategy,

@@ -37,27 +37,34 @@ test('the recordings hold the rarer paths too', () => {
     expect.arrayContaining([
       'EVENT_TYPE_WORKFLOW_EXECUTION_CONTINUED_AS_NEW',
       ...['resume', 'cancel', 'repairCode', 'rankCandidates', 'takeAction'],
-      ...['ask', 'assign', 'takePlace', 'openPart', 'concludeSetup', 'takeScreenshots', 'proposeLessons'],
+      ...['ask', 'assign', 'drop', 'concludeSetup', 'takeScreenshots', 'proposeLessons'],
     ]),
+  );
+});
+
+test('every recorded workflow replays, and one with a step of another name would not', {
+  timeout: 300_000,
+}, async () => {
+  const altered = VERSIONS.map((version) => {
+    const first = historiesOf(version)
+      .map((run) => JSON.stringify(run))
+      .find((text) => text.includes('"prepareRepository"'));
+    return { ...JSON.parse(first.replaceAll('"prepareRepository"', '"other"')), workflowId: 'altered' };
+  });
+  expect(await failuresOf([...VERSIONS.flatMap(historiesOf), ...altered])).toEqual(
+    VERSIONS.map(() => expect.stringMatching(/^altered: .*ondeterminism/s)),
   );
 });
 
 describe.each(VERSIONS)('what %s left behind', (version) => {
   const answers = JSON.parse(read(version, 'answers.json'));
   const system = useSystem(() => {
-    writeFiles(system.home, { 'hula.db': read(version, 'hula.db') });
-    return {};
-  });
-
-  test('its workflows replay, and one with a step of another name would not', async () => {
-    const histories = historiesOf(version);
-    const first = histories
-      .map((run) => JSON.stringify(run))
-      .find((text) => text.includes('"prepareRepository"'));
-    const altered = JSON.parse(first.replaceAll('"prepareRepository"', '"other"'));
-    expect(await failuresOf([...histories, { ...altered, workflowId: 'altered' }])).toEqual([
-      expect.stringMatching(/^altered: .*ondeterminism/s),
-    ]);
+    // With no cap, a task that was left in the queue would be let in.
+    writeFiles(system.home, {
+      'hula.db': read(version, 'hula.db'),
+      'capped.yml': 'limits: { tasksInProgress: 1 }',
+    });
+    return { HULA_CONFIG: join(system.home, 'capped.yml') };
   });
 
   test('its database gives the answers that it gave then', async () => {
