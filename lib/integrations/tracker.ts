@@ -25,6 +25,8 @@ export interface TrackerIssue {
   files?: ListedFile[];
 }
 
+export type ChangedIssue = Pick<TrackerIssue, 'id' | 'priority'>;
+
 export interface LabelEvent {
   id: string;
   by: Person;
@@ -73,7 +75,7 @@ export interface Tracker {
   /** The issue that a pasted link or key means, if it is one of this tracker's. */
   locate(text: string): string | undefined;
   issue(id: string): IssueHandle;
-  /** The ids of a project's issues that have changed, or got a comment, since a time. */
-  listChanged(project: string, since: number): Promise<string[]>;
+  /** A project's issues that have changed, or got a comment, since a time. The oldest comes first. */
+  listChanged(project: string, since: number): Promise<ChangedIssue[]>;
   probes(project: string): Probe[];
 }

@@ -17,7 +17,7 @@ import { forgeIssueId } from '../issue-keys.ts';
 import { asMarkdown } from '../markers.ts';
 import { priorityOfLabels } from '../priorities.ts';
 import { byTime, type Discussion, type Person, type Probe, type Service } from '../service.ts';
-import type { TrackerIssue } from '../tracker.ts';
+import type { ChangedIssue, TrackerIssue } from '../tracker.ts';
 
 /** One repository's part of the API. */
 export interface RepoApi {
@@ -257,7 +257,7 @@ export async function listChangedIssues(
   { client, path, project, pageSize }: RepoApi,
   since: number,
   query: Query = {},
-): Promise<string[]> {
+): Promise<ChangedIssue[]> {
   const issues = await client.list(`${path}/issues`, issueSchema, {
     ...pageSize,
     ...query,
@@ -266,7 +266,11 @@ export async function listChangedIssues(
   });
   return issues
     .filter(({ pull_request }) => !pull_request)
-    .map(({ number }) => forgeIssueId(project, number));
+    .sort((a, b) => a.number - b.number)
+    .map(({ number, labels }) => ({
+      id: forgeIssueId(project, number),
+      priority: priorityOfLabels(labels ?? []),
+    }));
 }
 
 export function readProbe(

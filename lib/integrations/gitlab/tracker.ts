@@ -48,7 +48,9 @@ export function gitlabTracker(service: Service): Tracker {
         ...PAGE_SIZE,
         updated_after: new Date(since).toISOString(),
       });
-      return issues.map(({ iid }) => forgeIssueId(project, iid));
+      return issues
+        .sort((a, b) => a.iid - b.iid)
+        .map(({ iid, labels }) => ({ id: forgeIssueId(project, iid), priority: priorityOfLabels(labels) }));
     },
     probes(project) {
       const api = apiOf(project);

@@ -2,9 +2,11 @@ import { z } from 'zod';
 import type { Query, ServiceClient } from '../http.ts';
 import { ifVisible } from '../http.ts';
 import type { Message } from '../service.ts';
+import type { ChangedIssue } from '../tracker.ts';
 import { type AdfNode, adfToMarkdown } from './adf.ts';
 import { asAdf, asWiki } from './compose.ts';
 import { mediaTargetsIn } from './media.ts';
+import { changedIssueSchema } from './schemas.ts';
 import { wikiToMarkdown } from './wiki.ts';
 
 /** Where Jira Cloud and Jira Data Center differ. */
@@ -13,11 +15,11 @@ export interface Dialect {
   /** Whether texts are read as HTML too, which names the files of ADF's media. */
   needsHtml: boolean;
   compose(message: Message): unknown;
-  search(client: ServiceClient, query: Query): Promise<string[]>;
+  search(client: ServiceClient, query: Query): Promise<ChangedIssue[]>;
   groupsOf(client: ServiceClient, id: string): Promise<string[]>;
 }
 
-const issues = z.array(z.object({ id: z.string() }));
+const issues = z.array(changedIssueSchema);
 const groups = z.array(z.object({ name: z.string() }));
 
 export const CLOUD: Dialect = {
@@ -30,7 +32,7 @@ export const CLOUD: Dialect = {
       z.object({ issues, nextPageToken: z.string().nullish() }),
       query,
       ({ body }) => ({
-        items: body.issues.map(({ id }) => id),
+        items: body.issues,
         next: body.nextPageToken ? { nextPageToken: body.nextPageToken } : undefined,
       }),
     ),
@@ -46,7 +48,7 @@ export const DATA_CENTER: Dialect = {
     client.pages('/search', z.object({ issues, total: z.int() }), query, ({ body }, _page, seen) => {
       const startAt = seen + body.issues.length;
       return {
-        items: body.issues.map(({ id }) => id),
+        items: body.issues,
         next: body.issues.length > 0 && startAt < body.total ? { startAt } : undefined,
       };
     }),

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { text, time } from '../http.ts';
-import { priorityNamed } from '../priorities.ts';
+import { priorityNamed, priorityOfLabels } from '../priorities.ts';
 import type { Person } from '../service.ts';
+import type { ChangedIssue } from '../tracker.ts';
 
 /** In a Service Management project, a comment without this property is shown and mailed to the customer. */
 export const AUDIENCE = 'sd.public.comment';
@@ -31,6 +32,18 @@ const prioritySchema = z
       ? (priorityNamed(field.name) ??
         priorityNamed(/\/priorities\/([a-z]+)(?:_new)?\.\w+$/.exec(field.iconUrl)?.[1] ?? ''))
       : undefined,
+  );
+
+export const changedIssueSchema = z
+  .object({
+    id: z.string(),
+    fields: z.object({ priority: prioritySchema, labels: z.array(z.string()).nullish() }).nullish(),
+  })
+  .transform(
+    ({ id, fields }): ChangedIssue => ({
+      id,
+      priority: fields?.priority ?? priorityOfLabels(fields?.labels ?? []),
+    }),
   );
 
 const other = z.object({ id: z.string() }).optional();

@@ -239,7 +239,7 @@ export function jiraTracker(service: Service): Tracker {
       const minutes = Math.ceil((Date.now() - since) / 60_000);
       return dialect.search(client, {
         jql: `project = ${JSON.stringify(project.toUpperCase())} AND updated >= "-${minutes}m" ORDER BY id`,
-        fields: 'id',
+        fields: 'priority,labels',
         maxResults: 100,
       });
     },

@@ -1,7 +1,9 @@
 import { toMilliseconds } from '../../../contracts/fields.ts';
+import { DEFAULT_PRIORITY, PRIORITIES } from '../../../contracts/priority.ts';
 import { redact } from '../../config/secrets.ts';
 import { BlockingError, TransientError } from '../../system/errors.ts';
 import { findTracker } from '../index.ts';
+import type { ChangedIssue } from '../tracker.ts';
 import { type ConnectionStep, watchedSince } from './read-ticket.ts';
 import { stopsCountSince } from './stops.ts';
 
@@ -33,6 +35,7 @@ export async function pollConnection(
   const tickets = (await store.tasks.listOpen()).flatMap(({ setup }) =>
     setup.ticket?.connection === connection.name ? setup.ticket : [],
   );
+  const changed: ChangedIssue[] = [];
   for (const project of new Set(
     [...connection.projects, ...tickets].map((entry) => entry.project.toLowerCase()),
   )) {
@@ -40,7 +43,7 @@ export async function pollConnection(
     const now = Date.now();
     poll.cursors[project] = since;
     try {
-      poll.issues.push(...(await tracker.listChanged(project, since - OVERLAP_MS)));
+      changed.push(...(await tracker.listChanged(project, since - OVERLAP_MS)));
       poll.cursors[project] = now;
     } catch (error) {
       if (!(error instanceof BlockingError)) throw error;
@@ -48,5 +51,7 @@ export async function pollConnection(
       if (error instanceof TransientError) poll.waitMs = Math.max(poll.waitMs, error.retryAfterMs ?? 0);
     }
   }
-  return poll;
+  // Issues are read in this order, and the first to be read get the free places.
+  const rank = ({ priority = DEFAULT_PRIORITY }: ChangedIssue): number => PRIORITIES.indexOf(priority);
+  return { ...poll, issues: changed.sort((a, b) => rank(a) - rank(b)).map(({ id }) => id) };
 }

@@ -414,7 +414,10 @@ describe.each([...new Set([...FORGE_TYPES, ...TRACKER_TYPES])])('%s', (type) => 
         const ids = await Promise.all(
           [handle, ...others.map((other) => other.handle)].map(async (issue) => (await issue.read()).id),
         );
-        expect(await tracker().listChanged(project, Date.now() - 600_000)).toEqual(ids);
+        fake.label(others[1].subject, 'P0');
+        expect(await tracker().listChanged(project, Date.now() - 600_000)).toEqual(
+          ids.map((id, index) => ({ id, priority: index === 2 ? 'urgent' : undefined })),
+        );
       });
 
       test('it reports who closed an issue or took its label off, for as long as that stands', async () => {

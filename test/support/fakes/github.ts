@@ -62,6 +62,7 @@ function sharedRoutes(world, { page, userOf, duplicate, statusField, assetsOf })
             (issue) =>
               issue.project === projectOf(call) && issue.updatedAt >= Date.parse(call.query.since ?? 0),
           )
+          .reverse()
           .map(shapes.issue),
       ),
     [`GET ${REPO}/issues/comments`]: () => [],

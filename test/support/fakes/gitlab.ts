@@ -90,6 +90,7 @@ export const gitlab = {
               ({ project, updatedAt }) =>
                 project === call.project && updatedAt >= Date.parse(call.query.updated_after ?? 0),
             )
+            .reverse()
             .map(issue),
         ),
       [`GET ${PROJECT}/issues/:number`]: ({ project, number }) => issue(world.issue(project, number)),

@@ -113,14 +113,21 @@ function jiraRoutes(world, { userOf, asField, asHtml }) {
     },
   };
 
-  function search({ jql }, start) {
+  function search({ jql, fields }, start) {
     const [, project, minutes] = found(/^project = "(\w+)" AND updated >= "-(\d+)m"/.exec(jql));
     const issues = world.issues.filter(
       (issue) => issue.project === project && issue.updatedAt >= Date.now() - minutes * 60_000,
     );
     return {
       total: issues.length,
-      issues: issues.slice(start, start + PAGE).map(({ number }) => ({ id: String(number) })),
+      issues: issues.slice(start, start + PAGE).map(({ number, priority = null, labellings }) => ({
+        id: String(number),
+        fields: Object.fromEntries(
+          Object.entries({ priority, labels: labellings.map(({ label }) => label) }).filter(([name]) =>
+            fields.split(',').includes(name),
+          ),
+        ),
+      })),
     };
   }
   const groupsOf = (user) => [{ name: world.writers.includes(user) ? 'developers' : 'everyone' }];
