@@ -59,34 +59,50 @@ async function wakeGroups({ store, workflows }: Services, woken: Map<string, num
   }
 }
 
+interface Sweep {
+  since: Date;
+  /** The runs that the last sweep found. */
+  handled: Set<string>;
+}
+
+async function handleEndedRuns(services: Services, sweep: Sweep): Promise<void> {
+  const { store, workflows } = services;
+  const sweptAt = Date.now();
+  const runs = await workflows.listEndedAbnormally(sweep.since);
+  for (const { workflowId } of runs.filter(({ runId }) => !sweep.handled.has(runId))) {
+    if (!(await store.tasks.find(workflowId))) continue;
+    // A reset terminates one run and starts another, which a wake makes write its state again.
+    if (await workflows.isRunning(workflowId)) await workflows.signal(workflowId, 'wake', {});
+    else await closeOrphan(services, workflowId);
+  }
+  sweep.handled = new Set(runs.map(({ runId }) => runId));
+  sweep.since = new Date(sweptAt - OVERLAP_MS);
+}
+
+async function startUnstarted({ store, workflows }: Services): Promise<void> {
+  for (const task of await store.tasks.listUnstarted()) await workflows.start(task);
+}
+
 /** Does what no workflow can: starts tasks that never started, admits queued ones, and handles those that were terminated or reset. */
 export async function reconcile(services: Services): Promise<void> {
-  const { store, workflows, logger, stopping: signal } = services;
-  let since = new Date(0);
-  const woken = new Map<string, string>();
+  const { logger, stopping: signal } = services;
+  const sweep: Sweep = { since: new Date(0), handled: new Set() };
   const wokenGroups = new Map<string, number>();
-  let handled = new Set<string>();
+  const wokenConnections = new Map<string, string>();
+  const duties = [
+    () => startUnstarted(services),
+    () => wakeAdmitted(services),
+    () => handleEndedRuns(services, sweep),
+    () => wakeGroups(services, wokenGroups),
+    () => wakeConnections(services, wokenConnections),
+  ];
 
   while (!signal.aborted) {
-    try {
-      for (const task of await store.tasks.listUnstarted()) await workflows.start(task);
-      await wakeAdmitted(services);
-
-      const sweptAt = Date.now();
-      const runs = await workflows.listEndedAbnormally(since);
-      for (const { workflowId } of runs.filter(({ runId }) => !handled.has(runId))) {
-        if (!(await store.tasks.find(workflowId))) continue;
-        // A reset terminates one run and starts another, which a wake makes write its state again.
-        if (await workflows.isRunning(workflowId)) await workflows.signal(workflowId, 'wake', {});
-        else await closeOrphan(services, workflowId);
-      }
-      handled = new Set(runs.map(({ runId }) => runId));
-      since = new Date(sweptAt - OVERLAP_MS);
-      await wakeGroups(services, wokenGroups);
-      await wakeConnections(services, woken);
-    } catch (error) {
-      logger.warn({ cause: messageOf(error) }, 'Tasks could not be compared with Temporal');
-    }
+    // One duty that keeps failing must not hold up the others.
+    const causes = new Set<string>();
+    for (const duty of duties)
+      if (!signal.aborted) await duty().catch((error) => causes.add(messageOf(error)));
+    for (const cause of causes) logger.warn({ cause }, 'Tasks could not be compared with Temporal');
     await sleep(SWEEP_EVERY_MS, undefined, { signal }).catch(() => {});
   }
 }
