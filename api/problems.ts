@@ -3,6 +3,7 @@ import type { ErrorRequestHandler } from 'express';
 import type { z } from 'zod';
 import type { Problem } from '../contracts/api.ts';
 import { type Validated, validate } from '../contracts/validation.ts';
+import { describeBlock } from '../contracts/wording.ts';
 import { BlockingError, InputError, TransientError } from '../lib/system/errors.ts';
 import type { Logger } from '../lib/system/log.ts';
 import { asStorageError } from '../lib/system/storage-errors.ts';
@@ -41,7 +42,7 @@ export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
 }
 
 function problemFor({ blocked }: BlockingError, status: number): HttpProblem {
-  return new HttpProblem(status, blocked.code, `${blocked.reason} ${blocked.advice}`);
+  return new HttpProblem(status, blocked.code, describeBlock(blocked));
 }
 
 export function toProblem(error: unknown): HttpProblem | undefined {

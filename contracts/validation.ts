@@ -47,7 +47,10 @@ function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
       if (issue.origin === 'array') return `has more than the limit of ${issue.maximum} entries`;
       return `must be at most ${issue.maximum}`;
     case 'too_small':
-      if (issue.origin === 'string' || issue.origin === 'array') return 'must not be empty';
+      if (issue.origin === 'string' || issue.origin === 'array')
+        return issue.minimum > 1
+          ? `needs at least ${issue.minimum} ${issue.origin === 'array' ? 'entries' : 'characters'}`
+          : 'must not be empty';
       return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
     default:
       return undefined;

@@ -1,5 +1,5 @@
 import type { ChangedFile, Check, CitedLines, Code, Finding, Plan, PlanStep, TestCounts } from './content.ts';
-import type { Budget, Usage } from './task.ts';
+import type { Blocked, Budget, Usage } from './task.ts';
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
@@ -34,6 +34,11 @@ export function elapsed(milliseconds: number): string {
   if (minutes < 120) return count(minutes, 'minute');
   if (minutes < 48 * 60) return count(Math.floor(minutes / 60), 'hour');
   return count(Math.floor(minutes / (24 * 60)), 'day');
+}
+
+/** A reason may end with a server's own words, which need not end a sentence. */
+export function describeBlock({ reason, advice }: Pick<Blocked, 'reason' | 'advice'>): string {
+  return `${reason}${/[.!?:…]["')]?\s*$/.test(reason) ? '' : '.'} ${advice}`;
 }
 
 export function placeOf({ path, line }: Finding): string {

@@ -1,4 +1,5 @@
 import { NOTIFIED_EVENTS, type TaskEvent } from '../../contracts/events.ts';
+import { describeBlock } from '../../contracts/wording.ts';
 import type { IssueHandle } from '../../lib/integrations/tracker.ts';
 import { BlockingError, TransientError } from '../../lib/system/errors.ts';
 import { addEvent, type Step } from '../common/step.ts';
@@ -34,7 +35,7 @@ export async function sendNotifications(step: Step): Promise<boolean> {
     await addEvent(
       { ...step, key: 'announce' },
       'note',
-      `A notification could not be sent. ${blocked.reason} ${blocked.advice}`,
+      `A notification could not be sent. ${describeBlock(blocked)}`,
     );
   }
   if (outage) throw outage;

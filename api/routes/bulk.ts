@@ -12,6 +12,7 @@ import { parseCommand } from '../../contracts/commands.ts';
 import { isQuestion } from '../../contracts/task.ts';
 import type { RecordedCommand } from '../../lib/store/commands.ts';
 import type { TaskRecord } from '../../lib/store/tasks.ts';
+import { describeUnknownReviewers } from '../../lib/tasks/reviewers.ts';
 import { actorOf } from '../access/auth.ts';
 import { requireRole } from '../access/roles.ts';
 import { accepted, HttpProblem, parse, toProblem } from '../problems.ts';
@@ -64,7 +65,9 @@ async function sendTo(
     const actor = actorOf(response);
     const isRepeat = earlier?.name === name && earlier.actor === actor;
     const command = isRepeat ? earlier : commandFor(task, name, shared, actor);
-    return { task: taskId, result: (await submit(services, response, task, command)) ? 'taken' : 'pending' };
+    if (!(await submit(services, response, task, command))) return { task: taskId, result: 'pending' };
+    const named = command.name === 'assign' ? (command.reviewers ?? []) : [];
+    return { task: taskId, result: 'taken', reason: await describeUnknownReviewers(services.store, named) };
   } catch (error) {
     const { problem } = toProblem(error) ?? {};
     if (!problem) throw error;

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import type { Sample } from '../../contracts/review.ts';
+import { describeBlock } from '../../contracts/wording.ts';
 import { answerSampleIssue } from '../../examples/sample-script.ts';
 import { startScriptedModel } from '../../examples/scripted-model.ts';
 import { requireModel } from '../../lib/config/models.ts';
@@ -80,8 +81,6 @@ function requireConfiguredModel(settings: Settings): void {
   try {
     requireModel(settings, null);
   } catch (error) {
-    throw error instanceof BlockingError
-      ? new InputError(`--live: ${error.message} ${error.blocked.advice}`)
-      : error;
+    throw error instanceof BlockingError ? new InputError(`--live: ${describeBlock(error.blocked)}`) : error;
   }
 }

@@ -42,6 +42,13 @@ export async function findUnableReviewers(
   return task.reviewers.filter((name) => whyUnable(name, users) || isUnknown(name, users, settings, task));
 }
 
+/** Names that may be typing errors. They are accepted, since they may also be a team's, or an account's in a tracker. */
+export async function describeUnknownReviewers(store: Store, names: string[]): Promise<string | undefined> {
+  const users = names.length > 0 ? await store.users.list() : [];
+  const unknown = names.filter((name) => accountOf(name) !== BUILT_IN_ADMIN && !userNamed(name, users));
+  return users.length > 0 && unknown.length > 0 ? `No user is called ${unknown.join(' or ')}.` : undefined;
+}
+
 /** Refuses reviewers with whom a task would wait for nobody. */
 export async function requireAbleReviewers(store: Store, task: Audience): Promise<void> {
   const users = task.reviewers.length > 0 ? await store.users.list() : [];

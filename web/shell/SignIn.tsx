@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { request } from '../data/client.ts';
-import { bindPageTo } from '../data/page-user.ts';
+import { bindPageTo, pageUser } from '../data/page-user.ts';
 import { queryClient, sessionQuery } from '../data/queries.ts';
 import { useTitle } from '../hooks/title.ts';
 import { setParameters, useParameters } from '../hooks/url.ts';
@@ -25,7 +25,10 @@ export function SignIn(): ReactNode {
   });
   const errorMessage =
     signIn.error?.message.split(' `')[0] ??
-    (hadWrongLink && 'The token in that link is wrong, or has expired.');
+    (hadWrongLink
+      ? 'The token in that link is wrong, or has expired.'
+      : pageUser() !== undefined &&
+        'You were signed out. Your token or your session may have expired, or been revoked.');
 
   return (
     <form

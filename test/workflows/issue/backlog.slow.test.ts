@@ -196,6 +196,10 @@ test('a command to many tasks has an outcome for each, and approves nothing', as
   expect((await bulk('approve', tasks, { revision: 1 })).detail).toContain('decided on its own task');
   expect((await bulk('assign', tasks)).detail).toBe('priority or reviewers is needed');
 
+  await addUser('ann');
+  expect((await bulk('assign', [spent], { reviewers: ['ann', 'bbo'] })).outcomes).toMatchObject([
+    { result: 'taken', reason: 'No user is called bbo.' },
+  ]);
   await bulk('assign', tasks, { reviewers: ['admin'], priority: 'high' });
   expect(await waiting.get()).toMatchObject({
     status: 'review',
