@@ -4,6 +4,7 @@ import {
   describeGroupStatus,
   type Group,
   type GroupCommandName,
+  needsPerson,
   type newGroupSchema,
 } from '../contracts/groups.ts';
 import { repoNameOf } from '../contracts/parts.ts';
@@ -39,8 +40,12 @@ export async function startGroup(
   printJson(await api.json<Group>(groupPath(group.id)));
 }
 
+function keyedTitleOf({ title, tasks: [lead] }: Group): string {
+  return lead?.issueKey ? `${lead.issueKey} ${title}` : title;
+}
+
 function renderGroup(group: Group, url: string): string {
-  const { id, title, plan, parts, tasks, repos } = group;
+  const { id, plan, parts, tasks, repos } = group;
   const rows = parts.flatMap(({ number, title, repo, state, note, task: taskId }) => {
     const task = tasks.find((other) => other.id === taskId);
     const status = task && !note ? statusOf(task) : `${state}. ${plain(note)}`;
@@ -54,15 +59,15 @@ function renderGroup(group: Group, url: string): string {
   });
   const next = [
     ...tasks.flatMap((task) => (task.status === 'done' ? [] : command(`show ${task.id}`))),
-    ...parts.flatMap(({ number, state }) =>
-      group.status === 'blocked' && (state === 'held' || state === 'stopped')
-        ? [command(`group start ${id} ${number}`), command(`group drop ${id} ${number}`)]
+    ...parts.flatMap((part) =>
+      group.status === 'blocked' && needsPerson(part)
+        ? ['start', 'drop'].map((verb) => command(`group ${verb} ${id} ${part.number}`))
         : [],
     ),
   ];
   const sections: [string, string[]][] = [
     [
-      plain(title),
+      plain(keyedTitleOf(group)),
       [
         `  ${describeGroupStatus(group)}`,
         `  ${describeSpending(group)}`,
@@ -112,20 +117,26 @@ export function addGroupCommands(program: Command): void {
     .action(async ({ all, json }: Options & { all?: boolean }) => {
       const listed = await connect().json<{ groups: Group[] }>(`/groups${all ? '' : '?open=true'}`);
       if (json) return printJson(listed);
-      const rows = listed.groups.map((group) => [group.id, describeGroupStatus(group), plain(group.title)]);
+      const rows = listed.groups.map((group) => [
+        group.id,
+        describeGroupStatus(group),
+        plain(keyedTitleOf(group)),
+      ]);
       print(columns(rows).join('\n') || `No groups. \`${command('start --repos A,B')}\` starts one.`);
     });
   withId('show', 'show its plan and its parts').action(async (id: string, options: Options) => {
     const api = connect();
     present(api, await api.json<Group>(groupPath(id)), options);
   });
-  for (const [name, description] of [
-    ['start', 'start a part now, or again'],
-    ['drop', 'go on without a part'],
-  ] as const)
-    withId(name, description)
-      .argument('<part>', 'its number', asNumber)
-      .action((id: string, part: number, options: Options) => send(id, name, { part }, options));
+  withId('start', 'start a part now, or again')
+    .argument('<part>', 'its number', asNumber)
+    .action((id: string, part: number, options: Options) => send(id, 'start', { part }, options));
+  withId('drop', 'go on without a part')
+    .argument('<part>', 'its number', asNumber)
+    .argument('[reason]')
+    .action((id: string, part: number, reason: string | undefined, options: Options) =>
+      send(id, 'drop', { part, reason }, options),
+    );
   withId('cancel', 'end it and its open tasks')
     .argument('[reason]')
     .action((id: string, reason: string | undefined, options: Options) =>

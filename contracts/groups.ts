@@ -2,7 +2,14 @@ import { z } from 'zod';
 import { COMMAND_SCHEMAS, envelope } from './commands.ts';
 import { gitRef, repoAddress } from './fields.ts';
 import { LIMITS } from './limits.ts';
-import { budgetSchema, newTaskSchema, taskSummarySchema, ticketSchema, usageSchema } from './task.ts';
+import {
+  budgetSchema,
+  isQuestion,
+  newTaskSchema,
+  taskSummarySchema,
+  ticketSchema,
+  usageSchema,
+} from './task.ts';
 
 const GROUP_STATUSES = ['planning', 'working', 'blocked', 'done'] as const;
 const GROUP_OUTCOMES = ['merged', 'finished', 'answered', 'cancelled'] as const;
@@ -28,7 +35,7 @@ const aboutPart = envelope.extend({ part: z.int().positive() });
 
 export const GROUP_COMMANDS = {
   start: aboutPart,
-  drop: aboutPart,
+  drop: aboutPart.extend({ reason: COMMAND_SCHEMAS.cancel.shape.reason }),
   cancel: COMMAND_SCHEMAS.cancel,
 };
 export type GroupCommandName = keyof typeof GROUP_COMMANDS;
@@ -98,15 +105,18 @@ export function whyPartIsFixed(
   return state === 'dropped' && command === 'drop' ? `Part ${number} is dropped already.` : undefined;
 }
 
-export function describeGroupStatus({
-  status,
-  outcome,
-  parts,
-}: Pick<Group, 'status' | 'outcome' | 'parts'>): string {
+export function needsPerson({ state }: Pick<GroupPart, 'state'>): boolean {
+  return state === 'held' || state === 'stopped';
+}
+
+export function describeGroupStatus({ status, outcome, parts, tasks }: Group): string {
   if (outcome)
     return { merged: 'Merged', finished: 'Finished', answered: 'Answered', cancelled: 'Cancelled' }[outcome];
-  if (status === 'planning') return 'Planning';
   if (status === 'blocked') return 'A part needs a decision';
+  const blocked = tasks.find((task) => task.blocked);
+  if (blocked)
+    return `${blocked.part ? `Part ${blocked.part}` : 'The plan'} ${isQuestion(blocked.blocked) ? 'has a question' : 'is blocked'}`;
+  if (status === 'planning') return tasks[0]?.status === 'review' ? 'The plan waits for review' : 'Planning';
   const wanted = parts.filter(({ state }) => state !== 'dropped');
   return `${wanted.filter(({ state }) => state === 'finished').length} of ${wanted.length} parts finished`;
 }

@@ -1,4 +1,4 @@
-import { describeGroupStatus, type GroupOutcome } from '../../contracts/groups.ts';
+import { describeGroupStatus, type GroupOutcome, needsPerson } from '../../contracts/groups.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { inlineText } from '../../contracts/markdown.ts';
 import type { Dispatch } from '../../contracts/steps.ts';
@@ -10,7 +10,7 @@ import { groupUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { InputError } from '../../lib/system/errors.ts';
 import { startInputOf } from '../../lib/tasks/dispatch.ts';
 import type { RecordContext } from '../wrap.ts';
-import { saveWithEvent } from './history.ts';
+import { noteMilestones, saveWithEvents } from './history.ts';
 
 const ENDINGS: Record<GroupOutcome, string> = {
   merged: 'Every part is merged.',
@@ -37,6 +37,7 @@ export async function readGroup(context: RecordContext): Promise<GroupWork> {
   const groupState = await loadGroupState(store, id);
   const { group, tasks, parts } = groupState;
   const { cancelled } = group.decisions;
+  await noteMilestones(store, groupState);
 
   const dispatches: Dispatch[] = [];
   for (const task of tasks.filter(({ progress }) => progress.status !== 'done')) {
@@ -55,9 +56,9 @@ export async function readGroup(context: RecordContext): Promise<GroupWork> {
 
   const outcome = group.outcome ?? dueOutcomeOf(groupState);
   const links = parts.map((part) => part.tasks.at(-1)?.progress.pullRequest?.number ?? '');
-  const held = parts.flatMap(({ number, state, tasks }) =>
-    state === 'held' ? `${number}:${tasks.length}` : [],
-  );
+  const held = parts
+    .filter(needsPerson)
+    .map(({ number, state, tasks }) => `${state} ${number}:${tasks.length}`);
   return {
     due: parts.flatMap(({ number, isDue }) => (isDue ? number : [])),
     dispatches,
@@ -96,20 +97,20 @@ export async function openPart({ store, id, readSettings }: RecordContext, numbe
   try {
     const task = part?.isDue ? await addPart(store, readSettings(), groupState, part) : part?.tasks.at(-1);
     if (task)
-      await saveWithEvent(store, group, { key: task.id, text: `Started part ${number} as ${task.id}.` });
+      await saveWithEvents(store, group, { key: task.id, text: `Started part ${number} as ${task.id}.` });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     group.decisions.problems[number] = error.message;
     const text = `Part ${number} could not be started. ${error.message}`;
-    await saveWithEvent(store, group, { key: text, text });
+    await saveWithEvents(store, group, { key: text, text });
   }
 }
 
 export async function noteOnGroup({ store, id }: RecordContext, text: string): Promise<void> {
-  await saveWithEvent(store, (await loadGroupState(store, id)).group, { key: text, text });
+  await saveWithEvents(store, (await loadGroupState(store, id)).group, { key: text, text });
 }
 
 export async function closeGroup({ store, id }: RecordContext, outcome: GroupOutcome): Promise<void> {
   const { group } = await loadGroupState(store, id);
-  await saveWithEvent(store, { ...group, outcome }, { key: 'done', text: ENDINGS[outcome] });
+  await saveWithEvents(store, { ...group, outcome }, { key: 'done', text: ENDINGS[outcome] });
 }

@@ -1,18 +1,28 @@
+import { needsPerson } from '../../contracts/groups.ts';
 import { inlineText } from '../../contracts/markdown.ts';
 import { connectionNamed } from '../../lib/config/connections.ts';
-import { dueOutcomeOf, type GroupState, loadGroupState, type PartState } from '../../lib/groups/state.ts';
+import {
+  dueOutcomeOf,
+  type GroupState,
+  loadGroupState,
+  type PartState,
+  statusOf,
+} from '../../lib/groups/state.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
 import { ensureComment, upsertComment } from '../../lib/integrations/markers.ts';
 import { groupUrlOf } from '../../lib/integrations/pull-requests/approved.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import type { OutsideStep } from '../wrap.ts';
 
+const CHOICES =
+  "You can start it or drop it on the group's page. While no task of this issue is open, `/hula resume` starts it, and `/hula cancel` ends the group.";
+
 /** It holds nothing that a model wrote, since the repositories may have different readers. */
 function listPullRequests(parts: PartState[], own?: PartState): string {
   const lines = parts.map((part) => {
     const url = part.tasks.at(-1)?.progress.pullRequest?.url;
     const link = part === own ? 'this pull request' : (url ?? 'no pull request');
-    const order = part.after.length > 0 ? `, to be merged after ${part.after.join(' and ')}` : '';
+    const order = own && part.after.length > 0 ? `, to be merged after ${part.after.join(' and ')}` : '';
     return `- Part ${part.number}: ${link}${order}`;
   });
   return lines.join('\n');
@@ -51,15 +61,20 @@ async function tellIssue(
   const link = `[the group](${groupUrlOf(settings, id)})`;
   const say = (subject: string, markdown: string): Promise<void> =>
     ensureComment(issue, { markdown, mentions: [], marker: markerOf(id, subject) });
-  for (const { number, note } of groupState.parts.filter(({ state }) => state === 'held'))
-    await say(`held ${number}`, `Part ${number} of ${link} waits for a person. ${inlineText(note)}`);
+  // The parts of a closed issue are about to be dropped.
+  if (statusOf(groupState) === 'blocked' && (await issue.read()).isOpen)
+    for (const { number, state, note, tasks } of groupState.parts.filter(needsPerson))
+      await say(
+        `${state} ${number} ${tasks.length}`,
+        `Part ${number} of ${link} waits for a person, and so do the parts that need it. ${inlineText(note)} ${CHOICES}`,
+      );
 
   const outcome = dueOutcomeOf(groupState);
   if (outcome !== 'merged' && outcome !== 'finished') return;
   const verdict =
     outcome === 'merged'
       ? `Every part of ${link} is merged.`
-      : `Not every part of ${link} is merged, so HULA leaves this issue open.`;
+      : `Not every part of ${link} is merged, so HULA does not close this issue.`;
   await say('done', `${verdict}\n\n${listPullRequests(groupState.parts)}`);
   if (outcome !== 'merged' || (await store.claims.find(id, 'closed')) !== undefined) return;
 

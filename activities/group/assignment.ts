@@ -3,6 +3,7 @@ import type { AgentStepInput } from '../../contracts/steps.ts';
 import { overallPlanningRole } from '../../lib/agent/roles/overall-plan.ts';
 import { Snapshot } from '../../lib/git/snapshot.ts';
 import { fitParts } from '../../lib/groups/plan.ts';
+import { guidanceFor, readGuidance } from '../../lib/guidance/guidance.ts';
 import {
   overallPlanPrompt,
   overallPlanRemark,
@@ -47,9 +48,12 @@ export function planningGroup(step: Step, input: AgentStepInput): Assignment {
       for (const { name, open } of [own, ...otherRepositoriesOf(step)]) {
         const { mirror, baseCommit } = await open();
         const corpus = await openCorpus(mirror, settings.home, baseCommit);
+        const files = await Snapshot.of(mirror, baseCommit);
         repositories.push({
           name,
-          paths: [...(await Snapshot.of(mirror, baseCommit)).entries.keys()],
+          paths: [...files.entries.keys()],
+          guides:
+            name === own.name ? [] : guidanceFor({ ...(await readGuidance(files)), lessons: [] }, []).guides,
           candidates: await locate(mirror, corpus, withFeedback(brief), top(CANDIDATES)),
         });
       }

@@ -3,7 +3,7 @@ import { GROUP_COMMANDS, type GroupCommandName, whyPartIsFixed } from '../../con
 import { validate } from '../../contracts/validation.ts';
 import { type GroupState, loadGroupState } from '../../lib/groups/state.ts';
 import type { RecordContext } from '../wrap.ts';
-import { saveWithEvent } from './history.ts';
+import { saveWithEvents } from './history.ts';
 
 /** `key` stands for a command that has no id of its own. */
 export async function takeGroupCommand(
@@ -24,7 +24,7 @@ export async function takeGroupCommand(
   const result = parsed.ok
     ? decide(groupState, name, { ...parsed.value, actor: given, isVerified })
     : { refusal: parsed.message };
-  await saveWithEvent(
+  await saveWithEvents(
     store,
     group,
     'refusal' in result
@@ -66,5 +66,7 @@ function decide(
     ...(name === 'drop' ? [number] : []),
   ];
   if (name === 'start') decisions.starts[number] = part.tasks.length + 1;
-  return { text: name === 'drop' ? `Dropped part ${number}.` : `Asked for part ${number} to start.` };
+  return {
+    text: name === 'drop' ? `Dropped part ${number}. ${reason}`.trim() : `Asked for part ${number} to start.`,
+  };
 }

@@ -42,7 +42,15 @@ export async function loadGroupBrief(step: Step): Promise<GroupBrief | undefined
       },
     });
   }
-  return plan && { number: task.part, summary: plan.summary, interface: plan.interface, parts: described };
+  return (
+    plan && {
+      number: task.part,
+      summary: plan.summary,
+      interface: plan.interface,
+      assumptions: plan.assumptions ?? [],
+      parts: described,
+    }
+  );
 }
 
 /** The group's other repositories, each with the newest approved change of a part, or else as it was first read. */

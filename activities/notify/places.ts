@@ -1,4 +1,5 @@
 import { accountOf } from '../../contracts/events.ts';
+import { repoNameOf } from '../../contracts/parts.ts';
 import { connectionNamed, findHosting, isSameName } from '../../lib/config/connections.ts';
 import type { Connection } from '../../lib/config/schema.ts';
 import { findForge, findTracker } from '../../lib/integrations/index.ts';
@@ -34,13 +35,17 @@ export async function messageContextOf(
   { store, settings, task }: Step,
   { name, connection }: Place,
 ): Promise<MessageContext> {
-  const { ticket } = task.setup;
+  const { ticket, repo } = task.setup;
   const siblings =
     ticket && name === 'ticket' ? await store.tasks.listOfTicket(ticket.connection, ticket.id) : [];
+  const isOneOfSeveral = siblings.some(({ id, progress }) => id !== task.id && progress.status !== 'done');
+  const isAmbiguous = isOneOfSeveral || (name === 'ticket' && task.part !== null);
+  const repos = siblings.map(({ setup }) => setup.repo);
   return {
     task,
     url: taskUrlOf(settings, task.id),
-    isOneOfSeveral: siblings.some(({ id, progress }) => id !== task.id && progress.status !== 'done'),
+    isOneOfSeveral,
+    project: isAmbiguous ? (findHosting(settings, repo)?.project ?? repoNameOf(repo, repos)) : undefined,
     linksOnly: connection.linksOnly,
   };
 }

@@ -1,5 +1,4 @@
 import type { TaskEvent } from '../../contracts/events.ts';
-import { findHosting } from '../../lib/config/connections.ts';
 import { maskOfTask } from '../../lib/evidence/secrets-of-task.ts';
 import { ensureComment, markerOf, upsertComment } from '../../lib/integrations/markers.ts';
 import type { Comment } from '../../lib/integrations/service.ts';
@@ -43,12 +42,11 @@ async function noteRefusal(step: Step, error: unknown): Promise<void> {
 }
 
 export async function updateStatus(step: Step, place: Place): Promise<void> {
-  const { store, settings, task } = step;
+  const { store, task } = step;
   const { live, pullRequest, outcome } = task.progress;
   const context = await statusContextOf(step, place);
   const plan = await store.revisions.live(task.id, 'plan', live);
-  const project = context.isOneOfSeveral ? findHosting(settings, task.setup.repo)?.project : undefined;
-  const markdown = context.mask(statusMessage(context, plan?.summary, project));
+  const markdown = context.mask(statusMessage(context, plan?.summary));
   if ((await store.claims.setIfAbsent(task.id, POSTED_STATUS)) === sha256(markdown)) return;
 
   const message = { markdown, mentions: [], marker: markerFor(task, CREATED) };

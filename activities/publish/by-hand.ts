@@ -56,13 +56,14 @@ export async function raisePullRequest(step: Step, actor: string): Promise<void>
   await link(step, opened, 'Opened', actor);
 }
 
-async function pollBranch(first: Step): Promise<void> {
+/** True if the branch's pull request was merged or closed. */
+async function pollBranch(first: Step): Promise<boolean> {
   const { branch, base } = first.task.progress;
   const forge = requireForge(first);
   const pull =
     first.task.progress.pullRequest ??
     (branch && base?.branch && (await forge.findPullRequest(branch, base.branch)));
-  if (!pull) return;
+  if (!pull) return false;
 
   const step = first.task.progress.pullRequest ? first : await link(first, pull, 'Linked');
   const { state: outcome } = await forge.pullRequest(pull.number).read();
@@ -72,6 +73,7 @@ async function pollBranch(first: Step): Promise<void> {
       { outcome },
       { key: 'by-hand:done', type: 'done', text: `The pull request was ${outcome}.`, data: { outcome } },
     );
+  return outcome !== 'open';
 }
 
 /** Looks for the pull requests of branches that people took over. With a project, that one's open pull requests are woken too. */
@@ -88,16 +90,22 @@ export async function readRepositories(
     );
   };
 
+  const groups: string[] = [];
   for (const task of (
     await store.tasks.listBranched(new Date(Date.now() - WATCHED_DAYS * 24 * 3_600_000))
   ).filter(isHere)) {
-    await pollBranch({ ...watch, task }).catch((error) =>
-      error instanceof BlockingError ? undefined : Promise.reject(error),
+    const hasEnded = await pollBranch({ ...watch, task }).catch((error) =>
+      error instanceof BlockingError ? false : Promise.reject(error),
     );
+    if (hasEnded && task.group) groups.push(task.group);
   }
   const following =
     project === null
       ? []
       : (await store.tasks.listOpen()).filter((task) => task.progress.branch && isHere(task));
-  return following.map(({ id }) => ({ taskId: id, signal: 'wake', payload: {} }));
+  return [...groups, ...following.map(({ id }) => id)].map((taskId) => ({
+    taskId,
+    signal: 'wake',
+    payload: {},
+  }));
 }

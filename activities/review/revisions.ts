@@ -26,6 +26,7 @@ import {
   previewFiles,
   previewPlan,
 } from '../../lib/integrations/pull-requests/previews.ts';
+import { warnOfUnmergedParts } from '../group/warnings.ts';
 import type { RecordContext } from '../wrap.ts';
 import { warnOfUnread } from './attachments.ts';
 import { assembleEvidence } from './evidence.ts';
@@ -59,6 +60,7 @@ export async function saveRevision(context: RecordContext, input: RevisionInput)
     contentBlob,
   });
   if (isGate(proposal.kind)) await warnOfUnread(store, taskId, input.live, number);
+  if (proposal.kind === 'code') await warnOfUnmergedParts(store, taskId, number);
   return { number, ...described, split, preview: (await maskOfTask(store, taskId))(described.preview) };
 }
 

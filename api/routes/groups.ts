@@ -27,7 +27,9 @@ export function groupRoutes(services: Services): Router {
   async function requireGroup(id: string): Promise<GroupRecord> {
     const group = groupId.safeParse(id).success && (await store.groups.find(id));
     if (group) return group;
-    throw new HttpProblem(404, 'group-not-found', `There is no group ${shorten(id, 130)}.`);
+    const task = groupId.safeParse(id).success ? await store.tasks.find(id) : undefined;
+    const hint = task?.group ? ` That is a task of the group ${task.group}.` : '';
+    throw new HttpProblem(404, 'group-not-found', `There is no group ${shorten(id, 130)}.${hint}`);
   }
 
   router.post('/groups', async (request, response) => {

@@ -53,7 +53,7 @@ export function renderHeader(task: Task, serviceUrl: string): string {
     ...(budget.cost && usage.cost === null && usage.calls > 0
       ? ['cost not counted: the model has no price']
       : []),
-    ...(task.group ? ['shared with the group'] : []),
+    ...(task.group ? ['of a budget that the whole group spends'] : []),
   ];
 
   return [

@@ -1,5 +1,5 @@
 import type { Plan } from '../../contracts/content.ts';
-import type { Group, GroupOutcome, GroupPart } from '../../contracts/groups.ts';
+import { type Group, type GroupOutcome, type GroupPart, needsPerson } from '../../contracts/groups.ts';
 import { describeOrder, type Part, partsOf } from '../../contracts/parts.ts';
 import type { Outcome } from '../../contracts/task.ts';
 import type { GroupDecisions, GroupRecord } from '../store/groups.ts';
@@ -100,7 +100,7 @@ function isReady({ state, tasks }: PartState, { waitsFor }: Part): boolean {
   return waitsFor === 'approval' && (state === 'finished' || (state === 'running' && !!progress?.commit));
 }
 
-function needsNoMerge(outcome: Outcome | null | undefined): boolean {
+export function needsNoMerge(outcome: Outcome | null | undefined): boolean {
   return outcome === 'merged' || outcome === 'answered';
 }
 
@@ -131,6 +131,5 @@ export function dueOutcomeOf({ group, lead, tasks, plan, parts }: GroupState): G
 export function statusOf({ group, plan, parts }: GroupState): Group['status'] {
   if (group.outcome) return 'done';
   if (!plan) return 'planning';
-  const needsPerson = parts.some(({ state }) => state === 'held' || state === 'stopped');
-  return needsPerson && !group.decisions.cancelled ? 'blocked' : 'working';
+  return parts.some(needsPerson) && !group.decisions.cancelled ? 'blocked' : 'working';
 }

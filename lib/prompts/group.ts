@@ -9,10 +9,20 @@ export interface GroupBrief {
   number: number;
   summary: string;
   interface: string | undefined;
+  assumptions: string[];
   parts: (Pick<GroupPart, 'number' | 'title' | 'repo' | 'state'> & {
     isInSameRepo: boolean;
     change?: { diff: string; notes: string; isMerged: boolean; place?: string };
   })[];
+}
+
+const NOT_INSTALLED = `Your shell and the checks use this dependency as your repository pins it, perhaps without this \
+change. If so, write against the interface. Do not invent a version, copy the code, add a stub or commit a local path to \
+make a check pass. Say in your summary what has to be released and upgraded.`;
+
+function describeState({ state, change }: GroupBrief['parts'][number]): string {
+  if (!change) return state;
+  return change.isMerged ? 'merged' : 'approved, not known to be merged';
 }
 
 export function groupSections(group: GroupBrief | undefined): Section[] {
@@ -20,7 +30,7 @@ export function groupSections(group: GroupBrief | undefined): Section[] {
   const { number, parts } = group;
   const rows = parts.map(
     (part) =>
-      `${part.number}. In ${part.repo}: ${part.title} (${part.number === number ? 'this task' : part.state})`,
+      `${part.number}. In ${part.repo}: ${part.title} (${part.number === number ? 'this task' : describeState(part)})`,
   );
   const changed = parts.flatMap(({ change, ...part }) => (change ? { ...part, ...change } : []));
   return [
@@ -30,6 +40,8 @@ export function groupSections(group: GroupBrief | undefined): Section[] {
         group.summary,
         rows.join('\n'),
         group.interface && `The interface that the parts agree on:\n${group.interface}`,
+        group.assumptions.length > 0 &&
+          `What the overall plan assumes:\n${group.assumptions.map((text) => `- ${text}`).join('\n')}`,
       ]
         .filter(Boolean)
         .join('\n\n'),
@@ -42,7 +54,9 @@ export function groupSections(group: GroupBrief | undefined): Section[] {
         : `not known to be merged${isInSameRepo ? ', so your files may lack it' : ''}`;
       return {
         title: `The approved change of part ${number}, in ${repo} (${state})`,
-        text: [place && `It is ${place}.`, notes, codeBlock(diff, 'diff')].filter(Boolean).join('\n'),
+        text: [place && `It is ${place}.`, !isInSameRepo && NOT_INSTALLED, notes, codeBlock(diff, 'diff')]
+          .filter(Boolean)
+          .join('\n'),
         priority: 'high',
         mostShare: DIFFS_SHARE / changed.length,
       };

@@ -1,10 +1,13 @@
 import type { ChosenFile, Plan } from '../../contracts/content.ts';
+import { codeBlock } from '../../contracts/markdown.ts';
+import type { Guide } from '../guidance/guidance.ts';
 import { type Abilities, toolRules } from './agent.ts';
-import { type FittedPrompt, layOut } from './layout.ts';
+import { type FittedPrompt, layOut, type Section } from './layout.ts';
 import { type Brief, closingSections, describeFiles, openingSections, ROLE } from './sections.ts';
 import { fitTree } from './tree.ts';
 
 const MOST_TREE_CHARACTERS = 8_000;
+const GUIDES_SHARE = 0.3;
 
 const WORK = `This issue may need changes in several repositories. You investigate all of them, and submit one overall \
 plan that divides the work into parts. Each part then becomes a task of its own, in one repository, with its own \
@@ -20,7 +23,8 @@ only if it has to be merged several times.
 - \`interface\` is what the parts must agree on. Be exact, since they are written apart.
 - A part's description says what to change and where, not each edit.
 - Let a part wait for the \`merge\` if its tests cannot pass before that, or if it is in the same repository. Otherwise \
-\`approval\` is quicker. Nothing is released or deployed for you: if a part needs that, say so in \`assumptions\`.
+\`approval\` is quicker. Nothing is released or deployed for you, and a merge does not move a pinned version. If a part \
+needs a release, say so in \`assumptions\`, which the reviewer and every part are shown.
 - Where no change is needed, give just an \`answer\`, written for the issue's author.`;
 
 const NOW = 'Investigate as far as you need to, and submit the whole overall plan.';
@@ -30,6 +34,8 @@ export interface RepositoryBrief {
   name: string;
   paths: string[];
   candidates: ChosenFile[];
+  /** Those of its root. The first repository's are in the brief. */
+  guides: Guide[];
 }
 
 function describePrevious(plan: Plan | undefined): string | undefined {
@@ -48,11 +54,18 @@ export function overallPlanPrompt(
     [
       ...openingSections({ ...brief, reach: 'tools' }),
       {
-        title: 'The repositories (any guide above is of the first; view the others yourself)',
+        title: 'The repositories (any guide, skill or lesson above is of the first)',
         text: brief.repositories.map(({ name }) => name).join(', '),
         priority: 'required',
       },
-      ...brief.repositories.flatMap(({ name, paths, candidates }) => [
+      ...brief.repositories.flatMap(({ name, paths, candidates, guides }): Section[] => [
+        {
+          title: `The guide for agents of ${name} (its part must follow it)`,
+          text: guides.length > 0 ? codeBlock(guides.map(({ text }) => text).join('\n\n')) : '',
+          subject: `the guide of ${name}`,
+          priority: 'high',
+          mostShare: GUIDES_SHARE / brief.repositories.length,
+        },
         {
           title: `The tree of ${name}`,
           text: (room: number) =>

@@ -69,7 +69,8 @@ export async function addTask(
   const part = origin.group && 'part' in origin.group ? origin.group : undefined;
   const { tasksInProgress } = settings.config.limits;
   const identity = origin.evaluation ? { trial: origin.id } : repos ? inGroup : identityOf(issue);
-  const openKey = sha256(JSON.stringify([repoIdentity(request.repo), identity]));
+  // A group has one planning task, whichever of its repositories is named first.
+  const openKey = sha256(JSON.stringify([setup.plansParts ? null : repoIdentity(request.repo), identity]));
   const stem = `${slugOf(`${issue.key?.replace(/^.*\/(?=.*#)/, '') ?? ''} ${issue.title}`)}-${openKey.slice(0, 6)}`;
   const row = {
     openKey,

@@ -128,7 +128,7 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
 
   const { tasks, history } = await group();
   expect(tasks.map(({ outcome }) => outcome)).toEqual(['split', 'merged', 'merged']);
-  expect(history).toHaveLength(4);
+  expect(history).toHaveLength(8);
   expect(system.requests.map(({ step }) => step).join(' ')).toBe(
     'plan plan files plan code files plan code code',
   );

@@ -21,6 +21,7 @@ export function overallPlan(waitsFor) {
   return {
     summary: 'The library formats amounts, and the shop uses that.',
     interface: '`inEuros(cents: number): string`, exported by money',
+    assumptions: ['Prices are cents.'],
     split: [
       { repo: 'money', title: 'Add inEuros', description: 'Export it beside total.' },
       { repo: 'shop', title: 'Use inEuros', description: 'On the receipt.', waitsFor },
@@ -54,5 +55,9 @@ export function answerForGroup({ step, prompt }, waitsFor) {
         edit('total(prices);', 'inEuros(total(prices));'),
         submit('Used inEuros.'),
       )
-    : calling(['search', { repo: 'money', text: 'inEuros' }]);
+    : calling(
+        ['search', { repo: 'money', text: 'inEuros' }],
+        ['create', { repo: 'money', path: 'a.js', content: '1' }],
+        ['view', { path: 'src/money.js' }],
+      );
 }

@@ -2,7 +2,13 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Coins, ExternalLink, FolderGit2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { type Group, type GroupCommandName, type GroupPart, whyPartIsFixed } from '../../contracts/groups.ts';
+import {
+  type Group,
+  type GroupCommandName,
+  type GroupPart,
+  needsPerson,
+  whyPartIsFixed,
+} from '../../contracts/groups.ts';
 import { repoNameOf } from '../../contracts/parts.ts';
 import { describeSpending } from '../../contracts/wording.ts';
 import { post, taskPath } from '../data/client.ts';
@@ -51,7 +57,7 @@ function GroupView({ group }: { group: Group }): ReactNode {
         <div className="row actions">
           {ticket && (
             <a className="button quiet" href={ticket.url} target="_blank" rel="noreferrer">
-              Issue <ExternalLink />
+              {lead?.issueKey ?? 'Issue'} <ExternalLink />
             </a>
           )}
           {temporalUrl && (
@@ -143,7 +149,6 @@ function PartRow({
   const { number, state, note } = part;
   const title = withVisibleControls(part.title);
   const task = group.tasks.find(({ id }) => id === part.task);
-  const needsPerson = !!send && (state === 'held' || state === 'stopped');
   const isOwnState = task && (state === 'running' || state === 'finished');
 
   async function drop(): Promise<void> {
@@ -160,7 +165,9 @@ function PartRow({
         {isOwnState ? (
           <StatusBadge task={task} />
         ) : (
-          <span className={`badge status ${needsPerson ? 'danger' : ''}`}>{capitalised(state)}</span>
+          <span className={`badge status ${send && needsPerson(part) ? 'danger' : ''}`}>
+            {capitalised(state)}
+          </span>
         )}
       </div>
       <div className="row wrap">
@@ -172,16 +179,18 @@ function PartRow({
             </a>
           )}
         </small>
-        {send && !whyPartIsFixed(part, 'drop') && (
-          <button type="button" className="small" onClick={drop}>
-            Drop
-          </button>
-        )}
-        {send && !whyPartIsFixed(part, 'start') && (
-          <button type="button" className="small" onClick={() => send('start', number)}>
-            {task ? 'Start again' : 'Start now'}
-          </button>
-        )}
+        <span className="row">
+          {send && !whyPartIsFixed(part, 'drop') && (
+            <button type="button" className="small" onClick={drop}>
+              Drop
+            </button>
+          )}
+          {send && !whyPartIsFixed(part, 'start') && (
+            <button type="button" className="small" onClick={() => send('start', number)}>
+              {task ? 'Start again' : 'Start now'}
+            </button>
+          )}
+        </span>
       </div>
     </li>
   );

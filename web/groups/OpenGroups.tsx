@@ -19,6 +19,7 @@ export function OpenGroups(): ReactNode {
           <li key={group.id}>
             <Link href={groupPath(group.id)} className="task-row">
               <div className="grow">
+                {group.tasks[0]?.issueKey && <span className="muted">{group.tasks[0].issueKey} </span>}
                 <strong>{withVisibleControls(group.title)}</strong>
                 <small>{group.repos.map((repo) => repoNameOf(repo, group.repos)).join(', ')}</small>
               </div>

@@ -109,7 +109,7 @@ export function Header({ task }: { task: Task }): ReactNode {
           }
         >
           <Coins /> {describeSpending(task)}
-          {task.group && ', shared with the group'}
+          {task.group && ', of a budget that the whole group spends'}
         </li>
         {(status === 'working' || status === 'review') && canWrite() && !!service?.profiles.length && (
           <li>

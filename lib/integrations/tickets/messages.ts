@@ -3,7 +3,7 @@ import type { TaskEvent } from '../../../contracts/events.ts';
 import { codeBlock, codeSpan, inlineText } from '../../../contracts/markdown.ts';
 import { describeApprovedSplit } from '../../../contracts/parts.ts';
 import { type Blocked, GATES, type Gate, isQuestion } from '../../../contracts/task.ts';
-import { count, describeApprovedAnswer, shorten } from '../../../contracts/wording.ts';
+import { count, describeApprovedAnswer, describeBlock, shorten } from '../../../contracts/wording.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { sha256 } from '../../system/hash.ts';
 import { blockText } from '../block-text.ts';
@@ -40,6 +40,8 @@ export interface MessageContext {
   url: string;
   /** Set where the ticket has other tasks open, so that a command must name this one. */
   isOneOfSeveral: boolean;
+  /** The task's repository, where the ticket's readers could not tell which it is. */
+  project?: string;
   /** Set where the connection is to get nothing that a model wrote, or that may quote one. */
   linksOnly: boolean;
 }
@@ -51,6 +53,13 @@ export function markerFor({ id, firstRunId }: TaskRecord, event: { id: number | 
 
 function commandIn({ task, isOneOfSeveral }: MessageContext, verb: string, rest = ''): string {
   return codeSpan(['/hula', verb, isOneOfSeveral && task.id, rest].filter(Boolean).join(' '));
+}
+
+/** Tells a task's comment from those of the ticket's other tasks. */
+function describeTask({ task: { part, progress }, project, linksOnly }: MessageContext): string {
+  if (!project) return '';
+  const title = linksOnly ? '' : `: ${inlineText(shorten(progress.title, IN_CROWDED_COMMENT.characters))}`;
+  return part ? `**Part ${part}, in ${inlineText(project)}**${title}` : `**In ${inlineText(project)}**`;
 }
 
 /** Jira counts its own markup, which can be several times as long as the text. */
@@ -105,6 +114,7 @@ export function gateMessage(
   const usual = context.linksOnly ? countWarnings(warnings) : content(IN_COMMENT);
   return [
     `### Review the ${files ? 'files and the ' : ''}${isAnswer ? 'answer' : kind} (revision ${number})`,
+    describeTask(context),
     fits(usual) ? usual : content(IN_CROWDED_COMMENT),
     `[${kind === 'code' ? 'Read the diff' : 'Open it'} in HULA](${context.url}?revision=${number})`,
     isAnswer && describeApprovedAnswer(setup.ticket && context),
@@ -128,6 +138,7 @@ function questionMessage(context: MessageContext, { reason, options = [] }: Bloc
   ];
   return [
     '### The agent has a question',
+    describeTask(context),
     ...(context.linksOnly ? [] : question),
     `[Answer it in HULA](${context.url})`,
     `Reply with a comment: ${choices.filter(Boolean).join(' ')}`,
@@ -154,7 +165,7 @@ export function eventMessage(context: MessageContext, { type, text, data }: Task
       return `That ${codeSpan(String(data.command))} was refused for ${link}. ${inlineText(String(data.reason))}`;
     case 'blocked':
       if (isQuestion(data as Blocked)) return questionMessage(context, data as Blocked);
-      return `${link} is blocked. ${linksOnly ? 'Its page says why, and what to do.' : inlineText(`${data.reason} ${data.advice}`)}\n\nThen comment ${commandIn(context, 'resume')}.`;
+      return `${link} is blocked. ${linksOnly ? 'Its page says why, and what to do.' : inlineText(describeBlock(data as Blocked))}\n\nThen comment ${commandIn(context, 'resume')}.`;
     case 'explained':
       if (linksOnly) return `[Read the reply in HULA](${url}?view=timeline).`;
       return data.answer ? `The model answers:\n\n${wholeText(String(data.answer))}` : inlineText(text);

@@ -16,6 +16,7 @@ import { type Comment, isAuthorized, isBotOrIgnored, type Person } from '../serv
 import { NOT_AUTHORIZED, recordCommand, reply, requireUnedited } from './commands.ts';
 import { IgnoredComment } from './decide.ts';
 import { detectEdits } from './edits.ts';
+import { commandGroup, listOpenGroups } from './groups.ts';
 import { followPriority } from './priority.ts';
 import { noteRemarks, withRemarks } from './remarks.ts';
 import { startGroup, startTasks } from './start.ts';
@@ -135,6 +136,9 @@ async function handleRequest(context: IssueContext, request: Request): Promise<D
     if (comment) requireUnedited(comment);
     if (request.verb === 'group') return await startGroup(context, request.id, actor);
     if (request.verb === 'start' || !comment) return await startTasks(context, request.id, actor);
+    const isIdle = request.verb !== 'help' && tasks.every(({ progress }) => progress.status === 'done');
+    const group = isIdle ? (await listOpenGroups(store, tasks)).at(-1) : undefined;
+    if (group) return await commandGroup(context, group, { ...request, actor });
     const { task, command } = await recordCommand(
       { ...context, tasks, addTo: (...decision) => withRemarks(context, before, ...decision) },
       { ...request, actor },

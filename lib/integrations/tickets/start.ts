@@ -1,13 +1,16 @@
 // `cause` names the label or the comment that asks for the start. By it, a retry knows the tasks that it has made.
+
 import { FROM_COMMENT } from '../../../contracts/events.ts';
 import type { Dispatch } from '../../../contracts/steps.ts';
 import { destinationsOf } from '../../config/connections.ts';
+import { repoIdentity } from '../../config/repositories.ts';
 import { addGroup } from '../../groups/create.ts';
 import type { TaskRecord } from '../../store/tasks.ts';
 import { composeForStart } from '../../tasks/compose-issue.ts';
 import { addTask } from '../../tasks/create.ts';
 import { startInputOf } from '../../tasks/dispatch.ts';
 import { IgnoredComment } from './decide.ts';
+import { groupIsOpen, listOpenGroups } from './groups.ts';
 import { lastSeenPriority } from './priority.ts';
 import type { IssueContext } from './read-ticket.ts';
 
@@ -17,11 +20,19 @@ export async function startTasks(
   requester: string,
 ): Promise<Dispatch[]> {
   const { store, settings, connection, issue } = context;
-  const destinations = destinationsOf(connection, issue.project, issue.components);
-  if (destinations.length === 0)
+  const mapped = destinationsOf(connection, issue.project, issue.components);
+  if (mapped.length === 0)
     throw new IgnoredComment(
       "No task was started: hula.yml maps no repository to this issue's project and components.",
     );
+
+  const groups = await listOpenGroups(store, await store.tasks.listOfTicket(connection.name, issue.id));
+  const taken = groups.flatMap(({ group }) => group.repos.map(({ repo }) => repoIdentity(repo)));
+  const destinations = mapped.filter(({ repo }) => !taken.includes(repoIdentity(repo)));
+  if (groups[0] && destinations.length === 0) {
+    if (cause.startsWith(FROM_COMMENT)) throw groupIsOpen(context, groups[0].group.id);
+    return [];
+  }
 
   const composed = await composeForStart(
     context,
@@ -65,8 +76,7 @@ export async function startGroup(
   const ticket = { ...composed.ticket, cause };
   const wanted = { repos, priority: issue.priority, issue: composed.issue, ticket };
   const { id, lead } = await addGroup(store, settings, wanted, { requester, isVerified: true });
-  if (lead.setup.ticket?.cause !== cause)
-    throw new IgnoredComment(`The group \`${id}\` is already open for this issue.`);
+  if (lead.setup.ticket?.cause !== cause) throw groupIsOpen(context, id);
   await lastSeenPriority(context, lead);
   return [{ taskId: id, start: {}, summary: issue.title, isGroup: true }];
 }

@@ -44,9 +44,9 @@ function byWhom(decision: TaskEvent): string {
   return `by ${decision.actor === POLICY_ACTOR ? 'policy' : inlineText(actorLabel(decision))}`;
 }
 
-/** `summary` is that of the plan in force, and `project` tells the task from others of its issue. */
-export function statusMessage(context: StatusContext, summary = '', project = ''): string {
-  const { task, url, events, linksOnly, mask } = context;
+/** `summary` is that of the plan in force. */
+export function statusMessage(context: StatusContext, summary = ''): string {
+  const { task, url, events, linksOnly, mask, project = '' } = context;
   const { live, pullRequest } = task.progress;
   const approved = GATES.flatMap((gate) => {
     const number = live[gate];

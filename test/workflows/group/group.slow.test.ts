@@ -44,7 +44,7 @@ async function merge(task) {
 test('one issue becomes two linked pull requests on one budget, and only the last merge closes it', async () => {
   const [shop, money] = [
     forge.host(Repo.create(APPLICATION), 'team/shop').url,
-    forge.host(Repo.create(LIBRARY), 'team/money').url,
+    forge.host(Repo.create({ ...LIBRARY, 'AGENTS.md': 'Never break the API.' }), 'team/money').url,
   ];
   const projects = [shop, money].map((repo) => ({ project: 'team/shop', repo }));
   system.configure({
@@ -69,7 +69,9 @@ test('one issue becomes two linked pull requests on one budget, and only the las
   const gate = await lead.atRest();
   expect(gate).toMatchObject({ stage: 'plan', status: 'review', group: id, part: null, startsParts: true });
   expect(gate.plan.split.map(({ repo }) => repo)).toEqual([money, shop]);
-  expect(lead.prompts()[0]).toMatch(/The tree of shop.*receipt\.js.*The tree of money.*money\.js/s);
+  expect(lead.prompts()[0]).toMatch(
+    /The tree of shop.*receipt\.js.*guide for agents of money.*Never break.*The tree of money.*money\.js/s,
+  );
   expect(lead.prompts()[1]).toContain('prices.reduce');
   expect(lead.requests()[0].body.tools.map((tool) => tool.function.name)).not.toContain('shell');
 
@@ -96,9 +98,11 @@ test('one issue becomes two linked pull requests on one budget, and only the las
   await second.decide('resume', { budget: { calls: 12 } });
   await second.decide('approve');
   expect(second.prompts()[0]).toMatch(
-    /inEuros\(cents: number\).*approved change of part 1, in money.*\+export const inEuros/s,
+    /inEuros\(cents: number\).*assumes:\n- Prices are cents.*approved change of part 1, in money.*\+export const inEuros/s,
   );
   expect(second.prompts('code')[1]).toMatch(/In money:\n.*cents \/ 100/s);
+  expect(second.prompts('code')[1]).toMatch(/create works only in shop.*In shop:\nRefused/s);
+  expect(await second.timeline()).toContain('after part 1, which was not known to be merged');
   const last = await second.decide('approve');
   expect([opened, last].map((task) => task.issue.key)).toEqual(
     [1, 2].map((part) => `team/shop#${issue.number}-${part}`),
@@ -169,6 +173,53 @@ test("an approved split goes on as part 1, and its other parts obey today's poli
   expect(await system.request('POST', `/groups/${id}/start`, { part: 3 })).toMatchObject({ status: 409 });
 });
 
+test('the issue hears of a stopped part, its comments steer the group, and closing it ends the group', async () => {
+  const { url: repo } = forge.host(Repo.create(GREETER), 'team/split');
+  const projects = [{ project: 'team/split', repo, review: ['plan'] }];
+  system.configure({
+    connections: [{ ...forge.connection, projects, pollEvery: '1s' }],
+    limits: { tasksInProgress: 1 },
+  });
+  const split = [{ title: 'Spell it' }, { title: 'Shout it' }];
+  const marker = randomUUID();
+  const planFor = (prompt) => (prompt.includes('This task is part') ? PLAN : { ...PLAN, steps: [], split });
+  system.scripts.set(marker, { plan: { from: (prompt) => JSON.stringify(planFor(prompt)) } });
+  const [older, issue] = ['Can wait.', marker].map((body) => forge.addIssue('team/split', { body }));
+  for (const [subject, label] of [
+    [older, 'hula'],
+    [issue, 'hula'],
+    [issue, 'P0'],
+  ])
+    forge.label(subject, label);
+  const hear = (pattern) =>
+    expect.poll(() => issue.comments.map(({ body }) => body).join('\n')).toMatch(pattern);
+
+  // The urgent issue of a poll gets the only place.
+  await hear(/Review the plan/);
+  await expect.poll(() => older.comments[0]?.body).toContain('Queued');
+  forge.close(older);
+  forge.comment(issue, '/hula approve');
+  await hear(/Part 1, in team\/split\*\*: Spell it/);
+  const [{ id }] = (await system.request('GET', '/groups?open=true')).body.groups;
+
+  forge.comment(issue, '/hula cancel Wrong way.');
+  await hear(/Part 1 of \[the group\].* waits for a person.*Its task was cancelled/);
+  forge.comment(issue, '/hula');
+  await hear(/\[A group\].* is open for this issue/);
+  forge.comment(issue, '/hula resume');
+  await (await taskOfPart(id, 1)).atRest();
+
+  forge.close(issue);
+  const { history, tasks } = await until(id, {
+    outcome: 'cancelled',
+    parts: [{ state: 'dropped' }, { state: 'dropped' }],
+  });
+  expect(tasks.map(({ part }) => part)).toEqual([null, 1, 1]);
+  expect(history.map(({ actor, text }) => `${actor}: ${text}`).join('\n')).toMatch(
+    /writer \(github\): Part 1: Cancelled: Wrong way.*writer \(github\): Asked for part 1.*Dropped part 2\. writer \(github\) closed the issue/s,
+  );
+});
+
 test('no policy approves a split into tasks', async () => {
   system.configure({});
   const split = [{ title: 'One' }, { title: 'Two' }];
@@ -197,7 +248,7 @@ test('a model with no tools gets a part for each repository, which a person can 
 });
 
 test.each([
-  [{ repos: ['/srv/a'] }, 'repos'],
+  [{ repos: ['/srv/a'] }, 'repos: needs at least 2 entries'],
   [{}, 'repos: is required'],
   [{ repos: ['/srv/a', '/srv/a/.git'] }, 'named twice'],
   [{ repos: ['/srv/a', '/srv/b'], review: [] }, 'requires a person at code'],
