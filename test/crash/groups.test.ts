@@ -36,7 +36,7 @@ async function api(method, path, body) {
 
 async function host(name, files) {
   await gitea.request('POST', '/user/repos', { name, default_branch: 'main' });
-  await api('PUT', `${name}/collaborators/hula`, { permission: 'write' });
+  await api('PUT', `${name}/collaborators/hula`, { permission: 'admin' });
   const url = `${gitea.url}/team/${name}.git`;
   Repo.create(files).git(
     '-c',
