@@ -115,15 +115,15 @@ test('skills are listed by their description, also through a linked folder', asy
   const skill = (matter) => withMatter(matter, 'The steps.');
   const at = await open(
     {
-      'shared/migrate/SKILL.md': skill('name: migrate\ndescription: >\n  Adds a\n  migration'),
+      'playbooks/migrate/SKILL.md': skill('name: migrate\ndescription: >\n  Adds a\n  migration'),
       '.agents/skills/deploy/SKILL.md': skill('description: Deploys\ndisable-model-invocation: true'),
       'web/.claude/skills/page/SKILL.md': skill('description: Adds a page'),
     },
-    { '.claude/skills': '../shared', '.codex/skills/migrate': '../../shared/migrate/' },
+    { '.claude/skills': '../playbooks', '.codex/skills/migrate': '../../playbooks/migrate/' },
   );
   expect(at()).toMatchObject({
     guides: [],
-    skills: [{ path: 'shared/migrate/SKILL.md', description: 'Adds a migration' }],
+    skills: [{ path: 'playbooks/migrate/SKILL.md', description: 'Adds a migration' }],
   });
   expect(at('web/a.ts').skills).toHaveLength(2);
 });
