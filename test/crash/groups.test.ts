@@ -120,7 +120,6 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
     ['shop/issues/1', 'Every part of'],
   ]) {
     const texts = (await api('GET', `${path}/comments`)).map(({ body }) => body);
-    console.log(texts.join('\n-----\n'));
     const markers = texts.flatMap((text) => markerOf({ text }) ?? []);
     expect(markers).toEqual([...new Set(markers)]);
     expect(texts.filter((text) => text.includes(link))).toHaveLength(1);
