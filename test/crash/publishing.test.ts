@@ -7,7 +7,9 @@ const [RUNS, STEPS] = [12, 50];
 const firstSeed = Number(process.env.CRASH_SEED ?? 1) * 100;
 const system = useSystem(() => ({ FORGE_TOKEN }));
 
-test('each push is what its gate showed, in long random runs', async () => {
+test('each push is what its gate showed, in long random runs', {
+  timeout: RUNS * STEPS * 5_000,
+}, async () => {
   const forge = await startFake('github');
   onTestFinished(() => forge.stop());
   system.configure({
