@@ -28,24 +28,9 @@ const system = useSystem(() => ({
   HULA_DATABASE_URL: postgres.urlOf('postgres'),
 }));
 
-async function api(method, path, body) {
-  const answer = await gitea.request(method, `/repos/team/${path}`, body);
-  expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300);
-  return answer.body;
-}
-
 async function host(name, files) {
-  await gitea.request('POST', '/user/repos', { name, default_branch: 'main' });
-  await api('PUT', `${name}/collaborators/hula`, { permission: 'admin' });
-  const url = `${gitea.url}/team/${name}.git`;
-  Repo.create(files).git(
-    '-c',
-    `http.extraHeader=Authorization: token ${gitea.tokens.team}`,
-    'push',
-    url,
-    'main',
-  );
-  return url;
+  await gitea.createRepo(name);
+  return gitea.push(Repo.create(files), name);
 }
 
 test('on Gitea, one issue becomes two merges in order, on a worker that keeps dying', {
@@ -58,6 +43,7 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
     return answerForGroup(request, 'merge') ?? answer;
   };
   const repos = [await host('shop', APPLICATION), await host('money', LIBRARY)];
+  const [shop, money] = [gitea.apiOf('shop'), gitea.apiOf('money')];
   const projects = repos.map((repo) => ({ project: 'team/shop', repo, review: ['plan', 'code'] }));
   system.configure({
     strategy: 'agent',
@@ -75,8 +61,8 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
   const worker = new Part([join(ROOT, 'test/crash/mortal-worker.js')], env);
   onTestFinished(() => worker.stop());
 
-  await api('POST', 'shop/issues', { title: RECEIPT_ISSUE.title, body: RECEIPT_ISSUE.description });
-  await api('POST', 'shop/issues/1/comments', { body: '/hula group' });
+  await shop('POST', '/issues', { title: RECEIPT_ISSUE.title, body: RECEIPT_ISSUE.description });
+  await shop('POST', '/issues/1/comments', { body: '/hula group' });
   const group = async () => (await system.request('GET', '/groups')).body.groups[0];
   const approve = async (index, stage) => {
     await expect
@@ -90,7 +76,7 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
     await expect.poll(async () => (await group()).tasks[index].pullRequest, PATIENTLY).toBeTruthy();
     const { id, pullRequest } = (await group()).tasks[index];
     expect((await group()).tasks).toHaveLength(index + 1);
-    expect(await api('GET', 'shop/issues/1')).toMatchObject({ state: 'open' });
+    expect(await shop('GET', '/issues/1')).toMatchObject({ state: 'open' });
     const merge = () =>
       gitea.request('POST', `/repos/team/${name}/pulls/${pullRequest.number}/merge`, { Do: 'squash' });
     await expect.poll(merge, PATIENTLY).toMatchObject({ status: 200 });
@@ -107,19 +93,17 @@ test('on Gitea, one issue becomes two merges in order, on a worker that keeps dy
   expect(await system.temporal.workflow.getHandle(id).result()).toBe('merged');
 
   const [[library], [application]] = await Promise.all(
-    ['money', 'shop'].map((name) => api('GET', `${name}/pulls?state=all`)),
+    [money, shop].map((api) => api('GET', '/pulls?state=all')),
   );
   expect(library.merged_at <= application.created_at).toBe(true);
-  expect(atob((await api('GET', 'shop/contents/src/receipt.js')).content)).toContain(
-    'inEuros(total(prices))',
-  );
-  expect(await api('GET', 'shop/issues/1')).toMatchObject({ state: 'closed' });
-  for (const [path, link] of [
-    [`money/issues/${library.number}`, application.html_url],
-    [`shop/issues/${application.number}`, library.html_url],
-    ['shop/issues/1', 'Every part of'],
+  expect(atob((await shop('GET', '/contents/src/receipt.js')).content)).toContain('inEuros(total(prices))');
+  expect(await shop('GET', '/issues/1')).toMatchObject({ state: 'closed' });
+  for (const [api, number, link] of [
+    [money, library.number, application.html_url],
+    [shop, application.number, library.html_url],
+    [shop, 1, 'Every part of'],
   ]) {
-    const texts = (await api('GET', `${path}/comments`)).map(({ body }) => body);
+    const texts = (await api('GET', `/issues/${number}/comments`)).map(({ body }) => body);
     const markers = texts.flatMap((text) => markerOf({ text }) ?? []);
     expect(markers).toEqual([...new Set(markers)]);
     expect(texts.filter((text) => text.includes(link))).toHaveLength(1);

@@ -5,23 +5,18 @@ import { findTracker } from '../../lib/integrations/index.ts';
 import { composeIssue } from '../../lib/integrations/issue-text.ts';
 import { sha256 } from '../../lib/system/hash.ts';
 import { GREETER } from '../support/greeter.ts';
-import { PNG } from '../support/images.ts';
+import { picture } from '../support/images.ts';
 import { Repo } from '../support/repo.ts';
 import { startGitea } from '../support/servers.ts';
 import { useSystem } from '../support/system.ts';
 
 const PATIENTLY = { timeout: 60_000, interval: 100 };
-const picture = (text) => Buffer.concat([PNG, Buffer.from(text)]);
 
 let gitea;
 beforeAll(async () => {
   gitea = await startGitea();
-  for (const name of ['app', 'secrets']) {
-    await gitea.request('POST', '/user/repos', { name, private: true, default_branch: 'main' });
-    await gitea.request('PUT', `/repos/team/${name}/collaborators/hula`, { permission: 'admin' });
-  }
-  const header = `http.extraHeader=Authorization: token ${gitea.tokens.team}`;
-  Repo.create(GREETER, 'main').git('-c', header, 'push', `${gitea.url}/team/app.git`, 'main');
+  for (const name of ['app', 'secrets']) await gitea.createRepo(name, { private: true });
+  gitea.push(Repo.create(GREETER), 'app');
 });
 afterAll(() => gitea?.stop());
 
@@ -38,11 +33,7 @@ beforeAll(() => {
   });
 });
 
-async function api(method, path, body, project = 'team/app') {
-  const answer = await gitea.request(method, `/repos/${project}${path}`, body);
-  expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300);
-  return answer.body;
-}
+const api = (...request) => gitea.apiOf('app')(...request);
 
 async function upload(path, name, bytes, project = 'team/app') {
   const body = new FormData();
@@ -163,7 +154,7 @@ test('a later file, and screenshots in a command and in a review, reach the mode
 });
 
 test("a link gets its own issue's file whatever its host, and never another repository's", async () => {
-  await api('POST', '/issues', { title: 'Keys' }, 'team/secrets');
+  await gitea.apiOf('secrets')('POST', '/issues', { title: 'Keys' });
   const secret = await upload('/issues/1', 'keys.txt', 'Secret', 'team/secrets');
   const { number } = await api('POST', '/issues', { title: 'Links' });
   const { uuid } = await upload(`/issues/${number}`, 'own.log', 'Own');

@@ -20,8 +20,7 @@ const settingsOf = (user) =>
 
 beforeAll(async () => {
   gitea = await startGitea();
-  await gitea.request('POST', '/user/repos', { name: 'app', auto_init: true });
-  await api('PUT', '/collaborators/hula', { permission: 'admin' });
+  await gitea.createRepo('app', { auto_init: true });
 });
 afterAll(() => gitea?.stop());
 

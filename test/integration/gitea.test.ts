@@ -18,13 +18,10 @@ const system = useSystem(() => ({ GITEA_TOKEN: gitea.tokens.team, BOT_TOKEN: git
 async function openPullRequest(name, branch) {
   system.configure({ connections: [{ type: 'gitea', url: gitea.url, tokenEnv: 'GITEA_TOKEN' }] });
   await gitea.request('POST', '/user/repos', { name, private: true, default_branch: branch });
-  const repo = `${gitea.url}/team/${name}.git`;
-  const header = `http.extraHeader=Authorization: token ${gitea.tokens.team}`;
-  Repo.create(GREETER, branch).git('-c', header, 'push', repo, branch);
+  const repo = gitea.push(Repo.create(GREETER, branch), name, branch);
 
   const task = await system.start({ repo, review: ['code'] });
-  const api = (method, path, body) => gitea.request(method, `/repos/team/${name}${path}`, body);
-  return { task, api, opened: await task.decide('approve') };
+  return { task, api: gitea.apiOf(name), opened: await task.decide('approve') };
 }
 
 test.each(['main', 'release/1.0'])(
@@ -38,7 +35,7 @@ test.each(['main', 'release/1.0'])(
     expect(await retry()).toEqual(opened.pullRequest);
     await api('PATCH', '/pulls/1', { title: 'Edited', state: 'closed' });
     expect(await retry()).toEqual(opened.pullRequest);
-    expect((await api('GET', '/pulls?state=all')).body).toMatchObject([{ title: 'Edited' }]);
+    expect(await api('GET', '/pulls?state=all')).toMatchObject([{ title: 'Edited' }]);
 
     await task.send('wake');
     await task.until({ status: 'done', outcome: 'closed' });
@@ -46,15 +43,9 @@ test.each(['main', 'release/1.0'])(
 );
 
 test('an issue has one status comment, its pull request takes approvals, and a close ends a task', async () => {
-  const api = async (method, path, body, user) => {
-    const answer = await gitea.request(method, `/repos/team/shop${path}`, body, user);
-    expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300);
-    return answer.body;
-  };
-  await gitea.request('POST', '/user/repos', { name: 'shop', default_branch: 'main' });
-  await api('PUT', '/collaborators/hula', { permission: 'admin' });
-  const header = `http.extraHeader=Authorization: token ${gitea.tokens.team}`;
-  Repo.create(GREETER).git('-c', header, 'push', `${gitea.url}/team/shop.git`, 'main');
+  const api = gitea.apiOf('shop');
+  await gitea.createRepo('shop');
+  gitea.push(Repo.create(GREETER), 'shop');
   system.configure({
     connections: [
       { type: 'gitea', url: gitea.url, tokenEnv: 'BOT_TOKEN', projects: ['team/shop'], pollEvery: '1s' },

@@ -45,25 +45,13 @@ test.each([
   'by %s, an issue goes from its label to a merge',
   { timeout: 600_000 },
   async (name, delivery, pollEvery) => {
-    const api = async (method, path, body, user) => {
-      const answer = await gitea.request(method, `/repos/team/${name}${path}`, body, user);
-      expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300);
-      return answer.body;
-    };
-    await gitea.request('POST', '/user/repos', { name, default_branch: 'trunk' });
-    await api('PUT', '/collaborators/hula', { permission: 'admin' });
+    const api = gitea.apiOf(name);
+    await gitea.createRepo(name, { default_branch: 'trunk' });
     const local = Repo.create(
       { ...GREETER, '.gitea/pull_request_template.md': '## Summary\n\n## Checklist\n- [ ] Docs\n' },
       'trunk',
     );
-    const push = () =>
-      local.git(
-        '-c',
-        `http.extraHeader=Authorization: token ${gitea.tokens.team}`,
-        'push',
-        `${gitea.url}/team/${name}.git`,
-        'trunk',
-      );
+    const push = () => gitea.push(local, name, 'trunk');
     push();
 
     let worker;

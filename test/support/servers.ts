@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { ROOT } from '../../lib/system/installation.ts';
 import { freePort } from '../../lib/system/ports.ts';
 import { findOnPath, killProcess } from '../../lib/system/programs.ts';
@@ -136,7 +136,27 @@ export async function startGitea() {
     return { status: response.status, body: text && JSON.parse(text) };
   }
 
+  /** The API of one of the team's repositories, where a refusal fails the test. */
+  const apiOf = (name) => async (method, path, body, user) => {
+    const answer = await request(method, `/repos/team/${name}${path}`, body, user);
+    expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300);
+    return answer.body;
+  };
+
+  /** A repository of the team's, of which `hula` is an admin. */
+  async function createRepo(name, fields = {}) {
+    await request('POST', '/user/repos', { name, default_branch: 'main', ...fields });
+    await apiOf(name)('PUT', '/collaborators/hula', { permission: 'admin' });
+  }
+
+  /** Gives the address that it pushed to. */
+  function push(local, name, branch = 'main') {
+    const address = `${url}/team/${name}.git`;
+    local.git('-c', `http.extraHeader=Authorization: token ${tokens.team}`, 'push', address, branch);
+    return address;
+  }
+
   const server = gitea(['web'], { reject: false, stdout: 'ignore' });
   await vi.waitFor(() => request('GET', '/version'), UNTIL_READY);
-  return { url, tokens, request, stop: stopper(server) };
+  return { url, tokens, request, apiOf, createRepo, push, stop: stopper(server) };
 }

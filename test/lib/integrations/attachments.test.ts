@@ -13,11 +13,10 @@ import { addTask } from '../../../lib/tasks/create.ts';
 import { changedIssueOf, issueOf } from '../../../lib/tasks/view.ts';
 import { FORGE_TOKEN, startFake } from '../../support/fakes/index.ts';
 import { testSettings } from '../../support/files.ts';
-import { PNG } from '../../support/images.ts';
+import { PNG, picture } from '../../support/images.ts';
 
 const UUID = '0b9a6b51-1c4a-4f58-9c8e-2c2b1a0e1d11';
 const signal = new AbortController().signal;
-const picture = (text) => Buffer.concat([PNG, Buffer.from(text)]);
 const paragraphs = (...texts) => texts.join('\n\n');
 
 let store;
