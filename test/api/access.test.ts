@@ -12,13 +12,6 @@ import { addTask } from '../support/timelines.ts';
 
 const system = useSystem(() => ({ PROXY_SECRET: 'only-the-proxy-knows' }));
 
-async function addUser(name, role, aliases) {
-  await system.request('POST', '/users', { name, role, aliases });
-  const { id, token } = (await system.request('POST', '/tokens', { user: name })).body;
-  const as = (method, path, body) => system.request(method, path, body, { authorization: `Bearer ${token}` });
-  return Object.assign(as, { id, token });
-}
-
 async function restartApi(config) {
   system.configure(config);
   await system.api.stop();
@@ -27,7 +20,10 @@ async function restartApi(config) {
 }
 
 test('every route that changes something requires a role', async () => {
-  const users = { viewer: await addUser('viewer-1', 'viewer'), reviewer: await addUser('reviewer-1') };
+  const users = {
+    viewer: await system.addUser('viewer-1', 'viewer'),
+    reviewer: await system.addUser('reviewer-1'),
+  };
   const { paths } = (await system.request('GET', '/openapi.json')).body;
   const forbidden = { viewer: [], reviewer: [] };
   const open = [];
@@ -129,8 +125,8 @@ test('a token that expires takes its session, its stream and the tokens that it 
 test('the operator can require that someone other than the requester approves, under any of their names', async () => {
   system.configure({ policy: { independentGates: ['code'] } });
   const [requester, colleague] = [
-    await addUser('requester', 'admin', ['Req (jira)']),
-    await addUser('colleague'),
+    await system.addUser('requester', 'admin', ['Req (jira)']),
+    await system.addUser('colleague'),
   ];
   const { repo, issue } = await system.start();
   const start = (review) =>
@@ -209,7 +205,7 @@ test("a sign-in proxy's header is trusted only from its address and with its sec
   expect((await via('a@example.com')).status).toBe(401);
 
   await restartApi({ signInProxy });
-  await addUser('lead@example.com', 'admin');
+  await system.addUser('lead@example.com', 'admin');
   expect((await via('A@example.com')).body).toEqual({ user: 'a@example.com', role: 'viewer' });
   expect((await via('lead@example.com')).body.role).toBe('admin');
   expect((await via('lead@example.com', {}, 'POST')).body.code).toBe('cross-site');
@@ -222,7 +218,7 @@ test("a sign-in proxy's header is trusted only from its address and with its sec
 
 test('each user has a rate limit of their own', async () => {
   await restartApi({ limits: { writesPerMinute: 2 } });
-  const [busy, other] = [await addUser('busy'), await addUser('other')];
+  const [busy, other] = [await system.addUser('busy'), await system.addUser('other')];
   const answers = [];
   for (const as of [busy, busy, busy, other]) answers.push(await as('POST', '/session'));
   expect(answers.map(({ status }) => status)).toEqual([200, 200, 429, 200]);

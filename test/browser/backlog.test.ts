@@ -14,8 +14,7 @@ test('a reviewer works through a backlog by priority, with one decision for each
     policy: { independentGates: ['files', 'plan'] },
     repositories: [{ repo: repo.path, filesWithPlan: true }],
   });
-  await system.request('POST', '/users', { name: 'rita' });
-  const { token } = (await system.request('POST', '/tokens', { user: 'rita' })).body;
+  const { token } = await system.addUser('rita');
   const tasks = [];
   for (const [index, priority] of ['low', 'normal', 'urgent', 'normal', 'high'].entries())
     tasks.push(

@@ -21,8 +21,7 @@ async function holdCommand(page, name) {
 }
 
 test('drafts belong to a user and a tab, and nobody acts under the wrong name', async () => {
-  await system.request('POST', '/users', { name: 'rita', role: 'reviewer' });
-  const { token } = (await system.request('POST', '/tokens', { user: 'rita' })).body;
+  const { token } = await system.addUser('rita', 'reviewer');
   const task = await system.start({ review: ['plan', 'code'] });
   await task.atRest();
   const page = await visit(`/tasks/${task.id}`);

@@ -134,8 +134,7 @@ test("a form on another port of this host cannot use the reviewer's cookie", asy
 });
 
 test('a viewer reads a task, and is offered no decision', async () => {
-  await system.request('POST', '/users', { name: 'onlooker', role: 'viewer' });
-  const { token } = (await system.request('POST', '/tokens', { user: 'onlooker' })).body;
+  const { token } = await system.addUser('onlooker', 'viewer');
   const task = await system.start({ review: ['code'] });
   await task.atRest();
   task.repo.commit({ 'later.txt': 'Later' });

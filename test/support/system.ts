@@ -103,6 +103,14 @@ class System {
     };
   }
 
+  /** Gives a function that makes requests as the new user, with the `id` and the `token` that it uses. */
+  async addUser(name, role, aliases) {
+    await this.request('POST', '/users', { name, role, aliases });
+    const { id, token } = (await this.request('POST', '/tokens', { user: name })).body;
+    const as = (method, path, body) => this.request(method, path, body, { authorization: `Bearer ${token}` });
+    return Object.assign(as, { id, token });
+  }
+
   /** Starts a task. The marker in its description ties the model's requests to its script. */
   async start({ script = {}, repo = Repo.create(GREETER), ...request } = {}) {
     const marker = randomUUID();
@@ -183,6 +191,13 @@ class TaskHandle {
     const [child] = (await this.workflow.describe()).raw.pendingChildren;
     const { events } = await this.system.temporal.workflow.getHandle(child.workflowId).fetchHistory();
     return events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
+  }
+
+  /** The workflow's history with its payloads decoded, since a search would not find a text in base64. */
+  async historyText() {
+    return JSON.stringify(await this.workflow.fetchHistory(), (_, value) =>
+      value?.data && value.metadata ? Buffer.from(value.data, 'base64').toString() : value,
+    );
   }
 
   async timeline() {

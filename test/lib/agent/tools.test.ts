@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { PAPER_TOOLS, useTool } from '../../../lib/agent/tools/index.ts';
 import { removeAgentWorkspaces, runInAgentWorkspace } from '../../../lib/environment/agent/shell.ts';
@@ -107,5 +108,6 @@ describe('the shell', () => {
     expect((await use('shell', { command: `head -c 3 src/a.py; echo; cat ${outside}/*` })).text).toMatch(
       /\ndef\noutside$/,
     );
+    expect(readdirSync(outside)).toEqual(['a.py']);
   });
 });

@@ -4,15 +4,13 @@ import { warningsAt } from '../../../contracts/events.ts';
 import { calling, greet, resultsIn, shell, submit, TESTED } from '../../support/agent.ts';
 import { scratchFolder } from '../../support/files.ts';
 import { ANSWERS, GREETER } from '../../support/greeter.ts';
-import { PNG } from '../../support/images.ts';
+import { PNG, picture } from '../../support/images.ts';
 import { hula } from '../../support/processes.ts';
 import { Repo } from '../../support/repo.ts';
 import { useSystem } from '../../support/system.ts';
 
 const system = useSystem(() => ({ HULA_SANDBOX: 'bubblewrap' }));
 const file = (name, content) => ({ name, data: Buffer.from(content).toString('base64') });
-/** Another image to HULA, and the same to a viewer. */
-const marked = (mark) => Buffer.concat([PNG, Buffer.from(mark)]);
 const imagesIn = ({ body }) =>
   [...JSON.stringify(body).matchAll(/data:image\/png;base64,([^"]+)/g)].map(([, data]) =>
     Buffer.from(data, 'base64'),
@@ -67,24 +65,22 @@ test('the agent sees screenshots, searches a long log, and reads files in its sh
     expect.stringMatching(/\b10\n.*Read-only/s),
   ]);
 
-  await task.decide('approve', { attachments: [file('image.png', marked('a'))] });
+  await task.decide('approve', { attachments: [file('image.png', picture('a'))] });
   const [planning] = task.requests('plan');
   expect(planning.body.messages.slice(0, 2)).toEqual(first.body.messages);
-  expect(imagesIn(planning)).toEqual([PNG, marked('a')]);
+  expect(imagesIn(planning)).toEqual([PNG, picture('a')]);
   expect(planning.prompt).toContain('On the files: (Attached: image-2.png)');
   expect(await warningsOf(task)).toContain(unread);
 
   await task.decide('approve');
-  await task.decide('resume', { attachments: [file('this.png', marked('b'))] });
+  await task.decide('resume', { attachments: [file('this.png', picture('b'))] });
   expect(task.requests('code').map(imagesIn)).toEqual([
-    [PNG, marked('a')],
-    [PNG, marked('a'), marked('b')],
+    [PNG, picture('a')],
+    [PNG, picture('a'), picture('b')],
   ]);
   expect(task.prompts('code')[1]).toContain('Answer: (Attached: this.png)');
 
-  const history = JSON.stringify(await task.workflow.fetchHistory(), (_, value) =>
-    value?.data && value.metadata ? Buffer.from(value.data, 'base64').toString() : value,
-  );
+  const history = await task.historyText();
   expect(history).toContain('this.png');
   expect(history).not.toContain(PNG.toString('base64').slice(0, 60));
 });
@@ -104,7 +100,7 @@ test('a strategy with no tools gets the images and the ends of a log, and says w
   }
 
   // A screenshot alone is feedback, so the code is amended and not written anew.
-  await task.decide('revise', { attachments: [file('a.png', marked('b'))] });
+  await task.decide('revise', { attachments: [file('a.png', picture('b'))] });
   expect(task.prompts('code')[1]).toContain('# The change so far');
   expect((await task.decide('edit', { issue: { title: 'Another' } })).issue.attachments).toHaveLength(3);
   expect((await task.decide('edit', { issue: { attachments: [] } })).issue.attachments).toBeUndefined();

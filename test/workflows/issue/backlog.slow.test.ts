@@ -17,13 +17,6 @@ afterEach(async () => {
   system.configure({});
 });
 
-async function addUser(name, role) {
-  await system.request('POST', '/users', { name, role });
-  const { token } = (await system.request('POST', '/tokens', { user: name })).body;
-  const as = (method, path, body) => system.request(method, path, body, { authorization: `Bearer ${token}` });
-  return Object.assign(as, { token });
-}
-
 test('a cap queues the rest, which start by priority when there is room, with a new worker too', async () => {
   const repo = Repo.create(GREETER);
   system.configure({ limits: { tasksInProgress: 1 } });
@@ -86,7 +79,7 @@ test('the most urgent call gets the model next, although more wait than the work
 });
 
 test('one decision stands for the files and the plan, if it names both and the policy allows its sender', async () => {
-  const [rita, viewer] = [await addUser('rita'), await addUser('vic', 'viewer')];
+  const [rita, viewer] = [await system.addUser('rita'), await system.addUser('vic', 'viewer')];
   const repo = Repo.create(GREETER);
   system.configure({
     policy: { requiredGates: ['plan'], independentGates: ['files'] },
@@ -196,7 +189,7 @@ test('a command to many tasks has an outcome for each, and approves nothing', as
   expect((await bulk('approve', tasks, { revision: 1 })).detail).toContain('decided on its own task');
   expect((await bulk('assign', tasks)).detail).toBe('priority or reviewers is needed');
 
-  await addUser('ann');
+  await system.addUser('ann');
   expect((await bulk('assign', [spent], { reviewers: ['ann', 'bbo'] })).outcomes).toMatchObject([
     { result: 'taken', reason: 'No user is called bbo.' },
   ]);

@@ -76,7 +76,7 @@ describe('the model server', () => {
 
     expect((await task.decide('resume', { model: 'other' })).status).toBe('review');
     expect(system.requests.at(-1).body.model).toBe('other');
-    const history = JSON.stringify(await task.workflow.fetchHistory());
+    const history = await task.historyText();
     expect(JSON.stringify([blocked, await task.events()]) + history).not.toContain('sk-very-secret');
     expect(history).toContain('Wrong key [secret]');
   });
