@@ -13,15 +13,15 @@ import { testSettings } from './support/files.ts';
 import { VENDORS } from './support/vendors/index.ts';
 
 const configuration = readFileSync(join(ROOT, 'docs/configuration.md'), 'utf8');
-const [operators, repositorys] = [...configuration.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);
+const [ofOperator, ofRepository] = [...configuration.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);
 
 test('the examples of settings are valid, and show the true defaults', () => {
-  const shown = parseYaml(operators, configSchema, 'hula.yml');
+  const shown = parseYaml(ofOperator, configSchema, 'hula.yml');
   const defaults = configSchema.parse({});
   for (const key of 'strategy strategies checks tries policy limits retention author publishing'.split(' '))
     expect(shown[key], key).toEqual(defaults[key]);
-  expect(Object.keys(configSchema.shape).filter((key) => !operators.includes(`${key}:`))).toEqual([]);
-  expect(parseYaml(repositorys, repoConfigSchema, '.hula.yml').checks).toHaveLength(1);
+  expect(Object.keys(configSchema.shape).filter((key) => !ofOperator.includes(`${key}:`))).toEqual([]);
+  expect(parseYaml(ofRepository, repoConfigSchema, '.hula.yml').checks).toHaveLength(1);
 });
 
 test("each provider's profile is valid, reaches its host in the right protocol, and has a window", () => {

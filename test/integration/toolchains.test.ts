@@ -147,6 +147,7 @@ test('ruff, mypy and pytest', { timeout: LONG }, async () => {
   expect(code.reproduction).toMatchObject({ reproduced: true, tests: ['tests/test_shop.py::test_double'] });
 });
 
+// CI has no time for Go or Gradle.
 test.runIf(process.env.FULL)('go vet', { timeout: LONG }, async () => {
   const line = '\treturn fmt.Sprintf("%s", name)';
   const { caught, checks } = await breakAndRepair(

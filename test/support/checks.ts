@@ -50,9 +50,9 @@ export async function checkChange(settings, repo, files, options = {}) {
 }
 
 /** Runs commands as the checks of a small repository, and gives the results by name. */
-export async function runChecks(settings, commands, { setup = [], timeout, signal, env } = {}) {
+export async function runChecks(settings, commands, { setup = [], timeout, signal } = {}) {
   const checks = Object.entries(commands).map(([name, run]) => ({ name, run, timeout }));
-  const repo = Repo.create({ 'a.txt': 'content\n', '.hula.yml': JSON.stringify({ setup, checks, env }) });
+  const repo = Repo.create({ 'a.txt': 'content\n', '.hula.yml': JSON.stringify({ setup, checks }) });
   const context = await openContext(settings, repo, { signal });
   return byName(
     (await runCommandChecks(context, await treeWith(context, {}), context.environment.checks)).runs,

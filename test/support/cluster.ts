@@ -23,7 +23,6 @@ export const CLUSTER_TOKEN = 'token-of-the-cluster';
 /** A process that starts again, on an empty disk, whenever it ends. */
 export class Part {
   log = '';
-  deaths = 0;
 
   constructor(
     public args,
@@ -50,7 +49,6 @@ export class Part {
       });
       await this.child;
       this.isReady = false;
-      this.deaths += 1;
       await sleep(100);
     }
   }

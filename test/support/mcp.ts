@@ -34,7 +34,6 @@ export function referenceOverStdio() {
   const args = ['-c', 'tee -a "$0" | "$1" "$2" stdio', log, process.execPath, REFERENCE];
   return {
     config: { command: 'sh', args, env: { KEY: { env: 'MCP_SECRET' } } },
-    log,
     messages,
     calls: () => callsIn(messages()),
   };
