@@ -18,6 +18,21 @@ test.each([
   ]);
 });
 
+test.each([' view', 'view<|channel|>commentary', 'functions.view', 'functions.view:0', 'View'])(
+  '%j names view',
+  (name) => {
+    expect(readCalls({ calls: [{ id: '', name, arguments: '{"path":"a"}' }] }, SWE_AGENT_ROLE)).toMatchObject(
+      [{ name: 'view' }],
+    );
+  },
+);
+
+test.each(['viewer', 'view all', 'other.view'])('%j names no tool', (name) => {
+  expect(
+    readCalls({ calls: [{ id: '', name, arguments: '{"path":"a"}' }] }, SWE_AGENT_ROLE).message,
+  ).toContain('there is no tool named');
+});
+
 test('an agent is stuck when it swings between two states or keeps failing, and not when it moves on', () => {
   expect(whyStuck([...'ababababa'])).toContain('circles');
   expect(whyStuck(['a', ...Array(6).fill(null)])).toContain('could not be carried out');

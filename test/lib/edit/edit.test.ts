@@ -2,7 +2,7 @@ import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import { editBlock } from '../../../examples/scripted-model.ts';
 import { parseEdits } from '../../../lib/edit/blocks.ts';
-import { applyReply } from '../../support/tree.ts';
+import { applyReply } from './support.ts';
 
 async function edited(content, search, replace) {
   const result = await applyReply({ 'a.py': content }, editBlock('a.py', search, replace));

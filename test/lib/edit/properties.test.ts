@@ -3,7 +3,7 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { editBlock } from '../../../examples/scripted-model.ts';
 import { decodeText, encodeText } from '../../../lib/system/encoding.ts';
-import { applyReply } from '../../support/tree.ts';
+import { applyReply } from './support.ts';
 
 const RUNS = { seed: 20261225, numRuns: 400 };
 

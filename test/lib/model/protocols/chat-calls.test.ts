@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest';
-import { readCalls } from '../../../lib/agent/calls.ts';
-import { SWE_AGENT_ROLE } from '../../../lib/agent/roles/code.ts';
-import { CallAssembler } from '../../../lib/model/protocols/chat-calls.ts';
+import { CallAssembler } from '../../../../lib/model/protocols/chat-calls.ts';
 
 const [A, B] = ['{"path":"a"}', '{"path":"b"}'];
 const [OPEN, REST_A, REST_B] = ['{"path":', '"a"}', '"b"}'];
@@ -130,19 +128,4 @@ test.each([
     ['view', A],
     ['view', B],
   ]);
-});
-
-test.each([' view', 'view<|channel|>commentary', 'functions.view', 'functions.view:0', 'View'])(
-  '%j names view',
-  (name) => {
-    expect(readCalls({ calls: [{ id: '', name, arguments: A }] }, SWE_AGENT_ROLE)).toMatchObject([
-      { name: 'view' },
-    ]);
-  },
-);
-
-test.each(['viewer', 'view all', 'other.view'])('%j names no tool', (name) => {
-  expect(readCalls({ calls: [{ id: '', name, arguments: A }] }, SWE_AGENT_ROLE).message).toContain(
-    'there is no tool named',
-  );
 });

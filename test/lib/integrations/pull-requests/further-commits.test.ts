@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeFurtherCommit } from '../../../lib/integrations/pull-requests/text.ts';
+import { describeFurtherCommit } from '../../../../lib/integrations/pull-requests/text.ts';
 
 const PUSHED = 'Spell Hello with two l. No test covers it.';
 const FILE = { path: 'src/a.js', action: 'delete' };

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { describeFinding } from '../../../contracts/wording.ts';
-import { parseCoverage } from '../../../lib/checks/coverage/measure.ts';
-import { parseFindings } from '../../../lib/environment/output/findings.ts';
+import { describeFinding } from '../../../../contracts/wording.ts';
+import { parseFindings } from '../../../../lib/environment/output/findings.ts';
 
 const PATHS = new Map(
   ['app/a.ts', 'app/my file.js', 'app/a.py', 'app/a.go', 'lib/src/a.rs', 'app/A.java', 'app/a.kt'].map(
@@ -99,10 +98,4 @@ test.each([
   ],
 ])('%s', (_tool, output, expected) => {
   expect(parseFindings(output, PATHS, 'app').errors.map(describeFinding)).toEqual(expected);
-});
-
-test('a coverage file may be cut short, and a wrong line in it is named', () => {
-  const row = '{"test": "a", "passed": true, "lines": {"a.py": [1]}}';
-  expect(parseCoverage(`\uFEFF${row}\r\n\r\n${row.slice(0, 20)}`)).toHaveLength(1);
-  expect(() => parseCoverage(`${row}\n{"test": "b"}\n`)).toThrow(/^Line 2 of the coverage file: passed/);
 });

@@ -1,14 +1,8 @@
 import { expect, test } from 'vitest';
-import { detect } from '../../../lib/environment/detect/index.ts';
+import { detectIn } from '../../../support/detection.ts';
 
 async function detected(files, changed) {
-  const texts = new Map(
-    Object.entries(files).map(([path, text]) => [
-      path,
-      typeof text === 'string' ? text : JSON.stringify(text),
-    ]),
-  );
-  const found = await detect({ entries: texts, readTexts: async () => texts }, changed);
+  const found = await detectIn(files, changed);
   const lines = (commands) => commands.map(({ run, folder }) => (folder === '.' ? run : `${folder}: ${run}`));
   return {
     setup: lines(found.setup),

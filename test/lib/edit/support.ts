@@ -1,5 +1,5 @@
-import { applyEdits } from '../../lib/edit/apply.ts';
-import { parseEdits } from '../../lib/edit/blocks.ts';
+import { applyEdits } from '../../../lib/edit/apply.ts';
+import { parseEdits } from '../../../lib/edit/blocks.ts';
 
 /** Applies a model's reply to files in memory. A file is its content, or `{ content, mode }`. */
 export async function applyReply(files, reply) {
