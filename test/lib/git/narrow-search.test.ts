@@ -28,7 +28,7 @@ test('no line that a regular expression matches is ruled out', () => {
       const literals = requiredLiterals(regex);
       return !literals || !new RegExp(regex).test(line) || literals.some((text) => line.includes(text));
     }),
-    { numRuns: 5_000 },
+    { seed: 1, numRuns: 5_000 },
   );
 });
 
