@@ -92,5 +92,14 @@ test(`tasks survive ${KILLS} random kills, among outages and unruly signals (see
   }
   console.log(dealt, `${ended} of ${tasks.length} tasks ended before the last kill`);
 
-  for (const journey of await Promise.all(tasks)) await journey.expectUndisturbedStory();
+  // A long run is too costly to end at its first fault.
+  const faults = [];
+  for (const journey of await Promise.all(tasks)) {
+    await journey.expectUndisturbedStory().catch(async (error) => {
+      const { events } = await journey.ask('/events');
+      console.error(journey.id, error, events.map(({ at, text }) => `${at} ${text}`).join('\n'));
+      faults.push(`${journey.id}: ${error.message}`);
+    });
+  }
+  expect(faults).toEqual([]);
 });
