@@ -82,10 +82,12 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
 
   const command = parsed.value;
   let refusal = refusalOf(task, command);
-  if (refusal && isBusy(task) && task.hasChange('wait-for-lost-task')) {
+  // Of the commands that a working task takes, only this one names the revision.
+  const dependsOnRecord = refusal || command.name === 'revise';
+  if (dependsOnRecord && isBusy(task) && task.hasChange('wait-for-lost-task')) {
     rememberOutcome(task, sender, 'pending');
     task.heldCommands += 1;
-    if (await catchUpWithRecord(task, command)) refusal = refusalOf(task, command);
+    refusal = await judgeByRecord(task, command, refusal);
     task.heldCommands -= 1;
   }
   if (refusal) refuse(task, sender, refusal);
@@ -120,13 +122,20 @@ function isBusy({ state, pendingEdit }: Task): boolean {
 
 /**
  * A worker can die after writing to the database and before Temporal has its workflow task. People then
- * see a gate that the workflow has yet to reach again. If the command fits that gate, this waits for it.
+ * see a gate that the workflow has yet to reach again. A command that fits that gate waits for it, and
+ * one that the gate has made stale is refused.
  */
-async function catchUpWithRecord(task: Task, command: Command): Promise<boolean> {
+async function judgeByRecord(
+  task: Task,
+  command: Command,
+  refusal: Refusal | undefined,
+): Promise<Refusal | undefined> {
   const shown = await task.recorder.findNewerProgress();
-  if (!shown || findRefusal(positionOf(shown, task.state.setup), command)) return false;
+  if (!shown) return refusal ?? refusalOf(task, command);
+  const refusalAsShown = findRefusal(positionOf(shown, task.state.setup), command);
+  if (refusalAsShown) return refusal ?? refusalAsShown;
   await condition(() => !isBusy(task) || !refusalOf(task, command));
-  return true;
+  return refusalOf(task, command);
 }
 
 /** Ends the turn, so that the workflow can continue as new before a flood of large signals ends it. */

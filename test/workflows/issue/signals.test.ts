@@ -201,6 +201,26 @@ test('so is one for a gate that a second lost task has overwritten, and its outc
   await expect.poll(() => outcomeOf('fits')).toBe('approved');
 });
 
+test('a revise of the revision before that gate is stale, although the workflow has yet to leave it', async () => {
+  let answer;
+  const answered = new Promise((resolve) => {
+    answer = resolve;
+  });
+  const task = await system.start({ review: ['plan'], script: { plan: { from: () => answered } } });
+  await expect.poll(() => task.requests('plan')).toHaveLength(1);
+
+  const { progress, version } = await system.store.tasks.get(task.id);
+  await system.store.tasks.project(task.id, version + 1, { ...progress, status: 'review', revision: 2 }, []);
+  await task.workflow.signal('revise', { id: 'late', revision: 1 });
+  await expect
+    .poll(() => system.store.timeline.findByCommand(task.id, 'late'))
+    .toMatchObject({ type: 'refused', data: { code: 'stale' } });
+  answer(ANSWERS.plan);
+
+  expect(await task.until({ stage: 'plan', status: 'review' })).toMatchObject({ revision: 2 });
+  expect(task.requests('plan')).toHaveLength(1);
+});
+
 test('a task that opens while the settings are broken blocks with the line, and can be cancelled', async () => {
   const request = { repo: Repo.create(GREETER).path, issue: { title: 'Opened late', description: '' } };
   const settings = system.readSettings();
