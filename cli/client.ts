@@ -14,6 +14,9 @@ import { loadSettings, localUrl, type Settings } from '../lib/config/settings.ts
 import { InputError, rootMessageOf } from '../lib/system/errors.ts';
 import { command } from './terminal.ts';
 
+/** Whatever holds the port may never answer. */
+const STATUS_TIMEOUT_MS = 20_000;
+
 export class ApiUnreachable extends InputError {}
 
 export class ApiClient {
@@ -104,8 +107,9 @@ export class ApiClient {
     return (await this.json<{ predictions: Prediction[] }>(`${evaluationPath(id)}/predictions`)).predictions;
   }
 
-  status(): Promise<ServiceStatus> {
-    return this.json('/status');
+  async status(): Promise<ServiceStatus> {
+    const response = await this.request('/status', undefined, 'GET', AbortSignal.timeout(STATUS_TIMEOUT_MS));
+    return (await response.json()) as ServiceStatus;
   }
 
   async json<T>(path: string, body?: object, method?: string): Promise<T> {
@@ -120,9 +124,15 @@ export class ApiClient {
     return Buffer.from(await (await this.request(path)).arrayBuffer());
   }
 
-  async request(path: string, body?: object, method = body ? 'POST' : 'GET'): Promise<Response> {
+  async request(
+    path: string,
+    body?: object,
+    method = body ? 'POST' : 'GET',
+    signal?: AbortSignal,
+  ): Promise<Response> {
     const response = await fetch(this.url + API_PATH + path, {
       method,
+      signal,
       headers: {
         'content-type': Buffer.isBuffer(body) ? BINARY_TYPE : 'application/json',
         ...(this.token && { authorization: `Bearer ${this.token}` }),

@@ -9,6 +9,7 @@ import { builtFile } from '../../../lib/system/installation.ts';
 import { killGroup } from '../../../lib/system/programs.ts';
 import { scratchFolder, testSettings } from '../../support/files.ts';
 import { referenceOverStdio, startStandIn } from '../../support/mcp.ts';
+import { sparePort } from '../../support/ports.ts';
 import { hula, stillRunning } from '../../support/processes.ts';
 
 const SECRET = 'secret-of-the-wiki';
@@ -78,8 +79,11 @@ test("doctor lists each server's tools, and what is wrong with its settings", as
     unset: { command: 'true', env: { KEY: { env: 'UNSET' } } },
     down: { command: 'false' },
   };
-  const { inherited } = testSettings({ MCP_SECRET: SECRET, HULA_SANDBOX: 'none' }, { mcpServers });
-  const { stdout, exitCode } = await hula(['doctor'], inherited);
+  // Another test runs HULA on its usual port.
+  const env = { MCP_SECRET: SECRET, HULA_SANDBOX: 'none', HULA_PORT: String(await sparePort()) };
+  const { inherited } = testSettings(env, { mcpServers });
+  const { stdout, exitCode, timedOut } = await hula(['doctor'], inherited, { timeout: 100_000 });
+  expect(timedOut, stdout).toBe(false);
   for (const line of [
     /✓ MCP server everything: \d+ tools, 2 allowed, in all repositories/,
     / {4}echo: investigate, code\n/,
