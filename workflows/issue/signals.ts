@@ -82,7 +82,7 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
 
   const command = parsed.value;
   let refusal = refusalOf(task, command);
-  // Of the commands that a working task takes, only this one names the revision.
+  // Of the commands that a working task takes, only this one can be stale.
   const dependsOnRecord = refusal || command.name === 'revise';
   if (dependsOnRecord && isBusy(task) && task.hasChange('wait-for-lost-task')) {
     rememberOutcome(task, sender, 'pending');
