@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { button, heldAnswer, inspect, region, see, step, useBrowser } from '../support/browser.ts';
-import { ANSWERS, changeGreeting, GREETER } from '../support/greeter.ts';
+import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';
+import { ANSWERS, changeGreeting, GREETER, heldAnswer } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { TOKEN, useSystem } from '../support/system.ts';
 

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { answerSampleIssue } from '../../examples/sample-script.ts';
 import { editBlock } from '../../examples/scripted-model.ts';
-import { button, heldAnswer, inspect, region, see, step, useBrowser } from '../support/browser.ts';
+import { button, inspect, region, see, step, useBrowser } from '../support/browser.ts';
+import { heldAnswer } from '../support/greeter.ts';
 import { Repo } from '../support/repo.ts';
 import { useSystem } from '../support/system.ts';
 

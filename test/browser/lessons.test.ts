@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { button, heldAnswer, inspect, region, see, useBrowser } from '../support/browser.ts';
+import { button, inspect, region, see, useBrowser } from '../support/browser.ts';
+import { heldAnswer } from '../support/greeter.ts';
 import { proposing } from '../support/lessons.ts';
 import { useSystem } from '../support/system.ts';
 

@@ -84,12 +84,3 @@ export async function inspect(page, name) {
   }
   await page.setViewportSize(DESKTOP);
 }
-
-/** An answer of the model that is held back until the test lets it go. */
-export function heldAnswer(text) {
-  const held = {};
-  held.answer = new Promise((resolve) => {
-    held.release = () => resolve(text);
-  });
-  return held;
-}

@@ -59,3 +59,12 @@ export function resolvingTo(line) {
     },
   };
 }
+
+/** An answer of the model that is held back until the test lets it go. */
+export function heldAnswer(text) {
+  const held = {};
+  held.answer = new Promise((resolve) => {
+    held.release = () => resolve(text);
+  });
+  return held;
+}

@@ -87,7 +87,8 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
   if (dependsOnRecord && isBusy(task) && task.hasChange('wait-for-lost-task')) {
     rememberOutcome(task, sender, 'pending');
     task.heldCommands += 1;
-    refusal = await judgeByRecord(task, command, refusal);
+    // Several commands may wait for one gate, so nothing is awaited between this last look and taking one.
+    refusal = (await waitForRecord(task, command, refusal)) ?? refusalOf(task, command);
     task.heldCommands -= 1;
   }
   if (refusal) refuse(task, sender, refusal);
@@ -125,17 +126,17 @@ function isBusy({ state, pendingEdit }: Task): boolean {
  * see a gate that the workflow has yet to reach again. A command that fits that gate waits for it, and
  * one that the gate has made stale is refused.
  */
-async function judgeByRecord(
+async function waitForRecord(
   task: Task,
   command: Command,
   refusal: Refusal | undefined,
 ): Promise<Refusal | undefined> {
   const shown = await task.recorder.findNewerProgress();
-  if (!shown) return refusal ?? refusalOf(task, command);
+  if (!shown) return refusal;
   const refusalAsShown = findRefusal(positionOf(shown, task.state.setup), command);
   if (refusalAsShown) return refusal ?? refusalAsShown;
   await condition(() => !isBusy(task) || !refusalOf(task, command));
-  return refusalOf(task, command);
+  return undefined;
 }
 
 /** Ends the turn, so that the workflow can continue as new before a flood of large signals ends it. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createTask } from '../../../lib/tasks/start.ts';
 import { writeFiles } from '../../support/files.ts';
-import { ANSWERS, GREETER } from '../../support/greeter.ts';
+import { ANSWERS, GREETER, heldAnswer } from '../../support/greeter.ts';
 import { Repo } from '../../support/repo.ts';
 import { useSystem } from '../../support/system.ts';
 
@@ -156,11 +156,8 @@ test('with no worker the API answers, commands are stored, and an early one is n
 });
 
 test('a command for a gate that a lost workflow task had shown is taken, with its feedback', async () => {
-  let answer;
-  const answered = new Promise((resolve) => {
-    answer = resolve;
-  });
-  const task = await system.start({ script: { files: { from: () => answered } } });
+  const held = heldAnswer(ANSWERS.files);
+  const task = await system.start({ script: { files: { from: () => held.answer } } });
   await expect.poll(() => task.requests()).toHaveLength(1);
 
   // What a worker leaves behind that dies between its write and its answer to Temporal.
@@ -169,7 +166,7 @@ test('a command for a gate that a lost workflow task had shown is taken, with it
   await task.workflow.signal('approve', { revision: 1, feedback: 'Keep it short.' });
   await task.workflow.signal('approve', { revision: 2 });
   await expect.poll(() => task.events('refused')).not.toEqual([]);
-  answer(ANSWERS.files);
+  held.release();
 
   await task.until({ stage: 'plan', status: 'review' });
   expect(task.prompts('plan')[0]).toContain('Keep it short.');
@@ -179,11 +176,8 @@ test('a command for a gate that a lost workflow task had shown is taken, with it
 });
 
 test('so is one for a gate that a second lost task has overwritten, and its outcome is recorded', async () => {
-  let answer;
-  const answered = new Promise((resolve) => {
-    answer = resolve;
-  });
-  const task = await system.start({ script: { files: { from: () => answered } } });
+  const held = heldAnswer(ANSWERS.files);
+  const task = await system.start({ script: { files: { from: () => held.answer } } });
   await expect.poll(() => task.requests()).toHaveLength(1);
 
   const { progress, version } = await system.store.tasks.get(task.id);
@@ -197,16 +191,36 @@ test('so is one for a gate that a second lost task has overwritten, and its outc
   await task.workflow.signal('approve', { id: 'early', revision: 2 });
   const outcomeOf = async (id) => (await system.store.timeline.findByCommand(task.id, id))?.type;
   await expect.poll(() => outcomeOf('early')).toBe('refused');
-  answer(ANSWERS.files);
+  held.release();
   await expect.poll(() => outcomeOf('fits')).toBe('approved');
 });
 
+test.each(['files', 'plan', 'code'])(
+  'of several approvals that wait for the gate of the %s, one is taken',
+  async (stage) => {
+    const held = heldAnswer(ANSWERS[stage]);
+    const task = await system.start({ review: [stage], script: { [stage]: { from: () => held.answer } } });
+    await expect.poll(() => task.requests(stage)).toHaveLength(1);
+
+    const { progress, version } = await system.store.tasks.get(task.id);
+    const revision = progress.revision + 1;
+    await system.store.tasks.project(task.id, version + 1, { ...progress, status: 'review', revision }, []);
+    for (const id of ['first', 'second', 'third']) await task.workflow.signal('approve', { revision, id });
+    await task.workflow.signal('approve', { revision: revision + 1, id: 'early' });
+    const outcomeOf = async (id) => (await system.store.timeline.findByCommand(task.id, id))?.type;
+    await expect.poll(() => outcomeOf('early')).toBe('refused');
+    held.release();
+
+    const outcomes = async () => (await Promise.all(['first', 'second', 'third'].map(outcomeOf))).sort();
+    await expect.poll(async () => (await outcomes()).every(Boolean)).toBe(true);
+    expect(await outcomes()).toEqual(['approved', 'refused', 'refused']);
+    expect(await task.until({ status: 'done' })).toMatchObject({ outcome: 'branched' });
+  },
+);
+
 test('a revise of the revision before that gate is stale, although the workflow has yet to leave it', async () => {
-  let answer;
-  const answered = new Promise((resolve) => {
-    answer = resolve;
-  });
-  const task = await system.start({ review: ['plan'], script: { plan: { from: () => answered } } });
+  const held = heldAnswer(ANSWERS.plan);
+  const task = await system.start({ review: ['plan'], script: { plan: { from: () => held.answer } } });
   await expect.poll(() => task.requests('plan')).toHaveLength(1);
 
   const { progress, version } = await system.store.tasks.get(task.id);
@@ -215,7 +229,7 @@ test('a revise of the revision before that gate is stale, although the workflow 
   await expect
     .poll(() => system.store.timeline.findByCommand(task.id, 'late'))
     .toMatchObject({ type: 'refused', data: { code: 'stale' } });
-  answer(ANSWERS.plan);
+  held.release();
 
   expect(await task.until({ stage: 'plan', status: 'review' })).toMatchObject({ revision: 2 });
   expect(task.requests('plan')).toHaveLength(1);
