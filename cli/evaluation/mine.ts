@@ -78,9 +78,11 @@ export async function mineDataset(options: Options): Promise<void> {
   });
   progress.end();
 
-  const found = `${count(result.commits, 'commit')} of source code name ${count(result.issues, 'issue')}, and ${result.population} pass the filters.`;
+  const found = `${count(result.commits, 'commit')} of source code name ${count(result.issues, 'issue')}, and ${result.population.toLocaleString('en-US')} pass the filters.`;
   if (result.written === 0) throw new InputError(`No instance was found. ${found}`);
   if (options.json) printJson({ ...result, out });
   else
-    print(`${found}\nWrote ${count(result.written, 'instance')} to ${out}, of a sample of ${result.wanted}.`);
+    print(
+      `${found}\nWrote ${count(result.written, 'instance')} to ${out}, of a sample of ${result.wanted.toLocaleString('en-US')}.`,
+    );
 }
