@@ -7,6 +7,7 @@ import { Journey } from '../support/journey.ts';
 const SEED = Number(process.env.CRASH_SEED ?? 1);
 const KILLS = Number(process.env.CRASH_KILLS ?? 30);
 const TASKS_AT_ONCE = 20;
+const TIME_TO_END_MS = 600_000;
 
 /** The seed fixes the blows and their order. Where they land is up to the machine. */
 function dice(seed) {
@@ -69,13 +70,14 @@ test(`tasks survive ${KILLS} random kills, among outages and unruly signals (see
     ])();
   }
 
+  const journeys = [];
   async function runTask(strategy) {
     const journey = await Journey.start(cluster, { strategy });
+    journeys.push(journey);
     await journey.travel(
       async (task) =>
         void (task.stage !== 'pull-request' && task.status === 'review' && (await pester(journey, task))),
     );
-    return journey;
   }
 
   const dealt = { worker: 0, api: 0, temporal: 0, database: 0, model: 0 };
@@ -92,10 +94,16 @@ test(`tasks survive ${KILLS} random kills, among outages and unruly signals (see
   }
   console.log(dealt, `${ended} of ${tasks.length} tasks ended before the last kill`);
 
-  // A long run is too costly to end at its first fault.
+  // A long run is too costly to end at its first fault, or to wait for ever for a task that is stuck.
+  await Promise.race([Promise.allSettled(tasks), sleep(TIME_TO_END_MS, undefined, { ref: false })]);
+  expect(journeys).toHaveLength(tasks.length);
+  const check = async (journey) => {
+    expect((await journey.ask()).status).toBe('done');
+    await journey.expectUndisturbedStory();
+  };
   const faults = [];
-  for (const journey of await Promise.all(tasks)) {
-    await journey.expectUndisturbedStory().catch(async (error) => {
+  for (const journey of journeys) {
+    await check(journey).catch(async (error) => {
       const { events } = await journey.ask('/events');
       console.error(journey.id, error, events.map(({ at, text }) => `${at} ${text}`).join('\n'));
       faults.push(`${journey.id}: ${error.message}`);
