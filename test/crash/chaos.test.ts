@@ -20,7 +20,7 @@ function dice(seed) {
 
 /** A process that is still starting has no work to lose. */
 async function killAtWork(part) {
-  await expect.poll(() => part.isReady).toBe(true);
+  await expect.poll(() => part.isReady || part.log.slice(-2_000)).toBe(true);
   await part.kill();
 }
 
