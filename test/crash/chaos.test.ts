@@ -7,7 +7,8 @@ import { Journey } from '../support/journey.ts';
 const SEED = Number(process.env.CRASH_SEED ?? 1);
 const KILLS = Number(process.env.CRASH_KILLS ?? 30);
 const TASKS_AT_ONCE = 20;
-const TIME_TO_END_MS = 600_000;
+// Temporal alone may wait ten minutes for a workflow task that has timed out many times.
+const TIME_TO_END_MS = 900_000;
 
 /** The seed fixes the blows and their order. Where they land is up to the machine. */
 function dice(seed) {
