@@ -106,13 +106,16 @@ test.concurrent('a question outlives a kill of every process, and its answer goe
   await cluster.postgres.crash();
   expect((await journey.ask()).blocked).toEqual(blocked);
   expect(journey.requests()).toHaveLength(1);
+  // A question that is answered first is never posted.
+  const posted = () => journey.issue.comments.filter(({ body }) => body.includes(blocked.reason));
+  await expect.poll(posted).toHaveLength(1);
 
   await journey.travel();
   await journey.expectUndisturbedStory();
   const [asking, answered] = journey.requests().map(({ body }) => body.messages);
   expect(answered.slice(0, asking.length)).toEqual(asking);
   expect(answered.at(-1).content).toContain(THE_ANSWER);
-  expect(journey.issue.comments.filter(({ body }) => body.includes(blocked.reason))).toHaveLength(1);
+  expect(posted()).toHaveLength(1);
 });
 
 test.concurrent("the answer to a reviewer's question survives kills, with one call", async ({
