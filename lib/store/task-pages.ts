@@ -64,8 +64,6 @@ export async function readPage(
 ): Promise<{ rows: Selectable<Tables['tasks']>[]; nextCursor: string | null }> {
   const { columns, direction, later } = ORDERS[filter.order ?? 'newest'];
   let query = database.selectFrom('tasks').selectAll();
-  for (const column of columns) query = query.orderBy(column, direction);
-
   for (const name of ['status', 'stage', 'outcome', 'requester'] as const) {
     const wanted = filter[name];
     if (wanted) query = query.where(name, '=', wanted);
@@ -78,17 +76,17 @@ export async function readPage(
   if (filter.queued === 'false') query = query.where(sql<boolean>`coalesce(place, '') <> 'queued'`);
   if (filter.question)
     query = query.where(filter.question === 'true' ? HAS_QUESTION : sql<boolean>`not ${HAS_QUESTION}`);
-  if (filter.turn) {
-    const isMine = isTurnOf(reader);
-    query = query
-      .where('status', 'in', ['review', 'blocked'])
-      .where(sql<boolean>`(status = 'review' or ${HAS_QUESTION})`)
-      .where(filter.turn === 'mine' ? isMine : sql<boolean>`not ${isMine}`);
-  }
   if (filter.cursor) {
     const [names, values] = [columns.map(sql.ref), readCursor(filter.cursor, columns)];
     query = query.where(sql<boolean>`(${sql.join(names)}) ${sql.raw(later)} (${sql.join(values)})`);
   }
+  if (filter.turn) {
+    const isMine = isTurnOf(reader);
+    const ofTurn = query.where(filter.turn === 'mine' ? isMine : sql<boolean>`not ${isMine}`);
+    // An index holds each status in order. With an `or` of the two, SQLite reads every task.
+    query = ofTurn.where('status', '=', 'review').unionAll(ofTurn.where(HAS_QUESTION));
+  }
+  for (const column of columns) query = query.orderBy(column, direction);
 
   const rows = await query.limit(filter.limit + 1).execute();
   const last = rows.length > filter.limit ? rows[filter.limit - 1] : undefined;

@@ -228,6 +228,23 @@ export function testStore(makeSettings) {
     );
   });
 
+  test.each(['longest-wait', 'priority'])('by %s, gates and questions page as one list', async (order) => {
+    const [repo, ids] = [`/${order}`, []];
+    const question = { status: 'blocked', blocked: { advice: '', reason: 'Which?', code: 'question' } };
+    for (const waitingSince of [5, 4, 3, 2, 1]) {
+      const { id, progress } = (await create({}, repo)).task;
+      const waiting = waitingSince % 2 ? { status: 'review' } : question;
+      await store.tasks.project(id, 1, { ...progress, stage: 'plan', waitingSince, ...waiting }, []);
+      ids.unshift(id);
+    }
+
+    const page = (cursor) => store.tasks.list({ repo, turn: 'mine', order, limit: 3, cursor }, ADMIN);
+    const first = await page();
+    const second = await page(first.nextCursor);
+    expect([...first.tasks, ...second.tasks].map(({ id }) => id)).toEqual(ids);
+    expect(second.nextCursor).toBeNull();
+  });
+
   test('a list by priority pages to the end, and a search finds words in any order', async () => {
     const ids = [];
     for (const priority of ['low', 'normal', 'urgent', 'normal'])

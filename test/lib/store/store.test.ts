@@ -1,10 +1,13 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sql } from 'kysely';
+import { Kysely, sql } from 'kysely';
 import Sqlite from 'libsql';
 import { expect, onTestFinished, test } from 'vitest';
 import { Blobs } from '../../../lib/store/blobs.ts';
+import { sqliteDialect } from '../../../lib/store/sqlite.ts';
 import { openStore } from '../../../lib/store/store.ts';
+import { readPage } from '../../../lib/store/task-pages.ts';
+import { SECTIONS } from '../../../web/inbox/sections.ts';
 import { testSettings } from '../../support/files.ts';
 import { testStore } from '../../support/store-suite.ts';
 
@@ -26,6 +29,25 @@ test('a migration that was killed after it had added its columns runs again', as
   const store = await openStore(settings);
   onTestFinished(() => store.close());
   expect(await store.queue.listOffered()).toEqual([]);
+});
+
+test.each([
+  ...SECTIONS.map(({ filter }) => filter),
+  { turn: 'mine' },
+  { turn: 'others', order: 'longest-wait' },
+])('the list of %j is read in order from an index by status', async (filter) => {
+  const settings = testSettings();
+  await (await openStore(settings)).close();
+  const file = join(settings.home, 'hula.db');
+  const queries = [];
+  const database = new Kysely({ dialect: sqliteDialect(file, 0), log: ({ query }) => queries.push(query) });
+  const planner = new Sqlite(file);
+  onTestFinished(() => database.destroy().then(() => planner.close()));
+
+  await readPage(database, { limit: 25, ...filter }, { accounts: ['admin'], mayDecide: true });
+  const steps = planner.prepare(`EXPLAIN QUERY PLAN ${queries[0].sql}`).all(queries[0].parameters);
+  const reads = steps.map(({ detail }) => detail).filter((detail) => / tasks\b|ORDER BY/.test(detail));
+  expect(reads).toEqual(Array(filter.turn ? 2 : 1).fill(expect.stringMatching(/^SEARCH .*\(status=\?/)));
 });
 
 async function openLocked(lockTimeoutMs) {
