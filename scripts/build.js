@@ -26,14 +26,20 @@ await buildPage({ root: 'web', logLevel: 'warn' });
 // Temporal's bundler touches fs.F_OK, which Node 24 warns of.
 process.noDeprecation = true;
 
+const modulesIn = (folder, pattern) =>
+  readdirSync(folder)
+    .filter((file) => pattern.test(file))
+    .map((file) => resolve(folder, file));
+
 // Written last: its presence tells that the build is whole.
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),
   payloadConverterPath: resolve('dist/workflows/payload-converter.js'),
   // These have no state, so all workflows share them. Otherwise each would load its own copy, at over a megabyte.
-  preloadModules: readdirSync('dist/contracts')
-    .filter((file) => file.endsWith('.js'))
-    .map((file) => resolve('dist/contracts', file)),
+  preloadModules: [
+    ...modulesIn('dist/contracts', /\.js$/),
+    ...modulesIn('dist/workflows/issue', /^commands-v\d+\.js$/),
+  ],
   logger: new DefaultLogger('WARN'),
 });
 writeFileSync('dist/workflow-bundle.js', code);

@@ -2,23 +2,23 @@
 // never change, and shares no schema or limit with the API. New fields go in a next version, behind `patched`.
 import { z } from 'zod';
 
-export const line = (max: number): z.ZodString =>
+const line = (max: number): z.ZodString =>
   z
     .string()
     .trim()
     .min(1)
     .max(max)
     .regex(/^\P{Cc}*$/u, 'must be one line with no control characters');
-export const text = (max: number): z.ZodString => z.string().trim().max(max);
+const text = (max: number): z.ZodString => z.string().trim().max(max);
 
 const name = line(200);
-export const planText = text(10_000);
+const planText = text(10_000);
 const revision = z.int().nonnegative();
 const gate = z.enum(['files', 'plan', 'code']);
 
 const isBadPart = (part: string): boolean =>
   /^\.{0,2}$/.test(part) || /^(\.git|git~1)[. ]*(:|$)/i.test(part.replace(/\p{Cf}/gu, ''));
-export const path = z
+const path = z
   .string()
   .max(1_000)
   .overwrite((given) => given.replace(/^(\.\/)+/, ''))
@@ -37,7 +37,7 @@ const comment = z.strictObject({
   revision: z.int().positive().optional(),
 });
 
-export const step = z
+const step = z
   .strictObject({
     path,
     action: z.enum(['modify', 'create', 'delete', 'rename']),
@@ -55,7 +55,7 @@ const file = z.strictObject({
   symbols: z.array(name).max(50).optional(),
 });
 
-export const plan = z.strictObject({
+const plan = z.strictObject({
   understanding: z.strictObject({ issue: planText, current: planText, intended: planText }).optional(),
   summary: planText.min(1),
   steps: z.array(step).max(200),
@@ -90,11 +90,11 @@ const [whole, amount] = [z.int().positive(), z.number().positive()];
 const budget = z.strictObject({ calls: whole, tokens: whole, cost: amount.nullable(), minutes: amount });
 
 /** Who sent a signal, read even from one that is otherwise malformed. */
-export const SENDER_V1 = z
+const sender = z
   .object({ id: name.optional().catch(undefined), actor: name.optional().catch(undefined) })
   .catch({});
 
-export const COMMANDS_V1 = {
+const commands = {
   approve: decision.extend({ publish: z.enum(['pull-request', 'branch', 'none']).optional() }),
   revise: decision.extend({ stage: gate.optional() }),
   edit: envelope
@@ -107,3 +107,8 @@ export const COMMANDS_V1 = {
   cancel: envelope.extend({ reason: text(2_000).default('') }),
   wake: envelope,
 };
+
+const schemas = { commands, sender, line, text, planText, path, step, plan };
+
+/** All workflows share this module. Temporal freezes its exports, and a frozen schema cannot parse. */
+export const schemasV1 = (): typeof schemas => schemas;

@@ -1,6 +1,8 @@
 // The commands as format 2 accepts them: those of format 1, with more fields. Once released, this must never change.
 import { z } from 'zod';
-import { COMMANDS_V1, line, path, plan, planText, step, text } from './commands-v1.ts';
+import { schemasV1 } from './commands-v1.ts';
+
+const { commands: v1, line, path, plan, planText, step, text } = schemasV1();
 
 const items = z.array(planText.min(1)).max(30);
 const lineNumber = z.int().positive();
@@ -77,9 +79,9 @@ const attachment = z
   );
 const attachments = z.array(attachment).max(100).optional();
 
-export const COMMANDS_V2 = {
-  ...COMMANDS_V1,
-  ask: COMMANDS_V1.wake
+const commands = {
+  ...v1,
+  ask: v1.wake
     .extend({
       revision: lineNumber,
       text: text(2_000).min(1),
@@ -88,21 +90,24 @@ export const COMMANDS_V2 = {
       side: z.enum(['old', 'new']).optional(),
     })
     .refine((ask) => ask.path || !ask.line, { path: ['path'], message: 'is needed with a line' }),
-  approve: COMMANDS_V1.approve.extend({ attachments, filesRevision: z.int().positive().optional() }),
-  assign: COMMANDS_V1.wake
+  approve: v1.approve.extend({ attachments, filesRevision: z.int().positive().optional() }),
+  assign: v1.wake
     .extend({
       priority: z.enum(['urgent', 'high', 'normal', 'low']).optional(),
       reviewers: z.array(line(200)).max(50).optional(),
     })
     .refine(({ priority, reviewers }) => priority || reviewers, 'priority or reviewers is needed'),
-  revise: COMMANDS_V1.revise.extend({ attachments }),
-  edit: COMMANDS_V1.edit.safeExtend({
+  revise: v1.revise.extend({ attachments }),
+  edit: v1.edit.safeExtend({
     plan: fullPlan.optional(),
-    issue: COMMANDS_V1.edit.shape.issue.unwrap().extend({ attachments }).optional(),
+    issue: v1.edit.shape.issue.unwrap().extend({ attachments }).optional(),
   }),
-  resume: COMMANDS_V1.resume.extend({
+  resume: v1.resume.extend({
     feedback: text(20_000).optional(),
     question: z.string().max(20_000).optional(),
     attachments,
   }),
 };
+
+/** A function for the same reason as `schemasV1`. */
+export const commandsV2 = (): typeof commands => commands;

@@ -21,8 +21,8 @@ import { isGate } from '../../contracts/task.ts';
 import { STATE_QUERY } from '../../contracts/temporal.ts';
 import type { Validated } from '../../contracts/validation.ts';
 import { oneLine, shorten } from '../../contracts/wording.ts';
-import { COMMANDS_V1, SENDER_V1 } from './commands-v1.ts';
-import { COMMANDS_V2 } from './commands-v2.ts';
+import { schemasV1 } from './commands-v1.ts';
+import { commandsV2 } from './commands-v2.ts';
 import { retryTools } from './draft.ts';
 import { progressOf } from './state.ts';
 import type { Task } from './task.ts';
@@ -73,7 +73,7 @@ export function listenForCommands(task: Task): void {
 
 export async function receive(task: Task, commandName: CommandName, payload: unknown): Promise<void> {
   guardHistory(task);
-  const sender = senderOf(commandName, SENDER_V1.parse(payload));
+  const sender = senderOf(commandName, schemasV1().sender.parse(payload));
   if (sender.commandId !== null && task.state.commandOutcomes.some(({ id }) => id === sender.commandId))
     return;
 
@@ -97,9 +97,10 @@ export async function receive(task: Task, commandName: CommandName, payload: unk
 
 /** A run that began in format 1 may have refused a new field, and must do so again when it is replayed. */
 function parse(task: Task, commandName: CommandName, payload: unknown): Validated<Command> {
-  const released = parseCommand(commandName, payload, { ...COMMANDS_V1, ask: z.never(), assign: z.never() });
+  const commandsV1 = { ...schemasV1().commands, ask: z.never(), assign: z.never() };
+  const released = parseCommand(commandName, payload, commandsV1);
   if (released.ok) return released;
-  const parsed = parseCommand(commandName, payload, COMMANDS_V2);
+  const parsed = parseCommand(commandName, payload, commandsV2());
   return !parsed.ok || task.hasChange('commands-v2') ? parsed : released;
 }
 
