@@ -101,7 +101,7 @@ export async function startWorker(
       ...groupActivities(dependencies),
       ...evaluationActivities(dependencies),
     },
-    // Each takes about half a megabyte. One that has dropped out is replayed.
+    // Each takes about a quarter of a megabyte. One that has dropped out is replayed.
     maxCachedWorkflows: Math.max(2 * slots, 256),
     maxConcurrentWorkflowTaskExecutions: Math.max(slots, 16),
     maxConcurrentActivityTaskExecutions: Math.max(slots, 16),
