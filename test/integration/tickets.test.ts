@@ -329,15 +329,17 @@ test('an account that may not edit comments still tells of the end', async () =>
 
 test('a tracker that refuses comments blocks no task, and is notified later', async () => {
   const issue = ticket();
-  jira.faults.push(...Array(20).fill({ status: 403, message: 'No comments' }));
+  // The gate's comment is the last of a try. If the refusals ended in mid-try, it would overtake the status comment.
+  jira.faults.push({ status: 403, message: 'No comments', until: /Review the files/ });
   const { body } = await system.request('POST', '/tasks', { issue: `pay-${issue.number}` });
   const task = system.task(body.id);
   expect(await task.atRest()).toMatchObject({ status: 'review', ticket: { key: `PAY-${issue.number}` } });
   await expect.poll(() => task.timeline()).toMatch(/A notification could not be sent.*No comments/);
 
-  jira.faults.length = 0;
+  await expect.poll(() => jira.faults).toEqual([]);
   await task.send('wake');
   await issue.hear(/Waiting for review of revision 1.*Review the files/s);
+  expect(issue.ours()).toHaveLength(2);
 });
 
 test('a comment approves only what it names, and does nothing once edited or if older than the task', async () => {

@@ -42,6 +42,7 @@ function findRoute(routes, method, path) {
 /**
  * A fake for a service, under a sub-path, that keeps state and answers in that vendor's shapes.
  * Its pages hold two items. A test can queue `faults` for the next writes, or for the `method` and `path` that they name.
+ * A fault with `until` lasts until it has met a body that matches.
  */
 export async function startFake(type) {
   const vendor = VENDORS[type];
@@ -88,9 +89,10 @@ export async function startFake(type) {
 
     const { method: faultyMethod = 'POST', path: faultyPath = '' } = world.faults[0] ?? {};
     const fault = method === faultyMethod && path.endsWith(faultyPath) ? world.faults.shift() : undefined;
+    const sent = await text(request);
+    if (fault?.until && !fault.until.test(sent)) world.faults.unshift(fault);
     if (fault?.status) return reply(fault.status, { message: fault.message }, fault.headers);
 
-    const sent = await text(request);
     const call = {
       ...route.parts,
       url,
